@@ -1,0 +1,1 @@
+"""Upgrades Unity ML-Agents projects, and checks that every model fits its agent."""

@@ -1,0 +1,72 @@
+"""Results kept between runs. An entry that is stale, damaged or out of reach only costs the time to redo it."""
+
+import contextlib
+import functools
+import hashlib
+import json
+import os
+import zlib
+from pathlib import Path
+from typing import Any
+
+from migrator.version import VERSION
+
+CACHE_VARIABLE = "MIGRATE_CACHE_DIR"
+
+
+def cache_folder() -> Path:
+    if chosen := os.environ.get(CACHE_VARIABLE):
+        return Path(chosen)
+    import platformdirs
+
+    return platformdirs.user_cache_path("mlagents-migrate", appauthor=False)
+
+
+@functools.cache
+def _build() -> str:
+    """Tells apart two installs of one version, such as two commits of the repository."""
+    packages = Path(__file__).parent.parent
+    sources = sorted(path for name in ("migrator", "runtime") for path in (packages / name).rglob("*.*"))
+    checksum = 0
+    for source in sources:
+        if source.suffix in (".py", ".toml", ".json"):
+            checksum = zlib.crc32(source.read_bytes(), checksum)
+    return f"{VERSION}+{checksum:08x}"
+
+
+class Cache:
+    """JSON values by key, in one folder for each kind of value."""
+
+    def __init__(self, kind: str, enabled: bool = True) -> None:
+        self._folder = cache_folder() / kind if enabled else None
+
+    def get(self, key: str) -> Any:
+        """The value, or None."""
+        if self._folder is None:
+            return None
+        try:
+            stamp, _, body = (self._folder / _file_name(key)).read_bytes().partition(b"\n")
+        except OSError:
+            return None
+        return json.loads(body) if stamp == _stamp(key, body) else None
+
+    def put(self, key: str, value: object) -> None:
+        if self._folder is None:
+            return
+        body = json.dumps(value, separators=(",", ":")).encode()
+        staged = self._folder / f"{_file_name(key)}.{os.urandom(4).hex()}"
+        with contextlib.suppress(OSError):
+            self._folder.mkdir(parents=True, exist_ok=True)
+            try:
+                staged.write_bytes(_stamp(key, body) + b"\n" + body)
+                staged.replace(self._folder / _file_name(key))
+            finally:
+                staged.unlink(missing_ok=True)
+
+
+def _file_name(key: str) -> str:
+    return hashlib.sha256(os.fsencode(key)).hexdigest()[:32]
+
+
+def _stamp(key: str, body: bytes) -> bytes:
+    return f"{_build()} {_file_name(key)} {zlib.crc32(body):08x}".encode()

@@ -1,0 +1,45 @@
+"""What a run has to say about a file."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Severity = Literal["error", "warning", "note"]
+
+
+@dataclass(frozen=True, order=True)
+class Location:
+    """A place in a project: a path from its root, with `/`, and a line counted from 1."""
+
+    path: str
+    line: int = 1
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}"
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One fault or remark: `message` gives the cause, `help` the next step."""
+
+    code: str
+    severity: Severity
+    path: str
+    line: int
+    message: str
+    help: str
+
+
+def error(code: str, where: Location, message: str, help: str) -> Finding:
+    return Finding(code, "error", where.path, where.line, message, help)
+
+
+def warning(code: str, where: Location, message: str, help: str) -> Finding:
+    return Finding(code, "warning", where.path, where.line, message, help)
+
+
+def note(code: str, where: Location, message: str, help: str) -> Finding:
+    return Finding(code, "note", where.path, where.line, message, help)
+
+
+class MigrateError(Exception):
+    """The run cannot go on. The message names the cause and the next step; commands print it and exit with 2."""

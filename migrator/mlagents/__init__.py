@@ -1,0 +1,1 @@
+"""Facts about the ML-Agents package, as data."""

@@ -1,0 +1,49 @@
+"""An agent as its model meets it: observations in, actions out."""
+
+from dataclasses import dataclass
+
+from migrator.findings import Location
+
+
+@dataclass(frozen=True)
+class Sensor:
+    """One sensor after stacking. Images are (height, width, channels) here, in every release."""
+
+    name: str
+    kind: str
+    """vector, ray, camera, render-texture, buffer, grid, physics, match3, observable or custom."""
+    shape: tuple[int, ...] | None
+    """None where files cannot tell it."""
+    arithmetic: str
+    """How the shape comes about, such as "7 rays x (3 tags + 2)"; for an unknown one, why it is unknown."""
+    set_at: tuple[Location, ...] = ()
+    name_is_known: bool = True
+    """False where code chooses the name, and with it the sensor's place in the order."""
+
+
+@dataclass(frozen=True)
+class Actions:
+    continuous: int = 0
+    branches: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class Actuator:
+    name: str
+    actions: Actions | None
+    """None where files cannot tell them."""
+    set_at: tuple[Location, ...] = ()
+
+
+@dataclass(frozen=True)
+class AgentShape:
+    """Sensors and actuators, each in the order in which the release sorts them."""
+
+    sensors: tuple[Sensor, ...]
+    actuators: tuple[Actuator, ...]
+
+    @property
+    def actions(self) -> Actions:
+        """The known actuators' actions, joined."""
+        known = [actuator.actions for actuator in self.actuators if actuator.actions]
+        return Actions(sum(part.continuous for part in known), tuple(size for part in known for size in part.branches))

@@ -1,0 +1,130 @@
+"""The releases of com.unity.ml-agents, and how a version's text maps to one."""
+
+import re
+from dataclasses import dataclass
+
+from migrator.findings import MigrateError
+
+BARRACUDA, SENTIS, INFERENCE_ENGINE = "com.unity.barracuda", "com.unity.sentis", "com.unity.ai.inference"
+
+_VERSION = re.compile(r"v?(\d{1,4})\.(\d{1,4})(?:\.(\d{1,4}))?(-[0-9A-Za-z.-]+|[a-z])?")
+
+
+@dataclass(frozen=True)
+class Release:
+    """One release. Before 0.12 the engine was part of the SDK, so `engine` is empty."""
+
+    name: str
+    min_unity: str = ""
+    engine: str = ""
+    engine_version: str = ""
+    numbers: tuple[int, ...] = ()
+    """The N of the repository's `release_N` tags."""
+
+    def __str__(self) -> str:
+        return self.name
+
+    def since(self, version: str) -> bool:
+        """Whether this is `version` or later. A version without a suffix includes its previews: "2.0", "3.0.0"."""
+        return _order(self.name) >= _order(version, bare_sorts_last=False)
+
+    def __lt__(self, other: "Release") -> bool:
+        return _order(self.name) < _order(other.name)
+
+
+def _order(version: str, bare_sorts_last: bool = True) -> tuple[int, int, int, str]:
+    found = _VERSION.fullmatch(version.strip())
+    if not found:
+        raise ValueError(version)
+    suffix = found[4] or ("~" if bare_sorts_last else "")
+    return int(found[1]), int(found[2]), int(found[3] or 0), suffix
+
+
+RELEASES = (
+    *(Release(f"0.{minor}.0") for minor in range(3, 12)),
+    Release("0.12.0", "2017.4", BARRACUDA, "0.3.2-preview"),
+    Release("0.13.0", "2018.4", BARRACUDA, "0.3.2-preview"),
+    Release("0.14.0", "2018.4", BARRACUDA, "0.5.0-preview"),
+    Release("0.14.1", "2018.4", BARRACUDA, "0.5.0-preview"),
+    Release("0.15.0", "2018.4", BARRACUDA, "0.6.1-preview"),
+    Release("0.15.1", "2018.4", BARRACUDA, "0.6.1-preview"),
+    Release("0.16.0-preview", "2018.4", BARRACUDA, "0.6.3-preview"),
+    Release("1.0.0-preview", "2018.4", BARRACUDA, "0.7.0-preview", (1,)),
+    Release("1.0.1-preview", "2018.4", BARRACUDA, "0.7.1-preview"),
+    Release("1.0.2-preview", "2018.4", BARRACUDA, "0.7.1-preview", (2,)),
+    Release("1.0.2", "2018.4", BARRACUDA, "1.0.0"),
+    Release("1.0.3", "2018.4", BARRACUDA, "1.0.1"),
+    Release("1.0.4", "2018.4", BARRACUDA, "1.0.2"),
+    Release("1.0.5", "2018.4", BARRACUDA, "1.0.3"),
+    Release("1.0.6", "2018.4", BARRACUDA, "1.0.4"),
+    Release("1.0.7", "2018.4", BARRACUDA, "1.0.4"),
+    Release("1.0.8", "2018.4", BARRACUDA, "1.0.4"),
+    Release("1.1.0-preview", "2018.4", BARRACUDA, "0.7.1-preview", (3,)),
+    Release("1.2.0-preview", "2018.4", BARRACUDA, "1.0.1", (4, 5)),
+    Release("1.3.0-preview", "2018.4", BARRACUDA, "1.0.2", (6,)),
+    Release("1.4.0-preview", "2018.4", BARRACUDA, "1.1.1-preview", (7,)),
+    Release("1.5.0-preview", "2018.4", BARRACUDA, "1.1.1-preview", (8, 9)),
+    Release("1.6.0-preview", "2018.4", BARRACUDA, "1.1.2-preview", (10,)),
+    Release("1.7.0-preview", "2018.4", BARRACUDA, "1.2.1-preview", (11,)),
+    Release("1.7.2-preview", "2018.4", BARRACUDA, "1.2.1-preview", (12,)),
+    Release("1.8.0-preview", "2018.4", BARRACUDA, "1.3.1-preview", (13,)),
+    Release("1.8.1-preview", "2018.4", BARRACUDA, "1.3.1-preview", (14,)),
+    Release("1.9.0-preview", "2018.4", BARRACUDA, "1.3.2-preview", (15,)),
+    Release("1.9.1-preview", "2018.4", BARRACUDA, "1.3.2-preview", (16,)),
+    Release("2.0.0-exp.1", "2019.4", BARRACUDA, "1.4.0-preview", (17,)),
+    Release("2.0.0-pre.3", "2019.4", BARRACUDA, "2.0.0-pre.3"),
+    Release("2.0.0", "2019.4", BARRACUDA, "2.0.0"),
+    Release("2.0.1", "2019.4", BARRACUDA, "2.0.0"),
+    Release("2.0.2", "2019.4", BARRACUDA, "2.0.0"),
+    Release("2.1.0-exp.1", "2019.4", BARRACUDA, "2.0.0-pre.3", (18,)),
+    Release("2.2.1-exp.1", "2020.3", BARRACUDA, "2.3.1-preview", (19,)),
+    Release("2.3.0-exp.2", "2020.3", BARRACUDA, "3.0.0"),
+    Release("2.3.0-exp.3", "2021.3", BARRACUDA, "3.0.0", (20,)),
+    Release("3.0.0-exp.1", "2022.3", SENTIS, "1.2.0-exp.2", (21,)),
+    Release("3.0.0", "2023.2", SENTIS, "2.1.0", (22,)),
+    Release("4.0.0", "6000.0", INFERENCE_ENGINE, "2.2.1", (23,)),
+    Release("4.0.1", "6000.0", INFERENCE_ENGINE, "2.5.0"),
+    Release("4.0.2", "6000.0", INFERENCE_ENGINE, "2.5.0"),
+    Release("4.0.3", "6000.0", INFERENCE_ENGINE, "2.6.1"),
+    Release("4.1.0", "6000.0", INFERENCE_ENGINE, "2.6.1"),
+)
+LAST_CONFIRMED = "4.0.0"
+"""Later releases are listed from release notes and lock files; their source was not read."""
+
+
+def is_listed(version: str) -> bool:
+    """Whether the version names a release, with or without its suffix."""
+    found = release_for(version)
+    return found is not None and version.strip().removeprefix("v") in _spellings(found)
+
+
+def release_for(version: str) -> Release | None:
+    """The release of that name, else the nearest earlier one. None for text that is no version, or is before 0.3."""
+    if not _VERSION.fullmatch(version.strip()):
+        return None
+    plain = version.strip().removeprefix("v")
+    exact = [release for release in RELEASES if release.name == plain]
+    spelled = [release for release in RELEASES if plain in _spellings(release)]
+    earlier = [release for release in RELEASES if _order(release.name) <= _order(plain)]
+    return (exact or spelled or earlier or [None])[-1]
+
+
+def _spellings(release: Release) -> set[str]:
+    bare = release.name.partition("-")[0]
+    return {release.name, bare, bare.removesuffix(".0")}
+
+
+def release(name: str) -> Release:
+    """A release that our own code names."""
+    found = release_for(name)
+    if found is None:
+        raise ValueError(name)
+    return found
+
+
+def target_release(version: str) -> Release:
+    """The release that a user asks to end on."""
+    found = release_for(version)
+    if found is None or not found.since("1.0"):
+        raise MigrateError(f"{version!r} is no ML-Agents version from 1.0.0 on. Give one such as 2.0.1 or 4.0.0.")
+    return found

@@ -1,0 +1,21 @@
+"""What a caller asks of a run."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+Progress = Callable[[str, int, int], None]
+"""Called with what is being done, how many items are done, and how many there are."""
+
+
+@dataclass(frozen=True)
+class Options:
+    """The command's options. What is left out comes from `migrate.toml`, then from the defaults."""
+
+    to: str | None = None
+    saved_with: str | None = None
+    backends: tuple[str, ...] = ()
+    validate: bool = True
+    skip: tuple[str, ...] = ()
+    strict: bool = False
+    use_cache: bool = True
+    progress: Progress | None = None

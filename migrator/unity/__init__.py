@@ -1,0 +1,1 @@
+"""Unity's files, with no knowledge of ML-Agents."""

@@ -1,0 +1,1 @@
+"""Loads ML-Agents models and runs them."""
