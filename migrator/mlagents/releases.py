@@ -106,7 +106,7 @@ def release_for(version: str) -> Release | None:
     exact = [release for release in RELEASES if release.name == plain]
     spelled = [release for release in RELEASES if plain in _spellings(release)]
     earlier = [release for release in RELEASES if _order(release.name) <= _order(plain)]
-    return (exact or spelled or earlier or [None])[-1]
+    return max(exact or spelled or earlier, default=None)
 
 
 def _spellings(release: Release) -> set[str]:
