@@ -1,1 +1,31 @@
 """Loads ML-Agents models and runs them."""
+
+from runtime.backends import BACKENDS, create_worker
+from runtime.errors import (
+    BackendUnavailableError,
+    InputError,
+    LfsPointerError,
+    LimitError,
+    ModelError,
+    RunError,
+    UnsupportedOperatorError,
+)
+from runtime.formats import load, load_bytes
+from runtime.model import Model
+from runtime.worker import Worker
+
+__all__ = [
+    "BACKENDS",
+    "BackendUnavailableError",
+    "InputError",
+    "LfsPointerError",
+    "LimitError",
+    "Model",
+    "ModelError",
+    "RunError",
+    "UnsupportedOperatorError",
+    "Worker",
+    "create_worker",
+    "load",
+    "load_bytes",
+]

@@ -1,0 +1,32 @@
+"""Each backend is a module with `create(graph, seed, threads)`, imported when it is first asked for."""
+
+from collections.abc import Iterable
+from importlib import import_module
+
+from runtime.errors import BackendUnavailableError, InputError
+from runtime.model import Model
+from runtime.worker import Worker
+
+BACKENDS = ("cpu", "burst", "onnxruntime", "gpu")
+
+
+def create_worker(
+    model: Model,
+    backend: str = "burst",
+    outputs: Iterable[str] | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+) -> Worker:
+    """A worker for the model's declared outputs, or for any tensors named in `outputs`."""
+    if backend not in BACKENDS:
+        raise BackendUnavailableError(f"there is no backend {backend!r}", f"Choose one of {', '.join(BACKENDS)}.")
+    graph = model.graph
+    wanted = graph.outputs if outputs is None else tuple(dict.fromkeys(outputs))
+    known = {*graph.inputs, *graph.constants, *(name for node in graph.nodes for name in node.outputs if name)}
+    if unknown := [name for name in wanted if name not in known]:
+        raise InputError(f"nothing in {model.name} produces {', '.join(unknown)}")
+    if not wanted:
+        raise InputError(f"there is no output of {model.name} to compute")
+    # NumPy takes no negative seed.
+    worker: Worker = import_module(f"runtime.backends.{backend}").create(graph.pruned_to(wanted), seed % 2**63, threads)
+    return worker

@@ -1,0 +1,33 @@
+"""How large a model may be. Real policies are a few megabytes, with a few hundred nodes."""
+
+import math
+from collections.abc import Iterable
+
+from runtime.errors import LimitError
+
+MAX_FILE_BYTES = 512 * 2**20
+MAX_NODES = 20_000
+MAX_TENSOR_ELEMENTS = 2**27
+MAX_LIVE_BYTES = 2 * 2**30
+
+
+def check_shape(shape: Iterable[int]) -> None:
+    """Call this before allocating a tensor whose shape comes from a model."""
+    sizes = [int(size) for size in shape]
+    if math.prod(max(size, 1) for size in sizes) > MAX_TENSOR_ELEMENTS:
+        raise LimitError(f"a tensor of shape {sizes} is over the limit of {MAX_TENSOR_ELEMENTS:,} values")
+
+
+def check_node_count(count: int) -> None:
+    if count > MAX_NODES:
+        raise LimitError(f"the graph is over the limit of {MAX_NODES:,} nodes")
+
+
+def check_file_size(size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise LimitError(f"the model is over the limit of {MAX_FILE_BYTES // 2**20} MiB")
+
+
+def check_live_bytes(size: int) -> None:
+    if size > MAX_LIVE_BYTES:
+        raise LimitError(f"the model's tensors together are over the limit of {MAX_LIVE_BYTES // 2**30} GiB")

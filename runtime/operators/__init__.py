@@ -1,0 +1,41 @@
+"""What each ONNX operator means, in NumPy. Every backend is held to these definitions."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from runtime.errors import LimitError, RunError
+from runtime.graph import Array, Node
+from runtime.limits import check_shape
+from runtime.operators import elementwise, layers, recurrent, reductions, sampling, shapes
+from runtime.operators.call import Call, Operator
+
+OPERATORS: dict[str, Operator] = {
+    **elementwise.OPERATORS,
+    **layers.OPERATORS,
+    **recurrent.OPERATORS,
+    **reductions.OPERATORS,
+    **sampling.OPERATORS,
+    **shapes.OPERATORS,
+}
+RANDOM_OPERATORS = frozenset(sampling.OPERATORS)
+
+
+def evaluate(
+    node: Node, inputs: Sequence[Array | None], opset: int, random: np.random.Generator | None = None
+) -> tuple[Array, ...]:
+    """The node's results, which may be views of its inputs. An omitted optional input is None."""
+    try:
+        with np.errstate(all="ignore"):  # a NaN is a result, for the caller to find
+            result = OPERATORS[node.op](Call(node, opset, random), *inputs)
+        results = tuple(map(np.asarray, result if isinstance(result, tuple) else (result,)))
+        if any(node.outputs[len(results) :]) or any(value.dtype.kind not in "biuf" for value in results):
+            raise ValueError("this form of the operator is not supported")
+        for value in results:
+            check_shape(value.shape)
+    except (LimitError, MemoryError) as error:
+        raise LimitError(f"{node.op} node {node.name!r}: {error}") from error
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        sizes = ", ".join(str(list(value.shape)) for value in inputs if value is not None)
+        raise RunError(f"{node.op} node {node.name!r} fails on inputs of shape {sizes}: {error}") from error
+    return results
