@@ -1,0 +1,60 @@
+"""What each rule and finding means. The words are in this folder's TOML files, one for each area."""
+
+import functools
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from migrator.findings import MigrateError
+
+__all__ = ["Explanation", "explain", "explanations", "finding_codes", "rule_names", "suggest"]
+
+
+@dataclass(frozen=True)
+class Explanation:
+    code: str
+    summary: str
+    text: str
+    kind: str = "finding"
+
+
+@functools.cache
+def explanations() -> dict[str, Explanation]:
+    """Every rule and finding by its code, in alphabetical order."""
+    import tomllib
+
+    entries = {}
+    for file in Path(__file__).parent.glob("*.toml"):
+        entries.update(tomllib.loads(file.read_text(encoding="utf-8")))
+    return {code: Explanation(code, **entries[code]) for code in sorted(entries)}
+
+
+def rule_names() -> list[str]:
+    return [code for code, entry in explanations().items() if entry.kind == "rule"]
+
+
+def finding_codes() -> list[str]:
+    return [code for code, entry in explanations().items() if entry.kind != "rule"]
+
+
+def explain(code: str) -> str:
+    """The text that `migrate --explain` prints."""
+    import shutil
+    import textwrap
+
+    entry = explanations().get(code)
+    if entry is None:
+        raise MigrateError(f"{code!r} is no rule or finding. {suggest(code, explanations())}")
+    width = max(20, min(shutil.get_terminal_size().columns, 100))
+    paragraphs = [f"{code} ({entry.kind}): {entry.summary}", *entry.text.strip().split("\n\n")]
+    return "\n\n".join(textwrap.fill(paragraph, width, break_on_hyphens=False) for paragraph in paragraphs)
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """A sentence that names what a mistyped word may have meant, or else the choices."""
+    import difflib
+
+    choices = list(known)
+    if close := difflib.get_close_matches(word.lower(), choices, n=1):
+        return f"Did you mean {close[0]!r}?"
+    return f"Choose from: {', '.join(choices)}."

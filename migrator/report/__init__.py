@@ -1,0 +1,48 @@
+"""Reports of a run, one module for each format. A format's module is imported when it is asked for."""
+
+import importlib
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from migrator.findings import MigrateError
+from migrator.report.outcome import outcomes_of
+from migrator.report.terminal import progress_bar
+from migrator.results import Mode, Plan
+from migrator.writer import Applied
+
+__all__ = ["FORMATS", "progress_bar", "render", "write_html"]
+
+FORMATS = ("text", "json", "sarif", "junit", "github")
+
+
+def render(
+    plans: Sequence[Plan],
+    format: str,
+    mode: Mode,
+    applied: Sequence[Applied] = (),
+    *,
+    quiet: bool = False,
+    verbose: bool = False,
+) -> None:
+    """Prints the report. `applied` holds what applying each plan did, for a run that wrote."""
+    outcomes = outcomes_of(plans, mode, applied)
+    if format == "text":
+        from migrator.report import text
+
+        text.show(outcomes, quiet, verbose)
+        return
+    report: str = importlib.import_module(f"{__name__}.{format}").document(outcomes)
+    sys.stdout.flush()
+    sys.stdout.buffer.write(report.encode())
+    sys.stdout.buffer.flush()
+
+
+def write_html(plans: Sequence[Plan], mode: Mode, path: Path, applied: Sequence[Applied] = ()) -> None:
+    from migrator.report.html import document
+
+    page = document(outcomes_of(plans, mode, applied))
+    try:
+        path.write_text(page, encoding="utf-8")
+    except OSError as fault:
+        raise MigrateError(f"Cannot write the report to {path}: {fault.strerror}. Give --html another file.") from fault

@@ -1,0 +1,44 @@
+"""Workflow commands, which GitHub Actions shows as annotations on a pull request's lines."""
+
+from collections.abc import Iterator
+
+from migrator.report.outcome import Outcome, grouped
+from migrator.report.terminal import harmless
+
+_COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
+
+
+def document(outcomes: list[Outcome]) -> str:
+    return "".join(f"{line}\n" for outcome in outcomes for line in _lines(outcome))
+
+
+def _lines(outcome: Outcome) -> Iterator[str]:
+    for label, text in [("Project", outcome.name), *outcome.releases()]:
+        # The runner's older command syntax counts anywhere in a line.
+        yield harmless(f"{label}: {text}").replace("##[", "## [")
+    # GitHub shows only a step's first few annotations of each level, so a file's changes share one.
+    findings = [*outcome.findings, *outcome.strict_failures()]
+    for (path, *_), alike in grouped(findings, lambda found: (found.path, found.line, found.code)).items():
+        first = alike[0]
+        texts = [*(found.message for found in alike), *(found.help for found in alike)]
+        yield _annotation(_COMMANDS[first.severity], outcome.from_base(path), first.line, first.code, texts)
+    level = "error" if outcome.mode == "check" else "notice"
+    for path, changes in grouped(outcome.pending_changes(), lambda change: change.path).items():
+        texts = [f"{change.rule}: {change.message}" for change in changes]
+        line = min(change.line for change in changes)
+        yield _annotation(level, outcome.from_base(path), line, "Pending migration", [*texts, outcome.how_to_apply()])
+    yield outcome.limits()
+    yield outcome.verdict()
+
+
+def _annotation(level: str, path: str, line: int, title: str, texts: list[str]) -> str:
+    message = "%0A".join(_escaped(text) for text in dict.fromkeys(texts) if text)
+    return f"::{level} file={_property(path)},line={max(line, 1)},title={_property(title)}::{message}"
+
+
+def _escaped(text: str) -> str:
+    return harmless(text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A"))
+
+
+def _property(text: str) -> str:
+    return _escaped(text).replace(":", "%3A").replace(",", "%2C")

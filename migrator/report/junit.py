@@ -1,0 +1,94 @@
+"""JUnit XML: one case for each agent. Whatever else fails the run has a case in a second suite."""
+
+from collections.abc import Iterable, Iterator
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from migrator.findings import Finding
+from migrator.report.outcome import Outcome, count, grouped
+from migrator.report.terminal import harmless
+from migrator.results import AgentResult
+
+_NOT_JUDGED = {"unverified": "Unverified: checked only in part.", "no-model": "The agent has no model to check."}
+
+
+def document(outcomes: list[Outcome]) -> str:
+    suites = Element("testsuites", name="migrate")
+    for outcome in outcomes:
+        agents = _suite(f"{outcome.name} agents", (_agent_case(outcome, agent) for agent in outcome.plan.agents))
+        SubElement(agents, "system-out").text = _text(_overview(outcome))
+        suites.append(agents)
+        if others := list(_other_cases(outcome)):
+            suites.append(_suite(f"{outcome.name} files", others))
+    _count(suites)
+    indent(suites)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(suites, encoding="unicode")}\n'
+
+
+def _suite(name: str, cases: Iterable[Element]) -> Element:
+    suite = Element("testsuite", name=harmless(name))
+    suite.extend(list(cases))
+    _count(suite)
+    return suite
+
+
+def _count(element: Element) -> None:
+    for attribute, tag in (("tests", "testcase"), ("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
+        element.set(attribute, str(len(element.findall(f".//{tag}"))))
+
+
+def _agent_case(outcome: Outcome, agent: AgentResult) -> Element:
+    identity = "/".join(filter(None, (agent.file_id, agent.source_id)))
+    case = _case(outcome, agent.path, agent.line, f"{agent.name} ({agent.behavior}) &{identity}")
+    details = _text(_describe(outcome, agent.findings))
+    if outcome.fails(agent):
+        errors = [finding for finding in agent.findings if finding.severity == "error"]
+        code, message = (errors[0].code, errors[0].message) if errors else (agent.status, _NOT_JUDGED["unverified"])
+        SubElement(case, "failure", type=code, message=harmless(message)).text = details
+        return case
+    if agent.status in _NOT_JUDGED:
+        SubElement(case, "skipped", message=_NOT_JUDGED[agent.status])
+    if details:
+        SubElement(case, "system-out").text = details
+    return case
+
+
+def _other_cases(outcome: Outcome) -> Iterator[Element]:
+    shown = {finding for agent in outcome.plan.agents if outcome.fails(agent) for finding in agent.findings}
+    errors = [finding for finding in outcome.findings if finding.severity == "error" and finding not in shown]
+    for (path, code), alike in grouped(errors, lambda found: (found.path, found.code)).items():
+        case = _case(outcome, path, alike[0].line, code)
+        failure = SubElement(case, "failure", type=code, message=harmless(alike[0].message))
+        failure.text = _text(_describe(outcome, alike))
+        yield case
+    if outcome.mode != "check":
+        return
+    for path, changes in grouped(outcome.pending_changes(), lambda change: change.path).items():
+        case = _case(outcome, path, changes[0].line, "pending migration")
+        message = f"{count(len(changes), 'pending change')}. {outcome.how_to_apply()}"
+        failure = SubElement(case, "failure", type="pending", message=message)
+        failure.text = _text(f"line {change.line}: {change.rule}: {change.message}" for change in changes)
+        yield case
+
+
+def _case(outcome: Outcome, path: str, line: int, name: str) -> Element:
+    file = harmless(outcome.from_base(path))
+    return Element("testcase", classname=file, name=harmless(name), file=file, line=str(line))
+
+
+def _overview(outcome: Outcome) -> Iterator[str]:
+    yield from (f"{label}: {text}" for label, text in outcome.releases())
+    yield from (f"Pending: {outcome.from_base(path)}" for path in outcome.pending)
+    of_agents = {finding for agent in outcome.plan.agents for finding in agent.findings}
+    yield from _describe(outcome, [finding for finding in outcome.findings if finding not in of_agents])
+    yield outcome.limits()
+    yield outcome.verdict()
+
+
+def _describe(outcome: Outcome, findings: Iterable[Finding]) -> Iterator[str]:
+    for found in findings:
+        yield f"{outcome.from_base(found.path)}:{found.line}: {found.severity} {found.code}: {found.message}"
+        yield f"  help: {found.help}"
+
+
+def _text(lines: Iterable[str]) -> str:
+    return "\n".join(map(harmless, lines))

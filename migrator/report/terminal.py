@@ -1,0 +1,126 @@
+"""Writing for a person: colour and wrapping on a terminal only, and names from assets kept as text."""
+
+import contextlib
+import os
+import re
+import sys
+import textwrap
+import time
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, TextIO
+
+import click
+
+from migrator.options import Progress
+
+if TYPE_CHECKING:
+    import rich.progress
+
+PROGRESS_DELAY_SECONDS = 0.7
+_WIDEST, _NARROWEST = 120, 20
+# Control characters, line separators, marks that reorder text, and what UTF-8 or XML cannot hold.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def harmless(text: str) -> str:
+    """The text on one line, with every character that a terminal would act on spelled out."""
+    return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def _is_capable(stream: TextIO) -> bool:
+    return stream.isatty() and os.environ.get("TERM") != "dumb"
+
+
+class Screen:
+    """Collects lines for one stream. Piped output is not wrapped, so that it can be searched."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+        self._lines: list[str] = []
+        self._has_colour = _is_capable(stream) and not os.environ.get("NO_COLOR")
+        self._width = _terminal_width(stream) if stream.isatty() else None
+
+    def line(self, text: str = "", style: str = "", indent: int = 0, label: str = "") -> None:
+        """Adds a line. With a `label`, only that takes the style, and wrapped text hangs beside it."""
+        margin, label, text = " " * indent, harmless(label), harmless(text)
+        rows = self._wrap(margin + label, text)
+        if label:
+            rows[0] = margin + self._paint(label, style) + rows[0][len(margin + label) :]
+        self._lines += rows if label else [self._paint(row, style) for row in rows]
+
+    def verbatim(self, text: str, style: str = "") -> None:
+        """Adds a line that must not be wrapped."""
+        self._lines.append(self._paint("\t".join(map(harmless, text.split("\t"))), style))
+
+    def heading(self, title: str, text: str = "") -> None:
+        self.line()
+        self.line(text, "bold", label=f"{title}: " if text else title)
+
+    def flush(self) -> None:
+        if self._lines:
+            click.echo("\n".join(self._lines), err=self._stream is sys.stderr, color=self._has_colour)
+        self._lines = []
+
+    def _wrap(self, start: str, text: str) -> list[str]:
+        if self._width is None or not text.strip():
+            return [start + text]
+        hang = len(start) if len(start) <= self._width // 4 else len(start) - len(start.lstrip()) + 2
+        # A path stays in one piece, so that it can be clicked or copied.
+        return textwrap.wrap(
+            text,
+            self._width,
+            initial_indent=start,
+            subsequent_indent=" " * hang,
+            break_long_words=False,
+            break_on_hyphens=False,
+        )
+
+    def _paint(self, text: str, style: str) -> str:
+        if not (self._has_colour and style):
+            return text
+        if style in ("bold", "dim"):
+            return click.style(text, bold=style == "bold" or None, dim=style == "dim" or None)
+        return click.style(text, fg=style)
+
+
+def _terminal_width(stream: TextIO) -> int:
+    try:
+        columns = int(os.environ.get("COLUMNS") or os.get_terminal_size(stream.fileno()).columns)
+    except (OSError, ValueError):
+        columns = 0
+    return max(_NARROWEST, min(columns or _WIDEST, _WIDEST))
+
+
+@contextlib.contextmanager
+def progress_bar() -> Iterator[Progress | None]:
+    """A callback for `Options.progress` that shows a bar on stderr once the work proves long; None off a terminal."""
+    # pre-commit gives a hook a terminal but replays its output afterwards.
+    if not _is_capable(sys.stderr) or os.environ.get("PRE_COMMIT"):
+        yield None
+        return
+    started = time.monotonic()
+    bar: rich.progress.Progress | None = None
+
+    def update(doing: str, done: int, total: int) -> None:
+        nonlocal bar
+        if bar is None and time.monotonic() - started >= PROGRESS_DELAY_SECONDS:
+            bar = _start_bar()
+        if bar is not None:
+            bar.update(bar.task_ids[0], description=harmless(doing), completed=done, total=total, visible=True)
+
+    try:
+        yield update
+    finally:
+        if bar is not None:
+            bar.stop()
+
+
+def _start_bar() -> "rich.progress.Progress":
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn()
+    bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+    bar.add_task("", visible=False)
+    bar.start()
+    return bar

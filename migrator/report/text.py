@@ -1,0 +1,210 @@
+"""The report for a person."""
+
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeVar
+
+from migrator.findings import Finding
+from migrator.report.outcome import Outcome, backend_details, count, grouped, identical_agents, summary_of
+from migrator.report.terminal import Screen
+from migrator.results import AgentResult, ModelResult
+
+_COLOURS = {
+    **dict.fromkeys(("error", "failed"), "red"),
+    **dict.fromkeys(("warning", "unverified", "not-run"), "yellow"),
+    **{"ok": "green", "note": "cyan", "no-model": "dim"},
+}
+_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+_MOST_PLACES, _MOST_FILES = 4, 10
+_MOST_MESSAGES = {"error": 20, "warning": 10, "note": 3}
+
+T = TypeVar("T")
+
+
+def show(outcomes: list[Outcome], quiet: bool, verbose: bool) -> None:
+    is_dry_run = any(outcome.mode == "dry-run" for outcome in outcomes)
+    if is_dry_run:
+        _show_diff(outcomes)
+    # A piped dry run is a patch and nothing else, while the findings still reach the person.
+    screen = Screen(sys.stderr if is_dry_run and not sys.stdout.isatty() else sys.stdout)
+    shown = [outcome for outcome in outcomes if not quiet or outcome.exit_status or outcome.plan.writes]
+    for number, outcome in enumerate(shown):
+        if number:
+            screen.line()
+        _Summary(screen, outcome, quiet, verbose).write()
+    screen.flush()
+
+
+def _show_diff(outcomes: list[Outcome]) -> None:
+    from migrator.report.patch import patch_lines, readable_lines
+
+    screen = Screen(sys.stdout)
+    for outcome in outcomes:
+        for write in sorted(outcome.plan.writes, key=lambda write: write.path):
+            path = outcome.from_base(write.path)
+            if not sys.stdout.isatty():
+                sys.stdout.buffer.writelines(patch_lines(write, path))
+                continue
+            screen.verbatim("--- /dev/null" if write.before is None else f"--- a/{path}", "bold")
+            screen.verbatim(f"+++ b/{path}", "bold")
+            for line in readable_lines(write):
+                screen.verbatim(line, _DIFF_COLOURS.get(line[0], ""))
+            screen.line()
+            screen.flush()
+    sys.stdout.flush()
+
+
+class _Summary:
+    """One project's part of the report. A quiet one has only the changes and what fails the run."""
+
+    def __init__(self, screen: Screen, outcome: Outcome, quiet: bool, verbose: bool) -> None:
+        self.screen, self.outcome, self.plan = screen, outcome, outcome.plan
+        self.quiet, self.verbose = quiet, verbose
+        self.was_shortened = False
+
+    def write(self) -> None:
+        self._header()
+        self._changes()
+        self._conversions()
+        if not self.quiet:
+            self._models()
+        self._agents()
+        self._findings()
+        self._next_steps()
+        self.screen.line()
+        self.screen.line(self.outcome.limits(), "dim")
+        self.screen.line(self.outcome.verdict(), "red" if self.outcome.exit_status else "green")
+
+    def _first(self, items: Sequence[T], most: int, noun: str, indent: int) -> Iterator[T]:
+        """Yields the first few, and then says how many more there are."""
+        if self.verbose or len(items) <= most + 1:
+            yield from items
+            return
+        yield from items[:most]
+        self.was_shortened = True
+        self.screen.line(f"and {count(len(items) - most, f'more {noun}')}", "dim", indent)
+
+    def _header(self) -> None:
+        project = [("Project", f"{self.outcome.name} ({count(self.plan.assets_read, 'asset')} read)")]
+        is_project = self.plan.assets_read or self.plan.installed or self.plan.installed_evidence
+        for label, text in (project if is_project else []) + self.outcome.releases():
+            self.screen.line(text, "bold", label=f"{label:<11}")
+
+    def _changes(self) -> None:
+        if not self.plan.writes:
+            return
+        title = "Changes" if self.outcome.mode == "write" else "Pending changes"
+        self.screen.heading(title, count(len(self.plan.writes), "file"))
+        for rule, changes in grouped(self.plan.changes, lambda change: change.rule).items():
+            files = count(len({change.path for change in changes}), "file")
+            self.screen.line(f"({count(len(changes), 'change')} in {files}) {summary_of(rule)}", "cyan", 2, f"{rule} ")
+            alike = sorted(grouped(changes, lambda change: change.message).values(), key=len, reverse=True)
+            for same in self._first(alike, 3, "kind", 4):
+                self.screen.line(f"{len(same)} x {same[0].message}", indent=4)
+        self.screen.line("Files", "cyan", 2)
+        unwritten = set(self.outcome.pending) if self.outcome.mode == "write" else set()
+        writes = sorted(self.plan.writes, key=lambda write: (write.path not in unwritten, write.path))
+        for write in self._first(writes, _MOST_FILES, "file", 4):
+            remark = " (not written)" if write.path in unwritten else " (new)" if write.before is None else ""
+            self.screen.line(write.path + remark, indent=4)
+
+    def _conversions(self) -> None:
+        if self.plan.conversions:
+            self.screen.heading("Conversions", f"{count(len(self.plan.conversions), 'model')}; the originals stay")
+        for made in self.plan.conversions:
+            folder = made.source.rpartition("/")[0]
+            proof = f"largest difference {made.largest_difference:.1e} over {count(made.steps, 'step')}"
+            self.screen.line(f"{made.source} -> {made.destination.removeprefix(f'{folder}/')} ({proof})", indent=2)
+
+    def _models(self) -> None:
+        if not self.plan.models:
+            return
+        self.screen.heading("Models", str(len(self.plan.models)))
+        for model in sorted(self.plan.models, key=lambda model: model.path):
+            status = _model_status(model)
+            results = [
+                f"{name} {result.status.replace('-', ' ')}" + _bracketed([backend_details(result)])
+                for name, result in model.backends.items()
+            ]
+            text = "; ".join(filter(None, [*results, _codes(model.findings)])) or "not run"
+            self.screen.line(f"{model.path}: {text}", _COLOURS[status], 2, f"{status.replace('-', ' '):<8}")
+
+    def _agents(self) -> None:
+        agents = [agent for agent in self.plan.agents if not self.quiet or self.outcome.fails(agent)]
+        if not agents:
+            return
+        self.screen.heading("Agents", self.outcome.agent_counts())
+        for group in identical_agents(agents):
+            status = group[0].status
+            self.screen.line(_describe_agents(group), _COLOURS[status], 2, f"{status.replace('-', ' '):<11}")
+            if self.verbose or status in ("failed", "unverified"):
+                self._places(group, 13)
+
+    def _findings(self) -> None:
+        findings = [finding for finding in self.outcome.findings if not self.quiet or finding.severity == "error"]
+        for (severity, code), same_code in grouped(findings, lambda found: (found.severity, found.code)).items():
+            self.screen.line()
+            times = f" ({len(same_code)} times)" if len(same_code) > 1 else ""
+            self.screen.line(code + times, _COLOURS[severity], label=f"{severity}: ")
+            by_help = grouped(same_code, lambda found: found.help).values()
+            alike = [same for part in by_help for same in grouped(part, lambda found: found.message).values()]
+            shown = len(alike) if self.verbose else _MOST_MESSAGES[severity]
+            for number, same in enumerate(self._first(alike, shown, "such finding", 2), 1):
+                self.screen.line(same[0].message, indent=2)
+                self._places(same, 4)
+                if number in (len(alike), shown) or alike[number][0].help != same[0].help:
+                    self.screen.line(same[0].help, "green", 2, "help: ")
+
+    def _places(self, things: Sequence[Finding] | Sequence[AgentResult], indent: int) -> None:
+        """One line for each file, with the first line number in the form that editors open."""
+        places = grouped(sorted({(thing.path, thing.line) for thing in things}), lambda place: place[0])
+        for (path, line), *others in self._first(list(places.values()), _MOST_PLACES, "file", indent):
+            lines = ", ".join(str(other) for _, other in others)
+            if len(others) > _MOST_PLACES and not self.verbose:
+                self.was_shortened = True
+                lines = count(len(others), "more line")
+            self.screen.line(f"{path}:{line}" + (f" (and {lines})" if others else ""), "dim", indent)
+
+    def _next_steps(self) -> None:
+        steps = [*self._steps_for_this_run(), *self.plan.next_steps]
+        if steps:
+            self.screen.heading("Next")
+        for number, step in enumerate(steps, 1):
+            self.screen.line(step, indent=2, label=f"{number}. ")
+        if self.was_shortened:
+            self.screen.line()
+            self.screen.line("Long lists are shortened; --verbose shows them whole.", "dim")
+
+    def _steps_for_this_run(self) -> Iterator[str]:
+        outcome = self.outcome
+        if errors := [finding for finding in outcome.findings if finding.severity == "error"]:
+            yield f"Fix the errors above. `migrate --explain {errors[0].code}` says more, as it does for any code."
+        if any(agent.status == "unverified" and (not self.quiet or outcome.fails(agent)) for agent in self.plan.agents):
+            yield "Unverified agents were checked only in part. Declare what their scripts add in migrate.toml."
+        if outcome.pending:
+            yield outcome.how_to_apply()
+        elif outcome.applied.written and not self.plan.next_steps:
+            yield "Review the changed files and commit them."
+
+
+def _model_status(model: ModelResult) -> str:
+    statuses = {result.status for result in model.backends.values()}
+    if "failed" in statuses or any(finding.severity == "error" for finding in model.findings):
+        return "failed"
+    return "ok" if "ok" in statuses else "not-run"
+
+
+def _describe_agents(group: list[AgentResult]) -> str:
+    agent = group[0]
+    text = f"{len(group)} x {agent.behavior or agent.name or '(unnamed)'}"
+    if agent.model:
+        text += f" with {agent.model.rpartition('/')[2]}"
+    return text + _bracketed([_codes(agent.findings)])
+
+
+def _codes(findings: Iterable[Finding]) -> str:
+    return ", ".join(dict.fromkeys(finding.code for finding in findings if finding.severity != "note"))
+
+
+def _bracketed(parts: list[str]) -> str:
+    return f" ({', '.join(parts)})" if any(parts) else ""

@@ -1,0 +1,215 @@
+"""A project's `migrate.toml`."""
+
+import functools
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+from migrator.explain import finding_codes, rule_names, suggest
+from migrator.findings import Finding, Location, MigrateError
+from migrator.mlagents.agent_shape import Actions, Actuator, AgentShape, Sensor
+from migrator.mlagents.releases import target_release
+
+__all__ = ["BACKEND_CHOICES", "SETTINGS_FILE", "Settings", "load_settings"]
+
+SETTINGS_FILE = "migrate.toml"
+BACKEND_CHOICES = ("burst", "cpu", "onnxruntime", "gpu", "all", "agent")
+
+_KEYS = ("to", "backends", "exclude", "skip", "ignore", "scripts", "renames")
+_OTHER_WORDS = {"target": "to", "version": "to", "sensors": "scripts", "actuators": "scripts", "actions": "actuators"}
+_KINDS = {str: "text in quotes", int: "a whole number", list: "a list in [ ]", dict: "a table"}
+_WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+_DECLARED = f"declared in {SETTINGS_FILE}"
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Ignore:
+    """Findings to leave out. Without a code, all of those under the path; without a path, the code everywhere."""
+
+    code: str | None = None
+    path: str | None = None
+
+
+@dataclass(frozen=True)
+class Settings:
+    to: str | None = None
+    backends: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    skip: tuple[str, ...] = ()
+    ignore: tuple[Ignore, ...] = ()
+    sensors: Mapping[str, AgentShape] = field(default_factory=dict)
+    """What each script adds to an agent, by class name. An `[Observable]` member has the kind "observable"."""
+    renames: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """For each class name, its fields' new names by their old ones."""
+
+    def excludes(self, path: str) -> bool:
+        return any(_matches(pattern, path) for pattern in self.exclude)
+
+    def ignores(self, finding: Finding) -> bool:
+        return any(
+            entry.code in (None, finding.code) and (entry.path is None or _matches(entry.path, finding.path))
+            for entry in self.ignore
+        )
+
+
+def load_settings(root: Path) -> Settings:
+    """The settings of the project at `root`; the defaults where it has no settings file."""
+    file = root / SETTINGS_FILE
+    if not file.exists():
+        return Settings()
+    import tomllib
+
+    try:
+        text = file.read_text(encoding="utf-8-sig")
+        return _settings(tomllib.loads(text), text)
+    except OSError as fault:
+        raise MigrateError(f"{file}: {fault.strerror}. Make it a readable file, or remove it.") from fault
+    except UnicodeDecodeError as fault:
+        raise MigrateError(f"{file} is not UTF-8 text. Save it as UTF-8.") from fault
+    except (tomllib.TOMLDecodeError, RecursionError) as fault:
+        raise MigrateError(f"{file} is not valid TOML: {fault}. Put text in quotes, and write paths with /.") from fault
+    except MigrateError as fault:
+        raise MigrateError(f"{file}: {fault}") from fault
+
+
+def _matches(pattern: str, path: str) -> bool:
+    return _compile(pattern).match(path) is not None
+
+
+@functools.cache
+def _compile(pattern: str) -> re.Pattern[str]:
+    """Matches a path and all below it. Brackets stay literal, since folders such as `[Old]` are common in Unity."""
+    pattern = pattern.replace("\\", "/").rstrip("/")
+    start = "" if "/" in pattern else _WILDCARDS["**/"]
+    parts = re.split(r"(\*\*/|\*\*|\*|\?)", pattern.removeprefix("./").lstrip("/"))
+    return re.compile(start + "".join(_WILDCARDS.get(part, re.escape(part)) for part in parts) + r"(?:/|\Z)")
+
+
+def _settings(table: dict[str, Any], text: str) -> Settings:
+    _table(table, "", _KEYS)
+    scripts = _typed(table.get("scripts", {}), dict, "scripts")
+    renames = _typed(table.get("renames", {}), dict, "renames")
+    return Settings(
+        to=_target(table["to"]) if "to" in table else None,
+        backends=tuple(_choice(name, BACKEND_CHOICES, "backend") for name in _items(table, "backends", str)),
+        exclude=tuple(_pattern(pattern, "exclude") for pattern in _items(table, "exclude", str)),
+        skip=tuple(_choice(name, rule_names(), "rule") for name in _items(table, "skip", str)),
+        ignore=tuple(_ignore(entry) for entry in _items(table, "ignore", dict)),
+        sensors={_name(name, "scripts"): _script(name, entry, text) for name, entry in scripts.items()},
+        renames={_name(name, "renames"): _renames(name, entry) for name, entry in renames.items()},
+    )
+
+
+def _target(value: object) -> str:
+    version = _typed(value, str, "to")
+    target_release(version)
+    return version
+
+
+def _pattern(value: object, where: str) -> str:
+    pattern = _typed(value, str, where)
+    if not pattern.strip("./\\ ") or re.match(r"[A-Za-z]:|\.\.[/\\]|!", pattern):
+        raise MigrateError(f"{pattern!r} in `{where}` is no path inside the project. Write one such as 'Assets/Old'.")
+    return pattern
+
+
+def _ignore(entry: dict[str, Any]) -> Ignore:
+    if not _table(entry, "ignore", ("code", "path")):
+        raise MigrateError("an `ignore` entry is empty. Give it a `code`, a `path` or both.")
+    code = _choice(_typed(entry["code"], str, "ignore.code"), finding_codes(), "finding") if "code" in entry else None
+    return Ignore(code, _pattern(entry["path"], "ignore.path") if "path" in entry else None)
+
+
+def _script(name: str, entry: object, text: str) -> AgentShape:
+    where = f"scripts.{name}"
+    table = _table(entry, where, ("sensors", "observables", "actuators"))
+    header = re.search(rf"(?m)^[ \t\[]*(?:scripts\.)?[\"']?{re.escape(name)}\b", text)
+    set_at = (Location(SETTINGS_FILE, text.count("\n", 0, header.start()) + 1 if header else 1),)
+    sensors = [
+        _sensor(item, kind, f"{where}.{key}", set_at)
+        for key, kind in (("sensors", "custom"), ("observables", "observable"))
+        for item in _items(table, key, dict, where)
+    ]
+    actuators = [_actuator(item, f"{where}.actuators", set_at) for item in _items(table, "actuators", dict, where)]
+    return AgentShape(tuple(sensors), tuple(actuators))
+
+
+def _sensor(entry: dict[str, Any], kind: str, where: str, set_at: tuple[Location, ...]) -> Sensor:
+    _table(entry, where, ("name", "shape"), required=("name", "shape"))
+    shape = _sizes(entry, "shape", where)
+    if not 1 <= len(shape) <= 3:
+        raise MigrateError(f"`{where}.shape` must be [size], [rows, size] or [height, width, channels].")
+    arithmetic = f"{' x '.join(map(str, shape))} ({_DECLARED})"
+    return Sensor(_typed(entry["name"], str, f"{where}.name"), kind, shape, arithmetic, set_at)
+
+
+def _actuator(entry: dict[str, Any], where: str, set_at: tuple[Location, ...]) -> Actuator:
+    _table(entry, where, ("name", "continuous", "branches"), required=("name",))
+    continuous = _typed(entry.get("continuous", 0), int, f"{where}.continuous")
+    if continuous < 0:
+        raise MigrateError(f"`{where}.continuous` must be 0 or more, not {continuous}.")
+    actions = Actions(continuous, _sizes(entry, "branches", where))
+    return Actuator(_typed(entry["name"], str, f"{where}.name"), actions, set_at)
+
+
+def _sizes(table: dict[str, Any], key: str, where: str) -> tuple[int, ...]:
+    sizes = _items(table, key, int, where)
+    if any(size < 1 for size in sizes):
+        raise MigrateError(f"each size in `{where}.{key}` must be 1 or more, not {min(sizes)}.")
+    return tuple(sizes)
+
+
+def _renames(name: str, entry: object) -> dict[str, str]:
+    where = f"renames.{name}"
+    renames = {
+        _name(old, where): _name(_typed(new, str, f"{where}.{old}"), where)
+        for old, new in _typed(entry, dict, where).items()
+    }
+    if chained := sorted(renames.keys() & renames.values()):
+        raise MigrateError(
+            f"{chained[0]!r} is both an old and a new name in `{where}`, so every run would rename it again. "
+            "Map each old name straight to the one that the script has now."
+        )
+    return renames
+
+
+def _name(name: str, where: str) -> str:
+    if not name.isidentifier():
+        raise MigrateError(f"{name!r} in `{where}` is no plain C# name. Give it without a namespace or a file suffix.")
+    return name
+
+
+def _table(value: object, where: str, keys: Collection[str], required: Collection[str] = ()) -> dict[str, Any]:
+    table = _typed(value, dict, where)
+    inside = f" in `{where}`" if where else ""
+    for key in table:
+        if key in keys:
+            continue
+        if key in _KEYS:
+            raise MigrateError(f"unknown key {key!r}{inside}. It belongs at the top of the file, before any [table].")
+        meant = _OTHER_WORDS[key] if _OTHER_WORDS.get(key) in keys else key
+        raise MigrateError(f"unknown key {key!r}{inside}. {suggest(meant, keys)}")
+    if missing := [key for key in required if key not in table]:
+        raise MigrateError(f"an entry{inside} has no `{missing[0]}`. Each one needs: {', '.join(required)}.")
+    return table
+
+
+def _items(table: dict[str, Any], key: str, kind: type[T], inside: str = "") -> list[T]:
+    where = f"{inside}.{key}" if inside else key
+    return [_typed(item, kind, f"{where}[{n}]") for n, item in enumerate(_typed(table.get(key, []), list, where))]
+
+
+def _typed(value: object, kind: type[T], where: str) -> T:
+    if isinstance(value, bool) or not isinstance(value, kind):
+        raise MigrateError(f"`{where}` must be {_KINDS[kind]}, not {value!r:.60}.")
+    return value
+
+
+def _choice(name: str, known: Collection[str], what: str) -> str:
+    if name not in known:
+        raise MigrateError(f"{name!r} is no {what}. {suggest(name, known)}")
+    return name
