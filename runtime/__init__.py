@@ -12,16 +12,20 @@ from runtime.errors import (
 )
 from runtime.formats import load, load_bytes
 from runtime.model import Model
+from runtime.runner import Actions, ActionSpec, ModelRunner
 from runtime.worker import Worker
 
 __all__ = [
     "BACKENDS",
+    "ActionSpec",
+    "Actions",
     "BackendUnavailableError",
     "InputError",
     "LfsPointerError",
     "LimitError",
     "Model",
     "ModelError",
+    "ModelRunner",
     "RunError",
     "UnsupportedOperatorError",
     "Worker",

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from onnx import ModelProto
 
+    from runtime.model import Model
+
 
 class ModelError(Exception):
     """A model cannot be loaded or run. `reason` is the message without the name of the `file`."""
@@ -47,7 +49,7 @@ class UnsupportedModelError(ModelError):
 
 
 class UnsupportedOperatorError(UnsupportedModelError):
-    """`source_proto` is the parsed file, where it is ONNX, so that it can still be inspected."""
+    """For an ONNX file, `model` is what was read: it can be inspected, though not run."""
 
     help = "This runtime cannot run the model, though Unity may: try it in the editor, or export it without those."
 
@@ -55,7 +57,11 @@ class UnsupportedOperatorError(UnsupportedModelError):
         super().__init__(reason)
         self.operators = operators
         self.opset = opset
-        self.source_proto: ModelProto | None = None
+        self.model: Model | None = None
+
+    @property
+    def source_proto(self) -> "ModelProto | None":
+        return self.model.source_proto if self.model else None
 
 
 class LimitError(ModelError):

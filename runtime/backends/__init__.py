@@ -5,6 +5,7 @@ from importlib import import_module
 
 from runtime.errors import BackendUnavailableError, InputError
 from runtime.model import Model
+from runtime.operators import require_supported
 from runtime.worker import Worker
 
 BACKENDS = ("cpu", "burst", "onnxruntime", "gpu")
@@ -27,6 +28,8 @@ def create_worker(
         raise InputError(f"nothing in {model.name} produces {', '.join(unknown)}")
     if not wanted:
         raise InputError(f"there is no output of {model.name} to compute")
+    graph = graph.pruned_to(wanted)
+    require_supported(graph)
     # NumPy takes no negative seed.
-    worker: Worker = import_module(f"runtime.backends.{backend}").create(graph.pruned_to(wanted), seed % 2**63, threads)
+    worker: Worker = import_module(f"runtime.backends.{backend}").create(graph, seed % 2**63, threads)
     return worker

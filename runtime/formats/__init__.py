@@ -47,4 +47,12 @@ def _parse(data: bytes, name: str, folder: Path | None) -> Model:
         from runtime.formats import onnx_file
 
         return onnx_file.read(data, name, folder)
+    if data.startswith(b"\x0a"):
+        from runtime.formats import tensorflow_graph
+
+        return tensorflow_graph.read(data, name)
+    if data[0] and not any(data[1:8]):  # a small format number, in eight bytes
+        from runtime.formats import nn_graph
+
+        return nn_graph.read(data, name)
     raise UnknownFormatError("the file is not a model in any known format")

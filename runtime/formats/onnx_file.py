@@ -9,12 +9,12 @@ from google.protobuf.message import DecodeError
 from onnx import AttributeProto, helper, numpy_helper
 
 from runtime.errors import DamagedModelError, UnsupportedModelError, UnsupportedOperatorError
-from runtime.formats.onnx_tensors import TensorReader, dtype_of
+from runtime.formats.onnx_tensors import TensorReader, dtype_of, widened
 from runtime.formats.ordering import dependencies_first
 from runtime.graph import Array, Graph, Node, TensorSpec
 from runtime.limits import check_node_count, check_shape
 from runtime.model import Model
-from runtime.operators import OPERATORS
+from runtime.operators import require_supported
 from runtime.operators.call import DTYPE_CODES
 
 _STANDARD_DOMAINS = ("", "ai.onnx")
@@ -29,10 +29,15 @@ def read(data: bytes, name: str, folder: Path | None) -> Model:
         raise DamagedModelError("the ONNX file is cut off or damaged") from error
     check_node_count(len(proto.graph.node))
     opset = _opset(proto)
-    _require_known_operators(proto, opset)
     graph = _graph(proto.graph, opset, TensorReader(folder))
     missing = tuple(_text(output.name) for output in proto.graph.output if output.name not in graph.outputs)
-    return Model(name, "onnx", graph, source_proto=proto, missing_outputs=missing)
+    model = Model(name, "onnx", graph, source_proto=proto, missing_outputs=missing)
+    try:
+        require_supported(graph)
+    except UnsupportedOperatorError as error:
+        error.model = model
+        raise
+    return model
 
 
 def to_proto(graph: Graph) -> onnx.ModelProto:
@@ -83,17 +88,6 @@ def _opset(proto: onnx.ModelProto) -> int:
     return int(versions[0])
 
 
-def _require_known_operators(proto: onnx.ModelProto, opset: int) -> None:
-    used = {
-        _text(node.op_type) if node.domain in _STANDARD_DOMAINS else f"{node.domain}.{node.op_type}"
-        for node in proto.graph.node
-    }
-    if unknown := tuple(sorted(used - OPERATORS.keys() - {"Constant"})):
-        error = UnsupportedOperatorError(f"unsupported operator {', '.join(unknown)} (opset {opset})", unknown, opset)
-        error.source_proto = proto
-        raise error
-
-
 def _graph(proto: onnx.GraphProto, opset: int, tensors: TensorReader) -> Graph:
     constants = {_text(tensor.name): tensors.read(tensor) for tensor in proto.initializer}
     inputs = {_text(value.name): _spec(value) for value in proto.input if value.name not in constants}
@@ -126,21 +120,26 @@ def _spec(value: onnx.ValueInfoProto) -> TensorSpec:
     declared = value.type.tensor_type
     shape = tuple(size.dim_value if size.dim_value > 0 else None for size in declared.shape.dim)
     check_shape(size or 1 for size in shape)
-    return TensorSpec(value.name, shape if declared.HasField("shape") else None, dtype_of(declared.elem_type))
+    return TensorSpec(value.name, shape if declared.HasField("shape") else None, dtype_of(widened(declared.elem_type)))
 
 
 def _node(proto: onnx.NodeProto, tensors: TensorReader) -> Node:
     inputs, outputs = tuple(map(_text, proto.input)), tuple(map(_text, proto.output))
+    op = _text(proto.op_type) if proto.domain in _STANDARD_DOMAINS else f"{proto.domain}.{proto.op_type}"
     if not any(outputs):
-        raise DamagedModelError(f"{proto.op_type} node {proto.name!r} has no output")
-    attributes = {_text(attribute.name): _attribute(attribute, tensors) for attribute in proto.attribute}
-    return Node(_text(proto.name) or outputs[0], proto.op_type, inputs, outputs, attributes)
+        raise DamagedModelError(f"{op} node {proto.name!r} has no output")
+    attributes = {
+        _text(attribute.name): _attribute(attribute, tensors)
+        for attribute in proto.attribute
+        if attribute.type != AttributeProto.GRAPH  # only operators that are refused by name have a body
+    }
+    return Node(_text(proto.name) or outputs[0], op, inputs, outputs, attributes)
 
 
 def _attribute(proto: AttributeProto, tensors: TensorReader) -> Any:
     match proto.type:
         case AttributeProto.INT:
-            return proto.i
+            return widened(proto.i) if proto.name in ("to", "dtype") else proto.i
         case AttributeProto.FLOAT:
             return proto.f
         case AttributeProto.STRING:

@@ -22,12 +22,20 @@ def dtype_of(code: int) -> np.dtype[Any]:
     return DTYPES[code]
 
 
+def widened(code: int) -> int:
+    """Half precision is computed in single, as Unity's engines do; backends would round it differently."""
+    return onnx.TensorProto.FLOAT if code == onnx.TensorProto.FLOAT16 else code
+
+
 class TensorReader:
     def __init__(self, folder: Path | None) -> None:
         self._folder = folder
         self._external_bytes = 0
 
     def read(self, tensor: onnx.TensorProto) -> Array:
+        return self._stored(tensor).astype(dtype_of(widened(tensor.data_type)), copy=False)
+
+    def _stored(self, tensor: onnx.TensorProto) -> Array:
         dtype = dtype_of(tensor.data_type)
         check_shape(tensor.dims)
         if any(size < 0 for size in tensor.dims):

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from runtime.errors import LimitError, RunError
-from runtime.graph import Array, Node
+from runtime.errors import LimitError, RunError, UnsupportedOperatorError
+from runtime.graph import Array, Graph, Node
 from runtime.limits import check_shape
 from runtime.operators import elementwise, layers, recurrent, reductions, sampling, shapes
 from runtime.operators.call import Call, Operator
@@ -19,6 +19,12 @@ OPERATORS: dict[str, Operator] = {
     **shapes.OPERATORS,
 }
 RANDOM_OPERATORS = frozenset(sampling.OPERATORS)
+
+
+def require_supported(graph: Graph) -> None:
+    if unknown := tuple(sorted({node.op for node in graph.nodes} - OPERATORS.keys())):
+        reason = f"unsupported operator {', '.join(unknown)} (opset {graph.opset})"
+        raise UnsupportedOperatorError(reason, unknown, graph.opset)
 
 
 def evaluate(
