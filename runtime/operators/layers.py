@@ -76,7 +76,7 @@ def _windows(call: Call, x: Array, kernel: Sequence[int], padding: Sequence[tupl
         raise ValueError("kernel sizes, strides and dilations must be positive")
     if call.get("ceil_mode"):
         padding = [_rounded_up(*axis) for axis in zip(x.shape[2:], spans, strides, padding, strict=True)]
-    view = sliding_window_view(_padded(x, padding, fill), tuple(spans), tuple(range(2, x.ndim)))  # type: ignore[call-overload]
+    view: Any = sliding_window_view(_padded(x, padding, fill), tuple(spans), _spatial(x))
     windows: Array = view[(..., *(slice(None, None, step) for step in (*strides, *dilations)))]
     check_shape(windows.shape[1:])
     return windows

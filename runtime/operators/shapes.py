@@ -60,7 +60,7 @@ def _gather(call: Call, x: Array, indices: Array) -> Any:
 
 
 def _gather_elements(call: Call, x: Array, indices: Array) -> Any:
-    index = list(np.indices(indices.shape, sparse=True))
+    index: list[Array] = list(np.indices(indices.shape, sparse=True))
     index[call.get("axis", 0)] = indices
     return x[tuple(index)]
 
@@ -103,7 +103,7 @@ def _range(call: Call, start: Array, limit: Array, delta: Array) -> Array:
     return np.asarray(start.item() + np.arange(count) * delta.item(), start.dtype)
 
 
-def _one_hot(call: Call, x: Array, depth: Array, values: Array) -> Array:
+def _one_hot(call: Call, x: Array, depth: Array, values: Array) -> Any:
     classes = int(depth.item())
     check_shape((*x.shape, classes))
     indices = x.astype(np.int64)
