@@ -1,0 +1,86 @@
+"""Edits to a JSON file that leave all other characters as they are."""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any
+
+_GAP = re.compile(r"[\s,:\ufeff]*")
+_DECODER = json.JSONDecoder()
+
+
+@dataclass(frozen=True)
+class _Member:
+    key: str
+    start: int
+    key_end: int
+    value_start: int
+    end: int
+
+
+class JsonText:
+    """A JSON object as text. A member is addressed by its keys, from the outermost on."""
+
+    def __init__(self, content: bytes) -> None:
+        """Raises ValueError for anything but a JSON object in UTF-8."""
+        self._text = content.decode()
+        try:
+            self.get()
+        except RecursionError:
+            raise ValueError("it is nested too deeply") from None
+
+    def to_bytes(self) -> bytes:
+        return self._text.encode()
+
+    def get(self, *keys: str) -> dict[str, Any]:
+        """The object at `keys`; empty where there is none."""
+        value = json.loads(self._text.removeprefix("\ufeff"))
+        if not isinstance(value, dict):
+            raise ValueError("it does not hold a JSON object")
+        for key in keys:
+            value = value[key] if isinstance(value.get(key), dict) else {}
+        return dict(value)
+
+    def line_of(self, *keys: str) -> int:
+        return self._text.count("\n", 0, self._member(keys).start) + 1
+
+    def set(self, *keys: str, to: str) -> None:
+        member = self._member(keys)
+        self._splice(member.value_start, member.end, json.dumps(to))
+
+    def rename(self, *keys: str, to: str) -> None:
+        member = self._member(keys)
+        self._splice(member.start, member.key_end, json.dumps(to))
+
+    def remove(self, *keys: str) -> None:
+        member, opening = self._member(keys), self._opening(keys[:-1])
+        siblings = self._members(opening)
+        index = siblings.index(member)
+        if index + 1 < len(siblings):
+            self._splice(member.start, siblings[index + 1].start, "")
+        else:
+            self._splice(siblings[index - 1].end if index else opening + 1, member.end, "")
+
+    def _splice(self, start: int, end: int, text: str) -> None:
+        self._text = self._text[:start] + text + self._text[end:]
+
+    def _opening(self, keys: tuple[str, ...]) -> int:
+        return self._member(keys).value_start if keys else self._skip(0)
+
+    def _member(self, keys: tuple[str, ...]) -> _Member:
+        """Of two members with one key the last, as a JSON reader takes it."""
+        return {member.key: member for member in self._members(self._opening(keys[:-1]))}[keys[-1]]
+
+    def _members(self, opening: int) -> list[_Member]:
+        members, start = [], self._skip(opening + 1)
+        while self._text[start] != "}":
+            key, key_end = _DECODER.raw_decode(self._text, start)
+            value_start = self._skip(key_end)
+            _, end = _DECODER.raw_decode(self._text, value_start)
+            members.append(_Member(key, start, key_end, value_start, end))
+            start = self._skip(end)
+        return members
+
+    def _skip(self, position: int) -> int:
+        gap = _GAP.match(self._text, position)
+        return gap.end() if gap else position
