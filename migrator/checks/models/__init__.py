@@ -1,0 +1,15 @@
+"""Everything that judges a model on its own. Importing this, and an answer from the cache, import no NumPy."""
+
+from migrator.checks.models.backends import resolve_backends
+from migrator.checks.models.examination import examine, read_facts
+from migrator.checks.models.model_file import ModelFile
+from migrator.mlagents.generations import loads_in, releases_that_load
+
+__all__ = [
+    "ModelFile",
+    "examine",
+    "loads_in",
+    "read_facts",
+    "releases_that_load",
+    "resolve_backends",
+]

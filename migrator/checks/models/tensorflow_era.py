@@ -1,0 +1,28 @@
+"""The two ways in which TensorFlow graphs failed in Unity, both of which conversion cures."""
+
+from collections.abc import Iterator
+
+from migrator.checks.models.model_file import UNPLACED
+from migrator.checks.models.specimen import Specimen
+from migrator.findings import Finding, note, warning
+from migrator.mlagents.releases import LAST_CONFIRMED, Release
+
+
+def explain_tensorflow(specimen: Specimen, release: Release) -> Iterator[Finding]:
+    target = release if release.since("1.0") else LAST_CONFIRMED
+    help = f"`migrate Assets --to {target}` cures this: it converts the graph to ONNX, which needs no TensorFlow."
+    if any(layer.op == "Multinomial" and "output_dtype" in layer.attributes for layer in specimen.model.source_layers):
+        yield warning(
+            "tensorflow-multinomial",
+            UNPLACED,
+            "The graph's Multinomial has the attribute output_dtype, which older builds of the TensorFlowSharp plugin "
+            "do not know: they refuse the graph with \"NodeDef mentions attr 'output_dtype' not in Op\".",
+            help,
+        )
+    yield note(
+        "tensorflow-ios",
+        UNPLACED,
+        "This graph runs only through the native TensorFlow library, which an iOS build cannot load as a plugin: "
+        "unless it is linked in by hand, the app fails with a DllNotFoundException for libtensorflow.",
+        help,
+    )

@@ -1,0 +1,93 @@
+"""Which releases load which models."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from migrator.mlagents import tensor_names as names
+from migrator.mlagents.model_facts import ModelFacts
+from migrator.mlagents.releases import RELEASES, Release
+
+TRAINERS = {
+    "G0": "TensorFlow trainer up to 0.5",
+    "G1": "TensorFlow trainer of 0.6",
+    "G2-bytes": "TensorFlow trainer from 0.7, not converted for Barracuda",
+    "G2-nn": "TensorFlow trainer from 0.7",
+    "G2-tf": "TensorFlow trainer, through tf2onnx",
+    "G2-old": "PyTorch trainer of 1.4 to 1.6",
+    "G2-new": "PyTorch trainer of 1.7 to 1.9",
+    "G3": "PyTorch trainer from 2.0",
+}
+_NEWEST_MODEL_VERSION = 3
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """Why a release does not load a model. `reason` completes "ML-Agents X cannot load this model: "."""
+
+    is_too_old: bool
+    reason: str
+
+
+def refusal(facts: ModelFacts, release: Release) -> Refusal | None:
+    if reason := next(_too_old(facts, release), None):
+        return Refusal(True, reason)
+    if reason := next(_too_new(facts, release), None):
+        return Refusal(False, reason)
+    return None
+
+
+def loads_in(facts: ModelFacts, release: Release) -> bool:
+    """Whether the release takes models of this format and generation. Its engine may still refuse an operator."""
+    return refusal(facts, release) is None
+
+
+def releases_that_load(facts: ModelFacts) -> list[Release]:
+    """Oldest first."""
+    return [release for release in sorted(RELEASES) if loads_in(facts, release)]
+
+
+def mistyped_constants(facts: ModelFacts) -> list[str]:
+    """The constants that 3.0 and later read with a cast to another type than they have."""
+    wants_integer = {names.VERSION: False, names.MEMORY_SIZE: False}
+    if facts.names_action_kinds:
+        wants_integer |= {names.CONTINUOUS_SIZE: False, names.DISCRETE_SIZE: False}
+    else:
+        wants_integer |= {names.IS_CONTINUOUS: True, names.ACTION_SIZE: True}
+    return [
+        name
+        for name, integer in wants_integer.items()
+        if name in facts.constants and (name in facts.integer_constants) != integer
+    ]
+
+
+def _too_old(facts: ModelFacts, release: Release) -> Iterator[str]:
+    version = facts.version
+    if facts.format == "tensorflow":
+        if release.since("0.10" if version == 2 else "0.7"):
+            yield "it is a TensorFlow graph, and Barracuda replaced TensorFlow in 0.7"
+        if version is None and release.since("0.6"):
+            yield "it has no version_number, which 0.6 requires"
+    if facts.format == "nn" and release.since("3.0"):
+        yield "it is a Barracuda .nn file, and from 3.0 nothing imports those"
+    if version is not None and version < 2 and release.since("0.7"):
+        yield f"its version_number is {version}, and from 0.7 the lowest is 2"
+    if version == 2 and (facts.memory_size or 0) > 0 and release.since("2.0"):
+        yield "it is a recurrent model of version 2, and from 2.0 those throw when the agent is enabled"
+    if version == 2 and release.since("3.0") and (mistyped := mistyped_constants(facts)):
+        yield f"from 3.0, reading its {mistyped[0]} throws an InvalidCastException"
+
+
+def _too_new(facts: ModelFacts, release: Release) -> Iterator[str]:
+    if facts.format == "onnx" and not release.since("0.12"):
+        yield "it is an ONNX file, and nothing imports those before 0.12"
+    if facts.format == "nn" and not release.since("0.7"):
+        yield "it is a Barracuda .nn file, and nothing imports those before 0.7"
+    if facts.version is None:
+        return
+    newest = _NEWEST_MODEL_VERSION if release.since("2.0") else 2 if release.since("0.7") else int(release.since("0.6"))
+    if facts.version > newest:
+        yield f"its version_number is {facts.version}" + (f", and this release reads up to {newest}" if newest else "")
+    if facts.names_action_kinds and not facts.output(names.ACTION) and not release.since("1.7"):
+        yield "it has no output named action, the only one that is read before 1.7"
+    if any(name.startswith("obs_") for name in facts.observations) and not release.since("1.8"):
+        yield "it takes a buffer sensor, which came in 1.8"
