@@ -1,0 +1,89 @@
+"""Which inputs a converted model has, and which of the old model's observations each of them carries."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from migrator.convert.errors import ConversionError
+from migrator.mlagents.agent_shape import AgentShape, Sensor
+from migrator.mlagents.releases import Release
+
+Shapes = Mapping[str, tuple[int, ...]]
+"""A model's observation inputs by name: (size,) or (height, width, channels)."""
+
+
+@dataclass(frozen=True, order=True)
+class Observation:
+    """An input of the new model. Those with one `source` are its parts, in order."""
+
+    name: str
+    source: str
+    shape: tuple[int, ...]
+
+
+@dataclass(frozen=True, order=True)
+class Layout:
+    version: int
+    observations: tuple[Observation, ...]
+    assumption: str = ""
+
+
+def layout_for(shapes: Shapes, agent: AgentShape | None, target: Release, *, is_recurrent: bool) -> Layout:
+    """Version 3 where the target takes it and the agent's sensors are known to fill the model; else version 2."""
+    images = sorted((name for name in shapes if len(shapes[name]) == 3), key=lambda name: (len(name), name))
+    vectors = [name for name in shapes if len(shapes[name]) == 1]
+    if len(vectors) > 1 or len(images) + len(vectors) < len(shapes) or not shapes:
+        raise ConversionError("only a policy that takes images and one vector of observations can be rewritten")
+    if not target.since("2.0"):
+        if is_recurrent:
+            raise ConversionError(
+                f"it is recurrent, and a converted model can carry its memory only from ML-Agents 2.0, not in {target}",
+                "Upgrade to 2.0 or later.",
+            )
+        return _version_2(shapes, images, vectors)
+    whole = [(name, shapes[name]) for name in (*images, *vectors)]
+    if parts := (None if vectors else whole) if agent is None else _split(shapes, images, vectors, agent.sensors):
+        return _version_3(parts)
+    if not is_recurrent:
+        return _version_2(shapes, images, vectors)
+    if agent is None:
+        order = "the cameras in their old order, then " if images else ""
+        return _version_3(whole, f"the agent's sensors are {order}one vector sensor of {shapes[vectors[0]][0]} values")
+    raise ConversionError(
+        "a recurrent model needs one input for each sensor, and the agent's sensors are not known to add up to "
+        + " and ".join(" x ".join(map(str, shape)) for _, shape in whole),
+        "Make the agent's sensors fit the model, or declare those of your own scripts in migrate.toml.",
+    )
+
+
+def _version_2(shapes: Shapes, images: list[str], vectors: list[str]) -> Layout:
+    observations = [Observation("vector_observation", name, shapes[name]) for name in vectors]
+    observations += [Observation(f"visual_observation_{k}", name, shapes[name]) for k, name in enumerate(images)]
+    return Layout(2, tuple(observations))
+
+
+def _version_3(parts: list[tuple[str, tuple[int, ...]]], assumption: str = "") -> Layout:
+    return Layout(3, tuple(Observation(f"obs_{i}", *part) for i, part in enumerate(parts)), assumption)
+
+
+def _split(
+    shapes: Shapes, images: list[str], vectors: list[str], sensors: Sequence[Sensor]
+) -> list[tuple[str, tuple[int, ...]]] | None:
+    """Each sensor's old input and shape; None unless the sensors are sure to fill exactly those inputs."""
+    known = [sensor.shape for sensor in sensors if sensor.shape is not None]
+    is_ordered = len(sensors) == 1 or all(sensor.name_is_known for sensor in sensors)
+    if not is_ordered or len(sensors) - len(known) > 1:
+        return None
+    width_left = sum(shapes[name][0] for name in vectors) - sum(shape[0] for shape in known if len(shape) == 1)
+    parts, images_left = [], list(images)
+    for sensor in sensors:
+        shape = sensor.shape
+        if shape is None and width_left > 0:
+            shape, width_left = (width_left,), 0
+        if shape is not None and len(shape) == 1 and shape[0] > 0 and vectors:
+            parts.append((vectors[0], shape))
+        elif images_left and shape in (None, shapes[images_left[0]]):
+            image = images_left.pop(0)
+            parts.append((image, shapes[image]))
+        else:
+            return None
+    return None if width_left or images_left else parts

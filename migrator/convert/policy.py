@@ -1,0 +1,196 @@
+"""An old model of any generation, seen as one agent's decision: the part of its graph that leads to the actions."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+import runtime
+from migrator.convert.errors import ConversionError
+from migrator.mlagents import tensor_names as names
+from runtime.graph import Array, Graph, Node, TensorSpec
+from runtime.operators import RANDOM_OPERATORS
+
+_NORMAL = ("RandomNormal", "RandomNormalLike")
+
+
+@dataclass(frozen=True)
+class Policy:
+    """Every name is a tensor of `graph`. The only random nodes left in it draw normal noise."""
+
+    graph: Graph
+    inputs: dict[str, tuple[int, ...]]
+    """The shape of each input for one agent, the batch included."""
+    observations: tuple[str, ...]
+    channels_last: bool
+    roles: dict[str, str]
+    """The masks, epsilon and the previous action, each under ML-Agents' name for it, if the graph reads it."""
+    memories: dict[str, str]
+    """Each input that an output of the last step feeds."""
+    continuous: str | None
+    log_probabilities: tuple[str, ...]
+    """All branches side by side, in one tensor or in several."""
+
+    @property
+    def is_recurrent(self) -> bool:
+        return bool(self.memories) or names.PREVIOUS_ACTION in self.roles
+
+    @property
+    def noise_nodes(self) -> list[Node]:
+        return [node for node in self.graph.nodes if node.op in _NORMAL]
+
+    @property
+    def observation_shapes(self) -> dict[str, tuple[int, ...]]:
+        return {name: self._observation_shape(name) for name in self.observations}
+
+    def _observation_shape(self, name: str) -> tuple[int, ...]:
+        shape = self.inputs[name][1:]
+        if name.removesuffix(":0").endswith(("vector_observation", "state")):
+            return (math.prod(shape),)
+        if len(shape) != 3:
+            return shape
+        return shape if self.channels_last else (shape[1], shape[2], shape[0])
+
+
+def policy_of(model: runtime.Model, scope: str | None) -> Policy:
+    tensors = _tensors_in_scope(model, scope)
+    if _constant(model, tensors.get(names.VERSION)) >= 3:
+        raise ConversionError("it is a version-3 model already", "Use it as it is, with ML-Agents 2.0 or later.")
+    continuous, log_probabilities = _action_tensors(model, tensors)
+    actions = [*filter(None, [continuous]), *log_probabilities]
+    graph, memories = _memories(model, tensors, actions)
+    graph = _without_counters(graph.pruned_to([*actions, *memories.values()]), tensors, memories)
+    if sampler := next((node for node in graph.nodes if node.op in RANDOM_OPERATORS - set(_NORMAL)), None):
+        raise ConversionError(f"it draws from a {sampler.op} node in a way that no ML-Agents trainer does")
+
+    read = {role: name for role, name in tensors.items() if name in graph.inputs and name not in memories}
+    observations = tuple(name for role, name in read.items() if names.is_observation(role))
+    roles = {role: read[role] for role in (names.MASKS, names.EPSILON, names.PREVIOUS_ACTION) if role in read}
+    if unknown := [name for name in graph.inputs if name not in {*observations, *roles.values(), *memories}]:
+        raise ConversionError(f"it has the input {unknown[0]}, which today's ML-Agents cannot fill")
+    inputs = {name: _one_row(spec, graph) for name, spec in graph.inputs.items()}
+    channels_last = model.format != "onnx" or any(name.endswith(":0") for name in observations)
+    return Policy(graph, inputs, observations, channels_last, roles, memories, continuous, log_probabilities)
+
+
+def _tensors_in_scope(model: runtime.Model, scope: str | None) -> dict[str, str]:
+    """The graph's tensors by the names under which ML-Agents looks them up."""
+    graph = model.graph
+    every = [*graph.inputs, *graph.constants, *(name for node in graph.nodes for name in node.outputs)]
+    prefix = ""
+    if model.format == "tensorflow":
+        scopes = sorted(name.removesuffix(names.ACTION) for name in every if name.split("/")[-1] == names.ACTION)
+        wanted = f"{scope.removesuffix('/')}/" if scope else ""
+        if wanted not in scopes and (len(scopes) > 1 or (scope and scopes not in ([], [""]))):
+            brains = ", ".join(name.removesuffix("/") for name in scopes)
+            cause = f"it holds no brain {scope}, only {brains}" if scope else f"it holds several brains: {brains}"
+            raise ConversionError(cause, "Convert one of them with `migrate-model convert FILE OUT --scope NAME`.")
+        prefix = wanted if wanted in scopes or not scopes else scopes[0]
+    return {name.removeprefix(prefix).removesuffix(":0"): name for name in every if name.startswith(prefix)}
+
+
+def _constant(model: runtime.Model, name: str | None) -> float:
+    """The first value of one of ML-Agents' constants, or -1."""
+    if name is None or model.graph.pruned_to([name]).inputs:
+        return -1
+    return float(next(runtime.create_worker(model, "cpu", [name]).run({})[name].flat, -1))
+
+
+def _action_tensors(model: runtime.Model, tensors: dict[str, str]) -> tuple[str | None, tuple[str, ...]]:
+    continuous, discrete = (
+        tensors.get(output) if _constant(model, tensors.get(size)) else None
+        for output, size in ((names.CONTINUOUS, names.CONTINUOUS_SIZE), (names.DISCRETE, names.DISCRETE_SIZE))
+    )
+    if continuous or discrete:
+        return continuous, (discrete,) if discrete else ()
+    if names.ACTION not in tensors:
+        raise ConversionError("it has no action output, so it is no ML-Agents policy", "Choose a trainer's model.")
+    action = tensors[names.ACTION]
+    if samplers := [node for node in model.graph.pruned_to([action]).nodes if node.op == "Multinomial"]:
+        return None, _sampled_branches(model, action, samplers)
+    return (None, (action,)) if _constant(model, tensors.get(names.IS_CONTINUOUS)) == 0 else (action, ())
+
+
+def _sampled_branches(model: runtime.Model, action: str, samplers: list[Node]) -> tuple[str, ...]:
+    """What feeds each column of an action that the graph draws itself: each sampler is made to draw its own number."""
+    numbers = {node.outputs[0]: np.array([[number]]) for number, node in enumerate(samplers)}
+    graph = with_constants(model.graph, numbers).pruned_to([action])
+    order = [] if graph.inputs else worker_for(graph).run({})[action].ravel().tolist()
+    if sorted(order) != list(range(len(samplers))):
+        raise ConversionError("its action is not simply what its Multinomial nodes draw")
+    return tuple(samplers[int(number)].inputs[0] for number in order)
+
+
+def _memories(model: runtime.Model, tensors: dict[str, str], actions: list[str]) -> tuple[Graph, dict[str, str]]:
+    """Only the memories that reach an action: some files also carry the critic's."""
+    graph, carried = model.graph, {memory.input: memory.output for memory in model.memories}
+    if not carried and names.MEMORY_IN in tensors and names.MEMORY_OUT in tensors:
+        carried = {tensors[names.MEMORY_IN]: tensors[names.MEMORY_OUT]}
+    elif not carried:
+        graph, carried = _with_lstm_states_as_inputs(graph)
+    needed: dict[str, str] = {}
+    while True:
+        reached = graph.pruned_to([*actions, *needed.values()]).inputs
+        if needed == (found := {name: output for name, output in carried.items() if name in reached}):
+            return graph, needed
+        needed = found
+
+
+def _with_lstm_states_as_inputs(graph: Graph) -> tuple[Graph, dict[str, str]]:
+    """Early exports have no memory output: Barracuda itself carried each LSTM's state from step to step."""
+    nodes, inputs, carried = [], dict(graph.inputs), {}
+    for node in graph.nodes:
+        if node.op == "LSTM":
+            states = [f"{node.name}#{len(nodes)}{state}" for state in "hc"]
+            results = [name or f"{state}'" for name, state in zip((*node.outputs[1:], "", ""), states, strict=False)]
+            shape = (1, 1, node.attributes.get("hidden_size"))
+            inputs |= {state: TensorSpec(state, shape, np.dtype(np.float32)) for state in states}
+            carried |= dict(zip(states, results, strict=True))
+            operands = (*(*node.inputs, "")[:4], "", *states, *node.inputs[7:])
+            node = replace(node, inputs=operands, outputs=(node.outputs[0], *results))
+        nodes.append(node)
+    return replace(graph, nodes=tuple(nodes), inputs=inputs), carried
+
+
+def _without_counters(graph: Graph, tensors: dict[str, str], memories: Iterable[str]) -> Graph:
+    """Fixes the inputs that Unity always filled alike; beside a memory table, `recurrent_in` only ever got zeros."""
+    fixed = {}
+    for role, value in ((names.SEQUENCE_LENGTH, 1), (names.BATCH_SIZE, 1), (names.MEMORY_IN, 0)):
+        if (spec := graph.inputs.get(tensors.get(role, ""))) and spec.name not in memories:
+            fixed[spec.name] = np.full([size or 1 for size in spec.shape or ()], value, spec.dtype)
+    return with_constants(graph, fixed)
+
+
+def _one_row(spec: TensorSpec, graph: Graph) -> tuple[int, ...]:
+    if not spec.shape:
+        return (1, _width_from_weights(spec.name, graph))
+    if None in spec.shape[1:]:
+        raise ConversionError(f"it does not declare the size of its input {spec.name}")
+    return (1, *(size or 0 for size in spec.shape[1:]))
+
+
+def _width_from_weights(name: str, graph: Graph) -> int:
+    """The oldest graphs declare no shapes; the first constant that an input meets tells its width."""
+    reached = {name}
+    for node in graph.nodes:
+        if reached.intersection(node.inputs):
+            reached.update(node.outputs)
+            for weights in (graph.constants[operand] for operand in node.inputs if operand in graph.constants):
+                if weights.ndim and node.op in ("MatMul", "Add", "Sub", "Mul", "Div"):
+                    return int(weights.shape[0 if node.op == "MatMul" else -1])
+    raise ConversionError(f"it does not declare the size of its input {name}")
+
+
+def with_constants(graph: Graph, values: dict[str, Array]) -> Graph:
+    """The graph with these inputs or results of nodes fixed."""
+    return replace(
+        graph,
+        nodes=tuple(node for node in graph.nodes if values.keys().isdisjoint(node.outputs)),
+        inputs={name: spec for name, spec in graph.inputs.items() if name not in values},
+        constants={**graph.constants, **values},
+    )
+
+
+def worker_for(graph: Graph, backend: str = "cpu") -> runtime.Worker:
+    return runtime.create_worker(runtime.Model("the policy", "onnx", graph), backend, threads=1)

@@ -1,0 +1,163 @@
+"""Plays the old policy on the reference backend and the new file on onnxruntime, side by side.
+
+Both get the same observations, masks and noise, and each carries its own memory. A sampled output cannot be
+compared draw by draw, so normal noise becomes an input of both, and a discrete branch is judged by what feeds
+its sampler.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+import runtime
+from migrator.convert.contract import Rewritten
+from migrator.convert.errors import ConversionError
+from migrator.convert.policy import Policy, worker_for
+from migrator.mlagents import tensor_names as names
+from runtime.graph import Array, Graph, Node, TensorSpec
+
+STEPS = 50
+TOLERANCE = 1e-4
+_SCALES = np.array([1.0, 0.1, 0.5], np.float32)
+"""Of each agent's observations; small ones keep actions away from their limits. The first agent is never masked."""
+_AGENTS = len(_SCALES)
+
+Feed = dict[str, Array]
+
+
+def largest_difference(old: Policy, new: Rewritten) -> float:
+    """Raises ConversionError if that is above the tolerance."""
+    rollout, largest = _Rollout(old, new), 0.0
+    for step in range(STEPS):
+        for what, difference in rollout.step(is_noisy=step % 2 == 0):
+            if not difference <= TOLERANCE:
+                raise ConversionError(
+                    f"at step {step + 1} of a trial, the new model's {what} differed from the original's by "
+                    f"{difference:.2g}, more than {TOLERANCE:g}"
+                )
+            largest = max(largest, difference)
+    return largest
+
+
+class _Rollout:
+    def __init__(self, old: Policy, new: Rewritten) -> None:
+        self._old, self._new = old, new
+        self._random = np.random.default_rng(0)
+        graph = runtime.load_bytes(new.content, "the converted model").graph
+        self._samplers = [node.inputs[0] for node in graph.nodes if node.op == "Multinomial"]
+        graph = _with_noise_as_inputs(graph, [node for node in graph.nodes if node.op == "RandomNormalLike"])
+        self._new_worker = worker_for(replace(graph, outputs=(*graph.outputs, *self._samplers)), "onnxruntime")
+        self._old_worker = worker_for(_with_noise_as_inputs(old.graph, old.noise_nodes))
+        self._shapes = {name: [size or _AGENTS for size in spec.shape or ()] for name, spec in graph.inputs.items()}
+        self._new_state = {name: np.zeros(shape) for name, shape in self._shapes.items() if name == names.MEMORY_IN}
+        carried = [*old.memories, *filter(None, [old.roles.get(names.PREVIOUS_ACTION)])]
+        self._old_states = [{name: np.zeros(old.inputs[name]) for name in carried} for _ in range(_AGENTS)]
+
+    def step(self, is_noisy: bool) -> Iterator[tuple[str, float]]:
+        """Without noise, the original stands for the new model's deterministic output."""
+        feed = self._observations() | self._masks() | self._draws() | self._new_state
+        got = self._new_worker.run(feed)
+        self._new_state = dict.fromkeys(self._new_state, got[names.MEMORY_OUT])
+        for agent, state in enumerate(self._old_states):
+            given, ours = (
+                {name: rows[agent] for name, rows in side.items() if len(rows) == _AGENTS} for side in (feed, got)
+            )
+            wanted = self._old_worker.run(self._old_feed(given, is_noisy) | state)
+            if agent == 0 and any(np.isnan(values).any() for values in wanted.values()):
+                raise ConversionError("the original computes values that are not numbers", "Retrain the policy.")
+            state |= {name: wanted[out].reshape(state[name].shape) for name, out in self._old.memories.items()}
+            if previous := self._old.roles.get(names.PREVIOUS_ACTION):
+                state[previous] = ours[names.DISCRETE].reshape(state[previous].shape)
+            if self._old.continuous:
+                output = names.CONTINUOUS if is_noisy else names.DETERMINISTIC_CONTINUOUS
+                yield output, _difference(ours[output], wanted[self._old.continuous].ravel())
+            if self._new.branches:
+                yield from self._discrete_differences(given[names.MASKS], ours, wanted)
+
+    def _discrete_differences(self, mask: Array, ours: Feed, wanted: Feed) -> Iterator[tuple[str, float]]:
+        logits = np.concatenate([wanted[name].ravel() for name in self._old.log_probabilities])
+        if names.MASKS not in self._old.roles:
+            logits = np.where(mask > 0, logits, -np.inf)
+        likeliest = ours[names.DETERMINISTIC_DISCRETE]
+        if self._samplers:
+            sampled = [ours[name] for name in self._samplers]
+        else:
+            sampled, likeliest = self._by_branch(ours[names.DISCRETE]), [*map(np.argmax, self._by_branch(likeliest))]
+        for old, new, choice in zip(self._by_branch(logits), sampled, likeliest, strict=True):
+            possible = old != -np.inf
+            yield "log-probabilities", _difference(new[possible], old[possible])
+            yield "probabilities", _difference(_probabilities(new), _probabilities(old))
+            yield names.DETERMINISTIC_DISCRETE, _difference(old[choice], old.max())
+
+    def _by_branch(self, row: Array) -> list[Array]:
+        return np.split(row, np.cumsum(self._new.branches)[:-1])
+
+    def _observations(self) -> Feed:
+        feed = {}
+        for observation in self._new.layout.observations:
+            values = self._random.random(self._shapes[observation.name], np.float32)
+            feed[observation.name] = ((values if values.ndim == 4 else 2 * values - 1).T * _SCALES).T
+        return feed
+
+    def _masks(self) -> Feed:
+        parts = []
+        for size in self._new.branches:
+            allowed = self._random.random((_AGENTS, size)) < 0.7
+            allowed[0] = allowed[np.arange(_AGENTS), self._random.integers(size, size=_AGENTS)] = True
+            parts.append(allowed)
+        return {names.MASKS: np.hstack(parts).astype(np.float32)} if parts else {}
+
+    def _draws(self) -> Feed:
+        shapes = {f"{new}#draws": (_AGENTS, np.prod(shape)) for new, shape in self._new.noise.values()}
+        if names.EPSILON in self._shapes:
+            shapes[names.EPSILON] = (_AGENTS, self._shapes[names.EPSILON][1])
+        return {name: self._random.standard_normal(shape, np.float32) for name, shape in shapes.items()}
+
+    def _old_feed(self, given: Feed, is_noisy: bool) -> Feed:
+        """One agent's inputs, as the old ML-Agents would have laid them out."""
+        old, parts = self._old, dict[str, list[Array]]()
+        for observation in self._new.layout.observations:
+            values = given[observation.name]
+            is_turned = values.ndim == 3 and old.channels_last
+            parts.setdefault(observation.source, []).append(values.transpose(1, 2, 0) if is_turned else values)
+        if masks := old.roles.get(names.MASKS):
+            parts[masks] = [given[names.MASKS]]
+        if epsilon := old.roles.get(names.EPSILON):
+            parts[epsilon] = [given[names.EPSILON] * is_noisy]
+        feed = {name: np.concatenate(values).reshape(old.inputs[name]) for name, values in parts.items()}
+        for name, (new, shape) in self._new.noise.items():
+            feed[f"{name}#draws"] = given[f"{new}#draws"].reshape(shape) * is_noisy
+        return feed
+
+
+def _with_noise_as_inputs(graph: Graph, noise_nodes: Iterable[Node]) -> Graph:
+    """Each node's mean and scale stay, applied to standard normal draws in the input NAME#draws."""
+    inputs, constants, nodes = dict(graph.inputs), dict(graph.constants), list(graph.nodes)
+    for node in noise_nodes:
+        name = node.outputs[0]
+        draws, scale, mean, scaled = (f"{name}#{part}" for part in ("draws", "scale", "mean", "scaled"))
+        inputs[draws] = TensorSpec(draws, None, np.dtype(np.float32))
+        constants[scale] = np.array(node.attributes.get("scale", 1), np.float32)
+        constants[mean] = np.array(node.attributes.get("mean", 0), np.float32)
+        at = next(index for index, other in enumerate(nodes) if other is node)
+        nodes[at : at + 1] = [
+            Node(scaled, "Mul", (draws, scale), (scaled,), {}),
+            Node(name, "Add", (scaled, mean), (name,), {}),
+        ]
+    return replace(graph, nodes=tuple(nodes), inputs=inputs, constants=constants)
+
+
+def _probabilities(logits: Array) -> Array:
+    with np.errstate(invalid="ignore"):
+        weights = np.exp(logits.astype(np.float64) - logits.max())
+    return np.asarray(weights / weights.sum())
+
+
+def _difference(new: Array, old: Array) -> float:
+    """Relative for large values: a masked log-probability is near -1e8, where floats are 8 apart."""
+    if np.shape(new) != np.shape(old):
+        return np.inf
+    with np.errstate(invalid="ignore"):
+        gaps = np.abs(new - old) / (1 + np.abs(old))
+    return float(np.where((new == old) | (np.isnan(new) & np.isnan(old)), 0, gaps).max(initial=0))
