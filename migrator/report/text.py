@@ -77,7 +77,7 @@ class _Summary:
 
     def _first(self, items: Sequence[T], most: int, noun: str, indent: int) -> Iterator[T]:
         """Yields the first few, and then says how many more there are."""
-        if self.verbose or len(items) <= most + 1:
+        if self.verbose or len(items) <= most:
             yield from items
             return
         yield from items[:most]

@@ -1,0 +1,104 @@
+import html
+import json
+import re
+import shutil
+import subprocess
+from dataclasses import replace
+
+import pytest
+
+from migrator.findings import MigrateError
+from migrator.mlagents.agent_shape import AgentShape, Sensor
+from migrator.report import write_html
+from migrator.report.drawing import observation_links
+from tests.migrator.report.plans import FACTS, busy_plan, clean_plan, hostile_plan
+
+CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+AS_A_READER = """
+const [page, hostile] = document.querySelectorAll("article");
+const form = page.querySelector("form");
+const visible = (selector) => [...page.querySelectorAll(selector)].filter((found) => found.checkVisibility());
+const rowsWith = (name, value) => {
+  form.reset();
+  form.elements[name].value = value;
+  form.elements[name].dispatchEvent(new Event("input", { bubbles: true }));
+  return visible(".agent").map((row) => `${row.cells[0].innerText} ${row.cells[2].innerText}`);
+};
+const seen = {
+  marked: visible(".box.mismatch span").map((box) => box.innerText),
+  byText: rowsWith("text", "LIMPER arena"),
+  byStatus: rowsWith("status", "unverified"),
+  byBackend: rowsWith("backend", "gpu:ok"),
+  counter: form.querySelector("output").value,
+  unknownBeforeClick: visible(".box.unknown").length,
+  unknownAfterClick: (visible(".agent")[1].click(), visible(".box.unknown").length),
+  diff: [...page.querySelectorAll(".removed, .added")].map((line) => line.textContent),
+  hostileName: hostile.querySelector(".agent button").innerText,
+  injected: document.querySelectorAll("article img, article script").length,
+};
+document.body.textContent = JSON.stringify(seen);
+"""
+
+
+@pytest.fixture(scope="module")
+def seen(tmp_path_factory):
+    """What a reader sees in a real browser while using the page."""
+    if CHROMIUM is None:
+        pytest.skip("Chromium is not installed")
+    folder = tmp_path_factory.mktemp("page")
+    page = folder / "report.html"
+    write_html([busy_plan(folder / "a"), hostile_plan(folder / "b")], "check", page)
+    page.write_bytes(page.read_bytes().replace(b"</body>", f"<script>{AS_A_READER}</script></body>".encode()))
+    flags = ["--headless", "--no-sandbox", "--disable-background-networking", f"--user-data-dir={folder / 'profile'}"]
+    done = subprocess.run([CHROMIUM, *flags, "--dump-dom", page.as_uri()], capture_output=True, check=True, timeout=120)
+    return json.loads(html.unescape(re.search(r"<body>(.*)</body>", done.stdout.decode(), re.DOTALL)[1]))
+
+
+def test_a_mismatch_is_marked_on_opening_the_page(seen):
+    assert seen["marked"] == ["Vector", "obs_1"]
+
+
+def test_agents_are_filtered(seen):
+    assert seen["byText"] == ["Walk failed"]
+    assert seen["byStatus"] == ["See unverified"]
+    assert seen["byBackend"] == ["Walk failed", "See unverified", "Walk ok"]
+    assert seen["counter"] == "5 of 6 agents"
+
+
+def test_a_click_unfolds_an_agent(seen):
+    assert (seen["unknownBeforeClick"], seen["unknownAfterClick"]) == (0, 1)
+
+
+def test_the_diff_is_there(seen):
+    assert seen["diff"] == ["-m_InferenceDevice: 0", "+m_InferenceDevice: 2"]
+
+
+def test_names_stay_text(seen):
+    assert seen["hostileName"].startswith("<img src=x")
+    assert seen["injected"] == 0
+
+
+def test_the_page_refers_to_nothing_outside_itself(tmp_path):
+    write_html([busy_plan(tmp_path)], "check", tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "3.0e-07 over 16 steps" in page
+    assert not re.search(r'src=|href="[^#]|url\(|@import', page)
+
+
+def test_a_page_that_cannot_be_written_is_a_clear_error(tmp_path):
+    with pytest.raises(MigrateError, match="Give --html another file"):
+        write_html([clean_plan(tmp_path)], "check", tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("inputs", "wanted"),
+    [
+        (["visual_observation_0", "vector_observation"], [(["Eye"], "visual"), (["Rays", "Vector"], "vector")]),
+        (["obs_0", "obs_1"], [(["Eye"], "obs_0"), (["Rays"], "obs_1"), (["Vector"], None)]),
+    ],
+)
+def test_sensors_are_drawn_into_the_inputs_that_they_feed(tmp_path, inputs, wanted):
+    sensors = tuple(Sensor(name, "", size, "") for name, size in [("Eye", (8, 8, 3)), ("Rays", (5,)), ("Vector", (2,))])
+    agent = replace(clean_plan(tmp_path).agents[0], shape=AgentShape(sensors, ()))
+    links = observation_links(agent, replace(FACTS, observations=dict.fromkeys(inputs, (1,))))
+    assert [([box.name for box in link.agent], link.model and link.model.name[:6]) for link in links] == wanted

@@ -1,0 +1,132 @@
+import io
+import sys
+from dataclasses import replace
+
+import click
+import pytest
+
+from migrator.findings import Location, error, warning
+from migrator.report import progress_bar, render, terminal
+from migrator.results import Change
+from migrator.writer import Applied
+from tests.migrator.report.plans import PREFAB, busy_plan, clean_plan, hostile_plan
+
+
+class Terminal(io.StringIO):
+    def isatty(self):
+        return True
+
+
+@pytest.fixture
+def text(capsys):
+    def printed(plan, mode="check", applied=(), **options):
+        render([plan], "text", mode, applied, **options)
+        return capsys.readouterr().out
+
+    return printed
+
+
+@pytest.fixture
+def on_terminal(monkeypatch):
+    def attach(stream, **environment):
+        for name, value in {"TERM": "xterm", "NO_COLOR": "", "PRE_COMMIT": "", "COLUMNS": "100", **environment}.items():
+            monkeypatch.setenv(name, value)
+        monkeypatch.setattr(sys, stream, screen := Terminal())
+        return screen
+
+    return attach
+
+
+def test_the_summary_says_what_was_found_done_and_left(tmp_path, text):
+    shown = " ".join(text(busy_plan(tmp_path)).split())
+    for words in (
+        "Installed ML-Agents 2.0.1 (Packages/manifest.json) Target 2.0.1 (the installed release)",
+        "inference-device (1 change in 1 file)",
+        "Assets/Walker.nn -> Walker.onnx (largest difference 3.0e-07 over 16 steps)",
+        "gpu ok (on SwiftShader, 2 nodes on the CPU)",
+        "ok 3 x Walk with Walker.onnx",
+        "The model takes 8; the agent gives 6. Assets/Arena.unity:412 help: Set it to 8.",
+        "without --check",
+        "Open the project in Unity.",
+        "Unity was not run",
+    ):
+        assert words in shown
+    assert shown.endswith("Failed: 1 file would change, 2 errors, 1 note, 1 agent unverified.")
+    assert "\x1b" not in shown
+
+
+def test_a_run_without_validation_says_so(tmp_path, text):
+    assert "Agents and models were not checked" in text(replace(clean_plan(tmp_path), validated=False))
+
+
+def test_a_file_that_was_not_written_is_not_called_written(tmp_path, text):
+    shown = text(busy_plan(tmp_path), "write", [Applied(failed=True)])
+    assert f"{PREFAB} (not written)" in shown
+    assert "Incomplete: 0 files written, 1 file not written" in shown
+
+
+def test_quiet_prints_nothing_when_all_is_well(tmp_path, text):
+    plan = clean_plan(tmp_path)
+    plan.findings = [warning("a-warning", Location(PREFAB), "Odd.", "Look.")]
+    assert text(plan, quiet=True) == ""
+
+
+def test_quiet_shows_only_changes_and_failures(tmp_path, text):
+    shown = text(busy_plan(tmp_path), quiet=True)
+    assert all(words in shown for words in ("observation-mismatch", "Set it to 8.", PREFAB))
+    assert not any(words in shown for words in ("A remark.", "SwiftShader", "3 x Walk"))
+
+
+def test_hundreds_of_repeats_take_a_few_lines_unless_verbose(tmp_path, text):
+    plan = busy_plan(tmp_path)
+    plan.findings = [error("a-fault", Location(f"Assets/{n}.prefab", 9), "Wrong.", "Mend it.") for n in range(300)]
+    plan.changes = [Change(PREFAB, n, "field-renames", f"field{n % 50} is renamed") for n in range(500)]
+    shown = text(plan)
+    assert len(shown.splitlines()) < 60
+    assert (shown.count("Wrong."), shown.count("Mend it.")) == (1, 1)
+    assert all(words in shown for words in ("(300 times)", "Assets/0.prefab:9", "and 296 more files", "--verbose"))
+    assert text(plan, verbose=True).count(".prefab:9") == 300
+
+
+@pytest.mark.parametrize("number", [19, 20, 21])
+def test_every_finding_that_is_shown_has_its_help(tmp_path, text, number):
+    plan = clean_plan(tmp_path)
+    plan.findings = [error("a-fault", Location(PREFAB, n), f"Wrong {n}.", "Mend it.") for n in range(number)]
+    assert text(plan).count("help: Mend it.") == 1
+
+
+def test_names_cannot_steer_a_terminal(tmp_path, on_terminal):
+    screen = on_terminal("stdout", NO_COLOR="1")
+    render([hostile_plan(tmp_path)], "text", "dry-run")
+    assert not {"\x1b", "\x00", "\u202e"} & set(screen.getvalue())
+    assert "\\x1b[2J\\n::error" in screen.getvalue()
+
+
+def test_a_terminal_gets_a_coloured_diff_and_then_the_summary(tmp_path, on_terminal):
+    screen = on_terminal("stdout")
+    render([busy_plan(tmp_path)], "text", "dry-run")
+    shown = screen.getvalue()
+    assert shown.index(click.style("+m_InferenceDevice: 2", fg="green")) < shown.index("Unity was not run")
+
+
+def test_a_narrow_terminal_loses_no_word(tmp_path, text, on_terminal):
+    piped = text(busy_plan(tmp_path))
+    screen = on_terminal("stdout", COLUMNS="40")
+    render([busy_plan(tmp_path)], "text", "check")
+    shown = click.unstyle(screen.getvalue())
+    assert shown.split() == piped.split()
+    assert all(len(line) <= 40 or tmp_path.name in line for line in shown.splitlines())
+
+
+def test_there_is_no_progress_bar_off_a_terminal(capsys):
+    with progress_bar() as progress:
+        assert progress is None
+
+
+@pytest.mark.parametrize(("delay", "is_shown"), [(0, True), (3600, False)])
+def test_a_progress_bar_is_for_long_work(on_terminal, monkeypatch, delay, is_shown):
+    screen = on_terminal("stderr")
+    monkeypatch.setattr(terminal, "PROGRESS_DELAY_SECONDS", delay)
+    with progress_bar() as progress:
+        progress("Running [red] models", 1, 4)
+    assert ("Running [red] models" in screen.getvalue()) is is_shown
