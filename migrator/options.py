@@ -18,4 +18,6 @@ class Options:
     skip: tuple[str, ...] = ()
     strict: bool = False
     use_cache: bool = True
+    lines_as_planned: bool = False
+    """Whether the checks count lines in files as the plan leaves them, which suits a run that writes."""
     progress: Progress | None = None

@@ -7,6 +7,7 @@ from typing import Literal
 from migrator.findings import Finding
 from migrator.mlagents.agent_shape import AgentShape
 from migrator.mlagents.model_facts import ModelFacts
+from migrator.spool import Stored
 
 AgentStatus = Literal["ok", "failed", "unverified", "no-model"]
 Mode = Literal["write", "dry-run", "check"]
@@ -22,15 +23,27 @@ class Change:
     message: str
 
 
-@dataclass(frozen=True)
 class FileWrite:
-    """A file's new content. `before` is None for a new file."""
+    """A file's new content. Contents may be kept on disk, and are then read each time they are asked for."""
 
-    path: str
-    before: bytes | None
-    after: bytes
-    needs: tuple[str, ...] = ()
-    """Files of the same plan that must be written first. If one of them cannot be, this one is held back."""
+    def __init__(
+        self, path: str, before: bytes | Stored | None, after: bytes | Stored, needs: tuple[str, ...] = ()
+    ) -> None:
+        self.path, self._before, self._after = path, before, after
+        self.needs = needs
+        """Files of the same plan that must be written first. If one of them cannot be, this one is held back."""
+
+    def __repr__(self) -> str:
+        return f"FileWrite({self.path!r})"
+
+    @property
+    def before(self) -> bytes | None:
+        """None for a new file."""
+        return self._before() if callable(self._before) else self._before
+
+    @property
+    def after(self) -> bytes:
+        return self._after() if callable(self._after) else self._after
 
 
 @dataclass(frozen=True)

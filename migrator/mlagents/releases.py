@@ -1,5 +1,6 @@
 """The releases of com.unity.ml-agents, and how a version's text maps to one."""
 
+import functools
 import re
 from dataclasses import dataclass
 
@@ -32,6 +33,7 @@ class Release:
         return _order(self.name) < _order(other.name)
 
 
+@functools.cache
 def _order(version: str, bare_sorts_last: bool = True) -> tuple[int, int, int, str]:
     found = _VERSION.fullmatch(version.strip())
     if not found:

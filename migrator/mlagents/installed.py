@@ -1,0 +1,157 @@
+"""Which ML-Agents release a project has, in each way that projects declare it."""
+
+import json
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from migrator.findings import Finding, Location, warning
+from migrator.mlagents.releases import RELEASES, Release, release_for
+from migrator.unity.project import Project
+
+PACKAGE = "com.unity.ml-agents"
+MANIFEST, LOCK = "Packages/manifest.json", "Packages/packages-lock.json"
+_ACADEMY_GUID = "b1fc0029fee784d9cb9854f8912bfd07"
+
+
+@dataclass(frozen=True)
+class Installed:
+    release: Release | None
+    evidence: str
+    """Where the release was read, or why it cannot be told."""
+    version: str = ""
+    """As the project spells it."""
+
+
+class Packages:
+    """A project's manifest and lock file."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.findings: list[Finding] = []
+        self.wanted = _table(self._json(MANIFEST).get("dependencies"))
+        self.locked = _table(self._json(LOCK).get("dependencies"))
+
+    def local_folders(self) -> tuple[str, ...]:
+        """The folders of `file:` packages other than ML-Agents' own, relative to the project's root."""
+        specs = (spec for name, spec in self.wanted.items() if not name.startswith(PACKAGE))
+        folders = (_local_folder(spec) for spec in specs)
+        return tuple(folder for folder in folders if folder and (self.root / folder).is_dir())
+
+    def embedded(self) -> tuple[str, str] | None:
+        """The folder and version of a copy of the package in `Packages`."""
+        for file in sorted((self.root / "Packages").glob("*/package.json")):
+            folder = f"Packages/{file.parent.name}"
+            if (description := self._json(f"{folder}/package.json")).get("name") == PACKAGE:
+                return folder, str(description.get("version"))
+        return None
+
+    def installed(self, project: Project) -> Installed:
+        found = self._declared() or _vendored(project)
+        if found is None:
+            return Installed(None, f"{MANIFEST} does not name {PACKAGE}")
+        engine = found.release and _table(self.locked.get(found.release.engine)).get("version")
+        if found.release and isinstance(engine, str) and _numbers(engine) > _numbers(found.release.engine_version):
+            return replace(found, release=replace(found.release, engine_version=engine))
+        return found
+
+    def _declared(self) -> Installed | None:
+        wanted, locked = self.wanted.get(PACKAGE), _table(self.locked.get(PACKAGE))
+        if embedded := self.embedded():
+            return _named(embedded[1], f"embedded in {embedded[0]}")
+        if locked.get("source") == "registry" and not self._lock_is_behind():
+            return _named(str(locked.get("version")), LOCK)
+        spec = wanted if isinstance(wanted, str) else locked.get("version")
+        if not isinstance(spec, str):
+            return None
+        if release_for(spec):
+            return _named(spec, MANIFEST)
+        folder = _local_folder(spec)
+        if folder and (description := self._json(f"{folder}/package.json")).get("name") == PACKAGE:
+            return _named(str(description.get("version")), f"{folder}/package.json")
+        unknown = Installed(
+            None, f"{MANIFEST} takes it from {_without_credentials(spec)}, whose version cannot be read"
+        )
+        return _from_tag(spec) or _from_engine(_table(locked.get("dependencies"))) or unknown
+
+    def _lock_is_behind(self) -> bool:
+        """Unity never resolves below the manifest, so such a lock file has not seen the manifest's last edit."""
+        wanted, locked = self.wanted.get(PACKAGE), str(self.locked[PACKAGE].get("version"))
+        return isinstance(wanted, str) and (not release_for(wanted) or _numbers(locked) < _numbers(wanted))
+
+    def _json(self, path: str) -> dict[str, Any]:
+        if not (self.root / path).is_file():
+            return {}
+        try:
+            return _table(json.loads((self.root / path).read_bytes()))
+        except (OSError, ValueError, RecursionError) as failure:
+            where = Location(path, getattr(failure, "lineno", 1))
+            message = f"This is not readable JSON, so no ML-Agents release was taken from it: {failure}."
+            finding = warning("malformed-asset", where, message, "Correct it, or restore it from version control.")
+            self.findings += [] if finding in self.findings else [finding]
+            return {}
+
+
+def _table(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _numbers(version: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d{1,9}", version.partition("-")[0])))
+
+
+def _named(version: str, evidence: str) -> Installed:
+    release = release_for(version)
+    return Installed(release, evidence if release else f"{evidence} gives {version!r}, which is no version", version)
+
+
+def _local_folder(spec: object) -> str | None:
+    if not isinstance(spec, str) or not spec.startswith("file:") or "\0" in spec:
+        return None
+    folder = spec.removeprefix("file:").replace("\\", "/").rstrip("/")
+    return folder.removeprefix("../") if folder.startswith("../") else str(PurePosixPath("Packages", folder))
+
+
+def _without_credentials(spec: str) -> str:
+    return re.sub(r"//[^/@]*@", "//", spec)
+
+
+def _from_tag(spec: str) -> Installed | None:
+    """A git tag or a folder's name, such as `#release_22` or `ml-agents-0.15.1`."""
+    evidence = f"the name in {MANIFEST}"
+    if found := re.search(r"release[_-](\d{1,4})(?!\d|\.\d)", spec):
+        release = next((one for one in RELEASES if int(found[1]) in one.numbers), None)
+        return Installed(release, f"{found[0]} in {MANIFEST}", release.name) if release else None
+    # From 0.16 on, a bare number after `ml-agents-` is the Python package's, which counts differently.
+    found = re.search(
+        r"ml-agents-(?:release-)?(0\.1[45]\.\d)|com\.unity\.ml-agents[-_@](\d+\.\d+\.\d+(?:-(?:preview|\w+\.\d+))?)",
+        spec,
+    )
+    return found and _named(found[1] or found[2], evidence)
+
+
+def _from_engine(dependencies: dict[str, Any]) -> Installed | None:
+    """The earliest release that asks for that engine version: its keys are known to all the later ones."""
+    candidates = [one for one in RELEASES if one.engine and isinstance(dependencies.get(one.engine), str)]
+    earlier = [one for one in candidates if _numbers(one.engine_version) <= _numbers(dependencies[one.engine])]
+    exact = [one for one in earlier if one.engine_version == dependencies[one.engine]]
+    if not earlier:
+        return None
+    release = min(exact) if exact else max(earlier, key=lambda one: _numbers(one.engine_version))
+    return Installed(release, f"inferred from {release.engine} {dependencies[release.engine]} in {LOCK}", release.name)
+
+
+def _vendored(project: Project) -> Installed | None:
+    known = project.path_of(_ACADEMY_GUID)
+    for path in [known] if known in project.files else [one for one in project.files if one.endswith("/Academy.cs")]:
+        if path and (version := project.fact(path, "sdk-version", _sdk_version)):
+            return _named(version, path)
+    return Installed(None, f"the copy in {known} names no version") if known else None
+
+
+def _sdk_version(academy: bytes) -> str:
+    if found := re.search(rb'k_PackageVersion\s*=\s*"([\w.-]+)"', academy):
+        return found[1].decode()
+    found = re.search(rb'ApiVersion\s*=\s*"API-(\d{1,2})"', academy)
+    return f"0.{int(found[1])}.0" if found else ""

@@ -1,0 +1,89 @@
+"""How a component's fields change from release to release. `components.py` holds the table."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from typing import Any
+
+from migrator.mlagents.releases import Release
+from migrator.unity.values import Block, editable_copy
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    name: str
+    """Its name in the latest release that has it."""
+    default: Any = "0"
+    since: str = "0.3"
+    removed_in: str | None = None
+    was: Mapping[str, str] = field(default_factory=dict)
+    """Earlier names, oldest first, each with the release that replaced it."""
+    forgotten: bool = False
+    """Unity does not carry the value over from the earlier name."""
+    inner: "Layout | None" = None
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """Oldest first."""
+        return (*self.was, self.name)
+
+    def key_in(self, fields: Mapping[str, Any]) -> str | None:
+        """The newest of its names that the block has."""
+        if self.name in fields:
+            return self.name
+        return next((name for name in reversed(self.names) if name in fields), None)
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """The fields of one class, which is a component if it has a script GUID."""
+
+    name: str
+    fields: tuple[Field, ...] = ()
+    guid: str = ""
+    since: str = "0.3"
+    former_guid: str = ""
+
+    def __getitem__(self, name: str) -> Field:
+        return self.by_any_name[name]
+
+    @cached_property
+    def by_any_name(self) -> dict[str, Field]:
+        return {name: one for one in self.fields for name in one.names}
+
+    def fields_along(self, path: str) -> Iterator[tuple[str, Field | None]]:
+        """Each step of a property path, with the field that it names."""
+        layout: Layout | None = self
+        for step in path.split("."):
+            known = layout.by_any_name.get(step) if layout else None
+            layout = known.inner if known else None
+            yield step, known
+
+    def latest_path(self, path: str) -> str:
+        return ".".join(known.name if known else step for step, known in self.fields_along(path))
+
+    def path_in(self, release: Release, path: str) -> str:
+        """A property path as the release spells it. A spelling that is newer than the release stays."""
+        return ".".join(
+            max(step, name_in(known, release), key=known.names.index) if known else step
+            for step, known in self.fields_along(path)
+        )
+
+
+@cache
+def name_in(one: Field, release: Release) -> str:
+    return next((name for name, replaced_in in one.was.items() if not release.since(replaced_in)), one.name)
+
+
+@cache
+def is_in(one: Field, release: Release) -> bool:
+    return release.since(one.since) and not (one.removed_in and release.since(one.removed_in))
+
+
+def default_of(one: Field, release: Release) -> Any:
+    return defaults(one.inner, release) if one.inner else editable_copy(one.default)
+
+
+def defaults(layout: Layout, release: Release) -> Block:
+    """The fields of a new component, as that release writes them."""
+    return Block({name_in(one, release): default_of(one, release) for one in layout.fields if is_in(one, release)})

@@ -1,0 +1,46 @@
+"""The newest release whose keys a project's assets show."""
+
+import re
+from collections.abc import Iterator
+
+from migrator.mlagents.components import BY_GUID, COMPONENTS
+from migrator.mlagents.layouts import Layout
+from migrator.mlagents.releases import RELEASES, Release, release
+from migrator.unity.asset import Asset, AssetError
+from migrator.unity.project import Project
+
+_KEY = re.compile(rb"\n +(\w+):")
+_UPGRADED_AGENT = re.compile(rb"\n  hasUpgradedFromAgentParameters: \d\r?\n  MaxStep:")
+
+
+def _first_with(version: str) -> int:
+    return next(place for place, one in enumerate(RELEASES) if one.since(version))
+
+
+def _introductions(layout: Layout) -> Iterator[tuple[bytes, int]]:
+    for known in layout.fields:
+        for name, since in zip(known.names, (known.since, *known.was.values()), strict=True):
+            yield name.encode(), _first_with(since)
+        yield from _introductions(known.inner) if known.inner else ()
+
+
+def shown_release(project: Project, assets: list[str]) -> Release | None:
+    """None if no asset has a key from 1.0 on. The keys that 0.16 introduced are those of 1.0."""
+    introduced = {
+        layout: {b"m_Script": _first_with(layout.since), **dict(_introductions(layout))} for layout in COMPONENTS
+    }
+
+    def newest_in(content: bytes) -> int:
+        asset, newest = Asset("", content), 0
+        try:
+            for guid, offset in asset.scripted:
+                if guid in BY_GUID:
+                    document, places = asset.document_at(offset), introduced[BY_GUID[guid]]
+                    keys = places.keys() & _KEY.findall(content, document.start, document.end)
+                    newest = max(newest, *(places[key] for key in keys))
+        except AssetError:
+            return newest
+        return newest or (_first_with("1.0") if asset.scripted and _UPGRADED_AGENT.search(content) else 0)
+
+    newest = RELEASES[max((project.fact(path, "shown", newest_in) for path in assets), default=0)]
+    return max(newest, release("1.0.0")) if newest.since("0.16") else None

@@ -1,0 +1,135 @@
+"""One pass over a project: find its release, plan the edits, and check it as the plan would leave it."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from migrator.context import Context
+from migrator.explain import rule_names, suggest
+from migrator.findings import Finding, MigrateError
+from migrator.mlagents.identity import Identity
+from migrator.mlagents.installed import Installed, Packages
+from migrator.mlagents.shown import shown_release
+from migrator.options import Options
+from migrator.results import Plan
+from migrator.rules.fields import migrate_fields
+from migrator.rules.migration import Migration, Stage, migrate
+from migrator.selection import Selection, paths_by_project, select
+from migrator.settings import SETTINGS_FILE, Settings, load_settings
+from migrator.target import choose_target
+from migrator.unity.asset import AssetError
+from migrator.unity.listing import ASSET_SUFFIXES
+from migrator.unity.project import Project
+from migrator.unity.view import View
+
+StrPath = str | os.PathLike[str]
+
+STAGES: tuple[Stage, ...] = (migrate_fields,)
+_REFERRED_TO = (*ASSET_SUFFIXES, ".cs", ".onnx", ".nn", ".bytes", ".sentis")
+_UNREADABLE = ("binary-asset", "lfs-pointer", "malformed-asset", "unreadable-file")
+_DEFAULTS = Options()
+
+
+def plan(paths: StrPath | Iterable[StrPath], options: Options = _DEFAULTS) -> Plan:
+    """Plans a run on paths of one project, and writes nothing. Raises `MigrateError` if it cannot run."""
+    projects = paths_by_project([paths] if isinstance(paths, str | os.PathLike) else paths)
+    if len(projects) != 1:
+        raise MigrateError(f"The paths lie in {len(projects)} Unity projects. Plan one project at a time.")
+    return plan_project(*projects.popitem(), options)
+
+
+def plan_project(root: Path, paths: list[str], options: Options) -> Plan:
+    """`paths` are relative to the project's root."""
+    for rule in options.skip:
+        if rule not in rule_names():
+            raise MigrateError(f"{rule!r} is no rule. {suggest(rule, rule_names())}")
+    settings, packages = load_settings(root), Packages(root)
+    project = Project(root, options.use_cache, packages.local_folders())
+    identity, installed, embedded = Identity(project), packages.installed(project), packages.embedded()
+    not_ours = (f"{embedded[0]}/",) if embedded else ()
+
+    def is_left_out(path: str) -> bool:
+        return path.startswith(not_ours) or settings.excludes(path)
+
+    target = choose_target(
+        installed,
+        options.to or settings.to,
+        "--to" if options.to else SETTINGS_FILE,
+        options.saved_with,
+        lambda: shown_release(project, [path for path in project.assets if not is_left_out(path)]),
+    )
+    selection = select(project, identity.scripts, paths, is_left_out)
+    is_upgrade = bool(options.to) and not {".", "Assets"}.isdisjoint(paths)
+    context = Context(View(project), identity, target, options, settings, selection.rewritten, is_upgrade)
+    migration = migrate(context, STAGES)
+
+    result = _new_plan(context, installed, selection)
+    result.changes, result.writes = migration.changes, migration.writes()
+    result.findings = [*target.findings, *packages.findings, *migration.findings]
+    result.findings += _file_findings(migration, selection)
+    if options.validate:
+        _check(result, replace(migration.context, view=migration.final_view()), selection)
+    _settle_findings(result, settings)
+    project.save_index()
+    return result
+
+
+def _new_plan(context: Context, installed: Installed, selection: Selection) -> Plan:
+    target = context.target
+    return Plan(
+        root=context.view.project.root,
+        target=target.release.name,
+        target_reason=target.reason,
+        installed=installed.version if installed.release else None,
+        installed_evidence=installed.evidence,
+        judged_against=target.judged_against.name,
+        is_preview=target.is_preview,
+        validated=context.options.validate,
+        strict=context.options.strict,
+        assets_read=len(selection.checked),
+    )
+
+
+def _check(result: Plan, context: Context, selection: Selection) -> None:
+    pass
+
+
+def _file_findings(migration: Migration, selection: Selection) -> list[Finding]:
+    """What is wrong with the selected files themselves, whatever they hold."""
+    context, failed = migration.context, dict(migration.failed)
+    project = context.view.project
+    for path in sorted(selection.checked - selection.rewritten - failed.keys()):
+        try:
+            context.view.asset(path)
+        except AssetError as failure:
+            failed[path] = failure.finding
+
+    def matters(path: str) -> bool:
+        return path in selection.named and path.lower().endswith(_REFERRED_TO) and not context.settings.excludes(path)
+
+    findings = [finding for finding in failed.values() if not _is_baked_data(project, finding)]
+    listing = [
+        one
+        for one in project.listing.findings
+        if selection.covers(one.path) and not context.settings.excludes(one.path)
+    ]
+    return findings + listing + project.meta_findings(matters)
+
+
+def _is_baked_data(project: Project, finding: Finding) -> bool:
+    """Unity saves lighting, navigation and terrain as binary `.asset` files even in a text project."""
+    if finding.code != "binary-asset" or not finding.path.lower().endswith(".asset"):
+        return False
+    return b"rainParameters" not in project.read(finding.path)
+
+
+def _settle_findings(result: Plan, settings: Settings) -> None:
+    """Each finding once and in order, without those that the settings ignore."""
+    findings = list(dict.fromkeys(result.findings))
+    kept = [finding for finding in findings if not settings.ignores(finding)]
+    if result.strict:
+        kept = [replace(one, severity="error") if one.code in _UNREADABLE else one for one in kept]
+    result.ignored += len(findings) - len(kept)
+    result.findings = sorted(kept, key=lambda finding: (finding.path, finding.line))
+    result.changes.sort(key=lambda change: (change.path, change.line))

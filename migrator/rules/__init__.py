@@ -1,0 +1,1 @@
+"""One module per migration. Rules plan edits; they write nothing."""

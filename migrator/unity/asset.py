@@ -1,0 +1,191 @@
+"""A prefab, scene or `.asset` file as a row of documents. Documents are found by byte search and parsed on demand."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import accumulate
+from typing import Any
+
+from migrator.findings import Finding, Location, error
+from migrator.unity.values import Block, Reference
+from migrator.unity.yaml_parse import ParseError, parse
+from migrator.unity.yaml_write import WRAP_COLUMN
+
+GAME_OBJECT, TRANSFORM, RECT_TRANSFORM, MONO_BEHAVIOUR, PREFAB_INSTANCE = 1, 4, 224, 114, 1001
+SCRIPT_FILE_ID = 11500000
+
+REFERENCE = rb"\{fileID: (-?\d{1,20})(?:,\s+guid: (\w{32}),\s+type: (\d))?\}"
+_REFERENCE = re.compile(REFERENCE)
+_MARK = b"\n--- !u!"
+_HEADER = re.compile(rb"--- !u!(\d{1,10}) &(-?\d{1,20})( stripped)?[ \t]*\r?\n(\w*)")
+_IDS = re.compile(rb"\n--- !u!\d+ &(-?\d{1,20})")
+_SCRIPT = re.compile(rb"\n  m_Script: \{fileID: -?\d+,\s+guid: (\w{32})")
+_LINE_STRIDE = 1 << 14
+
+
+class AssetError(Exception):
+    """A file that cannot be understood, and so is never written."""
+
+    def __init__(self, finding: Finding) -> None:
+        super().__init__(finding.message)
+        self.finding = finding
+
+
+def malformed(where: Location, cause: str) -> AssetError:
+    remedy = "Correct it or restore the file from version control, then run again. The file was left as it is."
+    return AssetError(error("malformed-asset", where, f"The file cannot be read: {cause}.", remedy))
+
+
+def reference_in(match: re.Match[bytes], first_group: int = 1) -> Reference:
+    """What the three groups of `REFERENCE` matched."""
+    file_id, guid, kind = match.group(first_group, first_group + 1, first_group + 2)
+    return Reference(int(file_id), guid.decode().lower(), int(kind)) if guid else Reference(int(file_id))
+
+
+class Asset:
+    """`as_read` is the file on disk, when `content` is only planned and locations should point into the former."""
+
+    def __init__(self, path: str, content: bytes, as_read: "Asset | None" = None) -> None:
+        self.path, self.content, self.as_read = path, content, as_read
+        self.derived: dict[str, Any] = {}
+        """What other modules work out from the content, kept as long as the asset is."""
+        self._documents: dict[int, Document] = {}
+
+    def __iter__(self) -> "Iterator[Document]":
+        return map(self._document_starting, self.starts.values())
+
+    @cached_property
+    def starts(self) -> dict[int, int]:
+        """Where each document starts, by file ID."""
+        return {int(found[1]): found.start() + 1 for found in _IDS.finditer(self.content)}
+
+    def get(self, file_id: int) -> "Document | None":
+        start = self.starts.get(file_id)
+        return None if start is None else self._document_starting(start)
+
+    def document_at(self, offset: int) -> "Document":
+        """The document that holds this byte."""
+        return self._document_starting(self.content.rfind(_MARK, 0, offset + len(_MARK) - 1) + 1)
+
+    def matching(self, pattern: re.Pattern[bytes]) -> "Iterator[tuple[Document, re.Match[bytes]]]":
+        """Each document in which the pattern occurs, with its first match."""
+        position = 0
+        while found := pattern.search(self.content, position):
+            document = self.document_at(found.end() - 1)
+            yield document, found
+            position = max(document.end - 1, found.end())
+
+    @cached_property
+    def scripted(self) -> "list[tuple[str, int]]":
+        """The script GUID of each MonoBehaviour, with an offset for `document_at`."""
+        return [(found[1].decode().lower(), found.end()) for found in _SCRIPT.finditer(self.content)]
+
+    @cached_property
+    def wraps_references(self) -> bool:
+        """Told by the first reference long enough to show it. Wrapping is the editor's default."""
+        for found in re.finditer(rb"guid: \w{32},", self.content):
+            if self.content.startswith((b"\r", b"\n"), found.end()):
+                return True
+            if found.end() - self.content.rfind(b"\n", 0, found.end()) - 1 > WRAP_COLUMN:
+                return False
+        return True
+
+    @cached_property
+    def quotes_brackets(self) -> bool:
+        return b"'" in self.content and b"propertyPath: '" in self.content
+
+    def line_at(self, offset: int) -> int:
+        stride = offset // _LINE_STRIDE
+        return self._lines_before[stride] + self.content.count(b"\n", stride * _LINE_STRIDE, offset) + 1
+
+    @cached_property
+    def _lines_before(self) -> list[int]:
+        strides = range(0, len(self.content), _LINE_STRIDE)
+        return [0, *accumulate(self.content.count(b"\n", start, start + _LINE_STRIDE) for start in strides)]
+
+    def _document_starting(self, start: int) -> "Document":
+        if start not in self._documents:
+            self._documents[start] = Document(self, start)
+        return self._documents[start]
+
+
+class Document:
+    """One serialized object."""
+
+    def __init__(self, asset: Asset, start: int) -> None:
+        header = _HEADER.match(asset.content, start)
+        if header is None:
+            raise malformed(Location(asset.path, asset.line_at(start)), "an object's `--- !u!` header is damaged")
+        self.asset, self.start = asset, start
+        self.end = asset.content.find(_MARK, start) + 1 or len(asset.content)
+        self.class_id, self.file_id = int(header[1]), int(header[2])
+        self.is_stripped = header[3] is not None
+        """It only stands for an object of a prefab instance, so that others in the file can refer to it."""
+        self.type_name = header[4].decode()
+        self.body_start = header.start(4)
+
+    @cached_property
+    def text(self) -> str:
+        """Everything below the header line."""
+        try:
+            return self.asset.content[self.body_start : self.end].decode()
+        except UnicodeDecodeError as failure:
+            where = Location(self.asset.path, self.asset.line_at(self.body_start + failure.start))
+            raise malformed(where, "it is not UTF-8 text") from None
+
+    @cached_property
+    def fields(self) -> Block:
+        """Read only: `Draft.edit` gives a copy to change."""
+        try:
+            parsed = parse(self.text)
+        except ParseError as failure:
+            where = Location(self.asset.path, self.asset.line_at(self.body_start) + failure.line)
+            raise malformed(where, str(failure)) from None
+        if not isinstance(parsed, Block) or len(parsed) != 1 or not isinstance(parsed.get(self.type_name), Block):
+            raise malformed(self.location(), f"object {self.file_id} is not a type name with fields below it")
+        fields: Block = parsed[self.type_name]
+        return fields
+
+    def holds(self, text: bytes) -> bool:
+        return self.asset.content.find(text, self.start, self.end) >= 0
+
+    def reference(self, *keys: str) -> Reference:
+        """The first of these keys' references, read without parsing. For the editor's own leading fields."""
+        for key in keys:
+            start = self.asset.content.find(b"  %s: {" % key.encode(), self.start, self.end)
+            if start >= 0 and (found := _REFERENCE.match(self.asset.content, start + len(key) + 4)):
+                return reference_in(found)
+        return Reference()
+
+    @property
+    def script(self) -> str:
+        """A MonoBehaviour's script GUID."""
+        return self.reference("m_Script").guid
+
+    def location(self, *keys: str) -> Location:
+        """The line of a field, or of the nearest block around it that the file has."""
+        if self.asset.as_read is not None:
+            before = self.asset.as_read.get(self.file_id) or self.asset.as_read.get(
+                self.reference("m_GameObject").file_id
+            )
+            return before.location(*keys) if before else Location(self.asset.path)
+        offset = None
+        block: Any = self.fields if keys else None
+        for key in keys:
+            place = _place_of(key, block) if isinstance(block, Block) else None
+            if place is None:
+                break
+            offset, block = block.starts[place], list(block.values())[place]
+        below_header = 0 if offset is None else self.text.count("\n", 0, offset) + 1
+        return Location(self.asset.path, self.asset.line_at(self.start) + below_header)
+
+
+def loosely(name: str) -> str:
+    """A field's name or path without what renames usually change, so that a line can be found under either."""
+    return name.lower().replace("m_", "")
+
+
+def _place_of(key: str, block: Block) -> int | None:
+    if key in block:
+        return list(block).index(key)
+    return next((place for place, name in enumerate(block) if loosely(name) == loosely(key)), None)

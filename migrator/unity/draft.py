@@ -1,0 +1,112 @@
+"""Planned edits to one asset, and the only code that turns them into bytes."""
+
+from typing import Any
+
+from migrator.findings import Location, error
+from migrator.unity.asset import Asset, AssetError, Document
+from migrator.unity.instances import Instance, Override
+from migrator.unity.values import Block, Items, Reference, as_block, editable_copy
+from migrator.unity.yaml_parse import ParseError, parse
+from migrator.unity.yaml_write import Style, same, write_changed, write_new
+
+
+class Draft:
+    def __init__(self, asset: Asset) -> None:
+        self.asset = asset
+        self._edited: dict[Document, Block] = {}
+        self._added: dict[Document, list[tuple[int, int, str, Block]]] = {}
+        self._entries: dict[Document, list[Block]] = {}
+        self._after_entry: dict[int, list[Block]] = {}
+        self._dropped: set[int] = set()
+
+    def edit(self, document: Document) -> Block:
+        """The object's fields, to change in place. Values are strings, `Block`s, `Flow`s and lists."""
+        if document not in self._edited:
+            self._edited[document] = editable_copy(document.fields)
+        return self._edited[document]
+
+    def add_document(self, after: Document, class_id: int, file_id: int, type_name: str, fields: Block) -> None:
+        self._added.setdefault(after, []).append((class_id, file_id, type_name, fields))
+
+    def edit_override(self, override: Override) -> Block:
+        """The entry's `target`, `propertyPath`, `value` and `objectReference`, to change in place."""
+        return self._entries_of(override.instance)[override.index]
+
+    def remove_override(self, override: Override) -> None:
+        self._dropped.add(id(self.edit_override(override)))
+
+    def add_override(self, instance: Instance, source_id: int, path: str, value: str | Reference) -> None:
+        """Adds an entry after the last one about that object, else at the end."""
+        entries, siblings = self._entries_of(instance), instance.overrides_of(source_id)
+        target = (siblings or instance.overrides)[-1].target if instance.overrides else instance.source
+        entry = Block(
+            target=Reference(source_id, instance.source.guid, target.type).as_value(),
+            propertyPath=path,
+            value=value if isinstance(value, str) else "",
+            objectReference=(Reference() if isinstance(value, str) else value).as_value(),
+        )
+        self._after_entry.setdefault(id(entries[siblings[-1].index] if siblings else entries), []).append(entry)
+
+    def render(self) -> bytes:
+        """The file's new content. Each changed document is parsed again, and must hold just the planned values."""
+        for document, entries in self._entries.items():
+            self.edit(document)["m_Modification"]["m_Modifications"] = self._final_entries(entries)
+        content, pieces, position = self.asset.content, [], 0
+        for document in sorted({*self._edited, *self._added}, key=lambda document: document.start):
+            if text := self._new_text(document):
+                pieces += [content[position : document.body_start], text.encode()]
+                position = document.end
+        return b"".join([*pieces, content[position:]]) if pieces else content
+
+    def _entries_of(self, instance: Instance) -> list[Block]:
+        if instance.document not in self._entries:
+            modification = as_block(self.edit(instance.document).get("m_Modification"))
+            entries = modification.get("m_Modifications")
+            if not isinstance(entries, list) or len(entries) != len(instance.overrides):
+                raise _unproved(instance.document.location())
+            self._entries[instance.document] = entries
+        return self._entries[instance.document]
+
+    def _final_entries(self, entries: list[Block]) -> Items:
+        final = Items()
+        for entry in entries:
+            if id(entry) not in self._dropped:
+                final.append(entry)
+            final += self._after_entry.get(id(entry), ())
+        return Items(final + self._after_entry.get(id(entries), []))
+
+    def _new_text(self, document: Document) -> str | None:
+        fields, added = self._edited.get(document), self._added.get(document, [])
+        is_changed = fields is not None and not same(document.fields, fields)
+        if not is_changed and not added:
+            return None
+        style = self._style_of(document)
+        is_terminated = document.text.endswith("\n")
+        text = document.text if is_terminated else document.text + style.newline
+        if fields is not None and is_changed:
+            text = _proved(write_changed(text, document.fields, fields, style), document.type_name, fields, document)
+        for class_id, file_id, type_name, new in added:
+            body = _proved(f"{type_name}:{style.newline}{write_new(new, style)}", type_name, new, document)
+            text += f"--- !u!{class_id} &{file_id}{style.newline}{body}"
+        return text if is_terminated else text.removesuffix(style.newline)
+
+    def _style_of(self, document: Document) -> Style:
+        """A file that was merged by hand can mix line endings, so new lines follow their own document."""
+        newline = "\r\n" if self.asset.content[document.body_start - 2] == ord("\r") else "\n"
+        return Style(newline, self.asset.wraps_references, self.asset.quotes_brackets)
+
+
+def _proved(text: str, type_name: str, fields: Block, document: Document) -> str:
+    try:
+        parsed: Any = parse(text)
+    except ParseError:
+        parsed = None
+    if not same(parsed, {type_name: fields}):
+        raise _unproved(document.location())
+    return text
+
+
+def _unproved(where: Location) -> AssetError:
+    message = "This object is laid out in a way that could not be edited safely, so the file was left as it is."
+    remedy = "Save the file once in Unity and run again. If that does not help, report it as a fault in migrate."
+    return AssetError(error("unproved-edit", where, message, remedy))

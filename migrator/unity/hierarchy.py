@@ -1,0 +1,320 @@
+"""GameObjects and components as Unity assembles them from variants, nested prefabs and scene instances."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from migrator.findings import Finding, Location, error, warning
+from migrator.unity.asset import GAME_OBJECT, PREFAB_INSTANCE, RECT_TRANSFORM, TRANSFORM, Asset, AssetError, Document
+from migrator.unity.instances import Instance, Override, apply_override
+from migrator.unity.links import links_of
+from migrator.unity.values import Block, as_reference, editable_copy
+from migrator.unity.view import View
+
+MAX_PREFAB_DEPTH = 64
+MAX_INSTANCES = 1_000_000
+
+_LISTED = re.compile(rb"\n  - (?:\w+: )?\{fileID: (-?\d{1,20})\}")
+
+
+def nested_id(instance_id: int, source_id: int) -> int:
+    """The ID by which a file knows an object of one of its prefab instances."""
+    return (instance_id ^ source_id) & 0x7FFF_FFFF_FFFF_FFFF
+
+
+class Scope:
+    """One file's objects at one place of the assembled whole. The outermost scope is the file being looked at."""
+
+    def __init__(self, view: View, asset: Asset, parent: "Scope | None" = None, instance: Instance | None = None):
+        self.view, self.asset, self.parent, self.instance = view, asset, parent, instance
+        self.links = links_of(asset)
+        self.outermost: Scope = parent.outermost if parent else self
+        self.depth: int = parent.depth + 1 if parent else 0
+        self._inner: dict[int, Scope | Finding | None] = {}
+        self._objects: dict[int, Object] = {}
+        self._scope_count = 0
+
+    @property
+    def instances(self) -> list[Instance]:
+        return list(self.links.instances.values())
+
+    def inner(self, instance: Instance) -> "Scope | None":
+        """The instance's source. None for a 3D model, and where `problem` gives a finding."""
+        opened = self._opened(instance)
+        return opened if isinstance(opened, Scope) else None
+
+    def problem(self, instance: Instance) -> Finding | None:
+        """Why the instance's source cannot be looked into: missing, unreadable, or containing itself."""
+        opened = self._opened(instance)
+        return opened if isinstance(opened, Finding) else None
+
+    def _opened(self, instance: Instance) -> "Scope | Finding | None":
+        if instance.file_id not in self._inner:
+            self._inner[instance.file_id] = self._open(instance)
+        return self._inner[instance.file_id]
+
+    def _open(self, instance: Instance) -> "Scope | Finding | None":
+        path = self.view.path_of(instance.source.guid)
+        if path is not None and not path.lower().endswith(".prefab"):
+            return None
+        if path is None or not self.view.exists(path):
+            return _missing_source(instance, path)
+        if any(scope.asset.path == path for scope in self.chain()):
+            message = f"This instance makes {path} contain itself, which Unity cannot load."
+            return error("prefab-cycle", instance.document.location(), message, "Remove one instance of the cycle.")
+        self.outermost._scope_count += 1
+        if self.depth >= MAX_PREFAB_DEPTH or self.outermost._scope_count > MAX_INSTANCES:
+            raise _too_nested(self.outermost.asset.path)
+        try:
+            return Scope(self.view, self.view.asset(path), self, instance)
+        except AssetError as failure:
+            return failure.finding
+
+    def chain(self) -> "Iterator[Scope]":
+        """This scope, then each one around it."""
+        scope: Scope | None = self
+        while scope:
+            yield scope
+            scope = scope.parent
+
+    def walk(self, enters: Callable[[Instance], bool] = lambda _: True) -> "Iterator[Scope]":
+        """This scope, then all within it."""
+        yield self
+        for instance in self.instances:
+            if enters(instance) and (inner := self.inner(instance)):
+                yield from inner.walk(enters)
+
+    def object(self, document: Document) -> "Object":
+        if document.file_id not in self._objects:
+            self._objects[document.file_id] = Object(self, document)
+        return self._objects[document.file_id]
+
+    def find(self, file_id: int) -> "Object | None":
+        """The object that this file knows by that ID. If its source cannot be looked into, its stripped stand-in."""
+        if not file_id:
+            return None
+        document = self.asset.get(file_id)
+        if document is None:
+            nested = (self.find_in(instance, nested_id(instance.file_id, file_id)) for instance in self.instances)
+            return next(filter(None, nested), None)
+        if not document.is_stripped:
+            return self.object(document)
+        instance_id, source_id = self.links.stripped[file_id]
+        instance = self.links.instances.get(instance_id)
+        return (instance and self.find_in(instance, source_id)) or self.object(document)
+
+    def find_in(self, instance: Instance, source_id: int) -> "Object | None":
+        """The object of an instance that its source knows by that ID, as an override's target does."""
+        inner = self.inner(instance)
+        if inner is None:
+            return None
+        # A nested ID has lost its top bit, so the source's own may have been negative.
+        negative = source_id - (1 << 63)
+        return inner.find(negative if negative in inner.asset.starts else source_id)
+
+    def roots(self) -> "list[Object]":
+        """The GameObjects without a parent in this file."""
+        return self.objects_under(0)
+
+    def objects_under(self, transform_id: int) -> "list[Object]":
+        """The GameObjects that this file itself puts under a transform."""
+        transforms = map(self.asset.document_at, self.links.transforms.get(transform_id, ()))
+        owners = (self.find(transform.reference("m_GameObject").file_id) for transform in transforms)
+        objects = [owner for owner in owners if owner]
+        for instance in self.links.instances_under.get(transform_id, ()):
+            inner = self.inner(instance)
+            objects += inner.roots() if inner else [self.object(instance.document)]
+        return objects
+
+
+@dataclass(eq=False)
+class Object:
+    """A GameObject or a component. An instance that cannot be looked into counts as one opaque GameObject."""
+
+    scope: Scope
+    document: Document
+
+    @property
+    def is_opaque(self) -> bool:
+        return self.document.is_stripped or self.document.class_id == PREFAB_INSTANCE
+
+    @cached_property
+    def ids(self) -> list[tuple[Scope, int]]:
+        """The ID by which each file knows it, from the file that writes it outwards."""
+        ids = [(self.scope, self.document.file_id)]
+        while (scope := ids[-1][0]).parent and scope.instance:
+            instance_id, source_id = scope.instance.file_id, ids[-1][1]
+            alias = scope.parent.links.aliases.get(instance_id, {}).get(source_id)
+            ids.append((scope.parent, alias or nested_id(instance_id, source_id)))
+        return ids
+
+    @cached_property
+    def overrides(self) -> list[tuple[Scope, Override]]:
+        """In the order in which they apply, each with the scope of the file that holds it."""
+        return [
+            (scope.parent, override)
+            for scope, file_id in self.ids
+            if scope.parent and scope.instance
+            for override in sorted(scope.instance.overrides_of(file_id), key=_sizes_first)
+        ]
+
+    @cached_property
+    def fields(self) -> Block:
+        """The values after all overrides. Read only."""
+        if not self.overrides:
+            return self.document.fields
+        fields: Block = editable_copy(self.document.fields)
+        for _, override in self.overrides:
+            apply_override(fields, override.path, override.value, override.reference)
+        return fields
+
+    def overrides_of(self, path: str) -> list[tuple[Scope, Override]]:
+        """Those of a property path, or of anything inside it."""
+        return [pair for pair in self.overrides if pair[1].path == path or pair[1].path.startswith(f"{path}.")]
+
+    def set_at(self, path: str) -> Location:
+        """Where a property path got its value."""
+        overrides = self.overrides_of(path)
+        return overrides[-1][1].location() if overrides else self.document.location(*path.split("."))
+
+    def follow(self, path: str, value: object = None) -> "Object | None":
+        """The object of this hierarchy that a field refers to. Give `value` for a path that is not a top-level key."""
+        reference = as_reference(self.fields.get(path) if value is None else value)
+        overrides = self.overrides_of(path)
+        return None if reference.guid else (overrides[-1][0] if overrides else self.scope).find(reference.file_id)
+
+    @property
+    def name(self) -> str:
+        name = self.fields.get("m_Name") if self.document.class_id == GAME_OBJECT else None
+        return name if isinstance(name, str) else ""
+
+    @property
+    def is_active(self) -> bool:
+        """A GameObject's own flag, whatever its parents'."""
+        return self.is_opaque or self.fields.get("m_IsActive") != "0"
+
+    @property
+    def is_removed_itself(self) -> bool:
+        return any(scope.instance and file_id in scope.instance.removed for scope, file_id in self.ids)
+
+    @property
+    def is_removed(self) -> bool:
+        """Whether an instance removes it, its GameObject, or a GameObject above."""
+        if not any(scope.instance and scope.instance.removed for scope in self.scope.chain()):
+            return False
+        owner = self.game_object
+        return any(one.is_removed_itself for one in (self, *((owner, *owner.ancestors()) if owner else ())))
+
+    @cached_property
+    def game_object(self) -> "Object | None":
+        """A component's owner; a GameObject's is itself."""
+        if self.document.class_id in (GAME_OBJECT, PREFAB_INSTANCE):
+            return self
+        return self.scope.find(self.document.reference("m_GameObject").file_id)
+
+    @cached_property
+    def components(self) -> "list[Object]":
+        """A GameObject's components: its own in their order, then those that instances add; none that they remove."""
+        order = {file_id: place for place, file_id in enumerate(self._listed())}
+        components = list[Object]()
+        for scope, file_id in self.ids:
+            documents = map(scope.asset.document_at, scope.links.components.get(file_id, ()))
+            components += map(scope.object, sorted(documents, key=lambda one: order.get(one.file_id, len(order))))
+        return [component for component in components if not component.is_removed_itself]
+
+    @property
+    def transform(self) -> "Object | None":
+        return next((one for one in self.components if one.document.class_id in (TRANSFORM, RECT_TRANSFORM)), None)
+
+    @cached_property
+    def children(self) -> "list[Object]":
+        """A GameObject's children, inactive ones included."""
+        if self.is_opaque:
+            return self._attached()
+        transform = self.transform
+        if transform is None:
+            return []
+        children = [child for scope, file_id in transform.ids for child in scope.objects_under(file_id)]
+        listed = (transform.scope.find(file_id) for file_id in transform._listed())
+        order = {one.game_object: place for place, one in enumerate(listed) if one}
+        kept = (child for child in children if not child.is_removed_itself)
+        return sorted(kept, key=lambda child: order.get(child, len(order)))
+
+    @property
+    def parent(self) -> "Object | None":
+        """A GameObject's parent."""
+        scope, instance = self.scope, self._opaque_instance
+        if instance:
+            father = instance.parent_transform
+        else:
+            father = self.transform.document.reference("m_Father").file_id if self.transform else 0
+        while not father and scope.parent and scope.instance:
+            father, scope = scope.instance.parent_transform, scope.parent
+        transform = scope.find(father)
+        if transform and (instance := transform._opaque_instance):
+            return transform.scope.object(instance.document)
+        return transform and transform.game_object
+
+    def ancestors(self) -> "Iterator[Object]":
+        seen, current = {self}, self
+        while (parent := current.parent) and parent not in seen:
+            yield parent
+            seen.add(current := parent)
+
+    def descendants(self, active_only: bool = True) -> "Iterator[Object]":
+        """This GameObject and those below it, depth first, as `GetComponentsInChildren` visits them."""
+        seen, pending = set(), [self]
+        while pending:
+            if (current := pending.pop()) not in seen:
+                seen.add(current)
+                yield current
+                pending += (child for child in reversed(current.children) if not active_only or child.is_active)
+
+    @property
+    def hidden_by(self) -> Finding | None:
+        """For an opaque object that is no 3D model: why its contents are unknown."""
+        instance = self._opaque_instance
+        return self.scope.problem(instance) if instance else None
+
+    @property
+    def _opaque_instance(self) -> Instance | None:
+        if not self.is_opaque:
+            return None
+        links, file_id = self.scope.links, self.document.file_id
+        return links.instances.get(links.stripped[file_id][0] if self.document.is_stripped else file_id)
+
+    def _attached(self) -> "list[Object]":
+        """What hangs anywhere on an opaque instance. Its inner order is unknown, so all of it counts as below."""
+        instance, attached = self._opaque_instance, list[Object]()
+        for file_id in self.scope.links.aliases.get(instance.file_id, {}).values() if instance else ():
+            part = self.scope.find(file_id)
+            if part and part.document.class_id == GAME_OBJECT:
+                attached.append(part)
+            elif part:
+                attached += (child for scope, alias in part.ids for child in scope.objects_under(alias))
+        return [part for part in attached if part is not self]
+
+    def _listed(self) -> list[int]:
+        """A GameObject's `m_Component`, or a transform's `m_Children`."""
+        document = self.document
+        return [int(file_id) for file_id in _LISTED.findall(document.asset.content, document.start, document.end)]
+
+
+def _sizes_first(override: Override) -> int:
+    """An array must have its size before its items are set, whichever the file lists first."""
+    return override.path.count(".Array.") * 2 - override.path.endswith(".Array.size")
+
+
+def _missing_source(instance: Instance, path: str | None) -> Finding:
+    what = f"{path}, which is missing beside its .meta" if path else f"GUID {instance.source.guid}, which no file has"
+    message = f"This prefab instance comes from {what}. Whatever it holds was not checked."
+    remedy = "Restore the prefab, or remove the instance. A prefab or 3D model from a downloaded package is no fault."
+    return warning("prefab-missing", instance.document.location(), message, remedy)
+
+
+def _too_nested(path: str) -> AssetError:
+    message = f"Its prefabs nest more than {MAX_PREFAB_DEPTH} deep, or unfold to over {MAX_INSTANCES:,} instances."
+    return AssetError(
+        error("too-large", Location(path), message, "Flatten or split it, or exclude it in migrate.toml.")
+    )

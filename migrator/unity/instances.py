@@ -1,0 +1,166 @@
+"""Prefab instances and their overrides, in the formats before and after Unity 2018.3."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from migrator.findings import Location
+from migrator.unity.asset import REFERENCE, Asset, Document, loosely, malformed, reference_in
+from migrator.unity.values import (
+    BadValueError,
+    Block,
+    Flow,
+    Items,
+    Reference,
+    as_int,
+    as_ints,
+    as_reference,
+    editable_copy,
+)
+from migrator.unity.yaml_parse import ParseError, parse
+
+MAX_ARRAY_SIZE = 1 << 20
+
+_INSTANCE = re.compile(rb"\n--- !u!1001 ")
+_ENTRY_MARK = b"\n    - target:"
+_ENTRY = re.compile(_ENTRY_MARK + b" " + REFERENCE + rb"\s+propertyPath: ?([^\r\n]*)")
+_ENTRY_END = re.compile(rb"\n {0,4}[-\w]")
+_REMOVED = re.compile(rb"\n    m_Removed(?:Components|GameObjects):((?:\s+- \{[^}]*\})+)")
+_STEP = re.compile(r"Array\.size|Array\.data\[(\d{1,9})\]|[^.]+")
+
+
+@dataclass(frozen=True, eq=False)
+class Override:
+    """One entry of `m_Modifications`."""
+
+    instance: "Instance"
+    index: int
+    start: int
+    target: Reference
+    path: str
+
+    @cached_property
+    def _fields(self) -> Block:
+        content, document = self.instance.asset.content, self.instance.document
+        end = _ENTRY_END.search(content, self.start, document.end)
+        try:
+            entry: Block = parse(content[self.start : end.start() if end else document.end].decode())[0]
+        except (ParseError, UnicodeDecodeError):
+            raise malformed(self.location(), f"the override of {self.path} is not valid YAML") from None
+        return entry
+
+    @property
+    def value(self) -> str:
+        return str(self._fields.get("value", ""))
+
+    @property
+    def reference(self) -> Reference:
+        return as_reference(self._fields.get("objectReference"))
+
+    def location(self) -> Location:
+        """The line of its `propertyPath`."""
+        asset = self.instance.asset
+        if asset.as_read is None:
+            return Location(asset.path, asset.line_at(asset.content.index(b"propertyPath:", self.start)))
+        document = self.instance.as_read
+        for earlier in document.overrides_of(self.target.file_id) if document else ():
+            if loosely(earlier.path) == loosely(self.path):
+                return earlier.location()
+        return self.instance.document.location()
+
+
+class Instance:
+    """One use of a prefab, or of a 3D model, in a scene or another prefab."""
+
+    def __init__(self, document: Document) -> None:
+        self.document, self.asset, self.file_id = document, document.asset, document.file_id
+        self.source = document.reference("m_SourcePrefab", "m_ParentPrefab")
+
+    @property
+    def parent_transform(self) -> int:
+        return self.document.reference("m_TransformParent").file_id
+
+    @cached_property
+    def as_read(self) -> "Instance | None":
+        document = self.asset.as_read.get(self.file_id) if self.asset.as_read else None
+        return Instance(document) if document else None
+
+    @cached_property
+    def overrides(self) -> list[Override]:
+        content, start, end = self.asset.content, self.document.start, self.document.end
+        overrides = [
+            Override(self, index, found.start() + 1, reference_in(found), _unquoted(found[4]))
+            for index, found in enumerate(_ENTRY.finditer(content, start, end))
+        ]
+        if len(overrides) != content.count(_ENTRY_MARK, start, end):
+            raise malformed(self.document.location(), "an override of this prefab instance has no target or path")
+        return overrides
+
+    def overrides_of(self, source_id: int) -> list[Override]:
+        return self.by_target.get(source_id, [])
+
+    @cached_property
+    def by_target(self) -> dict[int, list[Override]]:
+        """Overrides by the object's ID in the source. Unity ignores those left over from another source."""
+        grouped = defaultdict(list)
+        for override in self.overrides:
+            if override.target.guid == self.source.guid:
+                grouped[override.target.file_id].append(override)
+        return dict(grouped)
+
+    @cached_property
+    def removed(self) -> set[int]:
+        """The source IDs of the components and GameObjects that this instance does without."""
+        lists = _REMOVED.findall(self.asset.content, self.document.start, self.document.end)
+        return {int(found[1]) for listed in lists for found in re.finditer(REFERENCE, listed)}
+
+
+def instances_in(asset: Asset) -> list[Instance]:
+    """Before 2018.3 a prefab holds a document of this class about itself, which has no source."""
+    found = (Instance(document) for document, _ in asset.matching(_INSTANCE))
+    return [instance for instance in found if instance.source.guid]
+
+
+def _unquoted(path: bytes) -> str:
+    return path.decode(errors="replace").strip().strip("'\"")
+
+
+def apply_override(fields: Block, path: str, value: str, reference: Reference) -> None:
+    """Sets a property path as Unity does. An `int[]` that is touched becomes a list, which `as_ints` also reads."""
+    steps = list(_STEP.finditer(path))
+    holder: Any = fields
+    key: str | int = ""
+    for position, step in enumerate(steps):
+        if position:
+            holder = _container(holder, key, is_array=step[0].startswith("Array."))
+        if step[0] == "Array.size" and position:
+            _resize(holder, as_int(value))
+            return
+        key = int(step[1]) if step[1] and position else step[0]
+        if isinstance(key, int) and key >= len(holder):
+            return
+    if steps:
+        is_reference = reference or (not value and isinstance(_held(holder, key), Flow))
+        holder[key] = reference.as_value() if is_reference else value
+
+
+def _held(holder: Any, key: str | int) -> Any:
+    return holder.get(key) if isinstance(holder, dict) else holder[key]
+
+
+def _container(holder: Any, key: str | int, is_array: bool) -> Any:
+    held = _held(holder, key)
+    if is_array and not isinstance(held, list):
+        holder[key] = Items(map(str, as_ints(held)))
+    elif not is_array and not isinstance(held, dict):
+        holder[key] = Block()
+    return holder[key]
+
+
+def _resize(items: list[Any], size: int) -> None:
+    if not 0 <= size <= MAX_ARRAY_SIZE:
+        raise BadValueError(f"an override gives an array {size} items, outside 0 to {MAX_ARRAY_SIZE}")
+    # Unity fills a grown array with copies of its last item.
+    items[:] = items[:size] + [editable_copy(items[-1]) if items else "" for _ in range(size - len(items))]

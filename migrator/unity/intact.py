@@ -1,0 +1,86 @@
+"""Tells a whole Unity text file from the things that turn up in its place."""
+
+import re
+
+from migrator.findings import Finding, Location, error, warning
+from migrator.unity.asset import Asset, AssetError
+
+MAX_ASSET_BYTES = 512 << 20
+LFS_POINTER = b"version https://git-lfs"
+BOM = b"\xef\xbb\xbf"
+
+_CONFLICT = re.compile(rb"\n(?:<{7}|>{7})[ \r\n]")
+_LISTED = re.compile(rb"\n  - (?:component|\d+): \{fileID: (-?\d{1,20})\}")
+_RESTORE = "Restore it from version control, then run again. The file was left as it is."
+
+
+def lfs_pointer(path: str) -> Finding:
+    # An .asset in LFS is nearly always baked lighting or terrain, which a gate should not have to download.
+    severity = warning if path.lower().endswith(".asset") else error
+    return severity(
+        "lfs-pointer",
+        Location(path),
+        "This is a Git LFS pointer, not the file itself, so it was not checked.",
+        "Fetch it with `git lfs install` and `git lfs pull`; in CI, check out with `lfs: true`.",
+    )
+
+
+def too_large(path: str, size: int) -> Finding:
+    message = f"The file has {size >> 20} MB, over the limit of {MAX_ASSET_BYTES >> 20} MB, so it was not read."
+    return error("too-large", Location(path), message, "Split it, or list it under `exclude` in migrate.toml.")
+
+
+def merge_conflict(path: str, content: bytes) -> Finding | None:
+    if b"<" not in content and b">" not in content:  # one memchr each, which spares most files the slower search
+        return None
+    found = _CONFLICT.search(b"\n" + content[:8]) or _CONFLICT.search(content)
+    if found is None:
+        return None
+    line = content.count(b"\n", 0, found.start() + 1) + 1 if found.start() else 1
+    return error(
+        "merge-conflict",
+        Location(path, line),
+        "The file holds unresolved merge-conflict markers.",
+        "Resolve the conflict, then run again. The file was left as it is.",
+    )
+
+
+def require_text(asset: Asset) -> None:
+    """Raises unless the file is Unity's text format. Quick enough for every file of a project."""
+    path, content = asset.path, asset.content
+    if content.startswith(LFS_POINTER):
+        raise AssetError(lfs_pointer(path))
+    is_yaml = content.startswith((b"%YAML", BOM + b"%YAML"))
+    if not is_yaml and content.startswith(b"\0"):
+        remedy = "In Unity, set Project Settings > Editor > Asset Serialization to Force Text, then run again."
+        message = "The file is binary-serialized, so it was neither migrated nor checked."
+        raise AssetError(warning("binary-asset", Location(path), message, remedy))
+    if conflict := merge_conflict(path, content):
+        raise AssetError(conflict)
+    if not is_yaml and content.strip():
+        message = "The file does not start with Unity's `%YAML` line in UTF-8."
+        raise AssetError(error("malformed-asset", Location(path), message, _RESTORE))
+    if b"\n--- !u!" not in content:
+        raise _truncated(asset, "it holds no object")
+    if b"\0" in content:
+        raise _truncated(asset, "part of it is zero bytes", content.index(b"\0"))
+    if not content.endswith(b"\n"):
+        require_whole(asset)
+
+
+def require_whole(asset: Asset) -> None:
+    """Raises if the file was cut short, as far as its own contents show."""
+    for listed in _LISTED.findall(asset.content):
+        if (file_id := int(listed)) and file_id not in asset.starts:
+            raise _truncated(asset, f"a GameObject lists component {file_id}, which the file does not hold")
+    try:
+        if not asset.content.endswith(b"\n"):
+            asset.document_at(len(asset.content) - 1).fields  # noqa: B018
+    except AssetError:
+        raise _truncated(asset, "it ends in the middle of an object") from None
+
+
+def _truncated(asset: Asset, evidence: str, offset: int | None = None) -> AssetError:
+    line = asset.line_at(max(len(asset.content) - 1, 0) if offset is None else offset)
+    message = f"The file is cut off or damaged: {evidence}."
+    return AssetError(error("truncated-asset", Location(asset.path, line), message, _RESTORE))

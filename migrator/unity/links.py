@@ -1,0 +1,67 @@
+"""How one file's own objects and prefab instances hang together."""
+
+import re
+from collections import defaultdict
+from functools import cached_property
+
+from migrator.unity.asset import Asset
+from migrator.unity.instances import Instance, instances_in
+
+_STRIPPED = re.compile(rb" stripped\r?\n")
+_OWNER = re.compile(rb"\n  m_GameObject: \{fileID: (-?\d{1,20})\}")
+_FATHER = re.compile(rb"\n  m_Father: \{fileID: (-?\d{1,20})\}")
+
+
+class Links:
+    def __init__(self, asset: Asset) -> None:
+        self.asset = asset
+        self.instances = {instance.file_id: instance for instance in instances_in(asset)}
+
+    @cached_property
+    def stripped(self) -> dict[int, tuple[int, int]]:
+        """For each stripped document: its instance, and the ID in that instance's source."""
+        documents = (self.asset.document_at(found.start()) for found in _STRIPPED.finditer(self.asset.content))
+        return {
+            document.file_id: (
+                document.reference("m_PrefabInstance", "m_PrefabInternal").file_id,
+                document.reference("m_CorrespondingSourceObject", "m_PrefabParentObject").file_id,
+            )
+            for document in documents
+            if document.is_stripped
+        }
+
+    @cached_property
+    def aliases(self) -> dict[int, dict[int, int]]:
+        """By instance: the stripped document for each source ID."""
+        aliases = defaultdict[int, dict[int, int]](dict)
+        for file_id, (instance_id, source_id) in self.stripped.items():
+            aliases[instance_id][source_id] = file_id
+        return aliases
+
+    @cached_property
+    def components(self) -> dict[int, list[int]]:
+        """By GameObject: an offset into each component that names it as its owner."""
+        return self._offsets_by(_OWNER)
+
+    @cached_property
+    def transforms(self) -> dict[int, list[int]]:
+        """By parent transform, 0 for none: an offset into each child transform."""
+        return self._offsets_by(_FATHER)
+
+    @cached_property
+    def instances_under(self) -> dict[int, list[Instance]]:
+        grouped = defaultdict(list)
+        for instance in self.instances.values():
+            grouped[instance.parent_transform].append(instance)
+        return dict(grouped)
+
+    def _offsets_by(self, pattern: re.Pattern[bytes]) -> dict[int, list[int]]:
+        grouped = defaultdict(list)
+        for found in pattern.finditer(self.asset.content):
+            grouped[int(found[1])].append(found.end())
+        return dict(grouped)
+
+
+def links_of(asset: Asset) -> Links:
+    links: Links = asset.derived.get("links") or asset.derived.setdefault("links", Links(asset))
+    return links

@@ -1,0 +1,110 @@
+"""Where a project starts, and which of its files Unity sees."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from migrator.findings import Finding, Location, warning
+
+ASSET_SUFFIXES = (".prefab", ".unity", ".asset")
+_GENERATED_FOLDERS = ("Library", "Temp", "Logs", "obj", "node_modules")
+
+
+def is_hidden(name: str) -> bool:
+    """Unity imports no such file or folder."""
+    return name.startswith(".") or name.endswith(("~", ".tmp")) or name.lower() == "cvs"
+
+
+def is_root(folder: Path) -> bool:
+    # A folder named Assets inside a project has a .meta; the project's own has none.
+    return (folder / "Assets").is_dir() and (
+        (folder / "ProjectSettings").is_dir() or not (folder / "Assets.meta").exists()
+    )
+
+
+def root_above(path: Path) -> Path | None:
+    roots = [folder for folder in (path, *path.parents) if is_root(folder)]
+    with_settings = [root for root in roots if (root / "ProjectSettings").is_dir()]
+    enclosing = [root for root in with_settings if path.is_relative_to(root / "Assets")]
+    return next(iter(enclosing or roots), None)
+
+
+def roots_below(folder: Path) -> Iterator[Path]:
+    for parent, folders, _ in os.walk(folder):
+        if "Assets" in folders and is_root(Path(parent)):
+            yield Path(parent)
+            folders.clear()
+        folders[:] = sorted(name for name in folders if not is_hidden(name) and name not in _GENERATED_FOLDERS)
+
+
+class Listing:
+    """The files under `Assets` and `Packages`, and under `outside` folders that the project uses as packages."""
+
+    def __init__(self, root: Path, outside: tuple[str, ...] = ()) -> None:
+        self.files: dict[str, os.DirEntry[str]] = {}
+        self.linked: set[str] = set()
+        """Files that lie outside the project. They are read, and never written."""
+        self.findings: list[Finding] = []
+        self._root = root
+        self._walked = [(root / top).resolve() for top in ("Assets", "Packages")]
+        for top in ("Assets", "Packages"):
+            if (root / top).is_dir():
+                self._walk(top, is_linked=False)
+        for folder in outside:
+            if self._claim(root / folder):
+                self._walk(folder, is_linked=True)
+
+    def _walk(self, top: str, is_linked: bool) -> None:
+        pending = [(top, is_linked)]
+        while pending:
+            folder, is_linked = pending.pop()
+            for entry in self._entries(folder):
+                path, is_link = f"{folder}/{entry.name}", entry.is_symlink()
+                if is_hidden(entry.name) or (is_link and not self._follows(path)):
+                    continue
+                if entry.is_dir():
+                    pending.append((path, is_linked or is_link))
+                elif entry.is_file():
+                    self.files[path] = entry
+                    if is_linked or is_link:
+                        self.linked.add(path)
+
+    def _entries(self, folder: str) -> list[os.DirEntry[str]]:
+        try:
+            with os.scandir(f"{self._root}/{folder}") as entries:
+                return sorted(entries, key=lambda entry: entry.name)
+        except OSError as failure:
+            self.findings.append(unreadable(folder, failure))
+            return []
+
+    def _follows(self, path: str) -> bool:
+        link = self._root / path
+        if not link.exists():
+            problem = "leads nowhere, or in a circle, so it was skipped"
+        elif not self._claim(link):
+            problem = "leads to files that the project already holds, so it was skipped"
+        elif link.is_dir() or path.lower().endswith(ASSET_SUFFIXES):
+            message = "This symbolic link leads out of the project. Its files were read, but are never rewritten."
+            remedy = "Run migrate on the project that owns them, or copy them into this one."
+            self.findings.append(warning("symbolic-link", Location(path), message, remedy))
+            return True
+        else:
+            return True
+        self.findings.append(
+            warning("symbolic-link", Location(path), f"This symbolic link {problem}.", "Repair or remove the link.")
+        )
+        return False
+
+    def _claim(self, path: Path) -> bool:
+        """False where following it would list a file twice."""
+        real = path.resolve()
+        if any(real.is_relative_to(walked) or walked.is_relative_to(real) for walked in self._walked):
+            return False
+        if real.is_dir():
+            self._walked.append(real)
+        return True
+
+
+def unreadable(path: str, failure: OSError) -> Finding:
+    message = f"This could not be read, so it was not checked: {failure.strerror}."
+    return warning("unreadable-file", Location(path), message, "Check its permissions, then run again.")

@@ -1,0 +1,159 @@
+"""A Unity project on disk: its files, their GUIDs, and what refers to what."""
+
+import re
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+from migrator.cache import Cache
+from migrator.findings import Finding, Location, error, warning
+from migrator.unity.asset import AssetError
+from migrator.unity.intact import LFS_POINTER, MAX_ASSET_BYTES, lfs_pointer, merge_conflict, too_large
+from migrator.unity.listing import ASSET_SUFFIXES, Listing, unreadable
+
+Fact = TypeVar("Fact")
+
+_META_GUID = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?guid: *[\"']?([0-9a-fA-F]{32})\b")
+_ANY_GUID = re.compile(rb"guid: (\w{32})")
+# File times can be this coarse (FAT), so a younger file could change again without its stamp changing.
+_SETTLING_NS = 2_000_000_000
+
+
+class Project:
+    """Paths are relative to `root`, with `/`."""
+
+    def __init__(self, root: Path, use_cache: bool = True, outside: tuple[str, ...] = ()) -> None:
+        self.root = root
+        self._settled_before = time.time_ns() - _SETTLING_NS
+        self.listing = Listing(root, outside)
+        self.files = self.listing.files
+        self._cache = Cache("index") if use_cache else None
+        self._stored: dict[str, dict[str, Any]] = (self._cache and self._cache.get(str(root))) or {}
+        self._facts: dict[str, dict[str, Any]] = {}
+        self._is_dirty = False
+
+    @cached_property
+    def assets(self) -> list[str]:
+        return self.with_suffix(*ASSET_SUFFIXES)
+
+    def with_suffix(self, *suffixes: str) -> list[str]:
+        return sorted(path for path in self.files if path.lower().endswith(suffixes))
+
+    def read(self, path: str) -> bytes:
+        entry = self.files[path]
+        try:
+            if (size := entry.stat().st_size) > MAX_ASSET_BYTES:
+                raise AssetError(too_large(path, size))
+            with open(entry, "rb", buffering=0) as file:  # noqa: PTH123 (a Path per file costs more than the read)
+                return file.readall()
+        except OSError as failure:
+            raise AssetError(unreadable(path, failure)) from None
+
+    def fact(self, path: str, name: str, compute: Callable[[bytes], Fact]) -> Fact:
+        """A JSON value that depends on one file's content alone, and is kept until that file changes."""
+        facts = self._facts.get(path) or self._facts_of(path)
+        if name not in facts:
+            try:
+                content = self.read(path)
+            except AssetError:
+                return compute(b"")
+            facts[name] = compute(content)
+            self._is_dirty |= facts["stamp"] is not None
+        value: Fact = facts[name]
+        return value
+
+    def save_index(self) -> None:
+        if self._cache and self._is_dirty:
+            known = {**self._stored, **self._facts}
+            kept = {path: facts for path, facts in known.items() if path in self.files and facts["stamp"]}
+            self._cache.put(str(self.root), kept)
+
+    def _facts_of(self, path: str) -> dict[str, Any]:
+        stamp, stored = self._stamp(path) if self._cache else None, self._stored.get(path)
+        self._facts[path] = stored if stamp and stored and stored["stamp"] == stamp else {"stamp": stamp}
+        return self._facts[path]
+
+    def _stamp(self, path: str) -> str | None:
+        try:
+            status = self.files[path].stat()
+        except OSError:
+            return None
+        if max(status.st_mtime_ns, status.st_ctime_ns) > self._settled_before:
+            return None
+        return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+    def guid_of(self, path: str) -> str:
+        """Empty for a file without a readable `.meta`."""
+        meta = f"{path}.meta"
+        return self.fact(meta, "guid", _guid_in) if meta in self.files else ""
+
+    def path_of(self, guid: str) -> str | None:
+        """The file that a `.meta` gives this GUID. The file itself may be missing."""
+        paths = self._paths_by_guid.get(guid)
+        return next((path for path in paths if path in self.files), paths[0]) if paths else None
+
+    @cached_property
+    def _paths_by_guid(self) -> dict[str, list[str]]:
+        paths = defaultdict(list)
+        for meta in self.with_suffix(".meta"):
+            paths[self.fact(meta, "guid", _guid_in)].append(meta[: -len(".meta")])
+        return dict(paths)
+
+    def meta_findings(self, matters: Callable[[str], bool]) -> list[Finding]:
+        """Duplicate GUIDs and unreadable `.meta` files, for the files that matter."""
+        findings = []
+        for guid, listed in self._paths_by_guid.items():
+            if guid and len(listed) == 1:
+                continue
+            paths = [path for path in listed if path in self.files]
+            if not guid:
+                findings += [self._bad_meta(f"{path}.meta") for path in paths if matters(path)]
+            elif any(map(matters, paths)):
+                findings += [self._duplicate(path, paths[0], guid) for path in paths[1:]]
+        return findings
+
+    def _duplicate(self, path: str, first: str, guid: str) -> Finding:
+        message = f"This file has the same GUID as {first} ({guid}). References were followed to that one."
+        remedy = "Delete the .meta of whichever is the copy, so that Unity gives it a new GUID."
+        return error("duplicate-guid", Location(f"{path}.meta", 2), message, remedy)
+
+    def _bad_meta(self, meta: str) -> Finding:
+        try:
+            content = self.read(meta)
+        except AssetError as failure:
+            return failure.finding
+        if content.startswith(LFS_POINTER):
+            return lfs_pointer(meta)
+        message = "This .meta holds no GUID that can be read, so references to its file cannot be followed."
+        remedy = "Restore it from version control."
+        return merge_conflict(meta, content) or warning("malformed-asset", Location(meta), message, remedy)
+
+    def guids_in(self, asset: str) -> list[str]:
+        """Every GUID that the asset mentions, even if it cannot be understood."""
+        return self.fact(asset, "mentions", _guids_in).split()
+
+    def dependents(self, paths: Iterable[str], among: Iterable[str]) -> set[str]:
+        """Those assets that refer to any of these files, directly or through one another."""
+        users = defaultdict(list)
+        for asset in among:
+            for guid in self.guids_in(asset):
+                users[guid].append(asset)
+        found: set[str] = set()
+        pending = list(paths) if users else []
+        while pending:
+            new = [user for user in users.get(self.guid_of(pending.pop()), ()) if user not in found]
+            found.update(new)
+            pending += new
+        return found
+
+
+def _guid_in(meta: bytes) -> str:
+    guids = set(_META_GUID.findall(meta))
+    return guids.pop().decode().lower() if len(guids) == 1 else ""
+
+
+def _guids_in(content: bytes) -> str:
+    return b" ".join(sorted(set(_ANY_GUID.findall(content)))).decode().lower()

@@ -1,0 +1,122 @@
+"""Serialized values. Every scalar stays text, so `02000000`, `-0` and an all-digit GUID cannot drift."""
+
+import re
+import struct
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+
+class Block(dict[str, Any]):
+    """A mapping written one key to a line. A parsed one knows where its keys start; a copy knows its original."""
+
+    starts: Sequence[int] = ()
+    original: "Block | None" = None
+
+    def insert_after(self, previous: str | None, key: str, value: object) -> None:
+        """Adds a key after another, or first."""
+        entries = list(self.items())
+        entries.insert(0 if previous is None else list(self).index(previous) + 1, (key, value))
+        self.clear()
+        self.update(entries)
+
+    def rename(self, old: str, new: str) -> None:
+        self.insert_after(old, new, self[old])
+        del self[old]
+
+
+class Flow(dict[str, Any]):
+    """A mapping written in braces, such as a reference or a vector."""
+
+
+class Items(list[Any]):
+    """A sequence. A parsed one, if written one item to a line, knows where its items start."""
+
+    starts: Sequence[int] = ()
+
+
+class Reference(NamedTuple):
+    """An object in the same file, or with a GUID in another."""
+
+    file_id: int = 0
+    guid: str = ""
+    type: int = 0
+
+    def __bool__(self) -> bool:
+        return self.file_id != 0
+
+    def as_value(self) -> Flow:
+        if not self.guid:
+            return Flow(fileID=str(self.file_id))
+        return Flow(fileID=str(self.file_id), guid=self.guid, type=str(self.type))
+
+
+class BadValueError(ValueError):
+    """A field does not hold the kind of value that Unity writes there."""
+
+
+def editable_copy(value: Any) -> Any:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, list):
+        return Items(map(editable_copy, value))
+    copied = {key: item if type(item) is str else editable_copy(item) for key, item in value.items()}
+    if isinstance(value, Flow):
+        return Flow(copied)
+    block = Block(copied)
+    if isinstance(value, Block):
+        block.original = value if value.starts else value.original
+    return block
+
+
+def as_int(value: object) -> int:
+    if isinstance(value, str) and re.fullmatch(r"-?[0-9]{1,20}", value):
+        return int(value)
+    raise BadValueError(f"{_shown(value)} stands where a whole number belongs")
+
+
+def as_reference(value: object) -> Reference:
+    """A missing value counts as no object."""
+    if value is None or value == "":
+        return Reference()
+    if not isinstance(value, dict) or not isinstance(guid := value.get("guid", ""), str):
+        raise BadValueError(f"{_shown(value)} stands where a reference belongs")
+    return Reference(as_int(value.get("fileID")), guid.lower(), as_int(value.get("type", "0")))
+
+
+def as_block(value: object) -> Block:
+    """A missing value counts as an empty block."""
+    if value is None or value == "":
+        return Block()
+    if not isinstance(value, Block):
+        raise BadValueError(f"{_shown(value)} stands where a block of fields belongs")
+    return value
+
+
+def as_list(value: object) -> list[Any]:
+    """A missing value counts as an empty list."""
+    if value is None or value == "":
+        return []
+    if not isinstance(value, list):
+        raise BadValueError(f"{_shown(value)} stands where a list belongs")
+    return value
+
+
+def as_ints(value: object) -> list[int]:
+    """An `int[]`: one run of hex digits, four little-endian bytes to a number, or a list once overrides apply."""
+    if value is None or isinstance(value, list):
+        return [as_int(item or "0") for item in value or ()]
+    if not isinstance(value, str) or not re.fullmatch(r"(?:[0-9a-fA-F]{8})*", value):
+        raise BadValueError(f"{_shown(value)} stands where an array of 8 hex digits per number belongs")
+    return [number for (number,) in struct.iter_unpack("<i", bytes.fromhex(value))]
+
+
+def ints_text(numbers: Iterable[int]) -> str:
+    try:
+        return b"".join(struct.pack("<i", number) for number in numbers).hex()
+    except struct.error:
+        raise BadValueError("an array holds a number too large for 32 bits") from None
+
+
+def _shown(value: object) -> str:
+    text = repr(value)
+    return text if len(text) <= 60 else f"{text[:57]}..."

@@ -1,0 +1,71 @@
+"""Reads the fields of one Unity object, keeping where each key starts."""
+
+from typing import Any
+
+from ruamel.yaml import events
+from ruamel.yaml.cyaml import CParser  # type: ignore[attr-defined]
+from ruamel.yaml.error import YAMLError
+
+from migrator.unity.values import Block, Flow, Items
+
+MAX_NESTING = 200
+REPEATED = "\0"
+"""Unity writes a key twice when a class and its base both declare it. A repeat gets this mark and a number."""
+
+
+class ParseError(Exception):
+    def __init__(self, problem: str, line: int = 0) -> None:
+        super().__init__(problem)
+        self.line = line
+        """Counted from 0 in the parsed text."""
+
+
+def parse(text: str) -> Any:
+    """The text's one value, made of `Block`, `Flow`, `Items` and strings."""
+    next_event = CParser(text).get_event
+    try:
+        next_event()
+        if isinstance(next_event(), events.StreamEndEvent):
+            return ""
+        value = _read(next_event(), next_event, 0)
+        next_event()
+        if not isinstance(extra := next_event(), events.StreamEndEvent):
+            raise ParseError("a second document starts here without Unity's header", extra.start_mark.line)
+    except YAMLError as failure:
+        mark = getattr(failure, "problem_mark", None)
+        problem = getattr(failure, "problem", None) or "it holds a control character"
+        raise ParseError(problem, mark.line if mark else 0) from None
+    return value
+
+
+def _read(event: Any, next_event: Any, depth: int) -> Any:
+    kind = type(event)
+    if kind is events.ScalarEvent:
+        return event.value
+    if depth > MAX_NESTING:
+        raise ParseError(f"values are nested more than {MAX_NESTING} deep", event.start_mark.line)
+    if kind is events.MappingStartEvent:
+        return _read_mapping(event.flow_style, next_event, depth + 1)
+    if kind is not events.SequenceStartEvent:
+        raise ParseError("it uses a YAML alias, which Unity never writes", event.start_mark.line)
+    items, starts = Items(), []
+    while type(item := next_event()) is not events.SequenceEndEvent:
+        starts.append(item.start_mark.index)
+        items.append(_read(item, next_event, depth + 1))
+    if not event.flow_style:
+        items.starts = starts
+    return items
+
+
+def _read_mapping(is_flow: bool, next_event: Any, depth: int) -> Block | Flow:
+    mapping, starts = (Flow() if is_flow else Block()), list[int]()
+    while type(key := next_event()) is events.ScalarEvent:
+        name = key.value if key.value not in mapping else f"{key.value}{REPEATED}{len(starts)}"
+        starts.append(key.start_mark.index)
+        value = next_event()
+        mapping[name] = value.value if type(value) is events.ScalarEvent else _read(value, next_event, depth)
+    if type(key) is not events.MappingEndEvent:
+        raise ParseError("a key is not plain text", key.start_mark.line)
+    if isinstance(mapping, Block):
+        mapping.starts = starts
+    return mapping

@@ -1,0 +1,151 @@
+"""Writes changed fields back: whatever kept its value keeps its text, and the rest is written as Unity would."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from migrator.unity.values import Block, Flow, Items
+from migrator.unity.yaml_parse import REPEATED
+
+WRAP_COLUMN = 80
+_PLAIN = re.compile(r"""(?![-?](?: |$)|[ ,\[\]{}#&*!|>'"%@`:])(?!.*(?:: | #|[ :]$))[ -~]*""")
+
+
+@dataclass(frozen=True)
+class Style:
+    """How one file is laid out."""
+
+    newline: str = "\n"
+    wraps: bool = True
+    quotes_brackets: bool = False
+    """Recent editors quote a scalar such as `m_Tags.Array.data[0]`."""
+
+
+def write_new(fields: dict[str, Any], style: Style, indent: int = 2) -> str:
+    """A block of fields that has no earlier text."""
+    return "".join(" " * indent + _entry(key, value, indent, style) for key, value in fields.items())
+
+
+def write_changed(text: str, old: Block, new: Block, style: Style) -> str:
+    """`text` is what `old` was parsed from, and ends with a line ending."""
+    return text[: old.starts[0]] + _Rewriter(text, style).block(old, new, len(text))
+
+
+@dataclass(frozen=True)
+class _Rewriter:
+    text: str
+    style: Style
+
+    def block(self, old: Block, new: dict[str, Any], end: int) -> str:
+        """From the first key on, as that may follow a sequence's dash."""
+        indent = old.starts[0] - self._line_start(old.starts[0])
+        ends = [*map(self._line_start, old.starts[1:]), end]
+        spans = dict(zip(old, zip(old.starts, ends, strict=True), strict=True))
+        gone = [key for key in old if key not in new]
+        entries = []
+        for key, value in new.items():
+            source = key if key in old else _renamed_from(gone, old, value)
+            if source is None:
+                entries.append(_entry(key, value, indent, self.style))
+            else:
+                entries.append(self._kept_entry(source, old[source], key, value, indent, *spans[source]))
+        return (" " * indent).join(entries)
+
+    def _kept_entry(self, old_key: str, old: Any, key: str, new: Any, indent: int, start: int, end: int) -> str:
+        name, after_key = key.partition(REPEATED)[0], start + len(old_key.partition(REPEATED)[0])
+        if same(old, new):
+            return self.text[start:end] if key == old_key else name + self.text[after_key:end]
+        if isinstance(old, Block) and isinstance(new, Block) and new:
+            return name + self.text[after_key : old.starts[0]] + self.block(old, new, end)
+        if isinstance(old, Items) and old.starts and isinstance(new, list) and new:
+            return name + self.text[after_key : self._line_start(old.starts[0])] + self._items(old, new, end)
+        return _entry(name, new, indent, self.style)
+
+    def _items(self, old: Items, new: list[Any], end: int) -> str:
+        bounds = [*map(self._line_start, old.starts), end]
+        indent = self.text.index("-", bounds[0]) - bounds[0]
+        places = {id(item): place for place, item in enumerate(old) if isinstance(item, Block)}
+        lines = []
+        for position, item in enumerate(new):
+            place = places.get(id(item.original), position) if isinstance(item, Block) else position
+            if place < len(old) and same(old[place], item):
+                lines.append(self.text[bounds[place] : bounds[place + 1]])
+            elif place < len(old) and isinstance(item, Block) and item.original is old[place] and item:
+                dash = self.text[bounds[place] : old[place].starts[0]]
+                lines.append(dash + self.block(old[place], item, bounds[place + 1]))
+            else:
+                lines.append(_item(item, indent, self.style))
+        return "".join(lines)
+
+    def _line_start(self, offset: int) -> int:
+        return self.text.rfind("\n", 0, offset) + 1
+
+
+def _renamed_from(gone: list[str], old: Block, value: Any) -> str | None:
+    original = getattr(value, "original", None)
+    source = next((key for key in gone if old[key] is original or same(old[key], value)), None)
+    if source is not None:
+        gone.remove(source)
+    return source
+
+
+def same(first: Any, second: Any) -> bool:
+    """Equal, and with keys in the same order."""
+    if first != second:
+        return False
+    if isinstance(first, Block):
+        return list(first) == list(second) and all(
+            same(value, second[key]) for key, value in first.items() if type(value) is not str
+        )
+    return not isinstance(first, list) or all(map(same, first, second))
+
+
+def _entry(key: str, value: Any, indent: int, style: Style) -> str:
+    if isinstance(value, list) and value:
+        return f"{key}:{style.newline}" + "".join(_item(item, indent, style) for item in value)
+    if isinstance(value, dict) and value and not isinstance(value, Flow):
+        return f"{key}:{style.newline}" + write_new(value, style, indent + 2)
+    return f"{key}: {_inline(value, indent + len(key) + 2, indent + 2, style)}{style.newline}"
+
+
+def _item(value: Any, indent: int, style: Style) -> str:
+    dash = " " * indent + "- "
+    if isinstance(value, list) and value:
+        return dash + "".join(_item(item, indent + 2, style) for item in value)[indent + 2 :]
+    if isinstance(value, dict) and value and not isinstance(value, Flow):
+        return dash + write_new(value, style, indent + 2)[indent + 2 :]
+    return dash + _inline(value, indent + 2, indent + 2, style) + style.newline
+
+
+def _inline(value: Any, column: int, indent: int, style: Style, in_flow: bool = False) -> str:
+    if isinstance(value, str):
+        return _scalar(value, style, in_flow)
+    if isinstance(value, list):
+        return f"[{', '.join(_inline(item, column, indent, style, True) for item in value)}]"
+    text, column = "{", column + 1
+    for position, (key, item) in enumerate(value.items()):
+        if position and style.wraps and column + 1 > WRAP_COLUMN:
+            text, column = f"{text},{style.newline}{' ' * indent}", indent
+        elif position:
+            text, column = f"{text}, ", column + 2
+        pair = f"{key}: {_inline(item, column, indent, style, True)}"
+        text, column = text + pair, column + len(pair)
+    return text + "}"
+
+
+def _scalar(text: str, style: Style, in_flow: bool) -> str:
+    special = ",[]{}:?" if in_flow else "[]" if style.quotes_brackets else ""
+    if _PLAIN.fullmatch(text) and not any(mark in text for mark in special) and (text or not in_flow):
+        return text
+    if text.isascii() and text.isprintable():
+        return "'" + text.replace("'", "''") + "'"
+    return '"' + "".join(map(_escaped, text)) + '"'
+
+
+def _escaped(character: str) -> str:
+    code = ord(character)
+    if character in '"\\':
+        return f"\\{character}"
+    if 32 <= code < 127:
+        return character
+    return f"\\x{code:02X}" if code < 256 else f"\\u{code:04X}" if code < 65536 else f"\\U{code:08X}"
