@@ -74,7 +74,8 @@ def _split(
     if not is_ordered or len(sensors) - len(known) > 1:
         return None
     width_left = sum(shapes[name][0] for name in vectors) - sum(shape[0] for shape in known if len(shape) == 1)
-    parts, images_left = [], list(images)
+    parts: list[tuple[str, tuple[int, ...]]] = []
+    images_left = list(images)
     for sensor in sensors:
         shape = sensor.shape
         if shape is None and width_left > 0:

@@ -139,7 +139,7 @@ def _memories(model: runtime.Model, tensors: dict[str, str], actions: list[str])
 
 def _with_lstm_states_as_inputs(graph: Graph) -> tuple[Graph, dict[str, str]]:
     """Early exports have no memory output: Barracuda itself carried each LSTM's state from step to step."""
-    nodes, inputs, carried = [], dict(graph.inputs), {}
+    nodes, inputs, carried = list[Node](), dict(graph.inputs), dict[str, str]()
     for node in graph.nodes:
         if node.op == "LSTM":
             states = [f"{node.name}#{len(nodes)}{state}" for state in "hc"]

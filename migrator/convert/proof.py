@@ -5,6 +5,7 @@ compared draw by draw, so normal noise becomes an input of both, and a discrete 
 its sampler.
 """
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -51,6 +52,7 @@ class _Rollout:
         self._old_worker = worker_for(_with_noise_as_inputs(old.graph, old.noise_nodes))
         self._shapes = {name: [size or _AGENTS for size in spec.shape or ()] for name, spec in graph.inputs.items()}
         self._new_state = {name: np.zeros(shape) for name, shape in self._shapes.items() if name == names.MEMORY_IN}
+        self._usual = {name: _usual_values(old, name) for name in old.observations}
         carried = [*old.memories, *filter(None, [old.roles.get(names.PREVIOUS_ACTION)])]
         self._old_states = [{name: np.zeros(old.inputs[name]) for name in carried} for _ in range(_AGENTS)]
 
@@ -58,7 +60,8 @@ class _Rollout:
         """Without noise, the original stands for the new model's deterministic output."""
         feed = self._observations() | self._masks() | self._draws() | self._new_state
         got = self._new_worker.run(feed)
-        self._new_state = dict.fromkeys(self._new_state, got[names.MEMORY_OUT])
+        if self._new_state:
+            self._new_state = {names.MEMORY_IN: got[names.MEMORY_OUT]}
         for agent, state in enumerate(self._old_states):
             given, ours = (
                 {name: rows[agent] for name, rows in side.items() if len(rows) == _AGENTS} for side in (feed, got)
@@ -83,7 +86,10 @@ class _Rollout:
         if self._samplers:
             sampled = [ours[name] for name in self._samplers]
         else:
-            sampled, likeliest = self._by_branch(ours[names.DISCRETE]), [*map(np.argmax, self._by_branch(likeliest))]
+            sampled, likeliest = (
+                self._by_branch(ours[names.DISCRETE]),
+                np.array([*map(np.argmax, self._by_branch(likeliest))]),
+            )
         for old, new, choice in zip(self._by_branch(logits), sampled, likeliest, strict=True):
             possible = old != -np.inf
             yield "log-probabilities", _difference(new[possible], old[possible])
@@ -94,10 +100,15 @@ class _Rollout:
         return np.split(row, np.cumsum(self._new.branches)[:-1])
 
     def _observations(self) -> Feed:
-        feed = {}
+        feed, start = {}, 0
         for observation in self._new.layout.observations:
             values = self._random.random(self._shapes[observation.name], np.float32)
-            feed[observation.name] = ((values if values.ndim == 4 else 2 * values - 1).T * _SCALES).T
+            if values.ndim == 4:
+                feed[observation.name] = values * _SCALES[:, None, None, None]
+            else:
+                centre, spread = self._usual[observation.source][:, start : start + values.shape[1]]
+                feed[observation.name] = centre + spread * (2 * values - 1) * _SCALES[:, None]
+                start += values.shape[1]
         return feed
 
     def _masks(self) -> Feed:
@@ -109,7 +120,7 @@ class _Rollout:
         return {names.MASKS: np.hstack(parts).astype(np.float32)} if parts else {}
 
     def _draws(self) -> Feed:
-        shapes = {f"{new}#draws": (_AGENTS, np.prod(shape)) for new, shape in self._new.noise.values()}
+        shapes = {f"{new}#draws": (_AGENTS, math.prod(shape)) for new, shape in self._new.noise.values()}
         if names.EPSILON in self._shapes:
             shapes[names.EPSILON] = (_AGENTS, self._shapes[names.EPSILON][1])
         return {name: self._random.standard_normal(shape, np.float32) for name, shape in shapes.items()}
@@ -129,6 +140,23 @@ class _Rollout:
         for name, (new, shape) in self._new.noise.items():
             feed[f"{name}#draws"] = given[f"{new}#draws"].reshape(shape) * is_noisy
         return feed
+
+
+def _usual_values(old: Policy, observation: str) -> Array:
+    """Each value's centre and spread, read from the policy's normalisation if it has one.
+
+    Far from them every input is clipped, which hides faults and makes the sums so large that rounding decides.
+    """
+    size = math.prod(old.inputs[observation])
+    centre, spread, current = np.zeros(size), np.ones(size), observation
+    for node in old.graph.nodes:
+        if node.inputs[:1] == (current,) and node.op in ("Sub", "Div", "Mul"):
+            constant = old.graph.constants.get(node.inputs[1], np.empty(0)).ravel()
+            if constant.size == size and node.op == "Sub":
+                centre, current = centre + spread * constant, node.outputs[0]
+            elif constant.size == size and np.isfinite(constant).all() and constant.all():
+                spread, current = spread * constant if node.op == "Div" else spread / constant, node.outputs[0]
+    return np.array([centre, spread], np.float32)
 
 
 def _with_noise_as_inputs(graph: Graph, noise_nodes: Iterable[Node]) -> Graph:

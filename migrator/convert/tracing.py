@@ -60,6 +60,7 @@ class Tracer:
 
     def run(self, inputs: Mapping[str, Value], noise: Noise) -> dict[str, Value]:
         values: dict[str, Value] = {**self._graph.constants, **inputs}
+        results: Value | tuple[Value, ...]
         for node in self._graph.nodes:
             operands = [values[name] if name else None for name in node.inputs]
             if node.op in ("RandomNormal", "RandomNormalLike"):
@@ -210,7 +211,7 @@ class Tracer:
         operands = [operand.astype(np.float32) for operand in weights if operand is not None]
         if len(operands) == 1:
             operands.append(np.zeros(blank.shape[1], np.float32))
-        settings = {"kernel_shape": kernel, "strides": list(attributes.get("strides", [1, 1]))}
+        settings: dict[str, Any] = {"kernel_shape": kernel, "strides": list(attributes.get("strides", [1, 1]))}
         result = self._builder.node(node.op, [image, *operands], blank.shape[1:], pads=[*before, *after], **settings)
         return Traced(result.cells[None])
 
@@ -230,9 +231,10 @@ class Tracer:
         hot = Traced(np.moveaxis(self._indicators(indices, int(depth.item())), -1, node.attributes.get("axis", -1)))
         return self.binary("Add", self.binary("Mul", hot, on - off), off)
 
-    def _lstm(self, node: Node, *operands: Any) -> tuple[Traced, ...]:
+    def _lstm(self, node: Node, *operands: Any) -> tuple[Value, ...]:
         """One step, as dense layers. ONNX orders the gates input, output, forget, cell."""
-        x, weights, recurrence, biases, _, hidden, cell, peepholes = (*operands, *[None] * 5)[:8]
+        padded: list[Any] = [*operands, *[None] * 5]
+        x, weights, recurrence, biases, _, hidden, cell, peepholes = padded[:8]
         is_constant = not any(isinstance(operand, Traced) for operand in (weights, recurrence, biases))
         if not is_constant or hidden is None or cell is None or peepholes is not None:
             raise _unsupported(node)
