@@ -1,0 +1,135 @@
+"""The inner loops, as Numba intrinsics on LLVM vectors."""
+
+import functools
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+
+from runtime.backends.burst.kernels.abi import FLOAT, OPCODES, PANEL, TILE_ROWS, WORD
+from runtime.backends.burst.kernels.functions import function_for, maximum
+from runtime.backends.burst.kernels.intrinsics import on_words
+from runtime.backends.burst.kernels.machine import host
+from runtime.backends.burst.kernels.vectors import FLOAT32, FLOAT64, INT64, Vector, pointer
+
+LANES = host().lanes
+# A tile's sums must fit the vector registers. AVX-512 has 32, and holds a panel's row in one.
+TILE_PANELS = 4 if host().has_avx512 else 1
+ROW_PANELS = 4
+
+_ELEMENTS = {"float32": (FLOAT32, FLOAT), "float64": (FLOAT64, WORD), "int64": (INT64, WORD)}
+
+
+def _apply_function(builder: Any, opcode: Any, count: Any, target: Any, *sources: Any) -> None:
+    """Works in whole vectors, so every array must have room for `count` rounded up to a panel."""
+    done = builder.append_basic_block()
+    switch = builder.switch(opcode, done)
+    for (kind, name), case in OPCODES.items():
+        block = builder.append_basic_block()
+        switch.add_case(INT64(case), block)
+        builder.position_at_end(block)
+        (element, size), converts = _ELEMENTS[kind], name.startswith("to_")
+        target_size = _ELEMENTS[name.removeprefix("to_")][1] if converts else size
+        lanes = LANES if size == target_size == FLOAT else 1
+        with cgutils.for_range_slice(builder, INT64(0), count, INT64(lanes)) as (index, _):
+            offset = builder.mul(index, INT64(size))
+            arguments = [Vector.load(builder, element, lanes, source, offset) for source in sources]
+            function_for(kind, name)(*arguments).store(target, builder.mul(index, INT64(target_size)))
+        _keep_rolled(builder, block)
+        builder.branch(done)
+    builder.position_at_end(done)
+
+
+def _keep_rolled(builder: Any, before_loop: Any) -> None:
+    """Unrolling all of these loops would double the time to compile."""
+    module, (header,) = builder.module, before_loop.terminator.operands
+    hint = module.add_metadata(["llvm.loop.unroll.disable"])
+    loop = ir.MDValue(module, [hint], name=str(len(module.metadata)))
+    loop.operands = (loop, hint)  # a loop's metadata starts with itself
+    for block in builder.function.blocks:
+        if block is not before_loop and block.is_terminated and list(block.terminator.operands) == [header]:
+            block.terminator.set_metadata("llvm.loop", loop)
+
+
+def _fill_floats(builder: Any, target: Any, source: Any, count: Any) -> None:
+    """`count` is at least LANES; the last vector overlaps the one before."""
+    vector = Vector.repeat(builder, builder.load(pointer(builder, source, to=FLOAT32)), LANES)
+    last = builder.mul(builder.sub(count, INT64(LANES)), INT64(FLOAT))
+    with cgutils.for_range_slice(builder, INT64(0), last, INT64(LANES * FLOAT)) as (offset, _):
+        vector.store(target, offset)
+    vector.store(target, last)
+
+
+def _reduce_row(combine: Callable[[Vector, Vector], Vector], start: float, builder: Any, row: Any, count: Any) -> Any:
+    def fold(total: Vector, first: Any, last: Any) -> Vector:
+        slot = cgutils.alloca_once_value(builder, total.value)
+        with cgutils.for_range_slice(builder, first, last, INT64(total.lanes)) as (index, _):
+            values = Vector.load(builder, FLOAT32, total.lanes, row, builder.mul(index, INT64(FLOAT)))
+            builder.store(combine(values, Vector(builder, builder.load(slot))).value, slot)
+        return Vector(builder, builder.load(slot))
+
+    in_vectors = builder.and_(count, INT64(-LANES))
+    total = fold(Vector.repeat(builder, FLOAT32(start), LANES), INT64(0), in_vectors)
+    while total.lanes > 1:
+        half = total.lanes // 2
+        total = combine(total.pick(range(half)), total.pick(range(half, total.lanes)))
+    return fold(total, in_vectors, count).first()
+
+
+def _multiply_tile(
+    height: int,
+    panels: int,
+    builder: Any,
+    left: Any,
+    row_offsets: Any,
+    rows: Any,
+    term_offsets: Any,
+    terms: Any,
+    right: Any,
+    term_stride: Any,
+    panel_stride: Any,
+    bias: Any,
+    target: Any,
+    target_stride: Any,
+) -> None:
+    """target[r, c] = bias[c] + the sum over t of left[row_offsets[r] + term_offsets[t]] * right[t, c].
+
+    The sums stay in registers. With fewer than `height` rows left, the last one is computed several times over.
+    """
+
+    def entry(table: Any, index: Any) -> Any:
+        return builder.load(pointer(builder, table, builder.mul(index, INT64(WORD)), INT64))
+
+    last = builder.sub(rows, INT64(1))
+    indices = [builder.select(builder.icmp_signed("<", INT64(n), last), INT64(n), last) for n in range(height)]
+    starts = [builder.add(left, entry(row_offsets, index)) for index in indices]
+    columns = [INT64(n * PANEL * FLOAT) for n in range(panels)]
+    panel_starts = [builder.add(right, builder.mul(panel_stride, INT64(n))) for n in range(panels)]
+    biases = [Vector.load(builder, FLOAT32, PANEL, bias, column) for column in columns]
+    sums = [[cgutils.alloca_once_value(builder, each.value) for each in biases] for _ in indices]
+
+    with cgutils.for_range(builder, terms) as loop:
+        offset, weight_offset = entry(term_offsets, loop.index), builder.mul(loop.index, term_stride)
+        weights = [Vector.load(builder, FLOAT32, PANEL, start, weight_offset) for start in panel_starts]
+        for start, slots in zip(starts, sums, strict=True):
+            factor = Vector.repeat(builder, builder.load(pointer(builder, start, offset, FLOAT32)), PANEL)
+            for weight, slot in zip(weights, slots, strict=True):
+                builder.store(factor.multiply_add(weight, Vector(builder, builder.load(slot))).value, slot)
+
+    for index, slots in zip(indices, sums, strict=True):
+        row = builder.add(target, builder.mul(index, target_stride))
+        for column, slot in zip(columns, slots, strict=True):
+            Vector(builder, builder.load(slot)).store(row, column)
+
+
+apply_function = on_words(_apply_function)
+fill_floats = on_words(_fill_floats)
+sum_of_row = on_words(functools.partial(_reduce_row, operator.add, 0.0), types.float32)
+max_of_row = on_words(functools.partial(_reduce_row, maximum, float("-inf")), types.float32)
+multiply_wide_tile = on_words(functools.partial(_multiply_tile, TILE_ROWS, TILE_PANELS))
+multiply_tile = on_words(functools.partial(_multiply_tile, TILE_ROWS, 1))
+multiply_wide_row = on_words(functools.partial(_multiply_tile, 1, ROW_PANELS))
+multiply_row = on_words(functools.partial(_multiply_tile, 1, 1))

@@ -1,0 +1,243 @@
+"""The kernels, in Numba's Python. All arguments are 64-bit integers; `plan.steps` writes the fields that they read.
+
+Kernels call each other by address, so that each is compiled just once.
+"""
+
+from runtime.backends.burst.kernels import simd
+from runtime.backends.burst.kernels.abi import (
+    BLOCK,
+    FLOAT,
+    PANEL,
+    REGISTER_BYTES,
+    ROW_MAX,
+    ROW_SUM,
+    STEP_WORDS,
+    TILE_ROWS,
+    WORD,
+)
+from runtime.backends.burst.kernels.intrinsics import (
+    atomic_add,
+    atomic_read,
+    call,
+    copy_bytes,
+    floats,
+    half_words,
+    quotient,
+    read,
+    shift_right,
+    smaller,
+    words,
+    wrapping_product,
+)
+from runtime.backends.burst.kernels.simd import LANES, ROW_PANELS, TILE_PANELS
+
+# SplitMix64's constants, as signed numbers.
+_GAMMA, _MIX_1, _MIX_2 = (n - 2**64 for n in (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB))
+
+
+def run(plan: int) -> int:
+    """Runs a plan on this thread. Returns 0, or the number from 1 of the step that refused its data."""
+    table, steps, scratch = read(plan, 3)
+    for step in range(steps):
+        kernel, fields, units = read(table + step * STEP_WORDS * WORD, 3)
+        if call(kernel, fields, scratch, 0, units):
+            return step + 1
+    return 0
+
+
+def run_shared(plan: int, scratch: int, progress: int, pause: int) -> int:
+    """Runs a plan with whichever other threads call this too. `progress` counts each step's units taken and done.
+
+    A thread waits only for work that another has begun, so one that starts late, or never, holds nobody up.
+    """
+    table, steps = read(plan, 2)
+    for step in range(steps):
+        kernel, fields, units, share = read(table + step * STEP_WORDS * WORD, 4)
+        taken = progress + (2 * step + 1) * WORD
+        while True:
+            first = atomic_add(taken, share)
+            if first >= units:
+                break
+            if call(kernel, fields, scratch, first, smaller(first + share, units)):
+                words(progress)[0] = step + 1
+            atomic_add(taken + WORD, share)
+        while atomic_read(taken + WORD) < share * quotient(units + share - 1, share):
+            call(pause)
+    return int(words(progress)[0])
+
+
+def apply(opcode: int, count: int, target: int, a: int, b: int, c: int) -> int:
+    simd.apply_function(opcode, count, target, a, b, c)
+    return 0
+
+
+def move(
+    size: int, rows: int, columns: int, target: int, to_row: int, to_column: int, source: int, row: int, column: int
+) -> int:
+    """Copies a block of elements of `size` bytes, with a row and a column stride on each side."""
+    if to_row == to_column * columns and row == column * columns:
+        rows, columns = 1, rows * columns
+    elif columns < 8 and rows > columns:
+        rows, columns, to_row, to_column, row, column = columns, rows, to_column, to_row, column, row
+    for _ in range(rows):
+        if to_column == size and column == size:
+            copy_bytes(target, source, columns * size)
+        elif size == WORD:
+            for n in range(columns):
+                words(target + n * to_column)[0] = words(source + n * column)[0]
+        elif to_column == size and column == 0 and columns >= LANES:
+            simd.fill_floats(target, source, columns)
+        else:
+            for n in range(columns):
+                half_words(target + n * to_column)[0] = half_words(source + n * column)[0]
+        target += to_row
+        source += row
+    return 0
+
+
+def chain(fields: int, scratch: int, first: int, last: int) -> int:
+    """Element-wise functions, fused: loads a block of each source, applies them all, and stores the last result."""
+    move, apply, sources, functions, rank, height, width, tall, wide = read(fields, 9)
+    grid = fields + 9 * WORD  # how many blocks there are along each axis, innermost first
+    record = (4 + rank) * WORD
+    for unit in range(first, last):
+        rows, columns = height, width
+        if unit or tall < height or wide < width:
+            across, down = read(grid, 2)
+            line = quotient(unit, across)
+            columns = smaller(width, wide - (unit - line * across) * width)
+            rows = smaller(height, tall - (line - quotient(line, down) * down) * height)
+        operand, register, from_row, from_column, source = grid + rank * WORD, scratch, 0, 0, 0
+        for number in range(sources + 1):  # the target follows the sources
+            address, size, row, column = read(operand, 4)
+            rest, axis = unit, 0
+            while rest:
+                blocks = words(grid)[axis]
+                outer = quotient(rest, blocks)
+                address += (rest - outer * blocks) * words(operand)[4 + axis]
+                rest, axis = outer, axis + 1
+            operand += record
+            if number < sources and not functions:
+                source, from_row, from_column = address, row, column
+            elif number < sources:
+                call(move, size, rows, columns, register, columns * size, size, address, row, column)
+                register += REGISTER_BYTES
+            else:
+                for function in range(functions):
+                    opcode, a, b, c = read(operand + function * 4 * WORD, 4)
+                    call(apply, opcode, rows * columns, register, scratch + a, scratch + b, scratch + c)
+                    source, from_row, from_column = register, columns * size, size
+                    register += REGISTER_BYTES
+                call(move, size, rows, columns, address, row, column, source, from_row, from_column)
+    return 0
+
+
+def product(fields: int, scratch: int, first: int, last: int) -> int:
+    """Dense layers, convolutions and batches of matrix products, with bias and activation. A unit is a band of rows."""
+    left, row_table, term_table, terms, right, right_table, term_stride, panel_stride, panels = read(fields, 9)
+    bias, result, height, band, bands, apply, activation, parameter = read(fields + 9 * WORD, 8)
+    stride = panels * PANEL * FLOAT
+    for unit in range(first, last):
+        matrix = quotient(unit, bands)
+        top = (unit - matrix * bands) * band
+        rows = smaller(band, height - top)
+        offsets, target = row_table + (matrix * height + top) * WORD, result + (matrix * height + top) * stride
+        weights = right + words(right_table)[matrix]
+        spare = rows - quotient(rows, TILE_ROWS) * TILE_ROWS
+        tiled = rows - spare if spare == 1 or (spare == 2 and panels >= ROW_PANELS) else rows
+        for one_by_one in range(2):
+            panel = 0
+            step, group, start, stop = (
+                (1, ROW_PANELS, tiled, rows) if one_by_one else (TILE_ROWS, TILE_PANELS, 0, tiled)
+            )
+            while panel < panels and start < stop:
+                wide, column = group > 1 and panel + group <= panels, panel * PANEL * FLOAT
+                row = start
+                while row < stop:
+                    tile = (
+                        left, offsets + row * WORD, stop - row, term_table, terms,
+                        weights + panel * panel_stride, term_stride, panel_stride,
+                        bias + column, target + row * stride + column, stride,
+                    )  # fmt: skip
+                    if one_by_one and wide:
+                        simd.multiply_wide_row(*tile)
+                    elif one_by_one:
+                        simd.multiply_row(*tile)
+                    elif TILE_PANELS > 1 and wide:
+                        simd.multiply_wide_tile(*tile)
+                    else:
+                        simd.multiply_tile(*tile)
+                    row += step
+                panel += group if wide else 1
+        done, count = 0, rows * panels * PANEL
+        while activation >= 0 and done < count:
+            block = target + done * FLOAT
+            call(apply, activation, smaller(BLOCK, count - done), block, block, parameter, parameter)
+            done += BLOCK
+    return 0
+
+
+def reduce_rows(fields: int, scratch: int, first: int, last: int) -> int:
+    """The sum, the maximum or the place of the first maximum in each row of floats. NaN counts as the largest."""
+    kind, source, stride, length, target = read(fields, 5)
+    for unit in range(first, last):
+        row = source + unit * stride
+        if kind == ROW_SUM:
+            floats(target)[unit] = simd.sum_of_row(row, length)
+            continue
+        largest = simd.max_of_row(row, length)
+        if kind == ROW_MAX:
+            floats(target)[unit] = largest
+            continue
+        values, place = floats(row), 0
+        while place + 1 < length and values[place] != largest and values[place] == values[place]:
+            place += 1
+        words(target)[unit] = place
+    return 0
+
+
+def fold(fields: int, scratch: int, first: int, last: int) -> int:
+    """Combines the `length` layers of a contiguous array, a block of each at a time, by any binary function."""
+    apply, opcode, size, source, length, inner, blocks, target = read(fields, 8)
+    layer = scratch + REGISTER_BYTES
+    for unit in range(first, last):
+        outer = quotient(unit, blocks)
+        start = (unit - outer * blocks) * BLOCK
+        count = smaller(BLOCK, inner - start)
+        top = source + (outer * length * inner + start) * size
+        copy_bytes(scratch, top, count * size)
+        for n in range(1, length):
+            copy_bytes(layer, top + n * inner * size, count * size)
+            call(apply, opcode, count, scratch, scratch, layer, layer)
+        copy_bytes(target + (outer * inner + start) * size, scratch, count * size)
+    return 0
+
+
+def gather(fields: int, scratch: int, first: int, last: int) -> int:
+    """Copies the slices that the indices choose, and refuses an index that is out of range."""
+    source, length, slice_bytes, indices, count, target = read(fields, 6)
+    for unit in range(first, last):
+        outer = quotient(unit, count)
+        index = words(indices)[unit - outer * count]
+        if index < 0:
+            index += length
+        if index < 0 or index >= length:
+            return 1
+        copy_bytes(target + unit * slice_bytes, source + (outer * length + index) * slice_bytes, slice_bytes)
+    return 0
+
+
+def uniform(fields: int, scratch: int, first: int, last: int) -> int:
+    """Draws from the open interval (0, 1) by SplitMix64. It is one unit, so that threads cannot reorder the draws."""
+    state, count, target = read(fields, 3)
+    position = words(state)[0]
+    for n in range(count):
+        mixed = wrapping_product(position + n, _GAMMA)
+        mixed = wrapping_product(mixed ^ shift_right(mixed, 30), _MIX_1)
+        mixed = wrapping_product(mixed ^ shift_right(mixed, 27), _MIX_2)
+        floats(target)[n] = (shift_right(mixed, 40) | 1) * 2.0**-24
+    words(state)[0] = position + count
+    return 0
+
+
+KERNELS = (run, run_shared, apply, move, chain, product, reduce_rows, fold, gather, uniform)
