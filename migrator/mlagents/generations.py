@@ -8,14 +8,14 @@ from migrator.mlagents.model_facts import ModelFacts
 from migrator.mlagents.releases import RELEASES, Release
 
 TRAINERS = {
-    "G0": "TensorFlow trainer up to 0.5",
+    "G0": "TensorFlow trainer of 0.5 or earlier",
     "G1": "TensorFlow trainer of 0.6",
-    "G2-bytes": "TensorFlow trainer from 0.7, not converted for Barracuda",
-    "G2-nn": "TensorFlow trainer from 0.7",
+    "G2-bytes": "TensorFlow trainer of 0.7 or later, not converted for Barracuda",
+    "G2-nn": "TensorFlow trainer of 0.7 or later",
     "G2-tf": "TensorFlow trainer, through tf2onnx",
     "G2-old": "PyTorch trainer of 1.4 to 1.6",
     "G2-new": "PyTorch trainer of 1.7 to 1.9",
-    "G3": "PyTorch trainer from 2.0",
+    "G3": "PyTorch trainer of 2.0 or later",
 }
 _NEWEST_MODEL_VERSION = 3
 

@@ -37,15 +37,20 @@ def check_contract(facts: ModelFacts, release: Release, is_policy: bool) -> Iter
 def _refused(facts: ModelFacts, release: Release, refused: Refusal) -> Finding:
     message = f"ML-Agents {release} cannot load this model: {refused.reason}."
     if refused.is_too_old:
-        target = release if release.since("1.0") else LAST_CONFIRMED
-        help = f"`migrate Assets --to {target}` converts it and relinks what refers to it, with no retraining."
-        return error("model-too-old", UNPLACED, message, help)
+        help = f"{conversion_command(facts, release)} converts it and relinks what refers to it, with no retraining."
+        return error("model-too-old", UNPLACED, message, help if facts.generation else "Export it again as ONNX.")
     later = [other for other in releases_that_load(facts) if release < other]
     if not later:
         return error("model-too-new", UNPLACED, f"{message} No known release loads it.", _EXPORT_AGAIN)
     target = later[0] if later[0].since("1.0") else LAST_CONFIRMED
     help = f"Upgrade with `migrate Assets --to {target}`, or export the model with the trainer of {release}."
     return error("model-too-new", UNPLACED, f"{message} The lowest release that loads it is {later[0]}.", help)
+
+
+def conversion_command(facts: ModelFacts, release: Release) -> str:
+    """A converted model can have a memory only from 2.0."""
+    is_possible = release.since("2.0" if facts.memory_size else "1.0")
+    return f"`migrate Assets --to {release if is_possible else LAST_CONFIRMED}`"
 
 
 def _reads_action_kinds(facts: ModelFacts, release: Release) -> bool:

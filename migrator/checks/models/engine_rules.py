@@ -17,8 +17,12 @@ _NODES_NAMED = 3
 def check_engine(specimen: Specimen, engine: Engine) -> Iterator[Finding]:
     """One finding for each kind of fault, however many nodes have it."""
     places: dict[tuple[str, str], list[str]] = {}
-    for fault in _faults(specimen, engine):
-        places.setdefault((fault.what, fault.help), []).append(fault.place)
+    try:
+        for fault in _faults(specimen, engine):
+            places.setdefault((fault.what, fault.help), []).append(fault.place)
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
+        message = "A node lacks an input or has an attribute of the wrong kind, so the file is not valid ONNX."
+        yield error("model-unreadable", UNPLACED, message, "Restore the file, or export the model again.")
     for (what, help), nodes in places.items():
         more = f" and {len(nodes) - _NODES_NAMED} more" if len(nodes) > _NODES_NAMED else ""
         yield error(
@@ -28,7 +32,7 @@ def check_engine(specimen: Specimen, engine: Engine) -> Iterator[Finding]:
         yield note(
             "engine-assumed",
             UNPLACED,
-            f"The source of {engine} was not read, so the model is judged by the nearest version, {engine.known_version}.",
+            f"The source of {engine} was not read; the model is judged by the nearest, {engine.known_version}.",
             "Import the model in the editor to be sure.",
         )
 

@@ -133,7 +133,7 @@ class _Examination:
 
             engine = engine_of(release)
             if facts.format == "tensorflow":
-                return [astuple(found) for found in explain_tensorflow(self._specimen, release)], True
+                return [astuple(found) for found in explain_tensorflow(self._specimen, facts, release)], True
             if engine is None or not (facts.format == "onnx" or engine.is_barracuda):
                 return [], True
             return [astuple(found) for found in check_engine(self._specimen, engine)], True
@@ -167,7 +167,7 @@ def _unreadable(fault: "ModelError") -> Finding:
 
 def _restored_facts(stored: dict[str, Any]) -> ModelFacts:
     """JSON has lists where the facts have tuples."""
-    fields = {name: tuple(value) if isinstance(value, list) else value for name, value in stored.items()}
+    fields: dict[str, Any] = {name: tuple(item) if isinstance(item, list) else item for name, item in stored.items()}
     for name in ("inputs", "outputs"):
         fields[name] = tuple(TensorFacts(**tensor | {"shape": tuple(tensor["shape"])}) for tensor in stored[name])
     for name in ("observations", "constants"):

@@ -28,7 +28,7 @@ class Fault:
 class Specimen:
     """Raises ModelError for a file that cannot be read. One that can be read but not run has a `failure`."""
 
-    def __init__(self, file: ModelFile, batch: int | None = None, seed: int = 0) -> None:
+    def __init__(self, file: ModelFile) -> None:
         self.failure: runtime.ModelError | None = None
         self.model = self._load(file)
         self.file_size = len(file.source) if isinstance(file.source, bytes) else file.source.stat().st_size
@@ -39,8 +39,8 @@ class Specimen:
             help = f"Choose one of {', '.join(self.scopes)}." if self.scopes else "Leave the scope empty."
             raise runtime.InputError(f"the model has no brain named {self.scope}", help)
         self.policy = Policy.of(self.model, self.scope)
-        self.batch = batch or self._usual_batch()
-        self._seed = seed
+        self.batch = self._usual_batch()
+        self.tensors = self._run()
 
     def _load(self, file: ModelFile) -> runtime.Model:
         try:
@@ -89,11 +89,10 @@ class Specimen:
 
     @cached_property
     def feed(self) -> dict[str, Array]:
-        random = np.random.default_rng(self._seed)
+        random = np.random.default_rng(0)
         return {name: seeded_input(spec, self.batch, random) for name, spec in self.graph.inputs.items()}
 
-    @cached_property
-    def tensors(self) -> dict[str, Array]:
+    def _run(self) -> dict[str, Array]:
         """Every tensor that could be computed; after a failure, the constants."""
         tensors = dict(self.model.graph.constants)
         unknown = self.failure.operators if isinstance(self.failure, runtime.UnsupportedOperatorError) else ()
@@ -102,7 +101,7 @@ class Specimen:
         try:
             tensors |= self.feed
             if wanted:
-                tensors |= runtime.create_worker(self.model, "cpu", wanted, self._seed).run(self.feed)
+                tensors |= runtime.create_worker(self.model, "cpu", wanted).run(self.feed)
         except runtime.ModelError as fault:
             self.failure = self.failure or fault
         return tensors

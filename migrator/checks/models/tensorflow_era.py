@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 
+from migrator.checks.models.contract import conversion_command
 from migrator.checks.models.model_file import UNPLACED
 from migrator.checks.models.specimen import Specimen
 from migrator.findings import Finding, note, warning
-from migrator.mlagents.releases import LAST_CONFIRMED, Release
+from migrator.mlagents.model_facts import ModelFacts
+from migrator.mlagents.releases import Release
 
 
-def explain_tensorflow(specimen: Specimen, release: Release) -> Iterator[Finding]:
-    target = release if release.since("1.0") else LAST_CONFIRMED
-    help = f"`migrate Assets --to {target}` cures this: it converts the graph to ONNX, which needs no TensorFlow."
+def explain_tensorflow(specimen: Specimen, facts: ModelFacts, release: Release) -> Iterator[Finding]:
+    help = f"{conversion_command(facts, release)} cures this: it converts the graph to ONNX, which needs no TensorFlow."
     if any(layer.op == "Multinomial" and "output_dtype" in layer.attributes for layer in specimen.model.source_layers):
         yield warning(
             "tensorflow-multinomial",
