@@ -50,8 +50,13 @@ def create(graph: Graph, seed: int, threads: int | None) -> Worker:
     return SessionWorker(graph, seed, session_options(threads))
 
 
-def session_options(threads: int | None) -> onnxruntime.SessionOptions:
+def silence_logs() -> None:
+    """What matters among them comes back as an exception."""
     onnxruntime.set_default_logger_severity(_FATAL_ONLY)
+
+
+def session_options(threads: int | None) -> onnxruntime.SessionOptions:
+    silence_logs()
     options = onnxruntime.SessionOptions()
     options.log_severity_level = _FATAL_ONLY
     options.intra_op_num_threads = threads or 0
