@@ -1,10 +1,11 @@
 """One pass over a project: find its release, plan the edits, and check it as the plan would leave it."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from migrator import upgrade
 from migrator.context import Context
 from migrator.explain import rule_names, suggest
 from migrator.findings import Finding, MigrateError
@@ -27,7 +28,7 @@ StrPath = str | os.PathLike[str]
 
 STAGES: tuple[Stage, ...] = (migrate_fields,)
 _REFERRED_TO = (*ASSET_SUFFIXES, ".cs", ".onnx", ".nn", ".bytes", ".sentis")
-_UNREADABLE = ("binary-asset", "lfs-pointer", "malformed-asset", "unreadable-file")
+_UNREADABLE = ("binary-asset", "lfs-pointer", "malformed-asset", "model-unverified", "unreadable-file")
 _DEFAULTS = Options()
 
 
@@ -68,9 +69,13 @@ def plan_project(root: Path, paths: list[str], options: Options) -> Plan:
     result.changes, result.writes = migration.changes, migration.writes()
     result.findings = [*target.findings, *packages.findings, *migration.findings]
     result.findings += _file_findings(migration, selection)
+    if is_upgrade:
+        _finish_upgrade(result, migration, installed, is_left_out)
     if options.validate:
         _check(result, replace(migration.context, view=migration.final_view()), selection)
     _settle_findings(result, settings)
+    if is_upgrade:
+        result.next_steps = upgrade.next_steps(result.findings)
     project.save_index()
     return result
 
@@ -93,6 +98,21 @@ def _new_plan(context: Context, installed: Installed, selection: Selection) -> P
 
 def _check(result: Plan, context: Context, selection: Selection) -> None:
     pass
+
+
+def _finish_upgrade(
+    result: Plan, migration: Migration, installed: Installed, is_left_out: Callable[[str], bool]
+) -> None:
+    context, project = migration.context, migration.context.view.project
+    upgrade.finish_upgrade(
+        result,
+        context.target.release,
+        installed=installed.release,
+        origin=context.target.origin,
+        scripts=[path for path in project.with_suffix(".cs", ".asmdef") if not is_left_out(path)],
+        held_back=[path for path, finding in migration.failed.items() if not _is_baked_data(project, finding)],
+        edit_packages=context.runs(upgrade.RULE),
+    )
 
 
 def _file_findings(migration: Migration, selection: Selection) -> list[Finding]:

@@ -19,6 +19,18 @@ def apply(component: Component) -> None:
         component.fields["m_Script"] = script._replace(guid=layout.guid).as_value()
         component.changed(RULE, f"Pointed {layout.name} at its script's new GUID", "m_Script")
     _conform(component, component.fields, layout, ())
+    if component.fields != component.document.fields:
+        _put_in_order(component.fields, layout)
+
+
+def _put_in_order(block: Block, layout: Layout) -> None:
+    """Builds from between two releases wrote some fields in other places. Keys of no layout keep theirs."""
+    wanted = [key for known in layout.fields if (key := known.key_in(block))]
+    if wanted != [key for key in block if key in wanted]:
+        next_key = iter(wanted).__next__
+        entries = [(moved := next_key() if key in wanted else key, block[moved]) for key in block]
+        block.clear()
+        block.update(entries)
 
 
 def _conform(component: Component, block: Block, layout: Layout, parents: tuple[str, ...]) -> None:
