@@ -102,7 +102,10 @@ class _Rewrite:
         pieces = [piece for cells in every for piece in self._builder.pieces(cells)]
         if len(pieces) == 1 and pieces[0].size == sum(agent_branches):
             pieces = np.split(pieces[0], np.cumsum(agent_branches)[:-1])
-        if not pieces or names.MASKS in self._policy.roles:
+        masks_input = self._policy.roles.get(names.MASKS)
+        if masks_input and math.prod(self._policy.inputs[masks_input]) != sum(piece.size for piece in pieces):
+            raise ConversionError("its action masks and its discrete actions differ in number")
+        if masks_input or not pieces:
             return [self._builder.row(piece) for piece in pieces]
         ends = np.cumsum([piece.size for piece in pieces])
         masks = np.split(self._builder.input(names.MASKS, (int(ends[-1]),)).cells, ends[:-1])

@@ -175,6 +175,8 @@ def _width_from_weights(name: str, graph: Graph) -> int:
     reached = {name}
     for node in graph.nodes:
         if reached.intersection(node.inputs):
+            if node.op == "Conv":
+                break
             reached.update(node.outputs)
             for weights in (graph.constants[operand] for operand in node.inputs if operand in graph.constants):
                 if weights.ndim and node.op in ("MatMul", "Add", "Sub", "Mul", "Div"):

@@ -105,6 +105,8 @@ class _Rollout:
             values = self._random.random(self._shapes[observation.name], np.float32)
             if values.ndim == 4:
                 feed[observation.name] = values * _SCALES[:, None, None, None]
+            elif self._old.graph.inputs[observation.source].dtype.kind == "i":  # a numbered state, up to 0.4
+                feed[observation.name] = np.floor(values * 10)
             else:
                 centre, spread = self._usual[observation.source][:, start : start + values.shape[1]]
                 feed[observation.name] = centre + spread * (2 * values - 1) * _SCALES[:, None]
