@@ -22,15 +22,19 @@ def render(
     mode: Mode,
     applied: Sequence[Applied] = (),
     *,
+    diff: bool = False,
     quiet: bool = False,
     verbose: bool = False,
 ) -> None:
-    """Prints the report. `applied` holds what applying each plan did, for a run that wrote."""
+    """Prints the report. `applied` holds what applying each plan did, for a run that wrote.
+
+    `diff` adds to a check the diff that a dry run always shows.
+    """
     outcomes = outcomes_of(plans, mode, applied)
     if format == "text":
         from migrator.report import text
 
-        text.show(outcomes, quiet, verbose)
+        text.show(outcomes, diff or mode == "dry-run", quiet, verbose)
         return
     report: str = importlib.import_module(f"{__name__}.{format}").document(outcomes)
     sys.stdout.flush()

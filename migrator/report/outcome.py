@@ -112,7 +112,7 @@ class Outcome:
             parts.append(f"{count(unverified, 'agent')} unverified")
         if self.plan.ignored:
             parts.append(f"{count(self.plan.ignored, 'finding')} ignored by migrate.toml")
-        word = ("Passed", "Failed", "Incomplete")[self.exit_status]
+        word = ("Done" if self.applied.written else "Passed", "Failed", "Incomplete")[self.exit_status]
         return f"{word}: {', '.join([self._files(), *parts])}."
 
     def _files(self) -> str:

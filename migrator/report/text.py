@@ -21,12 +21,11 @@ _MOST_MESSAGES = {"error": 20, "warning": 10, "note": 3}
 T = TypeVar("T")
 
 
-def show(outcomes: list[Outcome], quiet: bool, verbose: bool) -> None:
-    is_dry_run = any(outcome.mode == "dry-run" for outcome in outcomes)
-    if is_dry_run:
+def show(outcomes: list[Outcome], with_diff: bool, quiet: bool, verbose: bool) -> None:
+    if with_diff:
         _show_diff(outcomes)
     # A piped dry run is a patch and nothing else, while the findings still reach the person.
-    screen = Screen(sys.stderr if is_dry_run and not sys.stdout.isatty() else sys.stdout)
+    screen = Screen(sys.stderr if with_diff and not sys.stdout.isatty() else sys.stdout)
     shown = [outcome for outcome in outcomes if not quiet or outcome.exit_status or outcome.plan.writes]
     for number, outcome in enumerate(shown):
         if number:
@@ -97,7 +96,8 @@ class _Summary:
         self.screen.heading(title, count(len(self.plan.writes), "file"))
         for rule, changes in grouped(self.plan.changes, lambda change: change.rule).items():
             files = count(len({change.path for change in changes}), "file")
-            self.screen.line(f"({count(len(changes), 'change')} in {files}) {summary_of(rule)}", "cyan", 2, f"{rule} ")
+            self.screen.line(f"{count(len(changes), 'change')} in {files}", "cyan", 2, f"{rule}: ")
+            self.screen.line(summary_of(rule), "dim", 4)
             alike = sorted(grouped(changes, lambda change: change.message).values(), key=len, reverse=True)
             for same in self._first(alike, 3, "kind", 4):
                 self.screen.line(f"{len(same)} x {same[0].message}", indent=4)

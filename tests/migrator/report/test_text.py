@@ -41,7 +41,7 @@ def test_the_summary_says_what_was_found_done_and_left(tmp_path, text):
     shown = " ".join(text(busy_plan(tmp_path)).split())
     for words in (
         "Installed ML-Agents 2.0.1 (Packages/manifest.json) Target 2.0.1 (the installed release)",
-        "inference-device (1 change in 1 file)",
+        "inference-device: 1 change in 1 file",
         "Assets/Walker.nn -> Walker.onnx (largest difference 3.0e-07 over 16 steps)",
         "gpu ok (on SwiftShader, 2 nodes on the CPU)",
         "ok 3 x Walk with Walker.onnx",
