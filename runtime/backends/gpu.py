@@ -22,7 +22,8 @@ _PROBE = Graph((Node("y", "Relu", ("x",), ("y",), {}),), {"x": TensorSpec("x", (
 class GpuWorker(SessionWorker):
     def __init__(self, graph: Graph, seed: int, threads: int | None, device: Any) -> None:
         options = session_options(threads)
-        options.add_provider_for_devices([device], {})
+        # In its default layout, plugin 0.4 computes a convolution of 6 or 9 channels wrongly.
+        options.add_provider_for_devices([device], {"preferredLayout": "NCHW"})
         options.add_session_config_entry("session.record_ep_graph_assignment_info", "1")
         super().__init__(graph, seed, options)
         self.adapter = _description(device.device)
