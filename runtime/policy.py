@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from runtime.errors import InputError, UnsupportedModelError
 from runtime.graph import Graph, Node, TensorSpec
+from runtime.limits import MAX_TENSOR_ELEMENTS
 from runtime.model import Model
 
 _OBSERVATION = re.compile(r"obs_\d+|vector_observation|visual_observation_\d+|state|observation_\d+")
@@ -53,14 +54,23 @@ class Policy:
         old_lstm = self.constant("version_number") == 2 and any(node.op == "LSTM" for node in graph.nodes)
         return old_lstm or any(spec.shape and spec.shape[0] == 1 for spec in self.observations.values())
 
-    def constant(self, key: str) -> float | None:
+    @property
+    def action_is_continuous(self) -> bool:
+        """Of the lone `action` output. Graphs too old to say so choose a discrete action themselves."""
+        if (stated := self.constant("is_continuous_control")) is not None:
+            return bool(stated)
+        nodes = self.model.graph.pruned_to([self.tensors["action"]]).nodes
+        return not any(node.op in ("Multinomial", "ArgMax") for node in nodes)
+
+    def constant(self, key: str) -> int | None:
         """Exporters store a constant as it is, or behind copies."""
         if key not in self.tensors:
             return None
         source = self.model.graph.pruned_to([self.tensors[key]])
         if any(node.op not in ("Identity", "Cast") for node in source.nodes):
             return None
-        return next((float(value.flat[0]) for value in source.constants.values() if value.size), None)
+        numbers = [value.flat[0] for value in source.constants.values() if value.size]
+        return int(numbers[0]) if numbers and 0 <= numbers[0] <= MAX_TENSOR_ELEMENTS else None
 
 
 def _prefix(model: Model, scope: str | None) -> str:

@@ -53,7 +53,7 @@ class ModelRunner:
         policy = Policy.of(model, scope)
         self._spec, self._deterministic = action_spec, deterministic
         self._action_outputs = _action_outputs(policy, action_spec, deterministic)
-        self._memories, self._memory_size = policy.memories, int(policy.constant("memory_size") or 0)
+        self._memories, self._memory_size = policy.memories, policy.constant("memory_size") or 0
         self._gives_indices = policy.constant("version_number") not in (1, 2)
         self._takes_one_row = policy.takes_one_row
         if deterministic and not any("deterministic_" in name for name in self._action_outputs.values()):
@@ -207,7 +207,7 @@ def _action_outputs(policy: Policy, spec: ActionSpec, deterministic: bool) -> di
             keys = {kind: f"deterministic_{key}" for kind, key in keys.items()}
     elif "action" not in tensors:
         raise UnsupportedModelError(f"{name} has no action output")
-    elif len(kinds) > 1 or policy.constant("is_continuous_control") not in (None, kinds == ["continuous"]):
+    elif len(kinds) > 1 or policy.action_is_continuous != bool(spec.continuous):
         raise InputError(f"{name} does not give the kinds of action in {spec}")
     else:
         keys = {kinds[0]: "action"}
