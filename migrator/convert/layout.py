@@ -48,6 +48,8 @@ def layout_for(shapes: Shapes, agent: AgentShape | None, target: Release, *, is_
     if agent is None:
         order = "the cameras in their old order, then " if images else ""
         return _version_3(whole, f"the agent's sensors are {order}one vector sensor of {shapes[vectors[0]][0]} values")
+    if parts := _split(shapes, images, vectors, [sensor for sensor in agent.sensors if sensor.shape is not None]):
+        return _version_3(parts, "the agent's sensors of unknown size add nothing, since the others fill the model")
     raise ConversionError(
         "a recurrent model needs one input for each sensor, and the agent's sensors are not known to add up to "
         + " and ".join(" x ".join(map(str, shape)) for _, shape in whole),

@@ -31,7 +31,6 @@ def test_each_sensor_gets_an_input_and_one_of_unknown_size_takes_what_is_left(se
         None,
         agent(EYE, None, MAP, None),
         agent(EYE, (4,), MAP, (6,), unnamed=[1]),
-        agent(EYE, MAP, (10,), None),
         agent(EYE, MAP, (9,)),
         agent(MAP, EYE, (10,)),
         agent(EYE, (10,)),
@@ -44,6 +43,12 @@ def test_a_split_that_cannot_be_told_gives_version_2_or_refuses_a_recurrent_mode
     if shape:
         with pytest.raises(ConversionError, match="20 x 24 x 3 and 8 x 8 x 1 and 10"):
             laid_out(shape, is_recurrent=True)
+
+
+def test_an_unknown_sensor_for_which_nothing_is_left():
+    shape = agent(EYE, MAP, (10,), None)
+    assert laid_out(shape).version == 2
+    assert len(laid_out(shape, is_recurrent=True).observations) == 3
 
 
 def test_before_2_0_the_result_is_version_2_and_cannot_be_recurrent():
