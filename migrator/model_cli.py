@@ -27,7 +27,7 @@ from migrator.findings import Finding, MigrateError
 from migrator.mlagents.agent_shape import Actions, Actuator, AgentShape, Sensor
 from migrator.mlagents.model_facts import ModelFacts
 from migrator.mlagents.releases import LAST_CONFIRMED, is_listed, target_release
-from migrator.report.terminal import Screen
+from migrator.report.terminal import Screen, harmless
 from migrator.results import Plan
 from migrator.version import VERSION
 
@@ -248,7 +248,7 @@ def convert(
     try:
         converted = convert_model(file, release, agent, scope or None)
     except ConversionError as fault:
-        raise MigrateError(f"{fault}. {fault.help}") from fault
+        raise MigrateError(harmless(f"{fault}. {fault.help}")) from fault
     _write(out, converted.content)
     screen = Screen(sys.stdout)
     screen.line(f"Wrote {out}, a version-{converted.version} model for ML-Agents {release}.")
@@ -305,7 +305,7 @@ def _agent_actions(file: Path, facts: ModelFacts, branches: tuple[int, ...] | No
 def _facts(file: Path, scope: str) -> ModelFacts:
     facts = read_facts(ModelFile(str(file), file, scope), use_cache=False)
     if isinstance(facts, Finding):
-        raise MigrateError(f"{file}: {facts.message} {facts.help}")
+        raise MigrateError(harmless(f"{file}: {facts.message} {facts.help}"))
     return facts
 
 
@@ -325,4 +325,4 @@ def _naming(file: Path) -> Iterator[None]:
     try:
         yield
     except runtime.ModelError as fault:
-        raise MigrateError(f"{file}: {fault.reason}. {fault.help}") from fault
+        raise MigrateError(harmless(f"{file}: {fault.reason}. {fault.help}")) from fault

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from migrator.checks.models.model_file import UNPLACED
 from migrator.findings import Finding, error, note, warning
 from migrator.mlagents import tensor_names as names
+from migrator.mlagents.engines import engine_of
 from migrator.mlagents.generations import Refusal, mistyped_constants, refusal, releases_that_load
 from migrator.mlagents.model_facts import ModelFacts, TensorFacts
 from migrator.mlagents.releases import LAST_CONFIRMED, Release
@@ -77,9 +78,9 @@ def _missing_constants(facts: ModelFacts, release: Release) -> Iterator[Finding]
         needed += [constant for output, constant in sizes.items() if facts.output(output)]
     else:
         needed += [names.IS_CONTINUOUS, names.ACTION_SIZE]
-    help = f"{_EXPORT_AGAIN} In an export of your own, make each constant an output of the graph."
+    help = f"{_EXPORT_AGAIN} In an export of your own, make each constant an initializer and an output."
     for name in needed:
-        if name in facts.constants and (facts.output(name) or not release.since("3.0")):
+        if _finds_constant(name, facts, release):
             continue
         message = f"ML-Agents {release} finds no constant {name} in the model"
         if name == names.MEMORY_SIZE and release.since("3.0.0-exp.2") and not facts.input(names.MEMORY_IN):
@@ -89,6 +90,14 @@ def _missing_constants(facts: ModelFacts, release: Release) -> Iterator[Finding]
     if facts.memory_size == -1:
         message = "The model's memory_size is -1, which the Inspector reports as missing."
         yield warning("model-tensor-missing", UNPLACED, message, _EXPORT_AGAIN)
+
+
+def _finds_constant(name: str, facts: ModelFacts, release: Release) -> bool:
+    """ML-Agents asks Barracuda for a stored tensor, and Barracuda 1.3.0 to 1.3.2 stores no output that is computed."""
+    engine = engine_of(release)
+    if engine and engine.is_barracuda and engine.between("1.3.0", "1.3.3") and name in facts.computed_constants:
+        return False
+    return name in facts.constants and (facts.output(name) is not None or not release.since("3.0"))
 
 
 def _missing_memory(facts: ModelFacts) -> Iterator[Finding]:

@@ -25,8 +25,10 @@ _SPOILS_ROLLOUT = ("model-tensor-missing", "model-input-unknown", "model-shape-m
 
 def read_facts(file: ModelFile, use_cache: bool = True) -> ModelFacts | Finding:
     """What the file says about itself, or the finding that says why it cannot be read."""
-    facts = _Examination(file, use_cache).facts()
-    return replace(facts, path=file.path) if isinstance(facts, Finding) else facts
+    try:
+        return _Examination(file, use_cache).facts()
+    except _Unreadable as fault:
+        return replace(fault.finding, path=file.path)
 
 
 def examine(
@@ -43,17 +45,18 @@ def examine(
     `is_policy`, a graph that no ML-Agents trainer wrote is taken for one that the project's own code runs.
     """
     examination = _Examination(file, use_cache)
-    facts = examination.facts()
-    if isinstance(facts, Finding):
-        results = dict.fromkeys(backends, BackendResult("not-run"))
-        return ModelResult(file.path, None, results, None, (replace(facts, path=file.path),))
-    findings = [*check_contract(facts, release, is_policy or actions is not None), *examination.engine(facts, release)]
-    is_usable = not any(found.code in _SPOILS_ROLLOUT and found.severity == "error" for found in findings)
-    rollout = actions_to_run(facts, actions) if is_usable else None
-    results = {}
-    for backend in backends:
-        results[backend], found = examination.run(facts, backend, rollout)
-        findings += found
+    results = dict.fromkeys(backends, BackendResult("not-run"))
+    try:
+        facts = examination.facts()
+        findings = list(check_contract(facts, release, is_policy or actions is not None))
+        is_usable = not any(found.code in _SPOILS_ROLLOUT and found.severity == "error" for found in findings)
+        rollout = actions_to_run(facts, actions) if is_usable else None
+        findings += examination.engine(facts, release)
+        for backend in results:
+            results[backend], found = examination.run(facts, backend, rollout)
+            findings += found
+    except _Unreadable as fault:
+        return ModelResult(file.path, None, results, None, (replace(fault.finding, path=file.path),))
     findings += _not_run(results)
     placed = dict.fromkeys(replace(finding, path=file.path) for finding in findings)
     return ModelResult(file.path, facts.format, results, facts, tuple(placed))
@@ -82,49 +85,54 @@ def _not_run(results: dict[str, BackendResult]) -> list[Finding]:
     ]
 
 
+class _Unreadable(Exception):
+    def __init__(self, finding: Finding) -> None:
+        self.finding = finding
+
+
 class _Examination:
     """Each part of the verdict is cached under the file's content and whatever else that part depends on."""
 
     def __init__(self, file: ModelFile, use_cache: bool) -> None:
         self._file = file
-        digest = file.digest() if use_cache else None
-        self._cache = Cache("models", enabled=digest is not None)
-        self._key = f"{digest} {file.scope!r}"
+        self._digest = file.digest() if use_cache else None
+        self._cache = Cache("models", enabled=self._digest is not None)
 
     @functools.cached_property
     def _specimen(self) -> "Specimen":
+        import runtime
         from migrator.checks.models.specimen import Specimen
 
-        specimen = Specimen(self._file)
-        if specimen.has_external_data:  # the file's hash says nothing of its weights
+        try:
+            specimen = Specimen(self._file)
+        except runtime.ModelError as fault:
+            raise _Unreadable(_why_unreadable(fault)) from fault
+        # The hash says nothing of weights in another file, nor of a file that a trainer replaced meanwhile.
+        if self._digest and (specimen.has_external_data or self._file.digest() != self._digest):
             self._cache = Cache("models", enabled=False)
         return specimen
 
     def _cached(self, part: str, compute: Callable[[], tuple[Any, bool]]) -> Any:
         """`compute` gives a JSON value, and whether it depends on nothing but the key."""
-        key = f"{self._key} {part}"
+        key = f"{self._digest} {self._file.scope!r} {part}"
         if (value := self._cache.get(key)) is None:
             value, lasts = compute()
             if lasts:
                 self._cache.put(key, value)
         return value
 
-    def facts(self) -> ModelFacts | Finding:
+    def facts(self) -> ModelFacts:
         if self._file.path.lower().endswith(".sentis"):
             message = "A .sentis file is in Unity's own serialized format, which this tool cannot read."
-            return warning("model-unverified", UNPLACED, message, "Refer to the .onnx file that it was made from.")
-        stored = self._cached("facts", self._read)
-        return _restored_facts(stored) if isinstance(stored, dict) else Finding(*stored)
+            help = "Refer to the .onnx file that it was made from, or try it in the editor."
+            raise _Unreadable(warning("model-unverified", UNPLACED, message, help))
 
-    def _read(self) -> tuple[Any, bool]:
-        import runtime
-        from migrator.checks.models.facts import facts_of
-        from runtime.errors import UnknownFormatError
+        def read() -> tuple[Any, bool]:
+            from migrator.checks.models.facts import facts_of
 
-        try:
             return asdict(facts_of(self._specimen)), True
-        except runtime.ModelError as fault:
-            return astuple(_unreadable(fault)), isinstance(fault, runtime.LfsPointerError | UnknownFormatError)
+
+        return _restored_facts(self._cached("facts", read))
 
     def engine(self, facts: ModelFacts, release: Release) -> list[Finding]:
         def judge() -> tuple[Any, bool]:
@@ -154,7 +162,7 @@ class _Examination:
         return BackendResult(*result), [Finding(*found) for found in findings]
 
 
-def _unreadable(fault: "ModelError") -> Finding:
+def _why_unreadable(fault: "ModelError") -> Finding:
     import runtime
 
     message = f"The model cannot be read: {fault.reason}."

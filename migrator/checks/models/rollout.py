@@ -1,6 +1,6 @@
 """A few decisions as agents would make them, with memory fed back and actions masked."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import accumulate
 
 import numpy as np
@@ -12,59 +12,75 @@ from migrator.findings import Finding, error, warning
 from migrator.mlagents.agent_shape import Actions
 from migrator.mlagents.model_facts import ModelFacts
 from runtime.graph import Array
+from runtime.limits import check_shape
 
 _BATCHES = (1, 1, 4, 4, 4)
+_CLOSER_LOOK = (4,) * 24
+_RARE = 1 / 10  # a model that ignores these masks takes a masked action at least one time in four
+_HELP = "Export an earlier checkpoint. In an export of your own, check how actions are masked and sampled."
 
 
-def roll_out(specimen: Specimen, facts: ModelFacts, actions: Actions, backend: str) -> list[Finding]:
-    """The findings of the first step that has an error, else the warnings. Raises ModelError."""
-    spec = runtime.ActionSpec(actions.continuous, actions.branches)
-    runner = runtime.ModelRunner(specimen.model, spec, backend, scope=specimen.scope)
-    random = np.random.default_rng(0)
-    findings: dict[Finding, None] = {}
-    fixed_batch = specimen.batch if any(tensor.shape[:1] == (specimen.batch,) for tensor in facts.inputs) else 1
-    for batch in _BATCHES if fixed_batch == 1 else (fixed_batch,) * len(_BATCHES):
-        observations = {name: seeded_input(spec, batch, random) for name, spec in runner.observations.items()}
-        masks = _masks(actions.branches, batch, random) if runner.takes_masks else None
-        decided = runner.decide(range(batch), observations, masks)
-        memory = np.stack([runner.memory(agent) for agent in range(batch)])
-        findings |= dict.fromkeys(_faults(decided.continuous, decided.discrete, memory, masks, actions, backend))
-        if facts.version == 3 and specimen.producer == "pytorch" and (np.abs(decided.continuous) > 1).any():
-            findings[_unclipped()] = None
-        if any(finding.severity == "error" for finding in findings):
-            break
-    return list(findings)
+def roll_out(specimen: Specimen, facts: ModelFacts, actions: Actions, backend: str) -> Iterator[Finding]:
+    """Raises ModelError."""
+    rollout = _Rollout(specimen, actions, backend)
+    where = f"In a rollout on {backend}"
+    rollout.decide(_BATCHES)
+    if not rollout.is_finite:
+        yield error("model-not-finite", UNPLACED, f"{where}, the actions or the memory are not finite.", _HELP)
+        return
+    for branch, index in rollout.outside.items():
+        message = f"{where}, branch {branch} of {actions.branches[branch]} actions gives the action {index}."
+        yield error("model-action-invalid", UNPLACED, message, _HELP)
+    if rollout.masked_choices.any():
+        rollout.decide(_CLOSER_LOOK)
+        branch, count = rollout.masked_choices.argmax(), rollout.masked_choices.max()
+        message = f"{where}, branch {branch} chooses a masked action in {count} of {rollout.decisions} decisions."
+        if count > _RARE * rollout.decisions:
+            yield error("model-action-invalid", UNPLACED, message, _HELP)
+        else:
+            help = "Early trainers' masks give way when the policy rules out every allowed action. Guard against it."
+            yield warning("model-action-invalid", UNPLACED, message, help)
+    # Older trainers, and so the models converted from theirs, leave clipping to the agent's code.
+    if rollout.largest > 1 and facts.version == 3 and specimen.producer == "pytorch":
+        message = "Continuous actions leave the range from -1 to 1, to which the trainers from 2.0 clip them."
+        yield warning("model-action-invalid", UNPLACED, message, "Clip them in the export, or in OnActionReceived.")
 
 
-def _masks(branches: tuple[int, ...], batch: int, random: np.random.Generator) -> Array:
-    """About half of each branch is masked, and never all of it."""
-    allowed = random.random((batch, sum(branches))) < 0.5
-    for start, size in zip(accumulate(branches, initial=0), branches, strict=False):
-        allowed[np.arange(batch), start + random.integers(size, size=batch)] = True
-    return allowed
+class _Rollout:
+    """Makes decisions, and keeps count of what is wrong with them."""
 
+    def __init__(self, specimen: Specimen, actions: Actions, backend: str) -> None:
+        spec = runtime.ActionSpec(actions.continuous, actions.branches)
+        self._runner = runtime.ModelRunner(specimen.model, spec, backend, scope=specimen.scope)
+        self._random = np.random.default_rng(0)
+        self._branches = list(zip(accumulate(actions.branches, initial=0), actions.branches, strict=False))
+        self._only_batch = specimen.fixed_batch if specimen.fixed_batch != 1 else None
+        self.is_finite, self.largest, self.decisions = True, 0.0, 0
+        self.outside: dict[int, int] = {}
+        self.masked_choices = np.zeros(len(actions.branches), int)
 
-def _faults(
-    continuous: Array, discrete: Array, memory: Array, masks: Array | None, actions: Actions, backend: str
-) -> Iterator[Finding]:
-    help = "Export an earlier checkpoint. In an export of your own, check how actions are masked and sampled."
-    if not (np.isfinite(continuous).all() and np.isfinite(memory).all()):
-        yield error("model-not-finite", UNPLACED, f"In a rollout on {backend}, actions or memory are not finite.", help)
-    starts = accumulate(actions.branches, initial=0)
-    for branch, (start, size, chosen) in enumerate(zip(starts, actions.branches, discrete.T, strict=False)):
-        if outside := [index for index in chosen if not 0 <= index < size]:
-            message = f"In a rollout on {backend}, branch {branch} of {size} actions gives the action {outside[0]}."
-            yield error("model-action-invalid", UNPLACED, message, help)
-        elif masks is not None and not masks[np.arange(len(chosen)), start + chosen].all():
-            message = f"In a rollout on {backend}, branch {branch} chooses a masked action."
-            yield error("model-action-invalid", UNPLACED, message, help)
+    def decide(self, batches: Iterable[int]) -> None:
+        for batch in batches:
+            self._step(self._only_batch or batch)
 
+    def _step(self, batch: int) -> None:
+        runner, agents = self._runner, range(batch)
+        observations = {name: seeded_input(spec, batch, self._random) for name, spec in runner.observations.items()}
+        allowed = self._masks(batch) if runner.takes_masks else None
+        decided = runner.decide(agents, observations, allowed)
+        self.decisions += batch
+        self.is_finite &= all(np.isfinite(values).all() for values in (decided.continuous, *map(runner.memory, agents)))
+        self.largest = max(self.largest, float(np.abs(decided.continuous).max(initial=0)))
+        for branch, ((start, size), chosen) in enumerate(zip(self._branches, decided.discrete.T, strict=True)):
+            if outside := [int(index) for index in chosen if not 0 <= index < size]:
+                self.outside.setdefault(branch, outside[0])
+            elif allowed is not None:
+                self.masked_choices[branch] += np.count_nonzero(~allowed[agents, start + chosen])
 
-def _unclipped() -> Finding:
-    """Older trainers, and so the models converted from theirs, leave clipping to the agent's code."""
-    return warning(
-        "model-action-invalid",
-        UNPLACED,
-        "Continuous actions leave the range from -1 to 1, to which this generation's trainer clips them.",
-        "Clip them in the export, or in the agent's OnActionReceived.",
-    )
+    def _masks(self, batch: int) -> Array:
+        """About half of each branch is masked, and never all of it."""
+        check_shape(shape := (batch, sum(size for _, size in self._branches)))
+        allowed = self._random.random(shape) < 0.5
+        for start, size in self._branches:
+            allowed[range(batch), start + self._random.integers(size, size=batch)] = True
+        return allowed

@@ -1,7 +1,7 @@
 """A loaded model with one seeded run on the reference backend, which shows the shape and value of every tensor."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -30,7 +30,7 @@ class Specimen:
 
     def __init__(self, file: ModelFile) -> None:
         self.failure: runtime.ModelError | None = None
-        self.model = self._load(file)
+        self.model = replace(self._load(file), name="the model")  # messages are cached without a path
         self.file_size = len(file.source) if isinstance(file.source, bytes) else file.source.stat().st_size
         outputs = self.model.graph.outputs if self.model.format == "tensorflow" else ()
         self.scopes = tuple(name.removesuffix("/action") for name in outputs if name.endswith("/action"))
@@ -39,7 +39,9 @@ class Specimen:
             help = f"Choose one of {', '.join(self.scopes)}." if self.scopes else "Leave the scope empty."
             raise runtime.InputError(f"the model has no brain named {self.scope}", help)
         self.policy = Policy.of(self.model, self.scope)
-        self.batch = self._usual_batch()
+        declared = [spec.shape[0] for spec in self.policy.observations.values() if spec.shape]
+        self.fixed_batch = next(filter(None, declared), None)
+        self.batch = 1 if self.policy.takes_one_row else self.fixed_batch or _BATCH
         self.tensors = self._run()
 
     def _load(self, file: ModelFile) -> runtime.Model:
@@ -50,10 +52,6 @@ class Specimen:
                 raise
             self.failure = fault
             return fault.model
-
-    def _usual_batch(self) -> int:
-        fixed = [spec.shape[0] for spec in self.policy.observations.values() if spec.shape and spec.shape[0]]
-        return 1 if self.policy.takes_one_row else next(iter(fixed), _BATCH)
 
     @property
     def producer(self) -> str:
@@ -97,7 +95,8 @@ class Specimen:
         tensors = dict(self.model.graph.constants)
         unknown = self.failure.operators if isinstance(self.failure, runtime.UnsupportedOperatorError) else ()
         out_of_reach = self.downstream_of(node for node in self.graph.nodes if node.op in unknown)
-        wanted = [name for node in self.graph.nodes for name in node.outputs if name and name not in out_of_reach]
+        results = [*(name for node in self.graph.nodes for name in node.outputs), *self.graph.outputs]
+        wanted = [name for name in results if name and name not in out_of_reach]
         try:
             tensors |= self.feed
             if wanted:
