@@ -148,10 +148,14 @@ class UnityProject:
         return (self.assets / path).read_bytes().decode()
 
     def snapshot(self):
-        return {file.relative_to(self.root).as_posix(): file.read_bytes() for file in self.root.rglob("*") if file.is_file()}
+        return {
+            file.relative_to(self.root).as_posix(): file.read_bytes() for file in self.root.rglob("*") if file.is_file()
+        }
 
     def plan(self, *paths, validate=False, **options):
-        return migrator.plan([self.assets / path for path in paths or [""]], migrator.Options(validate=validate, **options))
+        return migrator.plan(
+            [self.assets / path for path in paths or [""]], migrator.Options(validate=validate, **options)
+        )
 
     def migrate(self, *paths, **options):
         plan = self.plan(*paths, **options)

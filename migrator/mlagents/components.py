@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from migrator.mlagents.layouts import Field, Layout
+from migrator.mlagents.layouts import EARLIEST, Field, Layout
 from migrator.unity.values import Block, Flow, Items
 
 
@@ -10,7 +10,7 @@ def _capitalised(name: str, default: Any = "0") -> Field:
     return Field(name, default, was={name[0].lower() + name[1:]: "0.16"})
 
 
-def _prefixed(name: str, default: Any = "0", since: str = "0.3") -> Field:
+def _prefixed(name: str, default: Any = "0", since: str = EARLIEST) -> Field:
     """`m_Width`, which was `width` before 0.15."""
     return Field(name, default, since, was={name[2].lower() + name[3:]: "0.15"})
 

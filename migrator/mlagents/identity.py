@@ -62,5 +62,5 @@ class Identity:
     def _is_agent_out_of_reach(self, document: Document) -> bool:
         if not document.holds(b"\n  agentParameters:") or not self.is_out_of_reach(document.script):
             return False
-        block = document.fields.get("agentParameters")
+        block = document.script_fields.get("agentParameters")
         return isinstance(block, dict) and "maxStep" in block

@@ -8,13 +8,15 @@ from typing import Any
 from migrator.mlagents.releases import Release
 from migrator.unity.values import Block, editable_copy
 
+EARLIEST = "0.3"
+
 
 @dataclass(frozen=True, eq=False)
 class Field:
     name: str
     """Its name in the latest release that has it."""
     default: Any = "0"
-    since: str = "0.3"
+    since: str = EARLIEST
     removed_in: str | None = None
     was: Mapping[str, str] = field(default_factory=dict)
     """Earlier names, oldest first, each with the release that replaced it."""
@@ -41,7 +43,7 @@ class Layout:
     name: str
     fields: tuple[Field, ...] = ()
     guid: str = ""
-    since: str = "0.3"
+    since: str = EARLIEST
     former_guid: str = ""
 
     def __getitem__(self, name: str) -> Field:

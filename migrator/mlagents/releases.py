@@ -113,7 +113,8 @@ def release_for(version: str) -> Release | None:
 
 def _spellings(release: Release) -> set[str]:
     bare = release.name.partition("-")[0]
-    return {release.name, bare, bare.removesuffix(".0")}
+    early = {f"{bare}-preview"} if bare.startswith("0.") else set()
+    return {release.name, bare, bare.removesuffix(".0"), *early}
 
 
 def release(name: str) -> Release:

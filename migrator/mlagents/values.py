@@ -32,7 +32,10 @@ class ComponentValues:
         """Whether it uses an old name that Unity does not follow, on a component that has the new one."""
         known = self.layout.by_any_name.get(override.path)
         return bool(
-            known and known.forgotten and override.path != known.name and known.name in self.component.document.fields
+            known
+            and known.forgotten
+            and override.path != known.name
+            and known.name in self.component.document.script_fields
         )
 
     @cached_property
@@ -41,7 +44,7 @@ class ComponentValues:
         return self.with_overrides(override for _, override in self.overrides)
 
     def with_overrides(self, overrides: Iterable[Override]) -> Block:
-        fields = latest_fields(self.component.document.fields, self.layout)
+        fields = latest_fields(self.component.document.script_fields, self.layout)
         for override in overrides:
             apply_override(fields, self.layout.latest_path(override.path), override.value, override.reference)
         return fields

@@ -26,7 +26,7 @@ def apply(overridden: Overridden) -> None:
         {BEHAVIOR.latest_path(override.path): override.value for _, override in level}
         for _, level in groupby(values.overrides, key=lambda pair: pair[0])
     ]
-    if has_spec(as_block(overridden.component.document.fields.get(BRAIN))):
+    if has_spec(as_block(overridden.component.document.script_fields.get(BRAIN))):
         _report_if_ignored(overridden, old[0], levels[-1], spec_actions(values.fields[BRAIN]))
     elif overridden.source_is_rewritable:
         _translate(overridden, old[0], values.with_overrides(())[BRAIN], levels)

@@ -5,9 +5,10 @@ from typing import Any
 from migrator.findings import note, warning
 from migrator.mlagents.components import BRAIN_PARAMETERS, BY_GUID
 from migrator.mlagents.hooks import SIZES, SPACE, SPEC, SPEC_FLAG, has_spec, old_fields, spec_actions
-from migrator.mlagents.layouts import Field, Layout, default_of, is_in, name_in
+from migrator.mlagents.layouts import EARLIEST, Field, Layout, default_of, is_in, name_in
 from migrator.rules.component import Component
 from migrator.rules.kept_behaviour import value_that_keeps_behaviour
+from migrator.unity.intact import truncated
 from migrator.unity.values import Block, as_block, as_reference
 
 RULE = "field-renames"
@@ -19,7 +20,7 @@ def apply(component: Component) -> None:
         component.fields["m_Script"] = script._replace(guid=layout.guid).as_value()
         component.changed(RULE, f"Pointed {layout.name} at its script's new GUID", "m_Script")
     _conform(component, component.fields, layout, ())
-    if component.fields != component.document.fields:
+    if component.fields != component.document.script_fields:
         _put_in_order(component.fields, layout)
 
 
@@ -51,6 +52,8 @@ def _conform(component: Component, block: Block, layout: Layout, parents: tuple[
 
 def _add(component: Component, block: Block, layout: Layout, known: Field, parents: tuple[str, ...]) -> None:
     name = name_in(known, component.release)
+    if known.since == EARLIEST and not component.document.text.endswith("\n"):
+        raise truncated(component.document.asset, f"it ends before the {name} of its last component")
     if known.inner:
         component.insert(block, layout, known, Block())
         _conform(component, block[name], known.inner, (*parents, name))

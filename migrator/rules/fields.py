@@ -26,7 +26,7 @@ def _migrate_component(context: Context, rewrite: Rewrite, document: Document) -
     if renames:
         own_renames.apply(context, rewrite, document)
     if layout := context.identity.layout_of(document):
-        component = Component(context, rewrite, document, layout, rewrite.edit(document))
+        component = Component(context, rewrite, document, layout, rewrite.edit_script_fields(document))
         if renames:
             (step_limit.apply if layout is AGENT else field_renames.apply)(component)
         action_spec.apply(component)

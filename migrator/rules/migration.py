@@ -11,7 +11,6 @@ from migrator.results import Change, FileWrite
 from migrator.rules.rewrite import Rewrite
 from migrator.spool import Spool, Stored
 from migrator.unity.asset import AssetError, malformed
-from migrator.unity.intact import require_whole
 from migrator.unity.values import BadValueError
 from migrator.unity.view import View
 
@@ -96,7 +95,6 @@ class Migration:
         asset, content = rewrite.asset, rewrite.render()
         if content is not asset.content:
             if asset.path not in self._before:
-                require_whole(asset)
                 self._before[asset.path] = self._spool.keep(asset.content)
             self._planned[asset.path] = self._spool.keep(content)
             self.changes += rewrite.changes

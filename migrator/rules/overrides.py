@@ -1,7 +1,5 @@
 """Makes the same changes in the overrides of variants, nested prefabs and scenes as in the components themselves."""
 
-import re
-
 from migrator.context import Context
 from migrator.mlagents.components import AGENT, BEHAVIOR, COMPONENTS
 from migrator.mlagents.hooks import owns_max_step, takes_nested_limit
@@ -14,37 +12,24 @@ from migrator.rules.own_renames import listed_renames, renames_of
 from migrator.rules.rewrite import Rewrite
 from migrator.rules.step_limit import NESTED_PATH
 from migrator.unity.asset import MONO_BEHAVIOUR, malformed
-from migrator.unity.instances import Override
+from migrator.unity.instances import Override, overridden_keys
 from migrator.unity.values import BadValueError
 
-# Most overrides are of a transform. Passing those over spares opening their sources.
-_NOT_THE_EDITORS = re.compile(
-    rb"propertyPath: (?!m_Local(?:Position|Rotation|Scale|EulerAnglesHint)\.|m_(?:RootOrder|Name|IsActive)\r?\n)"
-)
 _PACKAGE_KEYS = {name for layout in COMPONENTS for name in layout.by_any_name}
 
 
 def apply(context: Context, rewrite: Rewrite) -> None:
-    for document, _ in rewrite.asset.matching(_NOT_THE_EDITORS):
-        instance = rewrite.scope.links.instances.get(document.file_id)
-        for source_id, own in instance.by_target.items() if instance else ():
-            if instance is None or not any(_may_matter(context, override.path) for override in own):
-                continue
+    listed = (old for renames in context.settings.renames.values() for old in renames)
+    keys = overridden_keys(rewrite.asset) & {*_PACKAGE_KEYS, *context.identity.scripts.former_names, *listed}
+    for instance in rewrite.scope.instances if keys else ():
+        for source_id in instance.targets_of(keys):
             component = rewrite.scope.find_in(instance, source_id)
             if component and component.document.class_id == MONO_BEHAVIOUR and not component.is_opaque:
                 try:
                     _migrate(Overridden(context, rewrite, instance, source_id, component))
                 except BadValueError as failure:
-                    raise malformed(own[0].location(), f"in these overrides or their source, {failure}") from None
-
-
-def _may_matter(context: Context, path: str) -> bool:
-    key = path.partition(".")[0]
-    return (
-        key in _PACKAGE_KEYS
-        or key in context.identity.scripts.former_names
-        or any(key in names for names in context.settings.renames.values())
-    )
+                    where = instance.overrides_of(source_id)[0].location()
+                    raise malformed(where, f"in these overrides or their source, {failure}") from None
 
 
 def _migrate(overridden: Overridden) -> None:
@@ -71,7 +56,7 @@ def _rename_paths(overridden: Overridden, layout: Layout | None) -> None:
         key, dot, rest = override.path.partition(".")
         if key in own_renames:
             new_path, is_forgotten = own_renames[key] + dot + rest, key in listed_renames(context, document.script)
-        elif layout and not (layout is AGENT and key == "maxStep" and owns_max_step(document.fields)):
+        elif layout and not (layout is AGENT and key == "maxStep" and owns_max_step(document.script_fields)):
             new_path = layout.path_in(context.target.release, override.path)
             is_forgotten = key in layout.by_any_name and layout[key].forgotten
         else:
@@ -88,7 +73,7 @@ def _rename_paths(overridden: Overridden, layout: Layout | None) -> None:
         ):
             if override.value != values.get(layout[key].name):
                 overridden.report_dead(override, override.value, values.get(layout[key].name))
-        elif overridden.source_is_rewritable if key in document.fields else overridden.is_rewritable:
+        elif overridden.source_is_rewritable if key in document.script_fields else overridden.is_rewritable:
             overridden.rewrite.serves.add(overridden.source)
             _rename(overridden, override, new_path, by_path.get(new_path))
 
@@ -116,7 +101,7 @@ def _translate_step_limit(overridden: Overridden) -> None:
     old = next((override for override in overridden.own if override.path == NESTED_PATH), None)
     if old is None:
         return
-    source = overridden.component.document.fields
+    source = overridden.component.document.script_fields
     paths = ("MaxStep",) if owns_max_step(source) else ("MaxStep", "maxStep")
     new = next((override for path in paths for override in overridden.own if override.path == path), None)
     if new:

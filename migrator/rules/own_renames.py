@@ -27,7 +27,11 @@ def renames_of(context: Context, document: Document) -> dict[str, str]:
 
 def apply(context: Context, rewrite: Rewrite, document: Document) -> None:
     for old, new in renames_of(context, document).items():
-        if old in document.fields and old in (fields := rewrite.edit(document)) and new not in fields:
+        if (
+            old in document.script_fields
+            and old in (fields := rewrite.edit_script_fields(document))
+            and new not in fields
+        ):
             fields.rename(old, new)
             is_listed = old in listed_renames(context, document.script)
             rewrite.retires.update([old] if is_listed else [])

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate
 from typing import Any
 
@@ -18,7 +18,7 @@ REFERENCE = rb"\{fileID: (-?\d{1,20})(?:,\s+guid: (\w{32}),\s+type: (\d))?\}"
 _REFERENCE = re.compile(REFERENCE)
 _MARK = b"\n--- !u!"
 _HEADER = re.compile(rb"--- !u!(\d{1,10}) &(-?\d{1,20})( stripped)?[ \t]*\r?\n(\w*)")
-_IDS = re.compile(rb"\n--- !u!\d+ &(-?\d{1,20})")
+FILE_IDS = re.compile(rb"\n--- !u!\d+ &(-?\d{1,20})")
 _SCRIPT = re.compile(rb"\n  m_Script: \{fileID: -?\d+,\s+guid: (\w{32})")
 _LINE_STRIDE = 1 << 14
 
@@ -36,9 +36,13 @@ def malformed(where: Location, cause: str) -> AssetError:
     return AssetError(error("malformed-asset", where, f"The file cannot be read: {cause}.", remedy))
 
 
-def reference_in(match: re.Match[bytes], first_group: int = 1) -> Reference:
+def reference_in(match: re.Match[bytes]) -> Reference:
     """What the three groups of `REFERENCE` matched."""
-    file_id, guid, kind = match.group(first_group, first_group + 1, first_group + 2)
+    return _reference(*match.group(1, 2, 3))
+
+
+@lru_cache(maxsize=4096)
+def _reference(file_id: bytes, guid: bytes | None, kind: bytes) -> Reference:
     return Reference(int(file_id), guid.decode().lower(), int(kind)) if guid else Reference(int(file_id))
 
 
@@ -57,7 +61,7 @@ class Asset:
     @cached_property
     def starts(self) -> dict[int, int]:
         """Where each document starts, by file ID."""
-        return {int(found[1]): found.start() + 1 for found in _IDS.finditer(self.content)}
+        return {int(found[1]): found.start() + 1 for found in FILE_IDS.finditer(self.content)}
 
     def get(self, file_id: int) -> "Document | None":
         start = self.starts.get(file_id)
@@ -136,15 +140,31 @@ class Document:
     @cached_property
     def fields(self) -> Block:
         """Read only: `Draft.edit` gives a copy to change."""
-        try:
-            parsed = parse(self.text)
-        except ParseError as failure:
-            where = Location(self.asset.path, self.asset.line_at(self.body_start) + failure.line)
-            raise malformed(where, str(failure)) from None
+        parsed = self._parsed(0)
         if not isinstance(parsed, Block) or len(parsed) != 1 or not isinstance(parsed.get(self.type_name), Block):
             raise malformed(self.location(), f"object {self.file_id} is not a type name with fields below it")
         fields: Block = parsed[self.type_name]
         return fields
+
+    @cached_property
+    def script_start(self) -> int:
+        """Where in `text` a MonoBehaviour's `m_Script` line starts."""
+        return self.text.find("\n  m_Script:") + 1
+
+    @cached_property
+    def script_fields(self) -> Block:
+        """A MonoBehaviour's fields from `m_Script` on: half the work of `fields`, and shared by equal components."""
+        parsed = self._parsed(self.script_start)
+        if not self.script_start or not isinstance(parsed, Block):
+            raise malformed(self.location(), f"object {self.file_id} has no script with fields below it")
+        return parsed
+
+    def _parsed(self, start: int) -> Any:
+        try:
+            return parse(self.text[start:])
+        except ParseError as failure:
+            line = self.asset.line_at(self.body_start) + self.text.count("\n", 0, start) + failure.line
+            raise malformed(Location(self.asset.path, line), str(failure)) from None
 
     def holds(self, text: bytes) -> bool:
         return self.asset.content.find(text, self.start, self.end) >= 0
@@ -170,12 +190,14 @@ class Document:
             )
             return before.location(*keys) if before else Location(self.asset.path)
         offset = None
-        block: Any = self.fields if keys else None
+        is_scripts = bool(keys) and self.class_id == MONO_BEHAVIOUR and keys[0] not in ("m_Enabled", "m_GameObject")
+        start = self.script_start if is_scripts else 0
+        block: Any = self.script_fields if start else self.fields if keys else None
         for key in keys:
             place = _place_of(key, block) if isinstance(block, Block) else None
             if place is None:
                 break
-            offset, block = block.starts[place], list(block.values())[place]
+            offset, block = start + block.starts[place], list(block.values())[place]
         below_header = 0 if offset is None else self.text.count("\n", 0, offset) + 1
         return Location(self.asset.path, self.asset.line_at(self.start) + below_header)
 

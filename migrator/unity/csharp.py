@@ -56,6 +56,7 @@ def outline(source: bytes) -> list[ClassOutline]:
                 usings.append(_text(node.named_children[-1]))
             elif node.type == "file_scoped_namespace_declaration":
                 namespace = name
+                pending.append((node, name))
             elif node.type == "namespace_declaration" and body:
                 pending.append((body, f"{namespace}.{name}".lstrip(".")))
             elif node.type == "class_declaration":

@@ -14,6 +14,7 @@ class Draft:
     def __init__(self, asset: Asset) -> None:
         self.asset = asset
         self._edited: dict[Document, Block] = {}
+        self._edited_from_script: set[Document] = set()
         self._added: dict[Document, list[tuple[int, int, str, Block]]] = {}
         self._entries: dict[Document, list[Block]] = {}
         self._after_entry: dict[int, list[Block]] = {}
@@ -23,6 +24,13 @@ class Draft:
         """The object's fields, to change in place. Values are strings, `Block`s, `Flow`s and lists."""
         if document not in self._edited:
             self._edited[document] = editable_copy(document.fields)
+        return self._edited[document]
+
+    def edit_script_fields(self, document: Document) -> Block:
+        """As `edit`, and quicker, for a stage that leaves a MonoBehaviour's fields before `m_Script` alone."""
+        if document not in self._edited:
+            self._edited[document] = editable_copy(document.script_fields)
+            self._edited_from_script.add(document)
         return self._edited[document]
 
     def add_document(self, after: Document, class_id: int, file_id: int, type_name: str, fields: Block) -> None:
@@ -77,16 +85,20 @@ class Draft:
 
     def _new_text(self, document: Document) -> str | None:
         fields, added = self._edited.get(document), self._added.get(document, [])
-        is_changed = fields is not None and not same(document.fields, fields)
+        start = document.script_start if document in self._edited_from_script else 0
+        is_changed = fields is not None and not same(document.script_fields if start else document.fields, fields)
         if not is_changed and not added:
             return None
         style = self._style_of(document)
         is_terminated = document.text.endswith("\n")
         text = document.text if is_terminated else document.text + style.newline
         if fields is not None and is_changed:
-            text = _proved(write_changed(text, document.fields, fields, style), document.type_name, fields, document)
+            old, planned = (
+                (document.script_fields, fields) if start else (document.fields, Block({document.type_name: fields}))
+            )
+            text = text[:start] + _proved(write_changed(text[start:], old, fields, style), planned, document)
         for class_id, file_id, type_name, new in added:
-            body = _proved(f"{type_name}:{style.newline}{write_new(new, style)}", type_name, new, document)
+            body = _proved(f"{type_name}:{style.newline}{write_new(new, style)}", Block({type_name: new}), document)
             text += f"--- !u!{class_id} &{file_id}{style.newline}{body}"
         return text if is_terminated else text.removesuffix(style.newline)
 
@@ -96,12 +108,12 @@ class Draft:
         return Style(newline, self.asset.wraps_references, self.asset.quotes_brackets)
 
 
-def _proved(text: str, type_name: str, fields: Block, document: Document) -> str:
+def _proved(text: str, planned: Block, document: Document) -> str:
     try:
         parsed: Any = parse(text)
     except ParseError:
         parsed = None
-    if not same(parsed, {type_name: fields}):
+    if not same(parsed, planned):
         raise _unproved(document.location())
     return text
 

@@ -26,6 +26,7 @@ MAX_ARRAY_SIZE = 1 << 20
 _INSTANCE = re.compile(rb"\n--- !u!1001 ")
 _ENTRY_MARK = b"\n    - target:"
 _ENTRY = re.compile(_ENTRY_MARK + b" " + REFERENCE + rb"\s+propertyPath: ?([^\r\n]*)")
+_KEY = re.compile(rb"propertyPath: ['\"]?([^.'\"\s]*)")
 _ENTRY_END = re.compile(rb"\n {0,4}[-\w]")
 _REMOVED = re.compile(rb"\n    m_Removed(?:Components|GameObjects):((?:\s+- \{[^}]*\})+)")
 _STEP = re.compile(r"Array\.size|Array\.data\[(\d{1,9})\]|[^.]+")
@@ -101,6 +102,14 @@ class Instance:
     def overrides_of(self, source_id: int) -> list[Override]:
         return self.by_target.get(source_id, [])
 
+    def targets_of(self, keys: set[str]) -> list[int]:
+        """The source IDs of the objects with an override of one of these top-level keys."""
+        if keys.isdisjoint(_keys_between(self.asset, self.document.start, self.document.end)):
+            return []
+        return [
+            target for target, own in self.by_target.items() if any(one.path.partition(".")[0] in keys for one in own)
+        ]
+
     @cached_property
     def by_target(self) -> dict[int, list[Override]]:
         """Overrides by the object's ID in the source. Unity ignores those left over from another source."""
@@ -121,6 +130,15 @@ def instances_in(asset: Asset) -> list[Instance]:
     """Before 2018.3 a prefab holds a document of this class about itself, which has no source."""
     found = (Instance(document) for document, _ in asset.matching(_INSTANCE))
     return [instance for instance in found if instance.source.guid]
+
+
+def overridden_keys(asset: Asset) -> set[str]:
+    """The top-level key of every override in the file, by byte search."""
+    return _keys_between(asset, 0, len(asset.content))
+
+
+def _keys_between(asset: Asset, start: int, end: int) -> set[str]:
+    return {key.decode(errors="replace") for key in set(_KEY.findall(asset.content, start, end))}
 
 
 def _unquoted(path: bytes) -> str:

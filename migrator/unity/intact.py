@@ -3,7 +3,7 @@
 import re
 
 from migrator.findings import Finding, Location, error, warning
-from migrator.unity.asset import Asset, AssetError
+from migrator.unity.asset import FILE_IDS, Asset, AssetError
 
 MAX_ASSET_BYTES = 512 << 20
 LFS_POINTER = b"version https://git-lfs"
@@ -46,7 +46,7 @@ def merge_conflict(path: str, content: bytes) -> Finding | None:
 
 
 def require_text(asset: Asset) -> None:
-    """Raises unless the file is Unity's text format. Quick enough for every file of a project."""
+    """Raises unless the file is whole, and in Unity's text format."""
     path, content = asset.path, asset.content
     if content.startswith(LFS_POINTER):
         raise AssetError(lfs_pointer(path))
@@ -61,26 +61,24 @@ def require_text(asset: Asset) -> None:
         message = "The file does not start with Unity's `%YAML` line in UTF-8."
         raise AssetError(error("malformed-asset", Location(path), message, _RESTORE))
     if b"\n--- !u!" not in content:
-        raise _truncated(asset, "it holds no object")
+        raise truncated(asset, "it holds no object")
     if b"\0" in content:
-        raise _truncated(asset, "part of it is zero bytes", content.index(b"\0"))
-    if not content.endswith(b"\n"):
-        require_whole(asset)
+        raise truncated(asset, "part of it is zero bytes", content.index(b"\0"))
+    _require_whole(asset)
 
 
-def require_whole(asset: Asset) -> None:
+def _require_whole(asset: Asset) -> None:
     """Raises if the file was cut short, as far as its own contents show."""
-    for listed in _LISTED.findall(asset.content):
-        if (file_id := int(listed)) and file_id not in asset.starts:
-            raise _truncated(asset, f"a GameObject lists component {file_id}, which the file does not hold")
+    if missing := set(_LISTED.findall(asset.content)).difference(FILE_IDS.findall(asset.content), [b"0"]):
+        raise truncated(asset, f"a GameObject lists component {min(missing).decode()}, which the file does not hold")
     try:
         if not asset.content.endswith(b"\n"):
             asset.document_at(len(asset.content) - 1).fields  # noqa: B018
     except AssetError:
-        raise _truncated(asset, "it ends in the middle of an object") from None
+        raise truncated(asset, "it ends in the middle of an object") from None
 
 
-def _truncated(asset: Asset, evidence: str, offset: int | None = None) -> AssetError:
+def truncated(asset: Asset, evidence: str, offset: int | None = None) -> AssetError:
     line = asset.line_at(max(len(asset.content) - 1, 0) if offset is None else offset)
     message = f"The file is cut off or damaged: {evidence}."
     return AssetError(error("truncated-asset", Location(asset.path, line), message, _RESTORE))

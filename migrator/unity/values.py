@@ -55,7 +55,7 @@ class BadValueError(ValueError):
 
 
 def editable_copy(value: Any) -> Any:
-    if isinstance(value, str):
+    if not isinstance(value, list | dict):
         return value
     if isinstance(value, list):
         return Items(map(editable_copy, value))

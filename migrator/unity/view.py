@@ -20,6 +20,7 @@ class View:
         self.project, self.planned, self._as_read = project, dict(planned), as_read
         self._recent: OrderedDict[str, Asset] = OrderedDict()
         self._recent_bytes = 0
+        self._intact: set[str] = set()
 
     def exists(self, path: str) -> bool:
         return path in self.planned or path in self.project.files
@@ -39,8 +40,9 @@ class View:
             self._recent.move_to_end(path)
             return self._recent[path]
         asset = Asset(path, self.read(path), self._as_read.asset(path) if self._as_read else None)
-        if path not in self.planned:
+        if path not in self.planned and path not in self._intact:
             require_text(asset)
+            self._intact.add(path)
         self._recent[path] = asset
         self._recent_bytes += len(asset.content)
         while self._recent_bytes > _KEPT_BYTES and len(self._recent) > 1:

@@ -1,5 +1,6 @@
 """Reads the fields of one Unity object, keeping where each key starts."""
 
+from functools import lru_cache
 from typing import Any
 
 from ruamel.yaml import events
@@ -9,6 +10,7 @@ from ruamel.yaml.error import YAMLError
 from migrator.unity.values import Block, Flow, Items
 
 MAX_NESTING = 200
+_SHORT = 4096
 REPEATED = "\0"
 """Unity writes a key twice when a class and its base both declare it. A repeat gets this mark and a number."""
 
@@ -21,7 +23,16 @@ class ParseError(Exception):
 
 
 def parse(text: str) -> Any:
-    """The text's one value, made of `Block`, `Flow`, `Items` and strings."""
+    """The text's one value, made of `Block`, `Flow`, `Items` and strings. Read only, as equal texts may share it."""
+    return _parse_short(text) if len(text) <= _SHORT else _parse(text)
+
+
+@lru_cache(maxsize=1024)
+def _parse_short(text: str) -> Any:
+    return _parse(text)
+
+
+def _parse(text: str) -> Any:
     next_event = CParser(text).get_event
     try:
         next_event()

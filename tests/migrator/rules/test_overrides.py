@@ -1,0 +1,236 @@
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from migrator.mlagents.components import BEHAVIOR, BUFFER, RAY_3D
+from migrator.mlagents.hooks import actions_of
+from migrator.mlagents.values import ComponentValues
+from migrator.unity.hierarchy import Scope, nested_id
+from migrator.unity.project import Project
+from migrator.unity.view import View
+from tests.projects import HEADER, UnityProject, behavior, codes, guid, instance, old_behavior, one_object
+
+OLD_SIZES, OLD_SPACE = "m_BrainParameters.vectorActionSize.Array", "m_BrainParameters.vectorActionSpaceType"
+BRANCHES = "m_BrainParameters.m_ActionSpec.BranchSizes.Array"
+CONTINUOUS = "m_BrainParameters.m_ActionSpec.m_NumContinuousActions"
+OLD_AGENT = (guid("Walker.cs"), "agentParameters:\n  maxStep: 100")
+NEW_AGENT = (guid("Walker.cs"), "agentParameters:\n  maxStep: 100\nhasUpgradedFromAgentParameters: 1\nMaxStep: 100")
+
+
+@pytest.fixture
+def project(tmp_path):
+    project = UnityProject(tmp_path, "2.0.1")
+    project.add_script("Walker")
+    return project
+
+
+def add_scene(project, component, overrides):
+    project.add("Base.prefab", one_object(component))
+    project.add("Level.unity", instance(7, "Base.prefab", [(10, *pair) for pair in overrides.items()]))
+
+
+def scope(project, path):
+    view = View(Project(project.root, use_cache=False))
+    return Scope(view, view.asset(f"Assets/{path}"))
+
+
+def overrides_in(project, path="Level.unity", under=""):
+    (only,) = scope(project, path).instances
+    return {one.path: one.value for one in only.overrides if one.path.startswith(under)}
+
+
+def actions_in(project, path, file_id):
+    return actions_of(ComponentValues(scope(project, path).find(file_id), BEHAVIOR).get("m_BrainParameters"))
+
+
+@pytest.mark.parametrize(
+    ("base", "old", "new"),
+    [
+        (old_behavior([2], 1), {f"{OLD_SIZES}.data[0]": 5}, {CONTINUOUS: "5"}),
+        (old_behavior([3, 2], 0), {f"{OLD_SIZES}.data[1]": 4}, {f"{BRANCHES}.data[1]": "4"}),
+        (old_behavior([3, 2], 0), {f"{OLD_SIZES}.data[1]": 2}, {f"{BRANCHES}.data[1]": "2"}),
+        (old_behavior([3, 2], 0), {f"{OLD_SIZES}.size": 1}, {f"{BRANCHES}.size": "1"}),
+        (old_behavior([3, 2], 0), {f"{OLD_SIZES}.size": 3}, {f"{BRANCHES}.size": "3", f"{BRANCHES}.data[2]": "2"}),
+        (
+            old_behavior([3], 0),
+            {f"{OLD_SIZES}.data[1]": 7, f"{OLD_SIZES}.size": 2},
+            {f"{BRANCHES}.size": "2", f"{BRANCHES}.data[1]": "7"},
+        ),
+        (old_behavior([3, 2], 0), {OLD_SPACE: 1}, {CONTINUOUS: "3", f"{BRANCHES}.size": "0"}),
+        (old_behavior([4], 1), {OLD_SPACE: 0}, {CONTINUOUS: "0", f"{BRANCHES}.size": "1", f"{BRANCHES}.data[0]": "4"}),
+        (old_behavior([3], 0), {f"{OLD_SIZES}.data[4]": 9}, {}),
+    ],
+    ids=[
+        "continuous",
+        "branch",
+        "pinned",
+        "shrunk",
+        "grown",
+        "size last",
+        "to continuous",
+        "to discrete",
+        "out of range",
+    ],
+)
+def test_action_overrides_are_translated_against_the_inherited_values(project, base, old, new):
+    add_scene(project, base, old)
+    assert not project.migrate().findings
+    assert overrides_in(project, under="m_BrainParameters.m_ActionSpec") == new
+    again = project.plan()
+    assert not again.writes
+    assert not again.findings
+
+
+sizes = st.integers(1, 5)
+old_overrides = st.fixed_dictionaries(
+    {},
+    optional={OLD_SPACE: st.integers(0, 1), f"{OLD_SIZES}.size": st.integers(1, 3)}
+    | {f"{OLD_SIZES}.data[{index}]": sizes for index in range(3)},
+)
+
+
+@settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    st.lists(sizes, min_size=1, max_size=3),
+    st.integers(0, 1),
+    st.lists(old_overrides, min_size=3, max_size=3),
+    st.integers(0, 4),
+)
+def test_every_level_keeps_its_actions_wherever_a_run_is_interrupted(project, base, space, levels, interrupted_at):
+    files, ids = ["Base.prefab", "One.prefab", "Two.prefab", "Level.unity"], [10]
+    project.add(files[0], one_object(old_behavior(base, space)))
+    for depth, overrides in enumerate(levels):
+        project.add(
+            files[depth + 1], instance(64 << depth, files[depth], [(ids[-1], *pair) for pair in overrides.items()])
+        )
+        ids.append(nested_id(64 << depth, ids[-1]))
+    before = [actions_in(project, *pair) for pair in zip(files, ids, strict=True)]
+    writes = project.plan().writes
+    for write in writes[:interrupted_at]:
+        (project.root / write.path).write_bytes(write.after)
+    assert not project.migrate().findings
+    assert [actions_in(project, *pair) for pair in zip(files, ids, strict=True)] == before
+    assert all((project.root / write.path).read_bytes() == write.after for write in writes)
+
+
+def test_upgrading_a_source_alone_translates_its_dependents_first_and_no_more(project):
+    project.add("Base.prefab", one_object(old_behavior()))
+    project.add(
+        "Level.unity", one_object(old_behavior()) + instance(7, "Base.prefab", [(10, f"{OLD_SIZES}.data[0]", 5)])
+    )
+    project.add("Other.unity", instance(7, "Base.prefab", [(10, "m_BrainParameters.vectorObservationSize", 5)]))
+    level, base = project.migrate("Base.prefab").writes
+    assert (level.path, base.path, base.needs) == ("Assets/Level.unity", "Assets/Base.prefab", ("Assets/Level.unity",))
+    assert overrides_in(project)[CONTINUOUS] == "5"
+    assert project.text("Level.unity").startswith(HEADER + one_object(old_behavior()))
+
+
+def test_nothing_is_translated_while_the_source_stays_old(project):
+    add_scene(project, old_behavior(), {f"{OLD_SIZES}.data[0]": 5})
+    project.migrate("Level.unity")
+    assert overrides_in(project) == {"m_BrainParameters.VectorActionSize.Array.data[0]": "5"}
+    project.migrate("Base.prefab")
+    assert overrides_in(project)[CONTINUOUS] == "5"
+
+
+@pytest.mark.parametrize(
+    ("base", "path"),
+    [
+        (behavior(2), "m_BrainParameters.VectorActionSize.Array.data[0]"),
+        (NEW_AGENT, "agentParameters.maxStep"),
+        ((BUFFER.guid, "m_SensorName: B\nm_ObservableSize: 1\nm_MaxNumObservables: 1"), "ObservableSize"),
+    ],
+)
+def test_an_override_that_died_long_ago_is_reported_and_not_revived(project, base, path):
+    add_scene(project, base, {path: 5})
+    plan = project.plan()
+    assert not plan.writes
+    assert [(one.code, one.path, one.line) for one in plan.findings] == [("dead-override", "Assets/Level.unity", 11)]
+
+
+@pytest.mark.parametrize(
+    ("base", "old", "new"),
+    [
+        (old_behavior(), f"{OLD_SIZES}.data[0]", CONTINUOUS),
+        (old_behavior(), "m_BrainParameters.vectorObservationSize", "m_BrainParameters.VectorObservationSize"),
+        (OLD_AGENT, "agentParameters.maxStep", "MaxStep"),
+    ],
+)
+@pytest.mark.parametrize(("old_value", "found"), [(6, []), (5, ["override-conflict"])])
+def test_the_new_path_wins(project, base, old, new, old_value, found):
+    add_scene(project, base, {new: 6, old: old_value})
+    assert codes(project.migrate()) == found
+    assert overrides_in(project)[new] == "6"
+    assert project.text("Level.unity").count(f"propertyPath: {new}\n") == 1
+
+
+def test_the_step_limit_is_translated(project):
+    add_scene(project, OLD_AGENT, {"agentParameters.maxStep": 0})
+    project.migrate()
+    assert overrides_in(project) == {"agentParameters.maxStep": "0", "MaxStep": "0"}
+
+
+def test_renamed_paths_and_devices_follow(project):
+    project.add("Base.prefab", one_object((RAY_3D.guid, "sensorName: Rays"), old_behavior()))
+    before = [(10, "detectableTags.Array.data[0]", "wall"), (11, "m_InferenceDevice", 0), (2, "width", 1)]
+    after = [(10, "m_DetectableTags.Array.data[0]", "wall"), (11, "m_InferenceDevice", 2), (2, "width", 1)]
+    project.add("Level.unity", instance(7, "Base.prefab", before))
+    project.migrate("Level.unity", to="2.0.1")
+    assert project.text("Level.unity") == HEADER + instance(7, "Base.prefab", after)
+
+
+def test_a_forgotten_rename_moves_with_its_source(project):
+    add_scene(project, (BUFFER.guid, "ObservableSize: 1\nMaxNumObservables: 1"), {"ObservableSize": 5})
+    assert not project.plan("Level.unity").writes
+    project.migrate("Base.prefab")
+    assert overrides_in(project) == {"m_ObservableSize": "5"}
+
+
+def test_an_override_of_a_users_field_is_never_touched(project):
+    add_scene(
+        project, (project.add_script("Stairs", "MonoBehaviour"), "maxStep: 1\nwidth: 2"), {"maxStep": 2, "width": 3}
+    )
+    assert not project.plan().writes
+
+
+@pytest.mark.parametrize("obstacle", ["conflict", "excluded", "malformed"])
+def test_a_source_is_held_back_when_its_dependent_cannot_be_written(project, obstacle):
+    add_scene(project, old_behavior(), {f"{OLD_SIZES}.data[0]": 5})
+    project.add("Fine.unity", project.text("Level.unity").replace("vectorAction", "VectorAction"))
+    project.add("Unrelated.prefab", one_object(old_behavior()))
+    if obstacle == "excluded":
+        (project.root / "migrate.toml").write_text('exclude = ["Assets/Level.unity"]\n')
+    else:
+        damage = "<<<<<<< ours\n" if obstacle == "conflict" else "  broken: [\n"
+        project.add("Level.unity", project.text("Level.unity") + damage)
+    plan = project.plan(to="2.0.1")
+    assert [write.path for write in plan.writes] == ["Assets/Unrelated.prefab"]
+    assert [(one.path, one.severity) for one in plan.findings if one.code == "held-back"] == [
+        ("Assets/Base.prefab", "error")
+    ]
+
+
+def test_a_broken_dependent_without_such_overrides_holds_nothing_back(project):
+    add_scene(project, old_behavior(), {"m_BehaviorName": "Other"})
+    project.add("Level.unity", project.text("Level.unity") + "<<<<<<< ours\n")
+    assert [write.path for write in project.plan().writes] == ["Assets/Base.prefab"]
+
+
+def test_the_prefab_format_before_2018_3(project):
+    add_scene(project, OLD_AGENT, {"agentParameters.maxStep": 7})
+    old_format = (
+        project.text("Level.unity").replace("PrefabInstance:", "Prefab:").replace("m_SourcePrefab", "m_ParentPrefab")
+    )
+    project.add("Level.unity", old_format.replace("type: 3", "type: 2"))
+    project.migrate()
+    assert (
+        f"{{fileID: 10, guid: {guid('Base.prefab')}, type: 2}}\n      propertyPath: MaxStep\n      value: 7\n"
+        in project.text("Level.unity")
+    )
+
+
+def test_quoted_paths_and_negative_ids(project):
+    project.add("Base.prefab", one_object(old_behavior([3], 0)).replace("10}", "-10}").replace("&10", "&-10"))
+    project.add("Level.unity", instance(7, "Base.prefab", [(-10, f"'{OLD_SIZES}.data[0]'", 5)]))
+    project.migrate()
+    assert f"propertyPath: '{BRANCHES}.data[0]'\n      value: 5\n" in project.text("Level.unity")
