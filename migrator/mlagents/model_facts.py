@@ -43,8 +43,6 @@ class ModelFacts:
     """The brains of a TensorFlow graph that holds its nodes under their names."""
     parameters: int = 0
     file_size: int = 0
-    computed_constants: tuple[str, ...] = ()
-    """The constants that are a node's result, if only an Identity's."""
 
     def input(self, name: str) -> TensorFacts | None:
         return next((tensor for tensor in self.inputs if tensor.name == name), None)

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from migrator.checks.models.model_file import UNPLACED
 from migrator.findings import Finding, error, note, warning
 from migrator.mlagents import tensor_names as names
-from migrator.mlagents.engines import engine_of
 from migrator.mlagents.generations import Refusal, mistyped_constants, refusal, releases_that_load
 from migrator.mlagents.model_facts import ModelFacts, TensorFacts
 from migrator.mlagents.releases import LAST_CONFIRMED, Release
@@ -80,7 +79,7 @@ def _missing_constants(facts: ModelFacts, release: Release) -> Iterator[Finding]
         needed += [names.IS_CONTINUOUS, names.ACTION_SIZE]
     help = f"{_EXPORT_AGAIN} In an export of your own, make each constant an initializer and an output."
     for name in needed:
-        if _finds_constant(name, facts, release):
+        if name in facts.constants and (facts.output(name) or not release.since("3.0")):
             continue
         message = f"ML-Agents {release} finds no constant {name} in the model"
         if name == names.MEMORY_SIZE and release.since("3.0.0-exp.2") and not facts.input(names.MEMORY_IN):
@@ -90,14 +89,6 @@ def _missing_constants(facts: ModelFacts, release: Release) -> Iterator[Finding]
     if facts.memory_size == -1:
         message = "The model's memory_size is -1, which the Inspector reports as missing."
         yield warning("model-tensor-missing", UNPLACED, message, _EXPORT_AGAIN)
-
-
-def _finds_constant(name: str, facts: ModelFacts, release: Release) -> bool:
-    """ML-Agents asks Barracuda for a stored tensor, and Barracuda 1.3.0 to 1.3.2 stores no output that is computed."""
-    engine = engine_of(release)
-    if engine and engine.is_barracuda and engine.between("1.3.0", "1.3.3") and name in facts.computed_constants:
-        return False
-    return name in facts.constants and (facts.output(name) is not None or not release.since("3.0"))
 
 
 def _missing_memory(facts: ModelFacts) -> Iterator[Finding]:
@@ -130,11 +121,7 @@ def _input_shapes(facts: ModelFacts, release: Release) -> Iterator[Finding]:
     widths = {names.MASKS: facts.discrete_size, names.EPSILON: facts.continuous_size}
     if facts.version == 3:
         widths[names.MEMORY_IN] = facts.memory_size or 0
-    for name, width in widths.items():
-        tensor = facts.input(name)
-        if tensor and width and _width(tensor) not in (None, width):
-            message = f"The input {name} takes {_width(tensor)} values, but the model's constants ask for {width}."
-            yield error("model-shape-mismatch", UNPLACED, message, _EXPORT_AGAIN)
+    yield from _widths("input", facts.inputs, widths)
     for name, shape in facts.observations.items():
         if -1 in shape and facts.format == "onnx":
             message = f"The input {name} leaves a size open besides the batch, and {release} sizes it from the file."
@@ -150,11 +137,7 @@ def _output_shapes(facts: ModelFacts, release: Release) -> Iterator[Finding]:
         widths = {names.ACTION: int(facts.constants[names.ACTION_SIZE][0])}
     if facts.version == 3:
         widths[names.MEMORY_OUT] = facts.memory_size or 0
-    for name, width in widths.items():
-        tensor = facts.output(name)
-        if tensor and width and _width(tensor) not in (None, width):
-            message = f"The output {name} has {_width(tensor)} values, but the model's constants promise {width}."
-            yield error("model-shape-mismatch", UNPLACED, message, _EXPORT_AGAIN)
+    yield from _widths("output", facts.outputs, widths)
     if facts.version == 3 and (facts.memory_size or 0) > 1:
         for tensor in filter(None, (facts.input(names.MEMORY_IN), facts.output(names.MEMORY_OUT))):
             if tensor.shape and (len(tensor.shape) != 3 or tensor.shape[1] not in (None, 1)):
@@ -162,10 +145,12 @@ def _output_shapes(facts: ModelFacts, release: Release) -> Iterator[Finding]:
                 yield error("model-shape-mismatch", UNPLACED, message, "Reshape it to three axes in the export.")
 
 
-def _width(tensor: TensorFacts) -> int | None:
-    """How many values one agent has in the tensor; None where that is open."""
-    sizes = tensor.shape[1:]
-    return None if not tensor.shape or None in sizes else math.prod(size or 0 for size in sizes)
+def _widths(kind: str, tensors: tuple[TensorFacts, ...], promised: dict[str, int]) -> Iterator[Finding]:
+    for tensor in tensors:
+        width, wanted = math.prod(size or 0 for size in tensor.shape[1:]), promised.get(tensor.name)
+        if wanted and tensor.shape and width not in (0, wanted):
+            message = f"The {kind} {tensor.name} has {width} values, but the model's constants promise {wanted}."
+            yield error("model-shape-mismatch", UNPLACED, message, _EXPORT_AGAIN)
 
 
 def _types(facts: ModelFacts, release: Release) -> Iterator[Finding]:

@@ -47,7 +47,6 @@ def facts_of(specimen: Specimen) -> ModelFacts:
             value.size for value in (weights or specimen.graph.constants).values() if value.dtype.kind == "f"
         ),
         file_size=specimen.file_size,
-        computed_constants=tuple(name for name in arrays if specimen.tensor(name) in specimen.producers),
     )
 
 

@@ -82,14 +82,6 @@ def test_a_constant_that_is_no_output_is_found_by_barracuda_alone():
     assert faults(verdict(model, "4.0.0")) == [("error", MISSING)]
 
 
-def test_barracuda_1_3_loses_a_constant_behind_an_identity():
-    model = proto_of("continuous_v2.onnx")
-    (stored,) = (tensor for tensor in model.graph.initializer if tensor.name == "memory_size")
-    stored.name = "zero"
-    model.graph.node.append(helper.make_node("Identity", ["zero"], ["memory_size"]))
-    assert [faults(verdict(model, version)) for version in ("1.7", "1.8", "2.0.1")] == [[], [("error", MISSING)], []]
-
-
 def test_what_only_the_inspector_minds():
     assert faults(verdict(with_constant(proto_of("hybrid.onnx"), "memory_size", [-1]))) == [("warning", MISSING)]
     forgetful = verdict(with_constant(proto_of("discrete_v2.onnx"), "memory_size", [8]), "1.8.0")
