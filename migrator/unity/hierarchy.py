@@ -61,8 +61,7 @@ class Scope:
         if path is None or not self.view.exists(path):
             return _missing_source(instance, path)
         if any(scope.asset.path == path for scope in self.chain()):
-            message = f"This instance makes {path} contain itself, which Unity cannot load."
-            return error("prefab-cycle", instance.document.location(), message, "Remove one instance of the cycle.")
+            return instance_cycle(instance, self.asset.path)
         self.outermost._scope_count += 1
         if self.depth >= MAX_PREFAB_DEPTH or self.outermost._scope_count > MAX_INSTANCES:
             raise _too_nested(self.outermost.asset.path)
@@ -244,7 +243,7 @@ class Object:
     @property
     def parent(self) -> "Object | None":
         """A GameObject's parent."""
-        scope, instance = self.scope, self._opaque_instance
+        scope, instance = self.scope, self.opaque_instance
         if instance:
             father = instance.parent_transform
         else:
@@ -252,7 +251,7 @@ class Object:
         while not father and scope.parent and scope.instance:
             father, scope = scope.instance.parent_transform, scope.parent
         transform = scope.find(father)
-        if transform and (instance := transform._opaque_instance):
+        if transform and (instance := transform.opaque_instance):
             return transform.scope.object(instance.document)
         return transform and transform.game_object
 
@@ -274,11 +273,11 @@ class Object:
     @property
     def hidden_by(self) -> Finding | None:
         """For an opaque object that is no 3D model: why its contents are unknown."""
-        instance = self._opaque_instance
+        instance = self.opaque_instance
         return self.scope.problem(instance) if instance else None
 
     @property
-    def _opaque_instance(self) -> Instance | None:
+    def opaque_instance(self) -> Instance | None:
         if not self.is_opaque:
             return None
         links, file_id = self.scope.links, self.document.file_id
@@ -286,7 +285,7 @@ class Object:
 
     def _attached(self) -> "list[Object]":
         """What hangs anywhere on an opaque instance. Its inner order is unknown, so all of it counts as below."""
-        instance, attached = self._opaque_instance, list[Object]()
+        instance, attached = self.opaque_instance, list[Object]()
         for file_id in self.scope.links.aliases.get(instance.file_id, {}).values() if instance else ():
             part = self.scope.find(file_id)
             if part and part.document.class_id == GAME_OBJECT:
@@ -304,6 +303,11 @@ class Object:
 def _sizes_first(override: Override) -> int:
     """An array must have its size before its items are set, whichever the file lists first."""
     return override.path.count(".Array.") * 2 - override.path.endswith(".Array.size")
+
+
+def instance_cycle(instance: Instance, holder: str) -> Finding:
+    message = f"This instance makes {holder} contain itself, which Unity cannot load."
+    return error("prefab-cycle", instance.document.location(), message, "Remove one instance of the cycle.")
 
 
 def _missing_source(instance: Instance, path: str | None) -> Finding:

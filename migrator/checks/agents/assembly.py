@@ -1,0 +1,157 @@
+"""Finds every agent of a prefab or scene, written there or instanced to any depth, and puts it together."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from migrator.checks.agents.parts import Parts, Unknown
+from migrator.context import Context
+from migrator.findings import Finding, Location
+from migrator.mlagents.agent_shape import Actions, AgentShape
+from migrator.mlagents.components import BEHAVIOR
+from migrator.unity.asset import Asset, AssetError, Document, malformed
+from migrator.unity.hierarchy import Object, Scope, instance_cycle
+from migrator.unity.instances import Instance
+from migrator.unity.links import links_of
+from migrator.unity.values import BadValueError, Reference, as_reference
+
+DEFAULT, HEURISTIC_ONLY, INFERENCE_ONLY = 0, 1, 2
+
+
+@dataclass(frozen=True)
+class Setup:
+    """All that decides an agent's verdict. It holds no part of a file, and identical agents have equal ones."""
+
+    behavior: str = ""
+    behavior_type: int = DEFAULT
+    device: int = 0
+    is_deterministic: bool = False
+    model: Reference = field(default_factory=Reference)
+    shape: AgentShape | None = None
+    """None where its fields cannot be read. A part of unknown size stands for any number of sensors or actuators."""
+    presumed_shape: AgentShape | None = None
+    """The same, if scripts are no more than their outlines show. It holds only where the model bears it out."""
+    listed_actions: tuple[Actions, ...] = ()
+    """Each known actuator's, unsorted, the agent's own first."""
+    unknowns: tuple[Unknown, ...] = ()
+    overridden: frozenset[Location] = frozenset()
+    """Those of the shape's places that are overrides."""
+    agent_script: str | None = None
+    """The GUID of the Agent beside it."""
+    has_requester: bool = False
+    findings: tuple[Finding, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class AssembledAgent:
+    """A BehaviorParameters. `component` keeps whole files in memory, so results hold on to the rest only."""
+
+    component: Object
+    where: Location
+    """The component, or the prefab instance that brings it."""
+    file_id: int
+    source_id: int | None
+    """For an instanced one, its ID in the instance's source; `file_id` is then the instance's."""
+    name: str = ""
+    setup: Setup = Setup()
+    set_at: dict[str, Location] = field(default_factory=dict)
+    """For `m_Model`, `m_BehaviorType`, `m_InferenceDevice` and `m_DeterministicInference`."""
+
+
+def assemble_agents(context: Context, path: str) -> list[AssembledAgent]:
+    """Raises `AssetError` if the file cannot be read. For many files, one `Assembler` saves work."""
+    return list(Assembler(context).agents(Scope(context.view, context.view.asset(path))))
+
+
+class Assembler:
+    def __init__(self, context: Context) -> None:
+        self._context, self._view = context, context.view
+        self._contents: dict[str, tuple[bool, frozenset[str]]] = {}
+        self._reach: dict[str, tuple[bool, frozenset[str]]] = {}
+
+    def agents(self, file: Scope) -> Iterator[AssembledAgent]:
+        for scope in file.walk(self._holds_agents):
+            for document in self._behaviors(scope.asset):
+                if not (component := scope.object(document)).is_removed:
+                    yield self._assemble(component)
+
+    def broken_instances(self, file: Scope) -> Iterator[Finding]:
+        """For each of the file's own instances whose source is missing or unreadable, or contains the file."""
+        for instance in file.instances:
+            if problem := file.problem(instance):
+                yield problem
+            elif (source := self._source(instance)) and file.asset.path in self._reached_from(source)[1]:
+                yield instance_cycle(instance, file.asset.path)
+
+    def _behaviors(self, asset: Asset) -> list[Document]:
+        if "behaviors" not in asset.derived:
+            layout_of = self._context.identity.layout_of_script
+            documents = (asset.document_at(offset) for guid, offset in asset.scripted if layout_of(guid) is BEHAVIOR)
+            asset.derived["behaviors"] = [document for document in documents if not document.is_stripped]
+        behaviors: list[Document] = asset.derived["behaviors"]
+        return behaviors
+
+    def _source(self, instance: Instance) -> str | None:
+        path = self._view.path_of(instance.source.guid)
+        return path if path and path.lower().endswith(".prefab") and self._view.exists(path) else None
+
+    def _holds_agents(self, instance: Instance) -> bool:
+        source = self._source(instance)
+        return source is not None and self._reached_from(source)[0]
+
+    def _reached_from(self, prefab: str) -> tuple[bool, frozenset[str]]:
+        """Whether there is an agent in the prefab at any depth, and the prefabs that it is made of."""
+        if prefab not in self._reach:
+            reached, pending = {prefab}, [prefab]
+            while pending:
+                pending += (new := self._contents_of(pending.pop())[1] - reached)
+                reached |= new
+            self._reach[prefab] = any(self._contents_of(path)[0] for path in reached), frozenset(reached)
+        return self._reach[prefab]
+
+    def _contents_of(self, prefab: str) -> tuple[bool, frozenset[str]]:
+        """The same, one level deep."""
+        if prefab not in self._contents:
+            try:
+                asset = self._view.asset(prefab)
+                sources = map(self._source, links_of(asset).instances.values())
+                self._contents[prefab] = bool(self._behaviors(asset)), frozenset(filter(None, sources))
+            except AssetError:
+                self._contents[prefab] = False, frozenset()
+        return self._contents[prefab]
+
+    def _assemble(self, component: Object) -> AssembledAgent:
+        document, source_id = component.document, None
+        if len(component.ids) > 1 and (instance := component.ids[-2][0].instance):
+            document, source_id = instance.document, component.ids[-2][1]
+        place = document.location(), document.file_id, source_id
+        try:
+            parts, owner = Parts(self._context, component), component.game_object
+            set_at = {name: parts.behavior.set_at(name) for name in _PLACED_FIELDS}
+            return AssembledAgent(component, *place, owner.name if owner else "", _setup(parts), set_at)
+        except AssetError as failure:
+            finding = failure.finding
+        except BadValueError as fault:
+            finding = malformed(document.location(), f"in a component of this agent, {fault}").finding
+        return AssembledAgent(component, *place, setup=Setup(findings=(finding,)))
+
+
+_PLACED_FIELDS = ("m_Model", "m_BehaviorType", "m_InferenceDevice", "m_DeterministicInference")
+
+
+def _setup(parts: Parts) -> Setup:
+    behavior = parts.behavior
+    return Setup(
+        behavior=behavior.text("m_BehaviorName"),
+        behavior_type=behavior.number("m_BehaviorType"),
+        device=behavior.number("m_InferenceDevice"),
+        is_deterministic=behavior.is_on("m_DeterministicInference"),
+        model=as_reference(behavior.get("m_Model")),
+        shape=parts.shape,
+        presumed_shape=parts.presumed_shape,
+        listed_actions=parts.listed_actions,
+        unknowns=tuple(dict.fromkeys(parts.unknowns)),
+        overridden=frozenset(parts.overridden),
+        agent_script=parts.agent.document.script if parts.agent else None,
+        has_requester=parts.has_requester,
+        findings=tuple(parts.findings),
+    )

@@ -1,0 +1,34 @@
+"""Sizes and places as the messages about agents give them."""
+
+from collections.abc import Collection, Iterable
+
+from migrator.findings import Location
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def dimensions(shape: Iterable[int]) -> str:
+    return " x ".join("any" if size == -1 else str(size) for size in shape)
+
+
+def origins(parts: Iterable[tuple[str, tuple[Location, ...]]], overridden: Collection[Location]) -> str:
+    """Such as "Rays: set at Walker.prefab:40, 45, overridden at Arena.unity:412."."""
+    sentences = []
+    for name, places in parts:
+        groups = {
+            "set": [place for place in places if place not in overridden],
+            "overridden": [place for place in places if place in overridden],
+        }
+        if phrases := [f"{verb} at {_listed(group)}" for verb, group in groups.items() if group]:
+            sentences.append(f"{name}: {', '.join(phrases)}.")
+    return " ".join(sentences)
+
+
+def _listed(places: list[Location]) -> str:
+    ordered = sorted(set(places))
+    return ", ".join(
+        str(place.line) if before and before.path == place.path else str(place)
+        for before, place in zip([None, *ordered], ordered, strict=False)
+    )

@@ -1,0 +1,20 @@
+"""The file ID by which an asset must refer to a model. It follows from the model's `.meta`."""
+
+import re
+
+NAMED_ID = 5022602860645237092
+"""What Unity 2019 and later derive from the name `main obj`."""
+NUMBERED_ID = 11400000
+TEXT_ASSET_ID = 4900000
+
+_NUMBERED = re.compile(rb"\n +(-?\d{1,20}): main obj\s")
+_IN_NAME_TABLE = re.compile(rb"first:\s+\d+: (-?\d{1,20})\s+second: main obj\s")
+
+
+def main_object_ids(meta: bytes) -> tuple[int, ...]:
+    """The IDs that resolve. There are two only for a `.meta` with no table, where the editor's version decides."""
+    if b"TextScriptImporter:" in meta:
+        return (TEXT_ASSET_ID,)
+    if listed := _NUMBERED.search(meta) or _IN_NAME_TABLE.search(meta):
+        return (int(listed[1]),)
+    return (NAMED_ID,) if b"internalIDToNameTable:" in meta else (NUMBERED_ID, NAMED_ID)
