@@ -16,7 +16,8 @@ from migrator.unity.scripts import Scripts
 
 _WHOLE_PROJECT = (SETTINGS_FILE, MANIFEST, LOCK)
 _LINK = re.compile(
-    rb"(?:m_(?:Model|SourcePrefab|ParentPrefab): |m_Model\s+value:\s+objectReference: )\{fileID: -?\d+,\s+guid: (\w{32})"
+    rb"m_(?:Model: |SourcePrefab: |ParentPrefab: |Model\s+value:\s+objectReference: )"
+    rb"\{fileID: -?\d+,\s+guid: (\w{32})"
 )
 
 

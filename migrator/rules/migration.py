@@ -111,21 +111,19 @@ class Migration:
     def sources_to_hold(self) -> dict[str, Finding]:
         """The sources whose overrides, in an asset that cannot be written, would stop working."""
         project, held = self._as_read.project, dict[str, Finding]()
-        stuck = (
-            [path for path in project.assets if path in self.failed or not self.may_write(path)] if self.retired else []
-        )
-        for path in stuck:
+        retired = set[str]().union(*self.retired.values())
+        for path in project.assets if retired else ():
+            if path not in self.failed and self.may_write(path):
+                continue
             try:
                 content = project.read(path)
             except AssetError:
                 continue
             is_binary = content.startswith(b"\0")
-            overridden = {
-                one for one in set[str]().union(*self.retired.values()) if _overrides(content, one, is_binary)
-            }
-            for source in (source for source, paths in self.retired.items() if paths & overridden):
-                if source != path and (is_binary or path in project.dependents([source], project.assets)):
-                    held.setdefault(source, _held_back(source, path))
+            if overridden := {one for one in retired if _overrides(content, one, is_binary)}:
+                for source in self.retired.keys() if is_binary else project.used_by(path) & self.retired.keys():
+                    if source != path and self.retired[source] & overridden:
+                        held.setdefault(source, _held_back(source, path))
         return held
 
 

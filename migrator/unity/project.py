@@ -135,6 +135,16 @@ class Project:
         """Every GUID that the asset mentions, even if it cannot be understood."""
         return self.fact(asset, "mentions", _guids_in).split()
 
+    def used_by(self, asset: str) -> set[str]:
+        """The assets that this one refers to, directly or through one another."""
+        found, pending = set[str](), [asset]
+        while pending:
+            paths = map(self.path_of, self.guids_in(pending.pop()))
+            new = {path for path in paths if path in self.files and path.lower().endswith(ASSET_SUFFIXES)} - found
+            found |= new
+            pending += new
+        return found
+
     def dependents(self, paths: Iterable[str], among: Iterable[str]) -> set[str]:
         """Those assets that refer to any of these files, directly or through one another."""
         users = defaultdict(list)

@@ -15,7 +15,8 @@ def package_class(tmp_path, **sources):
 def test_outline_sees_both_branches_of_a_conditional_and_nothing_in_comments():
     source = (
         "\ufeffnamespace Game.AI;\r\n// class Ghost : Agent {}\r\nclass Läufer : Base<int>, IThing {\r\n#if A\r\n"
-        '[FormerlySerializedAs("a")] int one;\r\n#else\r\n[SerializeField, FormerlySerializedAs("b")] float two = 1;\r\n#endif\r\n}'
+        '[FormerlySerializedAs("a")] int one;\r\n#else\r\n'
+        '[SerializeField, FormerlySerializedAs("b")] float two = 1;\r\n#endif\r\n}'
     )
     (found,) = outline(source.encode())
     assert (found["namespace"], found["name"], found["base"]) == ("Game.AI", "Läufer", "Base")
