@@ -9,6 +9,7 @@ from migrator.checks.models.model_file import UNPLACED
 from migrator.checks.models.rollout import roll_out
 from migrator.checks.models.specimen import Specimen
 from migrator.findings import Finding, error, warning
+from migrator.mlagents import tensor_names as names
 from migrator.mlagents.agent_shape import Actions
 from migrator.mlagents.model_facts import ModelFacts
 from migrator.results import BackendResult
@@ -35,7 +36,7 @@ def execute(specimen: Specimen, facts: ModelFacts, backend: str, actions: Action
         worker = runtime.create_worker(specimen.model, backend, [*specimen.graph.outputs, *compared])
         got = worker.run(specimen.feed)
         difference = max((_difference(got[name], specimen.tensors[name]) for name in compared), default=0.0)
-        findings += _outputs(specimen, got, backend) or _agreement(specimen, backend, difference)
+        findings += _outputs(specimen, got, compared, backend) or _agreement(specimen, backend, difference)
         if actions and not _first_error(findings):
             findings += roll_out(specimen, facts, actions, backend)
     except runtime.ModelError as fault:
@@ -118,6 +119,9 @@ def _compared(specimen: Specimen) -> list[str]:
     graph, unsettled = specimen.graph, _unsettled(specimen)
     feeding = [name for node in graph.nodes if not unsettled.isdisjoint(node.outputs) for name in node.inputs]
     settled = specimen.producers.keys() - unsettled
+    if specimen.policy.constant(names.VERSION) == 2:
+        # There, this is discrete_actions sharpened until one action is certain, and its rounding errors with it.
+        settled.discard(names.DETERMINISTIC_DISCRETE)
     return [name for name in dict.fromkeys([*graph.outputs, *feeding]) if name in settled]
 
 
@@ -131,9 +135,9 @@ def _difference(got: Array, wanted: Array) -> float:
     return float(np.where(np.isnan(errors), np.inf, errors).max(initial=0))
 
 
-def _outputs(specimen: Specimen, got: dict[str, Array], backend: str) -> list[Finding]:
-    """What can be asked of a sampled output."""
-    for name in sorted(_unsettled(specimen).intersection(specimen.graph.outputs)):
+def _outputs(specimen: Specimen, got: dict[str, Array], compared: list[str], backend: str) -> list[Finding]:
+    """What can be asked of an output whose values are not compared."""
+    for name in (name for name in specimen.graph.outputs if name not in compared):
         if got[name].shape != specimen.shape(name) or not np.isfinite(got[name]).all():
             return [_disagrees(f"On {backend}, the output {name} is not finite or has another shape than on cpu.")]
     return []

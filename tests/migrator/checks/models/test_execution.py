@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from onnx import TensorProto
+from onnx import TensorProto, helper
 
 import runtime
 from fixtures.make_models import FOLDER
@@ -55,6 +55,14 @@ def test_backends_may_break_a_tie_either_way(row, status, miscompute):
     miscompute(lambda node: replace(node, op="ArgMin") if node.op == "ArgMax" else node)
     model = network(lambda w, x: w.add("ArgMax", w.add("Max", x, w.constant(np.add(row, 1))), axis=1), (3,))
     assert verdict(model, backends=["onnxruntime"]).backends["onnxruntime"].status == status
+
+
+def test_sharpened_log_probabilities_are_compared_before_they_are_sharpened(miscompute):
+    model, sharpened = proto_of("discrete_v2.onnx"), "deterministic_discrete_actions"
+    model.graph.node.append(helper.make_node("Identity", ["discrete_actions"], [sharpened]))
+    model.graph.output.append(helper.make_empty_tensor_value_info(sharpened))
+    miscompute(lambda node: replace(node, op="Floor") if sharpened in node.outputs else node)
+    assert faults(verdict(model, backends=["onnxruntime"])) == []
 
 
 def test_nan_weights_are_reported_once():
