@@ -70,7 +70,7 @@ def main(
 
     A PATH is a project, or a folder or file in one. Unity is not run.
     """
-    mode: Mode = "dry-run" if dry_run else "check" if check else "write"
+    mode: Mode = "check" if check else "dry-run" if dry_run else "write"
     # A hook passes every changed file of the repository, whether or not it lies in a Unity project.
     projects = paths_by_project(paths, ignore_strays=quiet)
     with report.progress_bar() as progress:
@@ -87,8 +87,8 @@ def main(
         )
         plans = [plan_project(root, inside, options) for root, inside in projects.items()]
     applied = [writer.apply(plan, warn=warn_now) for plan in plans] if mode == "write" else []
-    report.render(plans, report_format, mode, applied, quiet=quiet, verbose=verbose)
+    report.render(plans, report_format, mode, applied, diff=dry_run, quiet=quiet, verbose=verbose)
     if html:
         report.write_html(plans, mode, html, applied)
-    statuses = [plan.exit_status("check" if check else mode) for plan in plans]
+    statuses = [plan.exit_status(mode) for plan in plans]
     raise SystemExit(2 if any(outcome.failed for outcome in applied) else max(statuses, default=0))

@@ -104,13 +104,15 @@ def _finish_upgrade(
     result: Plan, migration: Migration, installed: Installed, is_left_out: Callable[[str], bool]
 ) -> None:
     context, project = migration.context, migration.context.view.project
+    failures = [finding for finding in migration.failed.values() if not _is_baked_data(project, finding)]
+    left_old = [finding for finding in migration.findings if finding.severity == "error"]
     upgrade.finish_upgrade(
         result,
         context.target.release,
         installed=installed.release,
         origin=context.target.origin,
         scripts=[path for path in project.with_suffix(".cs", ".asmdef") if not is_left_out(path)],
-        held_back=[path for path, finding in migration.failed.items() if not _is_baked_data(project, finding)],
+        held_back=sorted({finding.path for finding in (*failures, *left_old)}),
         edit_packages=context.runs(upgrade.RULE),
     )
 

@@ -15,7 +15,7 @@ class Draft:
         self.asset = asset
         self._edited: dict[Document, Block] = {}
         self._edited_from_script: set[Document] = set()
-        self._added: dict[Document, list[tuple[int, int, str, Block]]] = {}
+        self._added: dict[Document, list[tuple[str, str, Block]]] = {}
         self._entries: dict[Document, list[Block]] = {}
         self._after_entry: dict[int, list[Block]] = {}
         self._dropped: set[int] = set()
@@ -33,8 +33,11 @@ class Draft:
             self._edited_from_script.add(document)
         return self._edited[document]
 
-    def add_document(self, after: Document, class_id: int, file_id: int, type_name: str, fields: Block) -> None:
-        self._added.setdefault(after, []).append((class_id, file_id, type_name, fields))
+    def add_document(
+        self, after: Document, class_id: int, file_id: int, type_name: str, fields: Block, is_stripped: bool = False
+    ) -> None:
+        header = f"--- !u!{class_id} &{file_id}{' stripped' if is_stripped else ''}"
+        self._added.setdefault(after, []).append((header, type_name, fields))
 
     def edit_override(self, override: Override) -> Block:
         """The entry's `target`, `propertyPath`, `value` and `objectReference`, to change in place."""
@@ -97,9 +100,9 @@ class Draft:
                 (document.script_fields, fields) if start else (document.fields, Block({document.type_name: fields}))
             )
             text = text[:start] + _proved(write_changed(text[start:], old, fields, style), planned, document)
-        for class_id, file_id, type_name, new in added:
+        for header, type_name, new in added:
             body = _proved(f"{type_name}:{style.newline}{write_new(new, style)}", Block({type_name: new}), document)
-            text += f"--- !u!{class_id} &{file_id}{style.newline}{body}"
+            text += header + style.newline + body
         return text if is_terminated else text.removesuffix(style.newline)
 
     def _style_of(self, document: Document) -> Style:
