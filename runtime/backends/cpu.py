@@ -15,7 +15,8 @@ class CpuWorker(Worker):
     def __init__(self, graph: Graph, seed: int) -> None:
         super().__init__(graph)
         self._random = np.random.default_rng(seed)
-        self._last_reader = {name: node for node in graph.nodes for name in node.inputs if name not in graph.outputs}
+        kept = set(graph.outputs)
+        self._last_reader = {name: node for node in graph.nodes for name in node.inputs if name not in kept}
 
     def run(self, feed: Mapping[str, ArrayLike]) -> dict[str, Array]:
         given = {**self.graph.constants, **self.checked_feed(feed)}

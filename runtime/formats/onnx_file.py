@@ -30,7 +30,8 @@ def read(data: bytes, name: str, folder: Path | None) -> Model:
     check_node_count(len(proto.graph.node))
     opset = _opset(proto)
     graph = _graph(proto.graph, opset, TensorReader(folder))
-    missing = tuple(_text(output.name) for output in proto.graph.output if output.name not in graph.outputs)
+    produced = set(graph.outputs)
+    missing = tuple(_text(output.name) for output in proto.graph.output if output.name not in produced)
     model = Model(name, "onnx", graph, source_proto=proto, missing_outputs=missing)
     try:
         require_supported(graph)

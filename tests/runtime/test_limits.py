@@ -14,6 +14,7 @@ from fixtures.builders.tensorflow_models import TensorFlowWriter
 from fixtures.make_models import FOLDER, MODELS
 from runtime import limits
 from tests.fuzz.fuzz_models import exercise
+from tests.fuzz.mutations import rewired
 from tests.runtime.support import CPU_BACKENDS, floats, ints, one_node, run
 
 HUGE = 2**20
@@ -91,4 +92,11 @@ def test_a_damaged_file_runs_or_is_a_model_error(file, changes):
     for random, value in changes:
         data[random.randrange(len(data))] = value
     error = exercise(bytes(data), ["cpu", "onnxruntime"])
+    assert error is None or (error.reason and error.help)
+
+
+@pytest.mark.parametrize("file", ["camera.onnx", "recurrent.onnx", "camera_06.bytes", "recurrent_05.bytes"])
+@given(random=st.randoms(use_true_random=True))
+def test_a_miswired_graph_runs_or_is_a_model_error(file, random):
+    error = exercise(rewired((FOLDER / file).read_bytes(), random), ["cpu", "onnxruntime"])
     assert error is None or (error.reason and error.help)

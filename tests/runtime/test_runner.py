@@ -65,6 +65,7 @@ def passing_runner(branches, **options):
     """Its log-probabilities are its observations."""
     writer = NnWriter()
     writer.constant(2, "version_number")
+    writer.constant(0, "is_continuous_control")
     writer.activation("None", writer.input("vector_observation", sum(branches)), name="action")
     return ModelRunner(runtime.load_bytes(writer.to_bytes(["action"])), ActionSpec(0, branches), "cpu", **options)
 
