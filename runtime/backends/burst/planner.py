@@ -7,7 +7,7 @@ import numpy as np
 
 from runtime.backends.burst.fusion import SHAPE_READERS, fused, readers_of
 from runtime.backends.burst.operators import FUSED_OPERATORS, OPERATORS, SHAPING_OPERANDS
-from runtime.backends.burst.plan.memory import View, storage_of
+from runtime.backends.burst.plan.memory import Buffer, View, storage_of
 from runtime.backends.burst.plan.tensor import Tensor
 from runtime.errors import LimitError, RunError, UnsupportedModelError
 from runtime.graph import Array, Graph, Node
@@ -45,7 +45,8 @@ class _Walk:
         self._planner, self._opset = planner, planner.graph.opset
         self._known = {**planner.graph.constants, **shaping_inputs}
         self._computed = {name: replace(tensor) for name, tensor in inputs.items()}
-        self._folded_bytes = 0
+        self._constant_bytes = 0
+        self._counted: set[Buffer] = set()
 
     def visit(self, node: Node) -> None:
         if node.op in SHAPE_READERS:
@@ -70,8 +71,8 @@ class _Walk:
         for name, value in zip(node.outputs, evaluate(node, inputs, self._opset), strict=False):
             if name:
                 self._known[name] = value
-                self._folded_bytes += value.nbytes
-        check_live_bytes(self._folded_bytes)
+                self._constant_bytes += value.nbytes
+        check_live_bytes(self._constant_bytes)
 
     def _lower(self, node: Node) -> None:
         shaping = SHAPING_OPERANDS.get(node.op, ())
@@ -91,11 +92,22 @@ class _Walk:
                     self._computed[name] = tensor
                     if self._planner.readers[name] > 1:  # or each reader would compute it again
                         tensor.view()
+                    self._count_constants(tensor)
         except (LimitError, MemoryError) as error:
             raise LimitError(f"{label}: {error}") from error
         except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
             sizes = ", ".join(str(list(value.shape)) for value in inputs if value is not None)
             raise RunError(f"{label} fails on inputs of shape {sizes}: {error}") from error
+
+    def _count_constants(self, tensor: Tensor) -> None:
+        """Tables of offsets and packed weights take memory at once, long before the plan is linked."""
+        pending = [tensor.stored.buffer] if tensor.stored else []
+        while pending:
+            if (buffer := pending.pop()) not in self._counted:
+                self._counted.add(buffer)
+                self._constant_bytes += 0 if buffer.data is None else buffer.data.nbytes
+                pending += [each for step in buffer.writers for each in step.buffers()]
+        check_live_bytes(self._constant_bytes)
 
 
 def _shaping_tensors(graph: Graph) -> set[str]:

@@ -29,9 +29,12 @@ class Team:
             return self._kernels.run(program.address)
         # Fresh for each run: a helper that starts after the run has ended finds all work taken, and touches nothing.
         progress = np.zeros(1 + 2 * len(program), INT64)
-        for _ in range(helpers):
-            self._helpers.submit(_take_part, self._kernels, program, progress)
-        return _take_part(self._kernels, program, progress)
+        try:
+            for _ in range(helpers):
+                self._helpers.submit(_take_part, self._kernels, program, progress)
+        finally:  # even after Ctrl-C, no helper may go on working once this returns
+            refused = _take_part(self._kernels, program, progress)
+        return refused
 
 
 def _take_part(kernels: Library, program: Program, progress: Array) -> int:

@@ -11,6 +11,7 @@ from runtime.backends.burst.kernels.library import library
 from runtime.backends.burst.plan.program import Program
 from runtime.backends.burst.planner import Planner
 from runtime.backends.burst.threads import Team
+from runtime.errors import LimitError
 from runtime.graph import Array, Graph
 from runtime.worker import Worker
 
@@ -42,12 +43,11 @@ class BurstWorker(Worker):
                 refused = self._kernels.run(program.address)
             else:
                 refused = self._team.run(program)
+            for borrowed in program.borrowed.values():
+                borrowed.held = None
             if refused:
                 raise program.refusal(refused)
-            results = {}
-            for name, array, dtype in program.outputs:
-                results[name] = array.astype(dtype, "C")
-            return results
+            return {name: array.astype(dtype, "C") for name, array, dtype in program.outputs}
 
     def _program_for(self, feed: Mapping[str, Array]) -> Program:
         shaping = tuple(feed[name].tobytes() for name in self._planner.shaping_inputs)
@@ -56,7 +56,10 @@ class BurstWorker(Worker):
             kept = self._programs
             while len(kept) >= _KEPT_PROGRAMS or sum(program.bytes for program in kept.values()) > _KEPT_BYTES:
                 del kept[next(iter(kept))]
-            kept[key] = Program(*self._planner.plan(feed), self._kernels, self._random_state)
+            try:
+                kept[key] = Program(*self._planner.plan(feed), self._kernels, self._random_state)
+            except MemoryError as error:
+                raise LimitError("there is not enough memory for the model's tensors") from error
         self._latest = None if shaping else self._programs[key]
         return self._programs[key]
 

@@ -10,6 +10,8 @@ from runtime.backends.burst.kernels.abi import SYMBOL_PREFIX
 from runtime.backends.burst.kernels.machine import Machine
 from runtime.backends.burst.kernels.source import KERNELS
 
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "debug": False}
+
 
 def compile_module() -> Any:
     """All kernels as one LLVM module."""
@@ -20,16 +22,22 @@ def compile_module() -> Any:
 
 
 def object_code(module: Any, machine: Machine) -> bytes:
-    return bytes(machine.target().emit_object(module))
+    """Optimises `module` in place, whatever Numba's own settings were.
+
+    That also removes Numba's reporting of exceptions: no kernel raises one, and the code would need Numba to link.
+    """
+    target = machine.target()
+    passes = llvm.create_pass_builder(target, llvm.create_pipeline_tuning_options(speed_level=1))
+    passes.getModulePassManager().run(module, passes)
+    return bytes(target.emit_object(module))
 
 
 def _compile(kernel: Callable[..., int]) -> Any:
-    signature = numba.int64(*[numba.int64] * kernel.__code__.co_argcount)
-    compiled = numba.cfunc(signature, error_model="numpy", forceinline=True, _nrt=False, debug=False)(kernel)
+    compiled = numba.cfunc(numba.int64(*[numba.int64] * kernel.__code__.co_argcount), **_OPTIONS)(kernel)
     module = llvm.parse_assembly(compiled.inspect_llvm())
     for symbol in (*module.functions, *module.global_variables):
         if symbol.name == compiled.native_name:
             symbol.name = SYMBOL_PREFIX + kernel.__name__
         elif not symbol.is_declaration:
-            symbol.linkage = "internal"  # linking then drops it, unless the kernel uses it
+            symbol.linkage = "internal"
     return module

@@ -45,23 +45,35 @@ def _read(typing_context: Any, address: Any, count: Any) -> Any:
 
 
 def _call(builder: Any, address: Any, *arguments: Any) -> Any:
-    return builder.call(
-        builder.inttoptr(address, ir.FunctionType(INT64, [INT64] * len(arguments)).as_pointer()), arguments
-    )
+    signature = ir.FunctionType(INT64, [INT64] * len(arguments))
+    return builder.call(builder.inttoptr(address, signature.as_pointer()), arguments)
 
 
 def _copy_bytes(builder: Any, target: Any, source: Any, count: Any) -> None:
     cgutils.raw_memcpy(builder, pointer(builder, target), pointer(builder, source), count, 1)
 
 
-read = intrinsic(prefer_literal=True)(_read)
+def _smaller(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.icmp_signed("<", a, b), a, b)
+
+
+def _block_extent(builder: Any, unit: Any, inner_blocks: Any, blocks: Any, extent: Any, size: Any) -> Any:
+    """A unit's length along an axis of `size` that is cut into `blocks`: the full `extent`, or less at the end."""
+    index = builder.urem(builder.udiv(unit, inner_blocks), blocks)
+    return _smaller(builder, extent, builder.sub(size, builder.mul(index, extent)))
+
+
+def _atomic_add(builder: Any, address: Any, amount: Any) -> Any:
+    return builder.atomic_rmw("add", pointer(builder, address, to=INT64), amount, "seq_cst")
+
+
+read: Any = intrinsic(prefer_literal=True)(_read)
 call = on_words(_call)
 copy_bytes = on_words(_copy_bytes)
+smaller = on_words(_smaller)
+block_extent = on_words(_block_extent)
+quotient = on_words(lambda builder, a, b: builder.udiv(a, b))
 shift_right = on_words(lambda builder, value, bits: builder.lshr(value, bits))
 wrapping_product = on_words(lambda builder, a, b: builder.mul(a, b))
-quotient = on_words(lambda builder, a, b: builder.udiv(a, b))
-smaller = on_words(lambda builder, a, b: builder.select(builder.icmp_signed("<", a, b), a, b))
-atomic_add = on_words(
-    lambda builder, at, amount: builder.atomic_rmw("add", pointer(builder, at, to=INT64), amount, "seq_cst")
-)
+atomic_add = on_words(_atomic_add)
 atomic_read = on_words(lambda builder, at: builder.load_atomic(pointer(builder, at, to=INT64), "seq_cst", WORD))

@@ -18,11 +18,6 @@ class Machine:
     def has_avx512(self) -> bool:
         return "+avx512f" in self.features.split(",")
 
-    @property
-    def lanes(self) -> int:
-        """Floats in a vector. LLVM splits a vector that is wider than the registers, as on Arm."""
-        return 16 if self.has_avx512 else 8
-
     def target(self) -> Any:
         relocation = "static" if self.triple.startswith("x86") else "default"
         return llvm.Target.from_triple(self.triple).create_target_machine(

@@ -9,22 +9,21 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from runtime.backends.burst.kernels.abi import FLOAT, OPCODES, PANEL, TILE_ROWS, WORD
+from runtime.backends.burst.kernels.abi import FLOAT, LANES, OPCODES, PANEL, RUN, TILE_ROWS, WORD
 from runtime.backends.burst.kernels.functions import function_for, maximum
 from runtime.backends.burst.kernels.intrinsics import on_words
 from runtime.backends.burst.kernels.machine import host
 from runtime.backends.burst.kernels.vectors import FLOAT32, FLOAT64, INT64, Vector, pointer
 
-LANES = host().lanes
-# A tile's sums must fit the vector registers. AVX-512 has 32, and holds a panel's row in one.
-TILE_PANELS = 4 if host().has_avx512 else 1
+# A tile's sums must fit the vector registers. LLVM splits a panel's row over two with AVX2, and over four on Arm.
+TILE_PANELS = 2 if host().has_avx512 else 1
 ROW_PANELS = 4
 
 _ELEMENTS = {"float32": (FLOAT32, FLOAT), "float64": (FLOAT64, WORD), "int64": (INT64, WORD)}
 
 
 def _apply_function(builder: Any, opcode: Any, count: Any, target: Any, *sources: Any) -> None:
-    """Works in whole vectors, so every array must have room for `count` rounded up to a panel."""
+    """Works in whole vectors, so every array must have room for `count` rounded up to LANES."""
     done = builder.append_basic_block()
     switch = builder.switch(opcode, done)
     for (kind, name), case in OPCODES.items():
@@ -44,7 +43,7 @@ def _apply_function(builder: Any, opcode: Any, count: Any, target: Any, *sources
 
 
 def _keep_rolled(builder: Any, before_loop: Any) -> None:
-    """Unrolling all of these loops would double the time to compile."""
+    """These loops are wide already; unrolling them would only add to the time to compile."""
     module, (header,) = builder.module, before_loop.terminator.operands
     hint = module.add_metadata(["llvm.loop.unroll.disable"])
     loop = ir.MDValue(module, [hint], name=str(len(module.metadata)))
@@ -71,8 +70,9 @@ def _reduce_row(combine: Callable[[Vector, Vector], Vector], start: float, build
             builder.store(combine(values, Vector(builder, builder.load(slot))).value, slot)
         return Vector(builder, builder.load(slot))
 
-    in_vectors = builder.and_(count, INT64(-LANES))
-    total = fold(Vector.repeat(builder, FLOAT32(start), LANES), INT64(0), in_vectors)
+    lanes = LANES // 2  # most rows are short
+    in_vectors = builder.and_(count, INT64(-lanes))
+    total = fold(Vector.repeat(builder, FLOAT32(start), lanes), INT64(0), in_vectors)
     while total.lanes > 1:
         half = total.lanes // 2
         total = combine(total.pick(range(half)), total.pick(range(half, total.lanes)))
@@ -88,9 +88,8 @@ def _multiply_tile(
     rows: Any,
     term_offsets: Any,
     terms: Any,
+    terms_in_runs: Any,
     right: Any,
-    term_stride: Any,
-    panel_stride: Any,
     bias: Any,
     target: Any,
     target_stride: Any,
@@ -107,17 +106,23 @@ def _multiply_tile(
     indices = [builder.select(builder.icmp_signed("<", INT64(n), last), INT64(n), last) for n in range(height)]
     starts = [builder.add(left, entry(row_offsets, index)) for index in indices]
     columns = [INT64(n * PANEL * FLOAT) for n in range(panels)]
-    panel_starts = [builder.add(right, builder.mul(panel_stride, INT64(n))) for n in range(panels)]
+    panel_starts = [builder.add(right, builder.mul(terms, column)) for column in columns]
     biases = [Vector.load(builder, FLOAT32, PANEL, bias, column) for column in columns]
     sums = [[cgutils.alloca_once_value(builder, each.value) for each in biases] for _ in indices]
 
-    with cgutils.for_range(builder, terms) as loop:
-        offset, weight_offset = entry(term_offsets, loop.index), builder.mul(loop.index, term_stride)
-        weights = [Vector.load(builder, FLOAT32, PANEL, start, weight_offset) for start in panel_starts]
-        for start, slots in zip(starts, sums, strict=True):
-            factor = Vector.repeat(builder, builder.load(pointer(builder, start, offset, FLOAT32)), PANEL)
-            for weight, slot in zip(weights, slots, strict=True):
-                builder.store(factor.multiply_add(weight, Vector(builder, builder.load(slot))).value, slot)
+    for first, stop, run in ((INT64(0), terms_in_runs, RUN), (terms_in_runs, terms, 1)):
+        before_loop = builder.block
+        with cgutils.for_range_slice(builder, first, stop, INT64(run)) as (term, _):
+            run_offset, run_weights = entry(term_offsets, term), builder.mul(term, INT64(PANEL * FLOAT))
+            for n in range(run):
+                offset = builder.add(run_offset, INT64(n * FLOAT))
+                weight_offset = builder.add(run_weights, INT64(n * PANEL * FLOAT))
+                weights = [Vector.load(builder, FLOAT32, PANEL, start, weight_offset) for start in panel_starts]
+                for start, slots in zip(starts, sums, strict=True):
+                    factor = Vector.repeat(builder, builder.load(pointer(builder, start, offset, FLOAT32)), PANEL)
+                    for weight, slot in zip(weights, slots, strict=True):
+                        builder.store(factor.multiply_add(weight, Vector(builder, builder.load(slot))).value, slot)
+        _keep_rolled(builder, before_loop)
 
     for index, slots in zip(indices, sums, strict=True):
         row = builder.add(target, builder.mul(index, target_stride))

@@ -7,8 +7,11 @@ from runtime.backends.burst.kernels import simd
 from runtime.backends.burst.kernels.abi import (
     BLOCK,
     FLOAT,
+    LANES,
+    OPERAND_WORDS,
     PANEL,
     REGISTER_BYTES,
+    REGISTERS,
     ROW_MAX,
     ROW_SUM,
     STEP_WORDS,
@@ -18,6 +21,7 @@ from runtime.backends.burst.kernels.abi import (
 from runtime.backends.burst.kernels.intrinsics import (
     atomic_add,
     atomic_read,
+    block_extent,
     call,
     copy_bytes,
     floats,
@@ -29,7 +33,7 @@ from runtime.backends.burst.kernels.intrinsics import (
     words,
     wrapping_product,
 )
-from runtime.backends.burst.kernels.simd import LANES, ROW_PANELS, TILE_PANELS
+from runtime.backends.burst.kernels.simd import ROW_PANELS, TILE_PANELS
 
 # SplitMix64's constants, as signed numbers.
 _GAMMA, _MIX_1, _MIX_2 = (n - 2**64 for n in (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB))
@@ -63,7 +67,8 @@ def run_shared(plan: int, scratch: int, progress: int, pause: int) -> int:
             atomic_add(taken + WORD, share)
         while atomic_read(taken + WORD) < share * quotient(units + share - 1, share):
             call(pause)
-    return int(words(progress)[0])
+    refused: int = words(progress)[0]
+    return refused
 
 
 def apply(opcode: int, count: int, target: int, a: int, b: int, c: int) -> int:
@@ -95,47 +100,75 @@ def move(
     return 0
 
 
-def chain(fields: int, scratch: int, first: int, last: int) -> int:
-    """Element-wise functions, fused: loads a block of each source, applies them all, and stores the last result."""
-    move, apply, sources, functions, rank, height, width, tall, wide = read(fields, 9)
-    grid = fields + 9 * WORD  # how many blocks there are along each axis, innermost first
-    record = (4 + rank) * WORD
+def locate(operand: int, grid: int, unit: int) -> int:
+    """The address of an operand's block. `grid` has the number of blocks along each axis, innermost first."""
+    address: int = words(operand)[0]
+    axis = 0
+    while unit:
+        blocks = words(grid)[axis]
+        outer = quotient(unit, blocks)
+        address += (unit - outer * blocks) * words(operand)[OPERAND_WORDS + axis]
+        unit, axis = outer, axis + 1
+    return address
+
+
+def copy(fields: int, scratch: int, first: int, last: int) -> int:
+    """A chain of one source and no functions, which needs no registers."""
+    locate, move, _, _, _, rank, height, width, tall, wide = read(fields, 10)
+    grid = fields + 10 * WORD
+    across, down = read(grid, 2)
+    source = grid + rank * WORD
+    target = source + (OPERAND_WORDS + rank) * WORD
+    _, size, from_row, from_column = read(source, 4)
+    _, _, row, column = read(target, 4)
     for unit in range(first, last):
-        rows, columns = height, width
-        if unit or tall < height or wide < width:
-            across, down = read(grid, 2)
-            line = quotient(unit, across)
-            columns = smaller(width, wide - (unit - line * across) * width)
-            rows = smaller(height, tall - (line - quotient(line, down) * down) * height)
-        operand, register, from_row, from_column, source = grid + rank * WORD, scratch, 0, 0, 0
-        for number in range(sources + 1):  # the target follows the sources
-            address, size, row, column = read(operand, 4)
-            rest, axis = unit, 0
-            while rest:
-                blocks = words(grid)[axis]
-                outer = quotient(rest, blocks)
-                address += (rest - outer * blocks) * words(operand)[4 + axis]
-                rest, axis = outer, axis + 1
-            operand += record
-            if number < sources and not functions:
-                source, from_row, from_column = address, row, column
-            elif number < sources:
+        rows, columns = block_extent(unit, across, down, height, tall), block_extent(unit, 1, across, width, wide)
+        origin, address = call(locate, source, grid, unit), call(locate, target, grid, unit)
+        call(move, size, rows, columns, address, row, column, origin, from_row, from_column)
+    return 0
+
+
+def chain(fields: int, scratch: int, first: int, last: int) -> int:
+    """Element-wise functions, fused: each in turn runs over a block that is small enough to stay in the cache."""
+    locate, move, apply, sources, functions, rank, height, width, tall, wide = read(fields, 10)
+    grid = fields + 10 * WORD
+    across, down = read(grid, 2)
+    places = words(scratch)  # where each value of the chain is: in its register, or in a source itself
+    loaded, loaded_rows, loaded_columns = words(scratch + REGISTERS * WORD), 0, 0
+    for unit in range(first, last):
+        rows, columns = block_extent(unit, across, down, height, tall), block_extent(unit, 1, across, width, wide)
+        count = rows * columns
+        padded = (count + LANES - 1) & -LANES
+        operand, register = grid + rank * WORD, scratch + REGISTER_BYTES
+        for value in range(sources):
+            start, size, row, column, room = read(operand, OPERAND_WORDS)
+            address = call(locate, operand, grid, unit) if unit else start
+            if column == size and (rows == 1 or row == columns * size) and address + padded * size <= start + room:
+                places[value], loaded[value] = address, 0
+            elif address != loaded[value] or rows != loaded_rows or columns != loaded_columns:
                 call(move, size, rows, columns, register, columns * size, size, address, row, column)
-                register += REGISTER_BYTES
-            else:
-                for function in range(functions):
-                    opcode, a, b, c = read(operand + function * 4 * WORD, 4)
-                    call(apply, opcode, rows * columns, register, scratch + a, scratch + b, scratch + c)
-                    source, from_row, from_column = register, columns * size, size
-                    register += REGISTER_BYTES
-                call(move, size, rows, columns, address, row, column, source, from_row, from_column)
+                places[value], loaded[value] = register, address
+            operand += (OPERAND_WORDS + rank) * WORD
+            register += REGISTER_BYTES
+        loaded_rows, loaded_columns = rows, columns
+
+        start, size, row, column = read(operand, 4)
+        address = call(locate, operand, grid, unit) if unit else start
+        in_place = column == size and (rows == 1 or row == columns * size) and count == padded
+        for function in range(functions):
+            opcode, a, b, c = read(operand + (OPERAND_WORDS + rank + 4 * function) * WORD, 4)
+            result = address if in_place and function == functions - 1 else register + function * REGISTER_BYTES
+            call(apply, opcode, count, result, places[a], places[b], places[c])
+            places[sources + function] = result
+        if not in_place:
+            call(move, size, rows, columns, address, row, column, places[sources + functions - 1], columns * size, size)
     return 0
 
 
 def product(fields: int, scratch: int, first: int, last: int) -> int:
     """Dense layers, convolutions and batches of matrix products, with bias and activation. A unit is a band of rows."""
-    left, row_table, term_table, terms, right, right_table, term_stride, panel_stride, panels = read(fields, 9)
-    bias, result, height, band, bands, apply, activation, parameter = read(fields + 9 * WORD, 8)
+    left, row_table, term_table, terms, terms_in_runs, right, right_table, panels = read(fields, 8)
+    bias, result, height, band, bands, apply, activation, parameter = read(fields + 8 * WORD, 8)
     stride = panels * PANEL * FLOAT
     for unit in range(first, last):
         matrix = quotient(unit, bands)
@@ -145,23 +178,20 @@ def product(fields: int, scratch: int, first: int, last: int) -> int:
         weights = right + words(right_table)[matrix]
         spare = rows - quotient(rows, TILE_ROWS) * TILE_ROWS
         tiled = rows - spare if spare == 1 or (spare == 2 and panels >= ROW_PANELS) else rows
-        for one_by_one in range(2):
+        for singly in range(2):
+            step, group, start, stop = (1, ROW_PANELS, tiled, rows) if singly else (TILE_ROWS, TILE_PANELS, 0, tiled)
             panel = 0
-            step, group, start, stop = (
-                (1, ROW_PANELS, tiled, rows) if one_by_one else (TILE_ROWS, TILE_PANELS, 0, tiled)
-            )
             while panel < panels and start < stop:
                 wide, column = group > 1 and panel + group <= panels, panel * PANEL * FLOAT
                 row = start
                 while row < stop:
                     tile = (
-                        left, offsets + row * WORD, stop - row, term_table, terms,
-                        weights + panel * panel_stride, term_stride, panel_stride,
-                        bias + column, target + row * stride + column, stride,
+                        left, offsets + row * WORD, stop - row, term_table, terms, terms_in_runs,
+                        weights + terms * column, bias + column, target + row * stride + column, stride,
                     )  # fmt: skip
-                    if one_by_one and wide:
+                    if singly and wide:
                         simd.multiply_wide_row(*tile)
-                    elif one_by_one:
+                    elif singly:
                         simd.multiply_row(*tile)
                     elif TILE_PANELS > 1 and wide:
                         simd.multiply_wide_tile(*tile)
@@ -240,4 +270,4 @@ def uniform(fields: int, scratch: int, first: int, last: int) -> int:
     return 0
 
 
-KERNELS = (run, run_shared, apply, move, chain, product, reduce_rows, fold, gather, uniform)
+KERNELS = (run, run_shared, apply, move, locate, copy, chain, product, reduce_rows, fold, gather, uniform)

@@ -43,10 +43,8 @@ def _windows(call: Call, x: Tensor, kernel: Sequence[int], padding: Padding, fil
     batch_stride, channel_stride, *steps = image.strides
     between = [step * stride * (count > 1) for step, stride, count in zip(steps, strides, positions, strict=True)]
     within = [step * gap * (count > 1) for step, gap, count in zip(steps, dilations, kernel, strict=True)]
-    shape = (x.shape[0], *positions, x.shape[1], *kernel)
-    return Tensor.at(
-        View(image.buffer, shape, (batch_stride, *between, channel_stride, *within), image.offset), x.dtype
-    )
+    shape, steps = (x.shape[0], *positions, x.shape[1], *kernel), [batch_stride, *between, channel_stride, *within]
+    return Tensor.at(View(image.buffer, shape, tuple(steps), image.offset), x.dtype)
 
 
 def _conv(call: Call, x: Tensor, weights: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -54,16 +52,17 @@ def _conv(call: Call, x: Tensor, weights: Tensor, bias: Tensor | None = None) ->
     if x.shape[1] != channels * groups:
         raise ValueError(f"it takes {channels * groups} channels")
     windows = _windows(call, x, kernel, window_padding(call, x.shape[2:], kernel), 0)
-    places, terms = windows.shape[: x.ndim - 1], channels * math.prod(kernel)
-    bias = bias and bias.reshape(bias.size)
+    places, terms, term_axes = windows.shape[: x.ndim - 1], channels * math.prod(kernel), 1 + len(kernel)
+    windows = windows.reshape(*places, groups, channels, *kernel).move_axis(len(places), 0)
+    if windows.view().strides[-term_axes] == 1:  # the terms are summed in the order that they have in memory
+        windows, weights = windows.move_axis(-term_axes, -1), weights.move_axis(1, -1)
+    matrices = weights.reshape(groups, filters // groups, terms).transpose([0, 2, 1])
+    bias, activation = bias and bias.reshape(bias.size), call.get(ACTIVATION)
     if groups == 1:
-        result = product(
-            windows, weights.reshape(filters, terms).transpose([1, 0]), x.ndim - 1, bias, call.get(ACTIVATION)
-        )
+        result = product(windows, matrices, term_axes, bias, activation).reshape(*places, filters)
     else:
-        grouped = windows.reshape(*places, groups, channels, *kernel).move_axis(len(places), 0)
-        result = product(grouped, weights.reshape(groups, filters // groups, terms).transpose([0, 2, 1]), x.ndim - 1)
-        result = finished(result.move_axis(0, -2).reshape(*places, filters), bias, call.get(ACTIVATION))
+        result = product(windows, matrices, term_axes).move_axis(0, -2).reshape(*places, filters)
+        result = finished(result, bias, activation)
     return result.move_axis(-1, 1)
 
 

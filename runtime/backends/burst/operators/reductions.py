@@ -44,7 +44,7 @@ def _reduction(function: Reduction) -> Operator:
 
 
 def _index_of_largest(call: Call, x: Tensor) -> Tensor:
-    axis = call.get("axis", 0)
+    axis: int = call.get("axis", 0)
     rows = x.move_axis(axis, -1)
     if call.get("select_last_index"):
         index = x.shape[axis] - 1 - first_maximum(rows.slice(-1, None, None, -1))

@@ -4,11 +4,7 @@ import bisect
 from collections.abc import Iterable, Iterator, Sequence
 
 from runtime.backends.burst.kernels.abi import CACHE_LINE
-from runtime.backends.burst.plan.memory import Buffer, Step, View, ceil_div
-
-
-def buffers_of(step: Step) -> list[Buffer]:
-    return [field.buffer for field in step.fields if isinstance(field, View)]
+from runtime.backends.burst.plan.memory import Buffer, Step, ceil_div
 
 
 def schedule(results: Iterable[Buffer]) -> list[Step]:
@@ -24,13 +20,13 @@ def schedule(results: Iterable[Buffer]) -> list[Step]:
             stack.pop()
         else:
             seen.add(buffer)
-            stack.append((buffer.writers, iter([each for step in buffer.writers for each in buffers_of(step)])))
+            stack.append((buffer.writers, iter([each for step in buffer.writers for each in step.buffers()])))
     return steps
 
 
 def place(steps: Sequence[Step], results: Iterable[Buffer]) -> tuple[dict[Buffer, int], int]:
     """The offset of each intermediate buffer, and the bytes that all take."""
-    touched = [dict.fromkeys(each for each in buffers_of(step) if each.writers) for step in steps]
+    touched = [dict.fromkeys(each for each in step.buffers() if each.writers) for step in steps]
     last_use = {buffer: number for number, buffers in enumerate(touched) for buffer in buffers}
     last_use |= dict.fromkeys(results, len(steps))
     blocks: dict[Buffer, tuple[int, int]] = {}

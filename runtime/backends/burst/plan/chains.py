@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from runtime.backends.burst.kernels.abi import BLOCK, REGISTER_BYTES
+from runtime.backends.burst.kernels.abi import BLOCK
 from runtime.backends.burst.plan.memory import Step, View, ceil_div, merged_axes
 
 Instruction = tuple[int, Sequence[int]]
@@ -23,13 +23,15 @@ def write_chain(sources: Sequence[View], instructions: Sequence[Instruction], ta
     height = min(tall, block // width)
     grid = [ceil_div(wide, width), ceil_div(tall, height), *(size for size, _ in outer)]
 
-    fields: list[int | str | View] = ["move", "apply", len(sources), len(instructions)]
+    fields: list[int | str | View] = ["locate", "move", "apply", len(sources), len(instructions)]
     fields += [len(grid), height, width, tall, wide, *grid]
     for n, operand in enumerate(operands):
         size = operand.itemsize
-        fields += [operand, size, rows[n] * size, columns[n] * size, width * columns[n] * size, height * rows[n] * size]
+        fields += [operand, size, rows[n] * size, columns[n] * size, (operand.buffer.size - operand.offset) * size]
+        fields += [width * columns[n] * size, height * rows[n] * size]
         fields += [strides[n] * size for _, strides in outer]
     for opcode, registers in instructions:
-        fields += [opcode, *[register * REGISTER_BYTES for register in (*registers, 0, 0)[:3]]]
+        fields += [opcode, *registers, *[registers[0]] * (3 - len(registers))]
     units = grid[0] * grid[1] * (target.size // (wide * tall))
-    target.buffer.writers.append(Step("chain", fields, units, target.size * (len(operands) + len(instructions)) // 8))
+    cost = target.size * (len(operands) + len(instructions)) // 16
+    target.buffer.writers.append(Step("chain" if instructions else "copy", fields, units, cost))

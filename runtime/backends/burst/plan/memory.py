@@ -1,6 +1,7 @@
 """Buffers, strided views of them, and the steps that fill them. Nothing here has an address until it is linked."""
 
 import math
+import operator
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -16,6 +17,7 @@ Shape = tuple[int, ...]
 DType = np.dtype[Any]
 
 FLOAT32, FLOAT64, INT64, BOOL = map(np.dtype, ("float32", "float64", "int64", "bool"))
+_NUMPY_MAX_RANK = 64
 _STORAGE: dict[DType, DType] = {
     **dict.fromkeys(map(np.dtype, ("bool", "float16", "float32")), FLOAT32),
     **dict.fromkeys(map(np.dtype, ("int8", "int16", "int32", "int64", "uint8", "uint16", "uint32")), INT64),
@@ -43,7 +45,8 @@ class Buffer:
     dtype: DType
     data: Array | None = None
     writers: list["Step"] = field(default_factory=list)
-    packed: dict[object, "View"] = field(default_factory=dict)
+    derived: dict[object, "View"] = field(default_factory=dict)
+    """A constant in other layouts, kept for the plans of every batch size."""
 
 
 @dataclass(eq=False, slots=True)
@@ -57,6 +60,9 @@ class Step:
     """Roughly in nanoseconds."""
     refusal: str = ""
     """What is wrong with the data if the kernel refuses it."""
+
+    def buffers(self) -> list[Buffer]:
+        return [each.buffer for each in self.fields if isinstance(each, View)]
 
 
 @dataclass(eq=False, slots=True)
@@ -77,6 +83,9 @@ class View:
                 low += (size - 1) * stride
             else:
                 high += (size - 1) * stride
+        low, high = operator.index(low), operator.index(high)  # a damaged attribute can be a float
+        if len(self.shape) > _NUMPY_MAX_RANK:
+            raise ValueError("a tensor has too many axes")
         if 0 in self.shape:
             self.offset = 0
         elif low < 0 or high >= self.buffer.size:
@@ -114,6 +123,12 @@ class View:
     def values(self) -> Array:
         assert self.buffer.data is not None
         return self.array(self.buffer.data)
+
+    def dense_constant(self) -> "View":
+        key = ("dense", self.offset, self.shape, self.strides)
+        if key not in self.buffer.derived:
+            self.buffer.derived[key] = View.of(self.values())
+        return self.buffer.derived[key]
 
     def transposed(self, axes: Sequence[int]) -> "View":
         shape, strides = tuple([self.shape[n] for n in axes]), tuple([self.strides[n] for n in axes])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from runtime.backends.burst.kernels.abi import BLOCK, FLOAT, PANEL, TILE_ROWS
+from runtime.backends.burst.kernels.abi import BLOCK, FLOAT, PANEL, RUN, TILE_ROWS
 from runtime.backends.burst.plan.memory import (
     FLOAT32,
     FLOAT64,
@@ -15,6 +15,7 @@ from runtime.backends.burst.plan.memory import (
     View,
     aligned_zeros,
     ceil_div,
+    merged_axes,
     storage_of,
 )
 from runtime.backends.burst.plan.reductions import reduce
@@ -85,11 +86,11 @@ def _multiply(left: View, row_axes: int, right: Tensor, bias: Tensor | None, act
             biases[:columns] = bias.view().values().ravel()
         height = math.prod(rows[len(batch) :])
         bands = ceil_div(height, _BAND_ROWS)
+        term_shape, term_strides = left.shape[row_axes:], left.strides[row_axes:]
         fields: list[int | str | View] = [
             *(left, _offsets(rows, left.strides[:row_axes])),
-            *(_offsets(left.shape[row_axes:], left.strides[row_axes:]), terms),
-            *(weights, _offsets(weights.shape[:-3], weights.strides[:-3])),
-            *(weights.strides[-2] * FLOAT, weights.strides[-3] * FLOAT, panels),
+            *(_offsets(term_shape, term_strides), terms, _terms_in_runs(term_shape, term_strides)),
+            *(weights, _offsets(weights.shape[:-3], weights.strides[:-3]), panels),
             *(View.of(biases), result, height, _BAND_ROWS, bands, "apply"),
             opcode_of(activation.function, FLOAT32) if activation else -1,
             View.of(np.full(BLOCK, activation.slope, FLOAT32)) if activation else 0,
@@ -97,6 +98,14 @@ def _multiply(left: View, row_axes: int, right: Tensor, bias: Tensor | None, act
         cost = result.size * terms // _MULTIPLY_ADDS_PER_NANOSECOND
         result.buffer.writers.append(Step("product", fields, math.prod(batch) * bands, cost))
     return result.sliced(-1, slice(columns))
+
+
+def _terms_in_runs(shape: Shape, strides: Shape) -> int:
+    """How many of the first terms come in runs of RUN that are adjacent in memory."""
+    length, (stride,) = (merged_axes(shape, [strides]) or [(1, (1,))])[-1]
+    if stride != 1 or 0 in shape:
+        return 0
+    return length - length % RUN if length % RUN else math.prod(shape)
 
 
 def _offsets(shape: Shape, strides: Shape) -> View:
@@ -109,29 +118,31 @@ def _offsets(shape: Shape, strides: Shape) -> View:
 
 
 def _in_panels(right: Tensor) -> View:
-    """The matrices as (*batch, panels, terms, PANEL), each row of a panel being contiguous."""
+    """Each matrix as dense (panels, terms, PANEL), with zeros in the columns that fill the last panel."""
     *batch, terms, columns = right.shape
-    panels, view = ceil_div(columns, PANEL), right.view()
-    if view.buffer.data is not None:
-        return _packed(view).broadcast((*batch, panels, terms, PANEL))
-    if columns % PANEL or view.strides[-1] != 1:
-        view = View.allocate((*batch, terms, panels * PANEL), FLOAT32)
-        Tensor.constant(0, FLOAT32).write_to(view.sliced(-1, slice(columns, None)))
-        right.write_to(view.sliced(-1, slice(columns)))
-    return Tensor.at(view, FLOAT32).reshape(*batch, terms, panels, PANEL).move_axis(-2, -3).view()
+    shape, (whole, rest) = (*batch, ceil_div(columns, PANEL), terms, PANEL), divmod(columns, PANEL)
+    if right.view().buffer.data is not None:
+        return _packed(right.view()).broadcast(shape)
+    panels = View.allocate(shape, FLOAT32)
+    in_whole = right.slice(-1, 0, whole * PANEL).reshape(*batch, terms, whole, PANEL)
+    in_whole.move_axis(-2, -3).write_to(panels.sliced(-3, slice(whole)))
+    if rest:
+        last = panels.sliced(-3, slice(whole, None))
+        Tensor.constant(0, FLOAT32).write_to(last)
+        right.slice(-1, -rest, None).reshape(*batch, 1, terms, rest).write_to(last.sliced(-1, slice(rest)))
+    return panels
 
 
 def _packed(weights: View) -> View:
-    """Packed once, for the plans of every batch size."""
     for axis, stride in enumerate(weights.strides[:-2]):
         weights = weights if stride else weights.sliced(axis, slice(1))
-    key = (weights.offset, weights.shape, weights.strides)
-    if key not in weights.buffer.packed:
+    key = ("panels", weights.offset, weights.shape, weights.strides)
+    if key not in weights.buffer.derived:
         *batch, terms, columns = weights.shape
         shape = (*batch, ceil_div(columns, PANEL), terms, PANEL)
         check_shape(shape)
         packed, values = aligned_zeros(math.prod(shape), FLOAT32).reshape(shape), weights.values()
         for panel, start in enumerate(range(0, columns, PANEL)):
             packed[..., panel, :, : columns - start] = values[..., start : start + PANEL]
-        weights.buffer.packed[key] = View.of(packed)
-    return weights.buffer.packed[key]
+        weights.buffer.derived[key] = View.of(packed)
+    return weights.buffer.derived[key]

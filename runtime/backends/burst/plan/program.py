@@ -25,12 +25,13 @@ class BorrowedInput:
 
     def __init__(self, dtype: np.dtype[np.generic]) -> None:
         self._dtype = dtype
+        self.held: Array | None = None
         self.words = memoryview(b"")
         self.references: list[tuple[int, int]] = []
 
     def __setitem__(self, _: object, array: Array) -> None:
-        self._held = array.astype(self._dtype, order="C", copy=not array.flags.aligned)
-        address = self._held.ctypes.data
+        self.held = array.astype(self._dtype, order="C", copy=not array.flags.aligned)
+        address = self.held.ctypes.data
         for place_in_plan, offset in self.references:
             self.words[place_in_plan] = address + offset
 
@@ -47,14 +48,14 @@ class Program:
 
         offsets, self.bytes = place(self._steps, result_buffers)
         check_live_bytes(self.bytes + sum(view.size * view.itemsize for view in results.values()))
-        arena = aligned_zeros(SCRATCH_BYTES + self.bytes, _BYTES)
-        self._memory = {buffer: arena[SCRATCH_BYTES + offset :] for buffer, offset in offsets.items()}
+        self._arena = aligned_zeros(SCRATCH_BYTES + self.bytes, _BYTES)
+        self._memory = {buffer: self._arena[SCRATCH_BYTES + offset :] for buffer, offset in offsets.items()}
         self._memory[RANDOM_STATE.buffer] = random_state
-        self._borrowed: dict[Buffer, BorrowedInput] = {}
+        self.borrowed: dict[Buffer, BorrowedInput] = {}
 
         self.inputs = [(name, x.shape, x.dtype, self._slot(x.view(), result_buffers)) for name, x in inputs.items()]
         self.outputs = [(name, self._array(view), outputs[name].dtype) for name, view in results.items()]
-        self._words = self._link(arena)
+        self._words = self._link(scratch=self._arena.ctypes.data)
         self.address: int = self._words.ctypes.data
 
     def __len__(self) -> int:
@@ -65,7 +66,7 @@ class Program:
 
     def _slot(self, view: View, results: list[Buffer]) -> Array | BorrowedInput:
         if view.size * view.itemsize > _COPIED_INPUT_BYTES and view.buffer not in results:
-            return self._borrowed.setdefault(view.buffer, BorrowedInput(view.buffer.dtype))
+            return self.borrowed.setdefault(view.buffer, BorrowedInput(view.buffer.dtype))
         return self._array(view)
 
     def _array(self, view: View) -> Array:
@@ -76,28 +77,27 @@ class Program:
             self._memory[buffer] = np.zeros(buffer.size, buffer.dtype) if buffer.data is None else buffer.data
         return self._memory[buffer]
 
-    def _link(self, scratch: Array) -> Array:
+    def _link(self, scratch: int) -> Array:
         """A header, the table of steps, and then each step's fields."""
         start = _HEADER_WORDS + STEP_WORDS * len(self._steps)
         words = np.empty(start + sum(len(step.fields) for step in self._steps), INT64)
         base = words.ctypes.data
-        table, fields = [base + _HEADER_WORDS * WORD, len(self._steps), scratch.ctypes.data], list[int]()
+        table, fields = [base + _HEADER_WORDS * WORD, len(self._steps), scratch], list[int]()
         for step in self._steps:
             table += [self._kernels.address(step.kernel), base + (start + len(fields)) * WORD, step.units, _share(step)]
             for field in step.fields:
-                fields.append(field if isinstance(field, int) else self._address(field, start + len(fields)))
+                fields.append(self._address(field, start + len(fields)) if isinstance(field, str | View) else field)
         words[:] = table + fields
-        for borrowed in self._borrowed.values():
+        for borrowed in self.borrowed.values():
             borrowed.words = words.data
-        self._scratch = scratch
         return words
 
     def _address(self, field: str | View, place_in_plan: int) -> int:
         if isinstance(field, str):
             return self._kernels.address(field)
         offset = field.offset * field.itemsize
-        if field.buffer in self._borrowed:
-            self._borrowed[field.buffer].references.append((place_in_plan, offset))
+        if field.buffer in self.borrowed:
+            self.borrowed[field.buffer].references.append((place_in_plan, offset))
             return 0
         return self._memory_of(field.buffer).ctypes.data + offset
 

@@ -63,8 +63,12 @@ class Tensor:
 
     def dense(self) -> View:
         """A view in C order, without gaps."""
-        if self.stored is None or not self.stored.is_dense:
-            self._store(View.allocate(self.shape, storage_of(self.dtype)), *self._chain())
+        if self.stored is not None:
+            if self.stored.is_dense:
+                return self.stored
+            if self.stored.buffer.data is not None and self.size <= self.stored.buffer.size:
+                return self.stored.dense_constant()
+        self._store(View.allocate(self.shape, storage_of(self.dtype)), *self._chain())
         return self.view()
 
     def write_to(self, target: View) -> None:
