@@ -1,5 +1,6 @@
 """The `migrate` command."""
 
+import gc
 from pathlib import Path
 
 import click
@@ -70,6 +71,7 @@ def main(
 
     A PATH is a project, or a folder or file in one. Unity is not run.
     """
+    gc.set_threshold(20_000)  # planning makes millions of short-lived objects; the default costs a fifth of its time
     mode: Mode = "check" if check else "dry-run" if dry_run else "write"
     # A hook passes every changed file of the repository, whether or not it lies in a Unity project.
     projects = paths_by_project(paths, ignore_strays=quiet)

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from migrator import upgrade
 from migrator.context import Context
 from migrator.explain import rule_names, suggest
 from migrator.findings import Finding, MigrateError
@@ -75,7 +74,9 @@ def plan_project(root: Path, paths: list[str], options: Options) -> Plan:
         _check(result, replace(migration.context, view=migration.final_view()), selection)
     _settle_findings(result, settings)
     if is_upgrade:
-        result.next_steps = upgrade.next_steps(result.findings)
+        from migrator.upgrade import next_steps
+
+        result.next_steps = next_steps(result.findings)
     project.save_index()
     return result
 
@@ -97,12 +98,17 @@ def _new_plan(context: Context, installed: Installed, selection: Selection) -> P
 
 
 def _check(result: Plan, context: Context, selection: Selection) -> None:
-    pass
+    from migrator.checks.project import check_project
+
+    result.agents, result.models, findings = check_project(context, selection.checked)
+    result.findings += findings
 
 
 def _finish_upgrade(
     result: Plan, migration: Migration, installed: Installed, is_left_out: Callable[[str], bool]
 ) -> None:
+    from migrator import upgrade
+
     context, project = migration.context, migration.context.view.project
     failures = [finding for finding in migration.failed.values() if not _is_baked_data(project, finding)]
     left_old = [finding for finding in migration.findings if finding.severity == "error"]

@@ -177,7 +177,7 @@ class Document:
                 return reference_in(found)
         return Reference()
 
-    @property
+    @cached_property
     def script(self) -> str:
         """A MonoBehaviour's script GUID."""
         return self.reference("m_Script").guid

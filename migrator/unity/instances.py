@@ -25,8 +25,8 @@ MAX_ARRAY_SIZE = 1 << 20
 
 _INSTANCE = re.compile(rb"\n--- !u!1001 ")
 _ENTRY_MARK = b"\n    - target:"
-_ENTRY = re.compile(_ENTRY_MARK + b" " + REFERENCE + rb"\s+propertyPath: ?([^\r\n]*)")
-_KEY = re.compile(rb"propertyPath: ['\"]?([^.'\"\s]*)")
+_KEY = re.compile(rb"""propertyPath: ?['"]?(?P<key>[^.'"\s]*)""")
+_ENTRY = re.compile(_ENTRY_MARK + b" " + REFERENCE + rb"\s+" + _KEY.pattern + rb"(?P<rest>[^\r\n]*)")
 _ENTRY_END = re.compile(rb"\n {0,4}[-\w]")
 _REMOVED = re.compile(rb"\n    m_Removed(?:Components|GameObjects):((?:\s+- \{[^}]*\})+)")
 _STEP = re.compile(r"Array\.size|Array\.data\[(\d{1,9})\]|[^.]+")
@@ -78,6 +78,7 @@ class Instance:
     def __init__(self, document: Document) -> None:
         self.document, self.asset, self.file_id = document, document.asset, document.file_id
         self.source = document.reference("m_SourcePrefab", "m_ParentPrefab")
+        self._overrides: dict[int, Override] = {}
 
     @property
     def parent_transform(self) -> int:
@@ -90,34 +91,50 @@ class Instance:
 
     @cached_property
     def overrides(self) -> list[Override]:
-        content, start, end = self.asset.content, self.document.start, self.document.end
-        overrides = [
-            Override(self, index, found.start() + 1, reference_in(found), _unquoted(found[4]))
-            for index, found in enumerate(_ENTRY.finditer(content, start, end))
-        ]
-        if len(overrides) != content.count(_ENTRY_MARK, start, end):
-            raise malformed(self.document.location(), "an override of this prefab instance has no target or path")
-        return overrides
+        return [self._override(index) for index in range(len(self._entries))]
 
     def overrides_of(self, source_id: int) -> list[Override]:
-        return self.by_target.get(source_id, [])
+        return [self._override(index) for index in self._indexes_by_target.get(source_id, ())]
+
+    @cached_property
+    def by_target(self) -> dict[int, list[Override]]:
+        """Overrides by the object's ID in the source."""
+        return {source_id: self.overrides_of(source_id) for source_id in self._indexes_by_target}
 
     def targets_of(self, keys: set[str]) -> list[int]:
         """The source IDs of the objects with an override of one of these top-level keys."""
         if keys.isdisjoint(_keys_between(self.asset, self.document.start, self.document.end)):
             return []
+        wanted = {key.encode() for key in keys}
         return [
-            target for target, own in self.by_target.items() if any(one.path.partition(".")[0] in keys for one in own)
+            source_id
+            for source_id, indexes in self._indexes_by_target.items()
+            if any(self._entries[index]["key"] in wanted for index in indexes)
         ]
 
     @cached_property
-    def by_target(self) -> dict[int, list[Override]]:
-        """Overrides by the object's ID in the source. Unity ignores those left over from another source."""
-        grouped = defaultdict(list)
-        for override in self.overrides:
-            if override.target.guid == self.source.guid:
-                grouped[override.target.file_id].append(override)
+    def _entries(self) -> list[re.Match[bytes]]:
+        content, start, end = self.asset.content, self.document.start, self.document.end
+        entries = list(_ENTRY.finditer(content, start, end))
+        if len(entries) != content.count(_ENTRY_MARK, start, end):
+            raise malformed(self.document.location(), "an override of this prefab instance has no target or path")
+        return entries
+
+    @cached_property
+    def _indexes_by_target(self) -> dict[int, list[int]]:
+        """Unity ignores overrides that are left over from another source."""
+        grouped, source = defaultdict(list), self.source.guid.encode()
+        for index, entry in enumerate(self._entries):
+            if (entry[2] or b"").lower() == source:
+                grouped[int(entry[1])].append(index)
         return dict(grouped)
+
+    def _override(self, index: int) -> Override:
+        if index not in self._overrides:
+            entry = self._entries[index]
+            path = (entry["key"] + entry["rest"]).decode(errors="replace").rstrip("'\" ")
+            self._overrides[index] = Override(self, index, entry.start() + 1, reference_in(entry), path)
+        return self._overrides[index]
 
     @cached_property
     def removed(self) -> set[int]:
@@ -139,10 +156,6 @@ def overridden_keys(asset: Asset) -> set[str]:
 
 def _keys_between(asset: Asset, start: int, end: int) -> set[str]:
     return {key.decode(errors="replace") for key in set(_KEY.findall(asset.content, start, end))}
-
-
-def _unquoted(path: bytes) -> str:
-    return path.decode(errors="replace").strip().strip("'\"")
 
 
 def apply_override(fields: Block, path: str, value: str, reference: Reference) -> None:
