@@ -15,6 +15,7 @@ from migrator.options import Options
 from migrator.results import Plan
 from migrator.rules.fields import migrate_fields
 from migrator.rules.migration import Migration, Stage, migrate
+from migrator.rules.structure.stage import migrate_structure
 from migrator.selection import Selection, paths_by_project, select
 from migrator.settings import SETTINGS_FILE, Settings, load_settings
 from migrator.target import choose_target
@@ -25,7 +26,7 @@ from migrator.unity.view import View
 
 StrPath = str | os.PathLike[str]
 
-STAGES: tuple[Stage, ...] = (migrate_fields,)
+STAGES: tuple[Stage, ...] = (migrate_structure, migrate_fields)
 _REFERRED_TO = (*ASSET_SUFFIXES, ".cs", ".onnx", ".nn", ".bytes", ".sentis")
 _UNREADABLE = ("binary-asset", "lfs-pointer", "malformed-asset", "model-unverified", "unreadable-file")
 _DEFAULTS = Options()
@@ -65,6 +66,10 @@ def plan_project(root: Path, paths: list[str], options: Options) -> Plan:
     migration = migrate(context, STAGES)
 
     result = _new_plan(context, installed, selection)
+    if is_upgrade:
+        from migrator.rules.convert_models import convert_models
+
+        result.conversions = convert_models(migration)
     result.changes, result.writes = migration.changes, migration.writes()
     result.findings = [*target.findings, *packages.findings, *migration.findings]
     result.findings += _file_findings(migration, selection)

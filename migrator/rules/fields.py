@@ -2,7 +2,15 @@
 
 from migrator.context import Context
 from migrator.mlagents.components import AGENT
-from migrator.rules import action_spec, field_renames, inference_device, overrides, own_renames, step_limit
+from migrator.rules import (
+    action_spec,
+    field_renames,
+    inference_device,
+    kept_behaviour,
+    overrides,
+    own_renames,
+    step_limit,
+)
 from migrator.rules.component import Component
 from migrator.rules.rewrite import Rewrite
 from migrator.unity.asset import Document, malformed
@@ -19,6 +27,7 @@ def migrate_fields(context: Context, rewrite: Rewrite) -> None:
             except BadValueError as failure:
                 raise malformed(document.location(), f"in this component, {failure}") from None
     overrides.apply(context, rewrite)
+    kept_behaviour.keep_in_instances(context, rewrite)
 
 
 def _migrate_component(context: Context, rewrite: Rewrite, document: Document) -> None:
