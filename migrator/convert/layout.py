@@ -29,8 +29,7 @@ class Layout:
 
 def layout_for(shapes: Shapes, agent: AgentShape | None, target: Release, *, is_recurrent: bool) -> Layout:
     """Version 3 where the target takes it and the agent's sensors are known to fill the model; else version 2."""
-    images = sorted((name for name in shapes if len(shapes[name]) == 3), key=lambda name: (len(name), name))
-    vectors = [name for name in shapes if len(shapes[name]) == 1]
+    images, vectors = _by_kind(shapes)
     if len(vectors) > 1 or len(images) + len(vectors) < len(shapes) or not shapes:
         raise ConversionError("only a policy that takes images and one vector of observations can be rewritten")
     if not target.since("2.0"):
@@ -55,6 +54,17 @@ def layout_for(shapes: Shapes, agent: AgentShape | None, target: Release, *, is_
         + " and ".join(" x ".join(map(str, shape)) for _, shape in whole),
         "Make the agent's sensors fit the model, or declare those of your own scripts in migrate.toml.",
     )
+
+
+def split_by(shapes: Shapes, agent: AgentShape) -> tuple[tuple[int, ...], ...] | None:
+    """The shape of each sensor's part of the model's observations; None unless they are sure to fill them."""
+    parts = _split(shapes, *_by_kind(shapes), agent.sensors)
+    return tuple(shape for _, shape in parts) if parts else None
+
+
+def _by_kind(shapes: Shapes) -> tuple[list[str], list[str]]:
+    images = sorted((name for name in shapes if len(shapes[name]) == 3), key=lambda name: (len(name), name))
+    return images, [name for name in shapes if len(shapes[name]) == 1]
 
 
 def _version_2(shapes: Shapes, images: list[str], vectors: list[str]) -> Layout:

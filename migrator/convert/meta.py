@@ -2,24 +2,15 @@
 
 from migrator.mlagents.releases import BARRACUDA, INFERENCE_ENGINE, Release
 
-MAIN_OBJECT = "5022602860645237092"
-"""The file ID of a model whose .meta has an empty `internalIDToNameTable`."""
-MAIN_OBJECT_BEFORE_2019 = "11400000"
-
 _IMPORTER = "683b6cb6d0a474744822c888b46772c9"
 _INFERENCE_ENGINE_IMPORTER = "f22407ba6b4157b4a93d0a670bd3dd57"
 
 
-def main_object_id(target: Release) -> str:
-    """Releases before 2.0 also run in Unity 2018, which knows only the older table; later editors still read that."""
-    return MAIN_OBJECT if target.since("2.0") else MAIN_OBJECT_BEFORE_2019
-
-
 def meta_file(guid: str, target: Release) -> bytes:
     importer = _INFERENCE_ENGINE_IMPORTER if target.engine == INFERENCE_ENGINE else _IMPORTER
-    if main_object_id(target) == MAIN_OBJECT:
+    if target.since("2.0"):
         settings = ["internalIDToNameTable: []", "externalObjects: {}", "serializedVersion: 2"]
-    else:
+    else:  # Unity 2018 knows only this table, and later editors still read it
         settings = ["fileIDToRecycleName:", "  11400000: main obj", "  11400002: model data", "externalObjects: {}"]
     settings += ["userData: ", "assetBundleName: ", "assetBundleVariant: "]
     settings.append(f"script: {{fileID: 11500000, guid: {importer}, type: 3}}")

@@ -1,0 +1,90 @@
+"""The places where an asset refers to a model, and the edits that point them at another."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from migrator.findings import Location
+from migrator.rules.rewrite import Rewrite
+from migrator.unity.asset import MONO_BEHAVIOUR, Asset, Document
+from migrator.unity.links import links_of
+from migrator.unity.values import Flow, Reference, as_reference
+
+_GUID = re.compile(rb"guid: (\w{32})")
+
+
+class Place(NamedTuple):
+    """A field of an object, by its keys; or an override of a prefab instance, by its index."""
+
+    file_id: int
+    keys: tuple[str | int, ...] = ()
+    override: int | None = None
+
+
+@dataclass(frozen=True)
+class Site:
+    place: Place
+    reference: Reference
+    where: Location
+    is_agents_field: bool
+    """Whether it is an `m_Model`, rather than a field of the user's own."""
+
+
+def sites_in(asset: Asset, guids: Collection[str]) -> Iterator[Site]:
+    """Each reference to one of these files. A brain's is left out: a later run may still have to read it."""
+    mentions = (found.end() for found in _GUID.finditer(asset.content) if found[1].decode().lower() in guids)
+    for document in dict.fromkeys(map(asset.document_at, mentions)):
+        if instance := links_of(asset).instances.get(document.file_id):
+            for override in instance.overrides:
+                if override.reference.guid in guids:
+                    place = Place(instance.file_id, override=override.index)
+                    yield Site(place, override.reference, override.location(), override.path == "m_Model")
+        elif document.class_id == MONO_BEHAVIOUR and not document.is_stripped:
+            for keys, reference in _references(document.fields):
+                if reference.guid in guids and not _is_brains(document, keys):
+                    where = document.location(str(keys[0]))
+                    yield Site(Place(document.file_id, keys), reference, where, keys == ("m_Model",))
+
+
+def _is_brains(document: Document, keys: tuple[str | int, ...]) -> bool:
+    return keys == ("graphModel",) or (keys == ("model",) and "brainParameters" in document.fields)
+
+
+def _references(value: Any, keys: tuple[str | int, ...] = ()) -> Iterator[tuple[tuple[str | int, ...], Reference]]:
+    if isinstance(value, Flow) and "guid" in value and "fileID" in value:
+        yield keys, as_reference(value)
+    elif not isinstance(value, str):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _references(item, (*keys, key))
+
+
+class Link(NamedTuple):
+    reference: Reference
+    where: Location
+    message: str
+
+
+@dataclass
+class Relinks:
+    """One asset's new references."""
+
+    replaced: dict[Place, Link] = field(default_factory=dict)
+    added: dict[tuple[int, int], Link] = field(default_factory=dict)
+    """New overrides of `m_Model`, by the instance's ID and the component's ID in its source."""
+
+    def plan(self, rewrite: Rewrite, rule: str) -> None:
+        instances = links_of(rewrite.asset).instances
+        for place, link in self.replaced.items():
+            if place.override is not None:
+                entry = rewrite.edit_override(instances[place.file_id].overrides[place.override])
+                entry["objectReference"] = link.reference.as_value()
+            elif document := rewrite.asset.get(place.file_id):
+                holder: Any = rewrite.edit(document)
+                for key in place.keys[:-1]:
+                    holder = holder[key]
+                holder[place.keys[-1]] = link.reference.as_value()
+        for (instance_id, source_id), link in self.added.items():
+            rewrite.add_override(instances[instance_id], source_id, "m_Model", link.reference)
+        for link in (*self.replaced.values(), *self.added.values()):
+            rewrite.changed(rule, link.where, link.message)
