@@ -1,46 +1,94 @@
 """New fields whose default would change what an existing component does."""
 
+from collections.abc import Callable
+
+from migrator.context import Context
 from migrator.findings import warning
 from migrator.mlagents.components import BEHAVIOR, CAMERA, REPLICATOR
-from migrator.mlagents.identity import Identity
-from migrator.mlagents.layouts import Field
-from migrator.mlagents.values import ComponentValues
+from migrator.mlagents.layouts import Field, is_in
 from migrator.rules.component import Component
+from migrator.rules.rewrite import Rewrite
+from migrator.rules.structure.levels import Level, Referent, levels_of
+from migrator.rules.structure.sources import OLD_DEFAULT, scopes_with
 from migrator.unity.hierarchy import Object
+
+_RULE = "field-renames"
+_CAMERA_ENABLE, _CHILD_SENSORS = CAMERA["m_RuntimeCameraEnable"], BEHAVIOR["m_UseChildSensors"]
+_VARIES_BY_INSTANCE = {CAMERA.guid: _CAMERA_ENABLE, BEHAVIOR.guid: _CHILD_SENSORS}
 
 
 def value_that_keeps_behaviour(component: Component, new: Field) -> str | None:
     """None where the default does."""
-    if new is CAMERA["m_RuntimeCameraEnable"]:
-        value = camera_state(component.rewrite.scope.object(component.document))
-    elif new is BEHAVIOR["m_UseChildSensors"]:
-        owner = component.rewrite.scope.object(component.document).game_object
-        value = "0" if owner and _has_child_sensor(owner, component.context.identity) else "1"
+    context, rewrite = component.context, component.rewrite
+    if new in _VARIES_BY_INSTANCE.values():
+        value = _value_at(context, Level(rewrite.scope), rewrite.scope.object(component.document), new)
     elif new is REPLICATOR["buildOnly"]:
         value = "0"
     else:
         return None
-    target = component.context.target
-    if value == new.default or target.origin is None or not target.origin.since(new.since):
+    if _is_crossing(context, new):
+        rewrite.retires.add(new.name)  # so that the assets with instances of it are visited
         return value
-    if not target.origin_is_stated:
+    if value != new.default and not context.target.origin_is_stated:
         message = (
-            f"{new.name} is written as {new.default}, which is how the installed {target.origin} already runs this "
-            f"component. Before {new.since} it behaved as with {value}."
+            f"{new.name} is written as {new.default}, which is how the installed {context.target.origin} already runs "
+            f"this component. Before {new.since} it behaved as with {value}."
         )
         remedy = "If the package was only just bumped, set the earlier value; `--from VERSION` does that for you."
-        component.rewrite.findings.append(warning("changed-default", component.at(), message, remedy))
+        rewrite.findings.append(warning("changed-default", component.at(), message, remedy))
     return None
 
 
-def camera_state(sensor: Object) -> str:
-    """Whether a camera sensor's Camera is enabled. From 2.3.0-exp.3 the sensor sets that at start."""
-    camera = ComponentValues(sensor, CAMERA).follow("m_Camera")
-    if camera is None:
+def keep_in_instances(context: Context, rewrite: Rewrite) -> None:
+    """Overrides the new field where an instance needs another value than its source gets in this run."""
+    fields = {script: new for script, new in _VARIES_BY_INSTANCE.items() if _is_crossing(context, new)}
+    for scope in scopes_with(context.view.project, rewrite, [OLD_DEFAULT]) if fields and context.runs(_RULE) else ():
+        for script, offset in scope.asset.scripted if scope.asset.path in context.rewritable else ():
+            document = scope.asset.document_at(offset) if script in fields else None
+            if document and not document.is_stripped and fields[script].key_in(document.script_fields) is None:
+                _keep_in_instance(context, rewrite, scope.object(document), fields[script])
+
+
+def camera_state(level: Level, camera: Referent) -> str:
+    """Whether a sensor's Camera is enabled. From 2.3.0-exp.3 the sensor sets that at start."""
+    if not isinstance(camera, Object):
         return "0"
-    return "1" if camera.is_opaque or camera.fields.get("m_Enabled") != "0" else "0"
+    return "1" if camera.is_opaque or level.fields(camera).get("m_Enabled") != "0" else "0"
 
 
-def _has_child_sensor(owner: Object, identity: Identity) -> bool:
-    below = (one for child in owner.descendants() if child is not owner for one in child.components)
-    return any("Sensor" in (identity.package_class(one.document.script) or "") for one in below)
+def has_child_sensor(
+    context: Context, level: Level, owner: Object, gets_one: Callable[[Level, Object], bool] = lambda *_: False
+) -> bool:
+    """Inactive children count, as a script may switch them on before the agent starts."""
+    children = (child for child in owner.descendants(active_only=False) if child is not owner and level.sees(child))
+    return any(
+        "Sensor" in (context.identity.package_class(one.document.script) or "") or gets_one(level, one)
+        for child in children
+        for one in level.components(child)
+    )
+
+
+def _is_crossing(context: Context, new: Field) -> bool:
+    target = context.target
+    return is_in(new, target.release) and (target.origin is None or not target.origin.since(new.since))
+
+
+def _value_at(context: Context, level: Level, component: Object, new: Field) -> str:
+    if new is _CAMERA_ENABLE:
+        return camera_state(level, level.referent(component, *CAMERA["m_Camera"].names))
+    return "0" if component.game_object and has_child_sensor(context, level, component.game_object) else "1"
+
+
+def _keep_in_instance(context: Context, rewrite: Rewrite, component: Object, new: Field) -> None:
+    *_, inner, outer = levels_of(component)
+    if (
+        outer.instance is None
+        or component.is_removed
+        or any(one.path in new.names for one in outer.own_overrides(component))
+    ):
+        return
+    if (value := _value_at(context, outer, component, new)) != _value_at(context, inner, component, new):
+        rewrite.add_override(outer.instance, component.ids[-2][1], new.name, value)
+        rewrite.serves.update(scope.asset.path for scope in component.scope.chain())
+        message = f"Overrode {new.name} with {value}, since its source's value would change this instance's behaviour"
+        rewrite.changed(_RULE, outer.instance.document.location(), message)

@@ -1,0 +1,185 @@
+"""An agent from before 0.14, and the components that take over from its old keys in each file that holds it."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import count, takewhile
+from typing import NamedTuple
+
+from migrator.context import Context
+from migrator.findings import Finding, Location
+from migrator.mlagents.components import AGENT, BEHAVIOR, CAMERA, RENDER_TEXTURE, REQUESTER
+from migrator.mlagents.layouts import Layout
+from migrator.rules.kept_behaviour import has_child_sensor
+from migrator.rules.structure import brains, cameras, decision_interval
+from migrator.rules.structure.brains import Brain
+from migrator.rules.structure.levels import Level, Referent, levels_of
+from migrator.rules.structure.wiring import derived_ids
+from migrator.unity.asset import MONO_BEHAVIOUR, Document
+from migrator.unity.hierarchy import Object
+from migrator.unity.values import Block, as_block
+
+PARAMETERS = "agentParameters"
+PATHS = {
+    brains.RULE: (brains.KEY,),
+    cameras.RULE: tuple(f"{PARAMETERS}.{key}" for key in cameras.LISTS.values()),
+    decision_interval.RULE: (
+        f"{PARAMETERS}.{decision_interval.ON_DEMAND}",
+        f"{PARAMETERS}.{decision_interval.INTERVAL}",
+    ),
+}
+RULE_OF = {BEHAVIOR: brains.RULE, CAMERA: cameras.RULE, RENDER_TEXTURE: cameras.RULE, REQUESTER: decision_interval.RULE}
+
+# The package's fields come first, so a `brain` anywhere else belongs to the user's subclass.
+_PACKAGE_BRAIN = re.compile(rb"\n  brain: \{[^}]*\}\s+agentParameters:")
+
+Slot = tuple[Layout, int]
+"""One of an agent's new components: its class, and its number among those of that class."""
+
+
+class Verdict(NamedTuple):
+    """What one file makes of the agent."""
+
+    level: Level
+    wanted: dict[Slot, Block]
+    rules: frozenset[str]
+    """Those that this run applies here."""
+    winners: dict[str, Object]
+    """By rule: the component that a person had added already."""
+    brain: Brain | Finding | None
+
+
+@dataclass
+class OldAgent:
+    context: Context
+    agent: Object
+    owner: Object
+    controlled: list[Referent]
+    new_ids: set[int]
+    """The IDs given out so far in the outermost file."""
+    _ids: dict[tuple[Level, Slot], int] = field(default_factory=dict)
+
+    def verdicts(self) -> Iterator[Verdict]:
+        """From the source outwards. Old overrides are never removed, so every run replays them alike."""
+        rules = self._runnable(self.agent.scope.asset.path, written_rules(self.agent.document))
+        winners = dict[str, Object]()
+        for level in levels_of(self.agent):
+            if not level.sees(self.owner):
+                return
+            if self._missed_its_brain(level):
+                rules |= self._runnable(level.asset.path, {brains.RULE, cameras.RULE})
+            winners = self._winners(level) | winners
+            open_rules = rules - winners.keys() if level.sees(self.agent) else frozenset()
+            brain = self._brain(level) if open_rules - {decision_interval.RULE} else None
+            yield Verdict(level, self._wanted(level, open_rules, brain), rules, winners, brain)
+
+    def id_for(self, level: Level, slot: Slot) -> int:
+        """The ID of the component that this file adds for the slot, whether or not it has it yet."""
+        if (level, slot) not in self._ids:
+            place = levels_of(self.agent).index(level)
+            known_as = (
+                f"{level.instance.file_id} {self.agent.ids[place - 1][1]}" if level.instance else self.agent.ids[0][1]
+            )
+            for file_id in derived_ids(level, f"{known_as} {slot[0].name} {slot[1]}"):
+                taken = level.asset.get(file_id)
+                if self._fills(level, taken, slot) if taken else not (level.is_outermost and file_id in self.new_ids):
+                    self._ids[level, slot] = file_id
+                    break
+        return self._ids[level, slot]
+
+    def set_at(self, level: Level, rule: str) -> Location:
+        """Where the outermost file sets what the rule reads, or else holds the agent."""
+        if level.instance is None:
+            return self.agent.document.location(*PATHS[rule][-1].split("."))
+        overrides = [one for one in level.own_overrides(self.agent) if rule_of_path(one.path) == rule]
+        return (overrides[0] if overrides else level.instance.document).location()
+
+    def sources(self, level: Level) -> dict[Layout, list[Referent]]:
+        """The cameras and render textures. Once the lists have left the source, its sensors stand in for them."""
+        is_written = cameras.RULE in written_rules(self.agent.document)
+        return {
+            layout: level.referents(self.agent, f"{PARAMETERS}.{key}", None if is_written else self._sensed(layout))
+            for layout, key in cameras.LISTS.items()
+        }
+
+    def has_new_component(self) -> bool:
+        slots = [(level, (layout, 0)) for level in levels_of(self.agent) for layout in RULE_OF]
+        return any(self.id_for(level, slot) in level.asset.starts for level, slot in slots)
+
+    def _runnable(self, path: str, rules: set[str]) -> frozenset[str]:
+        return frozenset(filter(self.context.runs, rules) if path in self.context.rewritable else ())
+
+    def _missed_its_brain(self, level: Level) -> bool:
+        """Whether the file sets a brain on an agent that has lost that key and has no BehaviorParameters."""
+        return (
+            brains.KEY not in self.agent.document.fields
+            and any(one.path == brains.KEY and one.reference for one in level.own_overrides(self.agent))
+            and not any(self._layout_of(one) is BEHAVIOR for one in level.components(self.owner))
+        )
+
+    def _winners(self, level: Level) -> dict[str, Object]:
+        components, winners = level.components(self.owner), dict[str, Object]()
+        for place, component in enumerate(components):
+            layout = self._layout_of(component)
+            if layout is AGENT and self.agent in components[place + 1 :] and written_rules(component.document):
+                winners |= dict.fromkeys(PATHS, component)
+            elif layout and layout in RULE_OF and not self._is_new(component, layout, len(components)):
+                winners[RULE_OF[layout]] = component
+        # Whoever added BehaviorParameters chose the sensors that go with its model.
+        return {cameras.RULE: winners[brains.RULE], **winners} if brains.RULE in winners else winners
+
+    def _is_new(self, component: Object, layout: Layout, most: int) -> bool:
+        level = next((level for level in levels_of(self.agent) if level.scope is component.scope), None)
+        numbers = range(most + len(self.sources(level)[layout]) if level and layout in cameras.LISTS else 1)
+        return level is not None and any(self.id_for(level, (layout, n)) == component.document.file_id for n in numbers)
+
+    def _fills(self, level: Level, document: Document, slot: Slot) -> bool:
+        return document.script == slot[0].guid and level.scope.object(document).game_object is self.owner
+
+    def _sensed(self, layout: Layout) -> list[Referent]:
+        source = Level(self.agent.scope)
+        documents = takewhile(bool, (source.asset.get(self.id_for(source, (layout, n))) for n in count()))
+        return [source.referent(source.scope.object(one), cameras.SOURCE_KEYS[layout]) for one in documents if one]
+
+    def _layout_of(self, component: Object) -> Layout | None:
+        return self.context.identity.layout_of(component.document)
+
+    def _brain(self, level: Level) -> Brain | Finding | None:
+        if brains.KEY in self.agent.document.fields and brains.RULE not in written_rules(self.agent.document):
+            return None
+        referent = level.referent(self.agent, brains.KEY)
+        return brains.read_brain(self.context, level, referent, self.set_at(level, brains.RULE))
+
+    def _wanted(self, level: Level, rules: frozenset[str], brain: Brain | Finding | None) -> dict[Slot, Block]:
+        wanted: dict[Slot, Block] = {}
+        if brains.RULE in rules and not isinstance(brain, Finding):
+            fields = brains.behavior_fields(self.context, brain, self.controlled if level.is_outermost else [])
+            if has_child_sensor(self.context, level, self.owner, self._has_cameras):
+                fields["m_UseChildSensors"] = "0"
+            wanted[BEHAVIOR, 0] = fields
+        if cameras.RULE in rules and not isinstance(brain, Finding):
+            wanted |= cameras.sensor_fields(self.context, level, self.sources(level), brain)
+        if decision_interval.RULE in rules:
+            parameters = as_block(level.fields(self.agent).get(PARAMETERS))
+            if requester := decision_interval.requester_fields(self.context, parameters):
+                wanted[REQUESTER, 0] = requester
+        return wanted
+
+    def _has_cameras(self, level: Level, component: Object) -> bool:
+        """Whether the component is another old agent, which is about to get sensors."""
+        return self._layout_of(component) is AGENT and any(
+            level.referents(component, one) for one in PATHS[cameras.RULE]
+        )
+
+
+def written_rules(agent: Document) -> set[str]:
+    """The rules whose old keys an agent still has."""
+    if agent.class_id != MONO_BEHAVIOUR:
+        return set()
+    rules = {brains.RULE} if _PACKAGE_BRAIN.search(agent.asset.content, agent.start, agent.end) else set()
+    keys = {f"{PARAMETERS}.{key}" for key in as_block(agent.fields.get(PARAMETERS))}
+    return rules | {rule for rule, paths in PATHS.items() if keys.intersection(paths)}
+
+
+def rule_of_path(path: str) -> str | None:
+    return next((rule for rule, paths in PATHS.items() if path.partition(".Array.")[0] in paths), None)

@@ -1,0 +1,73 @@
+"""The stage that moves values between components. It runs before fields are migrated."""
+
+import re
+
+from migrator.context import Context
+from migrator.mlagents.components import AGENT
+from migrator.rules.rewrite import Rewrite
+from migrator.rules.structure import brains, grid_sensor, no_successor
+from migrator.rules.structure.agents import AgentMove
+from migrator.rules.structure.levels import Referent
+from migrator.rules.structure.old_agent import OldAgent, rule_of_path
+from migrator.rules.structure.sources import OLD_ACADEMY, OLD_AGENT, scopes_with
+from migrator.rules.structure.wiring import Wiring
+from migrator.unity.asset import malformed
+from migrator.unity.hierarchy import Object, Scope
+from migrator.unity.values import BadValueError
+
+_PARAMETERS = re.compile(rb"\n  agentParameters:")
+_OLD_KEY = re.compile(
+    rb"\n  brain: \{|\n    (?:agentCameras|agentRenderTextures|resetOnDone|onDemandDecision|numberOfA)"
+)
+_OLD_OVERRIDE = re.compile(rb"propertyPath: '?(?:brain\s|agentParameters\.(?!maxStep))")
+_ACADEMY = re.compile(rb"\n  broadcastHub:")
+
+
+def migrate_structure(context: Context, rewrite: Rewrite) -> None:
+    agents = _old_agents(context, rewrite)
+    controlled, wiring, has_moved = _controlled(context, rewrite) if agents else [], Wiring(rewrite), False
+    for agent in agents:
+        old = OldAgent(context, agent, agent.game_object or agent, controlled, wiring.new_ids)
+        try:
+            has_moved |= AgentMove(old, rewrite, wiring).plan()
+        except BadValueError as failure:
+            raise malformed(agent.document.location(), f"in this agent or its overrides, {failure}") from None
+    grid_sensor.apply(context, rewrite)
+    if rewrite.asset.path in context.rewritable:
+        no_successor.report(context, rewrite, has_moved)
+
+
+def _old_agents(context: Context, rewrite: Rewrite) -> list[Object]:
+    """The agents, written in the asset or instanced into it, that have an old key or an override of one."""
+    scopes = list(scopes_with(context.view.project, rewrite, [OLD_AGENT]))
+    if _PARAMETERS.search(rewrite.asset.content) or _OLD_OVERRIDE.search(rewrite.asset.content):
+        scopes.insert(0, rewrite.scope)
+    candidates = dict.fromkeys(one for scope in scopes for one in (*_written_in(scope), *_overridden_in(scope)))
+    return [one for one in candidates if context.identity.layout_of(one.document) is AGENT and one.game_object]
+
+
+def _written_in(scope: Scope) -> list[Object]:
+    asset = scope.asset
+    if "old agents" not in asset.derived:
+        documents = (document for document, _ in asset.matching(_PARAMETERS))
+        asset.derived["old agents"] = [one for one in documents if _OLD_KEY.search(asset.content, one.start, one.end)]
+    return list(map(scope.object, asset.derived["old agents"]))
+
+
+def _overridden_in(scope: Scope) -> list[Object]:
+    instances = (scope.links.instances.get(document.file_id) for document, _ in scope.asset.matching(_OLD_OVERRIDE))
+    found = (
+        scope.find_in(instance, source_id)
+        for instance in filter(None, instances)
+        for source_id, overrides in instance.by_target.items()
+        if any(rule_of_path(override.path) for override in overrides)
+    )
+    return list(filter(None, found))
+
+
+def _controlled(context: Context, rewrite: Rewrite) -> list[Referent]:
+    if not rewrite.asset.path.lower().endswith(".unity"):
+        return []
+    scopes = [rewrite.scope, *scopes_with(context.view.project, rewrite, [OLD_ACADEMY])]
+    academies = [scope.object(document) for scope in scopes for document, _ in scope.asset.matching(_ACADEMY)]
+    return brains.controlled_brains([academy for academy in academies if not academy.is_removed])
