@@ -33,7 +33,7 @@ def roll_out(specimen: Specimen, facts: ModelFacts, actions: Actions, backend: s
         yield error("model-action-invalid", UNPLACED, message, _HELP)
     if rollout.masked_choices.any():
         rollout.decide(_CLOSER_LOOK)
-        branch, count = rollout.masked_choices.argmax(), rollout.masked_choices.max()
+        branch, count = int(rollout.masked_choices.argmax()), rollout.masked_choices.max()
         message = f"{where}, branch {branch} chooses a masked action in {count} of {rollout.decisions} decisions."
         if count > _RARE * rollout.decisions:
             yield error("model-action-invalid", UNPLACED, message, _HELP)

@@ -100,11 +100,11 @@ def test_without_the_cache_nothing_is_written(cache):
 
 @pytest.mark.usefixtures("cache")
 def test_a_cached_verdict_imports_no_numerical_library():
-    verdict(fixture("hybrid.onnx"), backends=["cpu"], use_cache=True)
     script = """if True:
         import sys
         from migrator.model_cli import main
         main(["check", sys.argv[1], "--backend", "cpu", "--quiet"], standalone_mode=False)
         print(sorted({"numpy", "onnx", "runtime"} & set(sys.modules)))"""
-    done = subprocess.run([sys.executable, "-c", script, FOLDER / "hybrid.onnx"], capture_output=True, text=True)
-    assert (done.stdout.strip(), done.stderr) == ("[]", "")
+    command = [sys.executable, "-c", script, FOLDER / "hybrid.onnx"]
+    imported = [subprocess.check_output(command, text=True).strip() for _ in range(2)]
+    assert imported == ["['numpy', 'onnx', 'runtime']", "[]"]
