@@ -4,11 +4,12 @@ import re
 from collections import defaultdict
 from functools import cached_property
 
-from migrator.unity.asset import Asset
+from migrator.unity.asset import GAME_OBJECT, Asset
 from migrator.unity.instances import Instance, instances_in
 
 _STRIPPED = re.compile(rb" stripped\r?\n")
 _OWNER = re.compile(rb"\n  m_GameObject: \{fileID: (-?\d{1,20})\}")
+_IN_INSTANCE = re.compile(rb"\n  m_Prefab(?:Instance|Internal): \{fileID: (-?[1-9]\d{0,19})\}")
 _FATHER = re.compile(rb"\n  m_Father: \{fileID: (-?\d{1,20})\}")
 
 
@@ -39,6 +40,16 @@ class Links:
         return aliases
 
     @cached_property
+    def written_out(self) -> set[int]:
+        """The instances whose objects stand in the file in full: all in Unity 5, later those saved without a source."""
+        members = self.asset.matching(_IN_INSTANCE) if self.instances else ()
+        return {
+            int(found[1])
+            for document, found in members
+            if document.class_id == GAME_OBJECT and not document.is_stripped
+        }
+
+    @cached_property
     def components(self) -> dict[int, list[int]]:
         """By GameObject: an offset into each component that names it as its owner."""
         return self._offsets_by(_OWNER)
@@ -52,7 +63,8 @@ class Links:
     def instances_under(self) -> dict[int, list[Instance]]:
         grouped = defaultdict(list)
         for instance in self.instances.values():
-            grouped[instance.parent_transform].append(instance)
+            if instance.file_id not in self.written_out:
+                grouped[instance.parent_transform].append(instance)
         return dict(grouped)
 
     def _offsets_by(self, pattern: re.Pattern[bytes]) -> dict[int, list[int]]:

@@ -1,13 +1,17 @@
 """Finds every agent of a prefab or scene, written there or instanced to any depth, and puts it together."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from migrator.checks.agents.parts import Parts, Unknown
+from migrator.checks.agents.reading import Reading
+from migrator.checks.agents.reuse import likeness
 from migrator.context import Context
 from migrator.findings import Finding, Location
 from migrator.mlagents.agent_shape import Actions, AgentShape
 from migrator.mlagents.components import BEHAVIOR
+from migrator.mlagents.values import ComponentValues
 from migrator.unity.asset import Asset, AssetError, Document, malformed
 from migrator.unity.hierarchy import Object, Scope, instance_cycle
 from migrator.unity.instances import Instance
@@ -35,6 +39,8 @@ class Setup:
     unknowns: tuple[Unknown, ...] = ()
     overridden: frozenset[Location] = frozenset()
     """Those of the shape's places that are overrides."""
+    has_underived_actions: bool = False
+    """Its actions stand only in the fields from before 1.7, which 1.8 and 1.9 do not read."""
     agent_script: str | None = None
     """The GUID of the Agent beside it."""
     has_requester: bool = False
@@ -53,8 +59,18 @@ class AssembledAgent:
     """For an instanced one, its ID in the instance's source; `file_id` is then the instance's."""
     name: str = ""
     setup: Setup = Setup()
-    set_at: dict[str, Location] = field(default_factory=dict)
-    """For `m_Model`, `m_BehaviorType`, `m_InferenceDevice` and `m_DeterministicInference`."""
+
+    @cached_property
+    def set_at(self) -> dict[str, Location]:
+        """Where the fields that choose and run the model got their values."""
+        fields = ("m_Model", "m_BehaviorType", "m_InferenceDevice", "m_DeterministicInference")
+        values = ComponentValues(self.component, BEHAVIOR)
+        return {name: values.set_at(name) if self.setup.shape else self.where for name in fields}
+
+    @property
+    def is_active(self) -> bool:
+        owner = self.component.game_object
+        return owner is not None and all(one.is_active for one in (owner, *owner.ancestors()))
 
 
 def assemble_agents(context: Context, path: str) -> list[AssembledAgent]:
@@ -66,6 +82,7 @@ class Assembler:
     def __init__(self, context: Context) -> None:
         self._context, self._view = context, context.view
         self._contents: dict[str, tuple[bool, frozenset[str]]] = {}
+        self._setups: dict[Hashable, Setup] = {}
         self._reach: dict[str, tuple[bool, frozenset[str]]] = {}
 
     def agents(self, file: Scope) -> Iterator[AssembledAgent]:
@@ -96,7 +113,8 @@ class Assembler:
 
     def _holds_agents(self, instance: Instance) -> bool:
         source = self._source(instance)
-        return source is not None and self._reached_from(source)[0]
+        is_written_out = instance.file_id in links_of(instance.asset).written_out
+        return source is not None and not is_written_out and self._reached_from(source)[0]
 
     def _reached_from(self, prefab: str) -> tuple[bool, frozenset[str]]:
         """Whether there is an agent in the prefab at any depth, and the prefabs that it is made of."""
@@ -125,33 +143,40 @@ class Assembler:
             document, source_id = instance.document, component.ids[-2][1]
         place = document.location(), document.file_id, source_id
         try:
-            parts, owner = Parts(self._context, component), component.game_object
-            set_at = {name: parts.behavior.set_at(name) for name in _PLACED_FIELDS}
-            return AssembledAgent(component, *place, owner.name if owner else "", _setup(parts), set_at)
+            behavior = Reading(component, BEHAVIOR, self._context.target.judged_against, set())
+            setup = replace(
+                self._parts_of(component),
+                behavior=behavior.text("m_BehaviorName"),
+                behavior_type=behavior.number("m_BehaviorType"),
+                device=behavior.number("m_InferenceDevice"),
+                is_deterministic=behavior.is_on("m_DeterministicInference"),
+                model=as_reference(behavior.get("m_Model")),
+            )
+            name = owner.name if (owner := component.game_object) else ""
+            return AssembledAgent(component, *place, name, setup)
         except AssetError as failure:
             finding = failure.finding
         except BadValueError as fault:
             finding = malformed(document.location(), f"in a component of this agent, {fault}").finding
         return AssembledAgent(component, *place, setup=Setup(findings=(finding,)))
 
-
-_PLACED_FIELDS = ("m_Model", "m_BehaviorType", "m_InferenceDevice", "m_DeterministicInference")
-
-
-def _setup(parts: Parts) -> Setup:
-    behavior = parts.behavior
-    return Setup(
-        behavior=behavior.text("m_BehaviorName"),
-        behavior_type=behavior.number("m_BehaviorType"),
-        device=behavior.number("m_InferenceDevice"),
-        is_deterministic=behavior.is_on("m_DeterministicInference"),
-        model=as_reference(behavior.get("m_Model")),
-        shape=parts.shape,
-        presumed_shape=parts.presumed_shape,
-        listed_actions=parts.listed_actions,
-        unknowns=tuple(dict.fromkeys(parts.unknowns)),
-        overridden=frozenset(parts.overridden),
-        agent_script=parts.agent.document.script if parts.agent else None,
-        has_requester=parts.has_requester,
-        findings=tuple(parts.findings),
-    )
+    def _parts_of(self, behavior: Object) -> Setup:
+        key, outer_files = likeness(behavior)
+        if known := self._setups.get(key):
+            return known
+        parts = Parts(self._context, behavior)
+        shape, presumed = parts.shape, parts.presumed_shape
+        setup = Setup(
+            shape=shape,
+            presumed_shape=presumed,
+            listed_actions=parts.listed_actions,
+            unknowns=tuple(dict.fromkeys(parts.unknowns)),
+            overridden=frozenset(parts.overridden),
+            has_underived_actions=parts.has_underived_actions,
+            agent_script=parts.agent.document.script if parts.agent else None,
+            has_requester=parts.has_requester,
+            findings=tuple(parts.findings),
+        )
+        if outer_files.isdisjoint(place.path for sensor in presumed.sensors for place in sensor.set_at):
+            self._setups[key] = setup
+        return setup

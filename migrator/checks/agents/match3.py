@@ -11,7 +11,7 @@ _SIZES = ("Rows", "Columns", "NumCellTypes", "NumSpecialTypes")
 def match3_sensor(component: Reading, board: Object) -> Sensor:
     name, set_at = component.text("m_SensorName"), (board.set_at("Rows"),)
     if component.release.since("2.0"):
-        return Sensor(f"{name} (cells)", "match3", None, "the board's code gives its size", set_at)
+        return Sensor(f"{name} (cells)", "match3", None, "the board's code gives it", set_at)
     rows, columns, cell_types, special_types = _sizes(board)
     depth = cell_types + (special_types + 1 if special_types else 0)
     shape = (rows, columns, depth) if component.is_on("m_ObservationType") else (rows * columns * depth,)

@@ -97,11 +97,10 @@ class Parts:
     def _own_actuator(self) -> Actuator:
         behavior, release = self.behavior, self._release
         brain = behavior.get(_BRAIN)
-        if not release.since("1.7") and not self._context.target.is_preview:
-            uses_spec = False
-        else:
-            never_derives = release.since("1.8") and not release.since("2.0")
-            uses_spec = never_derives or hooks.has_spec(brain)
+        knows_spec = release.since("1.7") or self._context.target.is_preview
+        never_derives = release.since("1.8") and not release.since("2.0")
+        uses_spec = never_derives or (knows_spec and hooks.has_spec(brain))
+        self.has_underived_actions = never_derives and not hooks.has_spec(brain)
         actions = hooks.spec_actions(brain) if uses_spec else hooks.old_actions(brain)
         if not actions.continuous:
             name = "VectorActuator-Discrete"
@@ -185,7 +184,7 @@ class Parts:
         else:
             self._add(parts)
             self.unknowns += (
-                Unknown(f"the size of {part.name} is not in the files", name)
+                Unknown(f"{part.name} has no known size, as {_why_unknown(part)}", name)
                 for part in parts
                 if (part.shape if isinstance(part, Sensor) else part.actions) is None
             )
@@ -227,6 +226,10 @@ class Parts:
 
 def _scripted(game_object: Object) -> list[Object]:
     return [one for one in game_object.components if one.document.class_id == MONO_BEHAVIOUR and not one.is_opaque]
+
+
+def _why_unknown(part: Part) -> str:
+    return part.arithmetic if isinstance(part, Sensor) else "the board's code gives it"
 
 
 def _of_kinds(declared: AgentShape, kinds: tuple[type[Part], ...]) -> list[Part]:

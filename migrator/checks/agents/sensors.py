@@ -113,6 +113,8 @@ def _physics(component: Reading) -> list[Sensor]:
     default = f"{'Physics' if is_rigid else 'Articulation'}BodySensor:{owner.name if owner else ''}"
     size, arithmetic = (rigid_body_size if is_rigid else articulation_size)(component, root)
     name, set_at = component.text("sensorName"), component.places("RootBody", "Settings")
+    if owner and not name and owner.overrides_of("m_Name"):
+        set_at += (owner.set_at("m_Name"),)
     name_is_known = bool(name) or not (owner and owner.is_opaque)
     return [Sensor(name or default, "physics", (size,), arithmetic, set_at, name_is_known)]
 

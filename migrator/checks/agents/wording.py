@@ -32,3 +32,13 @@ def _listed(places: list[Location]) -> str:
         str(place.line) if before and before.path == place.path else str(place)
         for before, place in zip([None, *ordered], ordered, strict=False)
     )
+
+
+def actions_text(continuous: int, branches: tuple[int, ...], choices: int = 0) -> str:
+    """`choices` is the sum of the branch sizes, for where they are not known one by one."""
+    parts = [counted(continuous, "continuous action")] if continuous else []
+    if branches:
+        parts.append(f"{'a branch' if len(branches) == 1 else 'branches'} of {', '.join(map(str, branches))}")
+    elif choices:
+        parts.append(f"branches that add up to {choices}")
+    return " and ".join(parts) or "no actions"

@@ -1,0 +1,190 @@
+"""Checks assets as the plan would leave them: assembles their agents, runs each model once, and judges each agent."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, get_args
+
+from migrator.checks.agents.assembly import HEURISTIC_ONLY, AssembledAgent, Assembler, Setup
+from migrator.checks.agents.judgement import Judgement, UsedModel, backend_of, softened
+from migrator.checks.agents.surroundings import SHARING, Callers, Runners
+from migrator.checks.models import ModelFile, examine, read_facts, resolve_backends
+from migrator.checks.references import References, Use
+from migrator.context import Context
+from migrator.findings import Finding, Location, warning
+from migrator.mlagents.agent_shape import Actions
+from migrator.results import AgentResult, ModelResult
+from migrator.unity.asset import AssetError, malformed
+from migrator.unity.hierarchy import Scope
+from migrator.unity.values import BadValueError, Reference
+
+_UNREADABLE_MODEL = ("lfs-pointer", "model-unreadable")
+
+
+class Checked(NamedTuple):
+    agents: list[AgentResult]
+    models: list[ModelResult]
+    findings: list[Finding]
+
+
+def check_project(context: Context, paths: Iterable[str]) -> Checked:
+    """`paths` are prefabs, scenes and `.asset` files. One that `View.asset` refuses is passed over."""
+    check, assets, files = _Check(context), sorted(paths), []
+    for done, path in enumerate(assets):
+        context.progress("Assembling agents", done, len(assets))
+        files.append(check.read(path))
+    check.run_models()
+    agents = [agent for entries in files for agent in check.judge(entries)]
+    return Checked(agents, list(check.models.values()), list(dict.fromkeys(check.findings)))
+
+
+@dataclass(eq=False)
+class _Kind:
+    """A file's identical agents. The first stands for all in findings."""
+
+    setup: Setup
+    where: Location
+    set_at: dict[str, Location]
+    active: int = 0
+
+
+class _Entry(NamedTuple):
+    kind: _Kind
+    line: int
+    file_id: str
+    source_id: str | None
+    name: str
+
+
+@dataclass
+class _Demand:
+    """What the assets ask of one model."""
+
+    use: Use = "leftover"
+    actions: Actions | None = None
+    backends: dict[str, None] = field(default_factory=dict)
+
+
+class _Check:
+    def __init__(self, context: Context) -> None:
+        self._context, self._release = context, context.target.judged_against
+        self._assembler, self._references, self._callers = Assembler(context), References(context), Callers(context)
+        self._backends = context.options.backends or context.settings.backends
+        resolve_backends(self._backends)
+        self._demands: dict[str, _Demand] = {}
+        self.models: dict[str, ModelResult] = {}
+        self.findings: list[Finding] = []
+
+    def read(self, path: str) -> list[_Entry]:
+        """The file's agents. What it asks of models is noted for `run_models`."""
+        try:
+            scope = Scope(self._context.view, self._context.view.asset(path))
+        except AssetError:
+            return []
+        try:
+            return self._read(scope)
+        except AssetError as failure:
+            self.findings.append(failure.finding)
+        except BadValueError as fault:
+            self.findings.append(malformed(Location(path), str(fault)).finding)
+        return []
+
+    def _read(self, scope: Scope) -> list[_Entry]:
+        is_left_out = self._context.settings.excludes
+        self.findings += (found for found in self._assembler.broken_instances(scope) if not is_left_out(found.path))
+        kinds, entries = dict[Setup, _Kind](), []
+        for agent in self._assembler.agents(scope):
+            kind = kinds.get(agent.setup) or kinds.setdefault(agent.setup, self._new_kind(agent))
+            kind.active += kind.active < SHARING and bool(agent.setup.model) and agent.is_active
+            source_id = None if agent.source_id is None else str(agent.source_id)
+            entries.append(_Entry(kind, agent.where.line, str(agent.file_id), source_id, agent.name))
+        for mention in self._references.mentions(scope):
+            self._ask(mention.reference, mention.use)
+            if mention.use == "script":
+                self.findings += self._references.findings(mention.reference, mention.where)
+        return entries
+
+    def _new_kind(self, agent: AssembledAgent) -> _Kind:
+        setup = agent.setup
+        demand = self._ask(setup.model, "heuristic" if setup.behavior_type == HEURISTIC_ONLY else "policy")
+        if demand and setup.shape:
+            demand.actions = demand.actions or setup.shape.actions
+            demand.backends[backend_of(setup.device, self._release)] = None
+        return _Kind(setup, agent.where, agent.set_at)
+
+    def _ask(self, reference: Reference, use: Use) -> _Demand | None:
+        path = self._references.model_path(reference)
+        if path is None or not self._context.view.exists(path):
+            return None
+        demand = self._demands.setdefault(path, _Demand())
+        demand.use = max(demand.use, use, key=get_args(Use).index)
+        return demand
+
+    def run_models(self) -> None:
+        for done, (path, demand) in enumerate(sorted(self._demands.items())):
+            self._context.progress("Running models", done, len(self._demands))
+            backends, use_cache = resolve_backends(self._backends, demand.backends), self._context.options.use_cache
+            result = examine(self._model_file(path), self._release, backends, demand.actions, use_cache)
+            self.models[path] = replace(result, findings=tuple(_as_used(result.findings, demand.use)))
+            self.findings += self.models[path].findings
+
+    def _model_file(self, path: str, scope: str = "") -> ModelFile:
+        view = self._context.view
+        return ModelFile(path, view.read(path) if path in view.planned else view.project.root / path, scope)
+
+    def judge(self, entries: list[_Entry]) -> Iterator[AgentResult]:
+        kinds = dict.fromkeys(entry.kind for entry in entries)
+        runners = Runners(self._context, {kind.setup: kind.active for kind in kinds if kind.active})
+        results = {kind: self._judge(kind, runners) for kind in kinds}
+        for kind, line, file_id, source_id, name in entries:
+            yield replace(results[kind], line=line, file_id=file_id, source_id=source_id, name=name)
+
+    def _judge(self, kind: _Kind, runners: Runners) -> AgentResult:
+        setup, where, model = kind.setup, kind.where, self._used_model(kind)
+        others = [*self._callers.findings(setup, where)] if model.is_present else []
+        others += runners.findings(setup, model.facts, where) if model.facts and kind.active else ()
+        verdict = Judgement(self._context, setup, where, kind.set_at).verdict(model, others)
+        # The model's own findings are listed once, as grave as its most demanding user makes them.
+        self.findings += (finding for finding in verdict.findings if finding.path != model.path)
+        return AgentResult(
+            path=where.path,
+            line=where.line,
+            file_id="",
+            source_id=None,
+            name="",
+            behavior=setup.behavior,
+            model=model.path,
+            status=verdict.status,
+            findings=tuple(finding for finding in verdict.findings if not self._context.settings.ignores(finding)),
+            shape=verdict.shape,
+            mismatched=verdict.mismatched,
+            backend=backend_of(setup.device, self._release) if setup.shape else None,
+        )
+
+    def _used_model(self, kind: _Kind) -> UsedModel:
+        reference, set_at = kind.setup.model, kind.set_at["m_Model"]
+        if not reference:
+            return UsedModel()
+        findings = self._references.findings(reference, set_at if set_at.path == kind.where.path else kind.where)
+        path = self._references.model_path(reference)
+        if path is None or path not in self.models:
+            return UsedModel(path, findings=tuple(findings))
+        facts = self.models[path].facts
+        if facts and len(facts.scopes) > 1:
+            brains, facts = facts.scopes, None
+            if kind.setup.behavior in brains:
+                scoped = read_facts(self._model_file(path, kind.setup.behavior), self._context.options.use_cache)
+                facts = None if isinstance(scoped, Finding) else scoped
+            if facts is None:
+                message = f"{path} holds the brains {', '.join(brains)}, and the behavior is named after none of them."
+                findings.append(warning("agent-unverified", kind.where, message, "Name the behavior after its brain."))
+        return UsedModel(path, facts, (*findings, *self.models[path].findings), is_present=True)
+
+
+def _as_used(findings: Iterable[Finding], use: Use) -> Iterator[Finding]:
+    """A model that nothing loads cannot fail a run."""
+    for finding in findings:
+        if use in ("script", "policy"):
+            yield finding
+        else:
+            is_idle = use == "leftover" and finding.code not in _UNREADABLE_MODEL
+            yield from softened([finding], "note" if is_idle else "warning")
