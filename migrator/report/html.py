@@ -6,11 +6,12 @@ from pathlib import Path
 
 import jinja2
 
+from migrator.findings import Finding
 from migrator.report import drawing
 from migrator.report.outcome import Outcome, backend_details, count, grouped, identical_agents, summary_of
 from migrator.report.patch import readable_lines
 from migrator.report.terminal import harmless
-from migrator.results import FileWrite
+from migrator.results import AgentResult, FileWrite
 from migrator.version import VERSION
 
 MOST_DIFF_LINES = 2000
@@ -29,13 +30,19 @@ def document(outcomes: list[Outcome]) -> str:
         lstrip_blocks=True,
     )
     helpers = (backend_details, count, identical_agents, summary_of, drawing.action_link, drawing.observation_links)
-    environment.globals.update({helper.__name__: helper for helper in helpers}, diff=_diff, group_by=_group_by)
+    environment.globals.update(
+        {helper.__name__: helper for helper in helpers}, diff=_diff, group_by=_group_by, findings_of=_findings_of
+    )
     return environment.get_template("report.html").render(outcomes=outcomes, version=VERSION)
 
 
 def _group_by(items: list[object], *attributes: str) -> list[list[object]]:
     """Unlike Jinja's own, keeps the order."""
     return list(grouped(items, lambda item: tuple(getattr(item, name) for name in attributes)).values())
+
+
+def _findings_of(agents: list[AgentResult]) -> list[Finding]:
+    return list({finding.message: finding for agent in agents for finding in agent.findings}.values())
 
 
 def _diff(write: FileWrite) -> dict[str, object]:

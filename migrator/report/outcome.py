@@ -91,8 +91,7 @@ class Outcome:
         if plan.installed or plan.installed_evidence:
             installed = f"ML-Agents {plan.installed}" if plan.installed else "unknown"
             lines.append(("Installed", _with_reason(installed, plan.installed_evidence)))
-        target = f"{plan.target}, as a preview" if plan.is_preview else plan.target
-        lines.append(("Target", _with_reason(target, plan.target_reason)))
+        lines.append(("Target", _with_reason(plan.target, plan.target_reason)))
         if plan.models and plan.judged_against not in ("", plan.target):
             lines.append(("Models", f"judged against {plan.judged_against}"))
         return lines
@@ -188,7 +187,7 @@ def summary_of(code: str) -> str:
 def backend_details(result: BackendResult) -> str:
     details = [result.detail] if result.detail else []
     if result.largest_difference is not None:
-        details.append(f"differs from cpu by {result.largest_difference:.1e}")
+        details.append(f"largest difference from cpu {result.largest_difference:.1e}")
     if result.adapter:
         details.append(f"on {result.adapter}")
     if result.nodes_on_cpu is not None:

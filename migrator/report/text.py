@@ -2,12 +2,13 @@
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 from migrator.findings import Finding
-from migrator.report.outcome import Outcome, backend_details, count, grouped, identical_agents, summary_of
+from migrator.report.outcome import SEVERITIES, STATUSES, Outcome, backend_details, count, grouped, summary_of
 from migrator.report.terminal import Screen
-from migrator.results import AgentResult, ModelResult
+from migrator.results import AgentResult, BackendResult, ModelResult
 
 _COLOURS = {
     **dict.fromkeys(("error", "failed"), "red"),
@@ -15,8 +16,8 @@ _COLOURS = {
     **{"ok": "green", "note": "cyan", "no-model": "dim"},
 }
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
-_MOST_PLACES, _MOST_FILES = 4, 10
-_MOST_MESSAGES = {"error": 20, "warning": 10, "note": 3}
+_MOST_PLACES, _MOST_FILES, _MOST_GROUPS = 4, 10, 20
+_MOST_MESSAGES = {"error": 10, "warning": 6, "note": 3}
 
 T = TypeVar("T")
 
@@ -71,6 +72,10 @@ class _Summary:
         self._findings()
         self._next_steps()
         self.screen.line()
+        if self.was_shortened:
+            self.screen.line("Long lists are shortened; --verbose shows them whole.", "dim")
+        if self.outcome.findings:
+            self.screen.line(f"For more on any code: migrate --explain {self.outcome.findings[0].code}", "dim")
         self.screen.line(self.outcome.limits(), "dim")
         self.screen.line(self.outcome.verdict(), "red" if self.outcome.exit_status else "green")
 
@@ -97,6 +102,8 @@ class _Summary:
         for rule, changes in grouped(self.plan.changes, lambda change: change.rule).items():
             files = count(len({change.path for change in changes}), "file")
             self.screen.line(f"{count(len(changes), 'change')} in {files}", "cyan", 2, f"{rule}: ")
+            if self.quiet:
+                continue
             self.screen.line(summary_of(rule), "dim", 4)
             alike = sorted(grouped(changes, lambda change: change.message).values(), key=len, reverse=True)
             for same in self._first(alike, 3, "kind", 4):
@@ -121,27 +128,38 @@ class _Summary:
             return
         self.screen.heading("Models", str(len(self.plan.models)))
         for model in sorted(self.plan.models, key=lambda model: model.path):
-            status = _model_status(model)
             results = [
-                f"{name} {result.status.replace('-', ' ')}" + _bracketed([backend_details(result)])
+                _backend_result(name, result, with_details=self.verbose or result.status == "failed")
                 for name, result in model.backends.items()
             ]
-            text = "; ".join(filter(None, [*results, _codes(model.findings)])) or "not run"
-            self.screen.line(f"{model.path}: {text}", _COLOURS[status], 2, f"{status.replace('-', ' '):<8}")
+            text = f"{model.path}: {', '.join(results) or 'not run'}{_bracketed(_codes(model.findings))}"
+            self._status_line(_model_status(model), text, 8)
+        runs = [run for model in self.plan.models for run in model.backends.items() if run[1].status != "failed"]
+        for (name, *_), alike in grouped(
+            runs, lambda run: (run[0], run[1].status, run[1].detail, run[1].adapter)
+        ).items():
+            if details := backend_details(_worst([result for _, result in alike])):
+                self.screen.line(f"{name}, {count(len(alike), 'model')}: {details}", "dim", 2)
 
     def _agents(self) -> None:
         agents = [agent for agent in self.plan.agents if not self.quiet or self.outcome.fails(agent)]
         if not agents:
             return
         self.screen.heading("Agents", self.outcome.agent_counts())
-        for group in identical_agents(agents):
-            status = group[0].status
-            self.screen.line(_describe_agents(group), _COLOURS[status], 2, f"{status.replace('-', ' '):<11}")
-            if self.verbose or status in ("failed", "unverified"):
-                self._places(group, 13)
+        for status in STATUSES:
+            groups = grouped((agent for agent in agents if agent.status == status), _describe_agent)
+            for description in self._first(sorted(groups), _MOST_GROUPS, "group", 13):
+                self._status_line(status, f"{len(groups[description])} x {description}", 11)
+                if self.verbose or status in ("failed", "unverified"):
+                    self._places(groups[description], 13, most_files=2)
+
+    def _status_line(self, status: str, text: str, width: int) -> None:
+        self.screen.line(text, _COLOURS[status], 2, status.replace("-", " ").ljust(width))
 
     def _findings(self) -> None:
         findings = [finding for finding in self.outcome.findings if not self.quiet or finding.severity == "error"]
+        # Errors come last, where the eye is when the command ends.
+        findings.sort(key=lambda finding: -SEVERITIES.index(finding.severity))
         for (severity, code), same_code in grouped(findings, lambda found: (found.severity, found.code)).items():
             self.screen.line()
             times = f" ({len(same_code)} times)" if len(same_code) > 1 else ""
@@ -151,14 +169,14 @@ class _Summary:
             shown = len(alike) if self.verbose else _MOST_MESSAGES[severity]
             for number, same in enumerate(self._first(alike, shown, "such finding", 2), 1):
                 self.screen.line(same[0].message, indent=2)
-                self._places(same, 4)
+                self._places(same, 4, _MOST_PLACES)
                 if number in (len(alike), shown) or alike[number][0].help != same[0].help:
                     self.screen.line(same[0].help, "green", 2, "help: ")
 
-    def _places(self, things: Sequence[Finding] | Sequence[AgentResult], indent: int) -> None:
+    def _places(self, things: Sequence[Finding] | Sequence[AgentResult], indent: int, most_files: int) -> None:
         """One line for each file, with the first line number in the form that editors open."""
         places = grouped(sorted({(thing.path, thing.line) for thing in things}), lambda place: place[0])
-        for (path, line), *others in self._first(list(places.values()), _MOST_PLACES, "file", indent):
+        for (path, line), *others in self._first(list(places.values()), most_files, "file", indent):
             lines = ", ".join(str(other) for _, other in others)
             if len(others) > _MOST_PLACES and not self.verbose:
                 self.was_shortened = True
@@ -166,24 +184,22 @@ class _Summary:
             self.screen.line(f"{path}:{line}" + (f" (and {lines})" if others else ""), "dim", indent)
 
     def _next_steps(self) -> None:
-        steps = [*self._steps_for_this_run(), *self.plan.next_steps]
+        steps = [self.outcome.how_to_apply()] if self.outcome.pending else []
+        if not self.outcome.applied.failed:
+            steps += self.plan.next_steps or self._usual_steps()
         if steps:
             self.screen.heading("Next")
         for number, step in enumerate(steps, 1):
             self.screen.line(step, indent=2, label=f"{number}. ")
-        if self.was_shortened:
-            self.screen.line()
-            self.screen.line("Long lists are shortened; --verbose shows them whole.", "dim")
 
-    def _steps_for_this_run(self) -> Iterator[str]:
+    def _usual_steps(self) -> Iterator[str]:
+        """For a run that is no upgrade, whose plan has no steps of its own."""
         outcome = self.outcome
-        if errors := [finding for finding in outcome.findings if finding.severity == "error"]:
-            yield f"Fix the errors above. `migrate --explain {errors[0].code}` says more, as it does for any code."
+        if any(finding.severity == "error" for finding in outcome.findings):
+            yield "Fix the errors above. To put up with a known one, list it under `ignore` in migrate.toml."
         if any(agent.status == "unverified" and (not self.quiet or outcome.fails(agent)) for agent in self.plan.agents):
-            yield "Unverified agents were checked only in part. Declare what their scripts add in migrate.toml."
-        if outcome.pending:
-            yield outcome.how_to_apply()
-        elif outcome.applied.written and not self.plan.next_steps:
+            yield "Unverified agents were checked only in part. Their findings say what is missing for a full verdict."
+        if outcome.applied.written:
             yield "Review the changed files and commit them."
 
 
@@ -194,17 +210,29 @@ def _model_status(model: ModelResult) -> str:
     return "ok" if "ok" in statuses else "not-run"
 
 
-def _describe_agents(group: list[AgentResult]) -> str:
-    agent = group[0]
-    text = f"{len(group)} x {agent.behavior or agent.name or '(unnamed)'}"
+def _backend_result(name: str, result: BackendResult, with_details: bool) -> str:
+    return f"{name} {result.status.replace('-', ' ')}" + _bracketed(backend_details(result) if with_details else "")
+
+
+def _worst(results: list[BackendResult]) -> BackendResult:
+    """One backend's results on several models, as one."""
+    differences = [result.largest_difference for result in results if result.largest_difference is not None]
+    nodes = [result.nodes_on_cpu for result in results if result.nodes_on_cpu is not None]
+    return replace(
+        results[0], largest_difference=max(differences, default=None), nodes_on_cpu=sum(nodes) if nodes else None
+    )
+
+
+def _describe_agent(agent: AgentResult) -> str:
+    text = agent.behavior or agent.name or "(unnamed)"
     if agent.model:
         text += f" with {agent.model.rpartition('/')[2]}"
-    return text + _bracketed([_codes(agent.findings)])
+    return text + _bracketed(_codes(agent.findings))
 
 
 def _codes(findings: Iterable[Finding]) -> str:
     return ", ".join(dict.fromkeys(finding.code for finding in findings if finding.severity != "note"))
 
 
-def _bracketed(parts: list[str]) -> str:
-    return f" ({', '.join(parts)})" if any(parts) else ""
+def _bracketed(text: str) -> str:
+    return f" ({text})" if text else ""

@@ -43,7 +43,9 @@ def test_the_summary_says_what_was_found_done_and_left(tmp_path, text):
         "Installed ML-Agents 2.0.1 (Packages/manifest.json) Target 2.0.1 (the installed release)",
         "inference-device: 1 change in 1 file",
         "Assets/Walker.nn -> Walker.onnx (largest difference 3.0e-07 over 16 steps)",
-        "gpu ok (on SwiftShader, 2 nodes on the CPU)",
+        "Assets/Walker.onnx: burst ok, gpu ok",
+        "burst, 1 model: largest difference from cpu 2.0e-07",
+        "gpu, 1 model: on SwiftShader, 2 nodes on the CPU",
         "ok 3 x Walk with Walker.onnx",
         "The model takes 8; the agent gives 6. Assets/Arena.unity:412 help: Set it to 8.",
         "without --check",
@@ -88,7 +90,7 @@ def test_hundreds_of_repeats_take_a_few_lines_unless_verbose(tmp_path, text):
     assert text(plan, verbose=True).count(".prefab:9") == 300
 
 
-@pytest.mark.parametrize("number", [19, 20, 21])
+@pytest.mark.parametrize("number", [9, 10, 11])
 def test_every_finding_that_is_shown_has_its_help(tmp_path, text, number):
     plan = clean_plan(tmp_path)
     plan.findings = [error("a-fault", Location(PREFAB, n), f"Wrong {n}.", "Mend it.") for n in range(number)]
