@@ -2,14 +2,23 @@
 
 from typing import NamedTuple
 
-from migrator.findings import Finding, note, warning
+from migrator.findings import Finding, error, note, warning
 from migrator.mlagents.components import BEHAVIOR
 from migrator.rules.rewrite import Rewrite
 from migrator.rules.structure import brains, cameras, decision_interval, no_successor
-from migrator.rules.structure.old_agent import PARAMETERS, PATHS, RULE_OF, OldAgent, Slot, Verdict, rule_of_path
+from migrator.rules.structure.old_agent import (
+    PARAMETERS,
+    PATHS,
+    RULE_OF,
+    OldAgent,
+    Slot,
+    Verdict,
+    rule_of_path,
+    written_rules,
+)
 from migrator.rules.structure.wiring import Wiring
-from migrator.unity.hierarchy import nested_id
-from migrator.unity.values import Block, as_block
+from migrator.unity.hierarchy import Object, nested_id
+from migrator.unity.values import Block, Reference, as_block
 
 _ADDED = {
     brains.RULE: "Added BehaviorParameters with the values of the agent's brain",
@@ -39,6 +48,9 @@ class AgentMove:
         for verdict in verdicts:
             parts = self._follow(verdict, parts)
         if not verdicts or not (last := verdicts[-1]).level.is_outermost or not last.level.sees(self._agent):
+            return False
+        if (first := self._old.first_agent(last.level)) is not self._agent:
+            self._report_second_agent(first)
             return False
         self._report(last)
         if last.level.instance:
@@ -95,6 +107,17 @@ class AgentMove:
         if decision_interval.RULE in verdict.rules:
             findings += no_successor.of_scaled_rays(self._context, self._old.owner)
 
+    def _report_second_agent(self, first: Object) -> None:
+        document = self._agent.document
+        if document.asset is not self._rewrite.asset or not any(map(self._context.runs, written_rules(document))):
+            return
+        message = (
+            f"This agent shares its GameObject with the one at {first.document.location()}, and a GameObject serves "
+            f"one agent from 0.11 on. It keeps its old keys: {no_successor.shown(document.fields.get(PARAMETERS))}."
+        )
+        remedy = "Move this agent to a GameObject of its own before you change the package, then run again."
+        self._rewrite.findings.append(error("second-agent", document.location(), message, remedy))
+
     def _report_overrides(self, verdict: Verdict) -> None:
         if self._rewrite.asset.path not in self._context.rewritable and not verdict.rules:
             return
@@ -135,13 +158,13 @@ class AgentMove:
         self._rewrite.changed(rule, where, f"Removed {path}, which ML-Agents no longer reads")
         if rule not in verdict.winners:
             self._rewrite.retires.update([path] if path != _RESET_PATH else [])
-        elif value:
+        elif value and value != Reference().as_value():
             message = self._outdone(f"{path}, {no_successor.shown(value)}, was removed", verdict, rule)
             self._rewrite.findings.append(note("leftover-value", where, message, _CHECK))
 
     def _outdone(self, what: str, verdict: Verdict, rule: str) -> str:
         winner = verdict.winners[rule].document
-        name = self._context.identity.package_class(winner.script) or "Agent"
+        name = self._context.identity.package_class(winner.script)
         return f"{what}: the {name} at {winner.location()} is already there, and wins."
 
 

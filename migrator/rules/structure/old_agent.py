@@ -17,7 +17,7 @@ from migrator.rules.structure.levels import Level, Referent, levels_of
 from migrator.rules.structure.wiring import derived_ids
 from migrator.unity.asset import MONO_BEHAVIOUR, Document
 from migrator.unity.hierarchy import Object
-from migrator.unity.values import Block, as_block
+from migrator.unity.values import Block, as_block, as_list, as_reference
 
 PARAMETERS = "agentParameters"
 PATHS = {
@@ -66,6 +66,9 @@ class OldAgent:
         for level in levels_of(self.agent):
             if not level.sees(self.owner):
                 return
+            if level.sees(self.agent) and self.first_agent(level) is not self.agent:
+                yield Verdict(level, {}, frozenset(), {}, None)
+                continue
             if self._missed_its_brain(level):
                 rules |= self._runnable(level.asset.path, {brains.RULE, cameras.RULE})
             winners = self._winners(level) | winners
@@ -102,9 +105,15 @@ class OldAgent:
             for layout, key in cameras.LISTS.items()
         }
 
-    def has_new_component(self) -> bool:
-        slots = [(level, (layout, 0)) for level in levels_of(self.agent) for layout in RULE_OF]
-        return any(self.id_for(level, slot) in level.asset.starts for level, slot in slots)
+    def first_agent(self, level: Level) -> Object:
+        """The one that the new components serve, as they find their agent with `GetComponent`."""
+        agents = [one for one in level.components(self.owner) if self._layout_of(one) is AGENT]
+        if len(agents) < 2:
+            return self.agent
+        entries = as_list(self.owner.document.fields.get("m_Component"))
+        listed = [as_reference(value).file_id for entry in entries for value in as_block(entry).values()]
+        places = {self.owner.scope.find(file_id): place for place, file_id in enumerate(listed)}
+        return min(agents, key=lambda one: places.get(one, len(places)))
 
     def _runnable(self, path: str, rules: set[str]) -> frozenset[str]:
         return frozenset(filter(self.context.runs, rules) if path in self.context.rewritable else ())
@@ -119,11 +128,9 @@ class OldAgent:
 
     def _winners(self, level: Level) -> dict[str, Object]:
         components, winners = level.components(self.owner), dict[str, Object]()
-        for place, component in enumerate(components):
+        for component in components:
             layout = self._layout_of(component)
-            if layout is AGENT and self.agent in components[place + 1 :] and written_rules(component.document):
-                winners |= dict.fromkeys(PATHS, component)
-            elif layout and layout in RULE_OF and not self._is_new(component, layout, len(components)):
+            if layout and layout in RULE_OF and not self._is_new(component, layout, len(components)):
                 winners[RULE_OF[layout]] = component
         # Whoever added BehaviorParameters chose the sensors that go with its model.
         return {cameras.RULE: winners[brains.RULE], **winners} if brains.RULE in winners else winners
