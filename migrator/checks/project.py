@@ -18,6 +18,7 @@ from migrator.unity.hierarchy import Scope
 from migrator.unity.values import BadValueError, Reference
 
 _UNREADABLE_MODEL = ("lfs-pointer", "model-unreadable")
+_LEFTOVER = "Nothing to do: no agent uses this model. Only an old brain or a dead override still refers to it."
 
 
 class Checked(NamedTuple):
@@ -105,7 +106,7 @@ class _Check:
 
     def _new_kind(self, agent: AssembledAgent) -> _Kind:
         setup = agent.setup
-        demand = self._ask(setup.model, "heuristic" if setup.behavior_type == HEURISTIC_ONLY else "policy")
+        demand = self._ask(setup.model, "unloaded" if setup.behavior_type == HEURISTIC_ONLY else "policy")
         if demand and setup.shape:
             demand.actions = demand.actions or setup.shape.actions
             demand.backends[backend_of(setup.device, self._release)] = None
@@ -180,11 +181,13 @@ class _Check:
         return UsedModel(path, facts, (*findings, *self.models[path].findings), is_present=True)
 
 
-def _as_used(findings: Iterable[Finding], use: Use) -> Iterator[Finding]:
+def _as_used(findings: Iterable[Finding], use: Use) -> list[Finding]:
     """A model that nothing loads cannot fail a run."""
-    for finding in findings:
-        if use in ("script", "policy"):
-            yield finding
-        else:
-            is_idle = use == "leftover" and finding.code not in _UNREADABLE_MODEL
-            yield from softened([finding], "note" if is_idle else "warning")
+    if use != "leftover":
+        return softened(findings) if use == "unloaded" else list(findings)
+    return [
+        replace(finding, severity="warning")
+        if finding.code in _UNREADABLE_MODEL
+        else replace(finding, severity="note", help=_LEFTOVER)
+        for finding in findings
+    ]

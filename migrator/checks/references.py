@@ -14,8 +14,8 @@ from migrator.unity.asset import MONO_BEHAVIOUR, PREFAB_INSTANCE, Document, refe
 from migrator.unity.hierarchy import Scope
 from migrator.unity.values import Reference
 
-Use = Literal["leftover", "heuristic", "script", "policy"]
-"""What loads a model, from the least to the most demanding."""
+Use = Literal["leftover", "unloaded", "script", "policy"]
+"""From the least to the most demanding. An unloaded model is assigned, as to a heuristic-only agent, but never run."""
 
 _MODEL_SUFFIXES = (".onnx", ".nn", ".sentis")
 _MODEL_FIELDS = ("m_Model", "model", "graphModel")
@@ -72,7 +72,7 @@ class References:
             document = asset.document_at(found.start())
             holder, key, where = self._holder(file, document, found.start())
             if is_model or self._is_tensorflow(reference) or (key in _MODEL_FIELDS and self._is_ours(holder)):
-                yield Mention(reference, where, self._use(holder))
+                yield Mention(reference, where, self._use(holder, is_graph=not is_model))
 
     def _holder(self, file: Scope, document: Document, offset: int) -> tuple[Document | None, str, Location]:
         """The object whose field it is, the field's name, and its place."""
@@ -93,12 +93,14 @@ class References:
         )
         return target.document if target and not target.is_removed else None, override.path, override.location()
 
-    def _use(self, holder: Document | None) -> Use:
+    def _use(self, holder: Document | None, is_graph: bool) -> Use:
         if holder is None or holder.class_id != MONO_BEHAVIOUR:
             return "leftover"
-        if _is_brain(holder):
-            return "leftover" if self._context.target.judged_against.since("0.11") else "script"
-        return "leftover" if self._context.identity.layout_of(holder) is BEHAVIOR else "script"
+        has_brains = not self._context.target.judged_against.since("0.11")
+        if self._is_ours(holder) and not (has_brains and _is_brain(holder)):
+            return "leftover"
+        # A TextAsset field can hold no converted model, and since brains went nothing in the package reads one.
+        return "unloaded" if is_graph and not has_brains else "script"
 
     def _is_ours(self, holder: Document | None) -> bool:
         return holder is not None and (_is_brain(holder) or self._context.identity.layout_of(holder) is BEHAVIOR)

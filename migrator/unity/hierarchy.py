@@ -34,6 +34,7 @@ class Scope:
         self._inner: dict[int, Scope | Finding | None] = {}
         self._objects: dict[int, Object] = {}
         self._scope_count = 0
+        self._sources: dict[str, Asset] = parent._sources if parent else {}
 
     @property
     def instances(self) -> list[Instance]:
@@ -64,9 +65,11 @@ class Scope:
             return instance_cycle(instance, self.asset.path)
         self.outermost._scope_count += 1
         if self.depth >= MAX_PREFAB_DEPTH or self.outermost._scope_count > MAX_INSTANCES:
-            raise _too_nested(self.outermost.asset.path)
+            raise too_nested(self.outermost.asset.path)
         try:
-            return Scope(self.view, self.view.asset(path), self, instance)
+            # The view may drop a source and read it anew, and each instance would then keep a copy of its own.
+            source = self._sources.get(path) or self._sources.setdefault(path, self.view.asset(path))
+            return Scope(self.view, source, self, instance)
         except AssetError as failure:
             return failure.finding
 
@@ -112,6 +115,29 @@ class Scope:
         negative = source_id - (1 << 63)
         return inner.find(negative if negative in inner.asset.starts else source_id)
 
+    def ids_of(self, file_id: int) -> "list[tuple[Scope, int]]":
+        """One of this file's IDs, then the ID by which each file around it knows the same object."""
+        ids = [(self, file_id)]
+        while (scope := ids[-1][0]).parent and scope.instance:
+            ids.append((scope.parent, scope.parent.id_in(scope.instance, ids[-1][1])))
+        return ids
+
+    def id_in(self, instance: Instance, source_id: int) -> int:
+        """The reverse of `find_in`."""
+        return self.links.aliases.get(instance.file_id, {}).get(source_id) or nested_id(instance.file_id, source_id)
+
+    def attached_to(self, instance: Instance) -> "list[Object]":
+        """What this file hangs on those parts of an instance that no file writes, such as a 3D model's bones."""
+        attached = list[Object]()
+        for part in map(self.find, self.links.aliases.get(instance.file_id, {}).values()):
+            if part is None or part.scope is not self:
+                continue
+            if part.document.class_id == GAME_OBJECT:
+                attached.append(part)
+            else:
+                attached += (child for scope, alias in part.ids for child in scope.objects_under(alias))
+        return [part for part in attached if not part.is_removed_itself]
+
     def roots(self) -> "list[Object]":
         """The GameObjects without a parent in this file."""
         return self.objects_under(0)
@@ -141,12 +167,7 @@ class Object:
     @cached_property
     def ids(self) -> list[tuple[Scope, int]]:
         """The ID by which each file knows it, from the file that writes it outwards."""
-        ids = [(self.scope, self.document.file_id)]
-        while (scope := ids[-1][0]).parent and scope.instance:
-            instance_id, source_id = scope.instance.file_id, ids[-1][1]
-            alias = scope.parent.links.aliases.get(instance_id, {}).get(source_id)
-            ids.append((scope.parent, alias or nested_id(instance_id, source_id)))
-        return ids
+        return self.scope.ids_of(self.document.file_id)
 
     @cached_property
     def overrides(self) -> list[tuple[Scope, Override]]:
@@ -185,17 +206,19 @@ class Object:
 
     @property
     def name(self) -> str:
-        name = self.fields.get("m_Name") if self.document.class_id == GAME_OBJECT else None
+        if (name := self._overridden("m_Name")) is None and self.document.class_id == GAME_OBJECT:
+            name = self.document.fields.get("m_Name")
         return name if isinstance(name, str) else ""
 
     @property
     def is_active(self) -> bool:
         """A GameObject's own flag, whatever its parents'."""
-        return self.is_opaque or self.fields.get("m_IsActive") != "0"
+        flag = self._overridden("m_IsActive")
+        return not self.document.holds(b"\n  m_IsActive: 0") if flag is None else flag != "0"
 
     @property
     def is_removed_itself(self) -> bool:
-        return any(scope.instance and file_id in scope.instance.removed for scope, file_id in self.ids)
+        return any(file_id in instance.removed for instance, file_id in self._source_ids)
 
     @property
     def is_removed(self) -> bool:
@@ -283,16 +306,38 @@ class Object:
         links, file_id = self.scope.links, self.document.file_id
         return links.instances.get(links.stripped[file_id][0] if self.document.is_stripped else file_id)
 
+    @property
+    def unplaced(self) -> "list[Object]":
+        """For an opaque GameObject: what outer files hang on a part of this 3D model, or of another beside it."""
+        scopes = self.scope.chain() if self.is_opaque else ()
+        return [part for one in scopes if one.parent and one.instance for part in one.parent.attached_to(one.instance)]
+
     def _attached(self) -> "list[Object]":
         """What hangs anywhere on an opaque instance. Its inner order is unknown, so all of it counts as below."""
-        instance, attached = self.opaque_instance, list[Object]()
-        for file_id in self.scope.links.aliases.get(instance.file_id, {}).values() if instance else ():
-            part = self.scope.find(file_id)
-            if part and part.document.class_id == GAME_OBJECT:
-                attached.append(part)
-            elif part:
-                attached += (child for scope, alias in part.ids for child in scope.objects_under(alias))
-        return [part for part in attached if part is not self]
+        instance = self.opaque_instance
+        if instance is None:
+            return []
+        inner = self.scope.inner(instance)
+        variant_of_model = [root for root in inner.roots() if root.is_opaque] if inner else []
+        return [part for part in (*variant_of_model, *self.scope.attached_to(instance)) if part is not self]
+
+    @cached_property
+    def _source_ids(self) -> list[tuple[Instance, int]]:
+        """Each instance that it comes through, innermost first, with its ID in that instance's source."""
+        instance, ids, own = self.opaque_instance, self.ids, []
+        if instance and self.document.is_stripped:
+            own = [(instance, self.scope.links.stripped[self.document.file_id][1])]
+        elif instance:
+            # The editor writes the name of every instance's root as an override.
+            own = [(instance, root) for root in instance.targets_of({"m_Name"})[:1]]
+            ids = self.scope.ids_of(self.scope.id_in(*own[0])) if own else []
+        return own + [(scope.instance, file_id) for scope, file_id in ids if scope.instance]
+
+    def _overridden(self, key: str) -> str | None:
+        """The last override's value. Unlike `fields`, this parses no document and works for an opaque object."""
+        overrides = (one for instance, file_id in self._source_ids for one in instance.overrides_of(file_id))
+        values = [override.value for override in overrides if override.path == key]
+        return values[-1] if values else None
 
     def _listed(self) -> list[int]:
         """A GameObject's `m_Component`, or a transform's `m_Children`."""
@@ -317,7 +362,7 @@ def _missing_source(instance: Instance, path: str | None) -> Finding:
     return warning("prefab-missing", instance.document.location(), message, remedy)
 
 
-def _too_nested(path: str) -> AssetError:
+def too_nested(path: str) -> AssetError:
     message = f"Its prefabs nest more than {MAX_PREFAB_DEPTH} deep, or unfold to over {MAX_INSTANCES:,} instances."
     return AssetError(
         error("too-large", Location(path), message, "Flatten or split it, or exclude it in migrate.toml.")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from migrator.checks.agents.parts import Parts, Unknown
+from migrator.checks.agents.prefabs import Prefabs
 from migrator.checks.agents.reading import Reading
 from migrator.checks.agents.reuse import likeness
 from migrator.context import Context
@@ -12,10 +13,8 @@ from migrator.findings import Finding, Location
 from migrator.mlagents.agent_shape import Actions, AgentShape
 from migrator.mlagents.components import BEHAVIOR
 from migrator.mlagents.values import ComponentValues
-from migrator.unity.asset import Asset, AssetError, Document, malformed
+from migrator.unity.asset import AssetError, malformed
 from migrator.unity.hierarchy import Object, Scope, instance_cycle
-from migrator.unity.instances import Instance
-from migrator.unity.links import links_of
 from migrator.unity.values import BadValueError, Reference, as_reference
 
 DEFAULT, HEURISTIC_ONLY, INFERENCE_ONLY = 0, 1, 2
@@ -80,14 +79,13 @@ def assemble_agents(context: Context, path: str) -> list[AssembledAgent]:
 
 class Assembler:
     def __init__(self, context: Context) -> None:
-        self._context, self._view = context, context.view
-        self._contents: dict[str, tuple[bool, frozenset[str]]] = {}
+        self._context, self._prefabs = context, Prefabs(context)
         self._setups: dict[Hashable, Setup] = {}
-        self._reach: dict[str, tuple[bool, frozenset[str]]] = {}
 
     def agents(self, file: Scope) -> Iterator[AssembledAgent]:
-        for scope in file.walk(self._holds_agents):
-            for document in self._behaviors(scope.asset):
+        self._prefabs.require_within_limits(file)
+        for scope in file.walk(self._prefabs.holds_agents):
+            for document in self._prefabs.behaviors(scope.asset):
                 if not (component := scope.object(document)).is_removed:
                     yield self._assemble(component)
 
@@ -96,46 +94,8 @@ class Assembler:
         for instance in file.instances:
             if problem := file.problem(instance):
                 yield problem
-            elif (source := self._source(instance)) and file.asset.path in self._reached_from(source)[1]:
+            elif self._prefabs.contains(instance, file.asset.path):
                 yield instance_cycle(instance, file.asset.path)
-
-    def _behaviors(self, asset: Asset) -> list[Document]:
-        if "behaviors" not in asset.derived:
-            layout_of = self._context.identity.layout_of_script
-            documents = (asset.document_at(offset) for guid, offset in asset.scripted if layout_of(guid) is BEHAVIOR)
-            asset.derived["behaviors"] = [document for document in documents if not document.is_stripped]
-        behaviors: list[Document] = asset.derived["behaviors"]
-        return behaviors
-
-    def _source(self, instance: Instance) -> str | None:
-        path = self._view.path_of(instance.source.guid)
-        return path if path and path.lower().endswith(".prefab") and self._view.exists(path) else None
-
-    def _holds_agents(self, instance: Instance) -> bool:
-        source = self._source(instance)
-        is_written_out = instance.file_id in links_of(instance.asset).written_out
-        return source is not None and not is_written_out and self._reached_from(source)[0]
-
-    def _reached_from(self, prefab: str) -> tuple[bool, frozenset[str]]:
-        """Whether there is an agent in the prefab at any depth, and the prefabs that it is made of."""
-        if prefab not in self._reach:
-            reached, pending = {prefab}, [prefab]
-            while pending:
-                pending += (new := self._contents_of(pending.pop())[1] - reached)
-                reached |= new
-            self._reach[prefab] = any(self._contents_of(path)[0] for path in reached), frozenset(reached)
-        return self._reach[prefab]
-
-    def _contents_of(self, prefab: str) -> tuple[bool, frozenset[str]]:
-        """The same, one level deep."""
-        if prefab not in self._contents:
-            try:
-                asset = self._view.asset(prefab)
-                sources = map(self._source, links_of(asset).instances.values())
-                self._contents[prefab] = bool(self._behaviors(asset)), frozenset(filter(None, sources))
-            except AssetError:
-                self._contents[prefab] = False, frozenset()
-        return self._contents[prefab]
 
     def _assemble(self, component: Object) -> AssembledAgent:
         document, source_id = component.document, None

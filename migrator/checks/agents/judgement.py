@@ -164,8 +164,8 @@ class Judgement:
             message += f" From the unknown part, {path} needs {'; '.join(need.text for need in needs)}."
         elif not is_wrong and self._setup.unknowns:
             message += f" What is known already fits {path}, so the unknown part must add nothing."
-        help = "Give each sensor a name of its own, in plain letters and digits."
-        if tables := ", ".join(dict.fromkeys(f"[scripts.{one.script}]" for one in self._setup.unknowns)):
+        help = "Select the agent in Unity, whose Inspector says whether the model fits."
+        if tables := ", ".join(dict.fromkeys(f"[scripts.{one.script}]" for one in self._setup.unknowns if one.script)):
             help = f"Declare the sensors and actuators in migrate.toml, under {tables}. An empty table declares none."
         return warning("agent-unverified", self._where, message, help)
 

@@ -16,6 +16,7 @@ from migrator.mlagents.agent_shape import Actions, Actuator, AgentShape, Sensor
 from migrator.mlagents.layouts import Layout
 from migrator.unity.asset import MONO_BEHAVIOUR
 from migrator.unity.hierarchy import Object
+from migrator.unity.instances import Instance
 
 Part = Sensor | Actuator
 
@@ -34,8 +35,8 @@ class Unknown:
     """Something whose sensors or actions the files do not tell."""
 
     why: str
-    script: str
-    """The name under which the settings can declare it."""
+    script: str = ""
+    """The name under which the settings can declare it, if they can."""
 
 
 class Parts:
@@ -43,6 +44,7 @@ class Parts:
         self._context, self._identity, self._release = context, context.identity, context.target.judged_against
         self._parts: list[Part] = []
         self._presumed: list[Part] = []
+        self._hidden: set[Instance] = set()
         self.unknowns: list[Unknown] = []
         self.findings: list[Finding] = []
         self.overridden: set[Location] = set()
@@ -56,9 +58,10 @@ class Parts:
         if self.agent:
             self._add_observables(self.agent)
         below = self.behavior.is_on("m_UseChildSensors"), self.behavior.is_on("m_UseChildActuators")
-        for one in () if owner is None else owner.descendants() if any(below) else [owner]:
-            sensors, actuators = (True, True) if one is owner else below
-            self._add_object(one, (Sensor,) * sensors + (Actuator,) * actuators)
+        if owner:
+            self._add_object(owner, (Sensor, Actuator))
+        if owner and any(below):
+            self._add_children(owner, (Sensor,) * below[0] + (Actuator,) * below[1])
         self._add(own_vector(self.behavior))
 
     @property
@@ -82,10 +85,9 @@ class Parts:
     def _add_unknown(
         self, unknown: Unknown, kinds: tuple[type[Part], ...], where: Location, presumed: list[Part] | None = None
     ) -> None:
-        sensor = Sensor(unknown.script, "custom", None, unknown.why, (where,), name_is_known=False)
-        self._add(
-            (part for part in (sensor, Actuator(unknown.script, None, (where,))) if type(part) in kinds), presumed
-        )
+        name = unknown.script or "unknown"
+        sensor = Sensor(name, "custom", None, unknown.why, (where,), name_is_known=False)
+        self._add((part for part in (sensor, Actuator(name, None, (where,))) if type(part) in kinds), presumed)
         self.unknowns.append(unknown)
 
     def _read(self, component: Object, layout: Layout) -> Reading:
@@ -132,8 +134,23 @@ class Parts:
             why = f"[Observable] members are switched on, and none could be read from {name}"
             self._add_unknown(Unknown(why, name), (Sensor,), where, presumed=[])
 
+    def _add_children(self, owner: Object, kinds: tuple[type[Part], ...]) -> None:
+        family = dict.fromkeys(owner.descendants())
+        for child in list(family)[1:]:
+            self._add_object(child, kinds)
+        certain = len(self._parts)
+        tops = dict.fromkeys(top for member in family for top in member.unplaced if top.is_active)
+        for unplaced in dict.fromkeys(one for top in tops for one in top.descendants() if one not in family):
+            self._add_object(unplaced, kinds)
+        doubtful, self._parts[certain:] = self._parts[certain:], []
+        for part in doubtful:
+            why = f"{part.name} hangs on a 3D model, and files do not tell whether that is one of this agent's"
+            self._add_unknown(Unknown(why), (type(part),), part.set_at[0], presumed=[])
+
     def _add_object(self, game_object: Object, kinds: tuple[type[Part], ...]) -> None:
-        if (problem := game_object.hidden_by) and (instance := game_object.opaque_instance):
+        instance = game_object.opaque_instance
+        if instance and instance not in self._hidden and (problem := game_object.hidden_by):
+            self._hidden.add(instance)
             name = f"guid_{instance.source.guid}"
             if declared := self._context.settings.sensors.get(name):
                 self._add(_of_kinds(declared, kinds))

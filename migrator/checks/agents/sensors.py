@@ -115,7 +115,7 @@ def _physics(component: Reading) -> list[Sensor]:
     name, set_at = component.text("sensorName"), component.places("RootBody", "Settings")
     if owner and not name and owner.overrides_of("m_Name"):
         set_at += (owner.set_at("m_Name"),)
-    name_is_known = bool(name) or not (owner and owner.is_opaque)
+    name_is_known = bool(name) or not (owner and owner.is_opaque and not owner.name)
     return [Sensor(name or default, "physics", (size,), arithmetic, set_at, name_is_known)]
 
 
