@@ -26,7 +26,7 @@ class Link:
     @property
     def state(self) -> str:
         states = {box.state for box in [*self.agent, self.model] if box}
-        return "mismatch" if "mismatch" in states else "unknown" if "unknown" in states else ""
+        return "mismatch" if "mismatch" in states else "unknown" if "unknown" in states or not self.agent else ""
 
 
 def observation_links(agent: AgentResult, facts: ModelFacts | None) -> list[Link]:
@@ -47,9 +47,8 @@ def action_link(agent: AgentResult, facts: ModelFacts | None) -> Link:
     boxes = [_actuator_box(agent, actuator) for actuator in (agent.shape.actuators if agent.shape else ())]
     if facts is None:
         return Link(boxes, None)
-    size = _actions(Actions(facts.continuous_size, facts.branches or ()))
-    if facts.branches is None and facts.discrete_size:
-        size = f"{size} + " * bool(facts.continuous_size) + f"{facts.discrete_size} discrete choices"
+    choices = facts.discrete_size if facts.branches is None else 0
+    size = _actions(Actions(facts.continuous_size, facts.branches or ()), choices)
     memory = f"memory of {facts.memory_size}" if facts.memory_size else ""
     is_wrong = any(box.state == "mismatch" for box in boxes) or "action-mismatch" in (f.code for f in agent.findings)
     return Link(boxes, Box("actions", size, memory, "mismatch" if is_wrong else ""))
@@ -63,7 +62,11 @@ def _inputs_fed(sensors: tuple[Sensor, ...], inputs: list[str]) -> list[str | No
         return [f"obs_{number}" for number in range(len(sensors))]
     vector = next((name for name in inputs if "visual" not in name), None)
     images = (name for name in inputs if "visual" in name)
-    return [next(images, None) if len(sensor.shape or ()) == 3 else vector for sensor in sensors]
+    return [next(images, None) if _is_image(sensor) else vector for sensor in sensors]
+
+
+def _is_image(sensor: Sensor) -> bool:
+    return len(sensor.shape) == 3 if sensor.shape else sensor.kind in ("camera", "render-texture", "grid")
 
 
 def _actuator_box(agent: AgentResult, actuator: Actuator) -> Box:
@@ -79,8 +82,11 @@ def _dimensions(shape: tuple[int, ...] | None) -> str:
     return "?" if shape is None else " x ".join(map(str, shape))
 
 
-def _actions(actions: Actions) -> str:
+def _actions(actions: Actions, choices: int = 0) -> str:
+    """`choices` is for a model that gives only the sum of its branch sizes."""
     parts = [f"{actions.continuous} continuous"] if actions.continuous else []
     if actions.branches:
-        parts.append(f"branches {', '.join(map(str, actions.branches))}")
-    return " + ".join(parts) or "none"
+        parts.append(f"discrete [{', '.join(map(str, actions.branches))}]")
+    if choices:
+        parts.append(f"{choices} discrete choices")
+    return ", ".join(parts) or "none"

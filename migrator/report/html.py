@@ -8,7 +8,15 @@ import jinja2
 
 from migrator.findings import Finding
 from migrator.report import drawing
-from migrator.report.outcome import Outcome, backend_details, count, grouped, identical_agents, summary_of
+from migrator.report.outcome import (
+    Outcome,
+    alike_findings,
+    backend_details,
+    count,
+    grouped,
+    identical_agents,
+    summary_of,
+)
 from migrator.report.patch import readable_lines
 from migrator.report.terminal import harmless
 from migrator.results import AgentResult, FileWrite
@@ -42,7 +50,7 @@ def _group_by(items: list[object], *attributes: str) -> list[list[object]]:
 
 
 def _findings_of(agents: list[AgentResult]) -> list[Finding]:
-    return list({finding.message: finding for agent in agents for finding in agent.findings}.values())
+    return [alike[0] for alike in alike_findings(finding for agent in agents for finding in agent.findings)]
 
 
 def _diff(write: FileWrite) -> dict[str, object]:

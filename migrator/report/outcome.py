@@ -1,6 +1,7 @@
 """One project's plan together with what became of it, and the words and groupings that the formats share."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
@@ -20,6 +21,8 @@ STATUSES: dict[AgentStatus, str] = {
     "ok": "ok",
     "no-model": "without a model",
 }
+
+_CITED_LINES = re.compile(r"(\.(?:prefab|unity|asset)):\d+(?:, \d+)*")
 
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)
@@ -126,9 +129,12 @@ class Outcome:
         """What this run does not show."""
         if not self.plan.validated:
             return "Unity was not run. Agents and models were not checked (--no-validate)."
+        text = "Unity was not run."
         if any(result.status == "ok" for model in self.plan.models for result in model.backends.values()):
-            return "Unity was not run: models ran on this tool's own backends, which stand in for Unity's devices."
-        return "Unity was not run."
+            text = "Unity was not run: models ran on this tool's own backends, which stand in for Unity's devices."
+        if self.pending and self.plan.agents:
+            text += " Agents were judged as they will be once every change is written."
+        return text
 
 
 def outcomes_of(plans: Sequence[Plan], mode: Mode, applied: Sequence[Applied] = ()) -> list[Outcome]:
@@ -177,6 +183,11 @@ def identical_agents(agents: Iterable[AgentResult]) -> list[list[AgentResult]]:
 
     groups = grouped(agents, likeness).values()
     return sorted(groups, key=lambda group: (list(STATUSES).index(group[0].status), group[0].behavior))
+
+
+def alike_findings(findings: Iterable[Finding]) -> list[list[Finding]]:
+    """Findings that say the same, but for the line numbers that their messages cite."""
+    return list(grouped(findings, lambda found: (found.code, _CITED_LINES.sub(r"\1", found.message))).values())
 
 
 def summary_of(code: str) -> str:

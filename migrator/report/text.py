@@ -6,7 +6,16 @@ from dataclasses import replace
 from typing import TypeVar
 
 from migrator.findings import Finding
-from migrator.report.outcome import SEVERITIES, STATUSES, Outcome, backend_details, count, grouped, summary_of
+from migrator.report.outcome import (
+    SEVERITIES,
+    STATUSES,
+    Outcome,
+    alike_findings,
+    backend_details,
+    count,
+    grouped,
+    summary_of,
+)
 from migrator.report.terminal import Screen
 from migrator.results import AgentResult, BackendResult, ModelResult
 
@@ -27,12 +36,21 @@ def show(outcomes: list[Outcome], with_diff: bool, quiet: bool, verbose: bool) -
         _show_diff(outcomes)
     # A piped dry run is a patch and nothing else, while the findings still reach the person.
     screen = Screen(sys.stderr if with_diff and not sys.stdout.isatty() else sys.stdout)
-    shown = [outcome for outcome in outcomes if not quiet or outcome.exit_status or outcome.plan.writes]
+    shown = [outcome for outcome in outcomes if not quiet or _needs_attention(outcome)]
     for number, outcome in enumerate(shown):
         if number:
             screen.line()
         _Summary(screen, outcome, quiet, verbose).write()
     screen.flush()
+
+
+def _needs_attention(outcome: Outcome) -> bool:
+    return bool(outcome.exit_status or outcome.plan.writes) or any(map(_breaks_quiet, outcome.findings))
+
+
+def _breaks_quiet(finding: Finding) -> bool:
+    """An LFS pointer may be only a warning, but it means that a file was not looked at."""
+    return finding.severity == "error" or finding.code == "lfs-pointer"
 
 
 def _show_diff(outcomes: list[Outcome]) -> None:
@@ -157,7 +175,7 @@ class _Summary:
         self.screen.line(text, _COLOURS[status], 2, status.replace("-", " ").ljust(width))
 
     def _findings(self) -> None:
-        findings = [finding for finding in self.outcome.findings if not self.quiet or finding.severity == "error"]
+        findings = [finding for finding in self.outcome.findings if not self.quiet or _breaks_quiet(finding)]
         # Errors come last, where the eye is when the command ends.
         findings.sort(key=lambda finding: -SEVERITIES.index(finding.severity))
         for (severity, code), same_code in grouped(findings, lambda found: (found.severity, found.code)).items():
@@ -165,13 +183,19 @@ class _Summary:
             times = f" ({len(same_code)} times)" if len(same_code) > 1 else ""
             self.screen.line(code + times, _COLOURS[severity], label=f"{severity}: ")
             by_help = grouped(same_code, lambda found: found.help).values()
-            alike = [same for part in by_help for same in grouped(part, lambda found: found.message).values()]
+            alike = [same for part in by_help for same in self._alike(part)]
             shown = len(alike) if self.verbose else _MOST_MESSAGES[severity]
             for number, same in enumerate(self._first(alike, shown, "such finding", 2), 1):
                 self.screen.line(same[0].message, indent=2)
                 self._places(same, 4, _MOST_PLACES)
                 if number in (len(alike), shown) or alike[number][0].help != same[0].help:
                     self.screen.line(same[0].help, "green", 2, "help: ")
+
+    def _alike(self, findings: list[Finding]) -> Iterable[list[Finding]]:
+        exact = grouped(findings, lambda found: found.message).values()
+        alike = exact if self.verbose else alike_findings(findings)
+        self.was_shortened |= len(alike) < len(exact)
+        return alike
 
     def _places(self, things: Sequence[Finding] | Sequence[AgentResult], indent: int, most_files: int) -> None:
         """One line for each file, with the first line number in the form that editors open."""
@@ -195,7 +219,7 @@ class _Summary:
     def _usual_steps(self) -> Iterator[str]:
         """For a run that is no upgrade, whose plan has no steps of its own."""
         outcome = self.outcome
-        if any(finding.severity == "error" for finding in outcome.findings):
+        if self.plan.assets_read and any(finding.severity == "error" for finding in outcome.findings):
             yield "Fix the errors above. To put up with a known one, list it under `ignore` in migrate.toml."
         if any(agent.status == "unverified" and (not self.quiet or outcome.fails(agent)) for agent in self.plan.agents):
             yield "Unverified agents were checked only in part. Their findings say what is missing for a full verdict."

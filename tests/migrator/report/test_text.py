@@ -73,6 +73,12 @@ def test_quiet_prints_nothing_when_all_is_well(tmp_path, text):
     assert text(plan, quiet=True) == ""
 
 
+def test_an_lfs_pointer_never_passes_quietly(tmp_path, text):
+    plan = clean_plan(tmp_path)
+    plan.findings = [warning("lfs-pointer", Location(PREFAB), "A pointer.", "Run git lfs pull.")]
+    assert "Run git lfs pull." in text(plan, quiet=True)
+
+
 def test_quiet_shows_only_changes_and_failures(tmp_path, text):
     shown = text(busy_plan(tmp_path), quiet=True)
     assert all(words in shown for words in ("observation-mismatch", "Set it to 8.", PREFAB))
@@ -88,6 +94,16 @@ def test_hundreds_of_repeats_take_a_few_lines_unless_verbose(tmp_path, text):
     assert (shown.count("Wrong."), shown.count("Mend it.")) == (1, 1)
     assert all(words in shown for words in ("(300 times)", "Assets/0.prefab:9", "and 296 more files", "--verbose"))
     assert text(plan, verbose=True).count(".prefab:9") == 300
+
+
+def test_findings_that_differ_only_in_the_lines_that_they_cite_are_grouped(tmp_path, text):
+    plan = clean_plan(tmp_path)
+    cases = [(10, 6), (20, 6), (30, 7)]
+    plan.findings = [error("a-fault", Location(PREFAB, n), f"Gives {size} ({PREFAB}:{n}).", "") for n, size in cases]
+    shown = text(plan)
+    assert (shown.count("Gives 6"), shown.count("Gives 7")) == (1, 1)
+    assert f"{PREFAB}:10 (and 20)" in shown
+    assert text(plan, verbose=True).count("Gives 6") == 2
 
 
 @pytest.mark.parametrize("number", [9, 10, 11])
