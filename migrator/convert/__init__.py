@@ -41,6 +41,9 @@ def convert(source: Path, target: Release, shape: AgentShape | None = None, scop
         difference = proof.largest_difference(old, new)
     except runtime.ModelError as fault:
         raise ConversionError(fault.reason, fault.help, source.name) from fault
+    except (ArithmeticError, LookupError, TypeError, ValueError) as fault:  # NumPy's, on shapes that do not agree
+        reason = f"its graph contradicts itself ({fault})"
+        raise ConversionError(reason, runtime.ModelError.help, source.name) from fault
     except ConversionError as fault:
         raise ConversionError(fault.reason, fault.help, source.name) from fault
     return Converted(new.content, inputs.version, difference, proof.STEPS, inputs.assumption)

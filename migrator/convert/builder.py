@@ -14,6 +14,7 @@ import numpy as np
 
 from migrator.convert.errors import ConversionError
 from runtime.graph import Array, Node
+from runtime.limits import check_shape
 
 _MOST_PIECES = 256
 
@@ -132,6 +133,7 @@ class Builder:
     def _tensor(self, name: str, shape: tuple[int, ...]) -> Tensor:
         if 0 in shape:
             raise ConversionError(f"it computes with an empty tensor ({name})")
+        check_shape(shape)
         first_cell = self._tensors[-1].first_cell + self._tensors[-1].size if self._tensors else 0
         self._tensors.append(Tensor(name, shape, first_cell))
         return self._tensors[-1]

@@ -80,7 +80,7 @@ class _Conversions:
             return inherited
         own = self._successor(self._model_of(user), user.setup, user.brain, user.where)
         if (own and own.converted.content) != (inherited and inherited.converted.content):
-            path, kept = user.key[0], "kept the old model, since its prefab's new one does not fit this instance"
+            path, kept = user.key[0], "Kept the old model, since its prefab's new one does not fit this instance"
             link = self._link(path, own, user.where) if own else Link(user.setup.model, user.where, kept)
             self._relinks[path].added[user.instance_id, user.in_sources[0][1]] = link
             for prefab, _ in user.in_sources:
@@ -134,7 +134,7 @@ class _Conversions:
     def _link(self, asset: str, successor: _Successor, where: Location) -> Link:
         file = self._files.add(successor.model.path, successor.converted, successor.brain)
         self._migration.needs[asset] |= {file.path, f"{file.path}.meta"}
-        return Link(file.reference, where, "refers to the converted model")
+        return Link(file.reference, where, "Relinked to the converted model")
 
 
 def _outline(shape: AgentShape) -> object:

@@ -55,9 +55,11 @@ class ConvertedFiles:
         self._taken.add(path.casefold())
         meta = f"{path}.meta"
         if meta not in project.files:
-            self._write(meta, meta_file(guid, self._migration.context.target.release), "added for the converted model")
+            self._write(
+                meta, meta_file(guid, self._migration.context.target.release), "Added the .meta of a converted model"
+            )
         if path not in project.files:
-            self._write(path, converted.content, f"converted to a version-{converted.version} ONNX model")
+            self._write(path, converted.content, f"Added a converted model of version {converted.version}")
             self._migration.needs[path].add(meta)  # else Unity could give the model a GUID of its own
         file_id = main_object_ids(self._migration.context.view.read(meta))[0]
         return NewFile(path, Reference(file_id, guid, _IMPORTED_ASSET))

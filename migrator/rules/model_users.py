@@ -1,5 +1,6 @@
 """Which old models an upgrade has to replace, and the agents and fields that use them."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -11,9 +12,13 @@ from migrator.findings import Finding, Location
 from migrator.mlagents.generations import refusal
 from migrator.mlagents.model_facts import ModelFacts
 from migrator.rules.relink import Place, Site, sites_in
+from migrator.rules.structure.brains import Brain
+from migrator.rules.structure.levels import Level
 from migrator.unity.asset import AssetError
-from migrator.unity.hierarchy import Scope
-from migrator.unity.values import BadValueError
+from migrator.unity.hierarchy import Object, Scope
+from migrator.unity.values import BadValueError, Reference
+
+_BRAIN = re.compile(rb"\n  CoreBrains:")
 
 AgentKey = tuple[str, int]
 """An asset, and the ID by which it knows a BehaviorParameters."""
@@ -107,4 +112,15 @@ class ModelUsers:
         scopes = self.models[agent.setup.model.guid].facts.scopes
         if len(scopes) < 2:
             return None
+        for brain in _brains_around(agent.component):
+            if (brain.name, brain.model.guid) == (agent.setup.behavior, agent.setup.model.guid):
+                chosen = (core.document.fields.get("graphScope") for core in brain.cores)
+                return str(next(filter(None, chosen), ""))
         return agent.setup.behavior if agent.setup.behavior in scopes else None
+
+
+def _brains_around(component: Object) -> Iterator[Brain]:
+    """The Brain components of up to 0.5 in the files that hold the agent. An upgrade leaves them in place."""
+    for scope in component.scope.chain():
+        for document, _ in scope.asset.matching(_BRAIN):
+            yield Brain(scope.object(document), Level(scope.outermost), Reference())

@@ -119,11 +119,11 @@ def _edit_manifest(manifest: JsonText, target: Release) -> dict[str, str]:
     entries, notes = manifest.get(_ENTRIES), {}
     if entries[PACKAGE] != target.name:
         manifest.set(_ENTRIES, PACKAGE, to=target.name)
-        notes[PACKAGE] = f"{PACKAGE} {entries[PACKAGE]} -> {target}"
+        notes[PACKAGE] = f"Moved {PACKAGE} from {entries[PACKAGE]} to {target}"
     for name, reason in _clashes(entries, target).items():
         while name in manifest.get(_ENTRIES):
             manifest.remove(_ENTRIES, name)
-        notes[name] = f"removed {name} {entries[name]}: {reason}"
+        notes[name] = f"Removed {name} {entries[name]}: {reason}"
     return notes
 
 
@@ -136,12 +136,12 @@ def _edit_lock(lock: JsonText, manifest: JsonText, target: Release) -> dict[str,
         for engine in [name for name in _ENGINES if name in lock.get(*needs)][:1]:
             lock.set(*needs, engine, to=target.engine_version)
             lock.rename(*needs, engine, to=target.engine)
-        notes[PACKAGE] = f"{PACKAGE} {locked} -> {target}"
+        notes[PACKAGE] = f"Moved {PACKAGE} from {locked} to {target}"
     versions = {name: lock.get(_ENTRIES, name).get("version") for name in lock.get(_ENTRIES)}
     for name, reason in _clashes(versions, target).items():
         if name not in manifest.get(_ENTRIES) and lock.get(_ENTRIES, name).get("source") != "embedded":
             lock.remove(_ENTRIES, name)
-            notes[name] = f"removed {name} {versions[name]}: {reason}"
+            notes[name] = f"Removed {name} {versions[name]}: {reason}"
     return notes
 
 
@@ -179,13 +179,13 @@ def _by_hand(manifest: JsonText, embedded: dict[str, str], vendored_sdks: Sequen
     pin = f'put "{PACKAGE}": "{target}" among the dependencies in {MANIFEST}'
     if vendored_sdks:
         where, cause = Location(vendored_sdks[0]), "is a copy of its source among the project's assets"
-        remedy = f"Delete that copy's scripts, editor code and plugins, keep your own files, and {pin}"
+        remedy = f"Delete the SDK's own scripts, editor code and plugins from Assets, and {pin}"
     elif PACKAGE in embedded:
         where, cause = Location(f"{embedded[PACKAGE]}/package.json"), "is embedded in the project"
         remedy = f"Save any changes that you made to it, delete {embedded[PACKAGE]}, and {pin}"
     elif PACKAGE in entries:
         where, cause = Location(MANIFEST, manifest.line_of(_ENTRIES, PACKAGE)), f"comes from {entries[PACKAGE]}"
-        remedy = f"Move that source to {_checkout_of(target)}, or {pin}"
+        remedy = f"Move the package's source to {_checkout_of(target)}, or {pin}"
     else:
         where, cause = Location(MANIFEST), "is not among the project's packages"
         remedy = f"To install it, {pin}"

@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from fixtures.builders.onnx_models import OnnxWriter
 from fixtures.make_models import FOLDER, onnx_policy
 from migrator.checks.models import ModelFile, read_facts
 from migrator.mlagents.components import BY_NAME
@@ -9,7 +10,17 @@ from migrator.unity.hierarchy import Scope
 from migrator.unity.project import Project
 from migrator.unity.values import as_reference
 from migrator.unity.view import View
-from tests.projects import MODEL_FILE_ID, UnityProject, behavior, codes, guid, instance, one_object
+from tests.projects import (
+    MODEL_FILE_ID,
+    UnityProject,
+    behavior,
+    behaviour,
+    codes,
+    game_object,
+    guid,
+    instance,
+    one_object,
+)
 
 SIZE = "m_BrainParameters.VectorObservationSize"
 BEHAVIOR_ID, SENSOR_ID = 10, 11
@@ -227,3 +238,28 @@ def test_an_asset_with_a_merge_conflict_keeps_its_reference(project):
     prefab = one_object(behavior(model=old_model(project, "continuous.nn")))
     project.add("Walker.prefab", prefab + "<<<<<<< HEAD\n=======\n>>>>>>> other\n")
     assert project.plan(to="4.0.0").writes == []
+
+
+def test_the_scope_of_an_old_brain_picks_its_part_of_the_graph(project):
+    model = old_model(project, "scoped_05.bytes", 4900000)
+    brain = game_object(20, [21], "Walker") + behaviour(
+        21, 20, "c" * 32, "brainParameters: {}\nCoreBrains:\n- {fileID: 22}"
+    )
+    core = behaviour(22, 0, "d" * 32, f"graphModel: {model}\ngraphScope: Striker")
+    project.add("Arena.unity", one_object(behavior(model=model)) + brain + core)
+    project.migrate(to="4.0.0")
+    assert model_of(project, "Arena.unity") == "scoped_05-Striker.onnx"
+    assert core in project.text("Arena.unity")
+
+
+def test_a_model_that_loads_but_that_the_engine_gets_wrong_is_converted(project):
+    writer = OnnxWriter()
+    for name, value in (("version_number", 2), ("memory_size", 0), ("continuous_action_output_shape", 2)):
+        writer.constant_output(name, [value])
+    weights = writer.constant(writer.weights(8, 2)), writer.constant(writer.weights(2))
+    halved = writer.add("Gemm", writer.input("vector_observation", 8), *weights, alpha=0.5)
+    writer.output("continuous_actions", halved, ["batch", 2])
+    project.add("Walker.prefab", one_object(behavior(model=old_model(project, "odd.onnx", content=writer.to_bytes()))))
+    assert "engine-unsupported" in codes(project.plan(validate=True))
+    plan = project.plan(to="2.0.1", validate=True)
+    assert (len(plan.conversions), "engine-unsupported" in codes(plan)) == (1, False)

@@ -123,7 +123,7 @@ def test_broken_json_is_a_finding_and_neither_file_changes(tmp_path, path, broke
         ({MANIFEST: manifest_of(ml_agents="file:../sdk", barracuda="1.0.4")}, "Remove com.unity.barracuda"),
         ({MANIFEST: manifest_of(ml_agents="https://example.com/sdk.git#release_3")}, "release_23"),
         ({MANIFEST: OLD_MANIFEST, "Packages/sdk/package.json": '{"name": "com.unity.ml-agents"}'}, "Packages/sdk"),
-        ({"Assets/SDK/Scripts/Academy.cs": "namespace MLAgents { class Academy {} }"}, "Delete that copy"),
+        ({"Assets/SDK/Scripts/Academy.cs": "namespace MLAgents { class Academy {} }"}, "Delete the SDK's own scripts"),
     ],
 )
 def test_a_package_that_is_not_from_the_registry_gets_advice(tmp_path, files, advice):
