@@ -9,12 +9,12 @@ from migrator.mlagents.layouts import Field, is_in
 from migrator.rules.component import Component
 from migrator.rules.rewrite import Rewrite
 from migrator.rules.structure.levels import Level, Referent, levels_of
-from migrator.rules.structure.sources import OLD_DEFAULT, scopes_with
+from migrator.rules.structure.sources import scopes_with
 from migrator.unity.hierarchy import Object
 
 _RULE = "field-renames"
 _CAMERA_ENABLE, _CHILD_SENSORS = CAMERA["m_RuntimeCameraEnable"], BEHAVIOR["m_UseChildSensors"]
-_VARIES_BY_INSTANCE = {CAMERA.guid: _CAMERA_ENABLE, BEHAVIOR.guid: _CHILD_SENSORS}
+_VARIES_BY_INSTANCE = {CAMERA.name: _CAMERA_ENABLE, BEHAVIOR.name: _CHILD_SENSORS}
 
 
 def value_that_keeps_behaviour(component: Component, new: Field) -> str | None:
@@ -41,12 +41,13 @@ def value_that_keeps_behaviour(component: Component, new: Field) -> str | None:
 
 def keep_in_instances(context: Context, rewrite: Rewrite) -> None:
     """Overrides the new field where an instance needs another value than its source gets in this run."""
-    fields = {script: new for script, new in _VARIES_BY_INSTANCE.items() if _is_crossing(context, new)}
-    for scope in scopes_with(context.view.project, rewrite, [OLD_DEFAULT]) if fields and context.runs(_RULE) else ():
+    fields = {name: new for name, new in _VARIES_BY_INSTANCE.items() if _is_crossing(context, new)}
+    for scope in scopes_with(context.view.project, rewrite, _lacks_new_field) if fields and context.runs(_RULE) else ():
         for script, offset in scope.asset.scripted if scope.asset.path in context.rewritable else ():
-            document = scope.asset.document_at(offset) if script in fields else None
-            if document and not document.is_stripped and fields[script].key_in(document.script_fields) is None:
-                _keep_in_instance(context, rewrite, scope.object(document), fields[script])
+            new = fields.get(context.identity.package_class(script) or "")
+            document = scope.asset.document_at(offset)
+            if new and not document.is_stripped and new.key_in(document.script_fields) is None:
+                _keep_in_instance(context, rewrite, scope.object(document), new)
 
 
 def camera_state(level: Level, camera: Referent) -> str:
@@ -66,6 +67,12 @@ def has_child_sensor(
         for child in children
         for one in level.components(child)
     )
+
+
+def _lacks_new_field(content: bytes) -> bool:
+    """Counts the keys that the components always had against those that they gained, in every spelling."""
+    gained = {b"rayscale:": b"m_RuntimeCameraEnable:", b"m_BrainParameters:": b"seChildSensors:"}
+    return any((count := content.count(key)) and count > content.count(new) for key, new in gained.items())
 
 
 def _is_crossing(context: Context, new: Field) -> bool:

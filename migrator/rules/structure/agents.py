@@ -6,6 +6,7 @@ from migrator.findings import Finding, error, note, warning
 from migrator.mlagents.components import BEHAVIOR
 from migrator.rules.rewrite import Rewrite
 from migrator.rules.structure import brains, cameras, decision_interval, no_successor
+from migrator.rules.structure.levels import Level
 from migrator.rules.structure.old_agent import (
     PARAMETERS,
     PATHS,
@@ -52,7 +53,10 @@ class AgentMove:
         if (first := self._old.first_agent(last.level)) is not self._agent:
             self._report_second_agent(first)
             return False
-        self._report(last)
+        if not all(isinstance(verdict.brain, Finding) for verdict in verdicts[-2:]) or self._sets_brain(last.level):
+            self._report_brain(last)
+        if decision_interval.RULE in last.rules:
+            self._rewrite.findings += no_successor.of_scaled_rays(self._context, self._old.owner)
         if last.level.instance:
             self._report_overrides(last)
         elif self._rewrite.asset.path in self._context.rewritable:
@@ -76,7 +80,8 @@ class AgentMove:
             if wanted:
                 parts[slot] = _Part(file_id, wanted)
                 if level.is_outermost and not is_added:
-                    self._wiring.add_component(self._agent, self._old.owner, file_id, slot[0].guid, wanted)
+                    twin = self._old.twin_in_source(slot)
+                    self._wiring.add_component(self._agent, self._old.owner, file_id, slot[0].guid, wanted, twin)
                     self._rewrite.retires.update(PATHS[RULE_OF[slot[0]]])
                     self._changed(verdict, slot, _ADDED[RULE_OF[slot[0]]])
         return parts
@@ -86,15 +91,18 @@ class AgentMove:
         self._rewrite.changed(rule, self._old.set_at(verdict.level, rule), message)
         self._rewrite.serves.update(scope.asset.path for scope in self._agent.scope.chain())
 
-    def _report(self, verdict: Verdict) -> None:
+    def _sets_brain(self, level: Level) -> bool:
+        return level.instance is None or any(one.path == brains.KEY for one in level.own_overrides(self._agent))
+
+    def _report_brain(self, verdict: Verdict) -> None:
         level, brain, findings = verdict.level, verdict.brain, self._rewrite.findings
         if isinstance(brain, Finding):
             findings.append(brain)
         elif brain is None and (BEHAVIOR, 0) in verdict.wanted:
-            severity = warning if level.asset.path.lower().endswith(".unity") else note
-            message = "This agent has no brain here, so its BehaviorParameters have the default values."
+            severity = warning if level.is_scene else note
+            message = "This agent has no brain here, so its BehaviorParameters have no model and the default name."
             remedy = (
-                "Nothing to do if a scene sets its brain. If a script gave it one, fill in the sizes and the model."
+                "Nothing to do if scenes set its brain. If a script gave it one, check the sizes and call SetModel."
             )
             findings.append(severity("no-brain", self._old.set_at(level, brains.RULE), message, remedy))
         elif brain:
@@ -104,8 +112,6 @@ class AgentMove:
                     len(brain.resolutions) :
                 ]
                 findings += no_successor.of_unused_cameras(unused, self._old.set_at(level, cameras.RULE))
-        if decision_interval.RULE in verdict.rules:
-            findings += no_successor.of_scaled_rays(self._context, self._old.owner)
 
     def _report_second_agent(self, first: Object) -> None:
         document = self._agent.document

@@ -14,15 +14,22 @@ from migrator.rules.action_spec import BRAIN as BRAIN_BLOCK
 from migrator.rules.structure.levels import Level, Referent
 from migrator.unity.asset import AssetError
 from migrator.unity.hierarchy import Object, Scope
-from migrator.unity.values import BadValueError, Block, Reference, as_block, as_int, as_list, as_reference, ints_text
+from migrator.unity.values import (
+    BadValueError,
+    Block,
+    Flow,
+    Reference,
+    as_block,
+    as_int,
+    as_list,
+    as_reference,
+    ints_text,
+)
 
 RULE = "brains"
 KEY = "brain"
-LEARNING, PLAYER, HEURISTIC = (
-    "8b23992c8eb17439887f5e944bf04a40",
-    "41e9bda8f3cf1492fa74926a530f6f70",
-    "943466ab374444748a364f9d6c3e2fe2",
-)
+ASSET_FILE_ID = 11400000
+_LEARNING_BRAIN = "8b23992c8eb17439887f5e944bf04a40"
 _DEFAULT, _HEURISTIC_ONLY, _INFERENCE_ONLY = "0", "1", "2"
 _BY_BRAIN_TYPE = {"0": _HEURISTIC_ONLY, "1": _HEURISTIC_ONLY, "2": _DEFAULT, "3": _INFERENCE_ONLY}
 _CONTROL_LISTS = ("broadcastHub._brainsToControl", "broadcastHub.m_BrainsToControl")
@@ -65,7 +72,7 @@ class Brain:
     def behavior_type(self, controlled: list[Referent]) -> str:
         if "brainType" in self.fields:
             return _BY_BRAIN_TYPE.get(str(self.fields["brainType"]), _DEFAULT)
-        if "model" not in self.fields and self.object.document.script != LEARNING:
+        if "model" not in self.fields and self.object.document.script != _LEARNING_BRAIN:
             return _HEURISTIC_ONLY
         return _DEFAULT if self.reference in controlled else _INFERENCE_ONLY
 
@@ -82,7 +89,7 @@ def read_brain(context: Context, level: Level, referent: Referent, where: Locati
             return _unreadable(where, f"it is missing ({_shown(context, referent)})")
         if "stateSize" in brain.parameters or is_project_too_old(context):
             return too_old(context, where)
-        behavior_fields(context, brain, [])
+        behavior_fields(context, brain, brain, [])  # raises on a damaged value
     except AssetError as failure:
         return _unreadable(where, f"{failure.finding.path} gives {failure.finding.code}")
     except BadValueError as failure:
@@ -90,10 +97,10 @@ def read_brain(context: Context, level: Level, referent: Referent, where: Locati
     return brain
 
 
-def behavior_fields(context: Context, brain: Brain | None, controlled: list[Referent]) -> Block:
+def behavior_fields(context: Context, brain: Brain | None, sized_by: Brain | None, controlled: list[Referent]) -> Block:
     """BehaviorParameters as the target writes them."""
     fields = defaults(BEHAVIOR, context.target.release)
-    parameters = _parameters(brain.parameters if brain else Block())
+    parameters = _parameters(sized_by.parameters if sized_by else Block())
     fields[BRAIN_BLOCK] = Block({key: parameters[key] for key in fields[BRAIN_BLOCK]})
     fields["m_Model"] = model = brain.model if brain else Reference()
     if brain:
@@ -103,6 +110,16 @@ def behavior_fields(context: Context, brain: Brain | None, controlled: list[Refe
         fields["m_InferenceDevice"] = str(as_int(brain.fields.get("inferenceDevice", "0")))
         fields["m_BehaviorName"] = brain.name
     return fields
+
+
+def held_brain(context: Context, level: Level, agent: Object) -> Brain | None:
+    """One of the brains in the agent's own fields, for its script to give it, if they all have the same sizes."""
+    keys = [key for key, value in agent.document.fields.items() if isinstance(value, Flow) and "fileID" in value]
+    referents = [level.referent(agent, key) for key in keys if not key.startswith("m_")]
+    candidates = [one for one in referents if isinstance(one, Object) or one.file_id == ASSET_FILE_ID]
+    read = (read_brain(context, level, one, agent.document.location()) for one in candidates)
+    held = [brain for brain in read if isinstance(brain, Brain)]
+    return held[0] if held and all(brain.parameters == held[0].parameters for brain in held) else None
 
 
 def controlled_brains(academies: list[Object]) -> list[Referent]:
@@ -121,7 +138,7 @@ def is_project_too_old(context: Context) -> bool:
 
 def too_old(context: Context, where: Location) -> Finding:
     """In a newer project such an object is a leftover, which has not worked for years."""
-    severity = error if is_project_too_old(context) or context.target.origin is None else warning
+    severity = error if is_project_too_old(context) else warning
     message = "This agent or its brain was saved with ML-Agents before 0.4, so it got no BehaviorParameters."
     remedy = "Bring it to 0.4 with that release's own guide and run again, or add Behavior Parameters by hand."
     return severity("project-too-old", where, message, remedy)

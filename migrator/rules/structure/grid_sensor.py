@@ -9,7 +9,7 @@ from migrator.mlagents.layouts import defaults
 from migrator.mlagents.values import latest_fields
 from migrator.rules.rewrite import Rewrite
 from migrator.rules.structure.no_successor import shown
-from migrator.rules.structure.sources import OLD_GRID, scopes_with
+from migrator.rules.structure.sources import scopes_with
 from migrator.unity.asset import SCRIPT_FILE_ID, Document
 from migrator.unity.hierarchy import Object
 from migrator.unity.values import Reference, as_ints
@@ -49,10 +49,14 @@ def apply(context: Context, rewrite: Rewrite) -> None:
                 "Derive it from GridSensorComponent, move its data to a GridSensorBase, and enter its settings again."
             )
             rewrite.findings.append(warning("grid-subclass", document.location(), message, remedy))
-    for scope in scopes_with(context.view.project, rewrite, [OLD_GRID]):
+    for scope in scopes_with(context.view.project, rewrite, _has_old_grid):
         for document, _ in scope.asset.matching(_OLD_GRID) if scope.asset.path in context.rewritable else ():
             if _is_replaceable(context, document):
                 _rename_overrides(rewrite, scope.object(document))
+
+
+def _has_old_grid(content: bytes) -> bool:
+    return b"GridNumSideX:" in content
 
 
 def _is_replaceable(context: Context, document: Document) -> bool:

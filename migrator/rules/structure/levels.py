@@ -30,6 +30,10 @@ class Level:
     def is_outermost(self) -> bool:
         return self.scope.parent is None
 
+    @property
+    def is_scene(self) -> bool:
+        return self.asset.path.lower().endswith(".unity")
+
     def sees(self, one: Object) -> bool:
         is_removed = any(
             scope.instance and file_id in scope.instance.removed

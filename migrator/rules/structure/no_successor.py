@@ -199,7 +199,7 @@ def _of_brain_fields(context: Context, rewrite: Rewrite) -> Iterator[Finding]:
     asset = rewrite.asset
     local = {Reference(document.file_id) for document, _ in asset.matching(_BRAIN_PARAMETERS)}
     guids = {guid.decode().lower() for guid in set(_ASSET_REFERENCE.findall(asset.content))}
-    known = local | {Reference(11400000, guid, 2) for guid in guids if _is_brain_asset(context, guid)}
+    known = local | {Reference(brains.ASSET_FILE_ID, guid, 2) for guid in guids if _is_brain_asset(context, guid)}
     found = (one for one in _ANY_REFERENCE.finditer(asset.content) if reference_in(one) in known) if known else ()
     for document in dict.fromkeys(asset.document_at(one.start()) for one in found):
         for path, reference, where in _references_of(rewrite, document):

@@ -17,7 +17,7 @@ from migrator.rules.structure.levels import Level, Referent, levels_of
 from migrator.rules.structure.wiring import derived_ids
 from migrator.unity.asset import MONO_BEHAVIOUR, Document
 from migrator.unity.hierarchy import Object
-from migrator.unity.values import Block, as_block, as_list, as_reference
+from migrator.unity.values import Block, Reference, as_block, as_list, as_reference
 
 PARAMETERS = "agentParameters"
 PATHS = {
@@ -29,6 +29,7 @@ PATHS = {
     ),
 }
 RULE_OF = {BEHAVIOR: brains.RULE, CAMERA: cameras.RULE, RENDER_TEXTURE: cameras.RULE, REQUESTER: decision_interval.RULE}
+_READ_THE_BRAIN = {brains.RULE, cameras.RULE}
 
 # The package's fields come first, so a `brain` anywhere else belongs to the user's subclass.
 _PACKAGE_BRAIN = re.compile(rb"\n  brain: \{[^}]*\}\s+agentParameters:")
@@ -70,25 +71,28 @@ class OldAgent:
                 yield Verdict(level, {}, frozenset(), {}, None)
                 continue
             if self._missed_its_brain(level):
-                rules |= self._runnable(level.asset.path, {brains.RULE, cameras.RULE})
+                rules |= self._runnable(level.asset.path, _READ_THE_BRAIN)
             winners = self._winners(level) | winners
             open_rules = rules - winners.keys() if level.sees(self.agent) else frozenset()
-            brain = self._brain(level) if open_rules - {decision_interval.RULE} else None
+            brain = self._brain(level) if open_rules & _READ_THE_BRAIN else None
             yield Verdict(level, self._wanted(level, open_rules, brain), rules, winners, brain)
 
     def id_for(self, level: Level, slot: Slot) -> int:
         """The ID of the component that this file adds for the slot, whether or not it has it yet."""
         if (level, slot) not in self._ids:
-            place = levels_of(self.agent).index(level)
-            known_as = (
-                f"{level.instance.file_id} {self.agent.ids[place - 1][1]}" if level.instance else self.agent.ids[0][1]
-            )
-            for file_id in derived_ids(level, f"{known_as} {slot[0].name} {slot[1]}"):
-                taken = level.asset.get(file_id)
-                if self._fills(level, taken, slot) if taken else not (level.is_outermost and file_id in self.new_ids):
-                    self._ids[level, slot] = file_id
-                    break
+            ids, place = [file_id for _, file_id in self.agent.ids], self.agent.scope.depth - level.scope.depth
+            known_as = (level.instance.file_id, ids[place - 1]) if level.instance else (ids[0],)
+            candidates = derived_ids(level.is_scene, *known_as, slot[0].name, slot[1])
+            self._ids[level, slot] = next(one for one in candidates if self._is_usable(level, one, slot))
         return self._ids[level, slot]
+
+    def twin_in_source(self, slot: Slot) -> Reference:
+        """For an instance that its file writes out in full: the component that its prefab gets for the slot."""
+        document = self.agent.document
+        if document.reference("m_PrefabInstance", "m_PrefabInternal").file_id not in self.agent.scope.links.instances:
+            return Reference()
+        source = document.reference("m_CorrespondingSourceObject", "m_PrefabParentObject")
+        return source and source._replace(file_id=next(derived_ids(False, source.file_id, slot[0].name, slot[1])))
 
     def set_at(self, level: Level, rule: str) -> Location:
         """Where the outermost file sets what the rule reads, or else holds the agent."""
@@ -140,7 +144,11 @@ class OldAgent:
         numbers = range(most + len(self.sources(level)[layout]) if level and layout in cameras.LISTS else 1)
         return level is not None and any(self.id_for(level, (layout, n)) == component.document.file_id for n in numbers)
 
-    def _fills(self, level: Level, document: Document, slot: Slot) -> bool:
+    def _is_usable(self, level: Level, file_id: int, slot: Slot) -> bool:
+        """Whether the ID is free, or is that of the slot's component from an earlier run."""
+        document = level.asset.get(file_id)
+        if document is None:
+            return not (level.is_outermost and file_id in self.new_ids)
         return document.script == slot[0].guid and level.scope.object(document).game_object is self.owner
 
     def _sensed(self, layout: Layout) -> list[Referent]:
@@ -159,13 +167,15 @@ class OldAgent:
 
     def _wanted(self, level: Level, rules: frozenset[str], brain: Brain | Finding | None) -> dict[Slot, Block]:
         wanted: dict[Slot, Block] = {}
-        if brains.RULE in rules and not isinstance(brain, Finding):
-            fields = brains.behavior_fields(self.context, brain, self.controlled if level.is_outermost else [])
-            if has_child_sensor(self.context, level, self.owner, self._has_cameras):
-                fields["m_UseChildSensors"] = "0"
-            wanted[BEHAVIOR, 0] = fields
-        if cameras.RULE in rules and not isinstance(brain, Finding):
-            wanted |= cameras.sensor_fields(self.context, level, self.sources(level), brain)
+        if rules & _READ_THE_BRAIN and not isinstance(brain, Finding):
+            sized_by = brain or brains.held_brain(self.context, level, self.agent)
+            if brains.RULE in rules:
+                controlled = self.controlled if level.is_outermost else []
+                fields = wanted[BEHAVIOR, 0] = brains.behavior_fields(self.context, brain, sized_by, controlled)
+                if has_child_sensor(self.context, level, self.owner, self._has_cameras):
+                    fields["m_UseChildSensors"] = "0"
+            if cameras.RULE in rules:
+                wanted |= cameras.sensor_fields(self.context, level, self.sources(level), sized_by)
         if decision_interval.RULE in rules:
             parameters = as_block(level.fields(self.agent).get(PARAMETERS))
             if requester := decision_interval.requester_fields(self.context, parameters):

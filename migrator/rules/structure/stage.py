@@ -7,9 +7,9 @@ from migrator.mlagents.components import AGENT
 from migrator.rules.rewrite import Rewrite
 from migrator.rules.structure import brains, grid_sensor, no_successor
 from migrator.rules.structure.agents import AgentMove
-from migrator.rules.structure.levels import Referent
+from migrator.rules.structure.levels import Level, Referent
 from migrator.rules.structure.old_agent import OldAgent, rule_of_path
-from migrator.rules.structure.sources import OLD_ACADEMY, OLD_AGENT, scopes_with
+from migrator.rules.structure.sources import scopes_with, sources_of
 from migrator.rules.structure.wiring import Wiring
 from migrator.unity.asset import malformed
 from migrator.unity.hierarchy import Object, Scope
@@ -20,6 +20,8 @@ _OLD_KEY = re.compile(
     rb"\n  brain: \{|\n    (?:agentCameras|agentRenderTextures|resetOnDone|onDemandDecision|numberOfA)"
 )
 _OLD_OVERRIDE = re.compile(rb"propertyPath: '?(?:brain\s|agentParameters\.(?!maxStep))")
+_NEARBY = 200
+"""Bytes around `agentParameters:` that take in the `brain` before it and the first keys within it."""
 _ACADEMY = re.compile(rb"\n  broadcastHub:")
 
 
@@ -39,11 +41,26 @@ def migrate_structure(context: Context, rewrite: Rewrite) -> None:
 
 def _old_agents(context: Context, rewrite: Rewrite) -> list[Object]:
     """The agents, written in the asset or instanced into it, that have an old key or an override of one."""
-    scopes = list(scopes_with(context.view.project, rewrite, [OLD_AGENT]))
-    if _PARAMETERS.search(rewrite.asset.content) or _OLD_OVERRIDE.search(rewrite.asset.content):
+    scopes = list(scopes_with(context.view.project, rewrite, _has_old_agent))
+    if _has_old_key(rewrite.asset.content) or (sources_of(rewrite) and _OLD_OVERRIDE.search(rewrite.asset.content)):
         scopes.insert(0, rewrite.scope)
     candidates = dict.fromkeys(one for scope in scopes for one in (*_written_in(scope), *_overridden_in(scope)))
     return [one for one in candidates if context.identity.layout_of(one.document) is AGENT and one.game_object]
+
+
+def _has_old_key(content: bytes) -> bool:
+    for found in _PARAMETERS.finditer(content):
+        if _OLD_KEY.search(content, max(0, found.start() - _NEARBY), found.end() + _NEARBY):
+            return True
+    return False
+
+
+def _has_old_agent(content: bytes) -> bool:
+    return _has_old_key(content) or b"propertyPath: brain" in content
+
+
+def _has_academy(content: bytes) -> bool:
+    return _ACADEMY.search(content) is not None
 
 
 def _written_in(scope: Scope) -> list[Object]:
@@ -66,8 +83,8 @@ def _overridden_in(scope: Scope) -> list[Object]:
 
 
 def _controlled(context: Context, rewrite: Rewrite) -> list[Referent]:
-    if not rewrite.asset.path.lower().endswith(".unity"):
+    if not Level(rewrite.scope).is_scene:
         return []
-    scopes = [rewrite.scope, *scopes_with(context.view.project, rewrite, [OLD_ACADEMY])]
+    scopes = [rewrite.scope, *scopes_with(context.view.project, rewrite, _has_academy)]
     academies = [scope.object(document) for scope in scopes for document, _ in scope.asset.matching(_ACADEMY)]
     return brains.controlled_brains([academy for academy in academies if not academy.is_removed])

@@ -14,19 +14,19 @@ from migrator.unity.instances import Instance
 from migrator.unity.values import Block, Flow, Items, Reference, as_block, as_ints, as_list, as_reference
 
 _INT_ARRAYS = (SIZES, "BranchSizes")
+_SOURCE_KEYS = ("m_CorrespondingSourceObject", "m_PrefabParentObject")
 _EDITOR_KEYS = (
-    *("m_ObjectHideFlags", "m_CorrespondingSourceObject", "m_PrefabParentObject", "m_PrefabInternal"),
+    *("m_ObjectHideFlags", *_SOURCE_KEYS, "m_PrefabInternal"),
     *("m_PrefabInstance", "m_PrefabAsset", "m_GameObject", "m_Enabled", "m_EditorHideFlags"),
 )
 _PREFAB_IDS = 10**15
 _SCENE_IDS = 2**31 - 1
 
 
-def derived_ids(level: Level, seed: str) -> Iterator[int]:
+def derived_ids(is_scene: bool, *seed: int | str) -> Iterator[int]:
     """Candidates for a new component's ID, in the ranges that Unity 2017 uses and every later editor keeps."""
     for attempt in count():
-        number = int.from_bytes(hashlib.sha256(f"{seed} {attempt}".encode()).digest()[:8])
-        is_scene = level.asset.path.lower().endswith(".unity")
+        number = int.from_bytes(hashlib.sha256(" ".join(map(str, (*seed, attempt))).encode()).digest()[:8])
         yield 1 + number % _SCENE_IDS if is_scene else MONO_BEHAVIOUR * _PREFAB_IDS + number % _PREFAB_IDS
 
 
@@ -38,11 +38,13 @@ class Wiring:
         self.new_ids: set[int] = set()
         self._stand_ins: dict[Object, int] = {}
 
-    def add_component(self, beside: Object, owner: Object, file_id: int, script: str, fields: Block) -> None:
-        """Values may be objects of the hierarchy."""
+    def add_component(
+        self, beside: Object, owner: Object, file_id: int, script: str, fields: Block, twin: Reference
+    ) -> None:
+        """Values may be objects of the hierarchy. `twin` is the component in a prefab that it is a copy of."""
         self.new_ids.add(file_id)
         instance = _instance_of(beside)
-        header = _instance_header(instance) if instance else self._header_like(beside.document)
+        header = _instance_header(instance) if instance else self._header_like(beside.document, twin)
         header |= {
             "m_GameObject": Reference(self._id_of(owner)).as_value(),
             "m_Enabled": "1",
@@ -76,11 +78,9 @@ class Wiring:
             value = Reference(self._id_of(value))
         return value.as_value() if isinstance(value, Reference) else value
 
-    def _header_like(self, neighbour: Document) -> dict[str, Any]:
+    def _header_like(self, neighbour: Document, twin: Reference) -> dict[str, Any]:
         header = {key: value for key, value in neighbour.fields.items() if key in _EDITOR_KEYS}
-        is_scene = self._rewrite.asset.path.lower().endswith(".unity")
-        unlinked = ("m_CorrespondingSourceObject", "m_PrefabParentObject", *(("m_PrefabInternal",) if is_scene else ()))
-        return header | {key: Reference().as_value() for key in unlinked if key in header}
+        return header | {key: twin.as_value() for key in _SOURCE_KEYS if key in header}
 
     def _id_of(self, one: Object) -> int:
         """An object of an instance gets the stripped stand-in that a reference to it needs."""
@@ -88,7 +88,7 @@ class Wiring:
         if instance is None or self._rewrite.scope.links.stripped.get(file_id) == (instance.file_id, one.ids[-2][1]):
             return file_id
         if one not in self._stand_ins:
-            candidates = derived_ids(Level(self._rewrite.scope), f"{instance.file_id} {one.ids[-2][1]}")
+            candidates = derived_ids(Level(self._rewrite.scope).is_scene, instance.file_id, one.ids[-2][1])
             while file_id in self._rewrite.asset.starts or file_id in self.new_ids:
                 file_id = next(candidates)
             self._stand_ins[one] = file_id
