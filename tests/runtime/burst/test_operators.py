@@ -29,6 +29,8 @@ MORE_CASES = [
     case("Conv", floats(1, 2, 4, 5, 6), floats(17, 2, 2, 3, 4), floats(17)),
     case("Conv", IMAGE, floats(4, 1, 3, 3), floats(4), group=4, pads=[1, 1, 1, 1]),
     case("MaxPool", IMAGE, kernel_shape=[2, 2], dilations=[2, 3]),
+    case("MaxPool", IMAGE, kernel_shape=[6, 5], pads=[1, 0, 0, 1]),
+    case("AveragePool", IMAGE, kernel_shape=[6, 5]),
     case("ReduceSum", floats(3, 2, 1100), ints(1)),
     case("ReduceSum", floats(3, 0), ints(1)),
     case("ReduceMax", IMAGE, opset=11, axes=[0, 2], keepdims=0),

@@ -18,6 +18,7 @@ from runtime.backends.burst.kernels.vectors import FLOAT32, FLOAT64, INT64, Vect
 # A tile's sums must fit the vector registers. LLVM splits a panel's row over two with AVX2, and over four on Arm.
 TILE_PANELS = 2 if host().has_avx512 else 1
 ROW_PANELS = 4
+VECTOR_BYTES = LANES * FLOAT
 
 _ELEMENTS = {"float32": (FLOAT32, FLOAT), "float64": (FLOAT64, WORD), "int64": (INT64, WORD)}
 
@@ -53,13 +54,22 @@ def _keep_rolled(builder: Any, before_loop: Any) -> None:
             block.terminator.set_metadata("llvm.loop", loop)
 
 
-def _fill_floats(builder: Any, target: Any, source: Any, count: Any) -> None:
-    """`count` is at least LANES; the last vector overlaps the one before."""
+def _write_vectors(builder: Any, target: Any, size: Any, vector_at: Callable[[Any], Vector]) -> None:
+    """`size` is at least VECTOR_BYTES; the last vector overlaps the one before."""
+    last, before_loop = builder.sub(size, INT64(VECTOR_BYTES)), builder.block
+    with cgutils.for_range_slice(builder, INT64(0), last, INT64(VECTOR_BYTES)) as (offset, _):
+        vector_at(offset).store(target, offset)
+    _keep_rolled(builder, before_loop)
+    vector_at(last).store(target, last)
+
+
+def _fill_vectors(builder: Any, target: Any, source: Any, size: Any) -> None:
     vector = Vector.repeat(builder, builder.load(pointer(builder, source, to=FLOAT32)), LANES)
-    last = builder.mul(builder.sub(count, INT64(LANES)), INT64(FLOAT))
-    with cgutils.for_range_slice(builder, INT64(0), last, INT64(LANES * FLOAT)) as (offset, _):
-        vector.store(target, offset)
-    vector.store(target, last)
+    _write_vectors(builder, target, size, lambda offset: vector)
+
+
+def _copy_vectors(builder: Any, target: Any, source: Any, size: Any) -> None:
+    _write_vectors(builder, target, size, functools.partial(Vector.load, builder, FLOAT32, LANES, source))
 
 
 def _reduce_row(combine: Callable[[Vector, Vector], Vector], start: float, builder: Any, row: Any, count: Any) -> Any:
@@ -79,25 +89,12 @@ def _reduce_row(combine: Callable[[Vector, Vector], Vector], start: float, build
     return fold(total, in_vectors, count).first()
 
 
-def _multiply_tile(
-    height: int,
-    panels: int,
-    builder: Any,
-    left: Any,
-    row_offsets: Any,
-    rows: Any,
-    term_offsets: Any,
-    terms: Any,
-    terms_in_runs: Any,
-    right: Any,
-    bias: Any,
-    target: Any,
-    target_stride: Any,
-) -> None:
+def _multiply_tile(height: int, panels: int, builder: Any, *tile: Any) -> None:
     """target[r, c] = bias[c] + the sum over t of left[row_offsets[r] + term_offsets[t]] * right[t, c].
 
     The sums stay in registers. With fewer than `height` rows left, the last one is computed several times over.
     """
+    left, row_offsets, rows, term_offsets, terms, terms_in_runs, right, bias, target, target_stride = tile
 
     def entry(table: Any, index: Any) -> Any:
         return builder.load(pointer(builder, table, builder.mul(index, INT64(WORD)), INT64))
@@ -131,7 +128,8 @@ def _multiply_tile(
 
 
 apply_function = on_words(_apply_function)
-fill_floats = on_words(_fill_floats)
+fill_vectors = on_words(_fill_vectors)
+copy_vectors = on_words(_copy_vectors)
 sum_of_row = on_words(functools.partial(_reduce_row, operator.add, 0.0), types.float32)
 max_of_row = on_words(functools.partial(_reduce_row, maximum, float("-inf")), types.float32)
 multiply_wide_tile = on_words(functools.partial(_multiply_tile, TILE_ROWS, TILE_PANELS))

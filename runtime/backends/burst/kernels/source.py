@@ -33,7 +33,7 @@ from runtime.backends.burst.kernels.intrinsics import (
     words,
     wrapping_product,
 )
-from runtime.backends.burst.kernels.simd import ROW_PANELS, TILE_PANELS
+from runtime.backends.burst.kernels.simd import ROW_PANELS, TILE_PANELS, VECTOR_BYTES
 
 # SplitMix64's constants, as signed numbers.
 _GAMMA, _MIX_1, _MIX_2 = (n - 2**64 for n in (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB))
@@ -84,14 +84,17 @@ def move(
         rows, columns = 1, rows * columns
     elif columns < 8 and rows > columns:
         rows, columns, to_row, to_column, row, column = columns, rows, to_column, to_row, column, row
+    length = columns * size
     for _ in range(rows):
-        if to_column == size and column == size:
-            copy_bytes(target, source, columns * size)
+        if to_column == size and column == size and length >= VECTOR_BYTES:
+            simd.copy_vectors(target, source, length)
+        elif to_column == size and column == size:
+            copy_bytes(target, source, length)
         elif size == WORD:
             for n in range(columns):
                 words(target + n * to_column)[0] = words(source + n * column)[0]
-        elif to_column == size and column == 0 and columns >= LANES:
-            simd.fill_floats(target, source, columns)
+        elif to_column == size and column == 0 and length >= VECTOR_BYTES:
+            simd.fill_vectors(target, source, length)
         else:
             for n in range(columns):
                 half_words(target + n * to_column)[0] = half_words(source + n * column)[0]

@@ -1,5 +1,6 @@
 """Convolution, pooling and normalisation. Results keep their channels last in memory, as the next layer likes them."""
 
+import functools
 import math
 from collections.abc import Sequence
 
@@ -12,12 +13,14 @@ from runtime.backends.burst.plan.memory import View, ceil_div
 from runtime.backends.burst.plan.movement import pad
 from runtime.backends.burst.plan.products import finished, product
 from runtime.backends.burst.plan.reductions import reduce
-from runtime.backends.burst.plan.tensor import Tensor, real
+from runtime.backends.burst.plan.tensor import Tensor, apply, real
 from runtime.limits import check_shape
 from runtime.operators.call import Call, Operator
 from runtime.operators.layers import window_padding
 
 Padding = Sequence[tuple[int, int]]
+
+_SMALL_WINDOW = 25  # up to here, a pool is a chain over shifted views of the image, and copies no window
 
 
 def _padded(x: Tensor, padding: Padding, fill: float) -> Tensor:
@@ -69,7 +72,15 @@ def _conv(call: Call, x: Tensor, weights: Tensor, bias: Tensor | None = None) ->
 def _pool(function: str, call: Call, x: Tensor, padding: Padding, fill: float) -> Tensor:
     windows = _windows(call, x, call["kernel_shape"], padding, fill)
     layers = windows.transpose([*range(x.ndim, windows.ndim), *range(x.ndim)])
-    return reduce(function, layers, range(x.ndim - 2)).reshape(*windows.shape[: x.ndim]).move_axis(-1, 1)
+    kernel, shape = windows.shape[x.ndim :], windows.shape[: x.ndim]
+    if math.prod(kernel) > _SMALL_WINDOW:
+        return reduce(function, layers, range(len(kernel))).reshape(*shape).move_axis(-1, 1)
+    cells = [layers]
+    for axis, size in enumerate(kernel):
+        cells = [each.slice(axis, n, n + 1) for each in cells for n in range(size)]
+    return functools.reduce(functools.partial(apply, function), [each.reshape(*shape) for each in cells]).move_axis(
+        -1, 1
+    )
 
 
 def _max_pool(call: Call, x: Tensor) -> Tensor:

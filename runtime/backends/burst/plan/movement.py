@@ -39,9 +39,11 @@ def pad(x: Tensor, widths: Sequence[tuple[int, int]], fill: Tensor) -> Tensor:
     strides = x.view().strides
     order = sorted(range(x.ndim), key=lambda axis: -abs(strides[axis]))
     inside = result = View.allocate(shape, storage_of(x.dtype), order)
+    fill = fill.astype(x.dtype)
     for axis, (size, (before, _)) in enumerate(zip(x.shape, widths, strict=True)):
+        for border in (slice(before), slice(before + size, None)):
+            fill.write_to(inside.sliced(axis, border))
         inside = inside.sliced(axis, slice(before, before + size))
-    fill.astype(x.dtype).write_to(result)
     x.write_to(inside)
     return Tensor.at(result, x.dtype)
 
