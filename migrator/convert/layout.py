@@ -7,6 +7,8 @@ from migrator.convert.errors import ConversionError
 from migrator.mlagents.agent_shape import AgentShape, Sensor
 from migrator.mlagents.releases import Release
 
+_NEVER_VECTORS = ("camera", "render-texture", "grid", "buffer")
+
 Shapes = Mapping[str, tuple[int, ...]]
 """A model's observation inputs by name: (size,) or (height, width, channels)."""
 
@@ -90,7 +92,7 @@ def _split(
     images_left = list(images)
     for sensor in sensors:
         shape = sensor.shape
-        if shape is None and width_left > 0:
+        if shape is None and width_left > 0 and sensor.kind not in _NEVER_VECTORS:
             shape, width_left = (width_left,), 0
         if shape is not None and len(shape) == 1 and shape[0] > 0 and vectors:
             parts.append((vectors[0], shape))

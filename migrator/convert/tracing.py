@@ -198,10 +198,10 @@ class Tracer:
 
     def _window(self, node: Node, x: Value, *weights: Any) -> Traced:
         """A convolution or pool, with its padding spelled out: Barracuda gets `auto_pad` wrong on oblong images."""
-        image = self._builder.image_of(x.cells) if isinstance(x, Traced) else None
+        image = self._image(x.cells) if isinstance(x, Traced) else None
         attributes = node.attributes
         is_plain = attributes.get("group", 1) == 1 and set(attributes.get("dilations", [1])) == {1}
-        if not image or (1, *image.shape) != _array(x).shape or not is_plain or attributes.get("ceil_mode"):
+        if not image or not is_plain or attributes.get("ceil_mode"):
             raise _unsupported(node)
         if any(isinstance(operand, Traced) for operand in weights):
             raise _unsupported(node)
@@ -214,6 +214,16 @@ class Tracer:
         settings: dict[str, Any] = {"kernel_shape": kernel, "strides": list(attributes.get("strides", [1, 1]))}
         result = self._builder.node(node.op, [image, *operands], blank.shape[1:], pads=[*before, *after], **settings)
         return Traced(result.cells[None])
+
+    def _image(self, cells: Array) -> Tensor | None:
+        """Other values can be made an image only with one channel, where the engines' layouts are the same."""
+        image = self._builder.image_of(cells)
+        if image and (1, *image.shape) == cells.shape:
+            return image
+        if cells.ndim != 4 or cells.shape[:2] != (1, 1):
+            return None
+        shape = cells.shape[1:]
+        return self._builder.node("Reshape", [self._builder.row(cells), np.array([-1, *shape], np.int64)], shape)
 
     def _indicators(self, indices: Traced, depth: int) -> Array:
         """One-hot rows as Relu(1 - |index - column|), which needs no integers and no OneHot operator."""

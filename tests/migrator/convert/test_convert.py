@@ -171,6 +171,16 @@ def test_a_residual_encoder_with_same_padding_and_a_learned_spread(tmp_path):
     assert same_actions_for_50_steps(source, [(10, 10, 3)], CONTINUOUS) > 50
 
 
+def test_a_vector_that_the_policy_convolves_as_a_map(tmp_path):
+    writer = NnWriter()
+    board = writer.add("Reshape", writer.input("vector_observation", 20), pool=[-1, 4, 5, 1])
+    features = writer.add("Conv2D", board, tensors=(writer.weights(2, 2, 1, 3), writer.weights(3)), stride=[1, 1])
+    for name, value in (("version_number", 2), ("memory_size", 0), ("is_continuous_control", 1)):
+        writer.constant(value, name)
+    source = saved(tmp_path, writer.to_bytes([writer.dense(features, 36, 2, name="action")]))
+    assert same_actions_for_50_steps(source, [(15,), (5,)], CONTINUOUS) > 50
+
+
 def test_an_lstm_whose_state_the_file_does_not_hand_back_keeps_its_memory(tmp_path):
     model = onnx.load(FOLDER / "recurrent_v2.onnx")
     model.graph.output.remove(next(output for output in model.graph.output if output.name == "recurrent_out"))

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from migrator.convert import ConversionError
@@ -43,6 +45,12 @@ def test_a_split_that_cannot_be_told_gives_version_2_or_refuses_a_recurrent_mode
     if shape:
         with pytest.raises(ConversionError, match="20 x 24 x 3 and 8 x 8 x 1 and 10"):
             laid_out(shape, is_recurrent=True)
+
+
+def test_a_camera_of_unknown_size_never_takes_the_width_that_is_left():
+    shape = agent(None, (4,))
+    shape = replace(shape, sensors=(replace(shape.sensors[0], kind="render-texture"), shape.sensors[1]))
+    assert laid_out(shape, model={"vector_observation": (10,)}).version == 2
 
 
 def test_an_unknown_sensor_for_which_nothing_is_left():
