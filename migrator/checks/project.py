@@ -177,7 +177,8 @@ class _Check:
                 facts = None if isinstance(scoped, Finding) else scoped
             if facts is None:
                 message = f"{path} holds the brains {', '.join(brains)}, and the behavior is named after none of them."
-                findings.append(warning("agent-unverified", kind.where, message, "Name the behavior after its brain."))
+                help = "Upgrade with `--to`: each brain then gets a model of its own, which is checked."
+                findings.append(warning("agent-unverified", kind.where, message, help))
         return UsedModel(path, facts, (*findings, *self.models[path].findings), is_present=True)
 
 

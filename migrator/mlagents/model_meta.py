@@ -8,13 +8,16 @@ NUMBERED_ID = 11400000
 TEXT_ASSET_ID = 4900000
 
 _NUMBERED = re.compile(rb"\n +(-?\d{1,20}): main obj\s")
+_ANY_NUMBERED = re.compile(rb"\n +(114\d{5}): ")
 _IN_NAME_TABLE = re.compile(rb"first:\s+\d+: (-?\d{1,20})\s+second: main obj\s")
 
 
 def main_object_ids(meta: bytes) -> tuple[int, ...]:
-    """The IDs that resolve. There are two only for a `.meta` with no table, where the editor's version decides."""
+    """The IDs that resolve. Without a table in the `.meta`, the editor's version decides between two."""
     if b"TextScriptImporter:" in meta:
         return (TEXT_ASSET_ID,)
     if listed := _NUMBERED.search(meta) or _IN_NAME_TABLE.search(meta):
         return (int(listed[1]),)
+    if named_otherwise := _ANY_NUMBERED.findall(meta):  # the first Barracuda importer named it after the file
+        return tuple(map(int, named_otherwise))
     return (NAMED_ID,) if b"internalIDToNameTable:" in meta else (NUMBERED_ID, NAMED_ID)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, zip_longest
 from typing import TypeVar
 
@@ -15,6 +15,8 @@ from migrator.mlagents.model_facts import ModelFacts
 T = TypeVar("T")
 Shape = tuple[int, ...]
 Input = tuple[str, Shape]
+
+_ANY_IMAGE = (-1, -1, -1)
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,12 @@ def compare(shape: AgentShape, facts: ModelFacts) -> tuple[list[Mismatch], list[
     """A mismatch holds whatever the unknown parts turn out to be."""
     inputs = sorted(facts.observations.items(), key=lambda pair: _number(pair[0]))
     observations = _one_input_each if facts.version == 3 else _joined_vectors
-    results = [*observations(shape.sensors, inputs), *_actions(shape, facts)]
+    sensors = [replace(one, shape=_ANY_IMAGE) if _is_unsized_image(one) else one for one in shape.sensors]
+    results = [*observations(sensors, inputs), *_actions(shape, facts)]
+    if any(map(_is_unsized_image, shape.sensors)) and all(sensor.shape for sensor in sensors):
+        sized = {sensor.shape for sensor in sensors}
+        images = [pair for pair in inputs if len(pair[1]) == 3]
+        results += [Need(_inputs_text([pair for pair in images if pair[1] not in sized] or images))] if images else []
     return [one for one in results if isinstance(one, Mismatch)], [one for one in results if isinstance(one, Need)]
 
 
@@ -54,6 +61,10 @@ def in_model_order(shape: AgentShape, facts: ModelFacts) -> AgentShape:
             sensors.append(run.pop(next((place for place, one in enumerate(run) if one.shape == needed), 0)))
         sensors += run
     return AgentShape(tuple(sensors), shape.actuators)
+
+
+def _is_unsized_image(sensor: Sensor) -> bool:
+    return sensor.shape is None and sensor.kind == "render-texture"
 
 
 def _one_input_each(sensors: Sequence[Sensor], inputs: list[Input]) -> Iterator[Mismatch | Need]:
@@ -195,7 +206,7 @@ def _joined(actuators: Collection[Actuator]) -> str:
 def _fits(given: Shape | None, wanted: Shape | None) -> bool:
     if given is None or wanted is None or len(given) != len(wanted):
         return False
-    return all(size in (own, -1) for own, size in zip(given, wanted, strict=True))
+    return all(own == size or -1 in (own, size) for own, size in zip(given, wanted, strict=True))
 
 
 def _number(name: str) -> int:
@@ -209,6 +220,8 @@ def _size(shape: Shape) -> str:
 
 def _given(sensor: Sensor) -> str:
     shape = sensor.shape or ()
+    if shape == _ANY_IMAGE:
+        return "an image"
     is_worked_out = len(shape) == 1 or "stacked" in sensor.arithmetic
     return _worked_out(sensor.arithmetic, dimensions(shape)) if is_worked_out else sensor.arithmetic
 

@@ -128,8 +128,11 @@ class Judgement:
 
     def _fit(self, shape: AgentShape, facts: ModelFacts, path: str) -> Iterator[Finding]:
         presumed = self._setup.presumed_shape or shape
-        if is_complete(presumed) and compare(presumed, facts) == ([], []):
+        if presumed != shape and is_complete(presumed) and compare(presumed, facts) == ([], []):
             shape = self._shape = presumed
+            doubts = "; ".join(one.why for one in self._setup.unknowns)
+            message = f"What the files show fits the model exactly, so that is taken to be all, although {doubts}."
+            yield note("agent-presumed", self._where, message, self._how_to_settle())
         yield from self._ties(shape)
         mismatches, needs = compare(shape, facts)
         reordered = in_model_order(shape, facts) if mismatches else shape
@@ -164,10 +167,12 @@ class Judgement:
             message += f" From the unknown part, {path} needs {'; '.join(need.text for need in needs)}."
         elif not is_wrong and self._setup.unknowns:
             message += f" What is known already fits {path}, so the unknown part must add nothing."
-        help = "Select the agent in Unity, whose Inspector says whether the model fits."
+        return warning("agent-unverified", self._where, message, self._how_to_settle())
+
+    def _how_to_settle(self) -> str:
         if tables := ", ".join(dict.fromkeys(f"[scripts.{one.script}]" for one in self._setup.unknowns if one.script)):
-            help = f"Declare the sensors and actuators in migrate.toml, under {tables}. An empty table declares none."
-        return warning("agent-unverified", self._where, message, help)
+            return f"Declare the sensors and actuators in migrate.toml, under {tables}. An empty table declares none."
+        return "Select the agent in Unity, whose Inspector says whether the model fits."
 
     def _ties(self, shape: AgentShape) -> Iterator[Finding]:
         runs: list[Sequence[Sensor | Actuator]] = [

@@ -8,7 +8,7 @@ from migrator.checks.agents.observables import observables_of
 from migrator.checks.agents.order import in_order
 from migrator.checks.agents.reading import Reading
 from migrator.checks.agents.sensors import SENSOR_COMPONENTS, own_vector, sensors_of
-from migrator.checks.agents.strangers import could_be_sensor
+from migrator.checks.agents.strangers import could_be_sensor, looks_like_sensor
 from migrator.context import Context
 from migrator.findings import Finding, Location, error, warning
 from migrator.mlagents import components, hooks
@@ -179,7 +179,8 @@ class Parts:
                 self._add_known_kind(component, layout, Actuator)
         elif identity.is_out_of_reach(guid) and could_be_sensor(document, identity.scripts.lineage(guid)):
             why = f"the script at {document.location()}, or its base class, is not in the project"
-            self._add_unknown(Unknown(why, self._script_name(guid)), kinds, document.location())
+            presumed: list[Part] | None = None if looks_like_sensor(document, identity.scripts.lineage(guid)) else []
+            self._add_unknown(Unknown(why, self._script_name(guid)), kinds, document.location(), presumed)
 
     def _add_known_kind(self, component: Object, layout: Layout | None, kind: type[Part]) -> None:
         guid, where = component.document.script, component.document.location()

@@ -32,10 +32,22 @@ _TELLING = {name.encode() for names in _TELLING_FIELDS.values() for name in name
 def could_be_sensor(component: Document, lineage: Lineage) -> bool:
     """Or an actuator. `lineage` is what the project holds of the script: nothing, or classes without their base."""
     if lineage.classes:
-        names = [lineage.beyond or "", *(one.name for one in lineage.classes)]
-        return any(map(_SENSOR_LIKE.search, names))
+        return looks_like_sensor(component, lineage)
     content, start, end = component.asset.content, component.start, component.end
     identifier = _CLASS_IDENTIFIER.search(content, start, end)
     if identifier and identifier[1].decode().startswith(_UNITY_ASSEMBLIES) and b"MLAgents" not in identifier[2]:
         return False
     return component.script not in _UI_LIBRARIES and _TELLING.isdisjoint(_KEY.findall(content, start, end))
+
+
+def looks_like_sensor(component: Document, lineage: Lineage) -> bool:
+    """Whether the name of one of its classes or fields says so."""
+    content, start, end = component.asset.content, component.start, component.end
+    identifier = _CLASS_IDENTIFIER.search(content, start, end)
+    written = [*_KEY.findall(content, start, end), identifier[2] if identifier else b""]
+    names = (
+        [lineage.beyond or "", *(one.name for one in lineage.classes)]
+        if lineage.classes
+        else map(bytes.decode, written)
+    )
+    return any(map(_SENSOR_LIKE.search, names))
