@@ -35,6 +35,8 @@ from runtime.backends.burst.kernels.intrinsics import (
 )
 from runtime.backends.burst.kernels.simd import ROW_PANELS, TILE_PANELS, VECTOR_BYTES
 
+# About as long as a share of work. Pausing sooner would lose a whole time slice on a busy machine.
+_PATIENT_SPINS = 1_000_000
 # SplitMix64's constants, as signed numbers.
 _GAMMA, _MIX_1, _MIX_2 = (n - 2**64 for n in (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB))
 
@@ -65,8 +67,11 @@ def run_shared(plan: int, scratch: int, progress: int, pause: int) -> int:
             if call(kernel, fields, scratch, first, smaller(first + share, units)):
                 words(progress)[0] = step + 1
             atomic_add(taken + WORD, share)
-        while atomic_read(taken + WORD) < share * quotient(units + share - 1, share):
-            call(pause)
+        total, spins = share * quotient(units + share - 1, share), 0
+        while atomic_read(taken + WORD) < total:
+            spins += 1
+            if spins > _PATIENT_SPINS:
+                call(pause)
     refused: int = words(progress)[0]
     return refused
 
