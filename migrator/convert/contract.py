@@ -99,11 +99,13 @@ class _Rewrite:
     def _branches(self, values: dict[str, Value], agent_branches: tuple[int, ...]) -> list[Tensor]:
         """Each branch's masked log-probabilities. Trainers compute each branch alone and only then join them."""
         every = [self._tracer.cells_of(values[name]) for name in self._policy.log_probabilities]
-        pieces = [piece for cells in every for piece in self._builder.pieces(cells)]
+        masks_input = self._policy.roles.get(names.MASKS)
+        width = math.prod(self._policy.inputs[masks_input]) if masks_input else None
+        # The first .nn converter lost its slices and repeats all branches for each; ML-Agents read only the first run.
+        pieces = [piece for cells in every for piece in self._builder.pieces(cells.ravel()[:width])]
         if len(pieces) == 1 and pieces[0].size == sum(agent_branches):
             pieces = np.split(pieces[0], np.cumsum(agent_branches)[:-1])
-        masks_input = self._policy.roles.get(names.MASKS)
-        if masks_input and math.prod(self._policy.inputs[masks_input]) != sum(piece.size for piece in pieces):
+        if masks_input and width != sum(piece.size for piece in pieces):
             raise ConversionError("its action masks and its discrete actions differ in number")
         if masks_input or not pieces:
             return [self._builder.row(piece) for piece in pieces]

@@ -79,7 +79,7 @@ class _Rollout:
                 yield from self._discrete_differences(given[names.MASKS], ours, wanted)
 
     def _discrete_differences(self, mask: Array, ours: Feed, wanted: Feed) -> Iterator[tuple[str, float]]:
-        logits = np.concatenate([wanted[name].ravel() for name in self._old.log_probabilities])
+        logits = np.concatenate([wanted[name].ravel() for name in self._old.log_probabilities])[: mask.size]
         if names.MASKS not in self._old.roles:
             logits = np.where(mask > 0, logits, -np.inf)
         likeliest = ours[names.DETERMINISTIC_DISCRETE]

@@ -181,6 +181,21 @@ def test_a_vector_that_the_policy_convolves_as_a_map(tmp_path):
     assert same_actions_for_50_steps(source, [(15,), (5,)], CONTINUOUS) > 50
 
 
+def test_an_action_that_repeats_its_branches_is_read_as_ml_agents_read_it(tmp_path):
+    writer = NnWriter()
+    for name, value in (("version_number", 2), ("memory_size", 0), ("is_continuous_control", 0)):
+        writer.constant(value, name)
+    chances = writer.activation("Softmax", writer.dense(writer.input("vector_observation", 8), 8, 5))
+    logs = writer.activation("Log", writer.add("Mul", chances, writer.input("action_masks", 5)), name="logs")
+    source = saved(tmp_path, writer.to_bytes([writer.add("Concat", logs, logs, name="action")]))
+    new = runtime.create_worker(loaded(convert(source, LATEST, agent((8,), branches=(3, 2)))), "cpu")
+    vector, masks = np.random.default_rng(0).normal(size=(20, 1, 1, 8)), np.ones((20, 1, 1, 5))
+    old = runtime.create_worker(runtime.load(source), "cpu").run({"vector_observation": vector, "action_masks": masks})
+    likeliest = [branch.argmax(1) for branch in np.split(old["action"].reshape(20, 10)[:, :5], [3], axis=1)]
+    ours = new.run({"obs_0": vector[:, 0, 0], "action_masks": masks[:, 0, 0]})
+    np.testing.assert_array_equal(ours["deterministic_discrete_actions"], np.transpose(likeliest))
+
+
 def test_an_lstm_whose_state_the_file_does_not_hand_back_keeps_its_memory(tmp_path):
     model = onnx.load(FOLDER / "recurrent_v2.onnx")
     model.graph.output.remove(next(output for output in model.graph.output if output.name == "recurrent_out"))
