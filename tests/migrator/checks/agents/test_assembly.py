@@ -183,3 +183,10 @@ def test_renaming_a_root_body_renames_its_sensor_in_that_instance_only(project):
     project.add("Arena.unity", "".join(instance(n, "Walker.prefab", [(1, "m_Name", f"W{n}")]) for n in (7, 8)))
     names = [sensors(agent)[0][0] for agent in project.check().agents]
     assert names == ["PhysicsBodySensor:W7", "PhysicsBodySensor:W8", "PhysicsBodySensor:Agent"]
+
+
+def test_instances_that_switch_a_sensor_differently_are_told_apart(project):
+    project.add("Walker.prefab", walker() + child(20, 2, rays()))
+    switched = (instance(n, "Walker.prefab", [(20, "m_IsActive", n % 2)]) for n in (7, 8, 9))
+    project.add("Arena.unity", "".join(switched))
+    assert [len(sensors(agent)) for agent in project.check("Arena.unity").agents] == [2, 1, 2]
