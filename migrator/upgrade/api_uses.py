@@ -11,7 +11,8 @@ from migrator.findings import Finding, Location, warning
 from migrator.mlagents.releases import Release
 from migrator.upgrade.scripts import Script
 
-_MENTIONS_SDK = re.compile(r"MLAgents|Barracuda|Sentis|TensorFlow")
+_MENTIONS_SDK = re.compile(r"ML-?Agents|Barracuda|Sentis|TensorFlow")
+_WORD = re.compile(r"\w+")
 _RECEIVER = re.compile(r"(?:<(\w+)>\s*\([^()]*\)|(\w+)(?:\[[^\[\]]*\])?|([)\]]))\s*\??\.\s*\Z")
 _MEMBER_TYPES = {
     "agentParameters": "AgentParameters",
@@ -36,6 +37,10 @@ class _ApiChange:
     @functools.cached_property
     def pattern(self) -> re.Pattern[str]:
         return re.compile(rf"(?<!\w)(?:{self.use})(?!(?<=\w)\w)".replace(" ", r"\s+"))
+
+    @property
+    def owners(self) -> list[str]:
+        return [*self.of, *self.inside, *self.variable_of]
 
     def applies(self, origin: Release | None, target: Release) -> bool:
         """A removed name is wrong whatever release a project claims; a changed meaning only on the way across."""
@@ -79,6 +84,16 @@ class _Types:
     def is_a(self, name: str, sdk_types: Sequence[str]) -> bool:
         return any(sdk_type in self.lineage(name) and sdk_type not in self for sdk_type in sdk_types)
 
+    def related_to(self, sdk_types: set[str]) -> set[str]:
+        """Those types, and the user's that derive from one or have a field of one. Other scripts need no search."""
+        derived = sdk_types | {name for name in self._bases if self.lineage(name) & sdk_types}
+        holders = {
+            name
+            for name, scripts in self._scripts.items()
+            if any(kinds & derived for script in scripts for kinds in script.declarations.values())
+        }
+        return derived | {name for name in self._bases if self.lineage(name) & holders}
+
     def declared_in(self, name: str, member: str) -> set[str]:
         """The types of a member that this class, or one of the user's that it derives from, declares itself."""
         scripts = [script for ancestor in self.lineage(name) for script in self._scripts.get(ancestor, ())]
@@ -89,14 +104,16 @@ def api_findings(scripts: Sequence[Script], origin: Release | None, target: Rele
     listed = tomllib.loads(Path(__file__).with_name("api_changes.toml").read_text(encoding="utf-8"))["change"]
     changes = [change for entry in listed if (change := _ApiChange(**entry)).applies(origin, target)]
     types = _Types(scripts)
+    related = types.related_to({owner for change in changes for owner in change.owners})
     findings = []
     for script in scripts:
         mentions_sdk = bool(_MENTIONS_SDK.search(script.code))
+        if not mentions_sdk and related.isdisjoint(_WORD.findall(script.code)):
+            continue
         uses = {
             (script.line_at(match.start()), " ".join(match[0].split())): change
             for change in changes
-            if script.path.endswith(change.files)
-            and (mentions_sdk or change.of or change.inside or change.files != ".cs")
+            if script.path.endswith(change.files) and (mentions_sdk or change.owners)
             for match in _uses(script, change, types)
         }
         findings += [uses[line, use].finding(Location(script.path, line), use, target) for line, use in sorted(uses)]
