@@ -1,5 +1,6 @@
 """The report for a person."""
 
+import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -24,6 +25,8 @@ _COLOURS = {
     **dict.fromkeys(("warning", "unverified", "not-run"), "yellow"),
     **{"ok": "green", "note": "cyan", "no-model": "dim"},
 }
+_COPY_NUMBER = re.compile(r" \(\d+\)$")
+_NO_NAME = ("", "My Behavior")
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _MOST_PLACES, _MOST_FILES, _MOST_GROUPS = 4, 10, 20
 _MOST_MESSAGES = {"error": 10, "warning": 6, "note": 3}
@@ -73,7 +76,7 @@ def _show_diff(outcomes: list[Outcome]) -> None:
 
 
 class _Summary:
-    """One project's part of the report. A quiet one has only the changes and what fails the run."""
+    """One project's part of the report. A quiet one has only the changes, what goes with them, and what fails the run."""
 
     def __init__(self, screen: Screen, outcome: Outcome, quiet: bool, verbose: bool) -> None:
         self.screen, self.outcome, self.plan = screen, outcome, outcome.plan
@@ -175,7 +178,9 @@ class _Summary:
         self.screen.line(text, _COLOURS[status], 2, status.replace("-", " ").ljust(width))
 
     def _findings(self) -> None:
-        findings = [finding for finding in self.outcome.findings if not self.quiet or _breaks_quiet(finding)]
+        # What a rewrite drops is reported only by the run that drops it, so a quiet one must not swallow that.
+        changed = {write.path for write in self.plan.writes}
+        findings = [one for one in self.outcome.findings if not self.quiet or _breaks_quiet(one) or one.path in changed]
         # Errors come last, where the eye is when the command ends.
         findings.sort(key=lambda finding: -SEVERITIES.index(finding.severity))
         for (severity, code), same_code in grouped(findings, lambda found: (found.severity, found.code)).items():
@@ -248,7 +253,7 @@ def _worst(results: list[BackendResult]) -> BackendResult:
 
 
 def _describe_agent(agent: AgentResult) -> str:
-    text = agent.behavior or agent.name or "(unnamed)"
+    text = _COPY_NUMBER.sub("", agent.name if agent.behavior in _NO_NAME else agent.behavior) or "(unnamed)"
     if agent.model:
         text += f" with {agent.model.rpartition('/')[2]}"
     return text + _bracketed(_codes(agent.findings))
