@@ -76,7 +76,7 @@ def _show_diff(outcomes: list[Outcome]) -> None:
 
 
 class _Summary:
-    """One project's part of the report. A quiet one has only the changes, what goes with them, and what fails the run."""
+    """One project's part of the report. A quiet one has only changes, their findings, and what fails the run."""
 
     def __init__(self, screen: Screen, outcome: Outcome, quiet: bool, verbose: bool) -> None:
         self.screen, self.outcome, self.plan = screen, outcome, outcome.plan

@@ -11,7 +11,7 @@ from runtime.errors import BackendUnavailableError, RunError
 from runtime.graph import Graph, Node, TensorSpec
 from runtime.worker import Worker
 
-_INSTALL_HELP = "Install it with `pip install 'mlagents-migrate[gpu]'`, or choose another backend."
+_INSTALL_HELP = "Install it with `pip install onnxruntime-ep-webgpu` (the `gpu` extra), or choose another backend."
 _ADAPTER_HELP = (
     "Choose another backend, or install a GPU driver. For a software adapter, point VK_ICD_FILENAMES at "
     "SwiftShader's vk_swiftshader_icd.json and set ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER=1."
