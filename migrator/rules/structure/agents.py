@@ -19,6 +19,7 @@ from migrator.rules.structure.old_agent import (
 )
 from migrator.rules.structure.wiring import Wiring
 from migrator.unity.hierarchy import Object, nested_id
+from migrator.unity.instances import Instance
 from migrator.unity.values import Block, Reference, as_block
 
 _ADDED = {
@@ -27,6 +28,8 @@ _ADDED = {
     decision_interval.RULE: "Added a DecisionRequester with the agent's decision interval",
 }
 _RESET_PATH = f"{PARAMETERS}.{decision_interval.RESET}"
+_CHECK = "Check that the component holds what you want."
+_DELETE = f"{_CHECK} The override can then be deleted."
 
 
 class _Part(NamedTuple):
@@ -59,6 +62,8 @@ class AgentMove:
             self._rewrite.findings += no_successor.of_scaled_rays(self._context, self._old.owner)
         if last.level.instance:
             self._report_overrides(last)
+            for layout, component in self._old.doubled(last):
+                self._remove(last, (layout, 0), last.level.instance, component.ids[-2][1])
         elif self._rewrite.asset.path in self._context.rewritable:
             self._retire_keys(last)
         return bool(last.rules)
@@ -75,8 +80,7 @@ class AgentMove:
                         self._changed(verdict, slot, f"Gave an instance's own values to its new {slot[0].name}")
                     continue
                 if level.is_outermost:
-                    self._wiring.remove_component(instance, part.file_id)
-                    self._changed(verdict, slot, f"Kept the new {slot[0].name} off an instance that does without it")
+                    self._remove(verdict, slot, instance, part.file_id)
             if wanted:
                 parts[slot] = _Part(file_id, wanted)
                 if level.is_outermost and not is_added:
@@ -85,6 +89,10 @@ class AgentMove:
                     self._rewrite.retires.update(PATHS[RULE_OF[slot[0]]])
                     self._changed(verdict, slot, _ADDED[RULE_OF[slot[0]]])
         return parts
+
+    def _remove(self, verdict: Verdict, slot: Slot, instance: Instance, source_id: int) -> None:
+        self._wiring.remove_component(instance, source_id)
+        self._changed(verdict, slot, f"Kept the new {slot[0].name} off an instance that has its own or needs none")
 
     def _changed(self, verdict: Verdict, slot: Slot, message: str) -> None:
         rule = RULE_OF[slot[0]]
@@ -108,9 +116,8 @@ class AgentMove:
         elif brain:
             findings += no_successor.of_brain(brain)
             if cameras.RULE in verdict.rules - verdict.winners.keys():
-                unused = [one for listed in self._old.sources(level).values() for one in listed][
-                    len(brain.resolutions) :
-                ]
+                sources = [one for listed in self._old.sources(level).values() for one in listed]
+                unused = sources[len(brain.resolutions) :]
                 findings += no_successor.of_unused_cameras(unused, self._old.set_at(level, cameras.RULE))
 
     def _report_second_agent(self, first: Object) -> None:
@@ -172,7 +179,3 @@ class AgentMove:
         winner = verdict.winners[rule].document
         name = self._context.identity.package_class(winner.script)
         return f"{what}: the {name} at {winner.location()} is already there, and wins."
-
-
-_DELETE = "Check that the component holds what you want. The override can then be deleted."
-_CHECK = "Check that the component holds what you want."

@@ -43,12 +43,7 @@ class Level:
         return one.scope.depth >= self.scope.depth and not is_removed
 
     def components(self, owner: Object) -> list[Object]:
-        written = (
-            scope.object(scope.asset.document_at(offset))
-            for scope, file_id in owner.ids
-            for offset in scope.links.components.get(file_id, ())
-        )
-        return list(filter(self.sees, written))
+        return list(filter(self.sees, all_components(owner)))
 
     def own_overrides(self, one: Object) -> list[Override]:
         return [override for scope, override in one.overrides if scope is self.scope]
@@ -97,6 +92,15 @@ def levels_of(one: Object) -> list[Level]:
     """From the file that writes the object outwards."""
     scopes = list(one.scope.chain())
     return [Level(one.scope), *(Level(inner.parent, inner.instance) for inner in scopes if inner.parent)]
+
+
+def all_components(owner: Object) -> list[Object]:
+    """A GameObject's components in any file, those that an instance removes included."""
+    return [
+        scope.object(scope.asset.document_at(offset))
+        for scope, file_id in owner.ids
+        for offset in scope.links.components.get(file_id, ())
+    ]
 
 
 def _resolved(scope: Scope, reference: Reference) -> Referent:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import count, takewhile
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from migrator.mlagents.layouts import Layout
 from migrator.rules.kept_behaviour import has_child_sensor
 from migrator.rules.structure import brains, cameras, decision_interval
 from migrator.rules.structure.brains import Brain
-from migrator.rules.structure.levels import Level, Referent, levels_of
+from migrator.rules.structure.levels import Level, Referent, all_components, levels_of
 from migrator.rules.structure.wiring import derived_ids
 from migrator.unity.asset import MONO_BEHAVIOUR, Document
 from migrator.unity.hierarchy import Object
@@ -72,7 +73,7 @@ class OldAgent:
                 continue
             if self._missed_its_brain(level):
                 rules |= self._runnable(level.asset.path, _READ_THE_BRAIN)
-            winners = self._winners(level) | winners
+            winners = self._winners(level, rules) | winners
             open_rules = rules - winners.keys() if level.sees(self.agent) else frozenset()
             brain = self._brain(level) if open_rules & _READ_THE_BRAIN else None
             yield Verdict(level, self._wanted(level, open_rules, brain), rules, winners, brain)
@@ -111,13 +112,22 @@ class OldAgent:
 
     def first_agent(self, level: Level) -> Object:
         """The one that the new components serve, as they find their agent with `GetComponent`."""
-        agents = [one for one in level.components(self.owner) if self._layout_of(one) is AGENT]
+        agents = self._siblings(level, AGENT)
         if len(agents) < 2:
             return self.agent
         entries = as_list(self.owner.document.fields.get("m_Component"))
         listed = [as_reference(value).file_id for entry in entries for value in as_block(entry).values()]
         places = {self.owner.scope.find(file_id): place for place, file_id in enumerate(listed)}
         return min(agents, key=lambda one: places.get(one, len(places)))
+
+    def doubled(self, verdict: Verdict) -> Iterator[tuple[Layout, Object]]:
+        """New components from an earlier run, which could not see that this file adds one of its own."""
+        level = verdict.level
+        for layout in (BEHAVIOR, REQUESTER):
+            rule, winner = RULE_OF[layout], verdict.winners.get(RULE_OF[layout])
+            if winner and winner.scope is level.scope and self._runnable(level.asset.path, {rule}) - verdict.rules:
+                inherited = (one for one in self._siblings(level, layout) if one.scope is not level.scope)
+                yield from ((layout, one) for one in inherited if self._is_new(one, layout))
 
     def _runnable(self, path: str, rules: set[str]) -> frozenset[str]:
         return frozenset(filter(self.context.runs, rules) if path in self.context.rewritable else ())
@@ -127,22 +137,31 @@ class OldAgent:
         return (
             brains.KEY not in self.agent.document.fields
             and any(one.path == brains.KEY and one.reference for one in level.own_overrides(self.agent))
-            and not any(self._layout_of(one) is BEHAVIOR for one in level.components(self.owner))
+            and not self._siblings(level, BEHAVIOR)
         )
 
-    def _winners(self, level: Level) -> dict[str, Object]:
-        components, winners = level.components(self.owner), dict[str, Object]()
-        for component in components:
-            layout = self._layout_of(component)
-            if layout and layout in RULE_OF and not self._is_new(component, layout, len(components)):
-                winners[RULE_OF[layout]] = component
+    def _winners(self, level: Level, rules: frozenset[str]) -> dict[str, Object]:
+        winners = dict[str, Object]()
+        for layout, rule in RULE_OF.items():
+            components = self._siblings(level, layout)
+            # A file that an interrupted run wrote can hold a later sensor than the files within it do yet.
+            is_pending = components and layout in cameras.LISTS and rule in rules
+            most = len(components) + (len(self.sources(level)[layout]) if is_pending else 0)
+            if theirs := [one for one in components if not self._is_new(one, layout, most)]:
+                winners[rule] = theirs[0]
         # Whoever added BehaviorParameters chose the sensors that go with its model.
         return {cameras.RULE: winners[brains.RULE], **winners} if brains.RULE in winners else winners
 
-    def _is_new(self, component: Object, layout: Layout, most: int) -> bool:
-        level = next((level for level in levels_of(self.agent) if level.scope is component.scope), None)
-        numbers = range(most + len(self.sources(level)[layout]) if level and layout in cameras.LISTS else 1)
-        return level is not None and any(self.id_for(level, (layout, n)) == component.document.file_id for n in numbers)
+    def _is_new(self, component: Object, layout: Layout, most: int = 1) -> bool:
+        levels = (level for level in levels_of(self.agent) if level.scope is component.scope)
+        return component.document.file_id in (self.id_for(one, (layout, n)) for one in levels for n in range(most))
+
+    def _siblings(self, level: Level, layout: Layout) -> list[Object]:
+        return [one for one, its_layout in self._package_components if its_layout is layout and level.sees(one)]
+
+    @cached_property
+    def _package_components(self) -> list[tuple[Object, Layout]]:
+        return [(one, layout) for one in all_components(self.owner) if (layout := self._layout_of(one))]
 
     def _is_usable(self, level: Level, file_id: int, slot: Slot) -> bool:
         """Whether the ID is free, or is that of the slot's component from an earlier run."""

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cache
 
 from migrator.rules.rewrite import Rewrite
 from migrator.unity.hierarchy import Scope
@@ -16,36 +15,32 @@ _SOURCE = re.compile(rb"Prefab: \{fileID: \d+,\s+guid: (\w{32})")
 
 def scopes_with(project: Project, rewrite: Rewrite, mark: Mark) -> Iterator[Scope]:
     """The scopes within the asset that have the mark, or hold a prefab that has."""
+    answers: dict[str, bool] = {}
 
-    @cache
     def leads_to_mark(guid: str) -> bool:
-        seen, pending = {guid}, [guid]
-        while pending:
-            is_marked, sources = _summary_of(project, pending.pop(), mark)
-            if is_marked:
-                return True
-            pending += set(sources) - seen
-            seen.update(sources)
-        return False
+        if guid not in answers:
+            answers[guid] = any(project.fact(path, mark.__name__, mark) for path in _prefabs_from(project, guid))
+        return answers[guid]
 
-    if any(map(leads_to_mark, sources_of(rewrite))):
+    if any(map(leads_to_mark, sources_of(project, rewrite.asset.path))):
         walk = rewrite.scope.walk(lambda instance: leads_to_mark(instance.source.guid))
         yield from (scope for scope in walk if scope.parent)
 
 
-def sources_of(rewrite: Rewrite) -> list[str]:
-    """The GUIDs of the prefabs that the asset holds instances of."""
-    derived = rewrite.asset.derived
-    if "sources" not in derived:
-        derived["sources"] = _sources_in(rewrite.asset.content)
-    return list(derived["sources"])
+def sources_of(project: Project, path: str) -> list[str]:
+    """The GUIDs of the prefabs that an asset holds instances of."""
+    return project.fact(path, "sources", _sources_in)
 
 
-def _summary_of(project: Project, guid: str, mark: Mark) -> tuple[bool, list[str]]:
-    path = project.path_of(guid)
-    if path is None or path not in project.files or not path.lower().endswith(".prefab"):
-        return False, []
-    return project.fact(path, mark.__name__, lambda content: (mark(content), _sources_in(content)))
+def _prefabs_from(project: Project, guid: str) -> Iterator[str]:
+    """A prefab, and those within it at any depth."""
+    seen, pending = {guid}, [guid]
+    while pending:
+        path = project.path_of(pending.pop())
+        if path is not None and path in project.files and path.lower().endswith(".prefab"):
+            yield path
+            pending += (new := [source for source in sources_of(project, path) if source not in seen])
+            seen.update(new)
 
 
 def _sources_in(content: bytes) -> list[str]:

@@ -1,9 +1,10 @@
 """The stage that moves values between components. It runs before fields are migrated."""
 
 import re
+from collections.abc import Iterator
 
 from migrator.context import Context
-from migrator.mlagents.components import AGENT
+from migrator.mlagents.components import AGENT, BEHAVIOR, REQUESTER
 from migrator.rules.rewrite import Rewrite
 from migrator.rules.structure import brains, grid_sensor, no_successor
 from migrator.rules.structure.agents import AgentMove
@@ -40,11 +41,13 @@ def migrate_structure(context: Context, rewrite: Rewrite) -> None:
 
 
 def _old_agents(context: Context, rewrite: Rewrite) -> list[Object]:
-    """The agents, written in the asset or instanced into it, that have an old key or an override of one."""
-    scopes = list(scopes_with(context.view.project, rewrite, _has_old_agent))
-    if _has_old_key(rewrite.asset.content) or (sources_of(rewrite) and _OLD_OVERRIDE.search(rewrite.asset.content)):
+    """The agents, written in the asset or instanced into it, that have an old key or may be affected by one."""
+    project, asset = context.view.project, rewrite.asset
+    scopes = list(scopes_with(project, rewrite, _has_old_agent))
+    if _has_old_key(asset.content) or (sources_of(project, asset.path) and _OLD_OVERRIDE.search(asset.content)):
         scopes.insert(0, rewrite.scope)
-    candidates = dict.fromkeys(one for scope in scopes for one in (*_written_in(scope), *_overridden_in(scope)))
+    found = [one for scope in scopes for one in (*_written_in(scope), *_overridden_in(scope))]
+    candidates = dict.fromkeys([*found, *(_beside_added(rewrite) if sources_of(project, asset.path) else ())])
     return [one for one in candidates if context.identity.layout_of(one.document) is AGENT and one.game_object]
 
 
@@ -80,6 +83,14 @@ def _overridden_in(scope: Scope) -> list[Object]:
         if any(rule_of_path(override.path) for override in overrides)
     )
     return list(filter(None, found))
+
+
+def _beside_added(rewrite: Rewrite) -> Iterator[Object]:
+    """The components of each instance's GameObject to which the asset adds one that a rule also adds."""
+    for script, offset in rewrite.asset.scripted:
+        if script in (BEHAVIOR.guid, REQUESTER.guid):
+            owner = rewrite.scope.object(rewrite.asset.document_at(offset)).game_object
+            yield from owner.components if owner and owner.scope.parent else ()
 
 
 def _controlled(context: Context, rewrite: Rewrite) -> list[Referent]:

@@ -67,6 +67,19 @@ def test_components_that_a_variant_adds_win_there_only(project):
     assert read(project, "S.unity", REQUESTER, "DecisionPeriod") == ["11", "4"]
 
 
+def test_a_variant_that_the_first_run_could_not_read_does_not_end_with_two(project):
+    project.add("A.prefab", agent_object(old_agent(add_brain(project, "B"))))
+    owner = nested_id(7, OWNER)
+    variant = instance(7, "A.prefab") + stripped(owner, "GameObject", 7, "A.prefab", OWNER)
+    variant += behaviour(5, owner, *behavior())
+    project.add("V.prefab", variant + "<<<<<<< ours\n")
+    upgrade(project)
+    project.add("V.prefab", variant)
+    upgrade(project)
+    assert read(project, "V.prefab", BEHAVIOR, "m_BehaviorName") == ["Walker"]
+    assert read(project, "V.prefab", REQUESTER, "DecisionPeriod") == ["4"]
+
+
 def test_a_variant_that_swaps_the_agents_script_keeps_one_of_each(project):
     project.add("A.prefab", agent_object(old_agent(add_brain(project, "B"))))
     owner = nested_id(7, OWNER)
