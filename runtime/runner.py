@@ -55,6 +55,8 @@ class ModelRunner:
         self._action_outputs = _action_outputs(policy, action_spec, deterministic)
         self._memories, self._memory_size = policy.memories, policy.constant("memory_size") or 0
         self._gives_indices = policy.constant("version_number") not in (1, 2)
+        # The first `.nn` converter left extra values behind the log-probabilities, which ML-Agents never reads.
+        self._leading_width = policy.constant("action_output_shape") if model.format == "nn" else None
         self._takes_one_row = policy.takes_one_row
         if deterministic and not any("deterministic_" in name for name in self._action_outputs.values()):
             model = replace(model, graph=without_noise(model.graph))
@@ -184,6 +186,8 @@ class ModelRunner:
 
     def _action_rows(self, outputs: Mapping[str, Array], kind: str, count: int, width: int) -> Array:
         rows = _rows(outputs, name := self._action_outputs[kind], count)
+        if kind == "discrete" and width == self._leading_width:
+            rows = rows[:, :width]
         if rows.shape[1] != width:
             raise InputError(f"{name} has {rows.shape[1]} values for each agent, but {self._spec} needs {width}")
         return rows

@@ -32,7 +32,7 @@ class Setup:
     shape: AgentShape | None = None
     """None where its fields cannot be read. A part of unknown size stands for any number of sensors or actuators."""
     presumed_shape: AgentShape | None = None
-    """The same, if scripts are no more than their outlines show. It holds only where the model bears it out."""
+    """The same, if scripts are no more than their outlines show. A conversion follows it if the model fits."""
     listed_actions: tuple[Actions, ...] = ()
     """Each known actuator's, unsorted, the agent's own first."""
     unknowns: tuple[Unknown, ...] = ()

@@ -127,12 +127,6 @@ class Judgement:
                 yield error("device-throws", where, f"ML-Agents {self._release} {cause}.", help)
 
     def _fit(self, shape: AgentShape, facts: ModelFacts, path: str) -> Iterator[Finding]:
-        presumed = self._setup.presumed_shape or shape
-        if presumed != shape and is_complete(presumed) and compare(presumed, facts) == ([], []):
-            shape = self._shape = presumed
-            doubts = "; ".join(one.why for one in self._setup.unknowns)
-            message = f"What the files show fits the model exactly, so that is taken to be all, although {doubts}."
-            yield note("agent-presumed", self._where, message, self._how_to_settle())
         yield from self._ties(shape)
         mismatches, needs = compare(shape, facts)
         reordered = in_model_order(shape, facts) if mismatches else shape

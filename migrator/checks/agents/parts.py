@@ -130,7 +130,7 @@ class Parts:
         if not classes or (self._identity.is_out_of_reach(guid) and not own_only):
             why = "the agent's class may have [Observable] members in a script that the project does not hold"
             self._add_unknown(Unknown(why, name), (Sensor,), where)
-        elif not sensors:
+        elif not sensors and not any(one.methods for one in classes):  # a stub; real agents override methods
             why = f"[Observable] members are switched on, and none could be read from {name}"
             self._add_unknown(Unknown(why, name), (Sensor,), where, presumed=[])
 

@@ -137,7 +137,12 @@ def _output_shapes(facts: ModelFacts, release: Release) -> Iterator[Finding]:
         widths = {names.ACTION: int(facts.constants[names.ACTION_SIZE][0])}
     if facts.version == 3:
         widths[names.MEMORY_OUT] = facts.memory_size or 0
-    yield from _widths("output", facts.outputs, widths)
+    # The first converter left extra values behind the log-probabilities, which ML-Agents never reads.
+    has_extras = facts.format == "nn" and facts.discrete_size
+    wide = [
+        one for one in facts.outputs if has_extras and one.name == names.ACTION and _width(one) > facts.discrete_size
+    ]
+    yield from _widths("output", tuple(one for one in facts.outputs if one not in wide), widths)
     if facts.version == 3 and (facts.memory_size or 0) > 1:
         for tensor in filter(None, (facts.input(names.MEMORY_IN), facts.output(names.MEMORY_OUT))):
             if tensor.shape and (len(tensor.shape) != 3 or tensor.shape[1] not in (None, 1)):
@@ -145,9 +150,13 @@ def _output_shapes(facts: ModelFacts, release: Release) -> Iterator[Finding]:
                 yield error("model-shape-mismatch", UNPLACED, message, "Reshape it to three axes in the export.")
 
 
+def _width(tensor: TensorFacts) -> int:
+    return math.prod(size or 0 for size in tensor.shape[1:])
+
+
 def _widths(kind: str, tensors: tuple[TensorFacts, ...], promised: dict[str, int]) -> Iterator[Finding]:
     for tensor in tensors:
-        width, wanted = math.prod(size or 0 for size in tensor.shape[1:]), promised.get(tensor.name)
+        width, wanted = _width(tensor), promised.get(tensor.name)
         if wanted and tensor.shape and width not in (0, wanted):
             message = f"The {kind} {tensor.name} has {width} values, but the model's constants promise {wanted}."
             yield error("model-shape-mismatch", UNPLACED, message, _EXPORT_AGAIN)

@@ -16,7 +16,7 @@ from runtime.limits import check_shape
 
 _BATCHES = (1, 1, 4, 4, 4)
 _CLOSER_LOOK = (4,) * 24
-_RARE = 1 / 10  # a model that ignores these masks takes a masked action at least one time in four
+_IGNORED = 0.6  # of the masked choices that a model would make if it took no notice of its masks
 _HELP = "Export an earlier checkpoint. In an export of your own, check how actions are masked and sampled."
 
 
@@ -35,7 +35,7 @@ def roll_out(specimen: Specimen, facts: ModelFacts, actions: Actions, backend: s
         rollout.decide(_CLOSER_LOOK)
         branch, count = int(rollout.masked_choices.argmax()), rollout.masked_choices.max()
         message = f"{where}, branch {branch} chooses a masked action in {count} of {rollout.decisions} decisions."
-        if count > _RARE * rollout.decisions:
+        if count > _IGNORED * rollout.masked_shares[branch]:
             yield error("model-action-invalid", UNPLACED, message, _HELP)
         else:
             help = "Early trainers' masks give way when the policy rules out every allowed action. Guard against it."
@@ -58,6 +58,7 @@ class _Rollout:
         self.is_finite, self.largest, self.decisions = True, 0.0, 0
         self.outside: dict[int, int] = {}
         self.masked_choices = np.zeros(len(actions.branches), int)
+        self.masked_shares = np.zeros(len(actions.branches))
 
     def decide(self, batches: Iterable[int]) -> None:
         for batch in batches:
@@ -76,6 +77,7 @@ class _Rollout:
                 self.outside.setdefault(branch, outside[0])
             elif allowed is not None:
                 self.masked_choices[branch] += np.count_nonzero(~allowed[agents, start + chosen])
+                self.masked_shares[branch] += np.count_nonzero(~allowed[:, start : start + size]) / size
 
     def _masks(self, batch: int) -> Array:
         """About half of each branch is masked, and never all of it."""

@@ -124,7 +124,7 @@ def test_an_agent_added_on_a_variant_of_a_3d_model(project):
     assert (project.agent("Arena.unity").status, sensors(project.agent("Arena.unity"))) == ("ok", [RAYS, VECTOR])
 
 
-@pytest.mark.parametrize(("inputs", "status"), [([(35,), (8,)], "ok"), ([(8,)], "unverified")])
+@pytest.mark.parametrize(("inputs", "status"), [([(35,), (8,)], "unverified"), ([(8,)], "unverified")])
 def test_a_scene_hangs_a_sensor_on_a_bone_that_the_prefab_never_names(project, inputs, status):
     project.add("Robot.fbx", b"mesh")
     project.add("Walker.prefab", walker(model=project.policy(*inputs)) + instance(100, "Robot.fbx", parent=2))

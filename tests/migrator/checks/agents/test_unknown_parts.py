@@ -49,12 +49,12 @@ def test_a_custom_actuator_joins_by_name(project):
     assert graded(project.agent()) == {"action-mismatch": "error"}
 
 
-@pytest.mark.parametrize(("cached", "status"), [(2, "ok"), (1, "unverified")])
-def test_an_input_actuators_saved_spec_counts_only_if_the_model_bears_it_out(project, cached, status):
+@pytest.mark.parametrize("cached", [2, 1])
+def test_an_input_actuators_saved_spec_is_only_a_cache(project, cached):
     spec = f"m_ActionSpec:\n  m_NumContinuousActions: {cached}\n  BranchSizes: {ints()}"
     text = walker((components.INPUT_ACTUATOR.guid, spec), continuous=0, model=project.add_model("continuous.onnx"))
     project.add("Walker.prefab", text)
-    assert project.agent().status == status
+    assert project.agent().status == "unverified"
 
 
 @pytest.mark.parametrize(
@@ -63,7 +63,7 @@ def test_an_input_actuators_saved_spec_counts_only_if_the_model_bears_it_out(pro
         ("void Update() {}", 35, "ok"),
         ("void Update() {}", 36, "failed"),
         ("ISensor[] CreateSensors() {}", 35, "unverified"),
-        ("", 35, "ok"),
+        ("", 35, "unverified"),
         ("", 36, "unverified"),
     ],
 )
@@ -78,7 +78,7 @@ def test_a_subclass_is_its_base_unless_it_may_create_other_sensors(project, body
     [
         ("m_RaycastTarget: 1", [(8,)], "ok", set()),
         ("m_RaycastTarget: 1", [(4,), (8,)], "failed", {"observation-mismatch"}),
-        ("speed: 1", [(8,)], "ok", {"agent-presumed"}),
+        ("speed: 1", [(8,)], "unverified", {"agent-unverified"}),
         ("speed: 1", [(4,), (8,)], "unverified", {"agent-unverified"}),
         ("m_SensorName: Nose", [(8,)], "unverified", {"agent-unverified"}),
     ],
@@ -113,7 +113,12 @@ def test_observable_members_are_sized_from_the_script(project):
 
 @pytest.mark.parametrize(
     ("body", "inputs", "status"),
-    [("", [(8,)], "ok"), ("", [(4,), (8,)], "unverified"), ("[Observable] Mood mood;", [(4,), (8,)], "unverified")],
+    [
+        ("void Heuristic() {}", [(8,)], "ok"),
+        ("", [(8,)], "unverified"),
+        ("", [(4,), (8,)], "unverified"),
+        ("[Observable] Mood mood;", [(4,), (8,)], "unverified"),
+    ],
 )
 def test_an_outline_without_members_proves_nothing(project, body, inputs, status):
     agent = project.add_script("Runner", body=body), AN_AGENT[1]

@@ -5,9 +5,11 @@ import pytest
 from onnx import TensorProto, helper
 
 import runtime
+from fixtures.builders.nn_models import NnWriter
 from fixtures.make_models import FOLDER
-from migrator.checks.models import backends, resolve_backends
+from migrator.checks.models import ModelFile, backends, examine, resolve_backends
 from migrator.findings import MigrateError
+from migrator.mlagents.releases import release
 from runtime.backends import cpu, gpu, onnxruntime
 from tests.migrator.checks.models.graphs import faults, fixture, ints, messages, network, policy, proto_of, verdict
 
@@ -180,3 +182,21 @@ def test_the_adapter_is_reported_and_never_cached(monkeypatch, tmp_path):
         monkeypatch.setattr(cpu.CpuWorker, "adapter", adapter)
         result = verdict(fixture("hybrid.onnx"), backends=["gpu"], use_cache=True).backends["gpu"]
         assert (result.status, result.adapter, result.nodes_on_cpu) == ("ok", adapter, 3)
+
+
+def test_extra_values_behind_the_log_probabilities_of_an_early_nn_file_are_no_fault():
+    writer = NnWriter(0)
+    for name, value in {
+        "version_number": 2,
+        "memory_size": 0,
+        "is_continuous_control": 0,
+        "action_output_shape": 3,
+    }.items():
+        writer.constant(value, name)
+    chances = writer.activation("Softmax", writer.dense(writer.input("vector_observation", 8), 8, 3))
+    logs = writer.activation("Log", writer.add("Mul", chances, writer.input("action_masks", 3)))
+    content = writer.to_bytes(
+        [writer.add("Concat", *[writer.add("Max", logs, writer.constant(-50))] * 2, name="action")]
+    )
+    result = examine(ModelFile("Early.nn", content), release("1.8.0"), ["cpu"], use_cache=False)
+    assert (result.findings, result.backends["cpu"].status) == ((), "ok")
