@@ -106,7 +106,8 @@ def behavior_fields(context: Context, brain: Brain | None, sized_by: Brain | Non
     if brain:
         path, kind = context.view.path_of(model.guid) if model else None, brain.behavior_type(controlled)
         # Inference only throws where there is no model.
-        fields["m_BehaviorType"] = kind if kind != _INFERENCE_ONLY or path else _DEFAULT
+        has_model = path is not None and context.view.exists(path)
+        fields["m_BehaviorType"] = kind if kind != _INFERENCE_ONLY or has_model else _DEFAULT
         fields["m_InferenceDevice"] = str(as_int(brain.fields.get("inferenceDevice", "0")))
         fields["m_BehaviorName"] = brain.name
     return fields

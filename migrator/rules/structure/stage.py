@@ -23,6 +23,8 @@ _OLD_KEY = re.compile(
 _OLD_OVERRIDE = re.compile(rb"propertyPath: '?(?:brain\s|agentParameters\.(?!maxStep))")
 _NEARBY = 200
 """Bytes around `agentParameters:` that take in the `brain` before it and the first keys within it."""
+_STRIPPED_GAME_OBJECT = re.compile(rb"!1 &(-?\d{1,20}) stripped")
+_ADDED_SCRIPTS = (BEHAVIOR.guid, REQUESTER.guid)
 _ACADEMY = re.compile(rb"\n  broadcastHub:")
 
 
@@ -87,10 +89,13 @@ def _overridden_in(scope: Scope) -> list[Object]:
 
 def _beside_added(rewrite: Rewrite) -> Iterator[Object]:
     """The components of each instance's GameObject to which the asset adds one that a rule also adds."""
-    for script, offset in rewrite.asset.scripted:
-        if script in (BEHAVIOR.guid, REQUESTER.guid):
-            owner = rewrite.scope.object(rewrite.asset.document_at(offset)).game_object
-            yield from owner.components if owner and owner.scope.parent else ()
+    asset = rewrite.asset
+    stand_ins = set(map(int, _STRIPPED_GAME_OBJECT.findall(asset.content)))
+    added = (offset for script, offset in asset.scripted if script in _ADDED_SCRIPTS) if stand_ins else ()
+    owners = {asset.document_at(offset).reference("m_GameObject").file_id for offset in added}
+    for file_id in sorted(owners & stand_ins):
+        if owner := rewrite.scope.find(file_id):
+            yield from owner.components
 
 
 def _controlled(context: Context, rewrite: Rewrite) -> list[Referent]:

@@ -97,6 +97,14 @@ def test_an_agent_without_a_model_is_never_inference_only(project, brain, expect
     assert read(project, "A.prefab", BEHAVIOR, "m_BehaviorType") == [expected]
 
 
+def test_a_meta_without_its_model_is_no_model(project):
+    model = project.add_model("continuous.nn")
+    (project.assets / "continuous.nn").unlink()
+    project.add("A.prefab", agent_object(old_agent(add_brain(project, "B", f"model: {model}"))))
+    upgrade(project)
+    assert read(project, "A.prefab", BEHAVIOR, "m_BehaviorType", "m_Model.guid") == [("0", guid("continuous.nn"))]
+
+
 def test_the_control_list_belongs_to_the_scene(project):
     brain = add_brain(project, "B", f"model: {project.add_model('continuous.nn')}")
     project.add("A.prefab", agent_object(old_agent(brain)))
