@@ -25,6 +25,7 @@ from tests.projects import (
     behavior,
     behaviour,
     codes,
+    guid,
     instance,
     ints,
 )
