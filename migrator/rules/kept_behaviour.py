@@ -1,26 +1,25 @@
 """New fields whose default would change what an existing component does."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from migrator.context import Context
 from migrator.findings import warning
 from migrator.mlagents.components import BEHAVIOR, CAMERA, REPLICATOR
-from migrator.mlagents.layouts import Field, is_in
+from migrator.mlagents.layouts import Field, Layout, is_in
 from migrator.rules.component import Component
 from migrator.rules.rewrite import Rewrite
 from migrator.rules.structure.levels import Level, Referent, levels_of
 from migrator.rules.structure.sources import scopes_with
-from migrator.unity.hierarchy import Object
+from migrator.unity.hierarchy import Object, Scope
 
 _RULE = "field-renames"
 _CAMERA_ENABLE, _CHILD_SENSORS = CAMERA["m_RuntimeCameraEnable"], BEHAVIOR["m_UseChildSensors"]
-_VARIES_BY_INSTANCE = {CAMERA.name: _CAMERA_ENABLE, BEHAVIOR.name: _CHILD_SENSORS}
 
 
 def value_that_keeps_behaviour(component: Component, new: Field) -> str | None:
     """None where the default does."""
     context, rewrite = component.context, component.rewrite
-    if new in _VARIES_BY_INSTANCE.values():
+    if new in (_CAMERA_ENABLE, _CHILD_SENSORS):
         value = _value_at(context, Level(rewrite.scope), rewrite.scope.object(component.document), new)
     elif new is REPLICATOR["buildOnly"]:
         value = "0"
@@ -41,13 +40,12 @@ def value_that_keeps_behaviour(component: Component, new: Field) -> str | None:
 
 def keep_in_instances(context: Context, rewrite: Rewrite) -> None:
     """Overrides the new field where an instance needs another value than its source gets in this run."""
-    fields = {name: new for name, new in _VARIES_BY_INSTANCE.items() if _is_crossing(context, new)}
-    for scope in scopes_with(context.view.project, rewrite, _lacks_new_field) if fields and context.runs(_RULE) else ():
-        for script, offset in scope.asset.scripted if scope.asset.path in context.rewritable else ():
-            new = fields.get(context.identity.package_class(script) or "")
-            document = scope.asset.document_at(offset)
-            if new and not document.is_stripped and new.key_in(document.script_fields) is None:
-                _keep_in_instance(context, rewrite, scope.object(document), new)
+    varying = ((CAMERA, _CAMERA_ENABLE, _lacks_camera_enable), (BEHAVIOR, _CHILD_SENSORS, _lacks_child_sensors))
+    for layout, new, mark in varying:
+        if context.runs(_RULE) and _is_crossing(context, new):
+            for scope in scopes_with(context.view.project, rewrite, mark):
+                for component in _lacking(context, scope, layout, new):
+                    _keep_in_instance(context, rewrite, component, new)
 
 
 def camera_state(level: Level, camera: Referent) -> str:
@@ -69,10 +67,27 @@ def has_child_sensor(
     )
 
 
-def _lacks_new_field(content: bytes) -> bool:
-    """Counts the keys that the components always had against those that they gained, in every spelling."""
-    gained = {b"rayscale:": b"m_RuntimeCameraEnable:", b"m_BrainParameters:": b"seChildSensors:"}
-    return any((count := content.count(key)) and count > content.count(new) for key, new in gained.items())
+def _lacks_camera_enable(content: bytes) -> bool:
+    return _outnumbers(content, b"rayscale:", b"m_RuntimeCameraEnable:")
+
+
+def _lacks_child_sensors(content: bytes) -> bool:
+    return _outnumbers(content, b"m_BrainParameters:", b"seChildSensors:")
+
+
+def _outnumbers(content: bytes, always_had: bytes, gained: bytes) -> bool:
+    """Each key is given by the end that all its spellings share."""
+    count = content.count(always_had)
+    return count > 0 and count > content.count(gained)
+
+
+def _lacking(context: Context, scope: Scope, layout: Layout, new: Field) -> Iterator[Object]:
+    """The scope's own components that get the field in this run."""
+    for script, offset in scope.asset.scripted if scope.asset.path in context.rewritable else ():
+        if context.identity.package_class(script) == layout.name:
+            document = scope.asset.document_at(offset)
+            if not document.is_stripped and new.key_in(document.script_fields) is None:
+                yield scope.object(document)
 
 
 def _is_crossing(context: Context, new: Field) -> bool:

@@ -132,7 +132,10 @@ class AgentMove:
         self._rewrite.findings.append(error("second-agent", document.location(), message, remedy))
 
     def _report_overrides(self, verdict: Verdict) -> None:
-        if self._rewrite.asset.path not in self._context.rewritable and not verdict.rules:
+        is_asked = self._rewrite.asset.path in self._context.rewritable and no_successor.is_leaving(
+            self._context, "0.14"
+        )
+        if not is_asked and not verdict.rules:
             return
         own_brain = brains.KEY in self._agent.document.fields and brains.RULE not in verdict.rules
         for override in verdict.level.own_overrides(self._agent):

@@ -48,22 +48,20 @@ _ANY_REFERENCE = re.compile(REFERENCE)
 _HEURISTIC = "Override Heuristic in the agent's script; it runs when the behaviour type is Heuristic Only."
 
 
+def is_leaving(context: Context, version: str) -> bool:
+    """Old objects and overrides stay, so only a run that upgrades speaks of them: a hook is left in peace."""
+    target = context.target
+    is_behind = target.origin is not None and not target.origin.since(version)
+    return target.release.since(version) and (bool(context.options.to) or target.is_preview or is_behind)
+
+
 def report(context: Context, rewrite: Rewrite, has_old_agents: bool) -> None:
-    """Old objects stay, so only a run that upgrades speaks of them: a finished project is left in peace."""
-    target, asset = context.target, rewrite.asset
-    is_upgrading = has_old_agents or bool(context.options.to) or target.is_preview
-
-    def leaves(version: str) -> bool:
-        is_behind = target.origin is not None and not target.origin.since(version)
-        return target.release.since(version) and (is_upgrading or is_behind)
-
-    if not leaves("0.14") and not leaves("2.0"):
-        return
-    for document, _ in asset.matching(_OLD_OBJECT):
+    leaves_brains, leaves_boards = has_old_agents or is_leaving(context, "0.14"), is_leaving(context, "2.0")
+    for document, _ in rewrite.asset.matching(_OLD_OBJECT) if leaves_brains or leaves_boards else ():
         if document.class_id == MONO_BEHAVIOUR:
-            rewrite.findings += _of_old_object(context, document) if leaves("0.14") else ()
-            rewrite.findings += _of_board(context, document) if leaves("2.0") else ()
-    if leaves("0.14"):
+            rewrite.findings += _of_old_object(context, document) if leaves_brains else ()
+            rewrite.findings += _of_board(context, document) if leaves_boards else ()
+    if leaves_brains:
         rewrite.findings += _of_ray_scripts(rewrite)
         rewrite.findings += _of_brain_fields(context, rewrite)
 

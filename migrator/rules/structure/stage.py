@@ -10,7 +10,7 @@ from migrator.rules.structure import brains, grid_sensor, no_successor
 from migrator.rules.structure.agents import AgentMove
 from migrator.rules.structure.levels import Level, Referent
 from migrator.rules.structure.old_agent import OldAgent, rule_of_path
-from migrator.rules.structure.sources import scopes_with, sources_of
+from migrator.rules.structure.sources import scopes_with
 from migrator.rules.structure.wiring import Wiring
 from migrator.unity.asset import malformed
 from migrator.unity.hierarchy import Object, Scope
@@ -44,24 +44,40 @@ def migrate_structure(context: Context, rewrite: Rewrite) -> None:
 
 def _old_agents(context: Context, rewrite: Rewrite) -> list[Object]:
     """The agents, written in the asset or instanced into it, that have an old key or may be affected by one."""
-    project, asset = context.view.project, rewrite.asset
-    scopes = list(scopes_with(project, rewrite, _has_old_agent))
-    if _has_old_key(asset.content) or (sources_of(project, asset.path) and _OLD_OVERRIDE.search(asset.content)):
+    content, is_upgrading = rewrite.asset.content, no_successor.is_leaving(context, "0.14")
+    scopes = list(scopes_with(context.view.project, rewrite, _has_leftover if is_upgrading else _has_unmoved_agent))
+    if _has_old_key(content) or ((scopes or is_upgrading) and _OLD_OVERRIDE.search(content)):
         scopes.insert(0, rewrite.scope)
     found = [one for scope in scopes for one in (*_written_in(scope), *_overridden_in(scope))]
-    candidates = dict.fromkeys([*found, *(_beside_added(rewrite) if sources_of(project, asset.path) else ())])
+    candidates = dict.fromkeys([*found, *(_beside_added(rewrite) if is_upgrading else ())])
     return [one for one in candidates if context.identity.layout_of(one.document) is AGENT and one.game_object]
 
 
 def _has_old_key(content: bytes) -> bool:
-    for found in _PARAMETERS.finditer(content):
-        if _OLD_KEY.search(content, max(0, found.start() - _NEARBY), found.end() + _NEARBY):
-            return True
-    return False
+    return any(_is_old(content, offset) for offset in _agent_offsets(content))
 
 
-def _has_old_agent(content: bytes) -> bool:
+def _has_unmoved_agent(content: bytes) -> bool:
+    """One with an old key, or one without BehaviorParameters, whose brain an instance may still name."""
+    offsets = list(_agent_offsets(content))
+    return bool(offsets) and (
+        any(_is_old(content, offset) for offset in offsets) or len(offsets) > content.count(b"m_BrainParameters:")
+    )
+
+
+def _has_leftover(content: bytes) -> bool:
     return _has_old_key(content) or b"propertyPath: brain" in content
+
+
+def _agent_offsets(content: bytes) -> Iterator[int]:
+    """`find` takes half the time of a regular expression, and every asset is searched."""
+    offset = -1
+    while (offset := content.find(b"agentParameters", offset + 1)) >= 0:
+        yield offset
+
+
+def _is_old(content: bytes, offset: int) -> bool:
+    return _OLD_KEY.search(content, max(0, offset - _NEARBY), offset + _NEARBY) is not None
 
 
 def _has_academy(content: bytes) -> bool:

@@ -184,3 +184,15 @@ def test_a_crlf_copy_gets_the_same_ids(tmp_path):
     upgrade(plain)
     upgrade(windows)
     assert [windows.text(path) for path in paths] == [plain.text(path).replace("\n", "\r\n") for path in paths]
+
+
+def test_a_hook_passes_over_a_leftover_override_that_an_upgrade_names(project):
+    project.add_json("Packages/manifest.json", {"dependencies": {"com.unity.ml-agents": "2.0.1"}})
+    fields = "agentParameters:\n  maxStep: 0\nhasUpgradedFromAgentParameters: 1\nMaxStep: 0"
+    project.add("A.prefab", agent_object(fields, behavior()))
+    project.add("Bare.prefab", agent_object(fields))
+    project.add("S.unity", instance(7, "A.prefab", [(AGENT, "brain", add_brain(project, "C"))]))
+    project.add("T.unity", instance(7, "Bare.prefab", [(AGENT, "brain", brain_reference("C"))]))
+    assert "leftover-value" not in codes(project.migrate())
+    assert read(project, "T.unity", BEHAVIOR, "m_BehaviorName") == ["C"]
+    assert codes(project.plan(to="2.0.1")).count("leftover-value") == 1
