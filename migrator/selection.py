@@ -2,15 +2,17 @@
 
 import os
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from migrator.findings import MigrateError
 from migrator.mlagents.installed import LOCK, MANIFEST
 from migrator.settings import SETTINGS_FILE
-from migrator.unity.listing import root_above, roots_below
+from migrator.unity.listing import has_settings, root_above, roots_below
 from migrator.unity.project import Project
 from migrator.unity.scripts import Scripts
 
@@ -37,19 +39,48 @@ class Selection:
 
 def paths_by_project(paths: Iterable[str | os.PathLike[str]], ignore_strays: bool = False) -> dict[Path, list[str]]:
     """Each project's root, with the named paths relative to it; "." is the root itself."""
-    projects = defaultdict(list)
+    projects, names_in = defaultdict(list), cache(_names_in)
     for given in map(Path, paths):
         if not os.path.lexists(given):
             raise MigrateError(f"{given}: no such file or folder. Name a Unity project, or something inside one.")
         path = _located(given)
-        if root := root_above(path):
-            projects[root].append(path.relative_to(root).as_posix())
-        elif roots := list(roots_below(path)):
-            for root in roots:
-                projects[root].append(".")
+        root = root_above(path)
+        is_certain = root is not None and (has_settings(root) or path.is_relative_to(root / "Assets"))
+        if roots := [] if is_certain else _projects_below(path):
+            for below in roots:
+                projects[below].append(".")
+        elif root:
+            projects[root].append(as_listed(root, path.relative_to(root), names_in))
         elif not ignore_strays or path.is_dir():
             raise MigrateError(f"{given} is in no Unity project: no folder above or below it holds an Assets folder.")
     return dict(projects)
+
+
+def _projects_below(folder: Path) -> list[Path]:
+    """Without those that only have an `Assets` folder and lie around another."""
+    roots = list(roots_below(folder))
+    return [root for root in roots if not any(root in other.parents for other in roots)]
+
+
+def _names_in(folder: Path) -> set[str]:
+    try:
+        return {entry.name for entry in folder.iterdir()}
+    except OSError:
+        return set()
+
+
+def as_listed(root: Path, inside: Path, names_in: Callable[[Path], set[str]] = _names_in) -> str:
+    """macOS finds a file under another case or Unicode form than its folder lists, and does not say so."""
+    listed = Path()
+    for part in inside.parts:
+        names = names_in(root / listed)
+        alike = (name for name in names if _folded(name) == _folded(part))
+        listed /= part if part in names else min(alike, default=part)
+    return listed.as_posix()
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def _located(given: Path) -> Path:

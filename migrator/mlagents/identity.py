@@ -22,6 +22,7 @@ class Identity:
         self._project = project
         self.scripts = Scripts(project, _PACKAGE_CLASSES)
         self._classes: dict[str, str | None] = {}
+        self._own_fields: dict[str, frozenset[str]] = {}
 
     def layout_of(self, document: Document) -> Layout | None:
         """The layout of the package component that it is, or derives from."""
@@ -42,6 +43,13 @@ class Identity:
         """The user's classes between the script and the package, the script's own first."""
         classes = () if guid in BY_GUID else self.scripts.lineage(guid).classes
         return classes[: next((place for place, one in enumerate(classes) if self._is_package(one)), len(classes))]
+
+    def own_fields(self, guid: str) -> frozenset[str]:
+        """The keys under which those classes are serialized."""
+        if guid not in self._own_fields:
+            keys = (member["saved_as"] for one in self.own_classes(guid) for member in one.members)
+            self._own_fields[guid] = frozenset(filter(None, keys))
+        return self._own_fields[guid]
 
     def is_out_of_reach(self, guid: str) -> bool:
         """Whether the script, or one of its base classes, is neither the project's, Unity's nor ML-Agents'."""

@@ -1,13 +1,15 @@
 """Which ML-Agents release a project has, in each way that projects declare it."""
 
 import json
+import os
 import re
 from dataclasses import dataclass, replace
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
 
 from migrator.findings import Finding, Location, warning
 from migrator.mlagents.releases import RELEASES, Release, release_for
+from migrator.unity.intact import merge_conflict
 from migrator.unity.project import Project
 
 PACKAGE = "com.unity.ml-agents"
@@ -34,10 +36,10 @@ class Packages:
         self.locked = _table(self._json(LOCK).get("dependencies"))
 
     def local_folders(self) -> tuple[str, ...]:
-        """The folders of `file:` packages other than ML-Agents' own, relative to the project's root."""
+        """The folders of `file:` packages other than ML-Agents' own: absolute, or from the project's root."""
         specs = (spec for name, spec in self.wanted.items() if not name.startswith(PACKAGE))
         folders = (_local_folder(spec) for spec in specs)
-        return tuple(folder for folder in folders if folder and (self.root / folder).is_dir())
+        return tuple(folder for folder in folders if folder and os.path.isdir(self.root / folder))  # noqa: PTH112 (never raises)
 
     def embedded(self) -> tuple[str, str] | None:
         """The folder and version of a copy of the package in `Packages`."""
@@ -50,7 +52,8 @@ class Packages:
     def installed(self, project: Project) -> Installed:
         found = self._declared() or _vendored(project)
         if found is None:
-            return Installed(None, f"{MANIFEST} does not name {PACKAGE}")
+            is_broken = any(finding.path == MANIFEST for finding in self.findings)
+            return Installed(None, f"{MANIFEST} {'cannot be read' if is_broken else f'does not name {PACKAGE}'}")
         engine = found.release and _table(self.locked.get(found.release.engine)).get("version")
         if found.release and isinstance(engine, str) and _numbers(engine) > _numbers(found.release.engine_version):
             return replace(found, release=replace(found.release, engine_version=engine))
@@ -81,16 +84,23 @@ class Packages:
         return isinstance(wanted, str) and (not release_for(wanted) or _numbers(locked) < _numbers(wanted))
 
     def _json(self, path: str) -> dict[str, Any]:
-        if not (self.root / path).is_file():
+        if not os.path.isfile(self.root / path):  # noqa: PTH113 (never raises)
             return {}
+        content = b""
         try:
-            return _table(json.loads((self.root / path).read_bytes()))
+            content = (self.root / path).read_bytes()
+            return _table(json.loads(content))
         except (OSError, ValueError, RecursionError) as failure:
-            where = Location(path, getattr(failure, "lineno", 1))
-            message = f"This is not readable JSON, so no ML-Agents release was taken from it: {failure}."
-            finding = warning("malformed-asset", where, message, "Correct it, or restore it from version control.")
-            self.findings += [] if finding in self.findings else [finding]
-            return {}
+            finding = merge_conflict(path, content) or _not_json(path, failure)
+        if finding not in self.findings:
+            self.findings.append(finding)
+        return {}
+
+
+def _not_json(path: str, failure: Exception) -> Finding:
+    where = Location(path, getattr(failure, "lineno", 1))
+    message = f"This is not readable JSON, so no ML-Agents release was taken from it: {failure}."
+    return warning("malformed-asset", where, message, "Correct it, or restore it from version control.")
 
 
 def _table(value: object) -> dict[str, Any]:
@@ -110,6 +120,8 @@ def _local_folder(spec: object) -> str | None:
     if not isinstance(spec, str) or not spec.startswith("file:") or "\0" in spec:
         return None
     folder = spec.removeprefix("file:").replace("\\", "/").rstrip("/")
+    if PureWindowsPath(folder.lstrip("/")).is_absolute():
+        return folder.lstrip("/")
     return folder.removeprefix("../") if folder.startswith("../") else str(PurePosixPath("Packages", folder))
 
 

@@ -29,6 +29,11 @@ class Field:
         """Oldest first."""
         return (*self.was, self.name)
 
+    @cached_property
+    def introductions(self) -> tuple[tuple[str, str], ...]:
+        """Each name, with the release that first wrote it."""
+        return tuple(zip(self.names, (self.since, *self.was.values()), strict=True))
+
     def key_in(self, fields: Mapping[str, Any]) -> str | None:
         """The newest of its names that the block has."""
         if self.name in fields:

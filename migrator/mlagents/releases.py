@@ -111,10 +111,23 @@ def release_for(version: str) -> Release | None:
     return max(exact or spelled or earlier, default=None)
 
 
+@functools.cache
 def _spellings(release: Release) -> set[str]:
-    bare = release.name.partition("-")[0]
-    early = {f"{bare}-preview"} if bare.startswith("0.") else set()
-    return {release.name, bare, bare.removesuffix(".0"), *early}
+    """With its suffix, without that suffix's number, or without it; `2.2` also where the series has no `2.2.0`."""
+    bare, dash, suffix = release.name.partition("-")
+    series = bare.rpartition(".")[0]
+    spellings = {release.name, bare, bare + dash + suffix.partition(".")[0]}
+    if first_release_with(series).name.partition("-")[0] == bare:
+        spellings.add(series)
+    if suffix.startswith(("preview", "exp")) or bare.startswith("0."):
+        spellings |= {f"{bare}-preview", f"{bare}-exp"}
+    return spellings
+
+
+@functools.cache
+def first_release_with(version: str) -> Release:
+    """The earliest release that is `since` that version."""
+    return next(release for release in RELEASES if release.since(version))
 
 
 def release(name: str) -> Release:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from migrator.mlagents.components import BY_GUID, COMPONENTS
 from migrator.mlagents.layouts import Layout
-from migrator.mlagents.releases import RELEASES, Release, release
+from migrator.mlagents.releases import RELEASES, Release, first_release_with, release
 from migrator.unity.asset import Asset, AssetError
 from migrator.unity.project import Project
 
@@ -14,12 +14,12 @@ _UPGRADED_AGENT = re.compile(rb"\n  hasUpgradedFromAgentParameters: \d\r?\n  Max
 
 
 def _first_with(version: str) -> int:
-    return next(place for place, one in enumerate(RELEASES) if one.since(version))
+    return RELEASES.index(first_release_with(version))
 
 
 def _introductions(layout: Layout) -> Iterator[tuple[bytes, int]]:
     for known in layout.fields:
-        for name, since in zip(known.names, (known.since, *known.was.values()), strict=True):
+        for name, since in known.introductions:
             yield name.encode(), _first_with(since)
         yield from _introductions(known.inner) if known.inner else ()
 

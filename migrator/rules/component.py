@@ -1,6 +1,7 @@
 """One package component on its way through the rules."""
 
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from migrator.context import Context
@@ -27,6 +28,11 @@ class Component:
     def release(self) -> Release:
         return self.context.target.release
 
+    @property
+    def own_fields(self) -> frozenset[str]:
+        """The top-level keys of the user's subclass, which may look like ones that the package once had."""
+        return self.context.identity.own_fields(self.document.script)
+
     def at(self, *keys: str) -> Location:
         return self.document.location(*keys)
 
@@ -36,5 +42,6 @@ class Component:
     def insert(self, block: Block, layout: Layout, new: Field, value: Any) -> None:
         """Adds a field where Unity writes it: after the nearest earlier field that the block has."""
         earlier = (known.key_in(block) for known in reversed(layout.fields[: layout.fields.index(new)]))
-        previous = next(filter(None, earlier), None) or next((key for key in _LAST_EDITOR_KEYS if key in block), None)
+        candidates = (key for key in chain(earlier, _LAST_EDITOR_KEYS) if key in block)
+        previous = next((key for key in candidates if key not in self.own_fields), None)
         block.insert_after(previous, name_in(new, self.release), value)

@@ -1,11 +1,13 @@
 """Brings a component to the target's layout: renamed, new and removed fields. A key that no release had is kept."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from migrator.findings import note, warning
 from migrator.mlagents.components import BRAIN_PARAMETERS, BY_GUID
 from migrator.mlagents.hooks import SIZES, SPACE, SPEC, SPEC_FLAG, has_spec, old_fields, spec_actions
-from migrator.mlagents.layouts import EARLIEST, Field, Layout, default_of, is_in, name_in
+from migrator.mlagents.layouts import Field, Layout, default_of, is_in, name_in
+from migrator.mlagents.releases import first_release_with
 from migrator.rules.component import Component
 from migrator.rules.kept_behaviour import value_that_keeps_behaviour
 from migrator.unity.intact import truncated
@@ -19,14 +21,17 @@ def apply(component: Component) -> None:
     if script.guid == layout.former_guid and script.guid in BY_GUID:
         component.fields["m_Script"] = script._replace(guid=layout.guid).as_value()
         component.changed(RULE, f"Pointed {layout.name} at its script's new GUID", "m_Script")
+    if not component.document.text.endswith("\n"):
+        _require_last_fields(component)
     _conform(component, component.fields, layout, ())
     if component.fields != component.document.script_fields:
-        _put_in_order(component.fields, layout)
+        _put_in_order(component)
 
 
-def _put_in_order(block: Block, layout: Layout) -> None:
+def _put_in_order(component: Component) -> None:
     """Builds from between two releases wrote some fields in other places. Keys of no layout keep theirs."""
-    wanted = [key for known in layout.fields if (key := known.key_in(block))]
+    block, own = component.fields, component.own_fields
+    wanted = [key for known in component.layout.fields if (key := known.key_in(block)) and key not in own]
     if wanted != [key for key in block if key in wanted]:
         next_key = iter(wanted).__next__
         entries = [(moved := next_key() if key in wanted else key, block[moved]) for key in block]
@@ -35,8 +40,11 @@ def _put_in_order(block: Block, layout: Layout) -> None:
 
 
 def _conform(component: Component, block: Block, layout: Layout, parents: tuple[str, ...]) -> None:
+    own = () if parents else component.own_fields
     for known in layout.fields:
         key = known.key_in(block)
+        if key in own:
+            continue
         if key is None:
             # The action spec is a rule of its own, which can be skipped.
             if is_in(known, component.release) and not (layout is BRAIN_PARAMETERS and known.name in (SPEC, SPEC_FLAG)):
@@ -52,8 +60,6 @@ def _conform(component: Component, block: Block, layout: Layout, parents: tuple[
 
 def _add(component: Component, block: Block, layout: Layout, known: Field, parents: tuple[str, ...]) -> None:
     name = name_in(known, component.release)
-    if known.since == EARLIEST and not component.document.text.endswith("\n"):
-        raise truncated(component.document.asset, f"it ends before the {name} of its last component")
     if known.inner:
         component.insert(block, layout, known, Block())
         _conform(component, block[name], known.inner, (*parents, name))
@@ -66,6 +72,24 @@ def _add(component: Component, block: Block, layout: Layout, known: Field, paren
         value, reason = kept, f"as {kept}, since its default would change behaviour"
     component.insert(block, layout, known, value)
     component.changed(RULE, f"Added {name} {reason}", *parents)
+
+
+def _require_last_fields(component: Component) -> None:
+    """Unity ends each file with a line ending. Without one, a missing field may have been cut off."""
+    layout, written = component.layout, component.document.script_fields
+    saved_with = max(map(first_release_with, (layout.since, *_introductions(layout, written))))
+    for known in layout.fields:
+        key = known.key_in(written)
+        is_missing = key is None or (key == next(reversed(written)) and written[key] == "" != known.default)
+        if is_missing and is_in(known, saved_with) and not known.removed_in:
+            raise truncated(component.document.asset, f"it ends before the {known.name} of its last component")
+
+
+def _introductions(layout: Layout, block: Block) -> Iterator[str]:
+    for known in layout.fields:
+        yield from (since for name, since in known.introductions if name in block)
+        if known.inner and isinstance(inner := block.get(known.name), Block):
+            yield from _introductions(known.inner, inner)
 
 
 def _remove(component: Component, block: Block, known: Field, parents: tuple[str, ...]) -> None:

@@ -1,13 +1,13 @@
 """Runs rules over a project, a stage at a time, and keeps each source in step with the assets that override it."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from migrator.context import Context
-from migrator.findings import Finding, Location, error
+from migrator.findings import Finding, Location
 from migrator.results import Change, FileWrite
+from migrator.rules.holding import held_back, sources_to_hold
 from migrator.rules.rewrite import Rewrite
 from migrator.spool import Spool, Stored
 from migrator.unity.asset import AssetError, malformed
@@ -110,21 +110,10 @@ class Migration:
 
     def sources_to_hold(self) -> dict[str, Finding]:
         """The sources whose overrides, in an asset that cannot be written, would stop working."""
-        project, held = self._as_read.project, dict[str, Finding]()
-        retired = set[str]().union(*self.retired.values())
-        for path in project.assets if retired else ():
-            if path not in self.failed and self.may_write(path):
-                continue
-            try:
-                content = project.read(path)
-            except AssetError:
-                continue
-            is_binary = content.startswith(b"\0")
-            if overridden := {one for one in retired if _overrides(content, one, is_binary)}:
-                for source in self.retired.keys() if is_binary else project.used_by(path) & self.retired.keys():
-                    if source != path and self.retired[source] & overridden:
-                        held.setdefault(source, _held_back(source, path))
-        return held
+        if not self.retired:
+            return {}
+        unwritable = (path for path in self._as_read.project.assets if path in self.failed or not self.may_write(path))
+        return sources_to_hold(self._as_read, self.retired, unwritable)
 
 
 def migrate(context: Context, stages: Sequence[Stage]) -> Migration:
@@ -140,18 +129,7 @@ def migrate(context: Context, stages: Sequence[Stage]) -> Migration:
         failed = held | migration.failed
 
 
-def _overrides(content: bytes, path: str, is_binary: bool) -> bool:
-    prefix = b"" if is_binary else b"propertyPath: '?"
-    return re.search(prefix + b"(?i:%s)" % re.escape(path.encode()), content) is not None
-
-
-def _held_back(source: str, dependent: str) -> Finding:
-    message = f"This file was held back: {dependent} cannot be rewritten, and its overrides would stop working."
-    return error("held-back", Location(source), message, "Repair that file, or stop excluding it, then run again.")
-
-
 def _blamed_on(path: str, finding: Finding) -> Finding:
     if finding.path == path:
         return finding
-    message = f"This file was held back: it takes values from {finding.path}:{finding.line}. {finding.message}"
-    return error("held-back", Location(path), message, "Repair that file, then run again.")
+    return held_back(path, f"it takes values from {finding.path}:{finding.line}. {finding.message}", "Repair that file")

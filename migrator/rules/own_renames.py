@@ -2,6 +2,7 @@
 
 from migrator.context import Context
 from migrator.mlagents.components import AGENT
+from migrator.mlagents.hooks import step_limit_key
 from migrator.rules.field_renames import RULE
 from migrator.rules.rewrite import Rewrite
 from migrator.unity.asset import Document
@@ -16,24 +17,26 @@ def listed_renames(context: Context, script: str) -> dict[str, str]:
 
 def renames_of(context: Context, document: Document) -> dict[str, str]:
     """New names by old ones."""
-    is_agent = context.identity.layout_of(document) is AGENT
-    classes = context.identity.own_classes(document.script) if is_agent else ()
+    return _declared_renames(context, document) | listed_renames(context, document.script)
+
+
+def _declared_renames(context: Context, document: Document) -> dict[str, str]:
+    """Without the old names that a field has again, or that stand for one of the package's."""
+    identity = context.identity
+    classes = identity.own_classes(document.script) if identity.layout_of(document) is AGENT else ()
     declared = {old: new for one in classes for old, new in one.former_names.items()}
-    if declared:
-        in_use = {member["name"] for one in classes for member in one.members} | {one.name for one in AGENT.fields}
-        declared = {old: new for old, new in declared.items() if old not in in_use}
-    return declared | listed_renames(context, document.script)
+    if not declared:
+        return {}
+    in_use = {*identity.own_fields(document.script), *(one.name for one in AGENT.fields)}
+    return {old: new for old, new in declared.items() if old not in (*in_use, step_limit_key(document.script_fields))}
 
 
 def apply(context: Context, rewrite: Rewrite, document: Document) -> None:
     for old, new in renames_of(context, document).items():
-        if (
-            old in document.script_fields
-            and old in (fields := rewrite.edit_script_fields(document))
-            and new not in fields
-        ):
-            fields.rename(old, new)
-            is_listed = old in listed_renames(context, document.script)
-            rewrite.retires.update([old] if is_listed else [])
-            source = "migrate.toml lists" if is_listed else "the agent's script declares"
-            rewrite.changed(RULE, document.location(old), f"Renamed {old} to {new}, as {source}")
+        if old not in document.script_fields or new in (fields := rewrite.edit_script_fields(document)):
+            continue
+        fields.rename(old, new)
+        if is_listed := old in listed_renames(context, document.script):
+            rewrite.retires.add(old)
+        source = "migrate.toml lists" if is_listed else "the agent's script declares"
+        rewrite.changed(RULE, document.location(old), f"Renamed {old} to {new}, as {source}")

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
 
 # tree-sitter drops the #else branch of a conditional, so the directives go and both branches stay.
 _DIRECTIVE = re.compile(rb"(?m)^[ \t]*#.*$")
+_SERIALIZING = {"SerializeField", "SerializeReference", "FormerlySerializedAs"}
 _CONTAINERS = ("compilation_unit", "declaration_list", "ERROR")
 
 
@@ -26,6 +27,8 @@ class Member(TypedDict):
     type: str
     line: int
     is_static: bool
+    saved_as: str
+    """The key under which Unity serializes it; empty if it does not."""
     attributes: list[Attribute]
 
 
@@ -89,14 +92,26 @@ def _members(node: "Node") -> Iterator[Member]:
     attributes = [
         _attribute(one) for listed in _children(node, "attribute_list") for one in _children(listed, "attribute")
     ]
+    modifiers = set(map(_text, _children(node, "modifier")))
+    is_static, is_saved = bool(modifiers & {"static", "const"}), _is_saved(node, modifiers, attributes)
     for one in named:
+        name = _text(one.child_by_field_name("name")).removeprefix("@")
+        key = f"<{name}>k__BackingField" if node.type == "property_declaration" else name
         yield Member(
-            name=_text(one.child_by_field_name("name")).removeprefix("@"),
+            name=name,
             type=_text(typed.child_by_field_name("type")),
             line=one.start_point[0] + 1,
-            is_static=any(_text(modifier) in ("static", "const") for modifier in _children(node, "modifier")),
+            is_static=is_static,
+            saved_as=key if is_saved else "",
             attributes=attributes,
         )
+
+
+def _is_saved(node: "Node", modifiers: set[str], attributes: list[Attribute]) -> bool:
+    marks = {attribute["name"] for attribute in attributes}
+    if modifiers & {"static", "const", "readonly"} or "NonSerialized" in marks:
+        return False
+    return bool(marks & _SERIALIZING) or ("public" in modifiers and node.type == "field_declaration")
 
 
 def _attribute(node: "Node") -> Attribute:

@@ -6,7 +6,7 @@ from migrator.findings import Location, error
 from migrator.unity.asset import Asset, AssetError, Document
 from migrator.unity.instances import Instance, Override
 from migrator.unity.values import Block, Items, Reference, as_block, editable_copy
-from migrator.unity.yaml_parse import ParseError, parse
+from migrator.unity.yaml_parse import REPEATED, ParseError, parse
 from migrator.unity.yaml_write import Style, same, write_changed, write_new
 
 
@@ -116,9 +116,16 @@ def _proved(text: str, planned: Block, document: Document) -> str:
         parsed: Any = parse(text)
     except ParseError:
         parsed = None
-    if not same(parsed, planned):
+    if not same(parsed, planned) and _as_written(parsed) != _as_written(planned):
         raise _unproved(document.location())
     return text
+
+
+def _as_written(value: Any) -> Any:
+    """Keys in order and without the marks of repeats, which an edit before them changes."""
+    if isinstance(value, dict):
+        return tuple((key.partition(REPEATED)[0], _as_written(item)) for key, item in value.items())
+    return list(map(_as_written, value)) if isinstance(value, list) else value
 
 
 def _unproved(where: Location) -> AssetError:

@@ -53,6 +53,11 @@ class Override:
         return entry
 
     @property
+    def key(self) -> str:
+        """The top-level field that the path starts with."""
+        return self.path.partition(".")[0]
+
+    @property
     def value(self) -> str:
         return str(self._fields.get("value", ""))
 

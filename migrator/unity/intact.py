@@ -3,7 +3,7 @@
 import re
 
 from migrator.findings import Finding, Location, error, warning
-from migrator.unity.asset import FILE_IDS, Asset, AssetError
+from migrator.unity.asset import FILE_IDS, MONO_BEHAVIOUR, PREFAB_INSTANCE, Asset, AssetError, Document
 
 MAX_ASSET_BYTES = 512 << 20
 LFS_POINTER = b"version https://git-lfs"
@@ -11,6 +11,10 @@ BOM = b"\xef\xbb\xbf"
 
 _CONFLICT = re.compile(rb"\n(?:<{7}|>{7})[ \r\n]")
 _LISTED = re.compile(rb"\n  - (?:component|\d+): \{fileID: (-?\d{1,20})\}")
+_ALWAYS_WRITTEN = {
+    MONO_BEHAVIOUR: (b"\n  m_Script:",),
+    PREFAB_INSTANCE: (b"\n  m_SourcePrefab:", b"\n  m_ParentPrefab:"),
+}
 _RESTORE = "Restore it from version control, then run again. The file was left as it is."
 
 
@@ -72,10 +76,17 @@ def _require_whole(asset: Asset) -> None:
     if missing := set(_LISTED.findall(asset.content)).difference(FILE_IDS.findall(asset.content), [b"0"]):
         raise truncated(asset, f"a GameObject lists component {min(missing).decode()}, which the file does not hold")
     try:
-        if not asset.content.endswith(b"\n"):
-            asset.document_at(len(asset.content) - 1).fields  # noqa: B018
+        is_whole = _is_whole(asset.document_at(len(asset.content) - 1))
     except AssetError:
-        raise truncated(asset, "it ends in the middle of an object") from None
+        is_whole = False
+    if not is_whole:
+        raise truncated(asset, "it ends in the middle of an object")
+
+
+def _is_whole(last: Document) -> bool:
+    if not last.type_name or not (last.asset.content.endswith(b"\n") or last.fields):
+        return False
+    return last.is_stripped or any(map(last.holds, _ALWAYS_WRITTEN.get(last.class_id, (b":",))))
 
 
 def truncated(asset: Asset, evidence: str, offset: int | None = None) -> AssetError:

@@ -7,7 +7,7 @@ from functools import cached_property
 from migrator.unity.asset import GAME_OBJECT, Asset
 from migrator.unity.instances import Instance, instances_in
 
-_STRIPPED = re.compile(rb" stripped\r?\n")
+_STRIPPED = re.compile(rb" stripped[ \t]*\r?\n")
 _OWNER = re.compile(rb"\n  m_GameObject: \{fileID: (-?\d{1,20})\}")
 _IN_INSTANCE = re.compile(rb"\n  m_Prefab(?:Instance|Internal): \{fileID: (-?[1-9]\d{0,19})\}")
 _FATHER = re.compile(rb"\n  m_Father: \{fileID: (-?\d{1,20})\}")

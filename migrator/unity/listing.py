@@ -1,6 +1,8 @@
 """Where a project starts, and which of its files Unity sees."""
 
 import os
+import stat
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -15,26 +17,34 @@ def is_hidden(name: str) -> bool:
     return name.startswith(".") or name.endswith(("~", ".tmp")) or name.lower() == "cvs"
 
 
+def has_settings(folder: Path) -> bool:
+    return (folder / "ProjectSettings").is_dir()
+
+
 def is_root(folder: Path) -> bool:
     # A folder named Assets inside a project has a .meta; the project's own has none.
-    return (folder / "Assets").is_dir() and (
-        (folder / "ProjectSettings").is_dir() or not (folder / "Assets.meta").exists()
-    )
+    return (folder / "Assets").is_dir() and (has_settings(folder) or not (folder / "Assets.meta").exists())
 
 
 def root_above(path: Path) -> Path | None:
     roots = [folder for folder in (path, *path.parents) if is_root(folder)]
-    with_settings = [root for root in roots if (root / "ProjectSettings").is_dir()]
-    enclosing = [root for root in with_settings if path.is_relative_to(root / "Assets")]
+    enclosing = [root for root in roots if has_settings(root) and path.is_relative_to(root / "Assets")]
     return next(iter(enclosing or roots), None)
 
 
 def roots_below(folder: Path) -> Iterator[Path]:
+    """An `Assets` folder without settings beside it may hold a repository's pictures, so the search goes on."""
     for parent, folders, _ in os.walk(folder):
         if "Assets" in folders and is_root(Path(parent)):
             yield Path(parent)
-            folders.clear()
+            folders[:] = [] if has_settings(Path(parent)) else [name for name in folders if name != "Assets"]
         folders[:] = sorted(name for name in folders if not is_hidden(name) and name not in _GENERATED_FOLDERS)
+
+
+def _is_link(entry: os.DirEntry[str]) -> bool:
+    if sys.platform == "win32" and entry.stat(follow_symlinks=False).st_reparse_tag == stat.IO_REPARSE_TAG_MOUNT_POINT:
+        return True  # a junction, which is how folders are usually linked there
+    return entry.is_symlink()
 
 
 class Listing:
@@ -59,7 +69,7 @@ class Listing:
         while pending:
             folder, is_linked = pending.pop()
             for entry in self._entries(folder):
-                path, is_link = f"{folder}/{entry.name}", entry.is_symlink()
+                path, is_link = f"{folder}/{entry.name}", _is_link(entry)
                 if is_hidden(entry.name) or (is_link and not self._follows(path)):
                     continue
                 if entry.is_dir():
@@ -71,7 +81,7 @@ class Listing:
 
     def _entries(self, folder: str) -> list[os.DirEntry[str]]:
         try:
-            with os.scandir(f"{self._root}/{folder}") as entries:
+            with os.scandir(os.path.join(self._root, folder)) as entries:  # noqa: PTH118 (quicker than a Path)
                 return sorted(entries, key=lambda entry: entry.name)
         except OSError as failure:
             self.findings.append(unreadable(folder, failure))
@@ -79,7 +89,7 @@ class Listing:
 
     def _follows(self, path: str) -> bool:
         link = self._root / path
-        if not link.exists():
+        if not os.path.exists(link):  # noqa: PTH110 (never raises)
             problem = "leads nowhere, or in a circle, so it was skipped"
         elif not self._claim(link):
             problem = "leads to files that the project already holds, so it was skipped"

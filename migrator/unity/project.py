@@ -92,7 +92,7 @@ class Project:
 
     def path_of(self, guid: str) -> str | None:
         """The file that a `.meta` gives this GUID. The file itself may be missing."""
-        paths = self._paths_by_guid.get(guid)
+        paths = self._paths_by_guid.get(guid) if guid else None
         return next((path for path in paths if path in self.files), paths[0]) if paths else None
 
     @cached_property

@@ -27,13 +27,14 @@ class ScriptClass:
 
     @property
     def former_names(self) -> dict[str, str]:
-        """From each name in a `[FormerlySerializedAs]` to the field's name today."""
+        """From each name in a `[FormerlySerializedAs]` to the field's key today."""
         return {
-            quoted[1]: member["name"]
+            quoted[1]: member["saved_as"]
             for member in self.members
+            if member["saved_as"]
             for attribute in member["attributes"]
             if attribute["name"] == "FormerlySerializedAs" and attribute["arguments"]
-            if (quoted := re.fullmatch(r'(?:\w+\s*:\s*)?@?"(\w+)"', attribute["arguments"][0]))
+            if (quoted := re.fullmatch(r'(?:\w+\s*:\s*)?@?"([\w<>]+)"', attribute["arguments"][0]))
         }
 
 
@@ -110,18 +111,10 @@ class Scripts:
         candidates = [
             (path, one) for path, one in self._named(name) if (name, one["namespace"]) != (heir.name, heir.namespace)
         ]
-        if qualifier:
-            visible = [pair for pair in candidates if f".{pair[1]['namespace']}".endswith(f".{qualifier}")]
-        else:
-            enclosing = [
-                pair
-                for pair in candidates
-                if f".{heir.namespace}.".startswith(f".{pair[1]['namespace']}.") or not pair[1]["namespace"]
-            ]
-            visible = sorted(enclosing, key=lambda pair: -len(pair[1]["namespace"]))
-            visible += [pair for pair in candidates if pair[1]["namespace"] in heir.usings]
-        found = visible or ([] if name in self._library else candidates)
-        return self._whole(*found[0]) if found else None
+        ranked = [(rank, *pair) for pair in candidates if (rank := _visibility(pair[1]["namespace"], heir, qualifier))]
+        if ranked:
+            return self._whole(*max(ranked, key=lambda entry: entry[0])[1:])
+        return self._whole(*candidates[0]) if candidates and name not in self._library else None
 
     def _whole(self, path: str, first: ClassOutline) -> ScriptClass:
         others = [
@@ -154,6 +147,15 @@ class Scripts:
             for name in self._declared_in(path):
                 paths[name].append(path)
         return paths
+
+
+def _visibility(namespace: str, heir: ScriptClass, qualifier: str) -> int:
+    """How strongly C# prefers a base class from this namespace: the innermost enclosing one, then a `using`; else 0."""
+    if qualifier:
+        return int(f".{namespace}".endswith(f".{qualifier}"))
+    if not namespace or f"{heir.namespace}.".startswith(f"{namespace}."):
+        return 2 + len(namespace)
+    return int(namespace in heir.usings)
 
 
 def _class_names(source: bytes) -> str:

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from migrator import spool
 from migrator.unity import project as project_module
-from tests.projects import HEADER, UnityProject, codes, game_object, instance, old_behavior, one_object
+from tests.projects import HEADER, UnityProject, behavior, codes, game_object, instance, old_behavior, one_object
 
 OLD = (HEADER + one_object(old_behavior())).encode()
 
@@ -59,6 +59,24 @@ def test_a_file_as_people_save_it_gives_the_same_result(project, saved):
     project.add("Läufer 日本.prefab", saved(OLD))
     assert not project.migrate().findings
     assert (project.assets / "Läufer 日本.prefab").read_bytes() == saved((project.assets / "Good.prefab").read_bytes())
+
+
+@pytest.mark.parametrize(
+    "whole",
+    [HEADER + one_object(behavior(device=0)), HEADER + instance(7, "Good.prefab", [(10, "m_InferenceDevice", 0)])],
+    ids=["component", "instance"],
+)
+def test_a_file_cut_within_any_line_is_never_written(project, whole):
+    (project.assets / "Good.prefab").write_text(HEADER + one_object(behavior()))
+    cuts = [end for end in range(len(whole) - 2) if whole[end - 1] != "\n"]
+    for end in cuts:
+        project.add(f"Cut{end}.prefab", whole[:end].encode())
+    assert not project.plan(to="2.0.1", skip=("convert-models",)).writes
+
+
+def test_a_file_cut_between_the_lines_of_an_instance_is_reported(project):
+    project.add("Level.unity", instance(7, "Good.prefab").partition("  m_SourcePrefab")[0])
+    assert codes(project.plan()) == ["truncated-asset"]
 
 
 def test_a_missing_final_newline_stays_missing(project):

@@ -1,9 +1,10 @@
 import os
+from pathlib import Path
 
 import pytest
 
 import migrator
-from migrator.selection import paths_by_project, select
+from migrator.selection import as_listed, paths_by_project, select
 from migrator.unity import project as project_module
 from migrator.unity.project import Project
 from migrator.unity.scripts import Scripts
@@ -60,6 +61,17 @@ def test_projects_are_found_above_and_below_a_path(project, tmp_path):
     assert paths_by_project([project.assets / "Art/Assets"]) == {project.root.resolve(): ["Assets/Art/Assets"]}
     with pytest.raises(migrator.MigrateError, match="2 Unity projects"):
         migrator.plan(tmp_path)
+
+
+def test_a_repositorys_own_assets_folder_hides_no_project(project, tmp_path):
+    (tmp_path / "Assets").mkdir()
+    for path in (tmp_path, tmp_path / "games"):
+        assert paths_by_project([path]) == {project.root.resolve(): ["."]}
+
+
+def test_a_path_takes_the_spelling_that_its_folders_list(project):
+    project.add("Levels/Cafe\u0301.unity", one_object())
+    assert as_listed(project.root, Path("assets/levels/caf\xe9.unity")) == "Assets/Levels/Cafe\u0301.unity"
 
 
 def test_a_path_outside_any_project_is_refused(tmp_path):

@@ -50,6 +50,11 @@ def test_a_preview_cannot_be_written(tmp_path):
     [
         ("1.8", "1.8.0-preview", False),
         ("2.2.1", "2.2.1-exp.1", False),
+        ("2.2", "2.2.1-exp.1", False),
+        ("2.0.0-exp", "2.0.0-exp.1", False),
+        ("3.0.0-exp", "3.0.0-exp.1", False),
+        ("1.8.0-exp", "1.8.0-preview", False),
+        ("1.0.2-preview", "1.0.2-preview", False),
         ("3.0.0", "3.0.0", False),
         ("2.0.7", "2.0.2", True),
     ],
@@ -83,6 +88,7 @@ def lock(version, source, **dependencies):
         ("3.0.0", lock("2.0.1", "registry"), "3.0.0"),
         ("file:../../sdk", {"../sdk/package.json": {"name": PACKAGE, "version": "1.9.1-preview"}}, "1.9.1-preview"),
         ("file:C:\\src\\ml-agents-release_3\\com.unity.ml-agents", {}, "1.1.0-preview"),
+        (f"file:{'x' * 300}/ml-agents-release_3", {}, "1.1.0-preview"),
         ("file:/src/ml-agents-0.15.1/com.unity.ml-agents", {}, "0.15.1"),
         (
             "file:../../gone",
@@ -98,6 +104,7 @@ def lock(version, source, **dependencies):
         "stale lock",
         "folder",
         "folder's tag",
+        "impossible folder",
         "folder's version",
         "engine",
         "git tag",
@@ -126,3 +133,20 @@ def test_a_broken_manifest_is_a_finding(tmp_path):
     (tmp_path / "Packages/manifest.json").write_text('{\n"dependencies": ')
     (finding,) = project.plan().findings
     assert (finding.path, finding.line) == ("Packages/manifest.json", 2)
+
+
+def test_a_manifest_in_conflict_is_named_as_such(tmp_path):
+    project = UnityProject(tmp_path, "2.0.1")
+    (tmp_path / "Packages/manifest.json").write_text("{\n<<<<<<< ours\n}\n")
+    plan = project.plan()
+    assert [(one.code, one.line) for one in plan.findings] == [("merge-conflict", 2)]
+    assert "cannot be read" in plan.installed_evidence
+
+
+def test_a_local_package_is_read_by_its_absolute_path(tmp_path):
+    library, project = UnityProject(tmp_path / "Library"), UnityProject(tmp_path / "Game")
+    script = library.add_script("Dog")
+    project.add_json("Packages/manifest.json", {"dependencies": {PACKAGE: "2.0.1", "dogs": f"file:{library.assets}"}})
+    project.add("A.prefab", one_object((script, "maxStep: 70")))
+    assert not project.migrate().findings
+    assert "MaxStep: 70" in project.text("A.prefab")

@@ -8,6 +8,7 @@ from migrator.mlagents import components
 from migrator.mlagents.components import BEHAVIOR, BUFFER, CAMERA, RAY_3D, RECORDER, REQUESTER, VECTOR
 from migrator.mlagents.layouts import defaults
 from migrator.mlagents.releases import RELEASES
+from migrator.unity.project import Project
 from migrator.unity.yaml_write import Style, write_new
 from tests.projects import UnityProject, behavior, codes, guid, ints, old_behavior, one_object
 
@@ -185,12 +186,64 @@ def test_an_agent_whose_script_is_out_of_reach_is_told_by_its_block(project):
 
 
 def test_renames_that_an_agent_declares(project):
-    body = '[FormerlySerializedAs("pace")] float speed; [FormerlySerializedAs("size")] float width; float size;'
+    body = '[FormerlySerializedAs("pace")] float speed; [FormerlySerializedAs("size")] float width; public float size;'
     project.add_script("Animal", body=body)
     script = project.add_script("Dog", "Animal")
     changes_to(
         project, (script, upgraded(0, 0, "pace: 2\nsize: 3")), (script, upgraded(0, 0, "speed: 2\nsize: 3")), to="1.0.0"
     )
+
+
+@pytest.mark.parametrize(
+    ("body", "before", "after"),
+    [
+        ('[SerializeField, FormerlySerializedAs("pace")] int m_Pace; public int pace => m_Pace;', "pace", "m_Pace"),
+        (
+            '[field: SerializeField, FormerlySerializedAs("pace")] int Pace { get; set; }',
+            "pace",
+            "<Pace>k__BackingField",
+        ),
+        ('[FormerlySerializedAs("<Pace>k__BackingField")] public int pace;', "<Pace>k__BackingField", "pace"),
+        ('[NonSerialized, FormerlySerializedAs("pace")] public int speed;', "pace", "pace"),
+    ],
+    ids=["a property has the old name", "to a property", "from a property", "not serialized"],
+)
+def test_a_declared_rename_ends_on_the_key_that_unity_writes(project, body, before, after):
+    script = project.add_script("Dog", body=body)
+    changes_to(project, (script, upgraded(0, 0, f"{before}: 2")), (script, upgraded(0, 0, f"{after}: 2")), to="1.0.0")
+
+
+def test_a_declared_rename_does_not_take_the_packages_step_limit(project):
+    script = project.add_script("Dog", body='[FormerlySerializedAs("maxStep")] public int patience;')
+    changes_to(project, (script, upgraded(0, 70).replace("MaxStep", "maxStep")), (script, upgraded(0, 70)), to="1.0.0")
+
+
+def test_an_agents_own_field_named_as_the_step_limit_is_reported_and_kept(project):
+    script = project.add_script("Dog", body="public int MaxStep;")
+    component = (script, "agentParameters:\n  maxStep: 500\nMaxStep: 0")
+    assert codes(changes_to(project, component, component, to="1.0.0")) == ["field-conflict"]
+
+
+def test_a_subclass_field_with_the_name_of_a_removed_one_is_kept(project):
+    script = project.add_script("Screen", "RenderTextureSensorComponent", "public int width;")
+    fields = "m_RenderTexture: {fileID: 0}\nm_SensorName: S\n%sm_ObservationStacks: 1\nm_Compression: 1\nwidth: 7"
+    changes_to(project, (script, fields % ""), (script, fields % "m_Grayscale: 0\n"), to="2.0.1")
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("agentParameters:\n  maxStep: 5\nbody: 1\nbody: 2", upgraded(5, 5, "body: 1\nbody: 2")),
+        (upgraded(0, 5, "maxStep: 2").replace("MaxStep", "maxStep"), upgraded(0, 5, "maxStep: 2")),
+    ],
+)
+def test_a_key_that_a_class_and_its_base_both_write(project, before, after):
+    changes_to(project, (AGENT, before), (AGENT, after), to="1.0.0")
+
+
+def test_a_component_without_a_script_is_no_script_with_a_broken_meta(project):
+    (project.assets / "Walker.cs.meta").write_text("fileFormatVersion: 2\n")
+    assert Project(project.root, use_cache=False).path_of("") is None
 
 
 def test_renames_that_the_settings_list(project):

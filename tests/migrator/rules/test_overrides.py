@@ -234,3 +234,43 @@ def test_quoted_paths_and_negative_ids(project):
     project.add("Level.unity", instance(7, "Base.prefab", [(-10, f"'{OLD_SIZES}.data[0]'", 5)]))
     project.migrate()
     assert f"propertyPath: '{BRANCHES}.data[0]'\n      value: 5\n" in project.text("Level.unity")
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        ("Middle.prefab", lambda text: text + "<<<<<<< ours\n"),
+        ("Middle.prefab", lambda text: "version https://git-lfs.github.com/spec/v1\n"),
+        ("Middle.prefab", lambda text: "\0\0\0\x09binary"),
+        ("Middle.prefab.meta", lambda text: text[:30]),
+        ("Base.prefab.meta", lambda text: text[:30]),
+    ],
+    ids=["conflict", "LFS pointer", "binary", "variant's meta", "source's meta"],
+)
+def test_a_source_is_held_back_while_the_way_to_an_override_is_broken(project, damage):
+    project.add("Base.prefab", one_object(old_behavior()))
+    project.add("Middle.prefab", instance(64, "Base.prefab"))
+    project.add("Level.unity", instance(7, "Middle.prefab", [(nested_id(64, 10), f"{OLD_SIZES}.data[0]", 5)]))
+    project.add("Agent.prefab", one_object(OLD_AGENT))
+    file, whole = project.assets / damage[0], project.text(damage[0])
+    file.write_bytes(damage[1](whole).encode())
+    plan = project.migrate()
+    assert [one.path for one in plan.findings if one.code == "held-back"] == ["Assets/Base.prefab"]
+    assert "MaxStep: 100" in project.text("Agent.prefab")
+    file.write_bytes(whole.encode())
+    assert not project.migrate().findings
+    assert overrides_in(project)[CONTINUOUS] == "5"
+
+
+def test_an_override_of_a_subclass_field_with_an_old_package_name_stays(project):
+    script = project.add_script("Eye", "CameraSensorComponent", "public int width;")
+    add_scene(project, (script, "m_Width: 84\nwidth: 2"), {"width": 3, "height": 4})
+    project.migrate()
+    assert overrides_in(project) == {"width": "3", "m_Height": "4"}
+
+
+def test_two_former_names_end_as_one_override(project):
+    body = '[FormerlySerializedAs("pace"), FormerlySerializedAs("tempo")] public int speed;'
+    add_scene(project, (project.add_script("Dog", body=body), NEW_AGENT[1]), {"pace": 1, "tempo": 2})
+    assert codes(project.migrate()) == ["override-conflict"]
+    assert project.text("Level.unity") == HEADER + instance(7, "Base.prefab", [(10, "speed", 2)])
