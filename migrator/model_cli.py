@@ -13,6 +13,7 @@ import click
 
 from migrator import report
 from migrator.checks.models import ModelFile, examine, read_facts, resolve_backends
+from migrator.checks.models.advice import advise_converting_alone
 from migrator.checks.models.examination import actions_to_run
 from migrator.command_support import (
     Group,
@@ -113,7 +114,8 @@ def check(
             if progress:
                 progress("Checking models", done, len(sources))
             result = examine(ModelFile(path, file), release, chosen, use_cache=not no_cache, is_policy=True)
-            findings = tuple(map(_strictly, result.findings)) if strict else result.findings
+            advised = advise_converting_alone(result.findings, result.facts, release)
+            findings = tuple(map(_strictly, advised) if strict else advised)
             plan.models.append(replace(result, findings=findings))
             plan.findings += findings
     report.render([plan], report_format, "check", quiet=quiet, verbose=verbose)

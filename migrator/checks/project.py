@@ -8,10 +8,12 @@ from migrator.checks.agents.assembly import HEURISTIC_ONLY, AssembledAgent, Asse
 from migrator.checks.agents.judgement import Judgement, UsedModel, backend_of, softened
 from migrator.checks.agents.surroundings import SHARING, Callers, Runners
 from migrator.checks.models import ModelFile, examine, read_facts, resolve_backends
+from migrator.checks.models.advice import TENSORFLOW_FAULTS, advise_converting_alone
 from migrator.checks.references import References, Use
 from migrator.context import Context
-from migrator.findings import Finding, Location, warning
+from migrator.findings import Finding, Location, error, warning
 from migrator.mlagents.agent_shape import Actions
+from migrator.mlagents.model_meta import fixed_batch
 from migrator.results import AgentResult, ModelResult
 from migrator.unity.asset import AssetError, malformed
 from migrator.unity.hierarchy import Scope
@@ -19,6 +21,8 @@ from migrator.unity.values import BadValueError, Reference
 
 _UNREADABLE_MODEL = ("lfs-pointer", "model-unreadable")
 _LEFTOVER = "Nothing to do: no agent uses this model. Only an old brain or a dead override still refers to it."
+_IN_TEXT_ASSET = "A script holds it as a TextAsset, which no upgrade relinks."
+_NOT_CONVERTED = "This upgrade leaves it in use: unless convert-models is skipped, a finding on its user says why."
 
 
 class Checked(NamedTuple):
@@ -125,8 +129,20 @@ class _Check:
             self._context.progress("Running models", done, len(self._demands))
             backends, use_cache = resolve_backends(self._backends, demand.backends), self._context.options.use_cache
             result = examine(self._model_file(path), self._release, backends, demand.actions, use_cache)
-            self.models[path] = replace(result, findings=tuple(_as_used(result.findings, demand.use)))
+            if demand.actions is not None and self._release.since("4.0"):
+                result = _with_batch(result, fixed_batch(self._context.view.read(f"{path}.meta")))
+            self.models[path] = replace(result, findings=tuple(self._as_used(result, demand.use)))
             self.findings += self.models[path].findings
+
+    def _as_used(self, model: ModelResult, use: Use) -> list[Finding]:
+        """A model that nothing loads cannot fail a run."""
+        findings = list(model.findings)
+        if use == "leftover":
+            return [_as_leftover(finding) for finding in findings if finding.code not in TENSORFLOW_FAULTS]
+        if use == "text" or self._context.is_upgrade:
+            why = _IN_TEXT_ASSET if use == "text" else _NOT_CONVERTED
+            findings = advise_converting_alone(findings, model.facts, self._release, why)
+        return softened(findings) if use in ("text", "unloaded") else findings
 
     def _model_file(self, path: str, scope: str = "") -> ModelFile:
         view = self._context.view
@@ -179,16 +195,27 @@ class _Check:
                 message = f"{path} holds the brains {', '.join(brains)}, and the behavior is named after none of them."
                 help = "Upgrade with `--to`: each brain then gets a model of its own, which is checked."
                 findings.append(warning("agent-unverified", kind.where, message, help))
+        backend = backend_of(kind.setup.device, self._release)
+        own_run = self.models[path].backends.get(backend)
+        if facts and own_run and own_run.status == "not-run" and "agent" in self._backends:
+            message = f"{path} was not run on {backend}, which stands in for this agent's device."
+            findings.append(warning("agent-unverified", kind.where, message, "Run again where that backend works."))
         return UsedModel(path, facts, (*findings, *self.models[path].findings), is_present=True)
 
 
-def _as_used(findings: Iterable[Finding], use: Use) -> list[Finding]:
-    """A model that nothing loads cannot fail a run."""
-    if use != "leftover":
-        return softened(findings) if use == "unloaded" else list(findings)
-    return [
-        replace(finding, severity="warning")
-        if finding.code in _UNREADABLE_MODEL
-        else replace(finding, severity="note", help=_LEFTOVER)
-        for finding in findings
-    ]
+def _with_batch(model: ModelResult, size: int | None) -> ModelResult:
+    """The model as it is imported, if its import settings fix the batch."""
+    if size is None or model.facts is None:
+        return model
+    inputs = tuple(replace(tensor, shape=(size, *tensor.shape[1:])) for tensor in model.facts.inputs)
+    message = f"The model's import settings fix the batch at {size}, so no other number of agents can decide together."
+    where, help = Location(model.path), "Select the model in Unity, and set the dynamic dimension batch back to -1."
+    finding = error("model-fixed-batch", where, message, help)
+    findings = softened([finding]) if size == 1 else [finding]
+    return replace(model, facts=replace(model.facts, inputs=inputs), findings=(*model.findings, *findings))
+
+
+def _as_leftover(finding: Finding) -> Finding:
+    if finding.code in _UNREADABLE_MODEL:
+        return replace(finding, severity="warning")
+    return replace(finding, severity="note", help=_LEFTOVER)

@@ -14,8 +14,9 @@ from migrator.unity.asset import MONO_BEHAVIOUR, PREFAB_INSTANCE, Document, refe
 from migrator.unity.hierarchy import Scope
 from migrator.unity.values import Reference
 
-Use = Literal["leftover", "unloaded", "script", "policy"]
-"""From the least to the most demanding. An unloaded model is assigned, as to a heuristic-only agent, but never run."""
+Use = Literal["leftover", "text", "unloaded", "script", "policy"]
+"""From the least to the most demanding. A text is a graph in a script's TextAsset field, which no upgrade converts.
+An unloaded model is a heuristic-only agent's."""
 
 _MODEL_SUFFIXES = (".onnx", ".nn", ".sentis")
 _MODEL_FIELDS = ("m_Model", "model", "graphModel")
@@ -36,6 +37,7 @@ class References:
     def __init__(self, context: Context) -> None:
         self._context, self._view = context, context.view
         self._is_graph: dict[str, bool] = {}
+        self._irrelevant: set[bytes] = set()
         self._ids: dict[str, tuple[int, ...]] = {}
 
     def model_path(self, reference: Reference) -> str | None:
@@ -64,10 +66,13 @@ class References:
         """Every reference to a model. One that an agent uses counts as a leftover here: the agent speaks for it."""
         asset = file.asset
         for found in _IMPORTED.finditer(asset.content):
+            if found[0] in self._irrelevant:
+                continue
             reference = reference_in(found)
             path = (self.model_path(reference) or "").lower()
             is_model = path.endswith(_MODEL_SUFFIXES) or (not path and reference.file_id == NAMED_ID)
             if not is_model and not path.endswith(".bytes"):
+                self._irrelevant.add(found[0])
                 continue
             document = asset.document_at(found.start())
             holder, key, where = self._holder(file, document, found.start())
@@ -79,9 +84,7 @@ class References:
         if document.class_id != PREFAB_INSTANCE:
             found = _KEY_BEFORE.search(file.asset.content[max(offset - _LONGEST_KEY, 0) : offset])
             key = found[1].decode() if found else ""
-            if file.asset.as_read:
-                return document, key, document.location(key)
-            return document, key, Location(file.asset.path, file.asset.line_at(offset))
+            return document, key, _line_as_read(document, offset)
         instance = file.links.instances.get(document.file_id)
         overrides = instance.overrides if instance else []
         place = bisect(overrides, offset, key=lambda override: override.start)
@@ -100,7 +103,7 @@ class References:
         if self._is_ours(holder) and not (has_brains and _is_brain(holder)):
             return "leftover"
         # A TextAsset field can hold no converted model, and since brains went nothing in the package reads one.
-        return "unloaded" if is_graph and not has_brains else "script"
+        return "text" if is_graph and not has_brains else "script"
 
     def _is_ours(self, holder: Document | None) -> bool:
         return holder is not None and (_is_brain(holder) or self._context.identity.layout_of(holder) is BEHAVIOR)
@@ -116,6 +119,17 @@ class References:
         if path not in self._ids:
             self._ids[path] = main_object_ids(self._view.read(f"{path}.meta"))
         return self._ids[path]
+
+
+def _line_as_read(document: Document, offset: int) -> Location:
+    """The line of a reference, which may be an item of a list or lie deep in a field."""
+    asset = document.asset
+    before = asset.as_read.get(document.file_id) if asset.as_read else document
+    if before is document:
+        return Location(asset.path, asset.line_at(offset))
+    reference = asset.content[offset : asset.content.index(b"}", offset)]
+    found = before.asset.content.find(reference, before.start, before.end) if before else -1
+    return Location(asset.path, before.asset.line_at(found)) if before and found >= 0 else document.location()
 
 
 def _is_brain(document: Document) -> bool:

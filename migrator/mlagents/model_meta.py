@@ -1,4 +1,4 @@
-"""The file ID by which an asset must refer to a model. It follows from the model's `.meta`."""
+"""What a model's `.meta` decides: the file ID by which assets must refer to it, and the size of its batch."""
 
 import re
 
@@ -10,6 +10,12 @@ TEXT_ASSET_ID = 4900000
 _NUMBERED = re.compile(rb"\n +(-?\d{1,20}): main obj\s")
 _ANY_NUMBERED = re.compile(rb"\n +(114\d{5}): ")
 _IN_NAME_TABLE = re.compile(rb"first:\s+\d+: (-?\d{1,20})\s+second: main obj\s")
+_FIXED_BATCH = re.compile(rb"- name: batch\s+size: ([1-9]\d{0,8})\s")
+
+
+def fixed_batch(meta: bytes) -> int | None:
+    """Inference Engine's importer can replace a dynamic axis by a number."""
+    return int(found[1]) if (found := _FIXED_BATCH.search(meta)) else None
 
 
 def main_object_ids(meta: bytes) -> tuple[int, ...]:

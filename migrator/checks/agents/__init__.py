@@ -1,5 +1,5 @@
 """Agents as Unity would assemble them, and whether their models fit them."""
 
-from migrator.checks.agents.assembly import AssembledAgent, Assembler, assemble_agents
+from migrator.checks.agents.assembly import AssembledAgent, Assembler
 
-__all__ = ["AssembledAgent", "Assembler", "assemble_agents"]
+__all__ = ["AssembledAgent", "Assembler"]

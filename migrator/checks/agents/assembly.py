@@ -72,11 +72,6 @@ class AssembledAgent:
         return owner is not None and all(one.is_active for one in (owner, *owner.ancestors()))
 
 
-def assemble_agents(context: Context, path: str) -> list[AssembledAgent]:
-    """Raises `AssetError` if the file cannot be read. For many files, one `Assembler` saves work."""
-    return list(Assembler(context).agents(Scope(context.view, context.view.asset(path))))
-
-
 class Assembler:
     def __init__(self, context: Context) -> None:
         self._context, self._prefabs = context, Prefabs(context)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice, zip_longest
+from itertools import count, islice, zip_longest
 from typing import TypeVar
 
 from migrator.checks.agents.order import ties
@@ -37,7 +37,7 @@ class Need:
 
 def compare(shape: AgentShape, facts: ModelFacts) -> tuple[list[Mismatch], list[Need]]:
     """A mismatch holds whatever the unknown parts turn out to be."""
-    inputs = sorted(facts.observations.items(), key=lambda pair: _number(pair[0]))
+    inputs = _numbered_inputs(facts)
     observations = _one_input_each if facts.version == 3 else _joined_vectors
     sensors = [replace(one, shape=_ANY_IMAGE) if _is_unsized_image(one) else one for one in shape.sensors]
     results = [*observations(sensors, inputs), *_actions(shape, facts)]
@@ -50,10 +50,7 @@ def compare(shape: AgentShape, facts: ModelFacts) -> tuple[list[Mismatch], list[
 
 def in_model_order(shape: AgentShape, facts: ModelFacts) -> AgentShape:
     """Sensors whose order is not certain, put in the order that suits the model best."""
-    if facts.version == 3:
-        wanted = [facts.observations[name] for name in sorted(facts.observations, key=_number)]
-    else:
-        wanted = [facts.observations[name] for name in sorted(facts.observations, key=_number) if "visual" in name]
+    wanted = [size for _, size in _numbered_inputs(facts) if facts.version == 3 or len(size) == 3]
     sensors, upcoming = list[Sensor](), iter(wanted)
     for run in ties(shape.sensors):
         takers = sum(facts.version == 3 or len(sensor.shape or ()) == 3 for sensor in run)
@@ -61,6 +58,10 @@ def in_model_order(shape: AgentShape, facts: ModelFacts) -> AgentShape:
             sensors.append(run.pop(next((place for place, one in enumerate(run) if one.shape == needed), 0)))
         sensors += run
     return AgentShape(tuple(sensors), shape.actuators)
+
+
+def _numbered_inputs(facts: ModelFacts) -> list[Input]:
+    return sorted(facts.observations.items(), key=lambda pair: _number(pair[0]))
 
 
 def _is_unsized_image(sensor: Sensor) -> bool:
@@ -89,7 +90,8 @@ def _joined_vectors(sensors: Sequence[Sensor], inputs: list[Input]) -> Iterator[
         elif len(ranked[rank]) != len(taken[rank]):
             yield _all_of(ranked[rank], taken[rank], noun)
         elif rank == 3:
-            yield from _pairwise(zip(dict(taken[3]), ranked[3], strict=True), dict(inputs))
+            stems = (name.rpartition("_")[0] for name, _ in taken[3])
+            yield from _pairwise(zip(map("{}_{}".format, stems, count()), ranked[3], strict=True), dict(inputs))
         else:
             buffers = ((f"obs_{place}", one) for place, one in enumerate(sensors) if len(one.shape or ()) == 2)
             yield from _pairwise(buffers, dict(inputs))
@@ -177,8 +179,8 @@ def _actions(shape: AgentShape, facts: ModelFacts) -> Iterator[Mismatch | Need]:
 
 
 def _previous_actions(known: list[Actuator], facts: ModelFacts, has_unknown: bool) -> Iterator[Mismatch]:
-    previous, count = facts.input(names.PREVIOUS_ACTION), len(AgentShape((), tuple(known)).actions.branches)
-    if previous and previous.shape and previous.shape[-1] not in (None, count) and not has_unknown:
+    previous, branches = facts.input(names.PREVIOUS_ACTION), len(AgentShape((), tuple(known)).actions.branches)
+    if previous and previous.shape and previous.shape[-1] not in (None, branches) and not has_unknown:
         text = f"takes the last actions of {previous.shape[-1]} branches; this agent has {_joined(known)}."
         yield Mismatch(True, text, tuple(known), (names.PREVIOUS_ACTION,))
 

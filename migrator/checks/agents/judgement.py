@@ -17,6 +17,7 @@ from migrator.mlagents.releases import LAST_CONFIRMED, Release, release
 from migrator.results import AgentStatus
 
 _COMPUTE_SHADER, _CPU_OR_PIXEL_SHADER = 1, 3
+_LEAVE_OPEN = ("agent-unverified", "model-unverified", "device-throws")
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ class Judgement:
         if self._shape and not model.is_present:
             return "no-model"
         # Ignoring a finding does not make known what is not.
-        is_open = any(finding.code in ("agent-unverified", "model-unverified") for finding in findings)
+        is_open = any(finding.code in _LEAVE_OPEN and finding.severity != "error" for finding in findings)
         return "unverified" if is_open or not (self._shape and model.facts) else "ok"
 
     def _at(self, places: Iterable[Location]) -> Location:
@@ -130,7 +131,7 @@ class Judgement:
         yield from self._ties(shape)
         mismatches, needs = compare(shape, facts)
         reordered = in_model_order(shape, facts) if mismatches else shape
-        reasons = [] if is_complete(shape) else [one.why for one in self._setup.unknowns]
+        reasons = [] if _is_complete(shape) else [one.why for one in self._setup.unknowns]
         if reordered != shape and len(fewer := compare(reordered, facts)[0]) < len(mismatches):
             mismatches = fewer
             reasons.append("the model fits only if sensors with like names come in one of their possible orders")
@@ -195,7 +196,7 @@ class Judgement:
 
     def _inspector_only(self, facts: ModelFacts) -> Iterator[Finding]:
         """The Inspector counts in other ways than a running agent does."""
-        if self._mismatched or not self._shape or not is_complete(self._shape):
+        if self._mismatched or not self._shape or not _is_complete(self._shape):
             return
         listed, previous = self._setup.listed_actions, facts.input(names.PREVIOUS_ACTION)
         sizes = {names.CONTINUOUS: facts.continuous_size, names.DISCRETE: facts.discrete_size}
@@ -212,5 +213,5 @@ class Judgement:
             yield note("inspector-warning", self._where, message, "Nothing to do.")
 
 
-def is_complete(shape: AgentShape) -> bool:
+def _is_complete(shape: AgentShape) -> bool:
     return all(one.shape is not None for one in shape.sensors) and all(one.actions for one in shape.actuators)

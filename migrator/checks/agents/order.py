@@ -1,5 +1,6 @@
 """The order in which ML-Agents sorts sensors and actuators: by name, as .NET's invariant culture compares text."""
 
+import functools
 import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
@@ -13,6 +14,7 @@ _ALPHABET = ' !"#$%&()*,./:;?@[\\]^_`{|}~+<=>0123456789abcdefghijklmnopqrstuvwxy
 _RANKS = {character: rank for rank, character in enumerate(_ALPHABET)}
 
 
+@functools.lru_cache(maxsize=4096)
 def sort_key(name: str) -> tuple[tuple[int, ...], tuple[bool, ...]]:
     """Letters decide first, whatever their case; then lower case comes first."""
     letters = _letters(name)

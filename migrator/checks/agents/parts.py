@@ -7,6 +7,7 @@ from migrator.checks.agents.match3 import match3_actuator, match3_sensor
 from migrator.checks.agents.observables import observables_of
 from migrator.checks.agents.order import in_order
 from migrator.checks.agents.reading import Reading
+from migrator.checks.agents.resizing import ACTIONS, NEW_ACTUATOR, NEW_SENSOR, changes_by
 from migrator.checks.agents.sensors import SENSOR_COMPONENTS, own_vector, sensors_of
 from migrator.checks.agents.strangers import could_be_sensor, looks_like_sensor
 from migrator.context import Context
@@ -54,7 +55,7 @@ class Parts:
         self.agent = self._first(beside, components.AGENT)
         self.has_requester = self._first(beside, components.REQUESTER) is not None
 
-        self._add([self._own_actuator()])
+        self._add([self._own_actuator()])  # stays first
         if self.agent:
             self._add_observables(self.agent)
         below = self.behavior.is_on("m_UseChildSensors"), self.behavior.is_on("m_UseChildActuators")
@@ -63,6 +64,8 @@ class Parts:
         if owner and any(below):
             self._add_children(owner, (Sensor,) * below[0] + (Actuator,) * below[1])
         self._add(own_vector(self.behavior))
+        for script in beside:
+            self._allow_for_code(script)
 
     @property
     def shape(self) -> AgentShape:
@@ -133,6 +136,27 @@ class Parts:
         elif not sensors and not any(one.methods for one in classes):  # a stub; real agents override methods
             why = f"[Observable] members are switched on, and none could be read from {name}"
             self._add_unknown(Unknown(why, name), (Sensor,), where, presumed=[])
+
+    def _allow_for_code(self, script: Object) -> None:
+        """What a script may resize is no longer known, unless the settings declare that script."""
+        guid, where = script.document.script, script.document.location
+        changes = set(changes_by(self._context, guid))
+        if not changes or self._declared(guid):
+            return
+        name = self._script_name(guid)
+        unknown = Unknown(f"{name} sets sizes or adds components in code", name)
+        for place, part in enumerate(self._parts):
+            if isinstance(part, Sensor) and part.kind in changes:
+                self._parts[place] = replace(part, shape=None, arithmetic=unknown.why)
+                self.unknowns.append(unknown)
+        if ACTIONS in changes:
+            self._parts[0] = Actuator(self._parts[0].name, None, self._parts[0].set_at)
+            self.unknowns.append(unknown)
+        # A vector of size 0 in the file is no sensor yet.
+        if changes & {NEW_SENSOR, "vector"}:
+            self._add_unknown(unknown, (Sensor,), where(), presumed=[])
+        if NEW_ACTUATOR in changes:
+            self._add_unknown(unknown, (Actuator,), where(), presumed=[])
 
     def _add_children(self, owner: Object, kinds: tuple[type[Part], ...]) -> None:
         family = dict.fromkeys(owner.descendants())

@@ -6,6 +6,7 @@ from migrator.unity.asset import Document
 from migrator.unity.scripts import Lineage
 
 _SENSOR_LIKE = re.compile(r"sensor|actuator|perception|observ", re.IGNORECASE)
+_PLAIN_BASE = re.compile(r"Behaviou?r|Singleton")
 _CLASS_IDENTIFIER = re.compile(rb"\n  m_EditorClassIdentifier: ([\w.]+)::?([\w.:]+)")
 _UNITY_ASSEMBLIES = ("Unity.", "UnityEngine.", "Cinemachine")
 _UI_LIBRARIES = ("f70555f144d8491a825f0804e09c671c", "f5f67c52d1564df4a8936ccd202a3bd8")
@@ -31,8 +32,10 @@ _TELLING = {name.encode() for names in _TELLING_FIELDS.values() for name in name
 
 def could_be_sensor(component: Document, lineage: Lineage) -> bool:
     """Or an actuator. `lineage` is what the project holds of the script: nothing, or classes without their base."""
-    if lineage.classes:
-        return looks_like_sensor(component, lineage)
+    if lineage.classes and looks_like_sensor(component, lineage):
+        return True
+    if _PLAIN_BASE.search(lineage.beyond or ""):
+        return False
     content, start, end = component.asset.content, component.start, component.end
     identifier = _CLASS_IDENTIFIER.search(content, start, end)
     if identifier and identifier[1].decode().startswith(_UNITY_ASSEMBLIES) and b"MLAgents" not in identifier[2]:

@@ -3,13 +3,5 @@
 from migrator.checks.models.backends import resolve_backends
 from migrator.checks.models.examination import examine, read_facts
 from migrator.checks.models.model_file import ModelFile
-from migrator.mlagents.generations import loads_in, releases_that_load
 
-__all__ = [
-    "ModelFile",
-    "examine",
-    "loads_in",
-    "read_facts",
-    "releases_that_load",
-    "resolve_backends",
-]
+__all__ = ["ModelFile", "examine", "read_facts", "resolve_backends"]

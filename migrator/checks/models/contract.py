@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 
+from migrator.checks.models.advice import upgrade_command
 from migrator.checks.models.model_file import UNPLACED
 from migrator.findings import Finding, error, note, warning
 from migrator.mlagents import tensor_names as names
@@ -11,6 +13,11 @@ from migrator.mlagents.model_facts import ModelFacts, TensorFacts
 from migrator.mlagents.releases import LAST_CONFIRMED, Release
 
 _EXPORT_AGAIN = "Export the model again with the trainer that matches the package."
+_SUFFIXES = {
+    "onnx": (".onnx", "an ONNX model"),
+    "nn": (".nn", "a Barracuda model"),
+    "tensorflow": (".bytes", "a TensorFlow graph"),
+}
 
 
 def check_contract(facts: ModelFacts, release: Release, is_policy: bool) -> Iterator[Finding]:
@@ -37,7 +44,7 @@ def check_contract(facts: ModelFacts, release: Release, is_policy: bool) -> Iter
 def _refused(facts: ModelFacts, release: Release, refused: Refusal) -> Finding:
     message = f"ML-Agents {release} cannot load this model: {refused.reason}."
     if refused.is_too_old:
-        help = f"{conversion_command(facts, release)} converts it and relinks what refers to it, with no retraining."
+        help = f"{upgrade_command(facts, release)} converts it and relinks what refers to it, with no retraining."
         return error("model-too-old", UNPLACED, message, help if facts.generation else "Export it again as ONNX.")
     later = [other for other in releases_that_load(facts) if release < other]
     if not later:
@@ -47,10 +54,12 @@ def _refused(facts: ModelFacts, release: Release, refused: Refusal) -> Finding:
     return error("model-too-new", UNPLACED, f"{message} The lowest release that loads it is {later[0]}.", help)
 
 
-def conversion_command(facts: ModelFacts, release: Release) -> str:
-    """A converted model can have a memory only from 2.0."""
-    is_possible = release.since("2.0" if facts.memory_size else "1.0")
-    return f"`migrate Assets --to {release if is_possible else LAST_CONFIRMED}`"
+def check_suffix(facts: ModelFacts, path: str, is_policy: bool) -> Iterator[Finding]:
+    """This tool goes by a file's content, but Unity by its name. A script may load any format from a TextAsset."""
+    suffix, (right, title) = PurePosixPath(path).suffix.lower(), _SUFFIXES[facts.format]
+    if suffix != right and (suffix in (".onnx", ".nn") or (suffix == ".bytes" and is_policy)):
+        message = f"The file holds {title}, but Unity imports it by its suffix, {suffix}, and gets no model."
+        yield error("model-misnamed", UNPLACED, message, f"Give it the suffix {right}, and assign it again.")
 
 
 def _reads_action_kinds(facts: ModelFacts, release: Release) -> bool:
@@ -62,12 +71,24 @@ def _missing_tensors(facts: ModelFacts, release: Release) -> Iterator[Finding]:
         message = "The model has no output named continuous_actions, discrete_actions or action, so no agent can act."
         yield error("model-tensor-missing", UNPLACED, message, "Assign a model that an ML-Agents trainer exported.")
         return
-    yield from _missing_constants(facts, release)
+    missing = list(_missing_constants(facts, release))
+    yield from missing
+    if not (missing or facts.continuous_size or facts.discrete_size):
+        message = "The model's constants give it no actions, so no agent can act."
+        yield error("model-tensor-missing", UNPLACED, message, _EXPORT_AGAIN)
     if facts.discrete_size and not facts.input(names.MASKS):
         message = "The model has discrete actions but no action_masks input, so it may choose a masked action."
         yield warning("model-tensor-missing", UNPLACED, message, _EXPORT_AGAIN)
     if (facts.memory_size or 0) > 0:
         yield from _missing_memory(facts)
+    elif facts.memory_size == 0 and facts.output(names.MEMORY_OUT) and _memory_width(facts):
+        message = "The model has recurrent_in and recurrent_out but a memory_size of 0, so it never remembers."
+        yield error("model-shape-mismatch", UNPLACED, message, _EXPORT_AGAIN)
+
+
+def _memory_width(facts: ModelFacts) -> int:
+    memory = facts.input(names.MEMORY_IN)
+    return _width(memory) if memory and memory.shape else 0
 
 
 def _missing_constants(facts: ModelFacts, release: Release) -> Iterator[Finding]:
@@ -104,9 +125,12 @@ def _missing_memory(facts: ModelFacts) -> Iterator[Finding]:
 
 
 def _unknown_inputs(facts: ModelFacts) -> Iterator[Finding]:
-    prefixes = ("obs_",) if facts.version == 3 else ("vector_observation", "visual_observation_", "obs_")
+    prefixes = ("obs_",) if facts.version == 3 else ("vector_observation", "visual_observation_")
     filled = {*names.GENERATED_INPUTS, *facts.memories}
-    filled.update(name for name in facts.observations if name.startswith(prefixes))
+    for name, shape in facts.observations.items():
+        is_buffer = name.startswith("obs_") and len(shape) == 2
+        if is_buffer or name.startswith(prefixes):
+            filled.add(name)
     if unknown := [tensor.name for tensor in facts.inputs if tensor.name not in filled]:
         yield error(
             "model-input-unknown",

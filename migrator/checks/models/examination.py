@@ -6,7 +6,7 @@ from dataclasses import asdict, astuple, replace
 from typing import TYPE_CHECKING, Any
 
 from migrator.cache import Cache
-from migrator.checks.models.contract import check_contract
+from migrator.checks.models.contract import check_contract, check_suffix
 from migrator.checks.models.model_file import UNPLACED, ModelFile
 from migrator.findings import Finding, error, note, warning
 from migrator.mlagents.agent_shape import Actions
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from runtime import ModelError
 
 _TRY_IN_UNITY = "Try the model in the editor: this says nothing about whether Unity runs it."
+_OF_ONE_BACKEND = ("backend-disagrees", "model-run-failed")
 _SPOILS_ROLLOUT = ("model-tensor-missing", "model-input-unknown", "model-shape-mismatch")
 
 
@@ -48,7 +49,8 @@ def examine(
     results = dict.fromkeys(backends, BackendResult("not-run"))
     try:
         facts = examination.facts()
-        findings = list(check_contract(facts, release, is_policy or actions is not None))
+        is_policy = is_policy or actions is not None
+        findings = [*check_suffix(facts, file.path, is_policy), *check_contract(facts, release, is_policy)]
         is_usable = not any(found.code in _SPOILS_ROLLOUT and found.severity == "error" for found in findings)
         rollout = actions_to_run(facts, actions) if is_usable else None
         findings += examination.engine(facts, release)
@@ -155,7 +157,9 @@ class _Examination:
 
             result, findings = execution.execute(self._specimen, facts, backend, actions)
             # Which adapter there is, if any, and what else keeps a backend from running, can change at any time.
-            lasts = backend != "gpu" and result.status != "not-run"
+            # So can the library behind a backend's own failure.
+            is_backends_fault = any(found.code in _OF_ONE_BACKEND for found in findings)
+            lasts = backend != "gpu" and result.status != "not-run" and not is_backends_fault
             return [astuple(result), [astuple(found) for found in findings]], lasts
 
         result, findings = self._cached(f"run {backend} {actions}", execute)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from migrator.checks.models.contract import conversion_command
+from migrator.checks.models.advice import upgrade_command
 from migrator.checks.models.model_file import UNPLACED
 from migrator.checks.models.specimen import Specimen
 from migrator.findings import Finding, note, warning
@@ -11,7 +11,7 @@ from migrator.mlagents.releases import Release
 
 
 def explain_tensorflow(specimen: Specimen, facts: ModelFacts, release: Release) -> Iterator[Finding]:
-    help = f"{conversion_command(facts, release)} cures this: it converts the graph to ONNX, which needs no TensorFlow."
+    help = f"{upgrade_command(facts, release)} cures this: it converts the graph to ONNX, which needs no TensorFlow."
     if any(layer.op == "Multinomial" and "output_dtype" in layer.attributes for layer in specimen.model.source_layers):
         yield warning(
             "tensorflow-multinomial",

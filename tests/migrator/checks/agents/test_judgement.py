@@ -1,8 +1,9 @@
 import pytest
 
+from fixtures.make_models import onnx_policy
 from migrator.mlagents import components
-from tests.migrator.checks.agents.walkers import AN_AGENT, SIZE, Walkers, graded, message, rays, walker
-from tests.projects import behavior, instance, old_behavior, one_object
+from tests.migrator.checks.agents.walkers import AN_AGENT, NAMED_META, SIZE, Walkers, graded, message, rays, walker
+from tests.projects import behavior, instance, model_reference, old_behavior, one_object
 
 CAMERA = components.CAMERA.guid, "m_Width: 24\nm_Height: 20"
 BUFFER = components.BUFFER.guid, "m_SensorName: Foes\nm_ObservableSize: 4\nm_MaxNumObservables: 6"
@@ -160,3 +161,16 @@ def test_an_ignored_error_does_not_fail_the_agent_but_is_said(project):
     plan = project.check()
     assert (plan.agents[0].status, graded(plan), plan.ignored) == ("ok", {"errors-ignored": "note"}, 1)
     assert "observation-mismatch" in message(plan.agents[0], "errors-ignored")
+
+
+def test_a_device_that_may_throw_leaves_the_agent_unverified(tmp_path):
+    project = Walkers(tmp_path, "4.0.2")
+    project.add("Walker.prefab", walker(device=1, model=project.add_model("continuous.onnx")))
+    assert project.agent().status == "unverified"
+
+
+def test_images_are_numbered_from_0(project):
+    model = onnx_policy(sensors=[(20, 24, 3), (8,)], continuous=2, version=2)
+    project.add("Policy.onnx", model.replace(b"visual_observation_0", b"visual_observation_1"), NAMED_META)
+    project.add("Walker.prefab", walker(CAMERA, model=model_reference("Policy.onnx")))
+    assert "has no input visual_observation_0" in message(project.agent(), "observation-mismatch")

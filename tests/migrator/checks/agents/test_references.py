@@ -1,9 +1,11 @@
 import pytest
 
+import runtime
 from migrator.checks import project as checking
 from migrator.mlagents.model_meta import NAMED_ID, NUMBERED_ID, TEXT_ASSET_ID, main_object_ids
+from runtime.backends import gpu
 from tests.migrator.checks.agents.walkers import NAMED_META, Walkers, graded, message, walker
-from tests.projects import FIXTURES, behaviour, instance, model_reference, one_object
+from tests.projects import FIXTURES, behaviour, instance, model_reference, old_behavior, one_object
 
 NUMBERED_META = "ScriptedImporter:\n  fileIDToRecycleName:\n    11400000: main obj\n    11400002: model data\n"
 LEARNING_BRAIN = "8b23992c8eb17439887f5e944bf04a40"
@@ -108,3 +110,74 @@ def test_a_broken_model_is_an_error_only_where_an_agent_loads_it(project):
 def test_the_agent_backend_follows_each_agents_device(project):
     project.add("Walker.prefab", walker(model=project.add_model("continuous.onnx"), device=3))
     assert list(project.check(backends=("agent",)).models[0].backends) == ["cpu"]
+
+
+@pytest.mark.parametrize(
+    ("source", "name", "is_misnamed"),
+    [
+        ("continuous.onnx", "Policy.nn", True),
+        ("continuous.nn", "Policy.onnx", True),
+        ("continuous.onnx", "Policy.bytes", True),
+        ("continuous.onnx", "Policy.ONNX", False),
+    ],
+)
+def test_unity_imports_a_model_by_its_suffix(project, source, name, is_misnamed):
+    project.add(name, fixture(source), NAMED_META)
+    project.add("Walker.prefab", walker(model=model_reference(name)))
+    assert graded(project.agent()) == ({"model-misnamed": "error"} if is_misnamed else {})
+
+
+def test_a_reference_in_a_list_keeps_its_line_in_a_file_that_the_run_would_change(project):
+    script = project.add_script("Switcher", "MonoBehaviour")
+    spares = f"spares:\n- {{fileID: 0}}\n- {model_reference('Gone.onnx')}"
+    project.add("Walker.prefab", one_object(old_behavior(), (script, spares)))
+    plan = project.check()
+    (missing,) = (one for one in plan.findings if one.code == "model-missing")
+    assert plan.writes
+    assert missing.line == project.line("Walker.prefab", model_reference("Gone.onnx"))
+
+
+def helps(plan):
+    return {one.code: one.help for one in plan.findings if one.code in ("model-too-old", "tensorflow-ios")}
+
+
+def test_an_upgrade_never_advises_itself(project):
+    graph = project.add("Old.bytes", fixture("continuous_06.bytes"), "TextScriptImporter:\n")
+    reference = f"{{fileID: {TEXT_ASSET_ID}, guid: {graph}, type: 3}}"
+    brain = f"brainParameters:\n  vectorObservationSize: 8\nmodel: {reference}"
+    project.add("Brain.asset", behaviour(11400000, 0, LEARNING_BRAIN, brain))
+    project.add("Walker.prefab", walker(model=reference))
+    assert ["`migrate Assets --to 2.0.1`" in help for help in helps(project.check()).values()] == [True, True]
+    assert [help[:13] for help in helps(project.check(to="2.0.1")).values()] == ["Nothing to do"]
+    skipped = helps(project.check(to="2.0.1", skip=("convert-models",)))
+    assert ["`migrate-model convert" in help for help in skipped.values()] == [True, True]
+
+
+def test_no_upgrade_is_advised_for_a_graph_in_a_text_asset_field(project):
+    graph = project.add("Old.bytes", fixture("continuous_06.bytes"), "TextScriptImporter:\n")
+    fields = f"graph: {{fileID: {TEXT_ASSET_ID}, guid: {graph}, type: 3}}"
+    project.add("Loader.prefab", one_object((project.add_script("Loader", "MonoBehaviour"), fields)))
+    assert ["`migrate-model convert" in help for help in helps(project.check()).values()] == [True, True]
+
+
+def test_an_agent_whose_own_backend_did_not_run_is_unverified(project, monkeypatch):
+    def refuse(*_):
+        raise runtime.BackendUnavailableError("there is no adapter")
+
+    monkeypatch.setattr(gpu, "create", refuse)
+    model = project.add_model("continuous.onnx")
+    project.add("OnCpu.prefab", walker(model=model, device=3))
+    project.add("OnGpu.prefab", walker(model=model, device=1))
+    assert [agent.status for agent in project.check(backends=("agent",)).agents] == ["ok", "unverified"]
+
+
+@pytest.mark.parametrize(
+    ("size", "statuses"), [(-1, ["ok", "ok", "ok"]), (1, ["failed", "failed", "ok"]), (4, ["failed"] * 3)]
+)
+def test_import_settings_that_fix_the_batch(tmp_path, size, statuses):
+    project = Walkers(tmp_path, "4.0.0")
+    meta = f"{NAMED_META}  dynamicDimConfigs:\n  - name: batch\n    size: {size}\n"
+    project.add("Policy.onnx", fixture("continuous.onnx"), meta)
+    project.add("Walker.prefab", walker(model=model_reference("Policy.onnx")))
+    project.add("Arena.unity", instance(7, "Walker.prefab") + instance(8, "Walker.prefab"))
+    assert [agent.status for agent in project.check().agents] == statuses

@@ -1,7 +1,7 @@
 import pytest
 
 from migrator.mlagents import components
-from tests.migrator.checks.agents.walkers import AN_AGENT, graded, message, rays, sensors, walker
+from tests.migrator.checks.agents.walkers import AN_AGENT, Walkers, graded, message, rays, sensors, walker
 from tests.projects import ints
 
 OBSERVED = [("AttributeHandling: 0", "AttributeHandling: 2")]
@@ -125,3 +125,55 @@ def test_an_outline_without_members_proves_nothing(project, body, inputs, status
     project.add("Walker.prefab", walker(agent=agent, model=project.policy(*inputs), edits=OBSERVED))
     assert project.agent().status == status
     assert project.check(strict=True).exit_status("dry-run") == (status == "unverified")
+
+
+@pytest.mark.parametrize(
+    ("code", "model", "status"),
+    [
+        ("own.BrainParameters.VectorObservationSize = 4 + count;", {"sensors": [(35,), (12,)]}, "unverified"),
+        ("own.BrainParameters.VectorObservationSize += count;", {"sensors": [(35,), (8,)]}, "unverified"),
+        ("own.BrainParameters.VectorObservationSize = 12;", {"sensors": [(36,), (12,)]}, "failed"),
+        ("eyes.RaysPerDirection = 5;", {"sensors": [(55,), (8,)]}, "unverified"),
+        ("own.BrainParameters.ActionSpec = ActionSpec.MakeContinuous(3);", {"continuous": 3}, "unverified"),
+        ("gameObject.AddComponent<CameraSensorComponent>();", {"sensors": [(20, 24, 3), (35,), (8,)]}, "unverified"),
+        ("gameObject.AddComponent(typeof(ArmActuatorComponent));", {"continuous": 3}, "unverified"),
+        ("// own.BrainParameters.VectorObservationSize = 12;\n", {"sensors": [(35,), (12,)]}, "failed"),
+        ("if (own.BrainParameters.VectorObservationSize == 8) {}", {}, "ok"),
+        ("buffer.ObservableSize = 3;", {}, "ok"),
+    ],
+)
+@pytest.mark.parametrize("base", ["MonoBehaviour", "Creature"])
+def test_what_a_script_resizes_is_not_taken_from_the_file(project, code, model, status, base):
+    body = f"void Awake() {{ {code} }}"
+    project.add_script("Creature", "MonoBehaviour", body)
+    script = project.add_script("Setup", base, body if base == "MonoBehaviour" else "")
+    policy = project.policy(*model.get("sensors", [(35,), (8,)]), continuous=model.get("continuous", 2))
+    project.add("Walker.prefab", walker(rays(), (script, ""), model=policy))
+    assert project.agent().status == status
+
+
+def test_declaring_a_script_that_resizes_makes_the_file_count_again(project):
+    script = project.add_script("Runner", body="void Awake() { own.VectorObservationSize = 8; RequestDecision(); }")
+    project.add("Walker.prefab", walker(agent=(script, AN_AGENT[1]), model=project.policy((8,))))
+    assert "Runner sets sizes" in message(project.agent(), "agent-unverified")
+    project.settings("[scripts.Runner]")
+    assert project.agent().status == "ok"
+
+
+@pytest.mark.parametrize(
+    ("base", "fields", "status"),
+    [("VoxelGridBase", "", "unverified"), ("NetworkBehaviour", "", "ok"), ("Button", "m_Navigation: 1", "ok")],
+)
+def test_a_base_class_out_of_reach_may_be_a_sensor_whatever_its_name(project, base, fields, status):
+    project.add("Walker.prefab", walker((project.add_script("Eyes", base), fields), model=project.policy((8,))))
+    assert project.agent().status == status
+
+
+def test_before_0_12_a_render_texture_is_scaled(tmp_path):
+    project = Walkers(tmp_path, "0.11.0")
+    texture = project.add("View.renderTexture", "--- !u!84 &8400000\nRenderTexture:\n  m_Width: 256\n  m_Height: 256\n")
+    fields = f"renderTexture: {{fileID: 8400000, guid: {texture}, type: 2}}\nwidth: 24\nheight: 20"
+    model = project.add_model("camera.nn")
+    text = walker((components.RENDER_TEXTURE.guid, fields), continuous=0, branches=(3, 2), model=model)
+    project.add("Walker.prefab", text)
+    assert (project.agent().status, graded(project.agent())) == ("unverified", {"agent-unverified": "warning"})

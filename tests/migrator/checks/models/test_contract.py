@@ -147,3 +147,15 @@ def test_a_fixed_batch(size, version, severity):
     model = proto_of("continuous.onnx")
     model.graph.input[0].type.tensor_type.shape.dim[0].dim_value = size
     assert faults(verdict(model, version, ["cpu"])) == ([(severity, "model-fixed-batch")] if severity else [])
+
+
+@pytest.mark.parametrize(
+    ("name", "constant", "value", "code"),
+    [
+        ("continuous.onnx", "continuous_action_output_shape", 0, MISSING),
+        ("recurrent.onnx", "memory_size", 0, SHAPE),
+        ("continuous.onnx", "version_number", 2, "model-input-unknown"),
+    ],
+)
+def test_a_constant_that_leaves_part_of_the_graph_unused(name, constant, value, code):
+    assert faults(verdict(with_constant(proto_of(name), constant, [value]))) == [("error", code)]

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import runtime
 from fixtures.make_models import FOLDER
 from migrator.checks.models import ModelFile, read_facts
 from migrator.checks.models.examination import actions_to_run
@@ -108,3 +109,14 @@ def test_a_cached_verdict_imports_no_numerical_library():
     command = [sys.executable, "-c", script, FOLDER / "hybrid.onnx"]
     imported = [subprocess.check_output(command, text=True).strip() for _ in range(2)]
     assert imported == ["['numpy', 'onnx', 'runtime']", "[]"]
+
+
+@pytest.mark.usefixtures("cache")
+def test_a_backends_own_failure_is_not_remembered(monkeypatch):
+    def fail(*_):
+        raise runtime.RunError("this build of the library is broken")
+
+    with monkeypatch.context() as broken:
+        broken.setattr("runtime.backends.onnxruntime.create", fail)
+        assert faults(verdict(ONNX, backends=["onnxruntime"], use_cache=True)) == [("error", "model-run-failed")]
+    assert faults(verdict(ONNX, backends=["onnxruntime"], use_cache=True)) == []

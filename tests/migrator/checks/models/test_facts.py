@@ -3,7 +3,8 @@ from dataclasses import replace
 import pytest
 
 from fixtures.make_models import FOLDER, nn_policy
-from migrator.checks.models import ModelFile, loads_in, read_facts, releases_that_load
+from migrator.checks.models import ModelFile, read_facts
+from migrator.mlagents.generations import loads_in, releases_that_load
 from migrator.mlagents.model_facts import TensorFacts
 from migrator.mlagents.releases import release
 from tests.migrator.checks.models.graphs import fixture, network, proto_of
