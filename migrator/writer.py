@@ -7,14 +7,14 @@ import os
 import stat
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from migrator.findings import Finding, Location, MigrateError, error, warning
 from migrator.results import FileWrite, Plan
 
-__all__ = ["Applied", "apply"]
+__all__ = ["Applied", "apply", "apply_all"]
 
 LOCK_WAIT_SECONDS = 120
 # Unity imports neither a name that starts with a dot nor one that ends in .tmp.
@@ -35,10 +35,7 @@ class Applied:
 
 def apply(plan: Plan, warn: Callable[[Finding], None] | None = None) -> Applied:
     """Writes a plan's files. `warn` is called with any warning that a person should see before the first write."""
-    if plan.is_preview and plan.writes:
-        raise MigrateError(
-            f"{plan.root} is from before ML-Agents 1.0, so it needs a target. Choose one with --to, such as --to 4.0.0."
-        )
+    _refuse_preview(plan)
     root = plan.root.resolve()
     if not plan.writes and not _journal(root).exists():
         return Applied()
@@ -56,11 +53,29 @@ def apply(plan: Plan, warn: Callable[[Finding], None] | None = None) -> Applied:
     return Applied(written, (*warnings, *faults.values()), failed=bool(faults))
 
 
+def apply_all(plans: Sequence[Plan], warn: Callable[[Finding], None] | None = None) -> list[Applied]:
+    """Writes nothing if one plan is a preview, since the refusal would take the place of the others' report."""
+    for plan in plans:
+        _refuse_preview(plan)
+    return [apply(plan, warn) for plan in plans]
+
+
+def _refuse_preview(plan: Plan) -> None:
+    if plan.is_preview and plan.writes:
+        raise MigrateError(
+            f"{plan.root} is from before ML-Agents 1.0, so it needs a target. Nothing was written. "
+            "Choose one with --to, such as --to 4.0.0, or set `to` in its migrate.toml."
+        )
+
+
 def _write(root: Path, writes: list[FileWrite]) -> dict[str, Finding]:
     """Stages every file, then swaps each in. Returns why, for each file that was not written."""
     faults: dict[str, Finding] = {}
     targets = {write.path: Path(os.path.realpath(root / write.path)) for write in writes}
-    staged = {path: target.parent / _STAGED_NAME.format(_digest(path)) for path, target in targets.items()}
+    # A run in a container or by another user has its own lock and journal, so names are never shared between runs.
+    staged = {path: target.parent / _STAGED_NAME.format(os.urandom(8).hex()) for path, target in targets.items()}
+    for folder in {target.parent for target in targets.values()}:
+        _remove(root, folder.glob(_STAGED_NAME.format("*")))
     _journal(root).write_bytes(b"\0".join(os.fsencode(file) for file in staged.values()))
     for step in (_stage, _swap):
         for write in writes:
@@ -85,7 +100,6 @@ def _stage(write: FileWrite, target: Path, staged: Path) -> Finding | None:
         return None
     if fault := _must_stay(write, target, current):
         return fault
-    staged.unlink(missing_ok=True)
     with staged.open("xb") as file:
         file.write(write.after)
         file.flush()
@@ -186,19 +200,21 @@ def _only_writer(root: Path) -> Iterator[None]:
 
 def _journal(root: Path) -> Path:
     """Lists the staged files while a run writes. Not in the cache folder, which may be read-only or differ by run."""
-    return Path(tempfile.gettempdir()) / f"mlagents-migrate-{_digest(os.path.normcase(root))}.staged"
+    # Users may share the temporary folder, and cannot open each other's files in it.
+    user = 0 if sys.platform == "win32" else os.getuid()
+    project = hashlib.sha256(os.fsencode(os.path.normcase(root))).hexdigest()[:16]
+    return Path(tempfile.gettempdir()) / f"mlagents-migrate-{user}-{project}.staged"
 
 
 def _remove_staged(root: Path) -> None:
     """Removes what this run, or a killed one, staged and did not swap in."""
     journal = _journal(root)
-    for name in (_content(journal) or b"").split(b"\0"):
-        file = Path(os.fsdecode(name))
-        if file.is_relative_to(root) and file.match(_STAGED_NAME.format("*")):
-            with contextlib.suppress(OSError):
-                file.unlink()
+    _remove(root, (Path(os.fsdecode(name)) for name in (_content(journal) or b"").split(b"\0")))
     journal.unlink(missing_ok=True)
 
 
-def _digest(text: str) -> str:
-    return hashlib.sha256(os.fsencode(text)).hexdigest()[:16]
+def _remove(root: Path, staged: Iterable[Path]) -> None:
+    for file in staged:
+        if file.is_relative_to(root) and file.match(_STAGED_NAME.format("*")):
+            with contextlib.suppress(OSError):
+                file.unlink()

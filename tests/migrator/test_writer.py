@@ -234,3 +234,44 @@ def test_the_warning_about_an_open_editor_comes_before_the_first_write(tmp_path)
     applied = apply(plan, lambda finding: warned.append((finding.code, snapshot(tmp_path / "Assets"))))
     assert warned == [("editor-open", {path.removeprefix("Assets/"): old for path, old in BEFORE.items()})]
     assert (applied.failed, faults(applied)) == (False, {"Temp/UnityLockfile": "editor-open"})
+
+
+def test_a_preview_among_several_projects_is_refused_before_any_is_written(tmp_path):
+    plans = [project(tmp_path / "new"), project(tmp_path / "old")]
+    plans[1].is_preview = True
+    with pytest.raises(MigrateError, match=r"migrate\.toml"):
+        writer.apply_all(plans)
+    assert snapshot(tmp_path / "new") == BEFORE
+    plans[1].is_preview = False
+    assert writer.apply_all(plans) == [Applied((MODEL, SCENE, BASE))] * 2
+
+
+def test_a_run_with_another_lock_cannot_have_its_half_staged_file_swapped_in(tmp_path, monkeypatch):
+    """As when one run is in a container. It stages while this one swaps, and is killed in mid-file."""
+    plan, replace = project(tmp_path / "project"), Path.replace
+
+    def half_stage(_write, _target, staged):
+        staged.write_bytes(b"half")
+        raise KeyboardInterrupt
+
+    def meet_the_other_run(staged, target):
+        with monkeypatch.context() as other, pytest.raises(KeyboardInterrupt):
+            other.setattr(tempfile, "tempdir", str(tmp_path))
+            other.setattr(writer, "_stage", half_stage)
+            other.setattr(writer, "_remove_staged", lambda _root: None)
+            apply(plan)
+        return replace(staged, target)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", meet_the_other_run)
+        apply(plan)
+    assert b"half" not in seen_by_unity(snapshot(plan.root)).values()
+    assert not apply(plan).failed
+    assert snapshot(plan.root) == AFTER
+
+
+@posix_only
+def test_users_do_not_share_a_lock_file(tmp_path, monkeypatch):
+    own = writer._journal(tmp_path)
+    monkeypatch.setattr(os, "getuid", lambda: 54321)
+    assert writer._journal(tmp_path) != own
