@@ -1,8 +1,10 @@
 """What `migrate` and `migrate-model` share: options, and the guarantee that no fault ends in a traceback."""
 
+import contextlib
 import io
 import os
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +13,7 @@ import click
 from migrator.explain import explain, explanations, rule_names, suggest
 from migrator.findings import Finding, MigrateError
 from migrator.report import FORMATS
-from migrator.report.terminal import Screen, harmless
+from migrator.report.terminal import Screen, harmless, without_commands
 from migrator.settings import BACKEND_CHOICES
 
 COULD_NOT_RUN = 2
@@ -22,31 +24,43 @@ class Command(click.Command):
     """A command whose every fault becomes a message and exit status 2."""
 
     def main(self, *args: Any, **kwargs: Any) -> Any:
-        for stream in (sys.stdout, sys.stderr):
-            if isinstance(stream, io.TextIOWrapper):
+        for name in ("stdout", "stderr"):
+            if (stream := getattr(sys, name)) is None:  # closed by the caller
+                setattr(sys, name, Path(os.devnull).open("w", encoding="utf-8"))  # noqa: SIM115
+            elif isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="backslashreplace")
         # On Windows click would expand patterns in paths, and Unity folders often have brackets in their names.
         return super().main(*args, **{"windows_expand_args": False, **kwargs})
 
+    def make_context(self, *args: Any, **kwargs: Any) -> click.Context:
+        with _guard():  # --help and --explain do their work here
+            return super().make_context(*args, **kwargs)
+
     def invoke(self, ctx: click.Context) -> Any:
-        try:
-            try:
-                return super().invoke(ctx)
-            finally:
-                sys.stdout.flush()
-        except (click.ClickException, click.exceptions.Exit):
-            raise
-        except (Exception, KeyboardInterrupt) as fault:
-            if os.environ.get(DEBUG_VARIABLE):
-                raise
-            _drop_unwritable_output()
-            lines = _describe(fault).split("\n")
-            click.echo("Error: " + "\n".join(map(harmless, lines)), err=True)
-            ctx.exit(COULD_NOT_RUN)
+        with _guard():
+            return super().invoke(ctx)
 
 
 class Group(Command, click.Group):
     """The same for a command with subcommands."""
+
+
+@contextlib.contextmanager
+def _guard() -> Iterator[None]:
+    try:
+        try:
+            yield
+        finally:
+            sys.stdout.flush()
+    except (click.ClickException, click.exceptions.Exit):
+        raise
+    except (Exception, KeyboardInterrupt) as fault:
+        if os.environ.get(DEBUG_VARIABLE):
+            raise
+        _drop_unwritable_output()
+        lines = f"Error: {_describe(fault)}".split("\n")
+        click.echo("\n".join(without_commands(harmless(line)) for line in lines), err=True)
+        raise click.exceptions.Exit(COULD_NOT_RUN) from fault
 
 
 def _describe(fault: BaseException) -> str:

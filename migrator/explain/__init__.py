@@ -9,6 +9,8 @@ from migrator.findings import MigrateError
 
 __all__ = ["Explanation", "explain", "explanations", "finding_codes", "rule_names", "suggest"]
 
+_MOST_CHOICES = 20
+
 
 @dataclass(frozen=True)
 class Explanation:
@@ -57,4 +59,6 @@ def suggest(word: str, known: Iterable[str]) -> str:
     choices = list(known)
     if close := difflib.get_close_matches(word.lower(), choices, n=1):
         return f"Did you mean {close[0]!r}?"
+    if len(choices) > _MOST_CHOICES:
+        return f"The nearest are: {', '.join(difflib.get_close_matches(word.lower(), choices, n=5, cutoff=0))}."
     return f"Choose from: {', '.join(choices)}."

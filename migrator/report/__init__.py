@@ -1,5 +1,6 @@
 """Reports of a run, one module for each format. A format's module is imported when it is asked for."""
 
+import contextlib
 import importlib
 import sys
 from collections.abc import Sequence
@@ -49,4 +50,6 @@ def write_html(plans: Sequence[Plan], mode: Mode, path: Path, applied: Sequence[
     try:
         path.write_text(page, encoding="utf-8")
     except OSError as fault:
+        with contextlib.suppress(OSError):
+            path.write_bytes(b"")  # half a page would pass for the whole report
         raise MigrateError(f"Cannot write the report to {path}: {fault.strerror}. Give --html another file.") from fault

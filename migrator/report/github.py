@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from migrator.report.outcome import Outcome, grouped
-from migrator.report.terminal import harmless
+from migrator.report.terminal import harmless, without_commands
 
 _COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
 
@@ -14,11 +14,12 @@ def document(outcomes: list[Outcome]) -> str:
 
 def _lines(outcome: Outcome) -> Iterator[str]:
     for label, text in [("Project", outcome.name), *outcome.releases()]:
-        # The runner's older command syntax counts anywhere in a line.
-        yield harmless(f"{label}: {text}").replace("##[", "## [")
+        yield without_commands(harmless(f"{label}: {text}"))
     # GitHub shows only a step's first few annotations of each level, so a file's changes share one.
     findings = [*outcome.findings, *outcome.strict_failures()]
-    for (path, *_), alike in grouped(findings, lambda found: (found.path, found.line, found.code)).items():
+    for (path, *_), alike in grouped(
+        findings, lambda found: (found.path, found.line, found.code, found.severity)
+    ).items():
         first = alike[0]
         texts = [*(found.message for found in alike), *(found.help for found in alike)]
         yield _annotation(_COMMANDS[first.severity], outcome.from_base(path), first.line, first.code, texts)

@@ -11,6 +11,7 @@ from typing import TypeVar
 
 from migrator.explain import explanations
 from migrator.findings import Finding, Location, Severity, error
+from migrator.report.terminal import is_in_hook
 from migrator.results import AgentResult, AgentStatus, BackendResult, Change, Mode, Plan
 from migrator.writer import Applied
 
@@ -82,6 +83,8 @@ class Outcome:
             return "Choose the release to end on, such as --to 4.0.0. Without one, this project is not written."
         if self.mode == "write":
             return "Fix what kept the files from being written, then run the same command again."
+        if is_in_hook():
+            return "To make the changes, run `migrate` on these files, or let the `migrate` hook do it."
         return f"To make the changes, run the same command without --{self.mode}."
 
     def from_base(self, path: str) -> str:

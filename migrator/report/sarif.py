@@ -40,14 +40,17 @@ def _result(code: str, level: str, path: str, line: int, text: str) -> dict[str,
         "artifactLocation": {"uri": quote(os.fsencode(path)), "uriBaseId": "%SRCROOT%"},
         "region": {"startLine": max(line, 1)},
     }
-    # In a SARIF message `[text](target)` is a link, and a name from an asset must not become one.
-    message = harmless(text).replace("](", "] (")
-    return {"ruleId": code, "level": level, "message": {"text": message}, "locations": [{"physicalLocation": place}]}
+    return {"ruleId": code, "level": level, "message": _message(text), "locations": [{"physicalLocation": place}]}
 
 
 def _rule(code: str) -> dict[str, Any]:
     entry = explanations().get(code)
     if entry is None:
         return {"id": code}
-    text = {"text": " ".join(entry.text.split())}
-    return {"id": code, "shortDescription": {"text": entry.summary}, "fullDescription": text, "help": text}
+    text = _message(" ".join(entry.text.split()))
+    return {"id": code, "shortDescription": _message(entry.summary), "fullDescription": text, "help": text}
+
+
+def _message(text: str) -> dict[str, str]:
+    """In SARIF, `[text](target)` is a link and `{0}` a placeholder. A name from an asset must become neither."""
+    return {"text": harmless(text).replace("](", "] (").replace("{", "{{").replace("}", "}}")}

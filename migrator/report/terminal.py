@@ -27,6 +27,15 @@ def harmless(text: str) -> str:
     return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
+def without_commands(line: str) -> str:
+    """GitHub's runner obeys a log line that starts with `::`, or that holds `##[` anywhere."""
+    return re.sub(r"^(\s*):(?=:)", r"\1: ", line).replace("##[", "## [")
+
+
+def is_in_hook() -> bool:
+    return bool(os.environ.get("PRE_COMMIT"))
+
+
 def _is_capable(stream: TextIO) -> bool:
     return stream.isatty() and os.environ.get("TERM") != "dumb"
 
@@ -58,7 +67,8 @@ class Screen:
 
     def flush(self) -> None:
         if self._lines:
-            click.echo("\n".join(self._lines), err=self._stream is sys.stderr, color=self._has_colour)
+            text = "\n".join(map(without_commands, self._lines))
+            click.echo(text, err=self._stream is sys.stderr, color=self._has_colour)
         self._lines = []
 
     def _wrap(self, start: str, text: str) -> list[str]:
@@ -95,7 +105,7 @@ def _terminal_width(stream: TextIO) -> int:
 def progress_bar() -> Iterator[Progress | None]:
     """A callback for `Options.progress` that shows a bar on stderr once the work proves long; None off a terminal."""
     # pre-commit gives a hook a terminal but replays its output afterwards.
-    if not _is_capable(sys.stderr) or os.environ.get("PRE_COMMIT"):
+    if not _is_capable(sys.stderr) or is_in_hook():
         yield None
         return
     started = time.monotonic()

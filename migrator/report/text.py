@@ -26,10 +26,11 @@ _COLOURS = {
     **{"ok": "green", "note": "cyan", "no-model": "dim"},
 }
 _COPY_NUMBER = re.compile(r" \(\d+\)$")
+_MODEL_STATUSES = ("failed", "not-run", "ok")
 _NO_NAME = ("", "My Behavior")
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _MOST_PLACES, _MOST_FILES, _MOST_GROUPS = 4, 10, 20
-_MOST_MESSAGES = {"error": 10, "warning": 6, "note": 3}
+_MOST_MESSAGES = {"error": 10, "warning": 4, "note": 2}
 
 T = TypeVar("T")
 
@@ -95,8 +96,8 @@ class _Summary:
         self.screen.line()
         if self.was_shortened:
             self.screen.line("Long lists are shortened; --verbose shows them whole.", "dim")
-        if self.outcome.findings:
-            self.screen.line(f"For more on any code: migrate --explain {self.outcome.findings[0].code}", "dim")
+        if findings := self._shown_findings():
+            self.screen.line(f"For more on any code: migrate --explain {findings[0].code}", "dim")
         self.screen.line(self.outcome.limits(), "dim")
         self.screen.line(self.outcome.verdict(), "red" if self.outcome.exit_status else "green")
 
@@ -139,7 +140,7 @@ class _Summary:
     def _conversions(self) -> None:
         if self.plan.conversions:
             self.screen.heading("Conversions", f"{count(len(self.plan.conversions), 'model')}; the originals stay")
-        for made in self.plan.conversions:
+        for made in self._first(self.plan.conversions, _MOST_GROUPS, "model", 2):
             folder = made.source.rpartition("/")[0]
             proof = f"largest difference {made.largest_difference:.1e} over {count(made.steps, 'step')}"
             self.screen.line(f"{made.source} -> {made.destination.removeprefix(f'{folder}/')} ({proof})", indent=2)
@@ -148,7 +149,8 @@ class _Summary:
         if not self.plan.models:
             return
         self.screen.heading("Models", str(len(self.plan.models)))
-        for model in sorted(self.plan.models, key=lambda model: model.path):
+        models = sorted(self.plan.models, key=lambda model: (_MODEL_STATUSES.index(_model_status(model)), model.path))
+        for model in self._first(models, _MOST_GROUPS, "model", 2):
             results = [
                 _backend_result(name, result, with_details=self.verbose or result.status == "failed")
                 for name, result in model.backends.items()
@@ -178,9 +180,7 @@ class _Summary:
         self.screen.line(text, _COLOURS[status], 2, status.replace("-", " ").ljust(width))
 
     def _findings(self) -> None:
-        # What a rewrite drops is reported only by the run that drops it, so a quiet one must not swallow that.
-        changed = {write.path for write in self.plan.writes}
-        findings = [one for one in self.outcome.findings if not self.quiet or _breaks_quiet(one) or one.path in changed]
+        findings = self._shown_findings()
         # Errors come last, where the eye is when the command ends.
         findings.sort(key=lambda finding: -SEVERITIES.index(finding.severity))
         for (severity, code), same_code in grouped(findings, lambda found: (found.severity, found.code)).items():
@@ -195,6 +195,16 @@ class _Summary:
                 self._places(same, 4, _MOST_PLACES)
                 if number in (len(alike), shown) or alike[number][0].help != same[0].help:
                     self.screen.line(same[0].help, "green", 2, "help: ")
+
+    def _shown_findings(self) -> list[Finding]:
+        # What a rewrite drops is reported only by the run that drops it, so a quiet one must not swallow that.
+        changed = {write.path for write in self.plan.writes}
+        of_failed = {one for agent in self.plan.agents if self.outcome.fails(agent) for one in agent.findings}
+        return [
+            one
+            for one in self.outcome.findings
+            if not self.quiet or _breaks_quiet(one) or one.path in changed or one in of_failed
+        ]
 
     def _alike(self, findings: list[Finding]) -> Iterable[list[Finding]]:
         exact = grouped(findings, lambda found: found.message).values()

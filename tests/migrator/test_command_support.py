@@ -2,6 +2,7 @@ import errno
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import click
 import pytest
@@ -94,3 +95,24 @@ def test_a_wrong_option_is_refused_before_any_work(arguments, words):
 def test_the_shell_completes_codes_and_rules(words, offer):
     request = {"_MIGRATE_COMPLETE": "bash_complete", "COMP_WORDS": f"migrate {words}", "COMP_CWORD": "2"}
     assert run(env=request).stdout == f"plain,{offer}\n"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+def test_help_onto_a_full_disk_gives_one_line():
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run([*script("pass"), "--help"], stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, len(done.stderr.splitlines())) == (2, 1)
+
+
+def test_a_run_without_standard_output_keeps_its_status():
+    python, flag, program = script("print('x'); raise SystemExit(1)")
+    done = subprocess.run([python, flag, f"import sys; sys.stdout = None\n{program}"], capture_output=True)
+    assert (done.returncode, done.stderr) == (1, b"")
+
+
+def test_a_name_in_a_message_is_no_workflow_command():
+    assert run(MigrateError("a\n::error::b ##[error]c")).stderr == "Error: a\n: :error::b ## [error]c\n"
+
+
+def test_a_code_like_no_other_gets_a_few_suggestions():
+    assert run(None, "--explain", "zzz").stderr.partition("The nearest are:")[2].count(",") == 4

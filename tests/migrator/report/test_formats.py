@@ -130,3 +130,8 @@ def test_junit_fails_an_unverified_agent_when_strict(root, report):
 def test_junit_keeps_names_as_text(root, report):
     suites = ElementTree.fromstring(report([hostile_plan(root)], "junit"))
     assert suites.find(".//testcase").get("name").startswith('<img src=x onerror="document.title=1">]]>&\\x1b')
+
+
+def test_sarif_makes_no_link_or_placeholder_of_a_name(root, report):
+    plan = replace(clean_plan(root), findings=[error("a-fault", Location(PREFAB), "{0} [a](b).", "Mend it.")])
+    assert json.loads(report([plan], "sarif"))["runs"][0]["results"][0]["message"]["text"] == "{{0}} [a] (b). Mend it."

@@ -1,9 +1,11 @@
+import errno
 import html
 import json
 import re
 import shutil
 import subprocess
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -102,3 +104,14 @@ def test_sensors_are_drawn_into_the_inputs_that_they_feed(tmp_path, inputs, want
     agent = replace(clean_plan(tmp_path).agents[0], shape=AgentShape(sensors, ()))
     links = observation_links(agent, replace(FACTS, observations=dict.fromkeys(inputs, (1,))))
     assert [([box.name for box in link.agent], link.model and link.model.name[:6]) for link in links] == wanted
+
+
+def test_a_full_disk_leaves_no_half_page(tmp_path, monkeypatch):
+    def write_half(file, page, **_options):
+        file.write_bytes(page[:100].encode())
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(Path, "write_text", write_half)
+    with pytest.raises(MigrateError, match="No space left"):
+        write_html([busy_plan(tmp_path)], "check", tmp_path / "report.html")
+    assert (tmp_path / "report.html").read_bytes() == b""

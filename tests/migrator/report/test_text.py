@@ -7,7 +7,7 @@ import pytest
 
 from migrator.findings import Location, error, warning
 from migrator.report import progress_bar, render, terminal
-from migrator.results import Change
+from migrator.results import BackendResult, Change
 from migrator.writer import Applied
 from tests.migrator.report.plans import PREFAB, busy_plan, clean_plan, hostile_plan
 
@@ -148,3 +148,34 @@ def test_a_progress_bar_is_for_long_work(on_terminal, monkeypatch, delay, is_sho
     with progress_bar() as progress:
         progress("Running [red] models", 1, 4)
     assert ("Running [red] models" in screen.getvalue()) is is_shown
+
+
+def test_names_cannot_steer_a_workflow_through_its_log(tmp_path, text):
+    plan = clean_plan(tmp_path)
+    plan.findings = [error("a-fault", Location("::group::.prefab"), "::error::a ##[error]b", "Mend it.")]
+    shown = text(plan)
+    assert [line for line in shown.splitlines() if line.lstrip().startswith("::") or "##[" in line] == []
+    assert ": :error::a ## [error]b" in shown
+
+
+def test_quiet_says_why_an_agent_fails_when_strict(tmp_path, text):
+    plan = clean_plan(tmp_path)
+    plan.findings = [warning("agent-unverified", Location(PREFAB), "Made in code.", "Declare it.")]
+    plan.agents = [replace(plan.agents[0], status="unverified", findings=tuple(plan.findings))]
+    assert text(plan, quiet=True) == ""
+    assert "Declare it." in text(replace(plan, strict=True), quiet=True)
+
+
+def test_a_hook_s_advice_names_no_option_that_the_user_never_typed(tmp_path, text, monkeypatch):
+    monkeypatch.setenv("PRE_COMMIT", "1")
+    shown = text(busy_plan(tmp_path), quiet=True)
+    assert "run `migrate` on these files" in shown
+    assert "--check" not in shown
+
+
+def test_a_long_list_of_models_is_shortened_with_the_failed_ones_first(tmp_path, text):
+    plan = clean_plan(tmp_path)
+    plan.models = [replace(plan.models[0], path=f"Assets/{number}.onnx") for number in range(100)]
+    plan.models.append(replace(plan.models[0], path="Assets/Z.onnx", backends={"burst": BackendResult("failed")}))
+    shown = text(plan)
+    assert shown.index("Assets/Z.onnx") < shown.index("Assets/0.onnx") < shown.index("and 81 more models")
