@@ -1,7 +1,8 @@
 """Finds the sources that must stay as they are, because an override of theirs could not move with them."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 
 from migrator.findings import Finding, Location, error
 from migrator.unity.asset import AssetError
@@ -14,15 +15,26 @@ Retired = Mapping[str, set[str]]
 
 def sources_to_hold(view: View, retired: Retired, unwritable: Iterable[str]) -> dict[str, Finding]:
     project, held = view.project, dict[str, Finding]()
+    every_path = set[str]().union(*retired.values())
+    overridden_in = cache(lambda holder: _overridden_in(project, holder, every_path))
+
+    def hold(sources: Iterable[str], overridden: set[str], cause: str, remedy: str) -> None:
+        for source in sources:
+            if not overridden.isdisjoint(retired.get(source, ())):
+                held.setdefault(source, held_back(source, cause, remedy))
+
     for path in unwritable:
-        holders = [path, *sorted(project.dependents([path], project.assets))] if _hides(view, path) else [path]
-        message = f"{path} cannot be rewritten, and overrides in it or in its instances would stop working."
-        for source in _overridden(project, retired, _possible_sources(project, path, retired) - {path}, holders):
-            held.setdefault(source, held_back(source, message, "Repair that file, or stop excluding it"))
-    for path in _without_guid(project):
-        message = f"{path}.meta holds no GUID that can be read, so the instances of that prefab cannot be found."
-        for source in _overridden(project, retired, project.used_by(path) | {path}, project.assets):
-            held.setdefault(source, held_back(source, message, "Repair that file"))
+        instancing = project.dependents([path], project.assets) if _hides(view, path) else ()
+        if overridden := overridden_in(path).union(*map(overridden_in, instancing)):
+            # A binary file or an LFS pointer shows no GUIDs, and may use any.
+            sources = project.used_by(path) - {path} if project.guids_in(path) else retired
+            cause = f"{path} cannot be rewritten, and overrides in it or in its instances would stop working."
+            hold(sources, overridden, cause, "Repair that file, or stop excluding it")
+    if unlinked := list(_without_guid(project)):
+        overridden = set[str]().union(*map(overridden_in, project.assets))
+        for path in unlinked:
+            cause = f"{path}.meta holds no GUID that can be read, so the instances of that prefab cannot be found."
+            hold(project.used_by(path) | {path}, overridden, cause, "Repair that file")
     return held
 
 
@@ -46,22 +58,11 @@ def _without_guid(project: Project) -> Iterator[str]:
     return (path for path in prefabs if f"{path}.meta" in project.files and not project.guid_of(path))
 
 
-def _possible_sources(project: Project, path: str, retired: Retired) -> set[str]:
-    """A binary file or an LFS pointer shows no GUIDs, and may use any."""
-    return project.used_by(path) if project.guids_in(path) else set(retired)
-
-
-def _overridden(project: Project, retired: Retired, sources: set[str], holders: list[str]) -> list[str]:
-    """Those sources with a retired path that one of the holders overrides."""
-    paths = {path for source in sources for path in retired.get(source, ())}
-    found = {path for holder in holders if paths for path in filter(_overrides_in(project, holder), paths)}
-    return [source for source in sources if found.intersection(retired.get(source, ()))]
-
-
-def _overrides_in(project: Project, holder: str) -> Callable[[str], object]:
+def _overridden_in(project: Project, holder: str, paths: set[str]) -> set[str]:
+    """By byte search, in any spelling, as the file may be one that cannot be parsed."""
     try:
         content = project.read(holder)
     except AssetError:
-        content = b""
+        return set()
     prefix = b"" if content.startswith(b"\0") else b"propertyPath: '?"
-    return lambda path: re.search(prefix + b"(?i:%s)" % re.escape(path.encode()), content)
+    return {path for path in paths if re.search(prefix + b"(?i:%s)" % re.escape(path.encode()), content)}

@@ -39,8 +39,8 @@ class Migration:
         self._run(stage, sorted(self.context.rewritable if paths is None else paths))
         if paths is None and self.retired:
             project = self.context.view.project
-            others = [path for path in project.assets if path not in self.context.rewritable]
-            dependents = project.dependents(self.retired, project.assets if others else ()).intersection(others)
+            others = set(project.assets) - self.context.rewritable
+            dependents = project.dependents(self.retired, others)
             self._run(stage, sorted(filter(self.may_write, dependents)))
         self._advance()
 

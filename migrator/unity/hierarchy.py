@@ -4,11 +4,12 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 from migrator.findings import Finding, Location, error, warning
 from migrator.unity.asset import GAME_OBJECT, PREFAB_INSTANCE, RECT_TRANSFORM, TRANSFORM, Asset, AssetError, Document
 from migrator.unity.instances import Instance, Override, apply_override
-from migrator.unity.links import links_of
+from migrator.unity.links import ID_BITS, links_of
 from migrator.unity.values import Block, as_reference, editable_copy
 from migrator.unity.view import View
 
@@ -20,7 +21,7 @@ _LISTED = re.compile(rb"\n  - (?:\w+: )?\{fileID: (-?\d{1,20})\}")
 
 def nested_id(instance_id: int, source_id: int) -> int:
     """The ID by which a file knows an object of one of its prefab instances."""
-    return (instance_id ^ source_id) & 0x7FFF_FFFF_FFFF_FFFF
+    return (instance_id ^ source_id) & ID_BITS
 
 
 class Scope:
@@ -98,13 +99,23 @@ class Scope:
             return None
         document = self.asset.get(file_id)
         if document is None:
-            nested = (self.find_in(instance, nested_id(instance.file_id, file_id)) for instance in self.instances)
-            return next(filter(None, nested), None)
+            return self._find_nested(file_id)
         if not document.is_stripped:
             return self.object(document)
         instance_id, source_id = self.links.stripped[file_id]
         instance = self.links.instances.get(instance_id)
         return (instance and self.find_in(instance, source_id)) or self.object(document)
+
+    def _find_nested(self, file_id: int) -> "Object | None":
+        """Instances of one prefab are overridden alike, so the source IDs found before mostly spare the search."""
+        links = self.links
+        known = links.found_source_ids if len(links.found_source_ids) < len(links.instances) else ()
+        likely = (links.by_nested_id.get(nested_id(source_id, file_id)) for source_id in known)
+        for instance in chain(filter(None, likely), links.instances.values()):
+            if found := self.find_in(instance, source_id := nested_id(instance.file_id, file_id)):
+                links.found_source_ids.add(source_id)
+                return found
+        return None
 
     def find_in(self, instance: Instance, source_id: int) -> "Object | None":
         """The object of an instance that its source knows by that ID, as an override's target does."""

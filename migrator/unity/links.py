@@ -7,6 +7,8 @@ from functools import cached_property
 from migrator.unity.asset import GAME_OBJECT, Asset
 from migrator.unity.instances import Instance, instances_in
 
+ID_BITS = (1 << 63) - 1
+
 _STRIPPED = re.compile(rb" stripped[ \t]*\r?\n")
 _OWNER = re.compile(rb"\n  m_GameObject: \{fileID: (-?\d{1,20})\}")
 _IN_INSTANCE = re.compile(rb"\n  m_Prefab(?:Instance|Internal): \{fileID: (-?[1-9]\d{0,19})\}")
@@ -17,6 +19,13 @@ class Links:
     def __init__(self, asset: Asset) -> None:
         self.asset = asset
         self.instances = {instance.file_id: instance for instance in instances_in(asset)}
+        self.found_source_ids: set[int] = set()
+        """Of the nested objects that have been looked up."""
+
+    @cached_property
+    def by_nested_id(self) -> dict[int, Instance]:
+        """The instances, by those bits of their IDs that go into a nested ID."""
+        return {file_id & ID_BITS: instance for file_id, instance in self.instances.items()}
 
     @cached_property
     def stripped(self) -> dict[int, tuple[int, int]]:

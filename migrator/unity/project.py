@@ -3,7 +3,7 @@
 import re
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
@@ -145,19 +145,22 @@ class Project:
             pending += new
         return found
 
-    def dependents(self, paths: Iterable[str], among: Iterable[str]) -> set[str]:
-        """Those assets that refer to any of these files, directly or through one another."""
-        users = defaultdict(list)
-        for asset in among:
-            for guid in self.guids_in(asset):
-                users[guid].append(asset)
-        found: set[str] = set()
-        pending = list(paths) if users else []
+    def dependents(self, paths: Iterable[str], among: Collection[str]) -> set[str]:
+        """Those assets that refer to any of these files, directly or through any other asset."""
+        found, pending = set[str](), list(paths) if among else []
         while pending:
-            new = [user for user in users.get(self.guid_of(pending.pop()), ()) if user not in found]
+            new = [user for user in self._users.get(self.guid_of(pending.pop()), ()) if user not in found]
             found.update(new)
             pending += new
-        return found
+        return found.intersection(among) if found else found
+
+    @cached_property
+    def _users(self) -> dict[str, list[str]]:
+        users = defaultdict(list)
+        for asset in self.assets:
+            for guid in self.guids_in(asset):
+                users[guid].append(asset)
+        return users
 
 
 def _guid_in(meta: bytes) -> str:

@@ -274,3 +274,15 @@ def test_two_former_names_end_as_one_override(project):
     add_scene(project, (project.add_script("Dog", body=body), NEW_AGENT[1]), {"pace": 1, "tempo": 2})
     assert codes(project.migrate()) == ["override-conflict"]
     assert project.text("Level.unity") == HEADER + instance(7, "Base.prefab", [(10, "speed", 2)])
+
+
+def test_each_of_many_nested_instances_gets_its_own_translation(project):
+    ids = [1024, -2048, 3072]
+    project.add("Base.prefab", one_object(OLD_AGENT))
+    project.add("Area.prefab", "".join(instance(file_id, "Base.prefab") for file_id in ids))
+    old = [(nested_id(file_id, 10), "agentParameters.maxStep", abs(file_id)) for file_id in ids]
+    project.add("Level.unity", instance(7, "Area.prefab", old))
+    project.migrate()
+    level = scope(project, "Level.unity")
+    agents = [level.inner(level.instances[0]).find(target) for target, *_ in old]
+    assert [(one.scope.instance.file_id, one.fields["MaxStep"]) for one in agents] == [(n, str(abs(n))) for n in ids]
