@@ -3,6 +3,7 @@
 Importing this package loads no numerical library; `convert` does.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,16 +27,23 @@ class Converted:
     """What had to be assumed for want of an agent, if anything."""
 
 
-def convert(source: Path, target: Release, shape: AgentShape | None = None, scope: str | None = None) -> Converted:
+def convert(
+    source: Path,
+    target: Release,
+    shape: AgentShape | None = None,
+    scope: str | None = None,
+    renamed: Sequence[tuple[str, str]] = (),
+) -> Converted:
     """The model as the target takes it from an agent of this shape. Raises ConversionError; writes nothing.
 
-    `scope` names one brain of a TensorFlow graph that holds several.
+    `scope` names one brain of a TensorFlow graph that holds several. `renamed` pairs such a graph's own names
+    for its nodes with the standard ones.
     """
     import runtime
     from migrator.convert import contract, layout, policy, proof
 
     try:
-        old = policy.policy_of(runtime.load(source), scope)
+        old = policy.policy_of(runtime.load(source), scope, renamed)
         inputs = layout.layout_for(old.observation_shapes, shape, target, is_recurrent=old.is_recurrent)
         new = contract.rewrite(old, inputs, shape.actions.branches if shape else (), target)
         difference = proof.largest_difference(old, new)

@@ -1,7 +1,7 @@
 """An old model of any generation, seen as one agent's decision: the part of its graph that leads to the actions."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -53,7 +53,9 @@ class Policy:
         return shape if self.channels_last else (shape[1], shape[2], shape[0])
 
 
-def policy_of(model: runtime.Model, scope: str | None) -> Policy:
+def policy_of(model: runtime.Model, scope: str | None, renamed: Sequence[tuple[str, str]] = ()) -> Policy:
+    if renamed:
+        model = runtime.Model(model.name, model.format, _with_standard_names(model.graph, scope, renamed))
     tensors = _tensors_in_scope(model, scope)
     if _constant(model, tensors.get(names.VERSION)) >= 3:
         raise ConversionError("it is a version-3 model already", "Use it as it is, with ML-Agents 2.0 or later.")
@@ -74,11 +76,31 @@ def policy_of(model: runtime.Model, scope: str | None) -> Policy:
     return Policy(graph, inputs, observations, channels_last, roles, memories, continuous, log_probabilities)
 
 
+def _tensor_names(graph: Graph) -> list[str]:
+    return [*graph.inputs, *graph.constants, *(name for node in graph.nodes for name in node.outputs)]
+
+
+def _with_standard_names(graph: Graph, scope: str | None, renamed: Sequence[tuple[str, str]]) -> Graph:
+    """A node that has a standard name but was not the brain's choice gives that name up."""
+    prefix, every = f"{scope.removesuffix('/')}/" if scope else "", set(_tensor_names(graph))
+    chosen = {prefix + own: prefix + usual for own, usual in renamed if prefix + own in every}
+    new_names = {usual: f"{usual}#unused" for usual in chosen.values()} | chosen
+
+    def new(*old: str) -> tuple[str, ...]:
+        return tuple(new_names.get(name, name) for name in old)
+
+    return replace(
+        graph,
+        nodes=tuple(replace(node, inputs=new(*node.inputs), outputs=new(*node.outputs)) for node in graph.nodes),
+        inputs={new(name)[0]: replace(spec, name=new(name)[0]) for name, spec in graph.inputs.items()},
+        constants={new(name)[0]: value for name, value in graph.constants.items()},
+        outputs=new(*graph.outputs),
+    )
+
+
 def _tensors_in_scope(model: runtime.Model, scope: str | None) -> dict[str, str]:
     """The graph's tensors by the names under which ML-Agents looks them up."""
-    graph = model.graph
-    every = [*graph.inputs, *graph.constants, *(name for node in graph.nodes for name in node.outputs)]
-    prefix = ""
+    every, prefix = _tensor_names(model.graph), ""
     if model.format == "tensorflow":
         scopes = sorted(name.removesuffix(names.ACTION) for name in every if name.split("/")[-1] == names.ACTION)
         wanted = f"{scope.removesuffix('/')}/" if scope else ""

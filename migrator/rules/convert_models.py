@@ -14,13 +14,13 @@ from migrator.checks.models import read_facts
 from migrator.convert import ConversionError, Converted, convert
 from migrator.convert.layout import split_by
 from migrator.convert.retraining import retraining_finding
-from migrator.findings import Finding, Location, error
+from migrator.findings import Finding, Location, error, note, warning
 from migrator.mlagents.agent_shape import AgentShape
 from migrator.mlagents.model_facts import ModelFacts
 from migrator.results import Conversion
 from migrator.rules.converted_files import RULE, ConvertedFiles
 from migrator.rules.migration import Migration
-from migrator.rules.model_users import AgentKey, ModelUsers, OldModel, User
+from migrator.rules.model_users import AgentKey, GraphUse, ModelUsers, OldModel, User
 from migrator.rules.relink import Link, Relinks, Site
 
 
@@ -28,7 +28,7 @@ from migrator.rules.relink import Link, Relinks, Site
 class _Successor:
     model: OldModel
     converted: Converted
-    brain: str | None
+    use: GraphUse
 
 
 def convert_models(migration: Migration) -> list[Conversion]:
@@ -51,10 +51,13 @@ class _Conversions:
             self._context.progress("Converting models", done, len(self._users))
             self._choose(user)
         claimed = {(user.key[0], user.place) for user in self._users.values()}
-        for path, sites in self._found.sites.items():
-            for site in sites:
-                if (path, site.place) not in claimed:
-                    self._relink_field(path, site)
+        sites = [(path, site) for path, listed in self._found.sites.items() for site in listed]
+        staying = [(path, site) for path, site in sites if self._model_at(site).stays_at(site)]
+        for path, site in sites:
+            if (path, site.place) not in claimed and not self._model_at(site).stays_at(site):
+                self._relink_field(path, site)
+        for path, site in staying:
+            self._convert_unlinked(path, site)
         self._migration.apply(lambda _, rewrite: self._relinks[rewrite.asset.path].plan(rewrite, RULE), self._relinks)
         return self._files.conversions
 
@@ -65,7 +68,7 @@ class _Conversions:
         return self._chosen[user.key]
 
     def _relink_own(self, user: User) -> _Successor | None:
-        successor = self._successor(self._model_of(user), user.setup, user.brain, user.where)
+        successor = self._successor(self._model_of(user), user.setup, user.use, user.where)
         if successor and user.place:
             self._relinks[user.key[0]].replaced[user.place] = self._link(user.key[0], successor, user.where)
         return successor
@@ -75,10 +78,10 @@ class _Conversions:
         if source is None:  # its prefab is not rewritten, so the old model stays
             return None
         inherited = self._choose(source)
-        is_alike = (_demands(source.setup), source.brain) == (_demands(user.setup), user.brain)
-        if is_alike or (inherited and inherited.converted.version == 2 and inherited.brain == user.brain):
+        is_alike = (_demands(source.setup), source.use) == (_demands(user.setup), user.use)
+        if is_alike or (inherited and inherited.converted.version == 2 and inherited.use == user.use):
             return inherited
-        own = self._successor(self._model_of(user), user.setup, user.brain, user.where)
+        own = self._successor(self._model_of(user), user.setup, user.use, user.where)
         if (own and own.converted.content) != (inherited and inherited.converted.content):
             path, kept = user.key[0], "Kept the old model, since its prefab's new one does not fit this instance"
             link = self._link(path, own, user.where) if own else Link(user.setup.model, user.where, kept)
@@ -88,13 +91,27 @@ class _Conversions:
         return own
 
     def _relink_field(self, path: str, site: Site) -> None:
+        model = self._model_at(site)
+        if successor := self._successor(model, self._taker(path, model), GraphUse(), site.where):
+            self._relinks[path].replaced[site.place] = self._link(path, successor, site.where)
+
+    def _convert_unlinked(self, path: str, site: Site) -> None:
+        """Keeps the policy of a model that only a brain or a TextAsset field names, for a person to assign."""
+        model = self._model_at(site)
+        for use in self._found.uses_at(path, site):
+            if known := self._files.successor_of(model.path, use.scope):
+                self._migration.findings += [_unlinked(site, known)] if site.holder == "script" else []
+                continue
+            setup = None if use.scope else self._taker(path, model)
+            if successor := self._successor(model, setup, use, site.where, is_needed=False):
+                file = self._files.add(model.path, successor.converted, use.scope)
+                self._migration.findings.append(_unlinked(site, file.path))
+
+    def _taker(self, path: str, model: OldModel) -> Setup | None:
         """A script hands such a model to some agent: one of the same asset, else of the project, if those agree."""
-        model = self._found.models[site.reference.guid]
         candidates = (self._setups[path], set[Setup]().union(*self._setups.values()))
         takers = next(filter(None, (_takers(model.facts, setups) for setups in candidates)), {})
-        setup = next(iter(takers.values())) if len(takers) == 1 and None not in takers else None
-        if successor := self._successor(model, setup, None, site.where):
-            self._relinks[path].replaced[site.place] = self._link(path, successor, site.where)
+        return next(iter(takers.values())) if len(takers) == 1 and None not in takers else None
 
     @functools.cached_property
     def _setups(self) -> dict[str, set[Setup]]:
@@ -103,38 +120,52 @@ class _Conversions:
     def _model_of(self, user: User) -> OldModel:
         return self._found.models[user.setup.model.guid]
 
-    def _successor(self, model: OldModel, setup: Setup | None, brain: str | None, where: Location) -> _Successor | None:
-        context = self._context
-        facts = read_facts(self._found.file_of(model.path, brain), context.options.use_cache) if brain else model.facts
+    def _model_at(self, site: Site) -> OldModel:
+        return self._found.models[site.reference.guid]
+
+    def _successor(
+        self, model: OldModel, setup: Setup | None, use: GraphUse, where: Location, is_needed: bool = True
+    ) -> _Successor | None:
+        context, file = self._context, self._found.file_of(model.path, use.scope)
+        facts = read_facts(file, context.options.use_cache) if use.scope else model.facts
         shape = _best_shape(setup, model.facts if isinstance(facts, Finding) else facts) if setup else None
         if shape and (retraining := retraining_finding(model.facts, shape, context.target, where)):
-            if not context.options.validate:  # else the agent's own check says so
+            if is_needed and not context.options.validate:  # else the agent's own check says so
                 self._migration.findings.append(retraining)
             return None
-        outcome = self._outcome(model, shape, brain)
+        outcome = self._outcome(model, shape, use)
         if isinstance(outcome, Converted):
-            return _Successor(model, outcome, brain)
+            return _Successor(model, outcome, use)
         finding = error("conversion-failed", where, f"{model.path} was not converted: {outcome.reason}.", outcome.help)
-        is_unused = setup is not None and setup.behavior_type == HEURISTIC_ONLY
+        is_unused = not is_needed or (setup is not None and setup.behavior_type == HEURISTIC_ONLY)
         self._migration.findings.append(replace(finding, severity="warning") if is_unused else finding)
         return None
 
-    def _outcome(self, model: OldModel, shape: AgentShape | None, brain: str | None) -> Converted | ConversionError:
+    def _outcome(self, model: OldModel, shape: AgentShape | None, use: GraphUse) -> Converted | ConversionError:
         project = self._context.view.project
         if model.path in project.listing.linked and not (project.root / model.path).is_symlink():
             return ConversionError("it lies outside the project", "Copy it into Assets, refer to that, and run again.")
-        key = (model.path, brain, shape and _outline(shape))
+        key = (model.path, use, shape and _outline(shape))
         if key not in self._outcomes:
             try:
-                self._outcomes[key] = convert(project.root / model.path, self._context.target.release, shape, brain)
+                self._outcomes[key] = convert(project.root / model.path, self._context.target.release, shape, *use)
             except ConversionError as refusal:
                 self._outcomes[key] = refusal
         return self._outcomes[key]
 
     def _link(self, asset: str, successor: _Successor, where: Location) -> Link:
-        file = self._files.add(successor.model.path, successor.converted, successor.brain)
+        file = self._files.add(successor.model.path, successor.converted, successor.use.scope)
         self._migration.needs[asset] |= {file.path, f"{file.path}.meta"}
         return Link(file.reference, where, "Relinked to the converted model")
+
+
+def _unlinked(site: Site, successor: str) -> Finding:
+    if site.holder == "brain":
+        message = f"No agent has this brain's model. It was converted to {successor}, which nothing refers to yet."
+        return note("conversion-unlinked", site.where, message, "To use it, assign it to an agent or call SetModel.")
+    message = f"This field is a TextAsset, which cannot hold the converted model {successor}. It keeps the original."
+    remedy = "Make the field a ModelAsset (before 3.0, an NNModel), and assign the converted model to it."
+    return warning("conversion-unlinked", site.where, message, remedy)
 
 
 def _outline(shape: AgentShape) -> object:

@@ -48,9 +48,23 @@ class ConvertedFiles:
                 self._migration.findings.append(warning("conversion-assumed", Location(file.path), message, remedy))
         return self._files[key]
 
+    def successor_of(self, source: str, brain: str | None) -> str | None:
+        """A file that this run or an earlier one made of the model, for whichever agent."""
+        stem, project = _stem(source, brain), self._project
+        planned = (file.path for (old, _), file in self._files.items() if old == source)
+        earlier = (path for path in project.with_suffix(".onnx") if path.startswith(stem))
+        made = itertools.chain(planned, (path for path in earlier if self._is_made_of(source, path)))
+        return next((path for path in made if re.fullmatch(r"(-v\d(-\d+)?)?\.onnx", path.removeprefix(stem))), None)
+
+    def _is_made_of(self, source: str, path: str) -> bool:
+        try:
+            return self._project.guid_of(path) == next(self._guids(source, self._project.read(path)))
+        except AssetError:
+            return False
+
     def _place(self, source: str, converted: Converted, brain: str | None) -> NewFile:
         project = self._project
-        guid = next(guid for guid in self._guids(source, converted) if self._is_usable(guid, converted))
+        guid = next(guid for guid in self._guids(source, converted.content) if self._is_usable(guid, converted))
         path = project.path_of(guid) or next(filter(self._is_free, _names(source, converted.version, brain)))
         self._taken.add(path.casefold())
         meta = f"{path}.meta"
@@ -64,10 +78,10 @@ class ConvertedFiles:
         file_id = main_object_ids(self._migration.context.view.read(meta))[0]
         return NewFile(path, Reference(file_id, guid, _IMPORTED_ASSET))
 
-    def _guids(self, source: str, converted: Converted) -> Iterator[str]:
+    def _guids(self, source: str, content: bytes) -> Iterator[str]:
         for attempt in itertools.count():
             seed = f"{self._project.guid_of(source)} {attempt} ".encode()
-            yield hashlib.sha256(seed + converted.content).hexdigest()[:32]
+            yield hashlib.sha256(seed + content).hexdigest()[:32]
 
     def _is_usable(self, guid: str, converted: Converted) -> bool:
         """Not once the user has put another model into the file that has it."""
@@ -85,10 +99,13 @@ class ConvertedFiles:
         self._migration.changes.append(Change(path, 1, RULE, message))
 
 
-def _names(source: str, version: int, brain: str | None) -> Iterator[str]:
+def _stem(source: str, brain: str | None) -> str:
     stem = str(PurePosixPath(source).with_suffix(""))
-    if brain:
-        stem += "-" + re.sub(r"\W+", "-", brain).strip("-")
+    return stem + "-" + re.sub(r"\W+", "-", brain).strip("-") if brain else stem
+
+
+def _names(source: str, version: int, brain: str | None) -> Iterator[str]:
+    stem = _stem(source, brain)
     yield f"{stem}.onnx"
     yield f"{stem}-v{version}.onnx"
     yield from (f"{stem}-v{version}-{number}.onnx" for number in itertools.count(2))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from migrator.checks.agents import AssembledAgent, Assembler
 from migrator.checks.agents.assembly import Setup
@@ -12,11 +13,11 @@ from migrator.findings import Finding, Location
 from migrator.mlagents.generations import refusal
 from migrator.mlagents.model_facts import ModelFacts
 from migrator.rules.relink import Place, Site, sites_in
-from migrator.rules.structure.brains import Brain
+from migrator.rules.structure.brains import Brain, renamed_nodes
 from migrator.rules.structure.levels import Level
 from migrator.unity.asset import AssetError
 from migrator.unity.hierarchy import Object, Scope
-from migrator.unity.values import BadValueError, Reference
+from migrator.unity.values import BadValueError, Block, Reference
 
 _BRAIN = re.compile(rb"\n  CoreBrains:")
 
@@ -29,6 +30,18 @@ class OldModel:
     path: str
     facts: ModelFacts
 
+    def stays_at(self, site: Site) -> bool:
+        """A later run may have to read a brain again, and a script holds a .bytes file as a TextAsset."""
+        return site.holder == "brain" or (site.holder == "script" and self.path.lower().endswith(".bytes"))
+
+
+class GraphUse(NamedTuple):
+    """How a Brain of up to 0.5 read its TensorFlow graph."""
+
+    scope: str | None = None
+    """Only where the graph holds several brains, or their names do not show it."""
+    renamed: tuple[tuple[str, str], ...] = ()
+
 
 @dataclass(frozen=True)
 class User:
@@ -37,8 +50,7 @@ class User:
     key: AgentKey
     setup: Setup
     where: Location
-    brain: str | None
-    """The scope that it used, where the graph holds several brains."""
+    use: GraphUse
     place: Place | None
     instance_id: int
     in_sources: tuple[AgentKey, ...]
@@ -56,7 +68,8 @@ class ModelUsers:
         self._dependents = sorted(self._project.dependents(models.values(), self._project.assets) & {*self._assets})
         sites = {path: self._sites(path, models) for path in self._dependents}
         used = sorted({site.reference.guid for listed in sites.values() for site in listed})
-        self.models = {guid: old for guid in used if (old := self._if_old(models[guid]))}
+        agents = {site.reference.guid for listed in sites.values() for site in listed if site.holder == "agent"}
+        self.models = {guid: old for guid in used if (old := self._if_old(models[guid], guid in agents))}
         """By GUID."""
         self.sites = {path: [s for s in listed if s.reference.guid in self.models] for path, listed in sites.items()}
 
@@ -72,17 +85,18 @@ class ModelUsers:
         return ModelFile(path, self._project.root / path, brain or "")
 
     def _sites(self, path: str, models: dict[str, str]) -> list[Site]:
-        """A script's field that holds a .bytes file is a TextAsset, which could not hold an ONNX model."""
         try:
-            sites = list(sites_in(self._context.view.asset(path), models))
+            return list(sites_in(self._context.view.asset(path), models))
         except (AssetError, BadValueError):
             return []
-        return [s for s in sites if s.is_agents_field or not models[s.reference.guid].lower().endswith(".bytes")]
 
-    def _if_old(self, path: str) -> OldModel | None:
+    def _if_old(self, path: str, is_agents: bool) -> OldModel | None:
+        """A TensorFlow graph with no standard action is a policy if an agent has it: its brain named the nodes."""
         file, release, use_cache = self.file_of(path), self._context.target.release, self._context.options.use_cache
         facts = read_facts(file, use_cache)
-        if isinstance(facts, Finding) or facts.generation in ("", "G3"):
+        if isinstance(facts, Finding) or facts.generation == "G3":
+            return None
+        if not facts.generation and not (is_agents and facts.format == "tensorflow"):
             return None
         if refused := refusal(facts, release):
             return OldModel(path, facts) if refused.is_too_old else None
@@ -106,17 +120,26 @@ class ModelUsers:
             place = Place(component.document.file_id, ("m_Model",))
         own, *in_sources = [(scope.asset.path, file_id) for scope, file_id in reversed(component.ids)]
         where = agent.set_at["m_Model"] if place else agent.where
-        return User(own, agent.setup, where, self._brain(agent), place, agent.file_id, tuple(in_sources))
+        return User(own, agent.setup, where, self._use(agent), place, agent.file_id, tuple(in_sources))
 
-    def _brain(self, agent: AssembledAgent) -> str | None:
-        scopes = self.models[agent.setup.model.guid].facts.scopes
-        if len(scopes) < 2:
-            return None
-        for brain in _brains_around(agent.component):
-            if (brain.name, brain.model.guid) == (agent.setup.behavior, agent.setup.model.guid):
-                chosen = (core.document.fields.get("graphScope") for core in brain.cores)
-                return str(next(filter(None, chosen), ""))
-        return agent.setup.behavior if agent.setup.behavior in scopes else None
+    def _use(self, agent: AssembledAgent) -> GraphUse:
+        setup, facts = agent.setup, self.models[agent.setup.model.guid].facts
+        for brain in _brains_around(agent.component) if facts.format == "tensorflow" else ():
+            if (brain.name, brain.model.guid) == (setup.behavior, setup.model.guid):
+                cores = (core.document.fields for core in brain.cores)
+                return _use_by(next((fields for fields in cores if "graphModel" in fields), Block()), facts)
+        return GraphUse(setup.behavior if facts.scopes[1:] and setup.behavior in facts.scopes else None)
+
+    def uses_at(self, path: str, site: Site) -> list[GraphUse]:
+        """Each policy in a model that no agent needs to have."""
+        facts, holder = self.models[site.reference.guid].facts, self._context.view.asset(path).get(site.place.file_id)
+        use = _use_by(holder.fields, facts) if holder and site.holder == "brain" else GraphUse()
+        return [GraphUse(scope) for scope in facts.scopes] if facts.scopes[1:] and not use.renamed else [use]
+
+
+def _use_by(core: Block, facts: ModelFacts) -> GraphUse:
+    renamed = renamed_nodes(core)
+    return GraphUse(str(core.get("graphScope", "")) if renamed or facts.scopes[1:] else None, renamed)
 
 
 def _brains_around(component: Object) -> Iterator[Brain]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from migrator.findings import Location
 from migrator.rules.rewrite import Rewrite
@@ -12,6 +12,8 @@ from migrator.unity.links import links_of
 from migrator.unity.values import Flow, Reference, as_reference
 
 _GUID = re.compile(rb"guid: (\w{32})")
+
+Holder = Literal["agent", "brain", "script"]
 
 
 class Place(NamedTuple):
@@ -27,28 +29,33 @@ class Site:
     place: Place
     reference: Reference
     where: Location
-    is_agents_field: bool
-    """Whether it is an `m_Model`, rather than a field of the user's own."""
+    holder: Holder
 
 
 def sites_in(asset: Asset, guids: Collection[str]) -> Iterator[Site]:
-    """Each reference to one of these files. A brain's is left out: a later run may still have to read it."""
+    """Each reference to one of these files."""
     mentions = (found.end() for found in _GUID.finditer(asset.content) if found[1].decode().lower() in guids)
     for document in dict.fromkeys(map(asset.document_at, mentions)):
         if instance := links_of(asset).instances.get(document.file_id):
             for override in instance.overrides:
                 if override.reference.guid in guids:
                     place = Place(instance.file_id, override=override.index)
-                    yield Site(place, override.reference, override.location(), override.path == "m_Model")
+                    holder: Holder = "agent" if override.path == "m_Model" else "script"
+                    yield Site(place, override.reference, override.location(), holder)
         elif document.class_id == MONO_BEHAVIOUR and not document.is_stripped:
             for keys, reference in _references(document.fields):
-                if reference.guid in guids and not _is_brains(document, keys):
+                if reference.guid in guids:
                     where = document.location(str(keys[0]))
-                    yield Site(Place(document.file_id, keys), reference, where, keys == ("m_Model",))
+                    yield Site(Place(document.file_id, keys), reference, where, _holder(document, keys))
 
 
-def _is_brains(document: Document, keys: tuple[str | int, ...]) -> bool:
-    return keys == ("graphModel",) or (keys == ("model",) and "brainParameters" in document.fields)
+def _holder(document: Document, keys: tuple[str | int, ...]) -> Holder:
+    """Each key is taken with a neighbour, as a script may have a field of the same name."""
+    if keys == ("m_Model",) and "m_BrainParameters" in document.fields:
+        return "agent"
+    if keys == ("model",) and "brainParameters" in document.fields:
+        return "brain"
+    return "brain" if keys == ("graphModel",) and "brain" in document.fields else "script"
 
 
 def _references(value: Any, keys: tuple[str | int, ...] = ()) -> Iterator[tuple[tuple[str | int, ...], Reference]]:

@@ -52,7 +52,7 @@ class _ApiChange:
         help = [text for version, text in advice.items() if target.since(version)][-1]
         help = help.replace("{Name}", use[0].upper() + use[1:])
         if self.still_compiles:
-            message = f"`{use}` still compiles, but from ML-Agents {self.since} {self.still_compiles}."
+            message = f"`{use}` acts differently from ML-Agents {self.since}: {self.still_compiles}."
             return warning("api-changed", where, message, help)
         return warning("api-removed", where, f"`{use}` no longer compiles from ML-Agents {self.since}.", help)
 
@@ -94,10 +94,11 @@ class _Types:
         }
         return derived | {name for name in self._bases if self.lineage(name) & holders}
 
-    def declared_in(self, name: str, member: str) -> set[str]:
+    def declared_in(self, name: str, member: str, is_inherited: bool = False) -> set[str]:
         """The types of a member that this class, or one of the user's that it derives from, declares itself."""
-        scripts = [script for ancestor in self.lineage(name) for script in self._scripts.get(ancestor, ())]
-        return {kind for script in scripts for kind in script.declarations.get(member, ())}
+        classes = self.lineage(name) - ({name} if is_inherited else set())
+        scripts = [script for ancestor in classes for script in self._scripts.get(ancestor, ())]
+        return {kind for one in scripts if one.has_member(member) for kind in one.declarations.get(member, ())}
 
 
 def api_findings(scripts: Sequence[Script], origin: Release | None, target: Release) -> list[Finding]:
@@ -111,12 +112,14 @@ def api_findings(scripts: Sequence[Script], origin: Release | None, target: Rele
         if not mentions_sdk and related.isdisjoint(_WORD.findall(script.code)):
             continue
         uses = {
-            (script.line_at(match.start()), " ".join(match[0].split())): change
+            (script.line_at(match.start()), " ".join(match[0].split()), change.still_compiles): change
             for change in changes
             if script.path.endswith(change.files) and (mentions_sdk or change.owners)
             for match in _uses(script, change, types)
         }
-        findings += [uses[line, use].finding(Location(script.path, line), use, target) for line, use in sorted(uses)]
+        findings += [
+            one.finding(Location(script.path, line), use, target) for (line, use, _), one in sorted(uses.items())
+        ]
     return findings
 
 
@@ -129,20 +132,29 @@ def _uses(script: Script, change: _ApiChange, types: _Types) -> Iterator[re.Matc
         elif change.variable_of:
             is_use = not script.declarations.get(name, set()).isdisjoint(change.variable_of)
         elif change.of:
-            owners = _owners(script, match.start(), types)
-            is_use = any(types.is_a(owner, change.of) and not types.declared_in(owner, name) for owner in owners)
+            is_use = _is_member_of(change.of, script, match.start(), name, types)
         else:
             is_use = name not in types and name not in script.declarations
         if is_use:
             yield match
 
 
-def _owners(script: Script, position: int, types: _Types) -> set[str]:
+def _is_member_of(sdk_types: Sequence[str], script: Script, position: int, name: str, types: _Types) -> bool:
+    before = script.code[max(0, position - 120) : position]
+    receiver = _RECEIVER.search(before) if before.rstrip().endswith(".") else None
+    if receiver is None and script.has_local(name, position):
+        return False
+    is_inherited = receiver is not None and receiver[2] == "base"
+    return any(
+        types.is_a(owner, sdk_types) and not types.declared_in(owner, name, is_inherited)
+        for owner in _owners(script, position, receiver, types)
+    )
+
+
+def _owners(script: Script, position: int, receiver: re.Match[str] | None, types: _Types) -> set[str]:
     """The types that the member at this position may belong to."""
     enclosing = script.type_at(position)
     own = {enclosing.name} if enclosing else set()
-    before = script.code[max(0, position - 120) : position]
-    receiver = _RECEIVER.search(before) if before.rstrip().endswith(".") else None
     if receiver is None or receiver[2] in ("this", "base"):
         return own
     if not (variable := receiver[2]):

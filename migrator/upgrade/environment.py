@@ -24,7 +24,7 @@ def editor_findings(root: Path, target: Release) -> list[Finding]:
     if [int(found[2]), int(found[3])] >= [int(number) for number in target.min_unity.split(".")]:
         return []
     message = f"{needs}; the project was last opened in {found[1]}."
-    return [warning("editor-too-old", where, message, f"Open the project in Unity {target.min_unity} or later.")]
+    return [warning("editor-too-old", where, message, f"Install Unity {target.min_unity} or later for this project.")]
 
 
 def tensorflow_findings(root: Path) -> list[Finding]:

@@ -4,15 +4,24 @@ from collections.abc import Sequence
 
 from migrator.findings import Finding
 
-_UNREADABLE = ("merge-conflict", "lfs-pointer", "manifest-unreadable", "package-held-back")
+_LEFT_OLD = (
+    *("merge-conflict", "lfs-pointer", "binary-asset", "malformed-asset", "unreadable-file", "unproved-edit"),
+    *("too-large", "brain-unreadable", "second-agent", "manifest-unreadable"),
+)
+"""A save under the new package would drop the old values that these files still hold."""
+_FOLLOW_FROM_THOSE = ("held-back", "package-held-back")
+_SET_BY_SCRIPTS = ("brain-field", "no-brain", "conversion-unlinked")
 _MISFITS = ("observation-mismatch", "action-mismatch", "engine-unsupported", "model-missing", "conversion-failed")
 _STEPS: tuple[tuple[tuple[str, ...], str], ...] = (
-    (_UNREADABLE, "Repair {files} ({codes}), then run the upgrade again."),
+    (_LEFT_OLD, "Before Unity saves anything, repair {files} ({codes}) and run the upgrade again."),
+    (_FOLLOW_FROM_THOSE, "Run the upgrade again once nothing holds back {files} ({codes})."),
     (("editor-too-old",), "{help}"),
     (("package-manual-step",), "{help}"),
     (("tensorflow-leftover",), "Remove what is left of TensorFlowSharp in {files}."),
     (("api-removed",), "Change the uses of removed APIs in {files}; until then the scripts do not compile."),
-    (("api-changed",), "Review the code in {files} that still compiles but now acts differently (api-changed)."),
+    (("api-changed",), "Review the code in {files} that now acts differently (api-changed)."),
+    (_SET_BY_SCRIPTS, "Where a script hands out brains or models, give it the new models: see {codes} in {files}."),
+    (("no-successor",), "Carry over by hand the settings that have no successor: see no-successor in {files}."),
     (_MISFITS, "Give the agents a model that fits and loads: see {codes} in {files}."),
     (("retrain-needed",), "Retrain the policies that cannot be kept: see retrain-needed in {files}."),
 )

@@ -188,7 +188,7 @@ def _by_hand(manifest: JsonText, embedded: dict[str, str], vendored_sdks: Sequen
         remedy = f"Move the package's source to {_checkout_of(target)}, or {pin}"
     else:
         where, cause = Location(MANIFEST), "is not among the project's packages"
-        remedy = f"To install it, {pin}"
+        remedy = f"To install ML-Agents, {pin}"
     if clashes := [*_clashes(entries, target), *(name for name in _superseded(target) if name in embedded)]:
         remedy += f". Remove {' and '.join(dict.fromkeys(clashes))} as well"
     message = f"ML-Agents {cause}, so this run cannot move it to {target}."

@@ -23,7 +23,7 @@ _HOLE = re.compile(r"\{\{|\{([^{}]*+)\}")
 _TYPE_OR_BRACE = re.compile(r"\b(?:class|struct|interface|enum)\s+(\w+)([^{};]{0,500})\{|[{}]")
 _DECLARATION = re.compile(r"\b(\w++)(?:<[\w\s,.\[\]]{1,200}+>|\[[\s,]*+\]|\?)?\s++(?=(\w++)\s*+(?:[=;,(){]|in\b))")
 _INFERRED = re.compile(r"\bvar\s+(\w+)\s*=\s*(?:new\s+(\w+)|[\w.]*<(\w+)>\s*\([^()]*\)\s*;)")
-_NOT_TYPES = frozenset(("using", "return", "new", "else", "in", "out", "ref", "is", "as", "case", "await", "var"))
+_NOT_TYPES = frozenset(("using", "return", "new", "else", "in", "out", "ref", "is", "as", "case", "await"))
 _SDK_NAMESPACE = re.compile(r"\bnamespace\s+(?:Unity\.)?(?:MLAgents|Barracuda)\b")
 _SDK_ACADEMY = re.compile(r"\bnamespace\s+(?:Unity\.)?MLAgents\b.*?\bclass\s+Academy\b|abstract class Academy\b", re.S)
 _SDK_PACKAGE = re.compile(r"Packages/com\.unity\.(?:ml-agents|barracuda|sentis|ai\.inference)")
@@ -50,6 +50,15 @@ class Script:
         index = bisect.bisect_right(self._scopes, position, key=lambda scope: scope[0])
         return self._scopes[index - 1][1] if index else None
 
+    def has_member(self, name: str) -> bool:
+        """Whether a type of this file declares it, rather than one of their methods."""
+        return any(self._is_member(position) for position in self._declared_at.get(name, ()))
+
+    def has_local(self, name: str, position: int) -> bool:
+        """Whether the method around the position has a parameter or variable of this name."""
+        start = self._member_start(position)
+        return any(self._member_start(declared) == start for declared in self._declared_at.get(name, ()))
+
     @functools.cached_property
     def types(self) -> set[DeclaredType]:
         return {declared for _, declared in self._scopes if declared}
@@ -58,13 +67,48 @@ class Script:
     def declarations(self) -> dict[str, set[str]]:
         """The types under which each variable, field, property or method is declared anywhere in the file."""
         found: dict[str, set[str]] = {}
-        for match in _DECLARATION.finditer(self.code):
-            is_override = "override" in self.code[max(0, match.start() - 24) : match.start()]
-            if match[1] not in _NOT_TYPES and not is_override:
-                found.setdefault(match[2], set()).add(match[1])
+        for _, name, kind in self._declared:
+            if kind != "var":
+                found.setdefault(name, set()).add(kind)
         for match in _INFERRED.finditer(self.code):
             found.setdefault(match[1], set()).add(match[2] or match[3])
         return found
+
+    @functools.cached_property
+    def _declared(self) -> list[tuple[int, str, str]]:
+        """The position, name and type of each declaration that is no override."""
+        return [
+            (match.start(), match[2], match[1])
+            for match in _DECLARATION.finditer(self.code)
+            if match[1] not in _NOT_TYPES and "override" not in self.code[max(0, match.start() - 24) : match.start()]
+        ]
+
+    @functools.cached_property
+    def _declared_at(self) -> dict[str, list[int]]:
+        found: dict[str, list[int]] = {}
+        for position, name, _ in self._declared:
+            found.setdefault(name, []).append(position)
+        return found
+
+    def _is_member(self, position: int) -> bool:
+        before = self.code[self._member_start(position) : position]
+        return "{" not in before and before.count("(") == before.count(")")
+
+    def _member_start(self, position: int) -> int:
+        return self._member_starts[bisect.bisect_right(self._member_starts, position) - 1]
+
+    @functools.cached_property
+    def _member_starts(self) -> list[int]:
+        """The position after each brace that leads into the body of a type."""
+        starts, is_type = [0], [False]
+        for match in _TYPE_OR_BRACE.finditer(self.code):
+            if match[0] != "}":
+                is_type.append(bool(match[1]))
+            elif len(is_type) > 1:
+                is_type.pop()
+            if is_type[-1]:
+                starts.append(match.end())
+        return starts
 
     @functools.cached_property
     def _line_ends(self) -> list[int]:

@@ -32,6 +32,14 @@ ASSET_FILE_ID = 11400000
 _LEARNING_BRAIN = "8b23992c8eb17439887f5e944bf04a40"
 _DEFAULT, _HEURISTIC_ONLY, _INFERENCE_ONLY = "0", "1", "2"
 _BY_BRAIN_TYPE = {"0": _HEURISTIC_ONLY, "1": _HEURISTIC_ONLY, "2": _DEFAULT, "3": _INFERENCE_ONLY}
+_NODE_KEYS = {
+    "BatchSizePlaceholderName": "batch_size",
+    "VectorObservationPlacholderName": "vector_observation",
+    "RecurrentInPlaceholderName": "recurrent_in",
+    "RecurrentOutPlaceholderName": "recurrent_out",
+    "ActionPlaceholderName": "action",
+    "PreviousActionPlaceholderName": "prev_action",
+}
 _CONTROL_LISTS = ("broadcastHub._brainsToControl", "broadcastHub.m_BrainsToControl")
 
 
@@ -131,6 +139,14 @@ def controlled_brains(academies: list[Object]) -> list[Referent]:
         for path in _CONTROL_LISTS
         for brain in Level(academy.scope.outermost).referents(academy, path)
     ]
+
+
+def renamed_nodes(core: Block) -> tuple[tuple[str, str], ...]:
+    """The graph's own name and the standard one, for each node that a CoreBrainInternal named otherwise."""
+    images = enumerate(as_list(core.get("VisualObservationPlaceholderName")))
+    pairs = [(core.get(key), usual) for key, usual in _NODE_KEYS.items()]
+    pairs += [(own, f"visual_observation_{index}") for index, own in images]
+    return tuple((str(own), usual) for own, usual in pairs if own and own != usual)
 
 
 def is_project_too_old(context: Context) -> bool:

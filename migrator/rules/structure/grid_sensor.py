@@ -3,7 +3,7 @@
 import re
 
 from migrator.context import Context
-from migrator.findings import Location, note, warning
+from migrator.findings import Location, warning
 from migrator.mlagents.components import COUNTING_GRID, EXTENSIONS_GRID, GRID
 from migrator.mlagents.layouts import defaults
 from migrator.mlagents.values import latest_fields
@@ -29,9 +29,14 @@ _NEW_PATHS = {
     "rootReference": "m_AgentGameObject",
     **{key: f"m_{key}" for key in (*_PREFIXED, "CompressionType")},
 }
+_COMMON_WORDS = {"Name", "CompressionType"}
+"""Any binary asset holds these, and would be taken for one that overrides the sensor."""
 _ENCODING = ("ChannelDepth", "gridDepthType")
 _OLD_GRID = re.compile(rb"\n  GridNumSideX:")
-_ONE_HOT = "The new sensor gives one channel for each tag. For other data, derive from GridSensorBase."
+_ONE_HOT = (
+    "Retrain any model that learned from it. The new sensor gives one channel for each tag; for other data, "
+    "derive from GridSensorBase."
+)
 
 
 def apply(context: Context, rewrite: Rewrite) -> None:
@@ -76,12 +81,16 @@ def _replace(context: Context, rewrite: Rewrite, document: Document) -> None:
     fields.update(new, m_Script=Reference(SCRIPT_FILE_ID, GRID.guid, 3).as_value())
     if "m_EditorClassIdentifier" in fields:
         fields["m_EditorClassIdentifier"] = ""
-    # Any binary asset holds these two words, and would be taken for one that overrides the sensor.
-    rewrite.retires.update(_NEW_PATHS.keys() - {"Name", "CompressionType"})
+    rewrite.retires.update(_NEW_PATHS.keys() - _COMMON_WORDS, *map(_as_whole_path, _COMMON_WORDS))
     rewrite.changed(RULE, document.location(), "Replaced the extensions' grid sensor with GridSensorComponent")
     kind = context.identity.package_class(document.script)
     encoding = f"ChannelDepth {as_ints(old['ChannelDepth'])} and gridDepthType {shown(old['gridDepthType'])}"
     _report_encoding(rewrite, document.location("ChannelDepth"), f"a {kind} with {encoding}")
+
+
+def _as_whole_path(key: str) -> tuple[str, ...]:
+    """With the end of its line, as in a text asset; and behind its length, as in a binary one."""
+    return f"{key}\n", f"{key}\r", len(key).to_bytes(4, "little").decode() + key
 
 
 def _rename_overrides(rewrite: Rewrite, sensor: Object) -> None:
@@ -99,4 +108,4 @@ def _rename_overrides(rewrite: Rewrite, sensor: Object) -> None:
 
 def _report_encoding(rewrite: Rewrite, where: Location, was: str) -> None:
     message = f"The grid's encoding has no successor from 2.0 on. It was {was}."
-    rewrite.findings.append(note("no-successor", where, message, _ONE_HOT))
+    rewrite.findings.append(warning("no-successor", where, message, _ONE_HOT))

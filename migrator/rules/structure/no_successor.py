@@ -14,7 +14,7 @@ from migrator.rules.structure.brains import Brain
 from migrator.rules.structure.levels import Referent
 from migrator.unity.asset import MONO_BEHAVIOUR, PREFAB_INSTANCE, REFERENCE, Document, reference_in
 from migrator.unity.hierarchy import Object
-from migrator.unity.values import Reference, as_list, as_reference
+from migrator.unity.values import Reference, as_reference
 
 _KEY_MAPS = (
     "keyContinuousPlayerActions",
@@ -27,14 +27,6 @@ _ACADEMY = (
     *("inferenceConfiguration", "m_InferenceConfiguration", "resetParameters"),
 )
 _BOARD = ("Rows", "Columns", "NumCellTypes", "NumSpecialTypes")
-_PLACEHOLDERS = {
-    "BatchSizePlaceholderName": "batch_size",
-    "VectorObservationPlacholderName": "vector_observation",
-    "RecurrentInPlaceholderName": "recurrent_in",
-    "RecurrentOutPlaceholderName": "recurrent_out",
-    "ActionPlaceholderName": "action",
-    "PreviousActionPlaceholderName": "prev_action",
-}
 _RAY_SCRIPTS = {
     "bb172294dbbcc408286b156a2c4b553c": "RayPerception3D",
     "59a9c4378bb2a40c49eb7a248c52fbf5": "RayPerception2D",
@@ -73,7 +65,8 @@ def of_brain(brain: Brain) -> Iterator[Finding]:
     if brain.parameters.get("vectorObservationSpaceType") == "0":
         where = brain.object.document.location("brainParameters", "vectorObservationSpaceType")
         message = "vectorObservationSpaceType was 0: the observation was one state number. That ended with 0.4."
-        yield warning("no-successor", where, message, "Observe the state with AddOneHotObservation, and retrain.")
+        remedy = "To keep the converted model, set the vector observation size to 1 and go on observing that number."
+        yield warning("no-successor", where, message, remedy)
 
 
 def of_reset(value: object, where: Location) -> Iterator[Finding]:
@@ -159,15 +152,13 @@ def _of_input(document: Document) -> Iterator[Finding]:
 
 
 def _of_placeholders(document: Document) -> Iterator[Finding]:
-    fields = document.fields
-    renamed = [key for key, usual in _PLACEHOLDERS.items() if fields.get(key, usual) != usual]
-    images = as_list(fields.get("VisualObservationPlaceholderName"))
-    if images != [f"visual_observation_{index}" for index in range(len(images))]:
-        renamed.append("VisualObservationPlaceholderName")
-    if as_reference(fields.get("graphModel")) and (values := _values(document, [*renamed, "graphPlaceholders"])):
-        message = f"This brain gave its graph's nodes names or inputs of its own, which have no successor: {values}."
-        remedy = "A model is now fed by the standard names only. If this one is not converted, export it again."
-        yield warning("no-successor", document.location(), message, remedy)
+    if as_reference(document.fields.get("graphModel")) and (values := _values(document, ["graphPlaceholders"])):
+        message = f"This brain fed its graph inputs of its own, which have no successor: {values}."
+        remedy = (
+            "An epsilon now gets normal noise; if it was 0, turn on Deterministic Inference (from 2.2). "
+            "A graph that needs any other such input has to be exported again without it."
+        )
+        yield warning("no-successor", document.location("graphPlaceholders"), message, remedy)
 
 
 def _of_board(context: Context, document: Document) -> Iterator[Finding]:
@@ -204,7 +195,10 @@ def _of_brain_fields(context: Context, rewrite: Rewrite) -> Iterator[Finding]:
             if reference in known:
                 name = context.view.path_of(reference.guid) if reference.guid else _owner_name(rewrite, reference)
                 message = f"The field {path} holds the brain {name}. There are no brains from 0.11 on."
-                remedy = "Make the field hold that brain's model, and call SetModel where the script called GiveBrain."
+                remedy = (
+                    "Make the field hold that brain's model, or the .onnx file that an upgrade puts beside it, "
+                    "and call SetModel where the script called GiveBrain."
+                )
                 yield warning("brain-field", where, message, remedy)
 
 

@@ -10,6 +10,7 @@ from migrator.unity.hierarchy import Scope
 from migrator.unity.project import Project
 from migrator.unity.values import as_reference
 from migrator.unity.view import View
+from tests.migrator.rules.structure.old_projects import add_brain, agent_object, brain_component, messages, old_agent
 from tests.projects import (
     MODEL_FILE_ID,
     UnityProject,
@@ -126,7 +127,7 @@ def test_overrides_and_fields_of_the_users_scripts_are_relinked(project):
     project.add("Walker.prefab", one_object(behavior(), (script, fields)))
     overrides = [(BEHAVIOR_ID, "m_Model", model), (11, "first", model), (99, "m_Model", model)]
     project.add("Arena.unity", instance(7, "Walker.prefab", overrides))
-    assert len(project.migrate(to="4.0.0").conversions) == 1
+    assert len(project.migrate(to="4.0.0").conversions) == 2
     for path, count in (("Walker.prefab", 2), ("Arena.unity", 3)):
         assert project.text(path).count(new_reference(project, "continuous.onnx")) == count
         assert guid("continuous.nn") not in project.text(path)
@@ -263,3 +264,50 @@ def test_a_model_that_loads_but_that_the_engine_gets_wrong_is_converted(project)
     assert "engine-unsupported" in codes(project.plan(validate=True))
     plan = project.plan(to="2.0.1", validate=True)
     assert (len(plan.conversions), "engine-unsupported" in codes(plan)) == (1, False)
+
+
+@pytest.mark.parametrize("key", ["graph", "m_Model", "graphModel"])
+def test_a_text_asset_field_keeps_its_graph_and_is_told_of_the_new_file(project, key):
+    field = f"{key}: {old_model(project, 'continuous_05.bytes', 4900000)}"
+    project.add("Menu.prefab", one_object((project.add_script("Menu", "MonoBehaviour"), field)))
+    project.migrate(to="4.0.0")
+    assert field in project.text("Menu.prefab")
+    again = project.plan(to="4.0.0")
+    assert again.writes == []
+    [message] = messages(again, "conversion-unlinked")
+    assert "Assets/continuous_05.onnx" in message
+
+
+def test_a_model_that_only_a_brain_names_is_converted_once(project):
+    model = old_model(project, "recurrent.nn")
+    add_brain(project, "Spare", f"model: {model}")
+    assert "conversion-unlinked" in codes(project.migrate(to="4.0.0"))
+    assert model in project.text("Spare.asset")
+    assert inputs_of(project, "recurrent.onnx") == {"obs_0": (8,)}
+    again = project.plan(to="4.0.0")
+    assert (again.writes, again.conversions) == ([], [])
+
+
+def test_a_leftover_brain_adds_no_file_beside_its_agents(project):
+    model = old_model(project, "recurrent.nn")
+    add_brain(project, "Leftover", f"model: {model}")
+    project.add("Walker.prefab", recurrent_agent(model))
+    assert len(project.migrate(to="4.0.0").conversions) == 1
+    assert project.plan(to="4.0.0").writes == []
+
+
+def test_a_graph_is_read_by_the_names_that_its_brain_gave(project):
+    standard = (FOLDER / "continuous_05.bytes").read_bytes()
+    content = standard.replace(b"vector_observation", b"my_own_observation").replace(b"action", b"motion")
+    core = "VectorObservationPlacholderName: my_own_observation\nActionPlaceholderName: motion\n"
+    project.add_script("Walker")
+    for name, graph, names in (("Own", content, core), ("Standard", standard, "")):
+        brain = brain_component(50, name, 3, old_model(project, f"{name}.bytes", 4900000, graph), names)
+        project.add(f"{name}.unity", agent_object(old_agent("{fileID: 50}")) + brain)
+    plan = project.migrate(to="4.0.0", validate=True)
+    assert [(agent.model, agent.status) for agent in plan.agents] == [
+        ("Assets/Own.onnx", "ok"),
+        ("Assets/Standard.onnx", "ok"),
+    ]
+    assert (project.assets / "Own.onnx").read_bytes() == (project.assets / "Standard.onnx").read_bytes()
+    assert project.plan(to="4.0.0").writes == []

@@ -116,3 +116,21 @@ def test_a_vendored_sdk_is_not_searched_but_the_users_scripts_inside_it_are(scan
 
 def test_a_script_that_cannot_be_searched_is_named(scan):
     assert [finding.code for finding in scan({"Assets/A.cs": OLD_AGENT.encode("utf-16")})] == ["script-unreadable"]
+
+
+def test_a_parameter_or_an_overload_hides_the_sdks_member_only_where_it_applies(scan):
+    code = """class Arm : Agent {
+        void GiveBrain(object brain, int speed) { Use(brain); base.GiveBrain(null); }
+        void Grab() { var maxStep = 3; if (brain != null) { GiveBrain(null, maxStep); } }
+    }"""
+    assert uses(scan(code)) == [(2, "GiveBrain"), (3, "brain")]
+
+
+def test_a_reward_after_done_is_named_beside_the_rename(scan):
+    findings = scan("class Runner : Agent { void Fall() { Done(); SetReward(-1f); } }")
+    assert [finding.code for finding in findings] == ["api-removed", "api-changed"]
+
+
+def test_a_decision_script_and_a_search_for_the_academy_are_named(scan):
+    code = "using Unity.MLAgents;\nclass Rule : Decision {\nobject a = FindObjectOfType(typeof(Academy));\n}"
+    assert uses(scan(code)) == [(2, "Decision"), (3, "Academy")]

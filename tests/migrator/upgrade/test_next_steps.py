@@ -21,3 +21,14 @@ def test_steps_follow_the_order_of_the_work_and_leave_notes_out():
 
 def test_a_clean_upgrade_leaves_only_the_look_in_unity():
     assert len(next_steps([])) == 1
+
+
+def test_a_file_that_keeps_old_values_is_repaired_before_the_package_moves():
+    findings = [
+        Finding("package-manual-step", "warning", "Assets/Academy.cs", 1, "", "Delete the SDK."),
+        Finding("brain-unreadable", "error", "Assets/A.prefab", 1, "", ""),
+    ]
+    assert next_steps(findings)[:-1] == [
+        "Before Unity saves anything, repair Assets/A.prefab (brain-unreadable) and run the upgrade again.",
+        "Delete the SDK.",
+    ]

@@ -66,3 +66,13 @@ def test_a_subclass_is_reported_and_keeps_its_script(project):
     assert "grid-subclass" in codes(upgrade(project))
     assert script in project.text("A.prefab")
     assert "GridNumSideX: 20" in project.text("A.prefab")
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize(("path", "is_held"), [("Name", True), ("CompressionType", True), ("m_Name", False)])
+def test_an_override_in_a_file_that_cannot_be_written_holds_it_back(project, path, is_held, newline):
+    project.add("A.prefab", one_object((EXTENSIONS_GRID.guid, OLD_GRID)))
+    project.add("S.unity", instance(64, "A.prefab", [(10, path, 1)]).replace("\n", newline))
+    project.add("Lighting.asset", b"\0\0\0\0m_Name\0m_CompressionType\0")
+    (project.root / "migrate.toml").write_text('exclude = ["Assets/S.unity"]')
+    assert ("held-back" in codes(upgrade(project))) == is_held

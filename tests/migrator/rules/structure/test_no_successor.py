@@ -45,12 +45,12 @@ def test_an_agents_key_map_is_reported_when_only_its_prefab_is_named(project):
     assert "key: 119" in message
 
 
-def test_renamed_placeholders_are_reported(project):
+def test_extra_placeholders_are_reported(project):
     graph = f"{{fileID: 4900000, guid: {project.add('Graph.bytes', b'graph')}, type: 3}}"
-    core = "ActionPlaceholderName: move\nRecurrentInPlaceholderName: recurrent_in\n"
+    core = "ActionPlaceholderName: move\ngraphPlaceholders:\n- name: epsilon\n  maxValue: 0\n"
     project.add("S.unity", agent_object(old_agent("{fileID: 50}")) + brain_component(50, "B", 3, graph, core))
     [message] = messages(upgrade(project), "no-successor")
-    assert message.endswith(": ActionPlaceholderName: move.")
+    assert message.endswith(": graphPlaceholders: [{name: epsilon, maxValue: 0}].")
 
 
 def test_a_ray_sensor_is_reported_where_it_is_scaled(project):
