@@ -9,7 +9,7 @@ from typing import Any
 
 from migrator.findings import Finding, Location, warning
 from migrator.mlagents.releases import RELEASES, Release, release_for
-from migrator.unity.intact import merge_conflict
+from migrator.unity.intact import LFS_POINTER, lfs_pointer, merge_conflict
 from migrator.unity.project import Project
 
 PACKAGE = "com.unity.ml-agents"
@@ -91,13 +91,15 @@ class Packages:
             content = (self.root / path).read_bytes()
             return _table(json.loads(content))
         except (OSError, ValueError, RecursionError) as failure:
-            finding = merge_conflict(path, content) or _not_json(path, failure)
+            finding = merge_conflict(path, content) or _not_json(path, content, failure)
         if finding not in self.findings:
             self.findings.append(finding)
         return {}
 
 
-def _not_json(path: str, failure: Exception) -> Finding:
+def _not_json(path: str, content: bytes, failure: Exception) -> Finding:
+    if content.startswith(LFS_POINTER):
+        return lfs_pointer(path)
     where = Location(path, getattr(failure, "lineno", 1))
     message = f"This is not readable JSON, so no ML-Agents release was taken from it: {failure}."
     return warning("malformed-asset", where, message, "Correct it, or restore it from version control.")

@@ -38,10 +38,7 @@ class Migration:
         """Runs a stage on these assets; by default on the rewritable ones, then on those that override them."""
         self._run(stage, sorted(self.context.rewritable if paths is None else paths))
         if paths is None and self.retired:
-            project = self.context.view.project
-            others = set(project.assets) - self.context.rewritable
-            dependents = project.dependents(self.retired, others)
-            self._run(stage, sorted(filter(self.may_write, dependents)))
+            self._run(stage, sorted(filter(self.may_write, self._possible_overriders())))
         self._advance()
 
     def add_file(self, path: str, content: bytes) -> None:
@@ -73,6 +70,13 @@ class Migration:
             visit(path)
         return [FileWrite(path, self._before.get(path), self._planned[path], needs) for path, needs in ordered.items()]
 
+    def _possible_overriders(self) -> set[str]:
+        """Beyond the rewritable assets. A binary file or an LFS pointer shows no GUIDs, and may be one."""
+        project = self.context.view.project
+        others = set(project.assets) - self.context.rewritable
+        unknown = (path for path in others if not path.lower().endswith(".asset") and not project.guids_in(path))
+        return project.dependents(self.retired, others).union(unknown)
+
     def _advance(self) -> None:
         if self._planned:
             self.context = replace(self.context, view=View(self._as_read.project, self._planned, self._as_read))
@@ -100,7 +104,7 @@ class Migration:
             self.changes += rewrite.changes
             for source in rewrite.serves - {asset.path}:
                 self.needs[source].add(asset.path)
-            if rewrite.retires:
+            if rewrite.retires and not asset.path.lower().endswith(".unity"):  # nothing overrides a scene
                 self.retired[asset.path] |= rewrite.retires
         self.findings += rewrite.findings
 

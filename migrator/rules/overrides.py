@@ -5,6 +5,7 @@ from migrator.mlagents.components import AGENT, BEHAVIOR, COMPONENTS
 from migrator.mlagents.hooks import takes_nested_limit
 from migrator.mlagents.values import ComponentValues
 from migrator.rules import action_overrides, inference_device, override_renames
+from migrator.rules.action_spec import BRAIN
 from migrator.rules.field_renames import RULE
 from migrator.rules.overridden import Overridden
 from migrator.rules.rewrite import Rewrite
@@ -13,7 +14,9 @@ from migrator.unity.asset import MONO_BEHAVIOUR, malformed
 from migrator.unity.instances import overridden_keys
 from migrator.unity.values import BadValueError
 
-_PACKAGE_KEYS = {name for layout in COMPONENTS for name in layout.by_any_name}
+_OLD_NAMES = {name for layout in COMPONENTS for known in layout.fields for name in known.was}
+_PACKAGE_KEYS = {*_OLD_NAMES, BRAIN, "agentParameters", inference_device.KEY}
+"""The top-level keys of the overrides that a rule may change."""
 
 
 def apply(context: Context, rewrite: Rewrite) -> None:

@@ -23,7 +23,8 @@ def renames_of(context: Context, document: Document) -> dict[str, str]:
 def _declared_renames(context: Context, document: Document) -> dict[str, str]:
     """Without the old names that a field has again, or that stand for one of the package's."""
     identity = context.identity
-    classes = identity.own_classes(document.script) if identity.layout_of(document) is AGENT else ()
+    may_declare = identity.scripts.former_names and identity.layout_of(document) is AGENT
+    classes = identity.own_classes(document.script) if may_declare else ()
     declared = {old: new for one in classes for old, new in one.former_names.items()}
     if not declared:
         return {}

@@ -108,9 +108,9 @@ class Instance:
 
     def targets_of(self, keys: set[str]) -> list[int]:
         """The source IDs of the objects with an override of one of these top-level keys."""
-        if keys.isdisjoint(_keys_between(self.asset, self.document.start, self.document.end)):
-            return []
         wanted = {key.encode() for key in keys}
+        if not any(map(self.document.holds, wanted)):
+            return []
         return [
             source_id
             for source_id, indexes in self._indexes_by_target.items()
@@ -156,11 +156,7 @@ def instances_in(asset: Asset) -> list[Instance]:
 
 def overridden_keys(asset: Asset) -> set[str]:
     """The top-level key of every override in the file, by byte search."""
-    return _keys_between(asset, 0, len(asset.content))
-
-
-def _keys_between(asset: Asset, start: int, end: int) -> set[str]:
-    return {key.decode(errors="replace") for key in set(_KEY.findall(asset.content, start, end))}
+    return {key.decode(errors="replace") for key in set(_KEY.findall(asset.content))}
 
 
 def apply_override(fields: Block, path: str, value: str, reference: Reference) -> None:

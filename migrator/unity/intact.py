@@ -64,6 +64,9 @@ def require_text(asset: Asset) -> None:
     if not is_yaml and content.strip():
         message = "The file does not start with Unity's `%YAML` line in UTF-8."
         raise AssetError(error("malformed-asset", Location(path), message, _RESTORE))
+    if b"\n--- !u!" not in content and b"\r--- !u!" in content:
+        message = "The file's lines end with a lone carriage return, which Unity never writes."
+        raise AssetError(error("malformed-asset", Location(path), message, "Save it with LF or CRLF line endings."))
     if b"\n--- !u!" not in content:
         raise truncated(asset, "it holds no object")
     if b"\0" in content:

@@ -62,7 +62,8 @@ class Listing:
                 self._walk(top, is_linked=False)
         for folder in outside:
             if self._claim(root / folder):
-                self._walk(folder, is_linked=True)
+                is_inside = not Path(folder).is_absolute() and (root / folder).resolve() == root.resolve() / folder
+                self._walk(folder, is_linked=not is_inside)
 
     def _walk(self, top: str, is_linked: bool) -> None:
         pending = [(top, is_linked)]

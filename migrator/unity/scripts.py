@@ -25,7 +25,7 @@ class ScriptClass:
     members: tuple[Member, ...]
     methods: tuple[str, ...]
 
-    @property
+    @cached_property
     def former_names(self) -> dict[str, str]:
         """From each name in a `[FormerlySerializedAs]` to the field's key today."""
         return {

@@ -34,6 +34,7 @@ def project(tmp_path):
         (OLD.replace(b"m_BehaviorName: Walker", b"m_BehaviorName: a: b"), "malformed-asset", 31),
         (OLD.replace(b"Walker", b"W\xe4lker"), "malformed-asset", 31),
         (OLD.replace(b"02000000", b"2"), "malformed-asset", 14),
+        (OLD.replace(b"\n", b"\r"), "malformed-asset", 1),
         (OLD.decode().encode("utf-16"), "malformed-asset", 1),
     ],
     ids=lambda value: "" if isinstance(value, bytes) else value,

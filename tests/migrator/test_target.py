@@ -143,6 +143,14 @@ def test_a_manifest_in_conflict_is_named_as_such(tmp_path):
     assert "cannot be read" in plan.installed_evidence
 
 
+@pytest.mark.parametrize(("folder", "written"), [("Local", ["Local/Assets/A.prefab"]), ("../Local", [])])
+def test_a_local_package_is_rewritten_only_inside_the_project(tmp_path, folder, written):
+    project = UnityProject(tmp_path / "Game")
+    UnityProject(project.root / folder).add("A.prefab", one_object(old_behavior()))
+    project.add_json("Packages/manifest.json", {"dependencies": {PACKAGE: "2.0.1", "dogs": f"file:../{folder}"}})
+    assert [write.path for write in project.plan("..").writes] == written
+
+
 def test_a_local_package_is_read_by_its_absolute_path(tmp_path):
     library, project = UnityProject(tmp_path / "Library"), UnityProject(tmp_path / "Game")
     script = library.add_script("Dog")

@@ -286,3 +286,17 @@ def test_each_of_many_nested_instances_gets_its_own_translation(project):
     level = scope(project, "Level.unity")
     agents = [level.inner(level.instances[0]).find(target) for target, *_ in old]
     assert [(one.scope.instance.file_id, one.fields["MaxStep"]) for one in agents] == [(n, str(abs(n))) for n in ids]
+
+
+@pytest.mark.parametrize(
+    ("content", "found"),
+    [
+        (f"\0\0\0\x09{OLD_SIZES}.size", ["held-back", "binary-asset"]),
+        ("version https://git-lfs.github.com/spec/v1\n", ["lfs-pointer"]),
+    ],
+    ids=["binary", "LFS pointer"],
+)
+def test_a_run_on_a_source_alone_reports_a_scene_that_cannot_be_searched(project, content, found):
+    project.add("Base.prefab", one_object(old_behavior()))
+    project.add("Level.unity", content)
+    assert codes(project.plan("Base.prefab")) == found
