@@ -1,6 +1,7 @@
 """A project's `migrate.toml`."""
 
 import functools
+import os
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -21,6 +22,7 @@ _KEYS = ("to", "backends", "exclude", "skip", "ignore", "scripts", "renames")
 _OTHER_WORDS = {"target": "to", "version": "to", "sensors": "scripts", "actuators": "scripts", "actions": "actuators"}
 _KINDS = {str: "text in quotes", int: "a whole number", list: "a list in [ ]", dict: "a table"}
 _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+_ALWAYS_REPORTED = ("editor-open", "file-changed", "read-only", "strict-unverified", "write-failed")
 _DECLARED = f"declared in {SETTINGS_FILE}"
 
 T = TypeVar("T")
@@ -59,7 +61,7 @@ class Settings:
 def load_settings(root: Path) -> Settings:
     """The settings of the project at `root`; the defaults where it has no settings file."""
     file = root / SETTINGS_FILE
-    if not file.exists():
+    if not os.path.lexists(file):
         return Settings()
     import tomllib
 
@@ -121,6 +123,8 @@ def _ignore(entry: dict[str, Any]) -> Ignore:
     if not _table(entry, "ignore", ("code", "path")):
         raise MigrateError("an `ignore` entry is empty. Give it a `code`, a `path` or both.")
     code = _choice(_typed(entry["code"], str, "ignore.code"), finding_codes(), "finding") if "code" in entry else None
+    if code in _ALWAYS_REPORTED:
+        raise MigrateError(f"{code!r} cannot be ignored. Remove the entry, or list the files under `exclude`.")
     return Ignore(code, _pattern(entry["path"], "ignore.path") if "path" in entry else None)
 
 

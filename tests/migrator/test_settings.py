@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 from migrator.findings import Location, MigrateError, error
@@ -126,4 +128,18 @@ def test_a_fault_names_the_file_and_the_way_out(tmp_path, text, words):
 def test_utf16_is_refused_by_name(tmp_path):
     (tmp_path / "migrate.toml").write_text('to = "4.0.0"', encoding="utf-16")
     with pytest.raises(MigrateError, match="Save it as UTF-8"):
+        load_settings(tmp_path)
+
+
+@pytest.mark.parametrize("code", ["strict-unverified", "read-only"])
+def test_an_ignore_entry_that_could_have_no_effect_is_refused(tmp_path, code):
+    (tmp_path / "migrate.toml").write_text(f'ignore = [{{ code = "{code}" }}]')
+    with pytest.raises(MigrateError, match="cannot be ignored"):
+        load_settings(tmp_path)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs symbolic links")
+def test_a_broken_link_is_not_taken_for_no_settings(tmp_path):
+    (tmp_path / "migrate.toml").symlink_to("../shared.toml")
+    with pytest.raises(MigrateError, match="Make it a readable file"):
         load_settings(tmp_path)
