@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect
+from collections import defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -84,7 +85,11 @@ class References:
         if document.class_id != PREFAB_INSTANCE:
             found = _KEY_BEFORE.search(file.asset.content[max(offset - _LONGEST_KEY, 0) : offset])
             key = found[1].decode() if found else ""
-            return document, key, _line_as_read(document, offset)
+            lines = file.asset.derived.setdefault("reference lines", {})
+            if document.file_id not in lines:
+                lines[document.file_id] = _lines_as_read(document)
+            line = lines[document.file_id].get(offset)
+            return document, key, Location(file.asset.path, line) if line else document.location(key)
         instance = file.links.instances.get(document.file_id)
         overrides = instance.overrides if instance else []
         place = bisect(overrides, offset, key=lambda override: override.start)
@@ -121,15 +126,17 @@ class References:
         return self._ids[path]
 
 
-def _line_as_read(document: Document, offset: int) -> Location:
-    """The line of a reference, which may be an item of a list or lie deep in a field."""
+def _lines_as_read(document: Document) -> dict[int, int]:
+    """By offset, the line of each imported reference that the file on disk has too. Equal ones pair up in order."""
     asset = document.asset
     before = asset.as_read.get(document.file_id) if asset.as_read else document
-    if before is document:
-        return Location(asset.path, asset.line_at(offset))
-    reference = asset.content[offset : asset.content.index(b"}", offset)]
-    found = before.asset.content.find(reference, before.start, before.end) if before else -1
-    return Location(asset.path, before.asset.line_at(found)) if before and found >= 0 else document.location()
+    if before is None:
+        return {}
+    lines = defaultdict[Reference, deque[int]](deque)
+    for found in _IMPORTED.finditer(before.asset.content, before.start, before.end):
+        lines[reference_in(found)].append(before.asset.line_at(found.start()))
+    planned = _IMPORTED.finditer(asset.content, document.start, document.end)
+    return {found.start(): left.popleft() for found in planned if (left := lines[reference_in(found)])}
 
 
 def _is_brain(document: Document) -> bool:

@@ -129,12 +129,13 @@ def test_unity_imports_a_model_by_its_suffix(project, source, name, is_misnamed)
 
 def test_a_reference_in_a_list_keeps_its_line_in_a_file_that_the_run_would_change(project):
     script = project.add_script("Switcher", "MonoBehaviour")
-    spares = f"spares:\n- {{fileID: 0}}\n- {model_reference('Gone.onnx')}"
+    gone = model_reference("Gone.onnx")
+    spares = f"spares:\n- {gone}\n- {{fileID: 0}}\n- {gone}"
     project.add("Walker.prefab", one_object(old_behavior(), (script, spares)))
     plan = project.check()
-    (missing,) = (one for one in plan.findings if one.code == "model-missing")
+    first = project.line("Walker.prefab", gone)
     assert plan.writes
-    assert missing.line == project.line("Walker.prefab", model_reference("Gone.onnx"))
+    assert [one.line for one in plan.findings if one.code == "model-missing"] == [first, first + 2]
 
 
 def helps(plan):
