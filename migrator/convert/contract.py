@@ -73,7 +73,7 @@ class _Rewrite:
         for role in (names.MASKS, names.EPSILON):
             if name := policy.roles.get(role):
                 parts[name] = [self._builder.input(role, (sizes[name],)).cells]
-        if carried := [*policy.memories, *filter(None, [policy.roles.get(names.PREVIOUS_ACTION)])]:
+        if carried := policy.carried:
             ends = np.cumsum([sizes[name] for name in carried])
             memory = self._builder.input(names.MEMORY_IN, (1, int(ends[-1]))).cells.ravel()
             parts |= {name: [cells] for name, cells in zip(carried, np.split(memory, ends[:-1]), strict=True)}

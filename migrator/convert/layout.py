@@ -33,7 +33,7 @@ def layout_for(shapes: Shapes, agent: AgentShape | None, target: Release, *, is_
     """Version 3 where the target takes it and the agent's sensors are known to fill the model; else version 2."""
     images, vectors = _by_kind(shapes)
     if len(vectors) > 1 or len(images) + len(vectors) < len(shapes) or not shapes:
-        raise ConversionError("only a policy that takes images and one vector of observations can be rewritten")
+        raise ConversionError("it takes other observations than images and one vector, such as a buffer sensor's")
     if not target.since("2.0"):
         if is_recurrent:
             raise ConversionError(
@@ -42,14 +42,16 @@ def layout_for(shapes: Shapes, agent: AgentShape | None, target: Release, *, is_
             )
         return _version_2(shapes, images, vectors)
     whole = [(name, shapes[name]) for name in (*images, *vectors)]
-    if parts := (None if vectors else whole) if agent is None else _split(shapes, images, vectors, agent.sensors):
+    if agent is None and not vectors:
+        return _version_3(whole)
+    if agent and (parts := _split(shapes, agent.sensors)):
         return _version_3(parts)
     if not is_recurrent:
         return _version_2(shapes, images, vectors)
     if agent is None:
         order = "the cameras in their old order, then " if images else ""
         return _version_3(whole, f"the agent's sensors are {order}one vector sensor of {shapes[vectors[0]][0]} values")
-    if parts := _split(shapes, images, vectors, [sensor for sensor in agent.sensors if sensor.shape is not None]):
+    if parts := _split(shapes, [sensor for sensor in agent.sensors if sensor.shape is not None]):
         return _version_3(parts, "the agent's sensors of unknown size add nothing, since the others fill the model")
     raise ConversionError(
         "a recurrent model needs one input for each sensor, and the agent's sensors are not known to add up to "
@@ -60,7 +62,7 @@ def layout_for(shapes: Shapes, agent: AgentShape | None, target: Release, *, is_
 
 def split_by(shapes: Shapes, agent: AgentShape) -> tuple[tuple[int, ...], ...] | None:
     """The shape of each sensor's part of the model's observations; None unless they are sure to fill them."""
-    parts = _split(shapes, *_by_kind(shapes), agent.sensors)
+    parts = _split(shapes, agent.sensors)
     return tuple(shape for _, shape in parts) if parts else None
 
 
@@ -79,17 +81,15 @@ def _version_3(parts: list[tuple[str, tuple[int, ...]]], assumption: str = "") -
     return Layout(3, tuple(Observation(f"obs_{i}", *part) for i, part in enumerate(parts)), assumption)
 
 
-def _split(
-    shapes: Shapes, images: list[str], vectors: list[str], sensors: Sequence[Sensor]
-) -> list[tuple[str, tuple[int, ...]]] | None:
+def _split(shapes: Shapes, sensors: Sequence[Sensor]) -> list[tuple[str, tuple[int, ...]]] | None:
     """Each sensor's old input and shape; None unless the sensors are sure to fill exactly those inputs."""
+    images_left, vectors = _by_kind(shapes)
     known = [sensor.shape for sensor in sensors if sensor.shape is not None]
     is_ordered = len(sensors) == 1 or all(sensor.name_is_known for sensor in sensors)
     if not is_ordered or len(sensors) - len(known) > 1:
         return None
     width_left = sum(shapes[name][0] for name in vectors) - sum(shape[0] for shape in known if len(shape) == 1)
     parts: list[tuple[str, tuple[int, ...]]] = []
-    images_left = list(images)
     for sensor in sensors:
         shape = sensor.shape
         if shape is None and width_left > 0 and sensor.kind not in _NEVER_VECTORS:

@@ -34,7 +34,12 @@ class Policy:
 
     @property
     def is_recurrent(self) -> bool:
-        return bool(self.memories) or names.PREVIOUS_ACTION in self.roles
+        return bool(self.carried)
+
+    @property
+    def carried(self) -> list[str]:
+        """The inputs that come from the last step, in the order in which the new memory holds them."""
+        return [*self.memories, *filter(None, [self.roles.get(names.PREVIOUS_ACTION)])]
 
     @property
     def noise_nodes(self) -> list[Node]:

@@ -53,8 +53,7 @@ class _Rollout:
         self._shapes = {name: [size or _AGENTS for size in spec.shape or ()] for name, spec in graph.inputs.items()}
         self._new_state = {name: np.zeros(shape) for name, shape in self._shapes.items() if name == names.MEMORY_IN}
         self._usual = {name: _usual_values(old, name) for name in old.observations}
-        carried = [*old.memories, *filter(None, [old.roles.get(names.PREVIOUS_ACTION)])]
-        self._old_states = [{name: np.zeros(old.inputs[name]) for name in carried} for _ in range(_AGENTS)]
+        self._old_states = [{name: np.zeros(old.inputs[name]) for name in old.carried} for _ in range(_AGENTS)]
 
     def step(self, is_noisy: bool) -> Iterator[tuple[str, float]]:
         """Without noise, the original stands for the new model's deterministic output."""
@@ -86,10 +85,8 @@ class _Rollout:
         if self._samplers:
             sampled = [ours[name] for name in self._samplers]
         else:
-            sampled, likeliest = (
-                self._by_branch(ours[names.DISCRETE]),
-                np.array([*map(np.argmax, self._by_branch(likeliest))]),
-            )
+            sampled = self._by_branch(ours[names.DISCRETE])
+            likeliest = np.array([*map(np.argmax, self._by_branch(likeliest))])
         for old, new, choice in zip(self._by_branch(logits), sampled, likeliest, strict=True):
             possible = old != -np.inf
             yield "log-probabilities", _difference(new[possible], old[possible])

@@ -13,6 +13,7 @@ from migrator.unity.values import Flow, Reference, as_reference
 
 _GUID = re.compile(rb"guid: (\w{32})")
 
+Keys = tuple[str | int, ...]
 Holder = Literal["agent", "brain", "script"]
 
 
@@ -20,7 +21,7 @@ class Place(NamedTuple):
     """A field of an object, by its keys; or an override of a prefab instance, by its index."""
 
     file_id: int
-    keys: tuple[str | int, ...] = ()
+    keys: Keys = ()
     override: int | None = None
 
 
@@ -43,13 +44,13 @@ def sites_in(asset: Asset, guids: Collection[str]) -> Iterator[Site]:
                     holder: Holder = "agent" if override.path == "m_Model" else "script"
                     yield Site(place, override.reference, override.location(), holder)
         elif document.class_id == MONO_BEHAVIOUR and not document.is_stripped:
-            for keys, reference in _references(document.fields):
+            for keys, reference in references_in(document.fields):
                 if reference.guid in guids:
                     where = document.location(str(keys[0]))
                     yield Site(Place(document.file_id, keys), reference, where, _holder(document, keys))
 
 
-def _holder(document: Document, keys: tuple[str | int, ...]) -> Holder:
+def _holder(document: Document, keys: Keys) -> Holder:
     """Each key is taken with a neighbour, as a script may have a field of the same name."""
     if keys == ("m_Model",) and "m_BrainParameters" in document.fields:
         return "agent"
@@ -58,12 +59,12 @@ def _holder(document: Document, keys: tuple[str | int, ...]) -> Holder:
     return "brain" if keys == ("graphModel",) and "brain" in document.fields else "script"
 
 
-def _references(value: Any, keys: tuple[str | int, ...] = ()) -> Iterator[tuple[tuple[str | int, ...], Reference]]:
-    if isinstance(value, Flow) and "guid" in value and "fileID" in value:
+def references_in(value: Any, keys: Keys = ()) -> Iterator[tuple[Keys, Reference]]:
+    if isinstance(value, Flow) and "fileID" in value:
         yield keys, as_reference(value)
     elif not isinstance(value, str):
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _references(item, (*keys, key))
+            yield from references_in(item, (*keys, key))
 
 
 class Link(NamedTuple):

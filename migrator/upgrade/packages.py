@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from migrator.findings import Finding, Location, error, warning
+from migrator.mlagents.installed import LOCK, MANIFEST, PACKAGE
 from migrator.mlagents.releases import BARRACUDA, INFERENCE_ENGINE, SENTIS, Release, is_listed, release_for
 from migrator.results import Change, FileWrite, Plan
 from migrator.upgrade.json_text import JsonText
 
 RULE = "package-version"
-MANIFEST, LOCK = "Packages/manifest.json", "Packages/packages-lock.json"
-PACKAGE, EXTENSIONS = "com.unity.ml-agents", "com.unity.ml-agents.extensions"
+EXTENSIONS = f"{PACKAGE}.extensions"
 _ENGINES = (BARRACUDA, SENTIS, INFERENCE_ENGINE)
 """Oldest first. Each claims the .onnx extension, so a project can hold only one."""
 _ENTRIES = "dependencies"

@@ -47,8 +47,7 @@ class Script:
 
     def type_at(self, position: int) -> DeclaredType | None:
         """The innermost type whose body holds the position."""
-        index = bisect.bisect_right(self._scopes, position, key=lambda scope: scope[0])
-        return self._scopes[index - 1][1] if index else None
+        return self._scope_at(position)[1]
 
     def has_member(self, name: str) -> bool:
         """Whether a type of this file declares it, rather than one of their methods."""
@@ -95,20 +94,10 @@ class Script:
         return "{" not in before and before.count("(") == before.count(")")
 
     def _member_start(self, position: int) -> int:
-        return self._member_starts[bisect.bisect_right(self._member_starts, position) - 1]
+        return self._scope_at(position)[0]
 
-    @functools.cached_property
-    def _member_starts(self) -> list[int]:
-        """The position after each brace that leads into the body of a type."""
-        starts, is_type = [0], [False]
-        for match in _TYPE_OR_BRACE.finditer(self.code):
-            if match[0] != "}":
-                is_type.append(bool(match[1]))
-            elif len(is_type) > 1:
-                is_type.pop()
-            if is_type[-1]:
-                starts.append(match.end())
-        return starts
+    def _scope_at(self, position: int) -> tuple[int, DeclaredType | None]:
+        return self._scopes[bisect.bisect_right(self._scopes, position, key=lambda scope: scope[0]) - 1]
 
     @functools.cached_property
     def _line_ends(self) -> list[int]:
@@ -116,19 +105,23 @@ class Script:
 
     @functools.cached_property
     def _scopes(self) -> list[tuple[int, DeclaredType | None]]:
-        """Each position at which the enclosing type changes."""
-        scopes: list[tuple[int, DeclaredType | None]] = []
-        enclosing: list[DeclaredType | None] = [None]
+        """The position after each brace that leads into a type's own body or out of all types, with that type."""
+        scopes: list[tuple[int, DeclaredType | None]] = [(0, None)]
+        opened: list[DeclaredType | None] = []
+        types: list[DeclaredType | None] = [None]
         for match in _TYPE_OR_BRACE.finditer(self.code):
             if match[1]:
                 bases = re.sub(r"<[^<>]*>|\w+\.", "", match[2].partition(" where ")[0]).partition(":")[2]
-                enclosing.append(DeclaredType(match[1], tuple(re.findall(r"\w+", bases))))
+                opened.append(DeclaredType(match[1], tuple(re.findall(r"\w+", bases))))
+                types.append(opened[-1])
             elif match[0] == "{":
-                enclosing.append(enclosing[-1])
-            elif len(enclosing) > 1:
-                enclosing.pop()
-            if not scopes or scopes[-1][1] is not enclosing[-1]:
-                scopes.append((match.end(), enclosing[-1]))
+                opened.append(None)
+                continue
+            elif opened and opened.pop():
+                types.pop()
+            elif opened and opened[-1] is None:
+                continue
+            scopes.append((match.end(), types[-1]))
         return scopes
 
 

@@ -109,9 +109,7 @@ class AgentMove:
         elif brain is None and (BEHAVIOR, 0) in verdict.wanted:
             severity = warning if level.is_scene else note
             message = "This agent has no brain here, so its BehaviorParameters have no model and the default name."
-            remedy = (
-                "Nothing to do if scenes set its brain. If a script gave it one, check the sizes and call SetModel."
-            )
+            remedy = "If a script gave it a brain, check the sizes, and call SetModel where that called GiveBrain."
             findings.append(severity("no-brain", self._old.set_at(level, brains.RULE), message, remedy))
         elif brain:
             findings += no_successor.of_brain(brain)

@@ -8,6 +8,7 @@ from typing import Any
 from migrator.context import Context
 from migrator.findings import Finding, Location, note, warning
 from migrator.mlagents.components import AGENT, RAY_2D, RAY_3D
+from migrator.rules.relink import references_in
 from migrator.rules.rewrite import Rewrite
 from migrator.rules.structure import brains
 from migrator.rules.structure.brains import Brain
@@ -224,12 +225,4 @@ def _references_of(rewrite: Rewrite, document: Document) -> Iterator[tuple[str, 
         is_packages = "agentParameters" in document.fields or not document.reference("m_GameObject")
         for key, value in document.fields.items():
             if key != "broadcastHub" and not (key == brains.KEY and (is_packages or "resetOnDone" in document.fields)):
-                yield from ((key, reference, document.location(key)) for reference in _references_in(value))
-
-
-def _references_in(value: Any) -> Iterator[Reference]:
-    if isinstance(value, dict) and "fileID" in value:
-        yield as_reference(value)
-    elif not isinstance(value, str):
-        for item in value if isinstance(value, list) else value.values():
-            yield from _references_in(item)
+                yield from ((key, reference, document.location(key)) for _, reference in references_in(value))
