@@ -64,19 +64,14 @@ def _render_texture(component: Reading) -> list[Sensor]:
     view, reference = component.component.scope.view, as_reference(component.get("m_RenderTexture"))
     if not reference:
         return [_image(component, "render-texture", 0, 0, "m_RenderTexture")]
-    if not component.release.since("0.12"):
-        return [_unsized_texture(component, "this release scales the texture to a size that the upgrade drops")]
     asset = view.readable_asset(reference.guid) if reference.guid else component.component.scope.asset
     texture = asset.get(reference.file_id) if asset else None
     if texture is None or not texture.type_name.endswith("RenderTexture"):
-        return [_unsized_texture(component, "its render texture is missing or unreadable")]
+        name, set_at = component.text("m_SensorName"), component.places("m_RenderTexture")
+        return [Sensor(name, "render-texture", None, "its render texture is missing or unreadable", set_at)]
     height, width = as_int(texture.fields.get("m_Height")), as_int(texture.fields.get("m_Width"))
     sensor = _image(component, "render-texture", height, width, "m_RenderTexture")
     return [replace(sensor, set_at=(*sensor.set_at, texture.location("m_Width")))]
-
-
-def _unsized_texture(component: Reading, why: str) -> Sensor:
-    return Sensor(component.text("m_SensorName"), "render-texture", None, why, component.places("m_RenderTexture"))
 
 
 def _image(component: Reading, kind: str, height: int, width: int, *sized_by: str) -> Sensor:

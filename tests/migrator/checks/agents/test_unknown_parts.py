@@ -1,7 +1,7 @@
 import pytest
 
 from migrator.mlagents import components
-from tests.migrator.checks.agents.walkers import AN_AGENT, Walkers, graded, message, rays, sensors, walker
+from tests.migrator.checks.agents.walkers import AN_AGENT, graded, message, rays, sensors, walker
 from tests.projects import ints
 
 OBSERVED = [("AttributeHandling: 0", "AttributeHandling: 2")]
@@ -167,13 +167,3 @@ def test_declaring_a_script_that_resizes_makes_the_file_count_again(project):
 def test_a_base_class_out_of_reach_may_be_a_sensor_whatever_its_name(project, base, fields, status):
     project.add("Walker.prefab", walker((project.add_script("Eyes", base), fields), model=project.policy((8,))))
     assert project.agent().status == status
-
-
-def test_before_0_12_a_render_texture_is_scaled(tmp_path):
-    project = Walkers(tmp_path, "0.11.0")
-    texture = project.add("View.renderTexture", "--- !u!84 &8400000\nRenderTexture:\n  m_Width: 256\n  m_Height: 256\n")
-    fields = f"renderTexture: {{fileID: 8400000, guid: {texture}, type: 2}}\nwidth: 24\nheight: 20"
-    model = project.add_model("camera.nn")
-    text = walker((components.RENDER_TEXTURE.guid, fields), continuous=0, branches=(3, 2), model=model)
-    project.add("Walker.prefab", text)
-    assert (project.agent().status, graded(project.agent())) == ("unverified", {"agent-unverified": "warning"})
