@@ -11,6 +11,8 @@ BOM = b"\xef\xbb\xbf"
 
 _CONFLICT = re.compile(rb"\n(?:<{7}|>{7})[ \r\n]")
 _LISTED = re.compile(rb"\n  - (?:component|\d+): \{fileID: (-?\d{1,20})\}")
+_RELATIVES = re.compile(rb"\n  m_(?:Father|GameObject): \{[^}]*\}|\n  m_Children:(?:\s+- \{[^}]*\})+")
+_FIELD = re.compile(rb"\n  (\w+):")
 _ALWAYS_WRITTEN = {
     MONO_BEHAVIOUR: (b"\n  m_Script:",),
     PREFAB_INSTANCE: (b"\n  m_SourcePrefab:", b"\n  m_ParentPrefab:"),
@@ -76,20 +78,36 @@ def require_text(asset: Asset) -> None:
 
 def _require_whole(asset: Asset) -> None:
     """Raises if the file was cut short, as far as its own contents show."""
-    if missing := set(_LISTED.findall(asset.content)).difference(FILE_IDS.findall(asset.content), [b"0"]):
+    content = asset.content
+    if missing := set(_LISTED.findall(content)).difference(FILE_IDS.findall(content), [b"0"]):
         raise truncated(asset, f"a GameObject lists component {min(missing).decode()}, which the file does not hold")
     try:
-        is_whole = _is_whole(asset.document_at(len(asset.content) - 1))
+        last = asset.document_at(len(content) - 1)
+        is_whole = _has_what_all_have(last) and (content.endswith(b"\n") or _is_only_trimmed(last))
     except AssetError:
         is_whole = False
     if not is_whole:
         raise truncated(asset, "it ends in the middle of an object")
 
 
-def _is_whole(last: Document) -> bool:
-    if not last.type_name or not (last.asset.content.endswith(b"\n") or last.fields):
+def _has_what_all_have(document: Document) -> bool:
+    keys = _ALWAYS_WRITTEN.get(document.class_id, (b":",))
+    return bool(document.type_name) and (document.is_stripped or any(map(document.holds, keys)))
+
+
+def _is_only_trimmed(last: Document) -> bool:
+    """Unity ends a file with a line ending. Without one it gets a closer look, which would slow down every file."""
+    asset, keys = last.asset, _keys_of(last)
+    relatives = re.findall(rb"fileID: (-?[1-9]\d{0,19})\}", b"".join(_RELATIVES.findall(asset.content)))
+    if not last.fields or not asset.starts.keys() >= set(map(int, relatives)):
         return False
-    return last.is_stripped or any(map(last.holds, _ALWAYS_WRITTEN.get(last.class_id, (b":",))))
+    alike = (one for one in asset if (one.class_id, one.is_stripped) == (last.class_id, last.is_stripped))
+    fuller = (_keys_of(one) for one in alike if one.script == last.script)
+    return not any(len(other) > len(keys) and other[: len(keys)] == keys for other in fuller)
+
+
+def _keys_of(document: Document) -> list[bytes]:
+    return _FIELD.findall(document.asset.content, document.start, document.end)
 
 
 def truncated(asset: Asset, evidence: str, offset: int | None = None) -> AssetError:

@@ -6,7 +6,17 @@ from hypothesis import strategies as st
 
 from migrator import spool
 from migrator.unity import project as project_module
-from tests.projects import HEADER, UnityProject, behavior, codes, game_object, instance, old_behavior, one_object
+from tests.projects import (
+    HEADER,
+    UnityProject,
+    behavior,
+    codes,
+    game_object,
+    instance,
+    old_behavior,
+    one_object,
+    transform,
+)
 
 OLD = (HEADER + one_object(old_behavior())).encode()
 
@@ -73,6 +83,16 @@ def test_a_file_cut_within_any_line_is_never_written(project, whole):
     for end in cuts:
         project.add(f"Cut{end}.prefab", whole[:end].encode())
     assert not project.plan(to="2.0.1", skip=("convert-models",)).writes
+
+
+@pytest.mark.parametrize(
+    "last",
+    [transform(3, 1, father=4), transform(3, 1).partition("  m_Father")[0]],
+    ids=["its parent is gone", "shorter than its like"],
+)
+def test_a_file_cut_where_it_still_parses_is_reported(project, last):
+    project.add("Cut.prefab", OLD + last.rstrip().encode())
+    assert codes(project.plan()) == ["truncated-asset"]
 
 
 def test_a_file_cut_between_the_lines_of_an_instance_is_reported(project):
