@@ -11,7 +11,7 @@ to = "4.0.0"
 backends = ["burst", "cpu"]
 exclude = ["Assets/Übung"]
 skip = ["inference-device"]
-ignore = [{ code = "read-only", path = "Assets/Old" }, { code = "held-back" }, { path = "Assets/Junk" }]
+ignore = [{ code = "model-missing", path = "Assets/Old" }, { code = "held-back" }, { path = "Assets/Junk" }]
 
 [scripts.Compass]
 sensors = [{ name = "Map", shape = [8, 8, 3] }]
@@ -56,11 +56,11 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path):
 @pytest.mark.parametrize(
     ("code", "path", "is_ignored"),
     [
-        ("read-only", "Assets/Old/A.prefab", True),
-        ("read-only", "Assets/New/A.prefab", False),
-        ("write-failed", "Assets/Old/A.prefab", False),
+        ("model-missing", "Assets/Old/A.prefab", True),
+        ("model-missing", "Assets/New/A.prefab", False),
+        ("merge-conflict", "Assets/Old/A.prefab", False),
         ("held-back", "Assets/New/A.prefab", True),
-        ("write-failed", "Assets/Junk/A.prefab", True),
+        ("merge-conflict", "Assets/Junk/A.prefab", True),
     ],
 )
 def test_findings_are_ignored_by_code_and_path(tmp_path, code, path, is_ignored):
