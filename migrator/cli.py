@@ -88,7 +88,7 @@ def main(
             progress=progress,
         )
         plans = [plan_project(root, inside, options) for root, inside in projects.items()]
-    applied = [writer.apply(plan, warn=warn_now) for plan in plans] if mode == "write" else []
+    applied = writer.apply_all(plans, warn=warn_now) if mode == "write" else []
     report.render(plans, report_format, mode, applied, diff=dry_run, quiet=quiet, verbose=verbose)
     if html:
         report.write_html(plans, mode, html, applied)

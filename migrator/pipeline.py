@@ -7,7 +7,8 @@ from pathlib import Path
 
 from migrator.context import Context
 from migrator.explain import rule_names, suggest
-from migrator.findings import Finding, MigrateError
+from migrator.findings import Finding, Location, MigrateError, warning
+from migrator.mlagents.components import BY_GUID
 from migrator.mlagents.identity import Identity
 from migrator.mlagents.installed import Installed, Packages
 from migrator.mlagents.shown import shown_release
@@ -29,6 +30,7 @@ StrPath = str | os.PathLike[str]
 STAGES: tuple[Stage, ...] = (migrate_structure, migrate_fields)
 _REFERRED_TO = (*ASSET_SUFFIXES, ".cs", ".onnx", ".nn", ".bytes", ".sentis")
 _UNREADABLE = ("binary-asset", "lfs-pointer", "malformed-asset", "model-unverified", "unreadable-file")
+_ABOUT_MODELS = ("conversion-failed", "retrain-needed")
 _DEFAULTS = Options()
 
 
@@ -74,7 +76,7 @@ def plan_project(root: Path, paths: list[str], options: Options) -> Plan:
     result.findings = [*target.findings, *packages.findings, *migration.findings]
     result.findings += _file_findings(migration, selection)
     if is_upgrade:
-        _finish_upgrade(result, migration, installed, is_left_out)
+        _finish_upgrade(result, migration, installed, selection, is_left_out)
     if options.validate:
         _check(result, replace(migration.context, view=migration.final_view()), selection)
     _settle_findings(result, settings)
@@ -110,13 +112,18 @@ def _check(result: Plan, context: Context, selection: Selection) -> None:
 
 
 def _finish_upgrade(
-    result: Plan, migration: Migration, installed: Installed, is_left_out: Callable[[str], bool]
+    result: Plan, migration: Migration, installed: Installed, selection: Selection, is_left_out: Callable[[str], bool]
 ) -> None:
     from migrator import upgrade
 
     context, project = migration.context, migration.context.view.project
     failures = [finding for finding in migration.failed.values() if not _is_baked_data(project, finding)]
-    left_old = [finding for finding in migration.findings if finding.severity == "error"]
+    left_old = [one for one in migration.findings if one.severity == "error" and one.code not in _ABOUT_MODELS]
+    result.findings += (
+        _not_upgraded(path)
+        for path in project.assets
+        if path not in selection.rewritten and not is_left_out(path) and BY_GUID.keys() & project.guids_in(path)
+    )
     upgrade.finish_upgrade(
         result,
         context.target.release,
@@ -126,6 +133,12 @@ def _finish_upgrade(
         held_back=sorted({finding.path for finding in (*failures, *left_old)}),
         edit_packages=context.runs(upgrade.RULE),
     )
+
+
+def _not_upgraded(path: str) -> Finding:
+    message = "This asset has ML-Agents components, but lies in a package or behind a link, and was not upgraded."
+    remedy = "For a package inside the project, run on the project's root. Otherwise migrate it in its own project."
+    return warning("not-upgraded", Location(path), message, remedy)
 
 
 def _file_findings(migration: Migration, selection: Selection) -> list[Finding]:

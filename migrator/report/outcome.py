@@ -123,7 +123,11 @@ class Outcome:
     def _files(self) -> str:
         written, pending = count(len(self.applied.written), "file"), count(len(self.pending), "file")
         if not self.plan.writes:
-            return "nothing to change" if self.plan.assets_read else f"{count(len(self.plan.models), 'model')} read"
+            if self.plan.assets_read:
+                return "nothing to change"
+            if self.plan.installed_evidence:
+                return "no prefab or scene that Unity imports lies at these paths or depends on them"
+            return f"{count(len(self.plan.models), 'model')} read"
         if self.mode != "write":
             return f"{pending} would change"
         return f"{written} written, {pending} not written" if self.pending else f"{written} written"

@@ -32,6 +32,7 @@ class Scope:
         self.links = links_of(asset)
         self.outermost: Scope = parent.outermost if parent else self
         self.depth: int = parent.depth + 1 if parent else 0
+        self.has_removals: bool = bool(parent and instance and (parent.has_removals or instance.removed))
         self._inner: dict[int, Scope | Finding | None] = {}
         self._objects: dict[int, Object] = {}
         self._scope_count = 0
@@ -229,12 +230,13 @@ class Object:
 
     @property
     def is_removed_itself(self) -> bool:
-        return any(file_id in instance.removed for instance, file_id in self._source_ids)
+        may_be = self.is_opaque or self.scope.has_removals
+        return may_be and any(file_id in instance.removed for instance, file_id in self._source_ids)
 
     @property
     def is_removed(self) -> bool:
         """Whether an instance removes it, its GameObject, or a GameObject above."""
-        if not any(scope.instance and scope.instance.removed for scope in self.scope.chain()):
+        if not self.scope.has_removals:
             return False
         owner = self.game_object
         return any(one.is_removed_itself for one in (self, *((owner, *owner.ancestors()) if owner else ())))

@@ -2,8 +2,10 @@ import os
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
 import migrator
+from migrator.cli import main
 from migrator.selection import as_listed, paths_by_project, select
 from migrator.unity import project as project_module
 from migrator.unity.project import Project
@@ -129,3 +131,20 @@ def test_a_cache_that_cannot_be_written_changes_nothing(project, index_folder):
 def test_no_cache_writes_none(project, index_folder):
     project.plan(use_cache=False, validate=True, backends=("cpu",))
     assert not index_folder.parent.exists()
+
+
+def test_an_upgrade_names_the_assets_that_it_leaves_out(project):
+    project.add("../Packages/tools/Helper.prefab", one_object(old_behavior()))
+    left = [
+        [one.path for one in project.plan(path, to="2.0.1").findings if one.code == "not-upgraded"]
+        for path in ("", "..")
+    ]
+    assert left == [["Packages/tools/Helper.prefab"], []]
+
+
+def test_a_project_that_needs_a_target_stops_the_run_before_any_project_is_written(project, tmp_path):
+    UnityProject(tmp_path / "games" / "Two", "0.15.1").add("Old.prefab", one_object(old_behavior()))
+    before = project.snapshot()
+    result = CliRunner().invoke(main, [str(tmp_path / "games"), "--no-validate"])
+    assert (result.exit_code, project.snapshot()) == (2, before)
+    assert "--to" in result.output
