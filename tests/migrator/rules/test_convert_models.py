@@ -311,3 +311,12 @@ def test_a_graph_is_read_by_the_names_that_its_brain_gave(project):
     ]
     assert (project.assets / "Own.onnx").read_bytes() == (project.assets / "Standard.onnx").read_bytes()
     assert project.plan(to="4.0.0").writes == []
+
+
+@pytest.mark.parametrize(("channels", "is_old"), [(6, True), (2, False)])
+def test_a_grid_models_channels_tell_its_age_where_the_release_is_unknown(tmp_path, channels, is_old):
+    project = UnityProject(tmp_path)
+    model = old_model(project, "grid.onnx", content=onnx_policy([(20, 24, channels)], continuous=2, version=2))
+    grid = BY_NAME["GridSensorComponent"].guid, "m_GridSize: {x: 20, y: 1, z: 24}\nm_DetectableTags:\n- food\n- wall"
+    project.add("Walker.prefab", one_object(behavior(observations=0, model=model), grid))
+    assert ("retrain-needed" in codes(project.plan(to="4.0.0", validate=True))) == is_old
