@@ -71,7 +71,8 @@ def main(
 
     A PATH is a project, or a folder or file in one. Unity is not run.
     """
-    gc.set_threshold(20_000)  # planning makes millions of short-lived objects; the default costs a fifth of its time
+    # Planning makes millions of short-lived objects: the default collects young ones too often, and old ones too late.
+    gc.set_threshold(20_000, 3, 2)
     mode: Mode = "check" if check else "dry-run" if dry_run else "write"
     # A hook passes every changed file of the repository, whether or not it lies in a Unity project.
     projects = paths_by_project(paths, ignore_strays=quiet)
@@ -92,5 +93,6 @@ def main(
     report.render(plans, report_format, mode, applied, diff=dry_run, quiet=quiet, verbose=verbose)
     if html:
         report.write_html(plans, mode, html, applied)
+    gc.freeze()  # spares a last collection of it all at exit
     statuses = [plan.exit_status(mode) for plan in plans]
     raise SystemExit(2 if any(outcome.failed for outcome in applied) else max(statuses, default=0))

@@ -20,7 +20,7 @@ from migrator.unity.hierarchy import Scope
 from migrator.unity.values import BadValueError, Reference
 
 _UNREADABLE_MODEL = ("lfs-pointer", "model-unreadable")
-_LEFTOVER = "Nothing to do: no agent uses this model. Only an old brain or a dead override still refers to it."
+_LEFTOVER = "No agent is assigned this model: only an old brain or a dead override refers to it."
 _IN_TEXT_ASSET = "A script holds it as a TextAsset, which no upgrade relinks."
 _NOT_CONVERTED = "This upgrade leaves it in use: unless convert-models is skipped, a finding on its user says why."
 

@@ -9,7 +9,6 @@ from migrator.mlagents.releases import RELEASES, Release, first_release_with, re
 from migrator.unity.asset import Asset, AssetError
 from migrator.unity.project import Project
 
-_KEY = re.compile(rb"\n +(\w+):")
 _UPGRADED_AGENT = re.compile(rb"\n  hasUpgradedFromAgentParameters: \d\r?\n  MaxStep:")
 
 
@@ -20,14 +19,15 @@ def _first_with(version: str) -> int:
 def _introductions(layout: Layout) -> Iterator[tuple[bytes, int]]:
     for known in layout.fields:
         for name, since in known.introductions:
-            yield name.encode(), _first_with(since)
+            yield f"  {name}:".encode(), _first_with(since)
         yield from _introductions(known.inner) if known.inner else ()
 
 
 def shown_release(project: Project, assets: list[str]) -> Release | None:
     """None if no asset has a key from 1.0 on. The keys that 0.16 introduced are those of 1.0."""
     introduced = {
-        layout: {b"m_Script": _first_with(layout.since), **dict(_introductions(layout))} for layout in COMPONENTS
+        layout: sorted([(b"m_Script:", _first_with(layout.since)), *_introductions(layout)], key=lambda pair: -pair[1])
+        for layout in COMPONENTS
     }
 
     def newest_in(content: bytes) -> int:
@@ -35,9 +35,8 @@ def shown_release(project: Project, assets: list[str]) -> Release | None:
         try:
             for guid, offset in asset.scripted:
                 if guid in BY_GUID:
-                    document, places = asset.document_at(offset), introduced[BY_GUID[guid]]
-                    keys = places.keys() & _KEY.findall(content, document.start, document.end)
-                    newest = max(newest, *(places[key] for key in keys))
+                    holds, keys = asset.document_at(offset).holds, introduced[BY_GUID[guid]]
+                    newest = next((place for key, place in keys if place > newest and holds(key)), newest)
         except AssetError:
             return newest
         return newest or (_first_with("1.0") if asset.scripted and _UPGRADED_AGENT.search(content) else 0)

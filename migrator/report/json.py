@@ -1,5 +1,6 @@
 """The JSON report. Lists run over all projects, and each entry's `project` names the one that its paths count from."""
 
+import io
 import json
 import math
 from dataclasses import asdict
@@ -26,7 +27,9 @@ def document(outcomes: list[Outcome]) -> str:
     for outcome in outcomes:
         for key, entries in _lists(outcome).items():
             report[key] += [{**entry, "project": _project_name(outcome)} for entry in entries]
-    return json.dumps(report, indent=2) + "\n"
+    text = io.StringIO()  # `dumps` would hold every token of a large report at once
+    json.dump(report, text, indent=2)
+    return text.getvalue() + "\n"
 
 
 def _project_name(outcome: Outcome) -> str:

@@ -18,8 +18,9 @@ REFERENCE = rb"\{fileID: (-?\d{1,20})(?:,\s+guid: (\w{32}),\s+type: (\d))?\}"
 _REFERENCE = re.compile(REFERENCE)
 _MARK = b"\n--- !u!"
 _HEADER = re.compile(rb"--- !u!(\d{1,10}) &(-?\d{1,20})( stripped)?[ \t]*\r?\n(\w*)")
-FILE_IDS = re.compile(rb"\n--- !u!\d+ &(-?\d{1,20})")
-_SCRIPT = re.compile(rb"\n  m_Script: \{fileID: -?\d+,\s+guid: (\w{32})")
+# A pattern is found sooner if it starts with a rare byte, so the start of the line is checked by looking back.
+FILE_IDS = re.compile(rb"!u!(?<=\n--- !u!)\d+ &(-?\d{1,20})")
+_SCRIPT = re.compile(rb"Script: (?<=\n  m_Script: )\{fileID: -?\d+,\s+guid: (\w{32})")
 _LINE_STRIDE = 1 << 14
 
 
@@ -61,7 +62,7 @@ class Asset:
     @cached_property
     def starts(self) -> dict[int, int]:
         """Where each document starts, by file ID."""
-        return {int(found[1]): found.start() + 1 for found in FILE_IDS.finditer(self.content)}
+        return {int(found[1]): found.start() - len(b"--- ") for found in FILE_IDS.finditer(self.content)}
 
     def get(self, file_id: int) -> "Document | None":
         start = self.starts.get(file_id)

@@ -20,6 +20,7 @@ _META_GUID = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?guid: *[\"']?([0-9a-fA-F]{32})\
 _ANY_GUID = re.compile(rb"guid: (\w{32})")
 # File times can be this coarse (FAT), so a younger file could change again without its stamp changing.
 _SETTLING_NS = 2_000_000_000
+_KEPT_BYTES = 128 << 20
 
 
 class Project:
@@ -34,6 +35,8 @@ class Project:
         self._stored: dict[str, dict[str, Any]] = (self._cache and self._cache.get(str(root))) or {}
         self._facts: dict[str, dict[str, Any]] = {}
         self._is_dirty = False
+        self._contents: dict[str, bytes] = {}
+        self._room = _KEPT_BYTES
 
     @cached_property
     def assets(self) -> list[str]:
@@ -43,6 +46,18 @@ class Project:
         return sorted(path for path in self.files if path.lower().endswith(suffixes))
 
     def read(self, path: str) -> bytes:
+        """Each stage of a run reads the assets again, so they stay in memory for as long as all of them fit."""
+        if path in self._contents:
+            return self._contents[path]
+        content = self._read_file(path)
+        if not path.endswith(".meta"):
+            self._room -= len(content)
+            self._contents[path] = content
+        if self._room < 0:
+            self._contents.clear()
+        return content
+
+    def _read_file(self, path: str) -> bytes:
         entry = self.files[path]
         try:
             if (size := entry.stat().st_size) > MAX_ASSET_BYTES:
