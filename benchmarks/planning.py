@@ -16,6 +16,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from pathlib import Path
 
 import psutil
@@ -77,6 +78,12 @@ def add_copies(project, megabytes):
             file.write_bytes(re.sub(rb"(?<=guid: )\w{32}", lambda found, to=fresh: to.get(found[0], found[0]), text))
 
 
+def make_components_differ(project):
+    """Equal components are parsed once, which flatters a project made of copies."""
+    for number, file in enumerate(assets_of(project)):
+        file.write_bytes(file.read_bytes().replace(b"ClassIdentifier: ", b"ClassIdentifier: File%d" % number))
+
+
 def add_large_scene(project, megabytes):
     """One scene that holds the objects of all assets over and over, each time with file IDs of its own."""
     texts = [file.read_bytes() for file in assets_of(project)]
@@ -132,6 +139,8 @@ def report_libraries(project, scratch):
     from ruamel.yaml import YAML
     from unityparser import UnityDocument
 
+    warnings.simplefilter("ignore")  # ruamel.yaml reads Unity's built-in GUID as a float, and says so each time
+
     def with_unityparser(file):
         UnityDocument.load_yaml(file).dump_yaml(scratch / "saved")
         return (scratch / "saved").read_bytes()
@@ -167,6 +176,9 @@ def main():
             add_copies(project, megabytes)
             report_planning("copies", project)
             if megabytes == arguments.megabytes[0]:
+                distinct = writable_copy(project, scratch / "distinct")
+                make_components_differ(distinct)
+                report_planning("copies whose components all differ", distinct)
                 report_hook(project, scratch / "cache")
         for megabytes in arguments.scene_megabytes:
             project = writable_copy(arguments.project, scratch / f"scene{megabytes}")

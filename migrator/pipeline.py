@@ -50,7 +50,7 @@ def plan_project(root: Path, paths: list[str], options: Options) -> Plan:
     settings, packages = load_settings(root), Packages(root)
     project = Project(root, options.use_cache, packages.local_folders())
     identity, installed, embedded = Identity(project), packages.installed(project), packages.embedded()
-    not_ours = (f"{embedded[0]}/",) if embedded else ()
+    view, not_ours = View(project), (f"{embedded[0]}/",) if embedded else ()
 
     def is_left_out(path: str) -> bool:
         return path.startswith(not_ours) or settings.excludes(path)
@@ -60,11 +60,11 @@ def plan_project(root: Path, paths: list[str], options: Options) -> Plan:
         options.to or settings.to,
         "--to" if options.to else SETTINGS_FILE,
         options.saved_with,
-        lambda: shown_release(project, [path for path in project.assets if not is_left_out(path)]),
+        lambda: shown_release(view, [path for path in project.assets if not is_left_out(path)]),
     )
     selection = select(project, identity.scripts, paths, is_left_out)
     is_upgrade = bool(options.to) and not {".", "Assets"}.isdisjoint(paths)
-    context = Context(View(project), identity, target, options, settings, selection.rewritten, is_upgrade)
+    context = Context(view, identity, target, options, settings, selection.rewritten, is_upgrade)
     migration = migrate(context, STAGES)
 
     result = _new_plan(context, installed, selection)

@@ -21,6 +21,7 @@ _HEADER = re.compile(rb"--- !u!(\d{1,10}) &(-?\d{1,20})( stripped)?[ \t]*\r?\n(\
 # A pattern is found sooner if it starts with a rare byte, so the start of the line is checked by looking back.
 FILE_IDS = re.compile(rb"!u!(?<=\n--- !u!)\d+ &(-?\d{1,20})")
 _SCRIPT = re.compile(rb"Script: (?<=\n  m_Script: )\{fileID: -?\d+,\s+guid: (\w{32})")
+_WRAPPED = re.compile(rb",\r?\n +type: ")
 _LINE_STRIDE = 1 << 14
 
 
@@ -87,10 +88,10 @@ class Asset:
 
     @cached_property
     def wraps_references(self) -> bool:
-        """Told by the first reference long enough to show it. Wrapping is the editor's default."""
+        """Wrapping is the editor's default, so it takes a long reference on one line to show otherwise."""
+        if _WRAPPED.search(self.content):
+            return True
         for found in re.finditer(rb"guid: \w{32},", self.content):
-            if self.content.startswith((b"\r", b"\n"), found.end()):
-                return True
             if found.end() - self.content.rfind(b"\n", 0, found.end()) - 1 > WRAP_COLUMN:
                 return False
         return True

@@ -26,6 +26,7 @@ MAX_ARRAY_SIZE = 1 << 20
 _INSTANCE = re.compile(rb"\n--- !u!1001 ")
 _ENTRY_MARK = b"\n    - target:"
 _KEY = re.compile(rb"""propertyPath: ?['"]?(?P<key>[^.'"\s]*)""")
+_KEY_BEYOND_TRANSFORM = re.compile(rb"""propertyPath: (?!m_Local[PRSE]\w+\.)['"]?([^.'"\s]*)""")
 _ENTRY = re.compile(_ENTRY_MARK + b" " + REFERENCE + rb"\s+" + _KEY.pattern + rb"(?P<rest>[^\r\n]*)")
 _ENTRY_END = re.compile(rb"\n {0,4}[-\w]")
 _REMOVED = re.compile(rb"\n    m_Removed(?:Components|GameObjects):((?:\s+- \{[^}]*\})+)")
@@ -155,8 +156,8 @@ def instances_in(asset: Asset) -> list[Instance]:
 
 
 def overridden_keys(asset: Asset) -> set[str]:
-    """The top-level key of every override in the file, by byte search."""
-    return {key.decode(errors="replace") for key in set(_KEY.findall(asset.content))}
+    """The top-level keys of the file's overrides, by byte search; without a transform's, which are most of them."""
+    return {key.decode(errors="replace") for key in set(_KEY_BEYOND_TRANSFORM.findall(asset.content))}
 
 
 def apply_override(fields: Block, path: str, value: str, reference: Reference) -> None:

@@ -53,9 +53,14 @@ class Project:
         if not path.endswith(".meta"):
             self._room -= len(content)
             self._contents[path] = content
-        if self._room < 0:
+        if not self.fits_in_memory:
             self._contents.clear()
         return content
+
+    @property
+    def fits_in_memory(self) -> bool:
+        """As far as it has been read."""
+        return self._room >= 0
 
     def _read_file(self, path: str) -> bytes:
         entry = self.files[path]

@@ -45,7 +45,8 @@ class View:
             self._intact.add(path)
         self._recent[path] = asset
         self._recent_bytes += len(asset.content)
-        while self._recent_bytes > _KEPT_BYTES and len(self._recent) > 1:
+        keeps_all = not self.planned and self.project.fits_in_memory
+        while not keeps_all and self._recent_bytes > _KEPT_BYTES and len(self._recent) > 1:
             self._recent_bytes -= len(self._recent.popitem(last=False)[1].content)
         return asset
 
