@@ -115,7 +115,6 @@ def report_planning(label, project):
 def report_hook(project, cache):
     migrate(project / "Assets", cache=cache).wait()
     prefab = next(file for file in assets_of(project) if b"m_BrainParameters:" in file.read_bytes())
-    time.sleep(2)  # younger files are not indexed
     migrate("--check", prefab, cache=cache).wait()
     start_up = median_seconds(
         lambda: subprocess.run([sys.executable, "-c", "import click, ruamel.yaml"], check=True), 9

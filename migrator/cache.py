@@ -25,12 +25,13 @@ def cache_folder() -> Path:
 @functools.cache
 def _build() -> str:
     """Tells apart two installs of one version, such as two commits of the repository."""
-    packages = Path(__file__).parent.parent
-    sources = sorted(path for name in ("migrator", "runtime") for path in (packages / name).rglob("*.*"))
     checksum = 0
-    for source in sources:
-        if source.suffix in (".py", ".toml", ".json"):
-            checksum = zlib.crc32(source.read_bytes(), checksum)
+    for package in ("migrator", "runtime"):
+        for folder, inner, names in os.walk(Path(__file__).parent.parent / package):
+            inner[:] = sorted(name for name in inner if name != "__pycache__")
+            for name in sorted(name for name in names if name.endswith((".py", ".toml"))):
+                with open(f"{folder}/{name}", "rb", buffering=0) as source:  # noqa: PTH123 (every run pays for this)
+                    checksum = zlib.crc32(source.readall(), checksum)
     return f"{VERSION}+{checksum:08x}"
 
 

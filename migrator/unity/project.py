@@ -18,8 +18,10 @@ Fact = TypeVar("Fact")
 
 _META_GUID = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?guid: *[\"']?([0-9a-fA-F]{32})\b")
 _ANY_GUID = re.compile(rb"guid: (\w{32})")
-# File times can be this coarse (FAT), so a younger file could change again without its stamp changing.
-_SETTLING_NS = 2_000_000_000
+# A file younger than one tick of its clock could change again without its stamp changing. FAT counts in two seconds.
+_SETTLING_NS, _SETTLING_IN_WHOLE_SECONDS_NS = 100_000_000, 2_000_000_000
+_WORK_PER_FILE, _WORK_PER_ENTRY = 20_000, 200
+"""Opening a file, and saving an index entry, each as a number of bytes that take about as long to search."""
 _KEPT_BYTES = 128 << 20
 
 
@@ -28,13 +30,13 @@ class Project:
 
     def __init__(self, root: Path, use_cache: bool = True, outside: tuple[str, ...] = ()) -> None:
         self.root = root
-        self._settled_before = time.time_ns() - _SETTLING_NS
+        self._started = time.time_ns()
         self.listing = Listing(root, outside)
         self.files = self.listing.files
         self._cache = Cache("index") if use_cache else None
         self._stored: dict[str, dict[str, Any]] = (self._cache and self._cache.get(str(root))) or {}
         self._facts: dict[str, dict[str, Any]] = {}
-        self._is_dirty = False
+        self._unsaved_work = 0
         self._contents: dict[str, bytes] = {}
         self._room = _KEPT_BYTES
 
@@ -81,12 +83,13 @@ class Project:
             except AssetError:
                 return compute(b"")
             facts[name] = compute(content)
-            self._is_dirty |= facts["stamp"] is not None
+            self._unsaved_work += len(content) + _WORK_PER_FILE if facts["stamp"] else 0
         value: Fact = facts[name]
         return value
 
     def save_index(self) -> None:
-        if self._cache and self._is_dirty:
+        """Unless that takes longer than working the new facts out again, as after an edit to one prefab."""
+        if self._cache and self._unsaved_work > len(self._stored) * _WORK_PER_ENTRY:
             known = {**self._stored, **self._facts}
             kept = {path: facts for path, facts in known.items() if path in self.files and facts["stamp"]}
             self._cache.put(str(self.root), kept)
@@ -101,7 +104,8 @@ class Project:
             status = self.files[path].stat()
         except OSError:
             return None
-        if max(status.st_mtime_ns, status.st_ctime_ns) > self._settled_before:
+        settling = _SETTLING_NS if status.st_mtime_ns % 10**9 else _SETTLING_IN_WHOLE_SECONDS_NS
+        if max(status.st_mtime_ns, status.st_ctime_ns) > self._started - settling:
             return None
         return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
