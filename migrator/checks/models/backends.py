@@ -37,4 +37,4 @@ def _require_gpu() -> None:
     try:
         runtime.create_worker(runtime.Model("probe", "onnx", graph), "gpu")
     except runtime.ModelError as fault:
-        raise MigrateError(f"The gpu backend cannot run: {fault.reason}. {fault.help}") from fault
+        raise MigrateError(f"Cannot run as asked: {fault.reason}. {fault.help}") from fault

@@ -149,7 +149,7 @@ def test_an_upgrade_never_advises_itself(project):
     project.add("Brain.asset", behaviour(11400000, 0, LEARNING_BRAIN, brain))
     project.add("Walker.prefab", walker(model=reference))
     assert ["`migrate Assets --to 2.0.1`" in help for help in helps(project.check()).values()] == [True, True]
-    assert [help[:13] for help in helps(project.check(to="2.0.1")).values()] == ["Nothing to do"]
+    assert [help[:20] for help in helps(project.check(to="2.0.1")).values()] == ["No agent is assigned"]
     skipped = helps(project.check(to="2.0.1", skip=("convert-models",)))
     assert ["`migrate-model convert" in help for help in skipped.values()] == [True, True]
 
