@@ -22,7 +22,7 @@ def _lstm(
     initial_c: Array | None = None,
     peepholes: Array | None = None,
 ) -> tuple[Array, ...]:
-    _require_plain(call, x, lengths, ["Sigmoid", "Tanh", "Tanh"])
+    require_plain(call, len(x), lengths, ["Sigmoid", "Tanh", "Tanh"])
     if peepholes is not None:
         raise ValueError("peepholes are not supported")
     h, c = _state(initial_h, x, r), _state(initial_c, x, r)
@@ -45,7 +45,7 @@ def _gru(
     lengths: Array | None = None,
     initial_h: Array | None = None,
 ) -> tuple[Array, ...]:
-    _require_plain(call, x, lengths, ["Sigmoid", "Tanh"])
+    require_plain(call, len(x), lengths, ["Sigmoid", "Tanh"])
     h = _state(initial_h, x, r)
     input_bias, hidden_bias = _biases(bias, w)
     (rz, rr, rh), (bz, br, bh) = np.split(r[0].T, 3, axis=1), np.split(hidden_bias, 3)
@@ -59,11 +59,11 @@ def _gru(
     return np.stack(steps)[:, None], h[None]
 
 
-def _require_plain(call: Call, x: Array, lengths: Array | None, activations: list[str]) -> None:
+def require_plain(call: Call, steps: int, lengths: Array | None, activations: list[str]) -> None:
     usual = {"direction": "forward", "activations": activations, "clip": None, "input_forget": 0, "layout": 0}
     if unusual := [name for name, value in usual.items() if call.get(name, value) != value]:
         raise ValueError(f"this value of {', '.join(unusual)} is not supported")
-    if lengths is not None and np.any(lengths != len(x)):
+    if lengths is not None and np.any(lengths != steps):
         raise ValueError("sequences of different lengths are not supported")
 
 

@@ -1,13 +1,12 @@
 """LSTM and GRU, unrolled over their steps."""
 
-import numpy as np
-
 from runtime.backends.burst.plan.movement import concatenate
 from runtime.backends.burst.plan.products import Activation, product
 from runtime.backends.burst.plan.tensor import Tensor
 from runtime.graph import Array
 from runtime.limits import check_node_count
 from runtime.operators.call import Call, Operator
+from runtime.operators.recurrent import require_plain
 
 _sigmoid, _tanh = Activation("sigmoid"), Activation("tanh")
 
@@ -23,7 +22,7 @@ def _lstm(
     initial_c: Tensor | None = None,
     peepholes: Tensor | None = None,
 ) -> tuple[Tensor, ...]:
-    _require_plain(call, x, lengths, ["Sigmoid", "Tanh", "Tanh"])
+    _require_unrollable(call, x, lengths, ["Sigmoid", "Tanh", "Tanh"])
     if peepholes is not None:
         raise ValueError("peepholes are not supported")
     h, c = _state(initial_h, x, r), _state(initial_c, x, r)
@@ -49,7 +48,7 @@ def _gru(
     lengths: Array | None = None,
     initial_h: Tensor | None = None,
 ) -> tuple[Tensor, ...]:
-    _require_plain(call, x, lengths, ["Sigmoid", "Tanh"])
+    _require_unrollable(call, x, lengths, ["Sigmoid", "Tanh"])
     h = _state(initial_h, x, r)
     input_bias, hidden_bias = _biases(bias, w)
     from_inputs = product(x, _matrix(w), 1, input_bias)
@@ -64,12 +63,8 @@ def _gru(
     return _sequence(steps), h
 
 
-def _require_plain(call: Call, x: Tensor, lengths: Array | None, activations: list[str]) -> None:
-    usual = {"direction": "forward", "activations": activations, "clip": None, "input_forget": 0, "layout": 0}
-    if unusual := [name for name, value in usual.items() if call.get(name, value) != value]:
-        raise ValueError(f"this value of {', '.join(unusual)} is not supported")
-    if lengths is not None and np.any(lengths != x.shape[0]):
-        raise ValueError("sequences of different lengths are not supported")
+def _require_unrollable(call: Call, x: Tensor, lengths: Array | None, activations: list[str]) -> None:
+    require_plain(call, x.shape[0], lengths, activations)
     check_node_count(x.shape[0])
 
 
