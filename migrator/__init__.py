@@ -6,9 +6,9 @@
 from migrator.findings import Finding, MigrateError
 from migrator.options import Options
 from migrator.pipeline import plan
-from migrator.results import AgentResult, BackendResult, Change, Conversion, FileWrite, ModelResult, Plan
+from migrator.planning.results import AgentResult, BackendResult, Change, Conversion, FileWrite, ModelResult, Plan
+from migrator.planning.writer import Applied, apply
 from migrator.version import VERSION as __version__
-from migrator.writer import Applied, apply
 
 __all__ = [
     "AgentResult",

@@ -5,25 +5,24 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from migrator.context import Context
 from migrator.explain import rule_names, suggest
 from migrator.findings import Finding, Location, MigrateError, warning
 from migrator.mlagents.components import BY_GUID
-from migrator.mlagents.identity import Identity
-from migrator.mlagents.installed import Installed, Packages
-from migrator.mlagents.shown import shown_release
 from migrator.options import Options
-from migrator.results import Plan
+from migrator.planning.planner import Migration, Stage, migrate
+from migrator.planning.results import Plan
+from migrator.project.context import Context
+from migrator.project.installed import Installed, Packages, shown_release
+from migrator.project.script_types import Identity
+from migrator.project.selection import Selection, paths_by_project, select
+from migrator.project.settings import SETTINGS_FILE, Settings, load_settings
+from migrator.project.target import choose_target
+from migrator.rules.brains.search import migrate_structure
 from migrator.rules.fields import migrate_fields
-from migrator.rules.migration import Migration, Stage, migrate
-from migrator.rules.structure.stage import migrate_structure
-from migrator.selection import Selection, paths_by_project, select
-from migrator.settings import SETTINGS_FILE, Settings, load_settings
-from migrator.target import choose_target
 from migrator.unity.asset import AssetError
 from migrator.unity.listing import ASSET_SUFFIXES
+from migrator.unity.planned_files import View
 from migrator.unity.project import Project
-from migrator.unity.view import View
 
 StrPath = str | os.PathLike[str]
 
@@ -69,7 +68,7 @@ def plan_project(root: Path, paths: list[str], options: Options) -> Plan:
 
     result = _new_plan(context, installed, selection)
     if is_upgrade:
-        from migrator.rules.convert_models import convert_models
+        from migrator.rules.convert_models.conversions import convert_models
 
         result.conversions = convert_models(migration)
     result.changes, result.writes = migration.changes, migration.writes()
@@ -81,7 +80,7 @@ def plan_project(root: Path, paths: list[str], options: Options) -> Plan:
         _check(result, replace(migration.context, view=migration.final_view()), selection)
     _settle_findings(result, settings)
     if is_upgrade:
-        from migrator.upgrade import next_steps
+        from migrator.checks.next_steps import next_steps
 
         result.next_steps = next_steps(result.findings)
     project.save_index()
@@ -105,7 +104,7 @@ def _new_plan(context: Context, installed: Installed, selection: Selection) -> P
 
 
 def _check(result: Plan, context: Context, selection: Selection) -> None:
-    from migrator.checks.project import check_project
+    from migrator.checks.agents import check_project
 
     result.agents, result.models, findings = check_project(context, selection.checked)
     result.findings += findings
@@ -114,7 +113,7 @@ def _check(result: Plan, context: Context, selection: Selection) -> None:
 def _finish_upgrade(
     result: Plan, migration: Migration, installed: Installed, selection: Selection, is_left_out: Callable[[str], bool]
 ) -> None:
-    from migrator import upgrade
+    from migrator.checks import upgrade
 
     context, project = migration.context, migration.context.view.project
     failures = [finding for finding in migration.failed.values() if not _is_baked_data(project, finding)]

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from migrator.convert.errors import ConversionError
-from migrator.convert.meta import meta_file
 from migrator.mlagents.agent_shape import AgentShape
+from migrator.mlagents.model_meta import meta_file
 from migrator.mlagents.releases import Release
 
 __all__ = ["ConversionError", "Converted", "convert", "meta_file"]
@@ -40,12 +40,13 @@ def convert(
     for its nodes with the standard ones.
     """
     import runtime
-    from migrator.convert import contract, layout, policy, proof
+    from migrator.convert import export, policy, proof
+    from migrator.convert.inputs import layout_for
 
     try:
         old = policy.policy_of(runtime.load(source), scope, renamed)
-        inputs = layout.layout_for(old.observation_shapes, shape, target, is_recurrent=old.is_recurrent)
-        new = contract.rewrite(old, inputs, shape.actions.branches if shape else (), target)
+        inputs = layout_for(old.observation_shapes, shape, target, is_recurrent=old.is_recurrent)
+        new = export.rewrite(old, inputs, shape.actions.branches if shape else (), target)
         difference = proof.largest_difference(old, new)
     except runtime.ModelError as fault:
         raise ConversionError(fault.reason, fault.help, source.name) from fault

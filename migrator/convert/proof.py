@@ -12,8 +12,8 @@ from dataclasses import replace
 import numpy as np
 
 import runtime
-from migrator.convert.contract import Rewritten
 from migrator.convert.errors import ConversionError
+from migrator.convert.export import Rewritten
 from migrator.convert.policy import Policy, worker_for
 from migrator.mlagents import tensor_names as names
 from runtime.graph import Array, Graph, Node, TensorSpec

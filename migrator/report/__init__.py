@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from migrator.findings import MigrateError
+from migrator.planning.results import Mode, Plan
+from migrator.planning.writer import Applied
 from migrator.report.outcome import outcomes_of
 from migrator.report.terminal import progress_bar
-from migrator.results import Mode, Plan
-from migrator.writer import Applied
 
 __all__ = ["FORMATS", "progress_bar", "render", "write_html"]
 

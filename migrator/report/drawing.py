@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from migrator.mlagents.agent_shape import Actions, Actuator, Sensor
 from migrator.mlagents.model_facts import ModelFacts
-from migrator.results import AgentResult
+from migrator.planning.results import AgentResult
 
 
 @dataclass(frozen=True)

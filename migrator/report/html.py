@@ -7,6 +7,7 @@ from pathlib import Path
 import jinja2
 
 from migrator.findings import Finding
+from migrator.planning.results import AgentResult, FileWrite
 from migrator.report import drawing
 from migrator.report.outcome import (
     Outcome,
@@ -19,7 +20,6 @@ from migrator.report.outcome import (
 )
 from migrator.report.patch import readable_lines
 from migrator.report.terminal import harmless
-from migrator.results import AgentResult, FileWrite
 from migrator.version import VERSION
 
 MOST_DIFF_LINES = 2000

@@ -6,8 +6,8 @@ import math
 from dataclasses import asdict
 from typing import Any
 
+from migrator.planning.results import AgentResult, BackendResult, Conversion, ModelResult
 from migrator.report.outcome import Outcome
-from migrator.results import AgentResult, BackendResult, Conversion, ModelResult
 from migrator.version import VERSION
 
 Entry = dict[str, Any]

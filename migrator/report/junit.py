@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from migrator.findings import Finding
+from migrator.planning.results import AgentResult
 from migrator.report.outcome import Outcome, count, grouped
 from migrator.report.terminal import harmless
-from migrator.results import AgentResult
 
 _NOT_JUDGED = {"unverified": "Unverified: checked only in part.", "no-model": "The agent has no model to check."}
 

@@ -11,9 +11,9 @@ from typing import TypeVar
 
 from migrator.explain import explanations
 from migrator.findings import Finding, Location, Severity, error
+from migrator.planning.results import AgentResult, AgentStatus, BackendResult, Change, Mode, Plan
+from migrator.planning.writer import Applied
 from migrator.report.terminal import is_in_hook
-from migrator.results import AgentResult, AgentStatus, BackendResult, Change, Mode, Plan
-from migrator.writer import Applied
 
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 STATUSES: dict[AgentStatus, str] = {

@@ -8,8 +8,8 @@ import string
 import zlib
 from collections.abc import Iterator
 
+from migrator.planning.results import FileWrite
 from migrator.report.line_edits import Edit, line_edits, split_lines
-from migrator.results import FileWrite
 
 _CONTEXT = 3
 _LENGTH_LETTERS = (string.ascii_uppercase + string.ascii_lowercase).encode()

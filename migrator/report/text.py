@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from migrator.findings import Finding
+from migrator.planning.results import AgentResult, BackendResult, ModelResult
 from migrator.report.outcome import (
     SEVERITIES,
     STATUSES,
@@ -18,7 +19,6 @@ from migrator.report.outcome import (
     summary_of,
 )
 from migrator.report.terminal import Screen
-from migrator.results import AgentResult, BackendResult, ModelResult
 
 _COLOURS = {
     **dict.fromkeys(("error", "failed"), "red"),

@@ -1,18 +1,12 @@
 """The stage that migrates fields: those of each component in an asset, then the overrides of its prefab instances."""
 
-from migrator.context import Context
 from migrator.mlagents.components import AGENT
-from migrator.rules import (
-    action_spec,
-    field_renames,
-    inference_device,
-    kept_behaviour,
-    overrides,
-    own_renames,
-    step_limit,
-)
-from migrator.rules.component import Component
-from migrator.rules.rewrite import Rewrite
+from migrator.planning.asset_edit import Rewrite
+from migrator.planning.component_edit import Component
+from migrator.project.context import Context
+from migrator.rules import action_spec, inference_device, overrides
+from migrator.rules.field_renames import fields as field_renames
+from migrator.rules.field_renames import kept_behaviour, own_renames, step_limit
 from migrator.unity.asset import Document, malformed
 from migrator.unity.values import BadValueError
 

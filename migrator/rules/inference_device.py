@@ -1,10 +1,10 @@
 """1.8 added Burst as device 2. Device 3 is the CPU in 2.x, and a pixel shader from 3.0."""
 
-from migrator.context import Context
 from migrator.findings import Location, warning
 from migrator.mlagents.components import BEHAVIOR
-from migrator.rules.component import Component
-from migrator.rules.rewrite import Rewrite
+from migrator.planning.asset_edit import Rewrite
+from migrator.planning.component_edit import Component
+from migrator.project.context import Context
 
 RULE = "inference-device"
 KEY = "m_InferenceDevice"

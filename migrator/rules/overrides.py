@@ -1,15 +1,16 @@
 """Makes the same changes in the overrides of variants, nested prefabs and scenes as in the components themselves."""
 
-from migrator.context import Context
 from migrator.mlagents.components import AGENT, BEHAVIOR, COMPONENTS
-from migrator.mlagents.hooks import takes_nested_limit
-from migrator.mlagents.values import ComponentValues
-from migrator.rules import action_overrides, inference_device, override_renames
+from migrator.mlagents.on_deserialize import takes_nested_limit
+from migrator.planning.asset_edit import Rewrite
+from migrator.planning.component_edit import Overridden
+from migrator.project.components import ComponentValues
+from migrator.project.context import Context
+from migrator.rules import action_spec, inference_device
 from migrator.rules.action_spec import BRAIN
-from migrator.rules.field_renames import RULE
-from migrator.rules.overridden import Overridden
-from migrator.rules.rewrite import Rewrite
-from migrator.rules.step_limit import NESTED_PATH, shadows_limit
+from migrator.rules.field_renames import overrides as override_renames
+from migrator.rules.field_renames.fields import RULE
+from migrator.rules.field_renames.step_limit import NESTED_PATH, shadows_limit
 from migrator.unity.asset import MONO_BEHAVIOUR, malformed
 from migrator.unity.instances import overridden_keys
 from migrator.unity.values import BadValueError
@@ -41,7 +42,7 @@ def _migrate(overridden: Overridden) -> None:
         if layout is AGENT and not shadows_limit(context, overridden.component.document):
             _translate_step_limit(overridden)
     if layout is BEHAVIOR:
-        action_overrides.apply(overridden)
+        action_spec.apply_to_overrides(overridden)
         _migrate_device(overridden)
 
 

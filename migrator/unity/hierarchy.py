@@ -8,10 +8,10 @@ from itertools import chain
 
 from migrator.findings import Finding, Location, error, warning
 from migrator.unity.asset import GAME_OBJECT, PREFAB_INSTANCE, RECT_TRANSFORM, TRANSFORM, Asset, AssetError, Document
+from migrator.unity.asset_index import ID_BITS, links_of
 from migrator.unity.instances import Instance, Override, apply_override
-from migrator.unity.links import ID_BITS, links_of
+from migrator.unity.planned_files import View
 from migrator.unity.values import Block, as_reference, editable_copy
-from migrator.unity.view import View
 
 MAX_PREFAB_DEPTH = 64
 MAX_INSTANCES = 1_000_000

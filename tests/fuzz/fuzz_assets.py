@@ -37,6 +37,7 @@ def main(*options):
 
     with atheris.instrument_imports(include=["migrator"]):
         import migrator.checks.project
+
         import migrator.pipeline  # noqa: F401
     from migrator.mlagents.components import CAMERA, RAY_3D
     from migrator.unity.hierarchy import nested_id

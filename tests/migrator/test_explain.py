@@ -10,7 +10,7 @@ import pytest
 
 from docs.make_rules_page import PAGE, page
 from migrator.explain import explain, explanations, rule_names
-from migrator.settings import Settings, load_settings
+from migrator.project.settings import Settings, load_settings
 
 REPOSITORY = Path(__file__).parents[2]
 NODES = [node for file in (REPOSITORY / "migrator").rglob("*.py") for node in ast.walk(ast.parse(file.read_bytes()))]

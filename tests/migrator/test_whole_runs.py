@@ -15,8 +15,8 @@ from click.testing import CliRunner
 
 import runtime
 from migrator import cache
-from migrator.cli import main
-from migrator.settings import BACKEND_CHOICES
+from migrator.commands.migrate import main
+from migrator.project.settings import BACKEND_CHOICES
 from runtime.cache_folder import cache_folder
 from tests.migrator.faults import snapshot
 
@@ -29,7 +29,14 @@ def copy_of(name, folder):
 
 
 def migrate(*arguments, **variables):
-    command = [sys.executable, "-X", "importtime", "-c", "from migrator.cli import main; main()", *arguments]
+    command = [
+        sys.executable,
+        "-X",
+        "importtime",
+        "-c",
+        "from migrator.commands.migrate import main; main()",
+        *arguments,
+    ]
     return subprocess.run(command, env=os.environ | variables, capture_output=True, encoding="utf-8")
 
 

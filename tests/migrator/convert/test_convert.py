@@ -10,9 +10,9 @@ import runtime
 from fixtures.builders.nn_models import NnWriter
 from fixtures.builders.onnx_models import OnnxWriter
 from fixtures.make_models import CAMERA, FOLDER, nn_policy, onnx_policy, tensorflow_policy
-from migrator.checks.models import ModelFile, examine, read_facts
-from migrator.convert import ConversionError, contract, convert
+from migrator.convert import ConversionError, convert, export
 from migrator.mlagents.releases import release
+from migrator.models import ModelFile, examine, read_facts
 from tests.migrator.convert.shapes import agent
 
 LATEST = release("4.0.0")
@@ -242,7 +242,7 @@ def test_a_refusal_names_its_cause(tmp_path, content, cause):
 
 @pytest.mark.parametrize("name", ["continuous.nn", "recurrent.nn", "discrete_05.bytes", "camera.nn"])
 def test_the_proof_notices_a_fault_in_any_one_weight_tensor(monkeypatch, name):
-    rewrite, shape = contract.rewrite, agent(*sensors_of(name))
+    rewrite, shape = export.rewrite, agent(*sensors_of(name))
     model = onnx.load_from_string(convert(FOLDER / name, LATEST, shape).content)
     weights = [i for i, tensor in enumerate(model.graph.initializer) if tensor.data_type == 1 and tensor.dims != [1]]
     weights = [i for i in weights if model.graph.initializer[i].name.startswith("constant")]
@@ -254,7 +254,7 @@ def test_the_proof_notices_a_fault_in_any_one_weight_tensor(monkeypatch, name):
         values.flat[::3] += 0.2
         tensor.raw_data = values.tobytes()
         content = faulty.SerializeToString()
-        monkeypatch.setattr(contract, "rewrite", lambda *given, made=content: replace(rewrite(*given), content=made))
+        monkeypatch.setattr(export, "rewrite", lambda *given, made=content: replace(rewrite(*given), content=made))
         with pytest.raises(ConversionError, match="differed from the original"):
             convert(FOLDER / name, LATEST, shape)
 

@@ -4,13 +4,13 @@ import pytest
 
 from fixtures.builders.onnx_models import OnnxWriter
 from fixtures.make_models import FOLDER, onnx_policy
-from migrator.checks.models import ModelFile, read_facts
 from migrator.mlagents.components import BY_NAME
+from migrator.models import ModelFile, read_facts
 from migrator.unity.hierarchy import Scope
+from migrator.unity.planned_files import View
 from migrator.unity.project import Project
 from migrator.unity.values import as_reference
-from migrator.unity.view import View
-from tests.migrator.rules.structure.old_projects import add_brain, agent_object, brain_component, messages, old_agent
+from tests.migrator.rules.brains.old_projects import add_brain, agent_object, brain_component, messages, old_agent
 from tests.projects import (
     MODEL_FILE_ID,
     UnityProject,

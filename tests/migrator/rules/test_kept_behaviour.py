@@ -7,10 +7,7 @@ from migrator.mlagents.components import (
     REPLICATOR,
 )
 from migrator.unity.hierarchy import nested_id
-from tests.migrator.rules.structure.old_projects import (
-    read,
-    upgrade,
-)
+from tests.migrator.rules.brains.old_projects import read, upgrade
 from tests.projects import (
     UnityProject,
     behaviour,

@@ -3,11 +3,11 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from migrator.mlagents.components import BEHAVIOR, BUFFER, RAY_3D
-from migrator.mlagents.hooks import actions_of
-from migrator.mlagents.values import ComponentValues
+from migrator.mlagents.on_deserialize import actions_of
+from migrator.project.components import ComponentValues
 from migrator.unity.hierarchy import Scope, nested_id
+from migrator.unity.planned_files import View
 from migrator.unity.project import Project
-from migrator.unity.view import View
 from tests.projects import HEADER, UnityProject, behavior, codes, guid, instance, old_behavior, one_object
 
 OLD_SIZES, OLD_SPACE = "m_BrainParameters.vectorActionSize.Array", "m_BrainParameters.vectorActionSpaceType"

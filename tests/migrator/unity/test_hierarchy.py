@@ -2,8 +2,8 @@ import pytest
 
 from migrator.unity.asset import AssetError
 from migrator.unity.hierarchy import MAX_PREFAB_DEPTH, Scope, nested_id
+from migrator.unity.planned_files import View
 from migrator.unity.project import Project
-from migrator.unity.view import View
 from tests.projects import UnityProject, behaviour, game_object, instance, stripped, transform
 
 SCRIPT = "0123456789abcdef0123456789abcdef"

@@ -1,0 +1,176 @@
+"""Finds every agent of a prefab or scene, written there or instanced to any depth, and puts it together."""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from migrator.agents.parts import Parts, Unknown
+from migrator.agents.prefabs import Prefabs
+from migrator.agents.sensors import SENSOR_COMPONENTS
+from migrator.findings import Finding, Location
+from migrator.mlagents import components
+from migrator.mlagents.agent_shape import Actions, AgentShape
+from migrator.mlagents.components import BEHAVIOR
+from migrator.project.components import ComponentValues, Reading
+from migrator.project.context import Context
+from migrator.unity.asset import AssetError, malformed
+from migrator.unity.hierarchy import Object, Scope, instance_cycle
+from migrator.unity.instances import Instance
+from migrator.unity.values import BadValueError, Reference, as_reference
+
+DEFAULT, HEURISTIC_ONLY, INFERENCE_ONLY = 0, 1, 2
+
+
+@dataclass(frozen=True)
+class Setup:
+    """All that decides an agent's verdict. It holds no part of a file, and identical agents have equal ones."""
+
+    behavior: str = ""
+    behavior_type: int = DEFAULT
+    device: int = 0
+    is_deterministic: bool = False
+    model: Reference = field(default_factory=Reference)
+    shape: AgentShape | None = None
+    """None where its fields cannot be read. A part of unknown size stands for any number of sensors or actuators."""
+    presumed_shape: AgentShape | None = None
+    """The same, if scripts are no more than their outlines show. A conversion follows it if the model fits."""
+    listed_actions: tuple[Actions, ...] = ()
+    """Each known actuator's, unsorted, the agent's own first."""
+    unknowns: tuple[Unknown, ...] = ()
+    overridden: frozenset[Location] = frozenset()
+    """Those of the shape's places that are overrides."""
+    has_underived_actions: bool = False
+    """Its actions stand only in the fields from before 1.7, which 1.8 and 1.9 do not read."""
+    agent_script: str | None = None
+    """The GUID of the Agent beside it."""
+    has_requester: bool = False
+    findings: tuple[Finding, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class AssembledAgent:
+    """A BehaviorParameters. `component` keeps whole files in memory, so results hold on to the rest only."""
+
+    component: Object
+    where: Location
+    """The component, or the prefab instance that brings it."""
+    file_id: int
+    source_id: int | None
+    """For an instanced one, its ID in the instance's source; `file_id` is then the instance's."""
+    name: str = ""
+    setup: Setup = Setup()
+
+    @cached_property
+    def set_at(self) -> dict[str, Location]:
+        """Where the fields that choose and run the model got their values."""
+        fields = ("m_Model", "m_BehaviorType", "m_InferenceDevice", "m_DeterministicInference")
+        values = ComponentValues(self.component, BEHAVIOR)
+        return {name: values.set_at(name) if self.setup.shape else self.where for name in fields}
+
+    @property
+    def is_active(self) -> bool:
+        owner = self.component.game_object
+        return owner is not None and all(one.is_active for one in (owner, *owner.ancestors()))
+
+
+class Assembler:
+    def __init__(self, context: Context) -> None:
+        self._context, self._prefabs = context, Prefabs(context)
+        self._setups: dict[Hashable, Setup] = {}
+
+    def agents(self, file: Scope) -> Iterator[AssembledAgent]:
+        self._prefabs.require_within_limits(file)
+        for scope in file.walk(self._prefabs.holds_agents):
+            for document in self._prefabs.behaviors(scope.asset):
+                if not (component := scope.object(document)).is_removed:
+                    yield self._assemble(component)
+
+    def broken_instances(self, file: Scope) -> Iterator[Finding]:
+        """For each of the file's own instances whose source is missing or unreadable, or contains the file."""
+        for instance in file.instances:
+            if problem := file.problem(instance):
+                yield problem
+            elif self._prefabs.contains(instance, file.asset.path):
+                yield instance_cycle(instance, file.asset.path)
+
+    def _assemble(self, component: Object) -> AssembledAgent:
+        document, source_id = component.document, None
+        if len(component.ids) > 1 and (instance := component.ids[-2][0].instance):
+            document, source_id = instance.document, component.ids[-2][1]
+        place = document.location(), document.file_id, source_id
+        try:
+            behavior = Reading(component, BEHAVIOR, self._context.target.judged_against, set())
+            setup = replace(
+                self._parts_of(component),
+                behavior=behavior.text("m_BehaviorName"),
+                behavior_type=behavior.number("m_BehaviorType"),
+                device=behavior.number("m_InferenceDevice"),
+                is_deterministic=behavior.is_on("m_DeterministicInference"),
+                model=as_reference(behavior.get("m_Model")),
+            )
+            name = owner.name if (owner := component.game_object) else ""
+            return AssembledAgent(component, *place, name, setup)
+        except AssetError as failure:
+            finding = failure.finding
+        except BadValueError as fault:
+            finding = malformed(document.location(), f"in a component of this agent, {fault}").finding
+        return AssembledAgent(component, *place, setup=Setup(findings=(finding,)))
+
+    def _parts_of(self, behavior: Object) -> Setup:
+        key, outer_files = likeness(behavior)
+        if known := self._setups.get(key):
+            return known
+        parts = Parts(self._context, behavior)
+        shape, presumed = parts.shape, parts.presumed_shape
+        setup = Setup(
+            shape=shape,
+            presumed_shape=presumed,
+            listed_actions=parts.listed_actions,
+            unknowns=tuple(dict.fromkeys(parts.unknowns)),
+            overridden=frozenset(parts.overridden),
+            has_underived_actions=parts.has_underived_actions,
+            agent_script=parts.agent.document.script if parts.agent else None,
+            has_requester=parts.has_requester,
+            findings=tuple(parts.findings),
+        )
+        if outer_files.isdisjoint(place.path for sensor in presumed.sensors for place in sensor.set_at):
+            self._setups[key] = setup
+        return setup
+
+
+_LAYOUTS = (*SENSOR_COMPONENTS, components.MATCH3_SENSOR, components.MATCH3_ACTUATOR, components.INPUT_ACTUATOR)
+_OF_BEHAVIOR = ("m_BrainParameters", "m_UseChildSensors", "m_UseChildActuators", "m_ObservableAttributeHandling")
+_SHAPING_FIELDS = {
+    *(name for layout in _LAYOUTS for name in layout.by_any_name),
+    *(name for field in _OF_BEHAVIOR for name in components.BEHAVIOR[field].names),
+    *("Rows", "Columns", "NumCellTypes", "NumSpecialTypes"),
+    *("m_ArticulationJointType", "m_SwingY", "m_SwingZ", "m_Twist"),
+} - set(components.CAMERA["m_Camera"].names)
+
+
+def likeness(behavior: Object) -> tuple[Hashable, set[str]]:
+    """A key that is equal for agents with the same parts, and the outer files that the key does not name."""
+    scopes = list(behavior.scope.chain())
+    passed_over, switches = set(), []
+    while len(scopes) > 1 and (instance := scopes[-2].instance) and not _may_reshape(scopes[-1], instance):
+        passed_over.add(scopes.pop().asset.path)
+        switches.append(_switches(instance))
+    way_in = tuple(scope.instance.file_id for scope in scopes[:-1] if scope.instance)
+    return (scopes[-1].asset.path, way_in, behavior.document.file_id, tuple(switches)), passed_over
+
+
+def _may_reshape(holder: Scope, instance: Instance) -> bool:
+    links = holder.links
+    stand_ins = links.aliases.get(instance.file_id, {}).values()
+    adds = any(one in links.components or one in links.transforms or one in links.instances_under for one in stand_ins)
+    return adds or bool(instance.removed or instance.targets_of(_SHAPING_FIELDS))
+
+
+def _switches(instance: Instance) -> Hashable:
+    """Which objects it renames, since a sensor may be named after one, and which it switches on or off."""
+    return tuple(
+        (target, override.path, override.path == "m_IsActive" and override.value)
+        for target in instance.targets_of({"m_Name", "m_IsActive"})
+        for override in instance.overrides_of(target)
+        if override.path in ("m_Name", "m_IsActive")
+    )

@@ -1,0 +1,126 @@
+"""The sensors that an agent's `[Observable]` members create, as far as the C# outline tells them."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from migrator.agents.sensors import stacked
+from migrator.csharp.classes import Lineage, ScriptClass
+from migrator.csharp.syntax import Member
+from migrator.findings import Location
+from migrator.mlagents.agent_shape import Sensor
+from migrator.mlagents.components import BY_GUID
+from migrator.project.context import Context
+from migrator.unity.asset import Document
+
+_SIZES = {"int": 1, "Int32": 1, "float": 1, "Single": 1, "bool": 1, "Boolean": 1}
+_SIZES |= {"Vector2": 2, "Vector3": 3, "Vector4": 4, "Quaternion": 4}
+_UNSUPPORTED = re.compile(r"string|double|decimal|char|u?long|u?short|s?byte|uint|.*[\]>?]")
+_ARGUMENT = re.compile(r"(?:(\w+)\s*:\s*)?(.*)", re.DOTALL)
+_PARAMETERS = ("name", "numStackedObservations")
+
+
+def observables_of(classes: Sequence[ScriptClass]) -> Iterator[Sensor]:
+    """`classes` are the agent's own, then those of its ancestors that count."""
+    for script in classes:
+        for member in script.members:
+            marks = [one["arguments"] for one in member["attributes"] if one["name"] == "Observable"]
+            if marks and not member["is_static"] and not _UNSUPPORTED.fullmatch(member["type"]):
+                yield _sensor(script, member, marks[0])
+
+
+def _sensor(script: ScriptClass, member: Member, written: list[str]) -> Sensor:
+    matches = filter(None, map(_ARGUMENT.fullmatch, written))
+    arguments = {found[1] or parameter: found[2] for parameter, found in zip(_PARAMETERS, matches, strict=False)}
+    given, count = arguments.get("name", "null"), arguments.get("numStackedObservations", "1")
+    literal = re.fullmatch(r'"([^"\\]*)"|null', given)
+    name = (literal and literal[1]) or f"ObservableAttribute:{script.name}.{member['name']}"
+    size, set_at = _SIZES.get(member["type"].rpartition(".")[2]), (Location(script.path, member["line"]),)
+    if size is None or literal is None or not re.fullmatch(r"[0-9]{1,9}", count):
+        why = f"the [Observable] member {member['name']} has a type or an argument that only the compiler can work out"
+        return Sensor(name, "observable", None, why, set_at, name_is_known=bool(literal) and count == "1")
+    sensor = Sensor(name, "observable", (size,), f"{size} ({member['name']})", set_at)
+    return stacked(sensor, int(count)) if int(count) > 1 else sensor
+
+
+ACTIONS, NEW_SENSOR, NEW_ACTUATOR = "actions", "new-sensor", "new-actuator"
+
+_ASSIGNED = rb"\.(?:%s)\s*[-+*]?=(?![=>])"
+_ADDED = rb"\bAddComponent\s*(?:<|\(\s*typeof\s*\()[\w.]{0,200}%s"
+# By the kind of sensor that is resized, or by one of the names above.
+_CHANGES = {
+    "vector": re.compile(_ASSIGNED % rb"[vV]ectorObservationSize|[nN]umStackedVectorObservations"),
+    "ray": re.compile(_ASSIGNED % rb"[rR]aysPerDirection|[dD]etectableTags"),
+    "grid": re.compile(_ASSIGNED % rb"GridSize|DetectableTags"),
+    "buffer": re.compile(_ASSIGNED % rb"MaxNumObservables|ObservableSize"),
+    "render-texture": re.compile(_ASSIGNED % rb"RenderTexture"),
+    ACTIONS: re.compile(_ASSIGNED % rb"ActionSpec|[vV]ectorActionSize"),
+    NEW_SENSOR: re.compile(_ADDED % rb"SensorComponent"),
+    NEW_ACTUATOR: re.compile(_ADDED % rb"ActuatorComponent"),
+}
+_COMMENT = re.compile(rb"//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
+
+
+def changes_by(context: Context, guid: str) -> Iterator[str]:
+    """What the script and its base classes in the project assign or add, by byte search."""
+    identity, project = context.identity, context.view.project
+    if guid in BY_GUID or (path := identity.scripts.path_of(guid)) is None:
+        return
+    is_alone = identity.scripts.is_plain(guid) and not identity.package_class(guid)
+    for source in [path] if is_alone else [one.path for one in identity.own_classes(guid)]:
+        yield from project.fact(source, "resizes", _changes_in).split()
+
+
+def _changes_in(source: bytes) -> str:
+    code = _COMMENT.sub(b" ", source)
+    return " ".join(change for change, pattern in _CHANGES.items() if pattern.search(code))
+
+
+_SENSOR_LIKE = re.compile(r"sensor|actuator|perception|observ", re.IGNORECASE)
+_PLAIN_BASE = re.compile(r"Behaviou?r|Singleton")
+_CLASS_IDENTIFIER = re.compile(rb"\n  m_EditorClassIdentifier: ([\w.]+)::?([\w.:]+)")
+_UNITY_ASSEMBLIES = ("Unity.", "UnityEngine.", "Cinemachine")
+_UI_LIBRARIES = ("f70555f144d8491a825f0804e09c671c", "f5f67c52d1564df4a8936ccd202a3bd8")
+# For each of Unity's own packages, fields of which its common components have at least one.
+_TELLING_FIELDS = {
+    "UI": "m_RaycastTarget m_Navigation m_UiScaleMode m_IgnoreReversedGraphics m_ChildAlignment m_HorizontalFit "
+    "m_IgnoreLayout m_ShowMaskGraphic m_EffectDistance m_AspectMode m_MovementType m_Softness m_FirstSelected "
+    "m_InputActionsPerSecond m_MoveRepeatDelay m_MaxRayIntersections m_Delegates",
+    "TextMeshPro": "m_fontAsset",
+    "Cinemachine": "m_StandbyUpdate StandbyUpdate m_DefaultBlend DefaultBlend m_ImpulseDefinition ImpulseDefinition "
+    "m_TrackedObjectOffset m_BindingMode m_NoiseProfile NoiseProfile m_ChannelMask m_CollideAgainst TrackerSettings",
+    "render pipelines": "m_RequiresDepthTextureOption m_UsePipelineSettings m_ShadowResolution clearColorMode "
+    "sharedProfile volumeTrigger m_LightType m_DrawDistance m_HasRenderer",
+    "Input System": "m_NotificationBehavior m_TrackingType",
+    "navigation": "m_AgentTypeID m_AffectedAgents",
+    "ProBuilder": "m_SharedVertices _quads",
+    "rigging": "m_RigLayers m_Effectors m_ConstrainedObject m_RootBone",
+    "Netcode": "GlobalObjectIdHash SyncPositionX",
+}
+_KEY = re.compile(rb"\n  (\w+):")
+_TELLING = {name.encode() for names in _TELLING_FIELDS.values() for name in names.split()}
+
+
+def could_be_sensor(component: Document, lineage: Lineage) -> bool:
+    """Or an actuator. `lineage` is what the project holds of the script: nothing, or classes without their base."""
+    if lineage.classes and looks_like_sensor(component, lineage):
+        return True
+    if _PLAIN_BASE.search(lineage.beyond or ""):
+        return False
+    content, start, end = component.asset.content, component.start, component.end
+    identifier = _CLASS_IDENTIFIER.search(content, start, end)
+    if identifier and identifier[1].decode().startswith(_UNITY_ASSEMBLIES) and b"MLAgents" not in identifier[2]:
+        return False
+    return component.script not in _UI_LIBRARIES and _TELLING.isdisjoint(_KEY.findall(content, start, end))
+
+
+def looks_like_sensor(component: Document, lineage: Lineage) -> bool:
+    """Whether the name of one of its classes or fields says so."""
+    content, start, end = component.asset.content, component.start, component.end
+    identifier = _CLASS_IDENTIFIER.search(content, start, end)
+    written = [*_KEY.findall(content, start, end), identifier[2] if identifier else b""]
+    names = (
+        [lineage.beyond or "", *(one.name for one in lineage.classes)]
+        if lineage.classes
+        else map(bytes.decode, written)
+    )
+    return any(map(_SENSOR_LIKE.search, names))

@@ -1,0 +1,301 @@
+"""Gathers one agent's sensors and actuators from its own components, its children's, and the settings."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from migrator.agents.from_code import (
+    ACTIONS,
+    NEW_ACTUATOR,
+    NEW_SENSOR,
+    changes_by,
+    could_be_sensor,
+    looks_like_sensor,
+    observables_of,
+)
+from migrator.agents.sensors import SENSOR_COMPONENTS, match3_actuator, match3_sensor, own_vector, sensors_of
+from migrator.findings import Finding, Location, error, warning
+from migrator.mlagents import components, on_deserialize
+from migrator.mlagents.agent_shape import Actions, Actuator, AgentShape, Sensor
+from migrator.mlagents.layouts import Layout
+from migrator.mlagents.sensor_order import in_order
+from migrator.project.components import Reading
+from migrator.project.context import Context
+from migrator.unity.asset import MONO_BEHAVIOUR
+from migrator.unity.hierarchy import Object
+from migrator.unity.instances import Instance
+
+Part = Sensor | Actuator
+
+_BRAIN = "m_BrainParameters"
+_EXCLUDE_INHERITED = 1
+_ACTUATOR_COMPONENTS = (components.MATCH3_ACTUATOR, components.INPUT_ACTUATOR)
+_REMOVED_IN_2 = (components.EXTENSIONS_GRID, components.COUNTING_GRID)
+_SIZING_METHODS = {
+    *("CreateSensor", "CreateSensors", "GetObservationShape", "GetFloatObservationShape", "GetGridSensors"),
+    *("InitDepthType", "ActionSpec"),
+}
+
+
+@dataclass(frozen=True)
+class Unknown:
+    """Something whose sensors or actions the files do not tell."""
+
+    why: str
+    script: str = ""
+    """The name under which the settings can declare it, if they can."""
+
+
+class Parts:
+    def __init__(self, context: Context, behavior: Object) -> None:
+        self._context, self._identity, self._release = context, context.identity, context.target.judged_against
+        self._parts: list[Part] = []
+        self._presumed: list[Part] = []
+        self._hidden: set[Instance] = set()
+        self.unknowns: list[Unknown] = []
+        self.findings: list[Finding] = []
+        self.overridden: set[Location] = set()
+        self.behavior = self._read(behavior, components.BEHAVIOR)
+        owner = behavior.game_object
+        beside = _scripted(owner) if owner else []
+        self.agent = self._first(beside, components.AGENT)
+        self.has_requester = self._first(beside, components.REQUESTER) is not None
+
+        self._add([self._own_actuator()])  # stays first
+        if self.agent:
+            self._add_observables(self.agent)
+        below = self.behavior.is_on("m_UseChildSensors"), self.behavior.is_on("m_UseChildActuators")
+        if owner:
+            self._add_object(owner, (Sensor, Actuator))
+        if owner and any(below):
+            self._add_children(owner, (Sensor,) * below[0] + (Actuator,) * below[1])
+        self._add(own_vector(self.behavior))
+        for script in beside:
+            self._allow_for_code(script)
+
+    @property
+    def shape(self) -> AgentShape:
+        return _sorted(self._parts)
+
+    @property
+    def presumed_shape(self) -> AgentShape:
+        return _sorted(self._presumed)
+
+    @property
+    def listed_actions(self) -> tuple[Actions, ...]:
+        """Unsorted, the agent's own first."""
+        return tuple(part.actions for part in self._presumed if isinstance(part, Actuator) and part.actions)
+
+    def _add(self, parts: Iterable[Part], presumed: Iterable[Part] | None = None) -> None:
+        parts = list(parts)
+        self._parts += parts
+        self._presumed += parts if presumed is None else presumed
+
+    def _add_unknown(
+        self, unknown: Unknown, kinds: tuple[type[Part], ...], where: Location, presumed: list[Part] | None = None
+    ) -> None:
+        name = unknown.script or "unknown"
+        sensor = Sensor(name, "custom", None, unknown.why, (where,), name_is_known=False)
+        self._add((part for part in (sensor, Actuator(name, None, (where,))) if type(part) in kinds), presumed)
+        self.unknowns.append(unknown)
+
+    def _read(self, component: Object, layout: Layout) -> Reading:
+        return Reading(component, layout, self._release, self.overridden)
+
+    def _first(self, scripted: list[Object], layout: Layout) -> Object | None:
+        return next((one for one in scripted if self._identity.layout_of(one.document) is layout), None)
+
+    def _own_actuator(self) -> Actuator:
+        behavior, release = self.behavior, self._release
+        brain = behavior.get(_BRAIN)
+        knows_spec = release.since("1.7") or self._context.target.is_preview
+        never_derives = release.since("1.8") and not release.since("2.0")
+        uses_spec = never_derives or (knows_spec and on_deserialize.has_spec(brain))
+        self.has_underived_actions = never_derives and not on_deserialize.has_spec(brain)
+        actions = on_deserialize.spec_actions(brain) if uses_spec else on_deserialize.old_actions(brain)
+        if not actions.continuous:
+            name = "VectorActuator-Discrete"
+        elif not actions.branches:
+            name = "VectorActuator-Continuous"
+        else:
+            name = f"VectorActuator-Continuous-{actions.continuous}-Discrete-{len(actions.branches)}"
+        paths = (
+            [f"{on_deserialize.SPEC}.m_NumContinuousActions", f"{on_deserialize.SPEC}.BranchSizes"]
+            if uses_spec
+            else [on_deserialize.SIZES]
+        )
+        return Actuator(name, actions, behavior.places(*(f"{_BRAIN}.{path}" for path in paths)))
+
+    def _add_observables(self, agent: Object) -> None:
+        guid = agent.document.script
+        declared, is_on = self._declared(guid), self.behavior.is_on("m_ObservableAttributeHandling")
+        if declared:
+            self._add(sensor for sensor in declared.sensors if is_on or sensor.kind != "observable")
+            self._add(declared.actuators)
+        if declared or not is_on or guid == components.AGENT.guid:
+            return
+        classes, name = self._identity.own_classes(guid), self._script_name(guid)
+        own_only = self.behavior.number("m_ObservableAttributeHandling") == _EXCLUDE_INHERITED
+        sensors = list(observables_of(classes[:1] if own_only else classes))
+        self._add(sensors)
+        self.unknowns += (Unknown(sensor.arithmetic, name) for sensor in sensors if sensor.shape is None)
+        where = self.behavior.set_at("m_ObservableAttributeHandling")
+        if not classes or (self._identity.is_out_of_reach(guid) and not own_only):
+            why = "the agent's class may have [Observable] members in a script that the project does not hold"
+            self._add_unknown(Unknown(why, name), (Sensor,), where)
+        elif not sensors and not any(one.methods for one in classes):  # a stub; real agents override methods
+            why = f"[Observable] members are switched on, and none could be read from {name}"
+            self._add_unknown(Unknown(why, name), (Sensor,), where, presumed=[])
+
+    def _allow_for_code(self, script: Object) -> None:
+        """What a script may resize is no longer known, unless the settings declare that script."""
+        guid, where = script.document.script, script.document.location
+        changes = set(changes_by(self._context, guid))
+        if not changes or self._declared(guid):
+            return
+        name = self._script_name(guid)
+        unknown = Unknown(f"{name} sets sizes or adds components in code", name)
+        for place, part in enumerate(self._parts):
+            if isinstance(part, Sensor) and part.kind in changes:
+                self._parts[place] = replace(part, shape=None, arithmetic=unknown.why)
+                self.unknowns.append(unknown)
+        if ACTIONS in changes:
+            self._parts[0] = Actuator(self._parts[0].name, None, self._parts[0].set_at)
+            self.unknowns.append(unknown)
+        # A vector of size 0 in the file is no sensor yet.
+        if changes & {NEW_SENSOR, "vector"}:
+            self._add_unknown(unknown, (Sensor,), where(), presumed=[])
+        if NEW_ACTUATOR in changes:
+            self._add_unknown(unknown, (Actuator,), where(), presumed=[])
+
+    def _add_children(self, owner: Object, kinds: tuple[type[Part], ...]) -> None:
+        family = dict.fromkeys(owner.descendants())
+        for child in list(family)[1:]:
+            self._add_object(child, kinds)
+        certain = len(self._parts)
+        tops = dict.fromkeys(top for member in family for top in member.unplaced if top.is_active)
+        for unplaced in dict.fromkeys(one for top in tops for one in top.descendants() if one not in family):
+            self._add_object(unplaced, kinds)
+        doubtful, self._parts[certain:] = self._parts[certain:], []
+        for part in doubtful:
+            why = f"{part.name} hangs on a 3D model, and files do not tell whether that is one of this agent's"
+            self._add_unknown(Unknown(why), (type(part),), part.set_at[0], presumed=[])
+
+    def _add_object(self, game_object: Object, kinds: tuple[type[Part], ...]) -> None:
+        instance = game_object.opaque_instance
+        if instance and instance not in self._hidden and (problem := game_object.hidden_by):
+            self._hidden.add(instance)
+            name = f"guid_{instance.source.guid}"
+            if declared := self._context.settings.sensors.get(name):
+                self._add(_of_kinds(declared, kinds))
+            else:
+                why = f"the prefab instance at {instance.document.location()} cannot be looked into ({problem.code})"
+                self._add_unknown(Unknown(why, name), kinds, instance.document.location())
+        for component in _scripted(game_object):
+            self._add_component(component, kinds)
+
+    def _add_component(self, component: Object, kinds: tuple[type[Part], ...]) -> None:
+        document, identity = component.document, self._identity
+        guid, layout = document.script, identity.layout_of(document)
+        if layout is components.AGENT or not guid:
+            return
+        if declared := self._declared(guid):
+            self._add(_of_kinds(declared, kinds))
+            return
+        base = identity.package_class(guid)
+        if base == "RayPerceptionSensorComponentBase":
+            layout = components.RAY_2D
+        if layout in SENSOR_COMPONENTS or layout is components.MATCH3_SENSOR or base == "SensorComponent":
+            if Sensor in kinds:
+                self._add_known_kind(component, layout, Sensor)
+        elif layout in _ACTUATOR_COMPONENTS or base == "ActuatorComponent":
+            if Actuator in kinds:
+                self._add_known_kind(component, layout, Actuator)
+        elif identity.is_out_of_reach(guid) and could_be_sensor(document, identity.scripts.lineage(guid)):
+            why = f"the script at {document.location()}, or its base class, is not in the project"
+            presumed: list[Part] | None = None if looks_like_sensor(document, identity.scripts.lineage(guid)) else []
+            self._add_unknown(Unknown(why, self._script_name(guid)), kinds, document.location(), presumed)
+
+    def _add_known_kind(self, component: Object, layout: Layout | None, kind: type[Part]) -> None:
+        guid, where = component.document.script, component.document.location()
+        name, classes = self._script_name(guid), self._identity.own_classes(guid)
+        methods = {method for one in classes for method in one.methods}
+        in_code = Unknown(f"{name} creates its {kind.__name__.lower()}s in code", name)
+        if layout is None or methods & _SIZING_METHODS:
+            self._add_unknown(in_code, (kind,), where)
+            return
+        parts = self._package_parts(self._read(component, layout))
+        if layout is components.INPUT_ACTUATOR:
+            self._add_unknown(
+                Unknown(f"{name} takes its actions from an input action map", name), (kind,), where, parts
+            )
+        elif classes and not methods:
+            self._add_unknown(
+                replace(in_code, why=f"{name} may size its {kind.__name__.lower()}s in code"), (kind,), where, parts
+            )
+        else:
+            self._add(parts)
+            self.unknowns += (
+                Unknown(f"{part.name} has no known size, as {_why_unknown(part)}", name)
+                for part in parts
+                if (part.shape if isinstance(part, Sensor) else part.actions) is None
+            )
+
+    def _package_parts(self, component: Reading) -> list[Part]:
+        layout = component.layout
+        if layout is components.INPUT_ACTUATOR:
+            return [
+                Actuator(
+                    "InputActionActuator",
+                    on_deserialize.spec_actions(component.fields),
+                    component.places(on_deserialize.SPEC),
+                )
+            ]
+        if layout in (components.MATCH3_SENSOR, components.MATCH3_ACTUATOR):
+            owner = component.component.game_object
+            beside = _scripted(owner) if owner else []
+            boards = [one for one in beside if self._identity.package_class(one.document.script) == "AbstractBoard"]
+            create = match3_sensor if layout is components.MATCH3_SENSOR else match3_actuator
+            return [create(component, board) for board in boards[:1]]
+        is_vendored = self._identity.scripts.path_of(layout.guid) is not None
+        if layout in _REMOVED_IN_2 and self._release.since("2.0") and not is_vendored:
+            message = f"ML-Agents {self._release} has no {layout.name}, so this component observes nothing."
+            help = "Replace it with a GridSensorComponent, and train again."
+            self.findings.append(warning("sensor-invalid", component.component.document.location(), message, help))
+            return []
+        if layout is components.GRID and (layers := component.number("m_GridSize.y")) != 1:
+            message = f"The grid is {layers} cells high, so the sensor throws as soon as the agent is enabled."
+            self.findings.append(error("sensor-invalid", component.set_at("m_GridSize"), message, "Set its y to 1."))
+        return list(sensors_of(component))
+
+    def _declared(self, guid: str) -> AgentShape | None:
+        declarations = self._context.settings.sensors
+        if not declarations:
+            return None
+        names = (self._script_name(guid), *(one.name for one in self._identity.own_classes(guid)))
+        return next((declarations[name] for name in names if name in declarations), None)
+
+    def _script_name(self, guid: str) -> str:
+        if guid in components.BY_GUID:
+            return components.BY_GUID[guid].name
+        classes = self._identity.scripts.lineage(guid).classes
+        return classes[0].name if classes else f"guid_{guid}"
+
+
+def _scripted(game_object: Object) -> list[Object]:
+    return [one for one in game_object.components if one.document.class_id == MONO_BEHAVIOUR and not one.is_opaque]
+
+
+def _why_unknown(part: Part) -> str:
+    return part.arithmetic if isinstance(part, Sensor) else "the board's code gives it"
+
+
+def _of_kinds(declared: AgentShape, kinds: tuple[type[Part], ...]) -> list[Part]:
+    parts: list[Part] = [*declared.sensors, *declared.actuators]
+    return [part for part in parts if type(part) in kinds]
+
+
+def _sorted(parts: list[Part]) -> AgentShape:
+    return AgentShape(
+        in_order(part for part in parts if isinstance(part, Sensor)),
+        in_order(part for part in parts if isinstance(part, Actuator)),
+    )

@@ -1,0 +1,36 @@
+"""The policies that no conversion can keep, because a sensor now describes the world differently."""
+
+from migrator.findings import Finding, Location, error
+from migrator.mlagents.agent_shape import AgentShape, Sensor
+from migrator.mlagents.model_facts import ModelFacts
+from migrator.project.target import Target
+
+_CHANGED_IN_2_0 = {
+    "grid": "the grid sensor now gives one channel per tag, in another encoding",
+    "match3": "the Match-3 sensor now gives its cells and its special types as two observations",
+}
+
+
+def retraining_finding(facts: ModelFacts, shape: AgentShape, target: Target, where: Location) -> Finding | None:
+    """An error if the agent's model learned from a sensor whose encoding changed on the way to the target."""
+    changed = next((sensor for sensor in shape.sensors if sensor.kind in _CHANGED_IN_2_0), None)
+    if changed is None or not target.judged_against.since("2.0") or not _predates_2_0(facts, changed, target):
+        return None
+    message = (
+        f"The model was trained on {changed.name} before ML-Agents 2.0, and {_CHANGED_IN_2_0[changed.kind]}. "
+        "Its policy cannot be kept."
+    )
+    return error("retrain-needed", where, message, "Train this behavior again with the new sensor.")
+
+
+def _predates_2_0(facts: ModelFacts, sensor: Sensor, target: Target) -> bool:
+    """The last trainer of version-2 models also worked with the first packages of 2.0, bar recurrent models."""
+    if facts.generation == "G2-new" and not facts.memory_size:
+        return _has_other_channels(facts, sensor) or (target.origin is not None and not target.origin.since("2.0"))
+    return facts.generation not in ("", "G3")
+
+
+def _has_other_channels(facts: ModelFacts, sensor: Sensor) -> bool:
+    """The sensor's cells in another encoding, which tells the model's age where the project does not."""
+    alike = [shape for shape in facts.observations.values() if sensor.shape and shape[:-1] == sensor.shape[:2]]
+    return bool(alike) and sensor.shape not in alike

@@ -1,0 +1,210 @@
+"""The names and shapes of the sensors that the package's own components create."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from migrator.mlagents import components
+from migrator.mlagents.agent_shape import Actions, Actuator, Sensor
+from migrator.mlagents.layouts import Layout
+from migrator.project.components import Reading
+from migrator.unity.hierarchy import Object
+from migrator.unity.values import as_int, as_ints, as_list, as_reference
+from migrator.wording import counted
+
+_STACKS = "m_ObservationStacks"
+
+
+def stacked(sensor: Sensor, count: int) -> Sensor:
+    """Stacking renames a sensor, which moves it in the order."""
+    name = f"StackingSensor_size{count}_{sensor.name}"
+    if sensor.shape is None:
+        return replace(sensor, name=name)
+    shape = (*sensor.shape[:-1], sensor.shape[-1] * count)
+    return replace(sensor, name=name, shape=shape, arithmetic=f"{sensor.arithmetic} x {count} stacked")
+
+
+def own_vector(behavior: Reading) -> list[Sensor]:
+    """What `CollectObservations` fills."""
+    size_path, count_path = "m_BrainParameters.VectorObservationSize", "m_BrainParameters.NumStackedVectorObservations"
+    size, count = behavior.number(size_path), behavior.number(count_path)
+    set_at = behavior.places(size_path, *[count_path] * (count > 1))
+    sensor = Sensor(f"VectorSensor_size{size}", "vector", (size,), str(size), set_at)
+    return [] if size <= 0 else [stacked(sensor, count) if count > 1 else sensor]
+
+
+def sensors_of(component: Reading) -> list[Sensor]:
+    sensors = SENSOR_COMPONENTS[component.layout](component)
+    count = component.number(_STACKS) if component.release_has(_STACKS) else 1
+    if count == 1:
+        return sensors
+    return [stacked(replace(one, set_at=(*one.set_at, *component.places(_STACKS))), count) for one in sensors]
+
+
+def _vector(component: Reading) -> list[Sensor]:
+    size = component.number("m_ObservationSize")
+    goal = "_GoalSignal" if component.is_on("m_ObservationType") else ""
+    name = component.text("m_SensorName") or f"VectorSensor_size{size}{goal}"
+    return [Sensor(name, "vector", (size,), str(size), component.places("m_ObservationSize"))]
+
+
+def _rays(component: Reading) -> list[Sensor]:
+    rays, tags = 2 * component.number("m_RaysPerDirection") + 1, len(as_list(component.get("m_DetectableTags")))
+    arithmetic = f"{counted(rays, 'ray')} x ({counted(tags, 'tag')} + 2)"
+    set_at = component.places("m_DetectableTags", "m_RaysPerDirection")
+    return [Sensor(component.text("m_SensorName"), "ray", (rays * (tags + 2),), arithmetic, set_at)]
+
+
+def _camera(component: Reading) -> list[Sensor]:
+    return [
+        _image(component, "camera", component.number("m_Height"), component.number("m_Width"), "m_Width", "m_Height")
+    ]
+
+
+def _render_texture(component: Reading) -> list[Sensor]:
+    view, reference = component.component.scope.view, as_reference(component.get("m_RenderTexture"))
+    if not reference:
+        return [_image(component, "render-texture", 0, 0, "m_RenderTexture")]
+    asset = view.readable_asset(reference.guid) if reference.guid else component.component.scope.asset
+    texture = asset.get(reference.file_id) if asset else None
+    if texture is None or not texture.type_name.endswith("RenderTexture"):
+        name, set_at = component.text("m_SensorName"), component.places("m_RenderTexture")
+        return [Sensor(name, "render-texture", None, "its render texture is missing or unreadable", set_at)]
+    height, width = as_int(texture.fields.get("m_Height")), as_int(texture.fields.get("m_Width"))
+    sensor = _image(component, "render-texture", height, width, "m_RenderTexture")
+    return [replace(sensor, set_at=(*sensor.set_at, texture.location("m_Width")))]
+
+
+def _image(component: Reading, kind: str, height: int, width: int, *sized_by: str) -> Sensor:
+    channels = 1 if component.is_on("m_Grayscale") else 3
+    arithmetic = f"{height} high x {width} wide x {counted(channels, 'channel')}"
+    set_at = component.places(*sized_by, "m_Grayscale")
+    return Sensor(component.text("m_SensorName"), kind, (height, width, channels), arithmetic, set_at)
+
+
+def _buffer(component: Reading) -> list[Sensor]:
+    rows, size = component.number("m_MaxNumObservables"), component.number("m_ObservableSize")
+    name = component.text("m_SensorName") if component.release_has("m_SensorName") else "BufferSensor"
+    arithmetic = f"{counted(rows, 'observable')} x {counted(size, 'value')}"
+    set_at = component.places("m_ObservableSize", "m_MaxNumObservables")
+    return [Sensor(name, "buffer", (rows, size), arithmetic, set_at)]
+
+
+def _grid(component: Reading) -> list[Sensor]:
+    height, width = component.number("m_GridSize.x"), component.number("m_GridSize.z")
+    tags = len(as_list(component.get("m_DetectableTags")))
+    name, arithmetic = f"{component.text('m_SensorName')}-OneHot", f"{height} x {width} cells x {counted(tags, 'tag')}"
+    return [Sensor(name, "grid", (height, width, tags), arithmetic, component.places("m_GridSize", "m_DetectableTags"))]
+
+
+def _extensions_grid(component: Reading) -> list[Sensor]:
+    height, width = component.number("GridNumSideX"), component.number("GridNumSideZ")
+    depths = as_ints(component.get("ChannelDepth"))
+    is_one_hot = component.layout is components.EXTENSIONS_GRID and component.is_on("gridDepthType")
+    channels = sum(depths) if is_one_hot else len(depths)
+    arithmetic = f"{height} x {width} cells x {counted(channels, 'channel')}"
+    set_at = component.places("GridNumSideX", "GridNumSideZ", "ChannelDepth")
+    return [Sensor(component.text("Name"), "grid", (height, width, channels), arithmetic, set_at)]
+
+
+def _physics(component: Reading) -> list[Sensor]:
+    is_rigid = component.layout is components.RIGID_BODY
+    root = component.follow("RootBody")
+    owner = root.game_object if root else None
+    default = f"{'Physics' if is_rigid else 'Articulation'}BodySensor:{owner.name if owner else ''}"
+    size, arithmetic = (rigid_body_size if is_rigid else articulation_size)(component, root)
+    name, set_at = component.text("sensorName"), component.places("RootBody", "Settings")
+    if owner and not name and owner.overrides_of("m_Name"):
+        set_at += (owner.set_at("m_Name"),)
+    name_is_known = bool(name) or not (owner and owner.is_opaque and not owner.name)
+    return [Sensor(name or default, "physics", (size,), arithmetic, set_at, name_is_known)]
+
+
+SENSOR_COMPONENTS: dict[Layout, Callable[[Reading], list[Sensor]]] = {
+    components.VECTOR: _vector,
+    components.RAY_2D: _rays,
+    components.RAY_3D: _rays,
+    components.CAMERA: _camera,
+    components.RENDER_TEXTURE: _render_texture,
+    components.BUFFER: _buffer,
+    components.GRID: _grid,
+    components.EXTENSIONS_GRID: _extensions_grid,
+    components.COUNTING_GRID: _extensions_grid,
+    components.RIGID_BODY: _physics,
+    components.ARTICULATION_BODY: _physics,
+}
+
+
+_VALUES_PER_POSE = {
+    "UseModelSpaceTranslations": 3,
+    "UseModelSpaceRotations": 4,
+    "UseLocalSpaceTranslations": 3,
+    "UseLocalSpaceRotations": 4,
+    "UseModelSpaceLinearVelocity": 3,
+    "UseLocalSpaceLinearVelocity": 3,
+}
+_JOINTS = ("HingeJoint", "FixedJoint", "SpringJoint", "CharacterJoint", "ConfigurableJoint")
+_PRISMATIC, _REVOLUTE, _SPHERICAL = "1", "2", "3"
+_NO_ROOT = 0, "0 (RootBody is not the first body)"
+
+
+def rigid_body_size(sensor: Reading, root: Object | None) -> tuple[int, str]:
+    owner = sensor.component.game_object
+    objects = list(owner.descendants()) if owner else []
+    bodies = _of_type(objects, "Rigidbody")
+    order_is_known = not any(one.is_opaque for one in objects)
+    if root not in (bodies[:1] if order_is_known else bodies):
+        return _NO_ROOT
+    if not as_reference(sensor.get("VirtualRoot")):
+        bodies = [body for body in bodies if body is not root]
+    jointed = sum(bool(body.game_object and _of_type([body.game_object], *_JOINTS)) for body in bodies)
+    return _with_joints(sensor, len(bodies), 6 * jointed * sensor.is_on("Settings.UseJointForces"))
+
+
+def articulation_size(sensor: Reading, root: Object | None) -> tuple[int, str]:
+    owner = root.game_object if root else None
+    if owner is None or _of_type(list(owner.ancestors()), "ArticulationBody"):
+        return _NO_ROOT
+    bodies, joint_values = _of_type(list(owner.descendants()), "ArticulationBody"), 0
+    for body in (body for body in bodies if body is not root):
+        kind = body.fields.get("m_ArticulationJointType")
+        free_axes = sum(body.fields.get(axis) != "0" for axis in ("m_SwingY", "m_SwingZ", "m_Twist"))
+        freedom = free_axes if kind == _SPHERICAL else int(kind in (_PRISMATIC, _REVOLUTE))
+        # An angle is observed as its sine and its cosine.
+        per_axis = (1 if kind == _PRISMATIC else 2) * sensor.is_on("Settings.UseJointPositionsAndAngles")
+        joint_values += freedom * (per_axis + sensor.is_on("Settings.UseJointForces"))
+    return _with_joints(sensor, len(bodies), joint_values)
+
+
+def _with_joints(sensor: Reading, poses: int, joint_values: int) -> tuple[int, str]:
+    per_pose = sum(size for setting, size in _VALUES_PER_POSE.items() if sensor.is_on(f"Settings.{setting}"))
+    arithmetic = f"{counted(poses, 'pose')} x {per_pose}"
+    return poses * per_pose + joint_values, f"({arithmetic} + {joint_values} of joints)" if joint_values else arithmetic
+
+
+def _of_type(objects: list[Object], *type_names: str) -> list[Object]:
+    return [part for one in objects for part in one.components if part.document.type_name in type_names]
+
+
+_SIZES = ("Rows", "Columns", "NumCellTypes", "NumSpecialTypes")
+
+
+def match3_sensor(component: Reading, board: Object) -> Sensor:
+    name, set_at = component.text("m_SensorName"), (board.set_at("Rows"),)
+    if component.release.since("2.0"):
+        return Sensor(f"{name} (cells)", "match3", None, "the board's code gives it", set_at)
+    rows, columns, cell_types, special_types = _sizes(board)
+    depth = cell_types + (special_types + 1 if special_types else 0)
+    shape = (rows, columns, depth) if component.is_on("m_ObservationType") else (rows * columns * depth,)
+    return Sensor(name, "match3", shape, f"{rows} x {columns} cells x {depth} types", set_at)
+
+
+def match3_actuator(component: Reading, board: Object) -> Actuator:
+    name, set_at = component.text("m_ActuatorName"), (board.set_at("Rows"),)
+    if component.release.since("2.0"):
+        return Actuator(name, None, set_at)
+    rows, columns, *_ = _sizes(board)
+    return Actuator(name, Actions(0, (rows * (columns - 1) + (rows - 1) * columns,)), set_at)
+
+
+def _sizes(board: Object) -> list[int]:
+    return [as_int(board.fields.get(name, "0")) for name in _SIZES]

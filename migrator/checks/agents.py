@@ -1,0 +1,221 @@
+"""Checks assets as the plan would leave them: assembles their agents, runs each model once, and judges each agent."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, get_args
+
+from migrator.agents.assembly import HEURISTIC_ONLY, AssembledAgent, Assembler, Setup
+from migrator.agents.model_references import References, Use
+from migrator.checks.judgement import Judgement, UsedModel, backend_of, softened
+from migrator.checks.surroundings import SHARING, Callers, Runners
+from migrator.findings import Finding, Location, error, warning
+from migrator.mlagents.agent_shape import Actions
+from migrator.mlagents.model_meta import fixed_batch
+from migrator.models import ModelFile, examine, read_facts, resolve_backends
+from migrator.models.advice import TENSORFLOW_FAULTS, advise_converting_alone
+from migrator.planning.results import AgentResult, ModelResult
+from migrator.project.context import Context
+from migrator.unity.asset import AssetError, malformed
+from migrator.unity.hierarchy import Scope
+from migrator.unity.values import BadValueError, Reference
+
+_UNREADABLE_MODEL = ("lfs-pointer", "model-unreadable")
+_LEFTOVER = "No agent is assigned this model: only an old brain or a dead override refers to it."
+_IN_TEXT_ASSET = "A script holds it as a TextAsset, which no upgrade relinks."
+_NOT_CONVERTED = "This upgrade leaves it in use: unless convert-models is skipped, a finding on its user says why."
+
+
+class Checked(NamedTuple):
+    agents: list[AgentResult]
+    models: list[ModelResult]
+    findings: list[Finding]
+
+
+def check_project(context: Context, paths: Iterable[str]) -> Checked:
+    """`paths` are prefabs, scenes and `.asset` files. One that `View.asset` refuses is passed over."""
+    check, assets, files = _Check(context), sorted(paths), []
+    for done, path in enumerate(assets):
+        context.progress("Assembling agents", done, len(assets))
+        files.append(check.read(path))
+    check.run_models()
+    agents = [agent for entries in files for agent in check.judge(entries)]
+    return Checked(agents, list(check.models.values()), list(dict.fromkeys(check.findings)))
+
+
+@dataclass(eq=False)
+class _Kind:
+    """A file's identical agents. The first stands for all in findings."""
+
+    setup: Setup
+    where: Location
+    set_at: dict[str, Location]
+    active: int = 0
+
+
+class _Entry(NamedTuple):
+    kind: _Kind
+    line: int
+    file_id: str
+    source_id: str | None
+    name: str
+
+
+@dataclass
+class _Demand:
+    """What the assets ask of one model."""
+
+    use: Use = "leftover"
+    actions: Actions | None = None
+    backends: dict[str, None] = field(default_factory=dict)
+
+
+class _Check:
+    def __init__(self, context: Context) -> None:
+        self._context, self._release = context, context.target.judged_against
+        self._assembler, self._references, self._callers = Assembler(context), References(context), Callers(context)
+        self._backends = context.options.backends or context.settings.backends
+        resolve_backends(self._backends)
+        self._demands: dict[str, _Demand] = {}
+        self.models: dict[str, ModelResult] = {}
+        self.findings: list[Finding] = []
+
+    def read(self, path: str) -> list[_Entry]:
+        """The file's agents. What it asks of models is noted for `run_models`."""
+        try:
+            scope = Scope(self._context.view, self._context.view.asset(path))
+        except AssetError:
+            return []
+        try:
+            return self._read(scope)
+        except AssetError as failure:
+            self.findings.append(failure.finding)
+        except BadValueError as fault:
+            self.findings.append(malformed(Location(path), str(fault)).finding)
+        return []
+
+    def _read(self, scope: Scope) -> list[_Entry]:
+        is_left_out = self._context.settings.excludes
+        self.findings += (found for found in self._assembler.broken_instances(scope) if not is_left_out(found.path))
+        kinds, entries = dict[Setup, _Kind](), []
+        for agent in self._assembler.agents(scope):
+            kind = kinds.get(agent.setup) or kinds.setdefault(agent.setup, self._new_kind(agent))
+            kind.active += kind.active < SHARING and bool(agent.setup.model) and agent.is_active
+            source_id = None if agent.source_id is None else str(agent.source_id)
+            entries.append(_Entry(kind, agent.where.line, str(agent.file_id), source_id, agent.name))
+        for mention in self._references.mentions(scope):
+            self._ask(mention.reference, mention.use)
+            if mention.use == "script":
+                self.findings += self._references.findings(mention.reference, mention.where)
+        return entries
+
+    def _new_kind(self, agent: AssembledAgent) -> _Kind:
+        setup = agent.setup
+        demand = self._ask(setup.model, "unloaded" if setup.behavior_type == HEURISTIC_ONLY else "policy")
+        if demand and setup.shape:
+            demand.actions = demand.actions or setup.shape.actions
+            demand.backends[backend_of(setup.device, self._release)] = None
+        return _Kind(setup, agent.where, agent.set_at)
+
+    def _ask(self, reference: Reference, use: Use) -> _Demand | None:
+        path = self._references.model_path(reference)
+        if path is None or not self._context.view.exists(path):
+            return None
+        demand = self._demands.setdefault(path, _Demand())
+        demand.use = max(demand.use, use, key=get_args(Use).index)
+        return demand
+
+    def run_models(self) -> None:
+        for done, (path, demand) in enumerate(sorted(self._demands.items())):
+            self._context.progress("Running models", done, len(self._demands))
+            backends, use_cache = resolve_backends(self._backends, demand.backends), self._context.options.use_cache
+            result = examine(self._model_file(path), self._release, backends, demand.actions, use_cache)
+            if demand.actions is not None and self._release.since("4.0"):
+                result = _with_batch(result, fixed_batch(self._context.view.read(f"{path}.meta")))
+            self.models[path] = replace(result, findings=tuple(self._as_used(result, demand.use)))
+            self.findings += self.models[path].findings
+
+    def _as_used(self, model: ModelResult, use: Use) -> list[Finding]:
+        """A model that nothing loads cannot fail a run."""
+        findings = list(model.findings)
+        if use == "leftover":
+            return [_as_leftover(finding) for finding in findings if finding.code not in TENSORFLOW_FAULTS]
+        if use == "text" or self._context.is_upgrade:
+            why = _IN_TEXT_ASSET if use == "text" else _NOT_CONVERTED
+            findings = advise_converting_alone(findings, model.facts, self._release, why)
+        return softened(findings) if use in ("text", "unloaded") else findings
+
+    def _model_file(self, path: str, scope: str = "") -> ModelFile:
+        view = self._context.view
+        return ModelFile(path, view.read(path) if path in view.planned else view.project.root / path, scope)
+
+    def judge(self, entries: list[_Entry]) -> Iterator[AgentResult]:
+        kinds = dict.fromkeys(entry.kind for entry in entries)
+        runners = Runners(self._context, {kind.setup: kind.active for kind in kinds if kind.active})
+        results = {kind: self._judge(kind, runners) for kind in kinds}
+        for kind, line, file_id, source_id, name in entries:
+            yield replace(results[kind], line=line, file_id=file_id, source_id=source_id, name=name)
+
+    def _judge(self, kind: _Kind, runners: Runners) -> AgentResult:
+        setup, where, model = kind.setup, kind.where, self._used_model(kind)
+        others = [*self._callers.findings(setup, where)] if model.is_present else []
+        others += runners.findings(setup, model.facts, where) if model.facts and kind.active else ()
+        verdict = Judgement(self._context, setup, where, kind.set_at).verdict(model, others)
+        # The model's own findings are listed once, as grave as its most demanding user makes them.
+        self.findings += (finding for finding in verdict.findings if finding.path != model.path)
+        return AgentResult(
+            path=where.path,
+            line=where.line,
+            file_id="",
+            source_id=None,
+            name="",
+            behavior=setup.behavior,
+            model=model.path,
+            status=verdict.status,
+            findings=tuple(finding for finding in verdict.findings if not self._context.settings.ignores(finding)),
+            shape=verdict.shape,
+            mismatched=verdict.mismatched,
+            backend=backend_of(setup.device, self._release) if setup.shape else None,
+        )
+
+    def _used_model(self, kind: _Kind) -> UsedModel:
+        reference, set_at = kind.setup.model, kind.set_at["m_Model"]
+        if not reference:
+            return UsedModel()
+        findings = self._references.findings(reference, set_at if set_at.path == kind.where.path else kind.where)
+        path = self._references.model_path(reference)
+        if path is None or path not in self.models:
+            return UsedModel(path, findings=tuple(findings))
+        facts = self.models[path].facts
+        if facts and len(facts.scopes) > 1:
+            brains, facts = facts.scopes, None
+            if kind.setup.behavior in brains:
+                scoped = read_facts(self._model_file(path, kind.setup.behavior), self._context.options.use_cache)
+                facts = None if isinstance(scoped, Finding) else scoped
+            if facts is None:
+                message = f"{path} holds the brains {', '.join(brains)}, and the behavior is named after none of them."
+                help = "Upgrade with `--to`: each brain then gets a model of its own, which is checked."
+                findings.append(warning("agent-unverified", kind.where, message, help))
+        backend = backend_of(kind.setup.device, self._release)
+        own_run = self.models[path].backends.get(backend)
+        if facts and own_run and own_run.status == "not-run" and "agent" in self._backends:
+            message = f"{path} was not run on {backend}, which stands in for this agent's device."
+            findings.append(warning("agent-unverified", kind.where, message, "Run again where that backend works."))
+        return UsedModel(path, facts, (*findings, *self.models[path].findings), is_present=True)
+
+
+def _with_batch(model: ModelResult, size: int | None) -> ModelResult:
+    """The model as it is imported, if its import settings fix the batch."""
+    if size is None or model.facts is None:
+        return model
+    inputs = tuple(replace(tensor, shape=(size, *tensor.shape[1:])) for tensor in model.facts.inputs)
+    message = f"The model's import settings fix the batch at {size}, so no other number of agents can decide together."
+    where, help = Location(model.path), "Select the model in Unity, and set the dynamic dimension batch back to -1."
+    finding = error("model-fixed-batch", where, message, help)
+    findings = softened([finding]) if size == 1 else [finding]
+    return replace(model, facts=replace(model.facts, inputs=inputs), findings=(*model.findings, *findings))
+
+
+def _as_leftover(finding: Finding) -> Finding:
+    if finding.code in _UNREADABLE_MODEL:
+        return replace(finding, severity="warning")
+    return replace(finding, severity="note", help=_LEFTOVER)

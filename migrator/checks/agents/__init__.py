@@ -1,5 +1,0 @@
-"""Agents as Unity would assemble them, and whether their models fit them."""
-
-from migrator.checks.agents.assembly import AssembledAgent, Assembler
-
-__all__ = ["AssembledAgent", "Assembler"]

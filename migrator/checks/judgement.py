@@ -1,0 +1,217 @@
+"""One agent's verdict: its policy, its settings, and how its model fits it."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from migrator.agents.assembly import HEURISTIC_ONLY, INFERENCE_ONLY, Setup
+from migrator.agents.fit import Mismatch, Need, compare, in_model_order
+from migrator.agents.retraining import retraining_finding
+from migrator.findings import Finding, Location, Severity, error, note, warning
+from migrator.mlagents import tensor_names as names
+from migrator.mlagents.agent_shape import Actuator, AgentShape, Sensor
+from migrator.mlagents.model_facts import ModelFacts
+from migrator.mlagents.releases import LAST_CONFIRMED, Release, release
+from migrator.mlagents.sensor_order import ties
+from migrator.planning.results import AgentStatus
+from migrator.project.context import Context
+from migrator.wording import origins
+
+_COMPUTE_SHADER, _CPU_OR_PIXEL_SHADER = 1, 3
+_LEAVE_OPEN = ("agent-unverified", "model-unverified", "device-throws")
+
+
+@dataclass(frozen=True)
+class UsedModel:
+    """What an agent's model reference leads to."""
+
+    path: str | None = None
+    facts: ModelFacts | None = None
+    findings: tuple[Finding, ...] = ()
+    is_present: bool = False
+
+
+@dataclass(frozen=True)
+class Verdict:
+    status: AgentStatus
+    findings: tuple[Finding, ...]
+    shape: AgentShape | None
+    mismatched: tuple[str, ...]
+
+
+def backend_of(device: int, version: Release) -> str:
+    """The backend that stands in for an inference device."""
+    if device == _COMPUTE_SHADER or (device == _CPU_OR_PIXEL_SHADER and version.since("3.0")):
+        return "gpu"
+    plain = _CPU_OR_PIXEL_SHADER if version.since("2.0") else 0
+    return "cpu" if device == plain or not version.since("1.8") else "burst"
+
+
+def softened(findings: Iterable[Finding], severity: Severity = "warning") -> list[Finding]:
+    """For faults in a model that nothing loads."""
+    return [replace(finding, severity=severity) if finding.severity != "note" else finding for finding in findings]
+
+
+class Judgement:
+    """Findings stand in the agent's own file: at the field that is at fault if it is set there, else at `where`."""
+
+    def __init__(self, context: Context, setup: Setup, where: Location, set_at: Mapping[str, Location]) -> None:
+        self._context, self._release = context, context.target.judged_against
+        self._setup, self._where, self._set_at = setup, where, set_at
+        self._shape = setup.shape
+        self._mismatched: list[str] = []
+
+    def verdict(self, model: UsedModel, others: Iterable[Finding]) -> Verdict:
+        """`others` come from looking beyond the agent: at its scripts, and at agents that share its model."""
+        setup = self._setup
+        of_model = [*model.findings, *others, *self._model_findings(model)]
+        findings = [*setup.findings, *(softened(of_model) if setup.behavior_type == HEURISTIC_ONLY else of_model)]
+        if self._shape:
+            findings += self._policy(model)
+        ignored = [one for one in findings if one.severity == "error" and self._context.settings.ignores(one)]
+        if ignored:
+            codes = ", ".join(dict.fromkeys(finding.code for finding in ignored))
+            message = f"This agent has errors that migrate.toml ignores: {codes}."
+            findings.append(note("errors-ignored", self._where, message, "Fix them, then drop the `ignore` entry."))
+        kept = [finding for finding in findings if not self._context.settings.ignores(finding)]
+        status = self._status(model, findings, kept)
+        return Verdict(status, tuple(dict.fromkeys(findings)), self._shape, tuple(self._mismatched))
+
+    def _status(self, model: UsedModel, findings: list[Finding], kept: list[Finding]) -> AgentStatus:
+        if any(finding.severity == "error" for finding in kept):
+            return "failed"
+        if self._shape and not model.is_present:
+            return "no-model"
+        # Ignoring a finding does not make known what is not.
+        is_open = any(finding.code in _LEAVE_OPEN and finding.severity != "error" for finding in findings)
+        return "unverified" if is_open or not (self._shape and model.facts) else "ok"
+
+    def _at(self, places: Iterable[Location]) -> Location:
+        own = [place for place in places if place.path == self._where.path]
+        return min(own, key=lambda place: place not in self._setup.overridden, default=self._where)
+
+    def _field(self, name: str) -> Location:
+        return self._at([self._set_at[name]])
+
+    def _policy(self, model: UsedModel) -> Iterator[Finding]:
+        setup = self._setup
+        if setup.agent_script is None:
+            message = "There is no Agent beside these Behavior Parameters, so nothing uses them."
+            yield note("agent-absent", self._where, message, "Add the Agent script here, or in a variant or scene.")
+        if setup.behavior_type == INFERENCE_ONLY and not model.is_present:
+            message = f"The behavior {setup.behavior} is Inference Only and has no model, so the agent cannot start."
+            help = "Assign a model, or set Behavior Type to Default."
+            finding = error("model-required", self._field("m_BehaviorType"), message, help)
+            yield from [finding] if setup.agent_script else softened([finding])
+
+    def _model_findings(self, model: UsedModel) -> Iterator[Finding]:
+        if not (self._shape and model.is_present):
+            return
+        if self._setup.behavior_type != HEURISTIC_ONLY:
+            yield from self._device()
+        if model.facts is None or not (model.facts.generation or model.facts.observations):
+            return
+        yield from self._fit(self._shape, model.facts, model.path or "")
+        yield from self._outputs(model.facts, model.path or "")
+        yield from self._inspector_only(model.facts)
+        if retrain := retraining_finding(model.facts, self._shape, self._context.target, self._field("m_Model")):
+            yield retrain
+
+    def _device(self) -> Iterator[Finding]:
+        if self._release.since("3.0.0-exp.2") and backend_of(self._setup.device, self._release) == "gpu":
+            device = "Compute Shader" if self._setup.device == _COMPUTE_SHADER else "Pixel Shader"
+            where, help = self._field("m_InferenceDevice"), "Set Inference Device to Burst (m_InferenceDevice: 2)."
+            cause = f"reads a model's outputs while they are still on the GPU, so {device} throws at each decision"
+            if release(LAST_CONFIRMED) < self._release:
+                message = f"ML-Agents {LAST_CONFIRMED} {cause}. Whether {self._release} still does is not known."
+                yield warning("device-throws", where, message, help)
+            else:
+                yield error("device-throws", where, f"ML-Agents {self._release} {cause}.", help)
+
+    def _fit(self, shape: AgentShape, facts: ModelFacts, path: str) -> Iterator[Finding]:
+        yield from self._ties(shape)
+        mismatches, needs = compare(shape, facts)
+        reordered = in_model_order(shape, facts) if mismatches else shape
+        reasons = [] if _is_complete(shape) else [one.why for one in self._setup.unknowns]
+        if reordered != shape and len(fewer := compare(reordered, facts)[0]) < len(mismatches):
+            mismatches = fewer
+            reasons.append("the model fits only if sensors with like names come in one of their possible orders")
+        yield from (self._mismatch(mismatch, path) for mismatch in mismatches)
+        if reasons:
+            yield self._unverified(reasons, needs, path, is_wrong=bool(mismatches))
+
+    def _mismatch(self, mismatch: Mismatch, path: str) -> Finding:
+        self._mismatched += (*(part.name for part in mismatch.parts), *mismatch.inputs)
+        where = self._at([*(place for part in mismatch.parts for place in part.set_at), self._set_at["m_Model"]])
+        labelled = (
+            ("Actions" if part.name.startswith("VectorActuator") else part.name, part) for part in mismatch.parts
+        )
+        places = origins(((label, part.set_at) for label, part in labelled), self._setup.overridden)
+        message = f"The model {path} {mismatch.text} {places}".rstrip()
+        if not mismatch.is_of_actions:
+            help = "Restore the sensors that the model was trained with, assign the right model, or train again."
+            return error("observation-mismatch", where, message, help)
+        if self._setup.has_underived_actions:
+            message += f" ML-Agents {self._release} does not read action sizes that were saved before 1.7."
+            return error("action-mismatch", where, message, "Run migrate on the prefab that holds the component.")
+        help = "Restore the actions that the model was trained with, assign the right model, or train again."
+        return error("action-mismatch", where, message, help)
+
+    def _unverified(self, reasons: list[str], needs: list[Need], path: str, is_wrong: bool) -> Finding:
+        message = f"The files do not tell all of this agent: {'; '.join(reasons)}."
+        if needs:
+            message += f" From the unknown part, {path} needs {'; '.join(need.text for need in needs)}."
+        elif not is_wrong and self._setup.unknowns:
+            message += f" What is known already fits {path}, so the unknown part must add nothing."
+        return warning("agent-unverified", self._where, message, self._how_to_settle())
+
+    def _how_to_settle(self) -> str:
+        if tables := ", ".join(dict.fromkeys(f"[scripts.{one.script}]" for one in self._setup.unknowns if one.script)):
+            return f"Declare the sensors and actuators in migrate.toml, under {tables}. An empty table declares none."
+        return "Select the agent in Unity, whose Inspector says whether the model fits."
+
+    def _ties(self, shape: AgentShape) -> Iterator[Finding]:
+        runs: list[Sequence[Sensor | Actuator]] = [
+            *ties([sensor for sensor in shape.sensors if sensor.name_is_known]),
+            *ties([actuator for actuator in shape.actuators if actuator.actions]),
+        ]
+        for run in (run for run in runs if len(run) > 1):
+            yield warning(
+                "order-uncertain",
+                self._at(place for part in run for place in part.set_at),
+                f"Nothing fixes the order of {' and '.join(repr(part.name) for part in run)}, "
+                "which are sorted by name, so the model may get their values swapped.",
+                "Give them names that differ in a plain letter or digit, in the order that the model was trained with.",
+            )
+
+    def _outputs(self, facts: ModelFacts, path: str) -> Iterator[Finding]:
+        wanted = {
+            names.DETERMINISTIC_CONTINUOUS: facts.continuous_size,
+            names.DETERMINISTIC_DISCRETE: facts.discrete_size,
+        }
+        absent = [name for name, size in wanted.items() if size and not facts.output(name)]
+        if self._setup.is_deterministic and facts.names_action_kinds and absent:
+            message = f"Deterministic Inference is on, but {path} has no {' or '.join(absent)}: the agent never acts."
+            help = "Switch it off, or export the model with a trainer of 2.2 or later."
+            yield error("deterministic-unsupported", self._field("m_DeterministicInference"), message, help)
+
+    def _inspector_only(self, facts: ModelFacts) -> Iterator[Finding]:
+        """The Inspector counts in other ways than a running agent does."""
+        if self._mismatched or not self._shape or not _is_complete(self._shape):
+            return
+        listed, previous = self._setup.listed_actions, facts.input(names.PREVIOUS_ACTION)
+        sizes = {names.CONTINUOUS: facts.continuous_size, names.DISCRETE: facts.discrete_size}
+        causes = [f"its output {name} is empty" for name, size in sizes.items() if facts.output(name) and not size]
+        if (
+            facts.version == 3
+            and tuple(size for one in listed for size in one.branches) != self._shape.actions.branches
+        ):
+            causes.append("it joins the actuators' branches without sorting them by name")
+        if previous and len(listed[0].branches) != len(self._shape.actions.branches):
+            causes.append("it compares prev_action with the agent's own branches, without its actuators'")
+        for cause in causes:
+            message = f"The Inspector warns about this model, because {cause}. The agent runs correctly."
+            yield note("inspector-warning", self._where, message, "Nothing to do.")
+
+
+def _is_complete(shape: AgentShape) -> bool:
+    return all(one.shape is not None for one in shape.sensors) and all(one.actions for one in shape.actuators)

@@ -1,0 +1,79 @@
+"""What goes wrong because of an agent's neighbours: others that share its model, and the project's scripts."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+
+from migrator.agents.assembly import HEURISTIC_ONLY, Setup
+from migrator.findings import Finding, Location, error, warning
+from migrator.mlagents.model_facts import ModelFacts
+from migrator.project.context import Context
+from migrator.unity.values import Reference
+
+SHARING = 2
+"""Agents need not be counted past this."""
+
+_ASKS_FOR_DECISIONS = re.compile(rb"RequestDecision|DecisionRequester")
+
+
+class Runners:
+    """Agents with one model and device share a runner, which the first of them to start sets up."""
+
+    def __init__(self, context: Context, active: Mapping[Setup, int]) -> None:
+        """`active` counts one file's agents that are switched on."""
+        self._release = context.target.judged_against
+        self._counts = defaultdict[tuple[Reference, int], int](int)
+        self._flags = defaultdict[tuple[Reference, int], set[bool]](set)
+        self._branches = defaultdict[tuple[Reference, int], set[tuple[int, ...]]](set)
+        for setup, count in active.items():
+            if setup.shape and setup.behavior_type != HEURISTIC_ONLY:
+                self._counts[setup.model, setup.device] += count
+                self._flags[setup.model, setup.device].add(setup.is_deterministic)
+                self._branches[setup.model, setup.device].add(setup.shape.actions.branches)
+
+    def findings(self, setup: Setup, facts: ModelFacts, where: Location) -> Iterator[Finding]:
+        runner = setup.model, setup.device
+        if setup.behavior_type == HEURISTIC_ONLY:
+            return
+        differences = {
+            "Deterministic Inference": facts.names_action_kinds and len(self._flags[runner]) > 1,
+            "branch sizes": facts.branches is None and len(self._branches[runner]) > 1,
+        }
+        for setting in (setting for setting, differs in differences.items() if differs):
+            message = (
+                f"Agents here share a model and a device, but not their {setting}. "
+                "The setting of whichever starts first applies to all."
+            )
+            yield warning("runner-shared", where, message, "Give them one setting, or each a copy of the model.")
+        takes_one = any(tensor.shape[:1] == (1,) for tensor in facts.inputs)
+        if takes_one and self._counts[runner] >= SHARING and self._release.since("3.0.0-exp.2"):
+            message = "Several agents here share a model that takes one agent at a time."
+            yield error("model-fixed-batch", where, message, "Export it with the first axis of every input dynamic.")
+
+
+class Callers:
+    """Whether anything asks an agent to decide."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+
+    def findings(self, setup: Setup, where: Location) -> Iterator[Finding]:
+        context = self._context
+        if setup.has_requester or not setup.agent_script or not context.target.judged_against.since("0.14"):
+            return
+        is_readable = any(one.methods for one in context.identity.own_classes(setup.agent_script))
+        if is_readable and not context.identity.is_out_of_reach(setup.agent_script) and not self._any_script_asks:
+            message = (
+                "The agent has no Decision Requester and no script calls RequestDecision, so its model never runs."
+            )
+            yield warning("never-decides", where, message, "Add a Decision Requester, or call RequestDecision.")
+
+    @cached_property
+    def _any_script_asks(self) -> bool:
+        project = self._context.view.project
+        return any(project.fact(path, "asks", _asks) for path in project.with_suffix(".cs"))
+
+
+def _asks(source: bytes) -> bool:
+    return _ASKS_FOR_DECISIONS.search(source) is not None

@@ -1,0 +1,1 @@
+"""This package holds the two commands, `migrate` and `migrate-model`."""

@@ -1,0 +1,165 @@
+"""What `migrate` and `migrate-model` share: options, and the guarantee that no fault ends in a traceback."""
+
+import contextlib
+import io
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+
+from migrator.explain import explain, explanations, rule_names, suggest
+from migrator.findings import Finding, MigrateError
+from migrator.project.settings import BACKEND_CHOICES
+from migrator.report import FORMATS
+from migrator.report.terminal import Screen, harmless, without_commands
+
+COULD_NOT_RUN = 2
+DEBUG_VARIABLE = "MIGRATE_DEBUG"
+
+
+class Command(click.Command):
+    """A command whose every fault becomes a message and exit status 2."""
+
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        for name in ("stdout", "stderr"):
+            if (stream := getattr(sys, name)) is None:  # closed by the caller
+                setattr(sys, name, Path(os.devnull).open("w", encoding="utf-8"))  # noqa: SIM115
+            elif isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(errors="backslashreplace")
+        # On Windows click would expand patterns in paths, and Unity folders often have brackets in their names.
+        return super().main(*args, **{"windows_expand_args": False, **kwargs})
+
+    def make_context(self, *args: Any, **kwargs: Any) -> click.Context:
+        with _guard():  # --help and --explain do their work here
+            return super().make_context(*args, **kwargs)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with _guard():
+            return super().invoke(ctx)
+
+
+class Group(Command, click.Group):
+    """The same for a command with subcommands."""
+
+
+@contextlib.contextmanager
+def _guard() -> Iterator[None]:
+    try:
+        try:
+            yield
+        finally:
+            sys.stdout.flush()
+    except (click.ClickException, click.exceptions.Exit):
+        raise
+    except (Exception, KeyboardInterrupt) as fault:
+        if os.environ.get(DEBUG_VARIABLE):
+            raise
+        _drop_unwritable_output()
+        lines = f"Error: {_describe(fault)}".split("\n")
+        click.echo("\n".join(without_commands(harmless(line)) for line in lines), err=True)
+        raise click.exceptions.Exit(COULD_NOT_RUN) from fault
+
+
+def _describe(fault: BaseException) -> str:
+    match fault:
+        case MigrateError():
+            return str(fault)
+        case KeyboardInterrupt() | click.Abort():
+            return "Interrupted. Every file is whole; run the command again to finish."
+        case BrokenPipeError():
+            return "The program reading the output closed it before the report ended."
+        case OSError():
+            subject = f"{fault.filename}: " if fault.filename else ""
+            return f"{subject}{fault.strerror or fault}. Remove the cause, then run again."
+        case MemoryError():
+            return "Out of memory. Close other programs, or run on one folder at a time."
+    return (
+        f"This is a bug in mlagents-migrate ({type(fault).__name__}: {fault}). Every file is whole.\n"
+        f"Please report it, with what the same command prints when {DEBUG_VARIABLE}=1 is set."
+    )
+
+
+def _drop_unwritable_output() -> None:
+    """Python flushes once more at exit, and would print that failure and change the exit status."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def warn_now(finding: Finding) -> None:
+    """Shows a warning at once, for `apply`."""
+    screen = Screen(sys.stderr)
+    screen.line(f"warning: {finding.message} {finding.help}", "yellow")
+    screen.flush()
+
+
+def _check_rules(_context: click.Context, _option: click.Parameter, names: tuple[str, ...]) -> tuple[str, ...]:
+    for name in names:
+        if name not in rule_names():
+            raise click.BadParameter(f"{name!r} is no rule. {suggest(name, rule_names())}")
+    return names
+
+
+def _show_explanation(context: click.Context, _option: click.Parameter, code: str | None) -> None:
+    if code is None or context.resilient_parsing:
+        return
+    try:
+        click.echo(explain(code))
+    except MigrateError as fault:
+        raise click.BadParameter(str(fault)) from fault
+    context.exit()
+
+
+def _check_html_folder(_context: click.Context, _option: click.Parameter, file: Path | None) -> Path | None:
+    """Refuses before the project is written what would otherwise fail after it."""
+    if file is not None and not file.parent.is_dir():
+        raise click.BadParameter(f"the folder {str(file.parent)!r} does not exist. Create it first.")
+    if file is not None and file.is_file() and file.suffix.lower() not in (".html", ".htm"):
+        raise click.BadParameter(f"{str(file)!r} exists and is no HTML file. Give a name such as report.html.")
+    return file
+
+
+backend_option = click.option(
+    "--backend",
+    "backends",
+    multiple=True,
+    type=click.Choice(BACKEND_CHOICES),
+    help="Where models run: burst by default. Repeatable. `agent` follows each agent's own device.",
+)
+no_cache_option = click.option("--no-cache", is_flag=True, help="Read and write no index or verdict cache.")
+format_option = click.option(
+    "--format",
+    "report_format",
+    type=click.Choice(FORMATS),
+    default="text",
+    help="The report's format: text by default.",
+)
+html_option = click.option(
+    "--html",
+    type=click.Path(dir_okay=False, writable=True, path_type=Path),
+    callback=_check_html_folder,
+    help="Also write the report as one self-contained page.",
+)
+quiet_option = click.option("--quiet", "-q", is_flag=True, help="Show only changes and what fails the run.")
+verbose_option = click.option("--verbose", "-v", is_flag=True, help="List everything that the text report shortens.")
+skip_option = click.option(
+    "--skip",
+    multiple=True,
+    metavar="RULE",
+    callback=_check_rules,
+    shell_complete=lambda _context, _option, start: [name for name in rule_names() if name.startswith(start)],
+    help="Leave out a rule. Repeatable.",
+)
+explain_option = click.option(
+    "--explain",
+    metavar="CODE",
+    is_eager=True,
+    expose_value=False,
+    callback=_show_explanation,
+    shell_complete=lambda _context, _option, start: [code for code in explanations() if code.startswith(start)],
+    help="Describe a rule or a finding, and exit.",
+)

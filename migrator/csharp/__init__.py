@@ -1,0 +1,1 @@
+"""This package reads C# scripts, with no knowledge of ML-Agents."""

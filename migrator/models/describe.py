@@ -1,0 +1,78 @@
+"""What a person asks of a model, in words."""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+from migrator.mlagents import tensor_names as names
+from migrator.mlagents.engines import engine_of
+from migrator.mlagents.generations import TRAINERS
+from migrator.mlagents.model_facts import ModelFacts, TensorFacts
+from migrator.mlagents.releases import RELEASES, Release
+from migrator.models.engine_rules import check_engine
+from migrator.models.loaded import Specimen
+from migrator.models.requirements import check_contract
+
+
+def describe(specimen: Specimen, facts: ModelFacts) -> Iterator[tuple[str, str]]:
+    """Labelled lines."""
+    yield "Format", _format(specimen)
+    if facts.generation:
+        version = "no version number" if facts.version is None else f"version {facts.version}"
+        yield "Generation", f"{version}, from the {TRAINERS[facts.generation]}"
+    else:
+        yield "Generation", "none: no ML-Agents trainer wrote this"
+    if facts.scopes:
+        yield "Brains", f"{', '.join(facts.scopes)} (showing {specimen.scope or 'the unnamed one'}; see --scope)"
+    for number, (name, shape) in enumerate(facts.observations.items()):
+        yield "" if number else "Observations", f"{name}: {_observation(shape)}"
+    if facts.generation:
+        yield "Actions", _actions(facts)
+        yield "Memory", f"{facts.memory_size} values for each agent" if facts.memory_size else "none"
+    yield "Inputs", ", ".join(map(_tensor, facts.inputs)) or "none"
+    yield "Outputs", ", ".join(_tensor(tensor) for tensor in facts.outputs if tensor.name not in names.CONSTANTS)
+    yield "Size", f"{facts.parameters:,} parameters, {len(specimen.graph.nodes):,} nodes, {facts.file_size:,} bytes"
+    yield "Loads in", _releases(specimen, facts)
+    if specimen.failure:
+        yield "Not run", specimen.failure.reason
+
+
+def _format(specimen: Specimen) -> str:
+    if specimen.model.format == "onnx":
+        return f"ONNX, opset {specimen.graph.opset}" + (f", written by {specimen.producer}" * bool(specimen.producer))
+    return "Barracuda .nn" if specimen.model.format == "nn" else "frozen TensorFlow graph"
+
+
+def _observation(shape: tuple[int, ...]) -> str:
+    sizes = " x ".join("any" if size < 0 else str(size) for size in shape)
+    meaning = {1: " values", 2: " (rows x values)", 3: " (height x width x channels)"}
+    return sizes + meaning.get(len(shape), "")
+
+
+def _actions(facts: ModelFacts) -> str:
+    kinds = [f"{facts.continuous_size} continuous"] if facts.continuous_size else []
+    if facts.branches:
+        kinds.append(f"discrete branches of {', '.join(map(str, facts.branches))}")
+    elif facts.discrete_size:
+        kinds.append(f"discrete branches of {facts.discrete_size} in all")
+    if facts.output(names.DETERMINISTIC_CONTINUOUS) or facts.output(names.DETERMINISTIC_DISCRETE):
+        kinds.append("with deterministic outputs")
+    return "; ".join(kinds) or "none"
+
+
+def _tensor(tensor: TensorFacts) -> str:
+    sizes = [str(size) if size is not None else "any" if axis else "batch" for axis, size in enumerate(tensor.shape)]
+    return f"{tensor.name} [{', '.join(sizes)}]"
+
+
+def _releases(specimen: Specimen, facts: ModelFacts) -> str:
+    """Runs of consecutive releases in which neither the package nor its engine has a fault to find."""
+
+    def is_clean(release: Release) -> bool:
+        if any(finding.severity == "error" for finding in check_contract(facts, release, is_policy=False)):
+            return False
+        engine = engine_of(release)
+        return not engine or all(finding.severity != "error" for finding in check_engine(specimen, engine))
+
+    runs = [list(run) for clean, run in groupby(sorted(RELEASES), is_clean) if clean]
+    spans = ", ".join(f"{run[0]} to {run[-1]}" if run[1:] else str(run[0]) for run in runs)
+    return f"ML-Agents {spans}" if spans else "no release; `migrate-model check` says why"

@@ -1,0 +1,172 @@
+"""Reads what a model says about itself."""
+
+import numpy as np
+from onnx import TensorProto
+
+import runtime
+from migrator.mlagents import tensor_names as names
+from migrator.mlagents.model_facts import ModelFacts, TensorFacts
+from migrator.models.loaded import Specimen
+from runtime.graph import Array
+
+_DISTRIBUTIONS = ("Softmax", "LogSoftmax", "Multinomial")
+_FLOATS = (TensorProto.UNDEFINED, TensorProto.FLOAT, TensorProto.FLOAT16, TensorProto.BFLOAT16, TensorProto.DOUBLE)
+_MOST_BRANCHES = 4096
+
+
+def facts_of(specimen: Specimen) -> ModelFacts:
+    arrays = _constants(specimen)
+    constants = {name: tuple(map(float, value.flat[:_MOST_BRANCHES])) for name, value in arrays.items()}
+    numbers = {name: int(values[0]) for name, values in constants.items()}
+    inputs = tuple(
+        TensorFacts(role, spec.shape or (), spec.dtype.kind != "f") for role, spec in specimen.policy.inputs.items()
+    )
+    outputs = _outputs(specimen)
+    roles = {tensor.name for tensor in outputs}
+    continuous, discrete, branches = _actions(specimen, roles, constants)
+    memory = specimen.tensor(names.MEMORY_IN)
+    if specimen.model.format == "tensorflow" and names.VERSION not in numbers and names.ACTION in roles:
+        numbers.setdefault(names.MEMORY_SIZE, (specimen.shape(memory or "") or (0,))[-1])
+    weights = specimen.graph.pruned_to(filter(None, map(specimen.tensor, roles & {*names.ACTION_OUTPUTS}))).constants
+    return ModelFacts(
+        format=specimen.model.format,
+        generation=_generation(specimen, numbers.get(names.VERSION), roles),
+        version=numbers.get(names.VERSION),
+        memory_size=numbers.get(names.MEMORY_SIZE),
+        inputs=inputs,
+        outputs=outputs,
+        observations={t.name: _observation(t, specimen) for t in inputs if names.is_observation(t.name)},
+        continuous_size=continuous,
+        discrete_size=discrete,
+        branches=branches,
+        constants=constants,
+        integer_constants=tuple(name for name, value in arrays.items() if value.dtype.kind != "f"),
+        memories=tuple(memory.input for memory in specimen.model.memories),
+        scopes=specimen.scopes,
+        parameters=sum(
+            value.size for value in (weights or specimen.graph.constants).values() if value.dtype.kind == "f"
+        ),
+        file_size=specimen.file_size,
+    )
+
+
+def _constants(specimen: Specimen) -> dict[str, Array]:
+    """An ONNX importer drops an initializer that is no output and that nothing reads."""
+    proto, found = specimen.model.source_proto, {}
+    dropped = {tensor.name for tensor in proto.graph.initializer} if proto else set()
+    dropped -= {*specimen.graph.outputs, *specimen.graph.constants}
+    for role in names.CONSTANTS:
+        name = specimen.tensor(role)
+        if name is None or name in dropped:
+            continue
+        source = specimen.model.graph.pruned_to([name])
+        if source.inputs:
+            continue
+        try:
+            value = runtime.create_worker(specimen.model, "cpu", [name]).run({})[name]
+        except runtime.ModelError:
+            continue
+        if value.size and np.isfinite(value).all():
+            found[role] = value
+    return found
+
+
+def _outputs(specimen: Specimen) -> tuple[TensorFacts, ...]:
+    proto, graph = specimen.model.source_proto, specimen.graph
+    declared = {value.name: value.type.tensor_type for value in proto.graph.output} if proto else {}
+    from_inputs = specimen.downstream_of(
+        node for node in graph.nodes if not graph.inputs.keys().isdisjoint(node.inputs)
+    )
+    outputs = []
+    for role, name in specimen.policy.tensors.items():
+        if name not in graph.outputs:
+            continue
+        if (value := specimen.tensors.get(name)) is not None:
+            is_batched = name in from_inputs and value.shape[:1] == (specimen.batch,)
+            shape = (None, *value.shape[1:]) if is_batched else value.shape
+            outputs.append(TensorFacts(role, shape, value.dtype.kind != "f"))
+        elif name in declared:
+            sizes = tuple(size.dim_value if size.dim_value > 0 else None for size in declared[name].shape.dim)
+            outputs.append(TensorFacts(role, sizes, declared[name].elem_type not in _FLOATS))
+        else:
+            outputs.append(TensorFacts(role, ()))
+    return tuple(outputs)
+
+
+def _generation(specimen: Specimen, version: int | None, outputs: set[str]) -> str:
+    if outputs.isdisjoint(names.ACTION_OUTPUTS):
+        return ""
+    match specimen.model.format, version:
+        case "tensorflow", None | 1 | 2:
+            return {None: "G0", 1: "G1", 2: "G2-bytes"}[version]
+        case "nn", 2:
+            return "G2-nn"
+        case "onnx", 2 if specimen.producer == "tf2onnx":
+            return "G2-tf"
+        case "onnx", 2:
+            return "G2-old" if outputs.isdisjoint((names.CONTINUOUS, names.DISCRETE)) else "G2-new"
+        case "onnx", 3:
+            return "G3"
+    return ""
+
+
+def _observation(tensor: TensorFacts, specimen: Specimen) -> tuple[int, ...]:
+    sizes = tuple(-1 if size is None else size for size in tensor.shape[1:]) or (-1,)
+    if specimen.model.format == "nn" and not tensor.name.startswith("visual_"):
+        return sizes[-1:]
+    if len(sizes) == 3 and specimen.model.format == "onnx" and specimen.producer != "tf2onnx":
+        return (*sizes[1:], sizes[0])
+    return sizes
+
+
+def _actions(
+    specimen: Specimen, outputs: set[str], constants: dict[str, tuple[float, ...]]
+) -> tuple[int, int, tuple[int, ...] | None]:
+    """The number of continuous actions, the sum of the branch sizes, and those sizes."""
+
+    def sizes(name: str) -> tuple[int, ...]:
+        return tuple(max(int(size), 0) for size in constants.get(name, (0,)))
+
+    if not outputs.isdisjoint((names.CONTINUOUS, names.DISCRETE)):
+        output = names.DISCRETE
+        continuous = sizes(names.CONTINUOUS_SIZE)[0] if names.CONTINUOUS in outputs else 0
+        discrete = sizes(names.DISCRETE_SIZE) if names.DISCRETE in outputs else ()
+    elif names.IS_CONTINUOUS in constants:
+        output, size = names.ACTION, sizes(names.ACTION_SIZE)[:1]
+        continuous, discrete = (size[0], ()) if sizes(names.IS_CONTINUOUS)[0] else (0, size)
+    else:
+        return _actions_without_constants(specimen)
+    if not sum(discrete):
+        return continuous, 0, ()
+    if sizes(names.VERSION)[0] >= 3:
+        return continuous, sum(discrete), discrete
+    shown = _branches_shown(specimen, specimen.tensor(output) or "")
+    return continuous, sum(discrete), shown if sum(shown) == sum(discrete) else None
+
+
+def _actions_without_constants(specimen: Specimen) -> tuple[int, int, tuple[int, ...] | None]:
+    """Until 0.6, discrete actions were sampled indices and continuous ones floats."""
+    name = specimen.tensor(names.ACTION) or ""
+    action = specimen.tensors.get(name)
+    if action is None or not action.ndim:
+        return 0, 0, ()
+    if action.dtype.kind == "f":
+        return action.shape[-1], 0, ()
+    branches = _branches_shown(specimen, name)
+    return 0, sum(branches), branches
+
+
+def _branches_shown(specimen: Specimen, output: str) -> tuple[int, ...]:
+    """Trainers slice the logits by branch and normalise or sample each part: the parts' widths, left to right."""
+    widths, seen, stack = [], set(), [output]
+    while stack:
+        name = stack.pop()
+        node = specimen.producers.get(name)
+        if node is None or name in seen:
+            continue
+        seen.add(name)
+        if node.op not in _DISTRIBUTIONS:
+            stack.extend(reversed(node.inputs))
+        elif shape := specimen.shape(node.inputs[0] if node.inputs else ""):
+            widths.append(shape[-1])
+    return tuple(widths)

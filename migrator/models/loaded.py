@@ -1,0 +1,141 @@
+"""A loaded model with one seeded run on the reference backend, which shows the shape and value of every tensor."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+import runtime
+from migrator.mlagents import tensor_names as names
+from migrator.models.file import ModelFile
+from runtime.graph import Array, Graph, Node, TensorSpec
+from runtime.limits import check_shape
+from runtime.policy import Policy
+
+_BATCH = 2
+
+
+@dataclass(frozen=True)
+class Fault:
+    """What an engine does wrong at a node or tensor. `what` follows the engine's name in a sentence."""
+
+    place: str
+    what: str
+    help: str
+
+
+class Specimen:
+    """Raises ModelError for a file that cannot be read. One that can be read but not run has a `failure`."""
+
+    def __init__(self, file: ModelFile) -> None:
+        self.failure: runtime.ModelError | None = None
+        self.model = replace(self._load(file), name="the model")  # messages are cached without a path
+        self.file_size = len(file.source) if isinstance(file.source, bytes) else file.source.stat().st_size
+        outputs = self.model.graph.outputs if self.model.format == "tensorflow" else ()
+        self.scopes = tuple(name.removesuffix("/action") for name in outputs if name.endswith("/action"))
+        self.scope = file.scope.removesuffix("/") or ("" if "action" in outputs else next(iter(self.scopes), ""))
+        if self.scope and self.scope not in self.scopes:
+            help = f"Choose one of {', '.join(self.scopes)}." if self.scopes else "Leave the scope empty."
+            raise runtime.InputError(f"the model has no brain named {self.scope}", help)
+        self.policy = Policy.of(self.model, self.scope)
+        declared = [spec.shape[0] for spec in self.policy.observations.values() if spec.shape]
+        self.fixed_batch = next(filter(None, declared), None)
+        self.batch = 1 if self.policy.takes_one_row else self.fixed_batch or _BATCH
+        self.tensors = self._run()
+
+    def _load(self, file: ModelFile) -> runtime.Model:
+        try:
+            return runtime.load_bytes(file.source) if isinstance(file.source, bytes) else runtime.load(file.source)
+        except runtime.UnsupportedOperatorError as fault:
+            if fault.model is None:
+                raise
+            self.failure = fault
+            return fault.model
+
+    @property
+    def producer(self) -> str:
+        return str(self.model.source_proto.producer_name) if self.model.source_proto else ""
+
+    @property
+    def has_external_data(self) -> bool:
+        proto = self.model.source_proto
+        if proto is None:
+            return False
+        attributes = [attribute.t for node in proto.graph.node for attribute in node.attribute]
+        return any(tensor.external_data for tensor in (*proto.graph.initializer, *attributes))
+
+    @cached_property
+    def is_old_lstm_export(self) -> bool:
+        """PyTorch exports of ML-Agents 1.x slice an LSTM's state straight from recurrent_in."""
+        nodes = self.model.graph.nodes
+        slices = {node.outputs[0] for node in nodes if node.op == "Slice" and names.MEMORY_IN in node.inputs}
+        return self.producer == "pytorch" and any(node.op == "LSTM" and slices & set(node.inputs) for node in nodes)
+
+    @cached_property
+    def graph(self) -> Graph:
+        """The part that matters. The old formats list leftovers of training as outputs too."""
+        whole = self.model.graph
+        applied = [name for name in whole.outputs if name.rpartition("/")[2] in (names.ACTION, names.MEMORY_OUT)]
+        if self.model.format == "onnx" or not applied:
+            return whole.pruned_to(whole.outputs)
+        return whole.pruned_to(dict.fromkeys([*applied, *(memory.output for memory in self.model.memories)]))
+
+    @cached_property
+    def producers(self) -> dict[str, Node]:
+        return {name: node for node in self.model.graph.nodes for name in node.outputs if name}
+
+    @cached_property
+    def feed(self) -> dict[str, Array]:
+        random = np.random.default_rng(0)
+        return {name: seeded_input(spec, self.batch, random) for name, spec in self.graph.inputs.items()}
+
+    def _run(self) -> dict[str, Array]:
+        """Every tensor that could be computed; after a failure, the constants."""
+        tensors = dict(self.model.graph.constants)
+        unknown = self.failure.operators if isinstance(self.failure, runtime.UnsupportedOperatorError) else ()
+        out_of_reach = self.downstream_of(node for node in self.graph.nodes if node.op in unknown)
+        results = [*(name for node in self.graph.nodes for name in node.outputs), *self.graph.outputs]
+        wanted = [name for name in results if name and name not in out_of_reach]
+        try:
+            tensors |= self.feed
+            if wanted:
+                tensors |= runtime.create_worker(self.model, "cpu", wanted).run(self.feed)
+        except runtime.ModelError as fault:
+            self.failure = self.failure or fault
+        return tensors
+
+    def downstream_of(self, nodes: Iterable[Node]) -> set[str]:
+        """The tensors that these nodes produce, and all that depend on them."""
+        reached = {name for node in nodes for name in node.outputs if name}
+        for node in self.graph.nodes:
+            if not reached.isdisjoint(node.inputs):
+                reached.update(filter(None, node.outputs))
+        return reached
+
+    def tensor(self, role: str) -> str | None:
+        """The file's own name for one of ML-Agents' names."""
+        return self.policy.tensors.get(role)
+
+    def shape(self, name: str) -> tuple[int, ...] | None:
+        return self.tensors[name].shape if name in self.tensors else None
+
+    def integers(self, name: str) -> list[int]:
+        return [int(value) for value in self.tensors[name].flat] if name in self.tensors else []
+
+
+def seeded_input(spec: TensorSpec, batch: int, random: np.random.Generator) -> Array:
+    """Values such as an agent would give the input. A size that the file leaves open is 1."""
+    role = spec.name.rpartition("/")[2].removesuffix(":0")
+    shape = [size or 1 for size in spec.shape or ()]
+    if spec.shape and (spec.shape[0] is None or names.is_observation(role) or role in names.ONE_ROW_PER_AGENT):
+        shape[0] = batch
+    check_shape(shape)
+    if role in (names.MASKS, names.SEQUENCE_LENGTH, names.BATCH_SIZE):
+        return np.full(shape, batch if role == names.BATCH_SIZE else 1, spec.dtype)
+    if role == names.PREVIOUS_ACTION or spec.dtype.kind != "f":
+        return np.zeros(shape, spec.dtype)
+    if role == names.EPSILON:
+        return np.asarray(random.standard_normal(shape), spec.dtype)
+    is_image = len(shape) == 4 and shape[1:3] != [1, 1]
+    return np.asarray(random.uniform(0 if is_image else -1, 1, shape), spec.dtype)

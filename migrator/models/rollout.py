@@ -1,0 +1,88 @@
+"""A few decisions as agents would make them, with memory fed back and actions masked."""
+
+from collections.abc import Iterable, Iterator
+from itertools import accumulate
+
+import numpy as np
+
+import runtime
+from migrator.findings import Finding, error, warning
+from migrator.mlagents.agent_shape import Actions
+from migrator.mlagents.model_facts import ModelFacts
+from migrator.models.file import UNPLACED
+from migrator.models.loaded import Specimen, seeded_input
+from runtime.graph import Array
+from runtime.limits import check_shape
+
+_BATCHES = (1, 1, 4, 4, 4)
+_CLOSER_LOOK = (4,) * 24
+_IGNORED = 0.6  # of the masked choices that a model would make if it took no notice of its masks
+_HELP = "Export an earlier checkpoint. In an export of your own, check how actions are masked and sampled."
+
+
+def roll_out(specimen: Specimen, facts: ModelFacts, actions: Actions, backend: str) -> Iterator[Finding]:
+    """Raises ModelError."""
+    rollout = _Rollout(specimen, actions, backend)
+    where = f"In a rollout on {backend}"
+    rollout.decide(_BATCHES)
+    if not rollout.is_finite:
+        yield error("model-not-finite", UNPLACED, f"{where}, the actions or the memory are not finite.", _HELP)
+        return
+    for branch, index in rollout.outside.items():
+        message = f"{where}, branch {branch} of {actions.branches[branch]} actions gives the action {index}."
+        yield error("model-action-invalid", UNPLACED, message, _HELP)
+    if rollout.masked_choices.any():
+        rollout.decide(_CLOSER_LOOK)
+        branch, count = int(rollout.masked_choices.argmax()), rollout.masked_choices.max()
+        message = f"{where}, branch {branch} chooses a masked action in {count} of {rollout.decisions} decisions."
+        if count > _IGNORED * rollout.masked_shares[branch]:
+            yield error("model-action-invalid", UNPLACED, message, _HELP)
+        else:
+            help = "Early trainers' masks give way when the policy rules out every allowed action. Guard against it."
+            yield warning("model-action-invalid", UNPLACED, message, help)
+    # Older trainers, and so the models converted from theirs, leave clipping to the agent's code.
+    if rollout.largest > 1 and facts.version == 3 and specimen.producer == "pytorch":
+        message = "Continuous actions leave the range from -1 to 1, to which the trainers from 2.0 clip them."
+        yield warning("model-action-invalid", UNPLACED, message, "Clip them in the export, or in OnActionReceived.")
+
+
+class _Rollout:
+    """Makes decisions, and keeps count of what is wrong with them."""
+
+    def __init__(self, specimen: Specimen, actions: Actions, backend: str) -> None:
+        spec = runtime.ActionSpec(actions.continuous, actions.branches)
+        self._runner = runtime.ModelRunner(specimen.model, spec, backend, scope=specimen.scope)
+        self._random = np.random.default_rng(0)
+        self._branches = list(zip(accumulate(actions.branches, initial=0), actions.branches, strict=False))
+        self._only_batch = specimen.fixed_batch if specimen.fixed_batch != 1 else None
+        self.is_finite, self.largest, self.decisions = True, 0.0, 0
+        self.outside: dict[int, int] = {}
+        self.masked_choices = np.zeros(len(actions.branches), int)
+        self.masked_shares = np.zeros(len(actions.branches))
+
+    def decide(self, batches: Iterable[int]) -> None:
+        for batch in batches:
+            self._step(self._only_batch or batch)
+
+    def _step(self, batch: int) -> None:
+        runner, agents = self._runner, range(batch)
+        observations = {name: seeded_input(spec, batch, self._random) for name, spec in runner.observations.items()}
+        allowed = self._masks(batch) if runner.takes_masks else None
+        decided = runner.decide(agents, observations, allowed)
+        self.decisions += batch
+        self.is_finite &= all(np.isfinite(values).all() for values in (decided.continuous, *map(runner.memory, agents)))
+        self.largest = max(self.largest, float(np.abs(decided.continuous).max(initial=0)))
+        for branch, ((start, size), chosen) in enumerate(zip(self._branches, decided.discrete.T, strict=True)):
+            if outside := [int(index) for index in chosen if not 0 <= index < size]:
+                self.outside.setdefault(branch, outside[0])
+            elif allowed is not None:
+                self.masked_choices[branch] += np.count_nonzero(~allowed[agents, start + chosen])
+                self.masked_shares[branch] += np.count_nonzero(~allowed[:, start : start + size]) / size
+
+    def _masks(self, batch: int) -> Array:
+        """About half of each branch is masked, and never all of it."""
+        check_shape(shape := (batch, sum(size for _, size in self._branches)))
+        allowed = self._random.random(shape) < 0.5
+        for start, size in self._branches:
+            allowed[range(batch), start + self._random.integers(size, size=batch)] = True
+        return allowed

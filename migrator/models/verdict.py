@@ -1,0 +1,187 @@
+"""Puts the checks of one model together, and loads the model only for what the cache does not know."""
+
+import functools
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, astuple, replace
+from typing import TYPE_CHECKING, Any
+
+from migrator.cache import Cache
+from migrator.findings import Finding, error, note, warning
+from migrator.mlagents.agent_shape import Actions
+from migrator.mlagents.engines import engine_of
+from migrator.mlagents.model_facts import ModelFacts, TensorFacts
+from migrator.mlagents.releases import Release
+from migrator.models.file import UNPLACED, ModelFile
+from migrator.models.requirements import check_contract, check_suffix
+from migrator.planning.results import BackendResult, ModelResult
+
+if TYPE_CHECKING:
+    from migrator.models.loaded import Specimen
+    from runtime import ModelError
+
+_TRY_IN_UNITY = "Try the model in the editor: this says nothing about whether Unity runs it."
+_OF_ONE_BACKEND = ("backend-disagrees", "model-run-failed")
+_SPOILS_ROLLOUT = ("model-tensor-missing", "model-input-unknown", "model-shape-mismatch")
+
+
+def read_facts(file: ModelFile, use_cache: bool = True) -> ModelFacts | Finding:
+    """What the file says about itself, or the finding that says why it cannot be read."""
+    try:
+        return _Examination(file, use_cache).facts()
+    except _Unreadable as fault:
+        return replace(fault.finding, path=file.path)
+
+
+def examine(
+    file: ModelFile,
+    release: Release,
+    backends: Iterable[str],
+    actions: Actions | None = None,
+    use_cache: bool = True,
+    is_policy: bool = False,
+) -> ModelResult:
+    """Holds a model to a release and its engine, and runs it on each backend.
+
+    `actions` are an agent's: they tell the branches where the model gives only their sum. Without them and without
+    `is_policy`, a graph that no ML-Agents trainer wrote is taken for one that the project's own code runs.
+    """
+    examination = _Examination(file, use_cache)
+    results = dict.fromkeys(backends, BackendResult("not-run"))
+    try:
+        facts = examination.facts()
+        is_policy = is_policy or actions is not None
+        findings = [*check_suffix(facts, file.path, is_policy), *check_contract(facts, release, is_policy)]
+        is_usable = not any(found.code in _SPOILS_ROLLOUT and found.severity == "error" for found in findings)
+        rollout = actions_to_run(facts, actions) if is_usable else None
+        findings += examination.engine(facts, release)
+        for backend in results:
+            results[backend], found = examination.run(facts, backend, rollout)
+            findings += found
+    except _Unreadable as fault:
+        return ModelResult(file.path, None, results, None, (replace(fault.finding, path=file.path),))
+    findings += _not_run(results)
+    placed = dict.fromkeys(replace(finding, path=file.path) for finding in findings)
+    return ModelResult(file.path, facts.format, results, facts, tuple(placed))
+
+
+def actions_to_run(facts: ModelFacts, agent: Actions | None) -> Actions | None:
+    """The model's own actions: an agent whose differ has a finding of its own."""
+    if not facts.generation or not (facts.continuous_size or facts.discrete_size):
+        return None
+    if facts.branches is not None:
+        return Actions(facts.continuous_size, facts.branches)
+    fits = agent and sum(agent.branches) == facts.discrete_size and min(agent.branches) > 0
+    return Actions(facts.continuous_size, agent.branches if agent and fits else (facts.discrete_size,))
+
+
+def _not_run(results: dict[str, BackendResult]) -> list[Finding]:
+    reasons = {backend: result.detail for backend, result in results.items() if result.status == "not-run"}
+    if len(reasons) == len(results):
+        return [
+            warning("model-unverified", UNPLACED, f"The model was not run: {reason}.", _TRY_IN_UNITY)
+            for reason in reasons.values()
+        ]
+    return [
+        note("backend-not-run", UNPLACED, f"Not run on {backend}: {reason}.", "The other backends' results stand.")
+        for backend, reason in reasons.items()
+    ]
+
+
+class _Unreadable(Exception):
+    def __init__(self, finding: Finding) -> None:
+        self.finding = finding
+
+
+class _Examination:
+    """Each part of the verdict is cached under the file's content and whatever else that part depends on."""
+
+    def __init__(self, file: ModelFile, use_cache: bool) -> None:
+        self._file = file
+        self._digest = file.digest() if use_cache else None
+        self._cache = Cache("models", enabled=self._digest is not None)
+
+    @functools.cached_property
+    def _specimen(self) -> "Specimen":
+        import runtime
+        from migrator.models.loaded import Specimen
+
+        try:
+            specimen = Specimen(self._file)
+        except runtime.ModelError as fault:
+            raise _Unreadable(_why_unreadable(fault)) from fault
+        # The hash says nothing of weights in another file, nor of a file that a trainer replaced meanwhile.
+        if self._digest and (specimen.has_external_data or self._file.digest() != self._digest):
+            self._cache = Cache("models", enabled=False)
+        return specimen
+
+    def _cached(self, part: str, compute: Callable[[], tuple[Any, bool]]) -> Any:
+        """`compute` gives a JSON value, and whether it depends on nothing but the key."""
+        key = f"{self._digest} {self._file.scope!r} {part}"
+        if (value := self._cache.get(key)) is None:
+            value, lasts = compute()
+            if lasts:
+                self._cache.put(key, value)
+        return value
+
+    def facts(self) -> ModelFacts:
+        if self._file.path.lower().endswith(".sentis"):
+            message = "A .sentis file is in Unity's own serialized format, which this tool cannot read."
+            help = "Refer to the .onnx file that it was made from, or try it in the editor."
+            raise _Unreadable(warning("model-unverified", UNPLACED, message, help))
+
+        def read() -> tuple[Any, bool]:
+            from migrator.models.facts import facts_of
+
+            return asdict(facts_of(self._specimen)), True
+
+        return _restored_facts(self._cached("facts", read))
+
+    def engine(self, facts: ModelFacts, release: Release) -> list[Finding]:
+        def judge() -> tuple[Any, bool]:
+            from migrator.models.engine_rules import check_engine
+            from migrator.models.tensorflow_era import explain_tensorflow
+
+            engine = engine_of(release)
+            if facts.format == "tensorflow":
+                return [astuple(found) for found in explain_tensorflow(self._specimen, facts, release)], True
+            if engine is None or not (facts.format == "onnx" or engine.is_barracuda):
+                return [], True
+            return [astuple(found) for found in check_engine(self._specimen, engine)], True
+
+        stored = self._cached(f"engine {release} {release.engine} {release.engine_version}", judge)
+        return [Finding(*found) for found in stored]
+
+    def run(self, facts: ModelFacts, backend: str, actions: Actions | None) -> tuple[BackendResult, list[Finding]]:
+        def execute() -> tuple[Any, bool]:
+            from migrator.models import trial_run
+
+            result, findings = trial_run.execute(self._specimen, facts, backend, actions)
+            # Which adapter there is, if any, and what else keeps a backend from running, can change at any time.
+            # So can the library behind a backend's own failure.
+            is_backends_fault = any(found.code in _OF_ONE_BACKEND for found in findings)
+            lasts = backend != "gpu" and result.status != "not-run" and not is_backends_fault
+            return [astuple(result), [astuple(found) for found in findings]], lasts
+
+        result, findings = self._cached(f"run {backend} {actions}", execute)
+        return BackendResult(*result), [Finding(*found) for found in findings]
+
+
+def _why_unreadable(fault: "ModelError") -> Finding:
+    import runtime
+
+    message = f"The model cannot be read: {fault.reason}."
+    if isinstance(fault, runtime.LfsPointerError):
+        return error("lfs-pointer", UNPLACED, message, fault.help)
+    if isinstance(fault, runtime.UnsupportedOperatorError):
+        return warning("model-unverified", UNPLACED, message, fault.help)
+    return error("model-unreadable", UNPLACED, message, fault.help)
+
+
+def _restored_facts(stored: dict[str, Any]) -> ModelFacts:
+    """JSON has lists where the facts have tuples."""
+    fields: dict[str, Any] = {name: tuple(item) if isinstance(item, list) else item for name, item in stored.items()}
+    for name in ("inputs", "outputs"):
+        fields[name] = tuple(TensorFacts(**tensor | {"shape": tuple(tensor["shape"])}) for tensor in stored[name])
+    for name in ("observations", "constants"):
+        fields[name] = {key: tuple(values) for key, values in stored[name].items()}
+    return ModelFacts(**fields)

@@ -1,0 +1,163 @@
+"""Adds components to GameObjects, and takes them from prefab instances, in the formats before and after 2018.3."""
+
+import hashlib
+from collections.abc import Iterator
+from itertools import count
+from typing import Any
+
+from migrator.mlagents.on_deserialize import SIZES
+from migrator.planning.asset_edit import Rewrite
+from migrator.unity.as_seen_from import Level
+from migrator.unity.asset import MONO_BEHAVIOUR, SCRIPT_FILE_ID, Document
+from migrator.unity.hierarchy import Object
+from migrator.unity.instances import Instance
+from migrator.unity.values import Block, Flow, Items, Reference, as_block, as_ints, as_list, as_reference
+
+_INT_ARRAYS = (SIZES, "BranchSizes")
+_SOURCE_KEYS = ("m_CorrespondingSourceObject", "m_PrefabParentObject")
+_EDITOR_KEYS = (
+    *("m_ObjectHideFlags", *_SOURCE_KEYS, "m_PrefabInternal"),
+    *("m_PrefabInstance", "m_PrefabAsset", "m_GameObject", "m_Enabled", "m_EditorHideFlags"),
+)
+_PREFAB_IDS = 10**15
+_SCENE_IDS = 2**31 - 1
+
+
+def derived_ids(is_scene: bool, *seed: int | str) -> Iterator[int]:
+    """Candidates for a new component's ID, in the ranges that Unity 2017 uses and every later editor keeps."""
+    for attempt in count():
+        number = int.from_bytes(hashlib.sha256(" ".join(map(str, (*seed, attempt))).encode()).digest()[:8])
+        yield 1 + number % _SCENE_IDS if is_scene else MONO_BEHAVIOUR * _PREFAB_IDS + number % _PREFAB_IDS
+
+
+class Wiring:
+    """Each edit is left out if the file already has it, so that an interrupted run can be repeated."""
+
+    def __init__(self, rewrite: Rewrite) -> None:
+        self._rewrite = rewrite
+        self.new_ids: set[int] = set()
+        self._stand_ins: dict[Object, int] = {}
+
+    def add_component(
+        self, beside: Object, owner: Object, file_id: int, script: str, fields: Block, twin: Reference
+    ) -> None:
+        """Values may be objects of the hierarchy. `twin` is the component in a prefab that it is a copy of."""
+        self.new_ids.add(file_id)
+        instance = _instance_of(beside)
+        header = _instance_header(instance) if instance else self._header_like(beside.document, twin)
+        header |= {
+            "m_GameObject": Reference(self._id_of(owner)).as_value(),
+            "m_Enabled": "1",
+            "m_Script": Reference(SCRIPT_FILE_ID, script, 3).as_value(),
+            "m_Name": "",
+            "m_EditorClassIdentifier": "",
+        }
+        values = {key: self._written(value) for key, value in fields.items()}
+        after = instance.document if instance else beside.document
+        self._rewrite.add_document(after, MONO_BEHAVIOUR, file_id, "MonoBehaviour", Block(header | values))
+        self._list_component(owner, file_id)
+
+    def remove_component(self, instance: Instance, source_id: int) -> None:
+        modification = self._modification(instance)
+        listed = as_list(modification.get("m_RemovedComponents"))
+        modification["m_RemovedComponents"] = Items([*listed, _in_source(instance, source_id).as_value()])
+
+    def override(self, instance: Instance, source_id: int, inherited: Block, wanted: Block) -> bool:
+        """Adds the overrides that turn the inherited values into the wanted ones. Whether it added any."""
+        present = {override.path for override in instance.overrides_of(source_id)}
+        missing = [pair for pair in _differences("", inherited, wanted) if pair[0] not in present]
+        for path, value in missing:
+            written = self._written(value)
+            self._rewrite.add_override(
+                instance, source_id, path, written if isinstance(written, str) else as_reference(written)
+            )
+        return bool(missing)
+
+    def _written(self, value: Any) -> Any:
+        if isinstance(value, Object):
+            value = Reference(self._id_of(value))
+        return value.as_value() if isinstance(value, Reference) else value
+
+    def _header_like(self, neighbour: Document, twin: Reference) -> dict[str, Any]:
+        header = {key: value for key, value in neighbour.fields.items() if key in _EDITOR_KEYS}
+        return header | {key: twin.as_value() for key in _SOURCE_KEYS if key in header}
+
+    def _id_of(self, one: Object) -> int:
+        """An object of an instance gets the stripped stand-in that a reference to it needs."""
+        instance, file_id = _instance_of(one), one.ids[-1][1]
+        if instance is None or self._rewrite.scope.links.stripped.get(file_id) == (instance.file_id, one.ids[-2][1]):
+            return file_id
+        if one not in self._stand_ins:
+            candidates = derived_ids(Level(self._rewrite.scope).is_scene, instance.file_id, one.ids[-2][1])
+            while file_id in self._rewrite.asset.starts or file_id in self.new_ids:
+                file_id = next(candidates)
+            self._stand_ins[one] = file_id
+            self.new_ids.add(file_id)
+            fields = _prefab_links(instance, _in_source(instance, one.ids[-2][1]), Reference(instance.file_id))
+            kind = one.document
+            self._rewrite.add_document(instance.document, kind.class_id, file_id, kind.type_name, fields, True)
+        return self._stand_ins[one]
+
+    def _list_component(self, owner: Object, file_id: int) -> None:
+        links, reference = self._rewrite.scope.links, Reference(file_id).as_value()
+        if instance := _instance_of(owner):
+            source_id = owner.ids[-2][1]
+        elif owner.document.is_stripped:
+            instance_id, source_id = links.stripped[owner.document.file_id]
+            instance = links.instances.get(instance_id)
+        else:
+            fields = self._rewrite.edit(owner.document)
+            listed = as_list(fields.get("m_Component"))
+            # Up to Unity 5.4 the key of an entry is the component's class ID.
+            key = "component" if not listed or "component" in listed[0] else str(MONO_BEHAVIOUR)
+            fields["m_Component"] = Items([*listed, Block({key: reference})])
+            return
+        if instance and instance.document.holds(b"\n    m_AddedComponents:"):
+            target = _in_source(instance, source_id).as_value()
+            entry = Block(targetCorrespondingSourceObject=target, insertIndex="-1", addedObject=reference)
+            modification = self._modification(instance)
+            modification["m_AddedComponents"] = Items([*as_list(modification["m_AddedComponents"]), entry])
+
+    def _modification(self, instance: Instance) -> Block:
+        return as_block(self._rewrite.edit(instance.document).get("m_Modification"))
+
+
+def _instance_of(one: Object) -> Instance | None:
+    """The outermost file's instance that brings the object."""
+    return one.ids[-2][0].instance if len(one.ids) > 1 else None
+
+
+def _in_source(instance: Instance, source_id: int) -> Reference:
+    return instance.source._replace(file_id=source_id)
+
+
+def _prefab_links(instance: Instance, source: Reference, holder: Reference) -> Block:
+    """The fields that tie an object to its prefab, as the editor that wrote this instance names them."""
+    if instance.document.type_name == "PrefabInstance":
+        links = {"m_CorrespondingSourceObject": source, "m_PrefabInstance": holder, "m_PrefabAsset": Reference()}
+    elif instance.document.holds(b"\n  m_ParentPrefab:"):
+        links = {"m_PrefabParentObject": source, "m_PrefabInternal": holder}
+    else:
+        links = {"m_CorrespondingSourceObject": source, "m_PrefabInternal": holder}
+    return Block({key: reference.as_value() for key, reference in links.items()})
+
+
+def _instance_header(instance: Instance) -> dict[str, Any]:
+    links = _prefab_links(instance, Reference(), Reference())
+    return {"m_ObjectHideFlags": "0", **links, "m_GameObject": Flow(), "m_Enabled": "1", "m_EditorHideFlags": "0"}
+
+
+def _differences(path: str, old: Any, new: Any) -> Iterator[tuple[str, Any]]:
+    if path.endswith(_INT_ARRAYS):
+        old, new = (list(map(str, as_ints(value))) for value in (old, new))
+    if isinstance(new, Block):
+        for key, value in new.items():
+            yield from _differences(f"{path}.{key}".lstrip("."), old[key], value)
+    elif isinstance(new, list):
+        if len(new) != len(old):
+            yield f"{path}.Array.size", str(len(new))
+        for index, item in enumerate(new):
+            if old[index] != item if index < len(old) else item or any(old):
+                yield f"{path}.Array.data[{index}]", item
+    elif old != new:
+        yield path, new

@@ -1,0 +1,132 @@
+"""The outcome of planning a run: what reports show, and what applying it writes."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from migrator.findings import Finding
+from migrator.mlagents.agent_shape import AgentShape
+from migrator.mlagents.model_facts import ModelFacts
+from migrator.unity.spool import Stored
+
+AgentStatus = Literal["ok", "failed", "unverified", "no-model"]
+Mode = Literal["write", "dry-run", "check"]
+
+
+@dataclass(frozen=True)
+class Change:
+    """One thing that a rule changes; `line` counts in the file as it was read."""
+
+    path: str
+    line: int
+    rule: str
+    message: str
+
+
+class FileWrite:
+    """A file's new content. Contents may be kept on disk, and are then read each time they are asked for."""
+
+    def __init__(
+        self, path: str, before: bytes | Stored | None, after: bytes | Stored, needs: tuple[str, ...] = ()
+    ) -> None:
+        self.path, self._before, self._after = path, before, after
+        self.needs = needs
+        """Files of the same plan that must be written first. If one of them cannot be, this one is held back."""
+
+    def __repr__(self) -> str:
+        return f"FileWrite({self.path!r})"
+
+    @property
+    def before(self) -> bytes | None:
+        """None for a new file."""
+        return self._before() if callable(self._before) else self._before
+
+    @property
+    def after(self) -> bytes:
+        return self._after() if callable(self._after) else self._after
+
+
+@dataclass(frozen=True)
+class Conversion:
+    source: str
+    destination: str
+    version: int
+    largest_difference: float
+    steps: int
+
+
+@dataclass(frozen=True)
+class BackendResult:
+    status: Literal["ok", "failed", "not-run"]
+    detail: str = ""
+    largest_difference: float | None = None
+    """From the `cpu` backend."""
+    adapter: str | None = None
+    nodes_on_cpu: int | None = None
+
+
+@dataclass(frozen=True)
+class ModelResult:
+    path: str
+    format: str | None
+    """None where the file could not be read."""
+    backends: dict[str, BackendResult] = field(default_factory=dict)
+    facts: ModelFacts | None = None
+    findings: tuple[Finding, ...] = ()
+
+
+@dataclass(frozen=True)
+class AgentResult:
+    path: str
+    line: int
+    file_id: str
+    source_id: str | None
+    name: str
+    """The GameObject's name."""
+    behavior: str
+    model: str | None
+    status: AgentStatus
+    findings: tuple[Finding, ...] = ()
+    """The agent's own findings and its model's."""
+    shape: AgentShape | None = None
+    mismatched: tuple[str, ...] = ()
+    """The names of the sensors, actuators and model inputs that do not fit."""
+    backend: str | None = None
+    """The backend that stands in for the agent's inference device."""
+
+
+@dataclass
+class Plan:
+    """Everything that one run found and would write in one project. Paths are relative to `root`."""
+
+    root: Path
+    target: str
+    """The release whose form the assets take."""
+    target_reason: str = ""
+    installed: str | None = None
+    installed_evidence: str = ""
+    """Where the installed release was read, or why it could not be told."""
+    judged_against: str = ""
+    is_preview: bool = False
+    """No target was chosen for a project from before 1.0, so the plan cannot be applied."""
+    validated: bool = True
+    strict: bool = False
+    assets_read: int = 0
+    changes: list[Change] = field(default_factory=list)
+    writes: list[FileWrite] = field(default_factory=list)
+    """In the order of writing."""
+    conversions: list[Conversion] = field(default_factory=list)
+    agents: list[AgentResult] = field(default_factory=list)
+    models: list[ModelResult] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    """Every finding once, those of agents and models included."""
+    ignored: int = 0
+    """How many findings the settings left out."""
+    next_steps: list[str] = field(default_factory=list)
+    """What is left for a person after an upgrade, in order."""
+
+    def exit_status(self, mode: Mode) -> int:
+        """0 when clean; 1 for an error finding, or for a change that is pending under `check`."""
+        has_error = any(finding.severity == "error" for finding in self.findings)
+        unverified = self.strict and any(agent.status == "unverified" for agent in self.agents)
+        return int(has_error or unverified or (mode == "check" and bool(self.writes)))

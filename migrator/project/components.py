@@ -1,0 +1,115 @@
+"""A package component's values as Unity loads them, whichever release's spelling the files use."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+from migrator.findings import Location
+from migrator.mlagents.layouts import Layout, is_in
+from migrator.mlagents.releases import Release
+from migrator.unity.asset import malformed
+from migrator.unity.hierarchy import Object, Scope
+from migrator.unity.instances import Override, apply_override
+from migrator.unity.values import BadValueError, Block, as_block, as_int, as_reference, editable_copy
+
+
+class ComponentValues:
+    """Fields go by their latest names, and paths join them with dots: `m_BrainParameters.VectorObservationSize`."""
+
+    def __init__(self, component: Object, layout: Layout) -> None:
+        self.component, self.layout = component, layout
+
+    @cached_property
+    def overrides(self) -> list[tuple[Scope, Override]]:
+        """Those that take effect, in order. Within one file the newer spelling of a path wins."""
+        live = [pair for pair in self.component.overrides if not self.is_forgotten(pair[1])]
+        spelled = {(scope, override.path) for scope, override in live}
+        return [
+            (scope, override)
+            for scope, override in live
+            if (latest := self.layout.latest_path(override.path)) == override.path or (scope, latest) not in spelled
+        ]
+
+    def is_forgotten(self, override: Override) -> bool:
+        """Whether it uses an old name that Unity does not follow, on a component that has the new one."""
+        known = self.layout.by_any_name.get(override.path)
+        return bool(
+            known
+            and known.forgotten
+            and override.path != known.name
+            and known.name in self.component.document.script_fields
+        )
+
+    @cached_property
+    def fields(self) -> Block:
+        """Every field with its default or its value after overrides. Read only."""
+        return self.with_overrides(override for _, override in self.overrides)
+
+    def with_overrides(self, overrides: Iterable[Override]) -> Block:
+        fields = latest_fields(self.component.document.script_fields, self.layout)
+        for override in overrides:
+            apply_override(fields, self.layout.latest_path(override.path), override.value, override.reference)
+        return fields
+
+    def get(self, path: str) -> Any:
+        value: Any = self.fields
+        for key in path.split("."):
+            value = value.get(key) if isinstance(value, dict) else None
+        return value
+
+    def number(self, path: str) -> int:
+        return as_int(self.get(path))
+
+    def overrides_of(self, path: str) -> list[tuple[Scope, Override]]:
+        """Those of a path, or of anything inside it."""
+        return [pair for pair in self.overrides if f"{self.layout.latest_path(pair[1].path)}.".startswith(f"{path}.")]
+
+    def set_at(self, path: str) -> Location:
+        overrides = self.overrides_of(path)
+        return overrides[-1][1].location() if overrides else self.component.document.location(*path.split("."))
+
+    def follow(self, path: str) -> Object | None:
+        """The object of the same hierarchy that a field refers to."""
+        reference, overrides = as_reference(self.get(path)), self.overrides_of(path)
+        scope = overrides[-1][0] if overrides else self.component.scope
+        return None if reference.guid else scope.find(reference.file_id)
+
+
+def latest_fields(written: Block, layout: Layout) -> Block:
+    """A copy of the layout's fields under their latest names, with defaults for those that the file lacks."""
+    fields = Block()
+    for known in layout.fields:
+        key = known.key_in(written)
+        if known.inner:
+            fields[known.name] = latest_fields(as_block(written[key] if key else None), known.inner)
+        elif key or known.default is not None:
+            fields[known.name] = editable_copy(written[key] if key else known.default)
+    return fields
+
+
+class Reading(ComponentValues):
+    """`overridden` collects those of the places asked for that are overrides."""
+
+    def __init__(self, component: Object, layout: Layout, release: Release, overridden: set[Location]) -> None:
+        super().__init__(component, layout)
+        self.release, self._overridden = release, overridden
+
+    def release_has(self, name: str) -> bool:
+        return name in self.layout.by_any_name and is_in(self.layout[name], self.release)
+
+    def number(self, path: str) -> int:
+        try:
+            return super().number(path)
+        except BadValueError as fault:
+            raise malformed(self.set_at(path), str(fault)) from None
+
+    def is_on(self, path: str) -> bool:
+        return self.release_has(path.partition(".")[0]) and self.number(path) != 0
+
+    def text(self, path: str) -> str:
+        return value if isinstance(value := self.get(path), str) else ""
+
+    def places(self, *paths: str) -> tuple[Location, ...]:
+        places = [self.set_at(path) for path in paths]
+        self._overridden.update(place for place, path in zip(places, paths, strict=True) if self.overrides_of(path))
+        return tuple(dict.fromkeys(places))

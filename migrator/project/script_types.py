@@ -1,0 +1,74 @@
+"""Which ML-Agents component a MonoBehaviour is: by its script's GUID, or by its class's ancestry."""
+
+from migrator.csharp.classes import Lineage, ScriptClass, Scripts
+from migrator.mlagents.components import AGENT, BY_GUID, BY_NAME
+from migrator.mlagents.layouts import Layout
+from migrator.unity.asset import MONO_BEHAVIOUR, Document
+from migrator.unity.project import Project
+
+ABSTRACT_CLASSES = (
+    "SensorComponent",
+    "RayPerceptionSensorComponentBase",
+    "ActuatorComponent",
+    "AbstractBoard",
+    "Academy",
+)
+_PACKAGE_CLASSES = {*BY_NAME, *ABSTRACT_CLASSES}
+_PACKAGE_NAMESPACES = ("MLAgents.", "Unity.MLAgents.")
+
+
+class Identity:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self.scripts = Scripts(project, _PACKAGE_CLASSES)
+        self._classes: dict[str, str | None] = {}
+        self._own_fields: dict[str, frozenset[str]] = {}
+
+    def layout_of(self, document: Document) -> Layout | None:
+        """The layout of the package component that it is, or derives from."""
+        if document.class_id != MONO_BEHAVIOUR or document.is_stripped:
+            return None
+        return self.layout_of_script(document.script) or (AGENT if self._is_agent_out_of_reach(document) else None)
+
+    def layout_of_script(self, guid: str) -> Layout | None:
+        return BY_NAME.get(self.package_class(guid) or "")
+
+    def package_class(self, guid: str) -> str | None:
+        """The nearest ML-Agents class that the script is or derives from, abstract ones included."""
+        if guid not in self._classes:
+            self._classes[guid] = BY_GUID[guid].name if guid in BY_GUID else self._inherited_class(guid)
+        return self._classes[guid]
+
+    def own_classes(self, guid: str) -> tuple[ScriptClass, ...]:
+        """The user's classes between the script and the package, the script's own first."""
+        classes = () if guid in BY_GUID else self.scripts.lineage(guid).classes
+        return classes[: next((place for place, one in enumerate(classes) if self._is_package(one)), len(classes))]
+
+    def own_fields(self, guid: str) -> frozenset[str]:
+        """The keys under which those classes are serialized."""
+        if guid not in self._own_fields:
+            keys = (member["saved_as"] for one in self.own_classes(guid) for member in one.members)
+            self._own_fields[guid] = frozenset(filter(None, keys))
+        return self._own_fields[guid]
+
+    def is_out_of_reach(self, guid: str) -> bool:
+        """Whether the script, or one of its base classes, is neither the project's, Unity's nor ML-Agents'."""
+        return not (self.package_class(guid) or self.scripts.is_plain(guid) or self.scripts.lineage(guid).is_complete)
+
+    def _inherited_class(self, guid: str) -> str | None:
+        path = self.scripts.path_of(guid)
+        is_namesake = path is not None and path.rpartition("/")[2].removesuffix(".cs") in _PACKAGE_CLASSES
+        lineage = Lineage() if self.scripts.is_plain(guid) and not is_namesake else self.scripts.lineage(guid)
+        vendored = next((one.name for one in lineage.classes if self._is_package(one)), None)
+        return vendored or (lineage.beyond if lineage.beyond in _PACKAGE_CLASSES else None)
+
+    def _is_package(self, script: ScriptClass) -> bool:
+        """A copy of the package inside the project, whose GUIDs may have been made anew."""
+        in_namespace = f"{script.namespace}.".startswith(_PACKAGE_NAMESPACES)
+        return script.name in _PACKAGE_CLASSES and (in_namespace or self._project.guid_of(script.path) in BY_GUID)
+
+    def _is_agent_out_of_reach(self, document: Document) -> bool:
+        if not document.holds(b"\n  agentParameters:") or not self.is_out_of_reach(document.script):
+            return False
+        block = document.script_fields.get("agentParameters")
+        return isinstance(block, dict) and "maxStep" in block

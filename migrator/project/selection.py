@@ -1,0 +1,118 @@
+"""From the paths that a user names to projects, and to the assets to rewrite and to check in each."""
+
+import os
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from migrator.csharp.classes import Scripts
+from migrator.findings import MigrateError
+from migrator.project.installed import LOCK, MANIFEST
+from migrator.project.settings import SETTINGS_FILE
+from migrator.unity.listing import has_settings, root_above, roots_below
+from migrator.unity.project import Project
+
+_WHOLE_PROJECT = (SETTINGS_FILE, MANIFEST, LOCK)
+_LINK = re.compile(
+    rb"m_(?:Model: |SourcePrefab: |ParentPrefab: |Model\s+value:\s+objectReference: )"
+    rb"\{fileID: -?\d+,\s+guid: (\w{32})"
+)
+
+
+@dataclass(frozen=True)
+class Selection:
+    named: frozenset[str]
+    """Every file at or under the paths."""
+    rewritten: frozenset[str]
+    checked: frozenset[str]
+    """The rewritten assets, and those that depend on a named file."""
+    folders: tuple[str, ...]
+
+    def covers(self, path: str) -> bool:
+        """Whether a path was named or lies in a named folder, even if it is no file that can be listed."""
+        return path in self.named or path.startswith(self.folders)
+
+
+def paths_by_project(paths: Iterable[str | os.PathLike[str]], ignore_strays: bool = False) -> dict[Path, list[str]]:
+    """Each project's root, with the named paths relative to it; "." is the root itself."""
+    projects, names_in = defaultdict(list), cache(_names_in)
+    for given in map(Path, paths):
+        if not os.path.lexists(given):
+            raise MigrateError(f"{given}: no such file or folder. Name a Unity project, or something inside one.")
+        path = _located(given)
+        root = root_above(path)
+        is_certain = root is not None and (has_settings(root) or path.is_relative_to(root / "Assets"))
+        if roots := [] if is_certain else _projects_below(path):
+            for below in roots:
+                projects[below].append(".")
+        elif root:
+            projects[root].append(as_listed(root, path.relative_to(root), names_in))
+        elif not ignore_strays or path.is_dir():
+            raise MigrateError(f"{given} is in no Unity project: no folder above or below it holds an Assets folder.")
+    return dict(projects)
+
+
+def _projects_below(folder: Path) -> list[Path]:
+    """Without those that only have an `Assets` folder and lie around another."""
+    roots = list(roots_below(folder))
+    return [root for root in roots if not any(root in other.parents for other in roots)]
+
+
+def _names_in(folder: Path) -> set[str]:
+    try:
+        return {entry.name for entry in folder.iterdir()}
+    except OSError:
+        return set()
+
+
+def as_listed(root: Path, inside: Path, names_in: Callable[[Path], set[str]] = _names_in) -> str:
+    """macOS finds a file under another case or Unicode form than its folder lists, and does not say so."""
+    listed = Path()
+    for part in inside.parts:
+        names = names_in(root / listed)
+        alike = (name for name in names if _folded(name) == _folded(part))
+        listed /= part if part in names else min(alike, default=part)
+    return listed.as_posix()
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def _located(given: Path) -> Path:
+    """The real path, unless a symbolic link would take it out of the project in which it was named."""
+    spelled, real = Path(os.path.abspath(given)), Path(os.path.realpath(given))  # noqa: PTH100 (keeps links)
+    root = root_above(spelled)
+    if root is None or real.is_relative_to(root.resolve()):
+        return real
+    return root.resolve() / spelled.relative_to(root)
+
+
+def select(project: Project, scripts: Scripts, paths: list[str], is_left_out: Callable[[str], bool]) -> Selection:
+    files = {path.removesuffix(".meta") for path in paths}
+    folders = tuple("" if path == "." else f"{path}/" for path in paths if path not in project.files)
+    named = files | {path for path in project.files if path.startswith(folders)} if folders else files
+    assets = [path for path in project.assets if not is_left_out(path)]
+    rewritten = frozenset(named.intersection(assets) - project.listing.linked)
+    if files.intersection(_WHOLE_PROJECT) or rewritten.issuperset(assets):
+        return Selection(frozenset(named), rewritten, frozenset(assets), folders)
+
+    changed_scripts = [path for path in named if path.endswith(".cs") and path in project.files]
+    sources = named | scripts.heirs(changed_scripts)
+    orphans = _with_broken_links(project, assets) if any(path.endswith(".meta") for path in paths) else set()
+    dependents = project.dependents(sources | orphans, project.assets) | orphans | named
+    return Selection(frozenset(named), rewritten, frozenset(dependents.intersection(assets)), folders)
+
+
+def _with_broken_links(project: Project, assets: list[str]) -> set[str]:
+    """A changed `.meta` may have had another GUID, and whatever used that one now leads nowhere."""
+    links = {path: project.fact(path, "links", _links_in).split() for path in assets}
+    return {path for path, guids in links.items() if not all(map(project.path_of, guids))}
+
+
+def _links_in(content: bytes) -> str:
+    return b" ".join(sorted(set(_LINK.findall(content)))).decode().lower()

@@ -1,0 +1,35 @@
+"""0.11 replaced an agent's cameras and render textures, and its brain's resolutions, with sensor components."""
+
+from migrator.mlagents.components import CAMERA, RENDER_TEXTURE
+from migrator.mlagents.layouts import Layout, defaults
+from migrator.project.context import Context
+from migrator.rules.brains.old_brain import Brain
+from migrator.rules.field_renames.kept_behaviour import camera_state
+from migrator.unity.as_seen_from import Level, Referent
+from migrator.unity.values import Block, as_int
+
+RULE = "cameras"
+LISTS = {CAMERA: "agentCameras", RENDER_TEXTURE: "agentRenderTextures"}
+SOURCE_KEYS = {CAMERA: "m_Camera", RENDER_TEXTURE: "m_RenderTexture"}
+_FROM_RESOLUTION = {"m_Width": "width", "m_Height": "height", "m_Grayscale": "blackAndWhite"}
+
+
+def sensor_fields(
+    context: Context, level: Level, sources: dict[Layout, list[Referent]], brain: Brain | None
+) -> dict[tuple[Layout, int], Block]:
+    """A sensor for each entry that has a resolution. Without a brain all get one, for instances to size."""
+    entries = [(layout, index, source) for layout in LISTS for index, source in enumerate(sources[layout])]
+    resolutions = brain.resolutions if brain else [Block()] * len(entries)
+    digits = max(2, len(str(len(entries))))
+    sensors = {}
+    for (layout, index, source), resolution in zip(entries, resolutions, strict=False):
+        fields = sensors[layout, index] = defaults(layout, context.target.release)
+        fields[SOURCE_KEYS[layout]] = source
+        # Sensors feed the model in the order of their names, and "Camera" sorts before "RenderTexture".
+        fields["m_SensorName"] += f"_{index:0{digits}}"
+        for new, old in _FROM_RESOLUTION.items():
+            if new in fields and old in resolution:
+                fields[new] = str(as_int(resolution[old]))
+        if "m_RuntimeCameraEnable" in fields:
+            fields["m_RuntimeCameraEnable"] = camera_state(level, source)
+    return sensors

@@ -1,0 +1,230 @@
+"""Reports old values that nothing in the target holds. They stay in their files, unless a rule says otherwise."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from migrator.findings import Finding, Location, note, warning
+from migrator.mlagents.components import AGENT, RAY_2D, RAY_3D
+from migrator.planning.asset_edit import Rewrite
+from migrator.project.context import Context
+from migrator.rules.brains import old_brain
+from migrator.rules.brains.old_brain import Brain
+from migrator.rules.convert_models.relink import references_in
+from migrator.unity.as_seen_from import Referent
+from migrator.unity.asset import MONO_BEHAVIOUR, PREFAB_INSTANCE, REFERENCE, Document, reference_in
+from migrator.unity.hierarchy import Object
+from migrator.unity.values import Reference, as_reference
+
+_KEY_MAPS = (
+    "keyContinuousPlayerActions",
+    "axisContinuousPlayerActions",
+    "continuousPlayerActions",
+    "discretePlayerActions",
+)
+_ACADEMY = (
+    *("maxSteps", "m_MaxSteps", "trainingConfiguration", "m_TrainingConfiguration"),
+    *("inferenceConfiguration", "m_InferenceConfiguration", "resetParameters"),
+)
+_BOARD = ("Rows", "Columns", "NumCellTypes", "NumSpecialTypes")
+_RAY_SCRIPTS = {
+    "bb172294dbbcc408286b156a2c4b553c": "RayPerception3D",
+    "59a9c4378bb2a40c49eb7a248c52fbf5": "RayPerception2D",
+}
+_OLD_OBJECT = re.compile(
+    rb"\n  (?:brainParameters|discretePlayerActions|(?:m_T|t)rainingConfiguration|NumCellTypes|observations):"
+)
+_BRAIN_PARAMETERS = re.compile(rb"\n  brainParameters:")
+_ASSET_REFERENCE = re.compile(rb"\{fileID: 11400000,\s+guid: (\w{32})")
+_ANY_REFERENCE = re.compile(REFERENCE)
+_HEURISTIC = "Override Heuristic in the agent's script; it runs when the behaviour type is Heuristic Only."
+
+
+def is_leaving(context: Context, version: str) -> bool:
+    """Old objects and overrides stay, so only a run that upgrades speaks of them: a hook is left in peace."""
+    target = context.target
+    is_behind = target.origin is not None and not target.origin.since(version)
+    return target.release.since(version) and (bool(context.options.to) or target.is_preview or is_behind)
+
+
+def report(context: Context, rewrite: Rewrite, has_old_agents: bool) -> None:
+    leaves_brains, leaves_boards = has_old_agents or is_leaving(context, "0.14"), is_leaving(context, "2.0")
+    for document, _ in rewrite.asset.matching(_OLD_OBJECT) if leaves_brains or leaves_boards else ():
+        if document.class_id == MONO_BEHAVIOUR:
+            rewrite.findings += _of_old_object(context, document) if leaves_brains else ()
+            rewrite.findings += _of_board(context, document) if leaves_boards else ()
+    if leaves_brains:
+        rewrite.findings += _of_ray_scripts(rewrite)
+        rewrite.findings += _of_brain_fields(context, rewrite)
+
+
+def of_brain(brain: Brain) -> Iterator[Finding]:
+    for document in (brain.object.document, *(core.document for core in brain.cores)):
+        yield from _of_input(document)
+        yield from _of_placeholders(document)
+    if brain.parameters.get("vectorObservationSpaceType") == "0":
+        where = brain.object.document.location("brainParameters", "vectorObservationSpaceType")
+        message = "vectorObservationSpaceType was 0: the observation was one state number. That ended with 0.4."
+        remedy = "To keep the converted model, set the vector observation size to 1 and go on observing that number."
+        yield warning("no-successor", where, message, remedy)
+
+
+def of_reset(value: object, where: Location) -> Iterator[Finding]:
+    if value == "0":
+        message = "resetOnDone was 0. From 0.14 an agent is always reset when its episode ends."
+        yield warning("no-successor", where, message, "Move what AgentOnDone did to just after the call of EndEpisode.")
+
+
+def of_unused_cameras(unused: Sequence[Referent], where: Location) -> Iterator[Finding]:
+    values = [Reference(one.ids[-1][1]) if isinstance(one, Object) else one for one in unused if one]
+    if values:
+        listed = shown([value.as_value() for value in values])
+        message = f"The brain has no resolution for the cameras or textures {listed}, so they got no sensor."
+        yield note("no-successor", where, message, "Nothing to do: the brain did not see them either.")
+
+
+def of_scaled_rays(context: Context, owner: Object) -> Iterator[Finding]:
+    """Only scales that the outermost file sets; the files within report their own."""
+    if context.target.origin and context.target.origin.since("0.14") and context.target.origin_is_stated:
+        return
+    for holder in owner.descendants():
+        if not any(context.identity.layout_of(one.document) in (RAY_2D, RAY_3D) for one in holder.components):
+            continue
+        for transform in filter(None, (one.transform for one in (holder, *holder.ancestors()))):
+            scale, where = transform.fields.get("m_LocalScale"), transform.set_at("m_LocalScale")
+            if where.path == owner.scope.outermost.asset.path and _is_scaled(scale):
+                message = (
+                    f"A ray sensor hangs below the scale {shown(scale)}. From 0.14 its length and radius scale too."
+                )
+                remedy = "Compare the rays in the editor; divide their length and radius by the scale, or retrain."
+                yield warning("no-successor", where, message, remedy)
+
+
+def shown(value: Any) -> str:
+    """A serialized value on one line."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key}: {shown(item)}" for key, item in value.items()) + "}"
+    return f"[{', '.join(map(shown, value))}]" if isinstance(value, list) else str(value)
+
+
+def _is_scaled(scale: object) -> bool:
+    try:
+        return isinstance(scale, dict) and not all(math.isclose(float(one), 1, abs_tol=1e-3) for one in scale.values())
+    except (TypeError, ValueError):
+        return True
+
+
+def _values(document: Document, keys: Sequence[str]) -> str:
+    return "; ".join(f"{key}: {shown(document.fields[key])}" for key in keys if document.fields.get(key))
+
+
+def _of_old_object(context: Context, document: Document) -> Iterator[Finding]:
+    fields = document.fields
+    if "observations" in fields:
+        if {"brain", "resetOnDone"} <= fields.keys() and context.identity.layout_of(document) is AGENT:
+            yield old_brain.too_old(context, document.location("brain"))
+    elif document.holds(b"rainingConfiguration:"):
+        if context.identity.package_class(document.script) == "Academy" or context.identity.is_out_of_reach(
+            document.script
+        ):
+            message = (
+                f"The Academy is no component from 0.14 on, and its settings are gone: {_values(document, _ACADEMY)}."
+            )
+            remedy = (
+                "Pass the engine settings to mlagents-learn (--time-scale, --width, ...), make the reset parameters "
+                "environment parameters, and turn the subclass into a plain MonoBehaviour."
+            )
+            yield note("no-successor", document.location(), message, remedy)
+    else:
+        yield from _of_input(document)
+
+
+def _of_input(document: Document) -> Iterator[Finding]:
+    """Key maps and Decision scripts."""
+    fields = document.fields
+    if key_maps := _values(document, _KEY_MAPS):
+        message = f"A player brain's key map has no successor. Keys are KeyCode numbers. It was {key_maps}."
+        yield note("no-successor", document.location(), message, _HEURISTIC)
+    if as_reference(fields.get("decisionScript")) or fields.get("brainType") == "1":
+        name = fields.get("cDecision") or fields.get("c_decision") or "the one on the Brain's GameObject"
+        message = f"A heuristic brain's Decision script has no successor. It was {name}."
+        yield note("no-successor", document.location(), message, _HEURISTIC)
+
+
+def _of_placeholders(document: Document) -> Iterator[Finding]:
+    if as_reference(document.fields.get("graphModel")) and (values := _values(document, ["graphPlaceholders"])):
+        message = f"This brain fed its graph inputs of its own, which have no successor: {values}."
+        remedy = (
+            "An epsilon now gets normal noise; if it was 0, turn on Deterministic Inference (from 2.2). "
+            "A graph that needs any other such input has to be exported again without it."
+        )
+        yield warning("no-successor", document.location("graphPlaceholders"), message, remedy)
+
+
+def _of_board(context: Context, document: Document) -> Iterator[Finding]:
+    identity = context.identity
+    if identity.package_class(document.script) == "AbstractBoard":
+        declared = {
+            name
+            for one in identity.own_classes(document.script)
+            for name in (*one.former_names, *(member["name"] for member in one.members))
+        }
+        if values := _values(document, [key for key in _BOARD if key not in declared]):
+            message = f"AbstractBoard holds no sizes from 2.0 on. They were {values}."
+            remedy = "Declare fields of these names in the board's class, and return them from GetMaxBoardSize."
+            yield warning("no-successor", document.location("NumCellTypes"), message, remedy)
+
+
+def _of_ray_scripts(rewrite: Rewrite) -> Iterator[Finding]:
+    for script, offset in rewrite.asset.scripted:
+        if script in _RAY_SCRIPTS and not (document := rewrite.asset.document_at(offset)).is_stripped:
+            message = f"{_RAY_SCRIPTS[script]} left the SDK in 0.14. The ray sensor component observes differently."
+            remedy = "To keep the model, keep a copy of the script among your own. Else add a ray sensor and retrain."
+            yield warning("no-successor", document.location(), message, remedy)
+
+
+def _of_brain_fields(context: Context, rewrite: Rewrite) -> Iterator[Finding]:
+    """Fields of the user's own scripts that hold a brain, as for GiveBrain."""
+    asset = rewrite.asset
+    local = {Reference(document.file_id) for document, _ in asset.matching(_BRAIN_PARAMETERS)}
+    guids = {guid.decode().lower() for guid in set(_ASSET_REFERENCE.findall(asset.content))}
+    known = local | {Reference(old_brain.ASSET_FILE_ID, guid, 2) for guid in guids if _is_brain_asset(context, guid)}
+    found = (one for one in _ANY_REFERENCE.finditer(asset.content) if reference_in(one) in known) if known else ()
+    for document in dict.fromkeys(asset.document_at(one.start()) for one in found):
+        for path, reference, where in _references_of(rewrite, document):
+            if reference in known:
+                name = context.view.path_of(reference.guid) if reference.guid else _owner_name(rewrite, reference)
+                message = f"The field {path} holds the brain {name}. There are no brains from 0.11 on."
+                remedy = (
+                    "Make the field hold that brain's model, or the .onnx file that an upgrade puts beside it, "
+                    "and call SetModel where the script called GiveBrain."
+                )
+                yield warning("brain-field", where, message, remedy)
+
+
+def _is_brain_asset(context: Context, guid: str) -> bool:
+    project, path = context.view.project, context.view.path_of(guid)
+    if path is None or path not in project.files or not path.lower().endswith(".asset"):
+        return False
+    return project.fact(path, "brain", lambda content: _BRAIN_PARAMETERS.search(content) is not None)
+
+
+def _owner_name(rewrite: Rewrite, brain: Reference) -> str:
+    found = rewrite.scope.find(brain.file_id)
+    return found.game_object.name if found and found.game_object else str(brain.file_id)
+
+
+def _references_of(rewrite: Rewrite, document: Document) -> Iterator[tuple[str, Reference, Location]]:
+    """Those outside the package's own fields."""
+    if document.class_id == PREFAB_INSTANCE and (instance := rewrite.scope.links.instances.get(document.file_id)):
+        for override in instance.overrides:
+            if override.path != old_brain.KEY and not override.path.startswith(("m_", "broadcastHub.")):
+                yield override.path, override.reference, override.location()
+    elif document.class_id == MONO_BEHAVIOUR:
+        is_packages = "agentParameters" in document.fields or not document.reference("m_GameObject")
+        for key, value in document.fields.items():
+            if key != "broadcastHub" and not (
+                key == old_brain.KEY and (is_packages or "resetOnDone" in document.fields)
+            ):
+                yield from ((key, reference, document.location(key)) for _, reference in references_in(value))

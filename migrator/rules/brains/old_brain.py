@@ -1,0 +1,194 @@
+"""0.11 replaced brains, which were components up to 0.5 and assets after, with BehaviorParameters on each agent."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from migrator.findings import Finding, Location, error, warning
+from migrator.mlagents.components import BEHAVIOR, BRAIN_PARAMETERS
+from migrator.mlagents.layouts import defaults
+from migrator.mlagents.on_deserialize import SIZES, SPEC, SPEC_FLAG, old_actions, old_fields, spec_fields
+from migrator.project.components import latest_fields
+from migrator.project.context import Context
+from migrator.rules.action_spec import BRAIN as BRAIN_BLOCK
+from migrator.unity.as_seen_from import Level, Referent
+from migrator.unity.asset import AssetError
+from migrator.unity.hierarchy import Object, Scope
+from migrator.unity.values import (
+    BadValueError,
+    Block,
+    Flow,
+    Reference,
+    as_block,
+    as_int,
+    as_list,
+    as_reference,
+    ints_text,
+)
+
+RULE = "brains"
+KEY = "brain"
+ASSET_FILE_ID = 11400000
+_LEARNING_BRAIN = "8b23992c8eb17439887f5e944bf04a40"
+_DEFAULT, _HEURISTIC_ONLY, _INFERENCE_ONLY = "0", "1", "2"
+_BY_BRAIN_TYPE = {"0": _HEURISTIC_ONLY, "1": _HEURISTIC_ONLY, "2": _DEFAULT, "3": _INFERENCE_ONLY}
+_NODE_KEYS = {
+    "BatchSizePlaceholderName": "batch_size",
+    "VectorObservationPlacholderName": "vector_observation",
+    "RecurrentInPlaceholderName": "recurrent_in",
+    "RecurrentOutPlaceholderName": "recurrent_out",
+    "ActionPlaceholderName": "action",
+    "PreviousActionPlaceholderName": "prev_action",
+}
+_CONTROL_LISTS = ("broadcastHub._brainsToControl", "broadcastHub.m_BrainsToControl")
+
+
+@dataclass(frozen=True)
+class Brain:
+    object: Object
+    level: Level
+    reference: Reference
+    """How other files refer to it; empty for a component of the agent's own hierarchy."""
+
+    @cached_property
+    def fields(self) -> Block:
+        return self.level.fields(self.object)
+
+    @property
+    def parameters(self) -> Block:
+        return as_block(self.fields["brainParameters"])
+
+    @property
+    def resolutions(self) -> list[Block]:
+        return list(map(as_block, as_list(self.parameters.get("cameraResolutions"))))
+
+    @property
+    def name(self) -> str:
+        """The name that the trainer saw."""
+        return str(self.level.fields(self.object.game_object or self.object).get("m_Name", ""))
+
+    @property
+    def cores(self) -> list[Object]:
+        """Up to 0.5 a Brain keeps an object for each brain type, whichever is in use."""
+        return [core for core in self.level.referents(self.object, "CoreBrains") if isinstance(core, Object)]
+
+    @property
+    def model(self) -> Reference:
+        graphs = (core.document.fields.get("graphModel") for core in self.cores)
+        return as_reference(self.fields.get("model") or next(filter(None, graphs), None))
+
+    def behavior_type(self, controlled: list[Referent]) -> str:
+        if "brainType" in self.fields:
+            return _BY_BRAIN_TYPE.get(str(self.fields["brainType"]), _DEFAULT)
+        if "model" not in self.fields and self.object.document.script != _LEARNING_BRAIN:
+            return _HEURISTIC_ONLY
+        return _DEFAULT if self.reference in controlled else _INFERENCE_ONLY
+
+
+def read_brain(context: Context, level: Level, referent: Referent, where: Location) -> Brain | Finding | None:
+    """None for an agent without a brain; a finding at `where` for a brain that cannot be read."""
+    if not referent:
+        return None
+    try:
+        brain = (
+            Brain(referent, level, Reference()) if isinstance(referent, Object) else _in_other_file(context, referent)
+        )
+        if brain is None or "brainParameters" not in brain.fields:
+            return _unreadable(where, f"it is missing ({_shown(context, referent)})")
+        if "stateSize" in brain.parameters or is_project_too_old(context):
+            return too_old(context, where)
+        behavior_fields(context, brain, brain, [])  # raises on a damaged value
+    except AssetError as failure:
+        return _unreadable(where, f"{failure.finding.path} gives {failure.finding.code}")
+    except BadValueError as failure:
+        return _unreadable(where, f"in {_shown(context, referent)}, {failure}")
+    return brain
+
+
+def behavior_fields(context: Context, brain: Brain | None, sized_by: Brain | None, controlled: list[Referent]) -> Block:
+    """BehaviorParameters as the target writes them."""
+    fields = defaults(BEHAVIOR, context.target.release)
+    parameters = _parameters(sized_by.parameters if sized_by else Block())
+    fields[BRAIN_BLOCK] = Block({key: parameters[key] for key in fields[BRAIN_BLOCK]})
+    fields["m_Model"] = model = brain.model if brain else Reference()
+    if brain:
+        path, kind = context.view.path_of(model.guid) if model else None, brain.behavior_type(controlled)
+        # Inference only throws where there is no model.
+        has_model = path is not None and context.view.exists(path)
+        fields["m_BehaviorType"] = kind if kind != _INFERENCE_ONLY or has_model else _DEFAULT
+        fields["m_InferenceDevice"] = str(as_int(brain.fields.get("inferenceDevice", "0")))
+        fields["m_BehaviorName"] = brain.name
+    return fields
+
+
+def held_brain(context: Context, level: Level, agent: Object) -> Brain | None:
+    """One of the brains in the agent's own fields, for its script to give it, if they all have the same sizes."""
+    keys = [key for key, value in agent.document.fields.items() if isinstance(value, Flow) and "fileID" in value]
+    referents = [level.referent(agent, key) for key in keys if not key.startswith("m_")]
+    candidates = [one for one in referents if isinstance(one, Object) or one.file_id == ASSET_FILE_ID]
+    read = (read_brain(context, level, one, agent.document.location()) for one in candidates)
+    held = [brain for brain in read if isinstance(brain, Brain)]
+    return held[0] if held and all(brain.parameters == held[0].parameters for brain in held) else None
+
+
+def controlled_brains(academies: list[Object]) -> list[Referent]:
+    """The brains that a scene hands to the trainer."""
+    return [
+        brain
+        for academy in academies
+        for path in _CONTROL_LISTS
+        for brain in Level(academy.scope.outermost).referents(academy, path)
+    ]
+
+
+def renamed_nodes(core: Block) -> tuple[tuple[str, str], ...]:
+    """The graph's own name and the standard one, for each node that a CoreBrainInternal named otherwise."""
+    images = enumerate(as_list(core.get("VisualObservationPlaceholderName")))
+    pairs = [(core.get(key), usual) for key, usual in _NODE_KEYS.items()]
+    pairs += [(own, f"visual_observation_{index}") for index, own in images]
+    return tuple((str(own), usual) for own, usual in pairs if own and own != usual)
+
+
+def is_project_too_old(context: Context) -> bool:
+    return context.target.origin is not None and not context.target.origin.since("0.4")
+
+
+def too_old(context: Context, where: Location) -> Finding:
+    """In a newer project such an object is a leftover, which has not worked for years."""
+    severity = error if is_project_too_old(context) else warning
+    message = "This agent or its brain was saved with ML-Agents before 0.4, so it got no BehaviorParameters."
+    remedy = "Bring it to 0.4 with that release's own guide and run again, or add Behavior Parameters by hand."
+    return severity("project-too-old", where, message, remedy)
+
+
+def _parameters(old: Block) -> dict[str, Any]:
+    parameters = latest_fields(old, BRAIN_PARAMETERS)
+    size = parameters[SIZES]
+    if isinstance(size, str) and 0 < len(size) < len("00000000"):  # one plain number, up to 0.4
+        parameters[SIZES] = ints_text([as_int(size)])
+    for key in ("VectorObservationSize", "NumStackedVectorObservations"):
+        as_int(parameters[key])
+    parameters["VectorActionDescriptions"] = list(map(str, as_list(parameters["VectorActionDescriptions"])))
+    actions = old_actions(parameters)
+    return {**parameters, **old_fields(actions), SPEC: spec_fields(actions), SPEC_FLAG: "1"}
+
+
+def _in_other_file(context: Context, reference: Reference) -> Brain | None:
+    path = context.view.path_of(reference.guid)
+    if path is None or not context.view.exists(path):
+        return None
+    scope = Scope(context.view, context.view.asset(path))
+    found = scope.find(reference.file_id)
+    return Brain(found, Level(scope), reference) if found else None
+
+
+def _shown(context: Context, referent: Referent) -> str:
+    if isinstance(referent, Object):
+        return f"object {referent.document.file_id} of {referent.scope.asset.path}"
+    return context.view.path_of(referent.guid) or f"GUID {referent.guid}"
+
+
+def _unreadable(where: Location, cause: str) -> Finding:
+    message = f"This agent has no BehaviorParameters yet, as its brain cannot be read: {cause}. The reference was kept."
+    remedy = "Restore or repair the brain and run again, or add Behavior Parameters to the agent by hand."
+    return error("brain-unreadable", where, message, remedy)

@@ -1,0 +1,123 @@
+"""The stage that moves values between components. It runs before fields are migrated."""
+
+import re
+from collections.abc import Iterator
+
+from migrator.mlagents.components import AGENT, BEHAVIOR, REQUESTER
+from migrator.planning.asset_edit import Rewrite
+from migrator.planning.component_adder import Wiring
+from migrator.project.context import Context
+from migrator.rules import grid_sensor
+from migrator.rules.brains import no_successor, old_brain
+from migrator.rules.brains.agent_move import AgentMove
+from migrator.rules.brains.old_agent import OldAgent, rule_of_path
+from migrator.rules.brains.sources import scopes_with
+from migrator.unity.as_seen_from import Level, Referent
+from migrator.unity.asset import malformed
+from migrator.unity.hierarchy import Object, Scope
+from migrator.unity.values import BadValueError
+
+_PARAMETERS = re.compile(rb"\n  agentParameters:")
+_OLD_KEY = re.compile(
+    rb"\n  brain: \{|\n    (?:agentCameras|agentRenderTextures|resetOnDone|onDemandDecision|numberOfA)"
+)
+_OLD_OVERRIDE = re.compile(rb"propertyPath: '?(?:brain\s|agentParameters\.(?!maxStep))")
+_NEARBY = 200
+"""Bytes around `agentParameters:` that take in the `brain` before it and the first keys within it."""
+_STRIPPED_GAME_OBJECT = re.compile(rb"!1 &(-?\d{1,20}) stripped")
+_ADDED_SCRIPTS = (BEHAVIOR.guid, REQUESTER.guid)
+_ACADEMY = re.compile(rb"\n  broadcastHub:")
+
+
+def migrate_structure(context: Context, rewrite: Rewrite) -> None:
+    agents = _old_agents(context, rewrite)
+    controlled, wiring, has_moved = _controlled(context, rewrite) if agents else [], Wiring(rewrite), False
+    for agent in agents:
+        old = OldAgent(context, agent, agent.game_object or agent, controlled, wiring.new_ids)
+        try:
+            has_moved |= AgentMove(old, rewrite, wiring).plan()
+        except BadValueError as failure:
+            raise malformed(agent.document.location(), f"in this agent or its overrides, {failure}") from None
+    grid_sensor.apply(context, rewrite)
+    if rewrite.asset.path in context.rewritable:
+        no_successor.report(context, rewrite, has_moved)
+
+
+def _old_agents(context: Context, rewrite: Rewrite) -> list[Object]:
+    """The agents, written in the asset or instanced into it, that have an old key or may be affected by one."""
+    content, is_upgrading = rewrite.asset.content, no_successor.is_leaving(context, "0.14")
+    scopes = list(scopes_with(context.view.project, rewrite, _has_leftover if is_upgrading else _has_unmoved_agent))
+    if _has_old_key(content) or ((scopes or is_upgrading) and _OLD_OVERRIDE.search(content)):
+        scopes.insert(0, rewrite.scope)
+    found = [one for scope in scopes for one in (*_written_in(scope), *_overridden_in(scope))]
+    candidates = dict.fromkeys([*found, *(_beside_added(rewrite) if is_upgrading else ())])
+    return [one for one in candidates if context.identity.layout_of(one.document) is AGENT and one.game_object]
+
+
+def _has_old_key(content: bytes) -> bool:
+    return any(_is_old(content, offset) for offset in _agent_offsets(content))
+
+
+def _has_unmoved_agent(content: bytes) -> bool:
+    """One with an old key, or one without BehaviorParameters, whose brain an instance may still name."""
+    offsets = list(_agent_offsets(content))
+    return bool(offsets) and (
+        any(_is_old(content, offset) for offset in offsets) or len(offsets) > content.count(b"m_BrainParameters:")
+    )
+
+
+def _has_leftover(content: bytes) -> bool:
+    return _has_old_key(content) or b"propertyPath: brain" in content
+
+
+def _agent_offsets(content: bytes) -> Iterator[int]:
+    """`find` takes half the time of a regular expression, and every asset is searched."""
+    offset = -1
+    while (offset := content.find(b"agentParameters", offset + 1)) >= 0:
+        yield offset
+
+
+def _is_old(content: bytes, offset: int) -> bool:
+    return _OLD_KEY.search(content, max(0, offset - _NEARBY), offset + _NEARBY) is not None
+
+
+def _has_academy(content: bytes) -> bool:
+    return _ACADEMY.search(content) is not None
+
+
+def _written_in(scope: Scope) -> list[Object]:
+    asset = scope.asset
+    if "old agents" not in asset.derived:
+        documents = (document for document, _ in asset.matching(_PARAMETERS))
+        asset.derived["old agents"] = [one for one in documents if _OLD_KEY.search(asset.content, one.start, one.end)]
+    return list(map(scope.object, asset.derived["old agents"]))
+
+
+def _overridden_in(scope: Scope) -> list[Object]:
+    instances = (scope.links.instances.get(document.file_id) for document, _ in scope.asset.matching(_OLD_OVERRIDE))
+    found = (
+        scope.find_in(instance, source_id)
+        for instance in filter(None, instances)
+        for source_id, overrides in instance.by_target.items()
+        if any(rule_of_path(override.path) for override in overrides)
+    )
+    return list(filter(None, found))
+
+
+def _beside_added(rewrite: Rewrite) -> Iterator[Object]:
+    """The components of each instance's GameObject to which the asset adds one that a rule also adds."""
+    asset = rewrite.asset
+    stand_ins = set(map(int, _STRIPPED_GAME_OBJECT.findall(asset.content)))
+    added = (offset for script, offset in asset.scripted if script in _ADDED_SCRIPTS) if stand_ins else ()
+    owners = {asset.document_at(offset).reference("m_GameObject").file_id for offset in added}
+    for file_id in sorted(owners & stand_ins):
+        if owner := rewrite.scope.find(file_id):
+            yield from owner.components
+
+
+def _controlled(context: Context, rewrite: Rewrite) -> list[Referent]:
+    if not Level(rewrite.scope).is_scene:
+        return []
+    scopes = [rewrite.scope, *scopes_with(context.view.project, rewrite, _has_academy)]
+    academies = [scope.object(document) for scope in scopes for document, _ in scope.asset.matching(_ACADEMY)]
+    return old_brain.controlled_brains([academy for academy in academies if not academy.is_removed])

@@ -1,0 +1,197 @@
+"""Rule `convert-models`: each referenced model that the target cannot load gets a successor beside it.
+
+A version-3 model has one input for each sensor, so the successor depends on the agent. An instance whose sensors
+split the observations otherwise than its prefab's gets an override, and is written before that prefab: afterwards
+nothing would show any more which old model it had.
+"""
+
+import functools
+from collections import defaultdict
+from dataclasses import dataclass, replace
+
+from migrator.agents.assembly import HEURISTIC_ONLY, Setup
+from migrator.agents.retraining import retraining_finding
+from migrator.convert import ConversionError, Converted, convert
+from migrator.convert.inputs import split_by
+from migrator.findings import Finding, Location, error, note, warning
+from migrator.mlagents.agent_shape import AgentShape
+from migrator.mlagents.model_facts import ModelFacts
+from migrator.models import read_facts
+from migrator.planning.planner import Migration
+from migrator.planning.results import Conversion
+from migrator.rules.convert_models.converted_files import RULE, ConvertedFiles
+from migrator.rules.convert_models.model_users import AgentKey, GraphUse, ModelUsers, OldModel, User
+from migrator.rules.convert_models.relink import Link, Relinks, Site
+
+
+@dataclass(frozen=True)
+class _Successor:
+    model: OldModel
+    converted: Converted
+    use: GraphUse
+
+
+def convert_models(migration: Migration) -> list[Conversion]:
+    """Adds the new files and the relinked assets to an upgrade's migration."""
+    return _Conversions(migration).plan() if migration.context.runs(RULE) else []
+
+
+class _Conversions:
+    def __init__(self, migration: Migration) -> None:
+        self._migration, self._context = migration, migration.context
+        self._found = ModelUsers(self._context, self._context.rewritable - migration.failed.keys())
+        self._users = {user.key: user for user in self._found.users()}
+        self._files = ConvertedFiles(migration)
+        self._relinks = defaultdict[str, Relinks](Relinks)
+        self._outcomes: dict[object, Converted | ConversionError] = {}
+        self._chosen: dict[AgentKey, _Successor | None] = {}
+
+    def plan(self) -> list[Conversion]:
+        for done, user in enumerate(self._users.values()):
+            self._context.progress("Converting models", done, len(self._users))
+            self._choose(user)
+        claimed = {(user.key[0], user.place) for user in self._users.values()}
+        sites = [(path, site) for path, listed in self._found.sites.items() for site in listed]
+        staying = [(path, site) for path, site in sites if self._model_at(site).stays_at(site)]
+        for path, site in sites:
+            if (path, site.place) not in claimed and not self._model_at(site).stays_at(site):
+                self._relink_field(path, site)
+        for path, site in staying:
+            self._convert_unlinked(path, site)
+        self._migration.apply(lambda _, rewrite: self._relinks[rewrite.asset.path].plan(rewrite, RULE), self._relinks)
+        return self._files.conversions
+
+    def _choose(self, user: User) -> _Successor | None:
+        """The model that the agent ends on; None for its old one."""
+        if user.key not in self._chosen:
+            self._chosen[user.key] = self._relink_own(user) if user.place else self._relink_inherited(user)
+        return self._chosen[user.key]
+
+    def _relink_own(self, user: User) -> _Successor | None:
+        successor = self._successor(self._model_of(user), user.setup, user.use, user.where)
+        if successor and user.place:
+            self._relinks[user.key[0]].replaced[user.place] = self._link(user.key[0], successor, user.where)
+        return successor
+
+    def _relink_inherited(self, user: User) -> _Successor | None:
+        source = self._users.get(user.in_sources[0])
+        if source is None:  # its prefab is not rewritten, so the old model stays
+            return None
+        inherited = self._choose(source)
+        is_alike = (_demands(source.setup), source.use) == (_demands(user.setup), user.use)
+        if is_alike or (inherited and inherited.converted.version == 2 and inherited.use == user.use):
+            return inherited
+        own = self._successor(self._model_of(user), user.setup, user.use, user.where)
+        if (own and own.converted.content) != (inherited and inherited.converted.content):
+            path, kept = user.key[0], "Kept the old model, since its prefab's new one does not fit this instance"
+            link = self._link(path, own, user.where) if own else Link(user.setup.model, user.where, kept)
+            self._relinks[path].added[user.instance_id, user.in_sources[0][1]] = link
+            for prefab, _ in user.in_sources:
+                self._migration.needs[prefab].add(path)
+        return own
+
+    def _relink_field(self, path: str, site: Site) -> None:
+        model = self._model_at(site)
+        if successor := self._successor(model, self._taker(path, model), GraphUse(), site.where):
+            self._relinks[path].replaced[site.place] = self._link(path, successor, site.where)
+
+    def _convert_unlinked(self, path: str, site: Site) -> None:
+        """Keeps the policy of a model that only a brain or a TextAsset field names, for a person to assign."""
+        model = self._model_at(site)
+        for use in self._found.uses_at(path, site):
+            if known := self._files.successor_of(model.path, use.scope):
+                self._migration.findings += [_unlinked(site, known)] if site.holder == "script" else []
+                continue
+            setup = None if use.scope else self._taker(path, model)
+            if successor := self._successor(model, setup, use, site.where, is_needed=False):
+                file = self._files.add(model.path, successor.converted, use.scope)
+                self._migration.findings.append(_unlinked(site, file.path))
+
+    def _taker(self, path: str, model: OldModel) -> Setup | None:
+        """A script hands such a model to some agent: one of the same asset, else of the project, if those agree."""
+        candidates = (self._setups[path], set[Setup]().union(*self._setups.values()))
+        takers = next(filter(None, (_takers(model.facts, setups) for setups in candidates)), {})
+        return next(iter(takers.values())) if len(takers) == 1 and None not in takers else None
+
+    @functools.cached_property
+    def _setups(self) -> dict[str, set[Setup]]:
+        return self._found.setups()
+
+    def _model_of(self, user: User) -> OldModel:
+        return self._found.models[user.setup.model.guid]
+
+    def _model_at(self, site: Site) -> OldModel:
+        return self._found.models[site.reference.guid]
+
+    def _successor(
+        self, model: OldModel, setup: Setup | None, use: GraphUse, where: Location, is_needed: bool = True
+    ) -> _Successor | None:
+        context, file = self._context, self._found.file_of(model.path, use.scope)
+        facts = read_facts(file, context.options.use_cache) if use.scope else model.facts
+        shape = _best_shape(setup, model.facts if isinstance(facts, Finding) else facts) if setup else None
+        if shape and (retraining := retraining_finding(model.facts, shape, context.target, where)):
+            if is_needed and not context.options.validate:  # else the agent's own check says so
+                self._migration.findings.append(retraining)
+            return None
+        outcome = self._outcome(model, shape, use)
+        if isinstance(outcome, Converted):
+            return _Successor(model, outcome, use)
+        finding = error("conversion-failed", where, f"{model.path} was not converted: {outcome.reason}.", outcome.help)
+        is_unused = not is_needed or (setup is not None and setup.behavior_type == HEURISTIC_ONLY)
+        self._migration.findings.append(replace(finding, severity="warning") if is_unused else finding)
+        return None
+
+    def _outcome(self, model: OldModel, shape: AgentShape | None, use: GraphUse) -> Converted | ConversionError:
+        project = self._context.view.project
+        if model.path in project.listing.linked and not (project.root / model.path).is_symlink():
+            return ConversionError("it lies outside the project", "Copy it into Assets, refer to that, and run again.")
+        key = (model.path, use, shape and _outline(shape))
+        if key not in self._outcomes:
+            try:
+                self._outcomes[key] = convert(project.root / model.path, self._context.target.release, shape, *use)
+            except ConversionError as refusal:
+                self._outcomes[key] = refusal
+        return self._outcomes[key]
+
+    def _link(self, asset: str, successor: _Successor, where: Location) -> Link:
+        file = self._files.add(successor.model.path, successor.converted, successor.use.scope)
+        self._migration.needs[asset] |= {file.path, f"{file.path}.meta"}
+        return Link(file.reference, where, "Relinked to the converted model")
+
+
+def _unlinked(site: Site, successor: str) -> Finding:
+    if site.holder == "brain":
+        message = f"No agent has this brain's model. It was converted to {successor}, which nothing refers to yet."
+        return note("conversion-unlinked", site.where, message, "To use it, assign it to an agent or call SetModel.")
+    message = f"This field is a TextAsset, which cannot hold the converted model {successor}. It keeps the original."
+    remedy = "Make the field a ModelAsset (before 3.0, an NNModel), and assign the converted model to it."
+    return warning("conversion-unlinked", site.where, message, remedy)
+
+
+def _outline(shape: AgentShape) -> object:
+    """All of an agent's shape that a conversion depends on."""
+    return tuple((sensor.kind, sensor.shape, sensor.name_is_known) for sensor in shape.sensors), shape.actions
+
+
+def _demands(setup: Setup) -> list[object]:
+    return [shape and _outline(shape) for shape in (setup.shape, setup.presumed_shape)]
+
+
+def _best_shape(setup: Setup, facts: ModelFacts) -> AgentShape | None:
+    presumed = setup.presumed_shape
+    return presumed if presumed and split_by(facts.observations, presumed) else setup.shape
+
+
+def _takers(facts: ModelFacts, setups: set[Setup]) -> dict[object, Setup]:
+    """An agent for each split of the observations among those that may run the model; None for an untold split."""
+    takers: dict[object, Setup] = {}
+    for setup in sorted(setups, key=repr):
+        shape = _best_shape(setup, facts)
+        if shape and (shape.actions.continuous, sum(shape.actions.branches)) == (
+            facts.continuous_size,
+            facts.discrete_size,
+        ):
+            split = split_by(facts.observations, shape)
+            if split or any(sensor.shape is None for sensor in shape.sensors):
+                takers.setdefault(split, setup)
+    return takers

@@ -1,0 +1,111 @@
+"""The .onnx files that an upgrade adds beside old models. Names and GUIDs are derived, so any run gives the same."""
+
+import hashlib
+import itertools
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from migrator.convert import Converted, meta_file
+from migrator.findings import Location, warning
+from migrator.mlagents.model_meta import main_object_ids
+from migrator.planning.planner import Migration
+from migrator.planning.results import Change, Conversion
+from migrator.unity.asset import AssetError
+from migrator.unity.values import Reference
+
+RULE = "convert-models"
+_IMPORTED_ASSET = 3
+
+
+@dataclass(frozen=True)
+class NewFile:
+    path: str
+    reference: Reference
+
+
+class ConvertedFiles:
+    def __init__(self, migration: Migration) -> None:
+        self._migration, self._project = migration, migration.context.view.project
+        self._taken = {path.removesuffix(".meta").casefold() for path in self._project.files}
+        self._files: dict[tuple[str, bytes], NewFile] = {}
+        self.conversions: list[Conversion] = []
+
+    def add(self, source: str, converted: Converted, brain: str | None) -> NewFile:
+        """The file with this content: one that an earlier run wrote, or a new one. No other file is overwritten."""
+        key = (source, converted.content)
+        if key not in self._files:
+            file = self._files[key] = self._place(source, converted, brain)
+            self.conversions.append(
+                Conversion(source, file.path, converted.version, converted.largest_difference, converted.steps)
+            )
+            if converted.assumption:
+                message = (
+                    f"This recurrent model takes one input for each sensor. It assumes that {converted.assumption}."
+                )
+                remedy = "If that is not so, declare the sensors in migrate.toml and refer to the old model again."
+                self._migration.findings.append(warning("conversion-assumed", Location(file.path), message, remedy))
+        return self._files[key]
+
+    def successor_of(self, source: str, brain: str | None) -> str | None:
+        """A file that this run or an earlier one made of the model, for whichever agent."""
+        stem, project = _stem(source, brain), self._project
+        planned = (file.path for (old, _), file in self._files.items() if old == source)
+        earlier = (path for path in project.with_suffix(".onnx") if path.startswith(stem))
+        made = itertools.chain(planned, (path for path in earlier if self._is_made_of(source, path)))
+        return next((path for path in made if re.fullmatch(r"(-v\d(-\d+)?)?\.onnx", path.removeprefix(stem))), None)
+
+    def _is_made_of(self, source: str, path: str) -> bool:
+        try:
+            return self._project.guid_of(path) == next(self._guids(source, self._project.read(path)))
+        except AssetError:
+            return False
+
+    def _place(self, source: str, converted: Converted, brain: str | None) -> NewFile:
+        project = self._project
+        guid = next(guid for guid in self._guids(source, converted.content) if self._is_usable(guid, converted))
+        path = project.path_of(guid) or next(filter(self._is_free, _names(source, converted.version, brain)))
+        self._taken.add(path.casefold())
+        meta = f"{path}.meta"
+        if meta not in project.files:
+            self._write(
+                meta, meta_file(guid, self._migration.context.target.release), "Added the .meta of a converted model"
+            )
+        if path not in project.files:
+            self._write(path, converted.content, f"Added a converted model of version {converted.version}")
+            self._migration.needs[path].add(meta)  # else Unity could give the model a GUID of its own
+        file_id = main_object_ids(self._migration.context.view.read(meta))[0]
+        return NewFile(path, Reference(file_id, guid, _IMPORTED_ASSET))
+
+    def _guids(self, source: str, content: bytes) -> Iterator[str]:
+        for attempt in itertools.count():
+            seed = f"{self._project.guid_of(source)} {attempt} ".encode()
+            yield hashlib.sha256(seed + content).hexdigest()[:32]
+
+    def _is_usable(self, guid: str, converted: Converted) -> bool:
+        """Not once the user has put another model into the file that has it."""
+        path = self._project.path_of(guid)
+        try:
+            return path not in self._project.files or self._project.read(path) == converted.content
+        except AssetError:
+            return False
+
+    def _is_free(self, path: str) -> bool:
+        return path.casefold() not in self._taken and not (self._project.root / path).exists()
+
+    def _write(self, path: str, content: bytes, message: str) -> None:
+        self._migration.add_file(path, content)
+        self._migration.changes.append(Change(path, 1, RULE, message))
+
+
+def _stem(source: str, brain: str | None) -> str:
+    stem = str(PurePosixPath(source).with_suffix(""))
+    return stem + "-" + re.sub(r"\W+", "-", brain).strip("-") if brain else stem
+
+
+def _names(source: str, version: int, brain: str | None) -> Iterator[str]:
+    stem = _stem(source, brain)
+    yield f"{stem}.onnx"
+    yield f"{stem}-v{version}.onnx"
+    yield from (f"{stem}-v{version}-{number}.onnx" for number in itertools.count(2))

@@ -1,0 +1,149 @@
+"""Which old models an upgrade has to replace, and the agents and fields that use them."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from migrator.agents import AssembledAgent, Assembler
+from migrator.agents.assembly import Setup
+from migrator.findings import Finding, Location
+from migrator.mlagents.generations import refusal
+from migrator.mlagents.model_facts import ModelFacts
+from migrator.models import ModelFile, examine, read_facts
+from migrator.project.context import Context
+from migrator.rules.brains.old_brain import Brain, renamed_nodes
+from migrator.rules.convert_models.relink import Place, Site, sites_in
+from migrator.unity.as_seen_from import Level
+from migrator.unity.asset import AssetError
+from migrator.unity.hierarchy import Object, Scope
+from migrator.unity.values import BadValueError, Block, Reference
+
+_BRAIN = re.compile(rb"\n  CoreBrains:")
+
+AgentKey = tuple[str, int]
+"""An asset, and the ID by which it knows a BehaviorParameters."""
+
+
+@dataclass(frozen=True)
+class OldModel:
+    path: str
+    facts: ModelFacts
+
+    def stays_at(self, site: Site) -> bool:
+        """A later run may have to read a brain again, and a script holds a .bytes file as a TextAsset."""
+        return site.holder == "brain" or (site.holder == "script" and self.path.lower().endswith(".bytes"))
+
+
+class GraphUse(NamedTuple):
+    """How a Brain of up to 0.5 read its TensorFlow graph."""
+
+    scope: str | None = None
+    """Only where the graph holds several brains, or their names do not show it."""
+    renamed: tuple[tuple[str, str], ...] = ()
+
+
+@dataclass(frozen=True)
+class User:
+    """An agent of one asset. That asset either sets its model at `place`, or has it from a prefab."""
+
+    key: AgentKey
+    setup: Setup
+    where: Location
+    use: GraphUse
+    place: Place | None
+    instance_id: int
+    in_sources: tuple[AgentKey, ...]
+    """The same agent in each prefab that it comes through, the nearest first."""
+
+
+class ModelUsers:
+    """Looks only into `assets`; one that cannot be read has a finding of its own and is passed over."""
+
+    def __init__(self, context: Context, assets: Iterable[str]) -> None:
+        self._context, self._project = context, context.view.project
+        self._assets, self._assembler = sorted(assets), Assembler(context)
+        guids = {self._project.guid_of(path) for path in self._project.with_suffix(".nn", ".onnx", ".bytes")}
+        models = {guid: path for guid in guids if guid and (path := self._project.path_of(guid))}
+        self._dependents = sorted(self._project.dependents(models.values(), self._project.assets) & {*self._assets})
+        sites = {path: self._sites(path, models) for path in self._dependents}
+        used = sorted({site.reference.guid for listed in sites.values() for site in listed})
+        agents = {site.reference.guid for listed in sites.values() for site in listed if site.holder == "agent"}
+        self.models = {guid: old for guid in used if (old := self._if_old(models[guid], guid in agents))}
+        """By GUID."""
+        self.sites = {path: [s for s in listed if s.reference.guid in self.models] for path, listed in sites.items()}
+
+    def users(self) -> Iterator[User]:
+        for path in self._dependents if self.models else ():
+            yield from (self._user(path, one) for one in self._agents(path) if one.setup.model.guid in self.models)
+
+    def setups(self) -> dict[str, set[Setup]]:
+        """Every agent of every asset, whichever model it has."""
+        return {path: {agent.setup for agent in self._agents(path)} for path in self._assets}
+
+    def file_of(self, path: str, brain: str | None = None) -> ModelFile:
+        return ModelFile(path, self._project.root / path, brain or "")
+
+    def _sites(self, path: str, models: dict[str, str]) -> list[Site]:
+        try:
+            return list(sites_in(self._context.view.asset(path), models))
+        except (AssetError, BadValueError):
+            return []
+
+    def _if_old(self, path: str, is_agents: bool) -> OldModel | None:
+        """A TensorFlow graph with no standard action is a policy if an agent has it: its brain named the nodes."""
+        file, release, use_cache = self.file_of(path), self._context.target.release, self._context.options.use_cache
+        facts = read_facts(file, use_cache)
+        if isinstance(facts, Finding) or facts.generation == "G3":
+            return None
+        if not facts.generation and not (is_agents and facts.format == "tensorflow"):
+            return None
+        if refused := refusal(facts, release):
+            return OldModel(path, facts) if refused.is_too_old else None
+        findings = examine(file, release, (), use_cache=use_cache, is_policy=True).findings
+        is_refused = any(finding.code == "engine-unsupported" and finding.severity == "error" for finding in findings)
+        return OldModel(path, facts) if is_refused else None
+
+    def _agents(self, path: str) -> list[AssembledAgent]:
+        view = self._context.view
+        try:
+            return list(self._assembler.agents(Scope(view, view.asset(path))))
+        except (AssetError, BadValueError):
+            return []
+
+    def _user(self, path: str, agent: AssembledAgent) -> User:
+        component, place = agent.component, None
+        if overrides := component.overrides_of("m_Model"):
+            scope, last = overrides[-1]
+            place = None if scope.parent else Place(last.instance.file_id, override=last.index)
+        elif not component.scope.parent:
+            place = Place(component.document.file_id, ("m_Model",))
+        own, *in_sources = [(scope.asset.path, file_id) for scope, file_id in reversed(component.ids)]
+        where = agent.set_at["m_Model"] if place else agent.where
+        return User(own, agent.setup, where, self._use(agent), place, agent.file_id, tuple(in_sources))
+
+    def _use(self, agent: AssembledAgent) -> GraphUse:
+        setup, facts = agent.setup, self.models[agent.setup.model.guid].facts
+        for brain in _brains_around(agent.component) if facts.format == "tensorflow" else ():
+            if (brain.name, brain.model.guid) == (setup.behavior, setup.model.guid):
+                cores = (core.document.fields for core in brain.cores)
+                return _use_by(next((fields for fields in cores if "graphModel" in fields), Block()), facts)
+        return GraphUse(setup.behavior if facts.scopes[1:] and setup.behavior in facts.scopes else None)
+
+    def uses_at(self, path: str, site: Site) -> list[GraphUse]:
+        """Each policy in a model that no agent needs to have."""
+        facts, holder = self.models[site.reference.guid].facts, self._context.view.asset(path).get(site.place.file_id)
+        use = _use_by(holder.fields, facts) if holder and site.holder == "brain" else GraphUse()
+        return [GraphUse(scope) for scope in facts.scopes] if facts.scopes[1:] and not use.renamed else [use]
+
+
+def _use_by(core: Block, facts: ModelFacts) -> GraphUse:
+    renamed = renamed_nodes(core)
+    return GraphUse(str(core.get("graphScope", "")) if renamed or facts.scopes[1:] else None, renamed)
+
+
+def _brains_around(component: Object) -> Iterator[Brain]:
+    """The Brain components of up to 0.5 in the files that hold the agent. An upgrade leaves them in place."""
+    for scope in component.scope.chain():
+        for document, _ in scope.asset.matching(_BRAIN):
+            yield Brain(scope.object(document), Level(scope.outermost), Reference())

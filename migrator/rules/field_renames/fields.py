@@ -1,0 +1,129 @@
+"""Brings a component to the target's layout: renamed, new and removed fields. A key that no release had is kept."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from migrator.findings import note, warning
+from migrator.mlagents.components import BRAIN_PARAMETERS, BY_GUID
+from migrator.mlagents.layouts import Field, Layout, default_of, is_in, name_in
+from migrator.mlagents.on_deserialize import SIZES, SPACE, SPEC, SPEC_FLAG, has_spec, old_fields, spec_actions
+from migrator.mlagents.releases import first_release_with
+from migrator.planning.component_edit import Component
+from migrator.rules.field_renames.kept_behaviour import value_that_keeps_behaviour
+from migrator.unity.intact import truncated
+from migrator.unity.values import Block, as_block, as_reference
+
+RULE = "field-renames"
+
+
+def apply(component: Component) -> None:
+    layout, script = component.layout, as_reference(component.fields.get("m_Script"))
+    if script.guid == layout.former_guid and script.guid in BY_GUID:
+        component.fields["m_Script"] = script._replace(guid=layout.guid).as_value()
+        component.changed(RULE, f"Pointed {layout.name} at its script's new GUID", "m_Script")
+    if not component.document.text.endswith("\n"):
+        _require_last_fields(component)
+    _conform(component, component.fields, layout, ())
+    if component.fields != component.document.script_fields:
+        _put_in_order(component)
+
+
+def _put_in_order(component: Component) -> None:
+    """Builds from between two releases wrote some fields in other places. Keys of no layout keep theirs."""
+    block, own = component.fields, component.own_fields
+    wanted = [key for known in component.layout.fields if (key := known.key_in(block)) and key not in own]
+    if wanted != [key for key in block if key in wanted]:
+        next_key = iter(wanted).__next__
+        entries = [(moved := next_key() if key in wanted else key, block[moved]) for key in block]
+        block.clear()
+        block.update(entries)
+
+
+def _conform(component: Component, block: Block, layout: Layout, parents: tuple[str, ...]) -> None:
+    own = () if parents else component.own_fields
+    for known in layout.fields:
+        key = known.key_in(block)
+        if key in own:
+            continue
+        if key is None:
+            # The action spec is a rule of its own, which can be skipped.
+            if is_in(known, component.release) and not (layout is BRAIN_PARAMETERS and known.name in (SPEC, SPEC_FLAG)):
+                _add(component, block, layout, known, parents)
+        elif known.removed_in:
+            _remove(component, block, known, parents)
+        elif known.inner:
+            block[key] = as_block(block[key])
+            _conform(component, block[key], known.inner, (*parents, key))
+        elif known.was:
+            _rename(component, block, known, key, parents)
+
+
+def _add(component: Component, block: Block, layout: Layout, known: Field, parents: tuple[str, ...]) -> None:
+    name = name_in(known, component.release)
+    if known.inner:
+        component.insert(block, layout, known, Block())
+        _conform(component, block[name], known.inner, (*parents, name))
+        return
+    value: Any = default_of(known, component.release)
+    reason = "with its default"
+    if layout is BRAIN_PARAMETERS and known.name in (SIZES, SPACE) and has_spec(block):
+        value, reason = old_fields(spec_actions(block))[known.name], "from m_ActionSpec"
+    elif (kept := value_that_keeps_behaviour(component, known)) not in (None, value):
+        value, reason = kept, f"as {kept}, since its default would change behaviour"
+    component.insert(block, layout, known, value)
+    component.changed(RULE, f"Added {name} {reason}", *parents)
+
+
+def _require_last_fields(component: Component) -> None:
+    """Unity ends each file with a line ending. Without one, a missing field may have been cut off."""
+    layout, written = component.layout, component.document.script_fields
+    saved_with = max(map(first_release_with, (layout.since, *_introductions(layout, written))))
+    for known in layout.fields:
+        key = known.key_in(written)
+        is_missing = key is None or (key == next(reversed(written)) and written[key] == "" != known.default)
+        if is_missing and is_in(known, saved_with) and not known.removed_in:
+            raise truncated(component.document.asset, f"it ends before the {known.name} of its last component")
+
+
+def _introductions(layout: Layout, block: Block) -> Iterator[str]:
+    for known in layout.fields:
+        yield from (since for name, since in known.introductions if name in block)
+        if known.inner and isinstance(inner := block.get(known.name), Block):
+            yield from _introductions(known.inner, inner)
+
+
+def _remove(component: Component, block: Block, known: Field, parents: tuple[str, ...]) -> None:
+    value = block.pop(known.name)
+    component.changed(
+        RULE, f"Removed {known.name}, which ML-Agents dropped in {known.removed_in}", *parents, known.name
+    )
+    if value != known.default:
+        message = f"{component.layout.name}.{known.name} was {value}. It has no successor from {known.removed_in} on."
+        component.rewrite.findings.append(note("no-successor", component.at(known.name), message, _ADVICE[known.name]))
+
+
+def _rename(component: Component, block: Block, known: Field, key: str, parents: tuple[str, ...]) -> None:
+    wanted = name_in(known, component.release)
+    if known.names.index(key) < known.names.index(wanted):
+        block.rename(key, wanted)
+        lost = ", which Unity would not have carried over" if known.forgotten else ""
+        component.changed(RULE, f"Renamed {key} to {wanted}{lost}", *parents, key)
+        if known.forgotten:
+            component.rewrite.retires.add(key)
+    elif component.document.script in BY_GUID:  # in a subclass, the older name may be the user's own field
+        for older in known.names[: known.names.index(key)]:
+            if block.get(older, block[key]) != block[key]:
+                message = f"Both {older} and its new name {key} are set, to different values. Unity reads {key}."
+                remedy = "Check that the new field holds what you want, then delete the old line."
+                component.rewrite.findings.append(
+                    warning("field-conflict", component.at(*parents, older), message, remedy)
+                )
+
+
+_TEXTURE_SIZE = "The render texture's own size counts now. Check that it is the same."
+_ADVICE = {
+    "offsetStep": "All agents now decide on the same step. From 3.0, DecisionStep gives each a fixed offset.",
+    "useWorldPositions": "Nothing to do: it only changed how the editor draws the rays.",
+    "width": _TEXTURE_SIZE,
+    "height": _TEXTURE_SIZE,
+}

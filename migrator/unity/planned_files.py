@@ -1,0 +1,67 @@
+"""A project's files as they are, or as a plan would leave them."""
+
+import re
+from collections import OrderedDict
+from collections.abc import Mapping
+from functools import cached_property
+
+from migrator.unity.asset import Asset, AssetError
+from migrator.unity.intact import require_text
+from migrator.unity.project import Project
+from migrator.unity.spool import Stored
+
+_KEPT_BYTES = 24 << 20
+
+
+class View:
+    """With `as_read`, locations in planned files point into that view's files, which are those on disk."""
+
+    def __init__(self, project: Project, planned: Mapping[str, Stored] = {}, as_read: "View | None" = None) -> None:
+        self.project, self.planned, self._as_read = project, dict(planned), as_read
+        self._recent: OrderedDict[str, Asset] = OrderedDict()
+        self._recent_bytes = 0
+        self._intact: set[str] = set()
+
+    def exists(self, path: str) -> bool:
+        return path in self.planned or path in self.project.files
+
+    def read(self, path: str) -> bytes:
+        return self.planned[path]() if path in self.planned else self.project.read(path)
+
+    def path_of(self, guid: str) -> str | None:
+        """The file that a `.meta` gives this GUID. The file itself may be missing."""
+        return self._planned_guids.get(guid) or self.project.path_of(guid)
+
+    def asset(self, path: str) -> Asset:
+        """Raises `AssetError` for a file that is not whole Unity text."""
+        if self._as_read and path not in self.planned:
+            return self._as_read.asset(path)
+        if path in self._recent:
+            self._recent.move_to_end(path)
+            return self._recent[path]
+        asset = Asset(path, self.read(path), self._as_read.asset(path) if self._as_read else None)
+        if path not in self.planned and path not in self._intact:
+            require_text(asset)
+            self._intact.add(path)
+        self._recent[path] = asset
+        self._recent_bytes += len(asset.content)
+        keeps_all = not self.planned and self.project.fits_in_memory
+        while not keeps_all and self._recent_bytes > _KEPT_BYTES and len(self._recent) > 1:
+            self._recent_bytes -= len(self._recent.popitem(last=False)[1].content)
+        return asset
+
+    def readable_asset(self, guid: str) -> Asset | None:
+        """The prefab, scene or `.asset` with this GUID, if it is there and can be read."""
+        path = self.path_of(guid)
+        if path is None or not self.exists(path):
+            return None
+        try:
+            return self.asset(path)
+        except AssetError:
+            return None
+
+    @cached_property
+    def _planned_guids(self) -> dict[str, str]:
+        metas = (path for path in self.planned if path.endswith(".meta"))
+        found = ((re.search(rb"guid: (\w{32})", self.read(meta)), meta) for meta in metas)
+        return {guid[1].decode(): meta.removesuffix(".meta") for guid, meta in found if guid}

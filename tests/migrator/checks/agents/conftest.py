@@ -1,8 +1,0 @@
-import pytest
-
-from tests.migrator.checks.agents.walkers import Walkers
-
-
-@pytest.fixture
-def project(tmp_path):
-    return Walkers(tmp_path)

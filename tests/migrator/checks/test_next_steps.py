@@ -1,0 +1,34 @@
+from migrator.checks.next_steps import next_steps
+from migrator.findings import Finding
+
+
+def test_steps_follow_the_order_of_the_work_and_leave_notes_out():
+    findings = [
+        Finding("retrain-needed", "error", "Assets/Grid.prefab", 1, "", ""),
+        Finding("api-removed", "warning", "Assets/A.cs", 1, "", ""),
+        Finding("api-removed", "warning", "Assets/B.cs", 1, "", ""),
+        Finding("duplicate-guid", "error", "Assets/C.meta", 1, "", ""),
+        Finding("editor-unknown", "note", "ProjectVersion.txt", 1, "", ""),
+        Finding("editor-too-old", "warning", "ProjectVersion.txt", 1, "", "Open the project in Unity {6}."),
+    ]
+    assert next_steps(findings)[:-1] == [
+        "Open the project in Unity {6}.",
+        "Change the uses of removed APIs in 2 files; until then the scripts do not compile.",
+        "Retrain the policies that cannot be kept: see retrain-needed in Assets/Grid.prefab.",
+        "Fix the other errors in Assets/C.meta (duplicate-guid).",
+    ]
+
+
+def test_a_clean_upgrade_leaves_only_the_look_in_unity():
+    assert len(next_steps([])) == 1
+
+
+def test_a_file_that_keeps_old_values_is_repaired_before_the_package_moves():
+    findings = [
+        Finding("package-manual-step", "warning", "Assets/Academy.cs", 1, "", "Delete the SDK."),
+        Finding("brain-unreadable", "error", "Assets/A.prefab", 1, "", ""),
+    ]
+    assert next_steps(findings)[:-1] == [
+        "Before Unity saves anything, repair Assets/A.prefab (brain-unreadable) and run the upgrade again.",
+        "Delete the SDK.",
+    ]

@@ -1,0 +1,136 @@
+import pytest
+
+from migrator.checks.scripts import api_findings
+from migrator.csharp.uses import read_scripts
+from migrator.mlagents.releases import release
+
+
+@pytest.fixture
+def scan(tmp_path):
+    def findings(files, origin="0.13", to="4.0.0"):
+        files = {"Assets/A.cs": files} if isinstance(files, str) else files
+        for path, text in files.items():
+            (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / path).write_bytes(text if isinstance(text, bytes) else text.encode())
+        sources = read_scripts(tmp_path, list(files))
+        return sources.findings + api_findings(sources.own, origin and release(origin), release(to))
+
+    return findings
+
+
+def uses(findings):
+    return [(finding.line, finding.message.split("`")[1]) for finding in findings]
+
+
+OLD_AGENT = """using MLAgents;
+public class Runner : Agent {
+    public override void CollectObservations() {
+        AddVectorObs(1f); /* AddVectorObs(2f);
+        */ Debug.Log($"Done() at {GetStepCount()}" + @"AgentReset
+        ""Done()"" " + '"');
+    }
+    public override void AgentAction(float[] action) { // Done();
+        if (agentParameters.maxStep > 0) { Done(); }
+    }
+}"""
+
+
+@pytest.mark.parametrize("saved", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")])
+def test_uses_are_listed_by_line_but_not_in_comments_or_strings(scan, saved):
+    assert uses(scan(saved(OLD_AGENT))) == [
+        (1, "MLAgents"),
+        (3, "CollectObservations()"),
+        (4, "AddVectorObs"),
+        (5, "GetStepCount"),
+        (8, "AgentAction"),
+        (9, "Done"),
+        (9, "maxStep"),
+    ]
+
+
+@pytest.mark.parametrize(("to", "advice"), [("1.0.8", "float[] vectorAction"), ("2.0.1", "ActionBuffers")])
+def test_the_replacement_is_the_targets(scan, to, advice):
+    assert advice in next(finding.help for finding in scan(OLD_AGENT, to=to) if finding.line == 8)
+
+
+def test_a_member_is_followed_through_the_users_classes_and_variables(scan):
+    files = {
+        "Assets/Base.cs": "class Base : Unity.MLAgents.Agent { protected CameraSensorComponent eye; }",
+        "Assets/Car.cs": "class Car : Base, IThing {\n int F() => eye.width + maxStep; }",
+        "Assets/Goal.cs": "class Goal { Car[] cars; void F() {\n cars[0].Done();\n GetComponent<Car>()?.Done(); } }",
+    }
+    found = scan(files)
+    assert uses(found) == [(2, "maxStep"), (2, "width"), (2, "Done"), (3, "Done")]
+    assert found[1].help == "Use Width."
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "class Job : MonoBehaviour { int maxStep; void Done() {} void F() { Done(); } }",
+        "class A : Agent { Texture t; Job job; void F() { job.Done(); var w = t.width + Screen.height; } }",
+        "class A : Agent { int maxStep; void Done() {} void F() { Done(); maxStep++; } }",
+        "class A : Agent { class Inner { void F() { Done(); } } }",
+        "class Agent {} class A : Agent { void F() { Done(); } }",
+        "class Brain {} class A { Brain mind; void F() { Monitor.Enter(this); } }",
+        "class A : Agent { void F(int[,,] grid) { grid[0, 1, 2] = Academy.Instance.StepCount; } }",
+    ],
+)
+def test_look_alikes_are_left_alone(scan, code):
+    assert scan(f"using Unity.MLAgents;\n{code}") == []
+
+
+@pytest.mark.parametrize(("origin", "lines"), [("2.0.1", [2, 3]), (None, [2, 3]), ("3.0.0", [])])
+def test_a_change_that_still_compiles_is_listed_only_on_the_way_across(scan, origin, lines):
+    code = """using Unity.MLAgents.Sensors; class Eye : ISensor {
+        ObservationSpec Spec() => ObservationSpec.Visual(8, 8, 3);
+        int Write(ObservationWriter writer) { writer[y, x, c] = 1; } }"""
+    assert [(finding.code, finding.line) for finding in scan(code, origin)] == [("api-changed", line) for line in lines]
+
+
+def test_a_reward_after_the_end_of_an_episode(scan):
+    code = "class A : Agent { void F() { AddReward(1); EndEpisode(); }\n void G() { EndEpisode(); AddReward(1); } }"
+    assert uses(scan(code)) == [(2, "EndEpisode")]
+
+
+def test_what_the_target_still_has_is_not_listed(scan):
+    code = "using Unity.Barracuda; class A : Agent { NNModel m; public override void OnActionReceived(float[] a) {} }"
+    assert scan(code, "1.0.8", "1.9.1") == []
+    assert len(scan(code, "1.0.8", "3.0.0")) == 3
+
+
+def test_assembly_references(scan):
+    found = scan({"Assets/Game.asmdef": '{"references": [\n"Unity.ML-Agents",\n"Unity.Barracuda"]}'})
+    assert [(finding.line, finding.help) for finding in found] == [(3, "Refer to the assembly Unity.InferenceEngine.")]
+
+
+def test_a_vendored_sdk_is_not_searched_but_the_users_scripts_inside_it_are(scan):
+    files = {
+        "Assets/SDK/Scripts/Academy.cs": "using Barracuda; namespace MLAgents { class Academy {} }",
+        "Assets/SDK/Scripts/Agent.cs": "namespace MLAgents { class Agent { void Done() {} } }",
+        "Assets/SDK/Editor/Drawer.cs": "using MLAgents;",
+        "Assets/SDK/Scripts/Mine.cs": "class Mine : Agent { void F() { Done(); } }",
+    }
+    assert [finding.path for finding in scan(files)] == ["Assets/SDK/Scripts/Mine.cs"]
+
+
+def test_a_script_that_cannot_be_searched_is_named(scan):
+    assert [finding.code for finding in scan({"Assets/A.cs": OLD_AGENT.encode("utf-16")})] == ["script-unreadable"]
+
+
+def test_a_parameter_or_an_overload_hides_the_sdks_member_only_where_it_applies(scan):
+    code = """class Arm : Agent {
+        void GiveBrain(object brain, int speed) { Use(brain); base.GiveBrain(null); }
+        void Grab() { var maxStep = 3; if (brain != null) { GiveBrain(null, maxStep); } }
+    }"""
+    assert uses(scan(code)) == [(2, "GiveBrain"), (3, "brain")]
+
+
+def test_a_reward_after_done_is_named_beside_the_rename(scan):
+    findings = scan("class Runner : Agent { void Fall() { Done(); SetReward(-1f); } }")
+    assert [finding.code for finding in findings] == ["api-removed", "api-changed"]
+
+
+def test_a_decision_script_and_a_search_for_the_academy_are_named(scan):
+    code = "using Unity.MLAgents;\nclass Rule : Decision {\nobject a = FindObjectOfType(typeof(Academy));\n}"
+    assert uses(scan(code)) == [(2, "Decision"), (3, "Academy")]

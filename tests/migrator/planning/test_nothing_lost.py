@@ -1,0 +1,127 @@
+"""After each fault, running the command again gives the same bytes as an undisturbed run."""
+
+import errno
+import itertools
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from migrator.commands.migrate import main
+from tests.migrator.faults import KILLED, seen_by_unity, snapshot
+from tests.migrator.walker_project import PREFAB, SCENE, walker_project
+
+
+def migrate(*arguments):
+    return CliRunner().invoke(main, [*map(str, arguments), "--no-validate"])
+
+
+def start(root, preparation="pass"):
+    program = f"import sys; from tests.migrator.faults import *; {preparation}; "
+    program += "from migrator.commands.migrate import main; main()"
+    command = [sys.executable, "-c", program, root.resolve(), "--no-validate"]
+    return subprocess.Popen(command, cwd=Path(__file__).parents[3], stdout=subprocess.DEVNULL)
+
+
+@pytest.fixture
+def root(tmp_path):
+    return walker_project(tmp_path / "project")
+
+
+@pytest.fixture(scope="module")
+def undisturbed(tmp_path_factory):
+    root = walker_project(tmp_path_factory.mktemp("undisturbed"))
+    assert migrate(root).exit_code == 0
+    files = snapshot(root)
+    assert b"m_ActionSpec.m_NumContinuousActions\n      value: 5" in files[SCENE]
+    assert b"MaxStep\n      value: 250" in files[SCENE]
+    return files
+
+
+def test_a_kill_at_any_point(tmp_path, undisturbed):
+    reached = set()
+    for step in itertools.count():
+        root = walker_project(tmp_path / str(step))
+        before = snapshot(root)
+        status = start(root, f"die_at({step}, sys.argv[1])").wait()
+        if status != KILLED:
+            break
+        left = seen_by_unity(snapshot(root))
+        assert all(content in (before[path], undisturbed[path]) for path, content in left.items())
+        reached.add(tuple(path for path in (SCENE, PREFAB) if left[path] != before[path]))
+        assert migrate(root).exit_code == 0
+        assert snapshot(root) == undisturbed
+    assert (status, reached) == (0, {(), (SCENE,), (SCENE, PREFAB)})
+
+
+def test_an_upgrade_that_stops_between_any_two_files(tmp_path, monkeypatch):
+    root = walker_project(tmp_path / "project", "1.0.8", "continuous.nn").resolve()
+    stopped, replace = [], Path.replace
+
+    def copy_and_replace(staged, target):
+        if target.is_relative_to(root):
+            stopped.append(shutil.copytree(root, tmp_path / str(len(stopped))))
+        return replace(staged, target)
+
+    monkeypatch.setattr(Path, "replace", copy_and_replace)
+    assert migrate(root, "--to", "4.0.0").exit_code == 0
+    assert len(stopped) == 5  # the model and its .meta, the scene, the prefab, the manifest
+    for copy in stopped:
+        assert migrate(copy, "--to", "4.0.0").exit_code == 0
+        assert snapshot(copy) == snapshot(root)
+
+
+def test_a_full_disk(root, undisturbed, monkeypatch):
+    def no_room(_descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    before = snapshot(root)
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", no_room)
+        result = migrate(root)
+    assert (result.exit_code, snapshot(root)) == (2, before)
+    assert "Free some disk space" in result.stdout
+    migrate(root)
+    assert snapshot(root) == undisturbed
+
+
+@pytest.mark.parametrize("locked", [SCENE, PREFAB])
+def test_a_read_only_file(root, undisturbed, locked):
+    before = snapshot(root)
+    (root / locked).chmod(0o444)
+    assert migrate(root / PREFAB).exit_code == 2
+    assert snapshot(root)[PREFAB] == before[PREFAB]
+    (root / locked).chmod(0o644)
+    assert migrate(root).exit_code == 0
+    assert snapshot(root) == undisturbed
+
+
+def test_two_runs_at_once(root, undisturbed):
+    assert 0 in [run.wait() for run in [start(root), start(root)]]
+    assert snapshot(root) == undisturbed
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs symbolic links")
+def test_links_that_loop_or_leave_the_project(root, undisturbed, tmp_path):
+    outside = walker_project(tmp_path / "outside")
+    for file in [outside / SCENE, *outside.rglob("*.meta")]:
+        file.unlink()
+    before = snapshot(outside)
+    links = {"Loop": ".", "Self.prefab": "Self.prefab", "Shared": outside / "Assets", "Far.prefab": outside / PREFAB}
+    for name, target in links.items():
+        (root / "Assets" / name).symlink_to(target)
+    assert "Assets/Far.prefab" in migrate(root).stdout
+    for name in links:
+        (root / "Assets" / name).unlink()
+    assert (snapshot(root), snapshot(outside)) == (undisturbed, before)
+
+
+def test_an_open_editor_is_warned_of(root):
+    (root / "Temp").mkdir()
+    (root / "Temp/UnityLockfile").touch()
+    assert "Unity editor" not in migrate(root, "--check").stderr
+    assert "Unity editor seems to have this project open" in migrate(root, "--format", "json").stderr

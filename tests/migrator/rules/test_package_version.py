@@ -1,0 +1,163 @@
+import json
+
+import pytest
+
+from migrator.checks.upgrade import finish_upgrade
+from migrator.mlagents.releases import release
+from migrator.planning.results import FileWrite, Plan
+from migrator.rules.package_version import LOCK, MANIFEST
+
+OLD_MANIFEST = """{
+    "dependencies" : {
+        "com.unity.barracuda": "1.3.1-preview",
+        "com.unity.ml-agents":  "1.8.1-preview",
+        "com.studio.café": "file:../café",
+        "com.unity.ml-agents.extensions": "file:../extensions"
+    },
+    "testables": ["com.unity.ml-agents"]
+}"""
+NEW_MANIFEST = """{
+    "dependencies" : {
+        "com.unity.ml-agents":  "4.0.0",
+        "com.studio.café": "file:../café"
+    },
+    "testables": ["com.unity.ml-agents"]
+}"""
+
+
+def lock_of(entries):
+    return json.dumps({"dependencies": entries}, indent=2) + "\n"
+
+
+def entry(version, depth=0, needs=None):
+    return {"version": version, "depth": depth, "source": "registry", "dependencies": needs or {}}
+
+
+OLD_LOCK = lock_of(
+    {
+        "com.unity.barracuda": entry("1.3.1-preview"),
+        "com.unity.burst": entry("1.3.4", 1),
+        "com.unity.ml-agents": entry("1.8.1-preview", needs={"com.unity.barracuda": "1.3.1-preview"}),
+        "com.unity.ml-agents.extensions": entry("file:../extensions"),
+    }
+)
+NEW_LOCK = lock_of(
+    {
+        "com.unity.burst": entry("1.3.4", 1),
+        "com.unity.ml-agents": entry("4.0.0", needs={"com.unity.ai.inference": "2.2.1"}),
+    }
+)
+
+
+def manifest_of(**entries):
+    return json.dumps({"dependencies": {f"com.unity.{k.replace('_', '-')}": v for k, v in entries.items()}})
+
+
+def upgrade(root, files, to="4.0.0", installed="1.8.1", writes=(), **options):
+    files = {"ProjectSettings/ProjectVersion.txt": "m_EditorVersion: 6000.0.40f1\n", **files}
+    for path, text in files.items():
+        (root / path).parent.mkdir(parents=True, exist_ok=True)
+        (root / path).write_bytes(text.encode())
+    plan, found = Plan(root, to, writes=list(writes)), installed and release(installed)
+    scripts = [path for path in files if path.endswith(".cs")]
+    finish_upgrade(plan, release(to), installed=found, origin=found, scripts=scripts, **options)
+    return plan
+
+
+def written(plan):
+    return {write.path: write.after.decode() for write in plan.writes}
+
+
+def codes(plan):
+    return [finding.code for finding in plan.findings]
+
+
+@pytest.mark.parametrize("saved", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")])
+def test_the_pin_moves_and_clashing_entries_go_with_the_formatting_kept(tmp_path, saved):
+    plan = upgrade(tmp_path, {MANIFEST: saved(OLD_MANIFEST), LOCK: saved(OLD_LOCK)})
+    assert written(plan) == {MANIFEST: saved(NEW_MANIFEST), LOCK: saved(NEW_LOCK)}
+    assert [change.line for change in plan.changes if change.path == MANIFEST] == [4, 3, 6]
+    assert plan.findings == []
+
+
+@pytest.mark.parametrize(
+    ("manifest", "lock", "left"),
+    [(NEW_MANIFEST, NEW_LOCK, {}), (NEW_MANIFEST, OLD_LOCK, {LOCK: NEW_LOCK})],
+)
+def test_a_second_run_finishes_what_the_first_left(tmp_path, manifest, lock, left):
+    assert written(upgrade(tmp_path, {MANIFEST: manifest, LOCK: lock})) == left
+
+
+def test_the_manifest_waits_for_every_asset(tmp_path):
+    plan = upgrade(tmp_path, {MANIFEST: OLD_MANIFEST, LOCK: OLD_LOCK}, writes=[FileWrite("Assets/A.prefab", b"", b"a")])
+    assert [write.needs for write in plan.writes] == [(), ("Assets/A.prefab",), ("Assets/A.prefab", MANIFEST)]
+
+
+def test_an_asset_that_is_held_back_holds_the_package_back(tmp_path):
+    plan = upgrade(tmp_path, {MANIFEST: OLD_MANIFEST}, held_back=["Assets/A.prefab"])
+    assert (plan.writes, codes(plan)) == ([], ["package-held-back"])
+
+
+@pytest.mark.parametrize(("pinned", "to"), [("3.0.0", "2.0.1"), ("4.0.9", "4.0.9"), ("2.0.1", "2.0.1")])
+def test_a_version_is_never_lowered(tmp_path, pinned, to):
+    plan = upgrade(tmp_path, {MANIFEST: manifest_of(ml_agents=pinned)}, to=to)
+    assert (plan.writes, plan.findings) == ([], [])
+
+
+@pytest.mark.parametrize(("engine", "kept"), [("1.0.4", {}), ("3.0.0", {"barracuda": "3.0.0"})])
+def test_a_direct_entry_of_the_engine_goes_only_when_it_is_too_old(tmp_path, engine, kept):
+    plan = upgrade(tmp_path, {MANIFEST: manifest_of(ml_agents="1.0.8", barracuda=engine)}, to="2.0.1")
+    assert written(plan) == {MANIFEST: manifest_of(ml_agents="2.0.1", **kept)}
+
+
+@pytest.mark.parametrize("broken", ['{\n"dependencies": {\n<<<<<<< HEAD\n', "[]", "[" * 100_000])
+@pytest.mark.parametrize("path", [MANIFEST, LOCK])
+def test_broken_json_is_a_finding_and_neither_file_changes(tmp_path, path, broken):
+    plan = upgrade(tmp_path, {MANIFEST: OLD_MANIFEST, LOCK: OLD_LOCK, path: broken})
+    assert (plan.writes, codes(plan), plan.findings[0].path) == ([], ["manifest-unreadable"], path)
+
+
+@pytest.mark.parametrize(
+    ("files", "advice"),
+    [
+        ({MANIFEST: manifest_of(ml_agents="file:../sdk", barracuda="1.0.4")}, "Remove com.unity.barracuda"),
+        ({MANIFEST: manifest_of(ml_agents="https://example.com/sdk.git#release_3")}, "release_23"),
+        ({MANIFEST: OLD_MANIFEST, "Packages/sdk/package.json": '{"name": "com.unity.ml-agents"}'}, "Packages/sdk"),
+        ({"Assets/SDK/Scripts/Academy.cs": "namespace MLAgents { class Academy {} }"}, "Delete the SDK's own scripts"),
+    ],
+)
+def test_a_package_that_is_not_from_the_registry_gets_advice(tmp_path, files, advice):
+    plan = upgrade(tmp_path, files)
+    assert (plan.writes, codes(plan)) == ([], ["package-manual-step"])
+    assert advice in plan.findings[0].help
+
+
+def test_a_local_package_that_is_already_at_the_target_needs_nothing(tmp_path):
+    assert upgrade(tmp_path, {MANIFEST: manifest_of(ml_agents="file:../sdk")}, installed="4.0.0").findings == []
+
+
+@pytest.mark.parametrize(
+    ("editor", "found"), [("2019.3.15f1", ["editor-too-old"]), ("2019.4.0f1", []), ("", ["editor-unknown"])]
+)
+def test_the_editor_is_held_to_the_targets_minimum(tmp_path, editor, found):
+    files = {
+        MANIFEST: manifest_of(ml_agents="2.0.1"),
+        "ProjectSettings/ProjectVersion.txt": f"m_EditorVersion: {editor}",
+    }
+    assert codes(upgrade(tmp_path, files, to="2.0.1")) == found
+
+
+def test_what_tensorflow_left_behind_is_reported(tmp_path):
+    files = {
+        MANIFEST: NEW_MANIFEST,
+        "ProjectSettings/ProjectSettings.asset": "scriptingDefineSymbols:\n  1: A;ENABLE_TENSORFLOW\n  4: B\n",
+        "Assets/Plugins/iOS/libtensorflow-core.a": "",
+        "Assets/Plugins/TensorFlowSharp.dll": "",
+        "Assets/Plugins/TensorFlowSharp.dll.meta": "",
+        "Assets/Old~/TensorFlowSharp.dll": "",
+    }
+    assert [(finding.path, finding.line) for finding in upgrade(tmp_path, files).findings] == [
+        ("ProjectSettings/ProjectSettings.asset", 2),
+        ("Assets/Plugins/TensorFlowSharp.dll", 1),
+        ("Assets/Plugins/iOS/libtensorflow-core.a", 1),
+    ]
