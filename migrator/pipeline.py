@@ -9,11 +9,11 @@ from migrator.explain import rule_names, suggest
 from migrator.findings import Finding, Location, MigrateError, warning
 from migrator.mlagents.components import BY_GUID
 from migrator.options import Options
-from migrator.planning.planner import Migration, Stage, migrate
+from migrator.planning.planner import Planner, Stage, migrate
 from migrator.planning.results import Plan
 from migrator.project.context import Context
 from migrator.project.installed import Installed, Packages, shown_release
-from migrator.project.script_types import Identity
+from migrator.project.script_types import ScriptTypes
 from migrator.project.selection import Selection, paths_by_project, select
 from migrator.project.settings import SETTINGS_FILE, Settings, load_settings
 from migrator.project.target import choose_target
@@ -21,7 +21,7 @@ from migrator.rules.brains.search import migrate_structure
 from migrator.rules.fields import migrate_fields
 from migrator.unity.asset import AssetError
 from migrator.unity.listing import ASSET_SUFFIXES
-from migrator.unity.planned_files import View
+from migrator.unity.planned_files import PlannedFiles
 from migrator.unity.project import Project
 
 StrPath = str | os.PathLike[str]
@@ -48,8 +48,8 @@ def plan_project(root: Path, paths: list[str], options: Options) -> Plan:
             raise MigrateError(f"{rule!r} is no rule. {suggest(rule, rule_names())}")
     settings, packages = load_settings(root), Packages(root)
     project = Project(root, options.use_cache, packages.local_folders())
-    identity, installed, embedded = Identity(project), packages.installed(project), packages.embedded()
-    view, not_ours = View(project), (f"{embedded[0]}/",) if embedded else ()
+    script_types, installed, embedded = ScriptTypes(project), packages.installed(project), packages.embedded()
+    files, not_ours = PlannedFiles(project), (f"{embedded[0]}/",) if embedded else ()
 
     def is_left_out(path: str) -> bool:
         return path.startswith(not_ours) or settings.excludes(path)
@@ -59,25 +59,25 @@ def plan_project(root: Path, paths: list[str], options: Options) -> Plan:
         options.to or settings.to,
         "--to" if options.to else SETTINGS_FILE,
         options.saved_with,
-        lambda: shown_release(view, [path for path in project.assets if not is_left_out(path)]),
+        lambda: shown_release(files, [path for path in project.assets if not is_left_out(path)]),
     )
-    selection = select(project, identity.scripts, paths, is_left_out)
+    selection = select(project, script_types.scripts, paths, is_left_out)
     is_upgrade = bool(options.to) and not {".", "Assets"}.isdisjoint(paths)
-    context = Context(view, identity, target, options, settings, selection.rewritten, is_upgrade)
-    migration = migrate(context, STAGES)
+    context = Context(files, script_types, target, options, settings, selection.rewritten, is_upgrade)
+    planner = migrate(context, STAGES)
 
     result = _new_plan(context, installed, selection)
     if is_upgrade:
         from migrator.rules.convert_models.conversions import convert_models
 
-        result.conversions = convert_models(migration)
-    result.changes, result.writes = migration.changes, migration.writes()
-    result.findings = [*target.findings, *packages.findings, *migration.findings]
-    result.findings += _file_findings(migration, selection)
+        result.conversions = convert_models(planner)
+    result.changes, result.writes = planner.changes, planner.writes()
+    result.findings = [*target.findings, *packages.findings, *planner.findings]
+    result.findings += _file_findings(planner, selection)
     if is_upgrade:
-        _finish_upgrade(result, migration, installed, selection, is_left_out)
+        _finish_upgrade(result, planner, installed, selection, is_left_out)
     if options.validate:
-        _check(result, replace(migration.context, view=migration.final_view()), selection)
+        _check(result, replace(planner.context, files=planner.files_as_planned()), selection)
     _settle_findings(result, settings)
     if is_upgrade:
         from migrator.checks.next_steps import next_steps
@@ -90,7 +90,7 @@ def plan_project(root: Path, paths: list[str], options: Options) -> Plan:
 def _new_plan(context: Context, installed: Installed, selection: Selection) -> Plan:
     target = context.target
     return Plan(
-        root=context.view.project.root,
+        root=context.files.project.root,
         target=target.release.name,
         target_reason=target.reason,
         installed=installed.version if installed.release else None,
@@ -111,13 +111,13 @@ def _check(result: Plan, context: Context, selection: Selection) -> None:
 
 
 def _finish_upgrade(
-    result: Plan, migration: Migration, installed: Installed, selection: Selection, is_left_out: Callable[[str], bool]
+    result: Plan, planner: Planner, installed: Installed, selection: Selection, is_left_out: Callable[[str], bool]
 ) -> None:
     from migrator.checks import upgrade
 
-    context, project = migration.context, migration.context.view.project
-    failures = [finding for finding in migration.failed.values() if not _is_baked_data(project, finding)]
-    left_old = [one for one in migration.findings if one.severity == "error" and one.code not in _ABOUT_MODELS]
+    context, project = planner.context, planner.context.files.project
+    failures = [finding for finding in planner.failed.values() if not _is_baked_data(project, finding)]
+    left_old = [one for one in planner.findings if one.severity == "error" and one.code not in _ABOUT_MODELS]
     result.findings += (
         _not_upgraded(path)
         for path in project.assets
@@ -140,13 +140,13 @@ def _not_upgraded(path: str) -> Finding:
     return warning("not-upgraded", Location(path), message, remedy)
 
 
-def _file_findings(migration: Migration, selection: Selection) -> list[Finding]:
+def _file_findings(planner: Planner, selection: Selection) -> list[Finding]:
     """What is wrong with the selected files themselves, whatever they hold."""
-    context, failed = migration.context, dict(migration.failed)
-    project = context.view.project
+    context, failed = planner.context, dict(planner.failed)
+    project = context.files.project
     for path in sorted(selection.checked - selection.rewritten - failed.keys()):
         try:
-            context.view.asset(path)
+            context.files.asset(path)
         except AssetError as failure:
             failed[path] = failure.finding
 

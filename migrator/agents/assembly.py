@@ -14,15 +14,15 @@ from migrator.mlagents.components import BEHAVIOR
 from migrator.project.components import ComponentValues, Reading
 from migrator.project.context import Context
 from migrator.unity.asset import AssetError, malformed
-from migrator.unity.hierarchy import Object, Scope, instance_cycle
-from migrator.unity.instances import Instance
+from migrator.unity.hierarchy import LoadedPrefab, UnityObject, instance_cycle
+from migrator.unity.instances import PrefabInstance
 from migrator.unity.values import BadValueError, Reference, as_reference
 
 DEFAULT, HEURISTIC_ONLY, INFERENCE_ONLY = 0, 1, 2
 
 
 @dataclass(frozen=True)
-class Setup:
+class AgentConfig:
     """All that decides an agent's verdict. It holds no part of a file, and identical agents have equal ones."""
 
     behavior: str = ""
@@ -51,21 +51,21 @@ class Setup:
 class AssembledAgent:
     """A BehaviorParameters. `component` keeps whole files in memory, so results hold on to the rest only."""
 
-    component: Object
+    component: UnityObject
     where: Location
     """The component, or the prefab instance that brings it."""
     file_id: int
     source_id: int | None
     """For an instanced one, its ID in the instance's source; `file_id` is then the instance's."""
     name: str = ""
-    setup: Setup = Setup()
+    config: AgentConfig = AgentConfig()
 
     @cached_property
     def set_at(self) -> dict[str, Location]:
         """Where the fields that choose and run the model got their values."""
         fields = ("m_Model", "m_BehaviorType", "m_InferenceDevice", "m_DeterministicInference")
         values = ComponentValues(self.component, BEHAVIOR)
-        return {name: values.set_at(name) if self.setup.shape else self.where for name in fields}
+        return {name: values.set_at(name) if self.config.shape else self.where for name in fields}
 
     @property
     def is_active(self) -> bool:
@@ -76,16 +76,16 @@ class AssembledAgent:
 class Assembler:
     def __init__(self, context: Context) -> None:
         self._context, self._prefabs = context, Prefabs(context)
-        self._setups: dict[Hashable, Setup] = {}
+        self._configs: dict[Hashable, AgentConfig] = {}
 
-    def agents(self, file: Scope) -> Iterator[AssembledAgent]:
+    def agents(self, file: LoadedPrefab) -> Iterator[AssembledAgent]:
         self._prefabs.require_within_limits(file)
-        for scope in file.walk(self._prefabs.holds_agents):
-            for document in self._prefabs.behaviors(scope.asset):
-                if not (component := scope.object(document)).is_removed:
+        for prefab in file.walk(self._prefabs.holds_agents):
+            for document in self._prefabs.behaviors(prefab.asset):
+                if not (component := prefab.object(document)).is_removed:
                     yield self._assemble(component)
 
-    def broken_instances(self, file: Scope) -> Iterator[Finding]:
+    def broken_instances(self, file: LoadedPrefab) -> Iterator[Finding]:
         """For each of the file's own instances whose source is missing or unreadable, or contains the file."""
         for instance in file.instances:
             if problem := file.problem(instance):
@@ -93,14 +93,14 @@ class Assembler:
             elif self._prefabs.contains(instance, file.asset.path):
                 yield instance_cycle(instance, file.asset.path)
 
-    def _assemble(self, component: Object) -> AssembledAgent:
+    def _assemble(self, component: UnityObject) -> AssembledAgent:
         document, source_id = component.document, None
         if len(component.ids) > 1 and (instance := component.ids[-2][0].instance):
             document, source_id = instance.document, component.ids[-2][1]
         place = document.location(), document.file_id, source_id
         try:
             behavior = Reading(component, BEHAVIOR, self._context.target.judged_against, set())
-            setup = replace(
+            config = replace(
                 self._parts_of(component),
                 behavior=behavior.text("m_BehaviorName"),
                 behavior_type=behavior.number("m_BehaviorType"),
@@ -109,20 +109,20 @@ class Assembler:
                 model=as_reference(behavior.get("m_Model")),
             )
             name = owner.name if (owner := component.game_object) else ""
-            return AssembledAgent(component, *place, name, setup)
+            return AssembledAgent(component, *place, name, config)
         except AssetError as failure:
             finding = failure.finding
         except BadValueError as fault:
             finding = malformed(document.location(), f"in a component of this agent, {fault}").finding
-        return AssembledAgent(component, *place, setup=Setup(findings=(finding,)))
+        return AssembledAgent(component, *place, config=AgentConfig(findings=(finding,)))
 
-    def _parts_of(self, behavior: Object) -> Setup:
+    def _parts_of(self, behavior: UnityObject) -> AgentConfig:
         key, outer_files = likeness(behavior)
-        if known := self._setups.get(key):
+        if known := self._configs.get(key):
             return known
         parts = Parts(self._context, behavior)
         shape, presumed = parts.shape, parts.presumed_shape
-        setup = Setup(
+        config = AgentConfig(
             shape=shape,
             presumed_shape=presumed,
             listed_actions=parts.listed_actions,
@@ -134,8 +134,8 @@ class Assembler:
             findings=tuple(parts.findings),
         )
         if outer_files.isdisjoint(place.path for sensor in presumed.sensors for place in sensor.set_at):
-            self._setups[key] = setup
-        return setup
+            self._configs[key] = config
+        return config
 
 
 _LAYOUTS = (*SENSOR_COMPONENTS, components.MATCH3_SENSOR, components.MATCH3_ACTUATOR, components.INPUT_ACTUATOR)
@@ -148,25 +148,25 @@ _SHAPING_FIELDS = {
 } - set(components.CAMERA["m_Camera"].names)
 
 
-def likeness(behavior: Object) -> tuple[Hashable, set[str]]:
+def likeness(behavior: UnityObject) -> tuple[Hashable, set[str]]:
     """A key that is equal for agents with the same parts, and the outer files that the key does not name."""
-    scopes = list(behavior.scope.chain())
+    prefabs = list(behavior.prefab.chain())
     passed_over, switches = set(), []
-    while len(scopes) > 1 and (instance := scopes[-2].instance) and not _may_reshape(scopes[-1], instance):
-        passed_over.add(scopes.pop().asset.path)
+    while len(prefabs) > 1 and (instance := prefabs[-2].instance) and not _may_reshape(prefabs[-1], instance):
+        passed_over.add(prefabs.pop().asset.path)
         switches.append(_switches(instance))
-    way_in = tuple(scope.instance.file_id for scope in scopes[:-1] if scope.instance)
-    return (scopes[-1].asset.path, way_in, behavior.document.file_id, tuple(switches)), passed_over
+    way_in = tuple(prefab.instance.file_id for prefab in prefabs[:-1] if prefab.instance)
+    return (prefabs[-1].asset.path, way_in, behavior.document.file_id, tuple(switches)), passed_over
 
 
-def _may_reshape(holder: Scope, instance: Instance) -> bool:
-    links = holder.links
-    stand_ins = links.aliases.get(instance.file_id, {}).values()
-    adds = any(one in links.components or one in links.transforms or one in links.instances_under for one in stand_ins)
+def _may_reshape(holder: LoadedPrefab, instance: PrefabInstance) -> bool:
+    index = holder.index
+    stand_ins = index.aliases.get(instance.file_id, {}).values()
+    adds = any(one in index.components or one in index.transforms or one in index.instances_under for one in stand_ins)
     return adds or bool(instance.removed or instance.targets_of(_SHAPING_FIELDS))
 
 
-def _switches(instance: Instance) -> Hashable:
+def _switches(instance: PrefabInstance) -> Hashable:
     """Which objects it renames, since a sensor may be named after one, and which it switches on or off."""
     return tuple(
         (target, override.path, override.path == "m_IsActive" and override.value)

@@ -62,11 +62,11 @@ _COMMENT = re.compile(rb"//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 
 def changes_by(context: Context, guid: str) -> Iterator[str]:
     """What the script and its base classes in the project assign or add, by byte search."""
-    identity, project = context.identity, context.view.project
-    if guid in BY_GUID or (path := identity.scripts.path_of(guid)) is None:
+    script_types, project = context.script_types, context.files.project
+    if guid in BY_GUID or (path := script_types.scripts.path_of(guid)) is None:
         return
-    is_alone = identity.scripts.is_plain(guid) and not identity.package_class(guid)
-    for source in [path] if is_alone else [one.path for one in identity.own_classes(guid)]:
+    is_alone = script_types.scripts.is_plain(guid) and not script_types.package_class(guid)
+    for source in [path] if is_alone else [one.path for one in script_types.own_classes(guid)]:
         yield from project.fact(source, "resizes", _changes_in).split()
 
 

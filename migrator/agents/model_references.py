@@ -12,7 +12,7 @@ from migrator.mlagents.components import BEHAVIOR
 from migrator.mlagents.model_meta import NAMED_ID, NUMBERED_ID, main_object_ids
 from migrator.project.context import Context
 from migrator.unity.asset import MONO_BEHAVIOUR, PREFAB_INSTANCE, Document, reference_in
-from migrator.unity.hierarchy import Scope
+from migrator.unity.hierarchy import LoadedPrefab
 from migrator.unity.values import Reference
 
 Use = Literal["leftover", "text", "unloaded", "script", "policy"]
@@ -36,19 +36,19 @@ class Mention:
 
 class References:
     def __init__(self, context: Context) -> None:
-        self._context, self._view = context, context.view
+        self._context, self._files = context, context.files
         self._is_graph: dict[str, bool] = {}
         self._irrelevant: set[bytes] = set()
         self._ids: dict[str, tuple[int, ...]] = {}
 
     def model_path(self, reference: Reference) -> str | None:
         """The file, even if only its `.meta` is there."""
-        return self._view.path_of(reference.guid) if reference and reference.guid else None
+        return self._files.path_of(reference.guid) if reference and reference.guid else None
 
     def findings(self, reference: Reference, where: Location) -> list[Finding]:
         """Why the reference does not resolve, if it does not."""
         path = self.model_path(reference)
-        if path is None or not self._view.exists(path):
+        if path is None or not self._files.exists(path):
             what = (
                 f"{path} is missing beside its .meta" if path else f"with GUID {reference.guid} is not in the project"
             )
@@ -63,7 +63,7 @@ class References:
             return [warning("model-file-id", where, f"{message}, so it may not resolve.", help)]
         return [error("model-file-id", where, f"{message}, so Unity takes the field for empty.", help)]
 
-    def mentions(self, file: Scope) -> Iterator[Mention]:
+    def mentions(self, file: LoadedPrefab) -> Iterator[Mention]:
         """Every reference to a model. One that an agent uses counts as a leftover here: the agent speaks for it."""
         asset = file.asset
         for found in _IMPORTED.finditer(asset.content):
@@ -80,7 +80,7 @@ class References:
             if is_model or self._is_tensorflow(reference) or (key in _MODEL_FIELDS and self._is_ours(holder)):
                 yield Mention(reference, where, self._use(holder, is_graph=not is_model))
 
-    def _holder(self, file: Scope, document: Document, offset: int) -> tuple[Document | None, str, Location]:
+    def _holder(self, file: LoadedPrefab, document: Document, offset: int) -> tuple[Document | None, str, Location]:
         """The object whose field it is, the field's name, and its place."""
         if document.class_id != PREFAB_INSTANCE:
             found = _KEY_BEFORE.search(file.asset.content[max(offset - _LONGEST_KEY, 0) : offset])
@@ -90,7 +90,7 @@ class References:
                 lines[document.file_id] = _lines_as_read(document)
             line = lines[document.file_id].get(offset)
             return document, key, Location(file.asset.path, line) if line else document.location(key)
-        instance = file.links.instances.get(document.file_id)
+        instance = file.index.instances.get(document.file_id)
         overrides = instance.overrides if instance else []
         place = bisect(overrides, offset, key=lambda override: override.start)
         if not instance or not place:
@@ -111,18 +111,18 @@ class References:
         return "text" if is_graph and not has_brains else "script"
 
     def _is_ours(self, holder: Document | None) -> bool:
-        return holder is not None and (_is_brain(holder) or self._context.identity.layout_of(holder) is BEHAVIOR)
+        return holder is not None and (_is_brain(holder) or self._context.script_types.layout_of(holder) is BEHAVIOR)
 
     def _is_tensorflow(self, reference: Reference) -> bool:
         if reference.guid not in self._is_graph:
             path = self.model_path(reference) or ""
-            is_there = path in self._view.project.files
-            self._is_graph[reference.guid] = is_there and self._view.project.fact(path, "graph", _is_graph)
+            is_there = path in self._files.project.files
+            self._is_graph[reference.guid] = is_there and self._files.project.fact(path, "graph", _is_graph)
         return self._is_graph[reference.guid]
 
     def _main_object_ids(self, path: str) -> tuple[int, ...]:
         if path not in self._ids:
-            self._ids[path] = main_object_ids(self._view.read(f"{path}.meta"))
+            self._ids[path] = main_object_ids(self._files.read(f"{path}.meta"))
         return self._ids[path]
 
 

@@ -21,8 +21,8 @@ from migrator.mlagents.sensor_order import in_order
 from migrator.project.components import Reading
 from migrator.project.context import Context
 from migrator.unity.asset import MONO_BEHAVIOUR
-from migrator.unity.hierarchy import Object
-from migrator.unity.instances import Instance
+from migrator.unity.hierarchy import UnityObject
+from migrator.unity.instances import PrefabInstance
 
 Part = Sensor | Actuator
 
@@ -46,11 +46,11 @@ class Unknown:
 
 
 class Parts:
-    def __init__(self, context: Context, behavior: Object) -> None:
-        self._context, self._identity, self._release = context, context.identity, context.target.judged_against
+    def __init__(self, context: Context, behavior: UnityObject) -> None:
+        self._context, self._script_types, self._release = context, context.script_types, context.target.judged_against
         self._parts: list[Part] = []
         self._presumed: list[Part] = []
-        self._hidden: set[Instance] = set()
+        self._hidden: set[PrefabInstance] = set()
         self.unknowns: list[Unknown] = []
         self.findings: list[Finding] = []
         self.overridden: set[Location] = set()
@@ -98,11 +98,11 @@ class Parts:
         self._add((part for part in (sensor, Actuator(name, None, (where,))) if type(part) in kinds), presumed)
         self.unknowns.append(unknown)
 
-    def _read(self, component: Object, layout: Layout) -> Reading:
+    def _read(self, component: UnityObject, layout: Layout) -> Reading:
         return Reading(component, layout, self._release, self.overridden)
 
-    def _first(self, scripted: list[Object], layout: Layout) -> Object | None:
-        return next((one for one in scripted if self._identity.layout_of(one.document) is layout), None)
+    def _first(self, scripted: list[UnityObject], layout: Layout) -> UnityObject | None:
+        return next((one for one in scripted if self._script_types.layout_of(one.document) is layout), None)
 
     def _own_actuator(self) -> Actuator:
         behavior, release = self.behavior, self._release
@@ -125,7 +125,7 @@ class Parts:
         )
         return Actuator(name, actions, behavior.places(*(f"{_BRAIN}.{path}" for path in paths)))
 
-    def _add_observables(self, agent: Object) -> None:
+    def _add_observables(self, agent: UnityObject) -> None:
         guid = agent.document.script
         declared, is_on = self._declared(guid), self.behavior.is_on("m_ObservableAttributeHandling")
         if declared:
@@ -133,20 +133,20 @@ class Parts:
             self._add(declared.actuators)
         if declared or not is_on or guid == components.AGENT.guid:
             return
-        classes, name = self._identity.own_classes(guid), self._script_name(guid)
+        classes, name = self._script_types.own_classes(guid), self._script_name(guid)
         own_only = self.behavior.number("m_ObservableAttributeHandling") == _EXCLUDE_INHERITED
         sensors = list(observables_of(classes[:1] if own_only else classes))
         self._add(sensors)
         self.unknowns += (Unknown(sensor.arithmetic, name) for sensor in sensors if sensor.shape is None)
         where = self.behavior.set_at("m_ObservableAttributeHandling")
-        if not classes or (self._identity.is_out_of_reach(guid) and not own_only):
+        if not classes or (self._script_types.is_missing_script(guid) and not own_only):
             why = "the agent's class may have [Observable] members in a script that the project does not hold"
             self._add_unknown(Unknown(why, name), (Sensor,), where)
         elif not sensors and not any(one.methods for one in classes):  # a stub; real agents override methods
             why = f"[Observable] members are switched on, and none could be read from {name}"
             self._add_unknown(Unknown(why, name), (Sensor,), where, presumed=[])
 
-    def _allow_for_code(self, script: Object) -> None:
+    def _allow_for_code(self, script: UnityObject) -> None:
         """What a script may resize is no longer known, unless the settings declare that script."""
         guid, where = script.document.script, script.document.location
         changes = set(changes_by(self._context, guid))
@@ -167,7 +167,7 @@ class Parts:
         if NEW_ACTUATOR in changes:
             self._add_unknown(unknown, (Actuator,), where(), presumed=[])
 
-    def _add_children(self, owner: Object, kinds: tuple[type[Part], ...]) -> None:
+    def _add_children(self, owner: UnityObject, kinds: tuple[type[Part], ...]) -> None:
         family = dict.fromkeys(owner.descendants())
         for child in list(family)[1:]:
             self._add_object(child, kinds)
@@ -180,7 +180,7 @@ class Parts:
             why = f"{part.name} hangs on a 3D model, and files do not tell whether that is one of this agent's"
             self._add_unknown(Unknown(why), (type(part),), part.set_at[0], presumed=[])
 
-    def _add_object(self, game_object: Object, kinds: tuple[type[Part], ...]) -> None:
+    def _add_object(self, game_object: UnityObject, kinds: tuple[type[Part], ...]) -> None:
         instance = game_object.opaque_instance
         if instance and instance not in self._hidden and (problem := game_object.hidden_by):
             self._hidden.add(instance)
@@ -193,15 +193,15 @@ class Parts:
         for component in _scripted(game_object):
             self._add_component(component, kinds)
 
-    def _add_component(self, component: Object, kinds: tuple[type[Part], ...]) -> None:
-        document, identity = component.document, self._identity
-        guid, layout = document.script, identity.layout_of(document)
+    def _add_component(self, component: UnityObject, kinds: tuple[type[Part], ...]) -> None:
+        document, script_types = component.document, self._script_types
+        guid, layout = document.script, script_types.layout_of(document)
         if layout is components.AGENT or not guid:
             return
         if declared := self._declared(guid):
             self._add(_of_kinds(declared, kinds))
             return
-        base = identity.package_class(guid)
+        base = script_types.package_class(guid)
         if base == "RayPerceptionSensorComponentBase":
             layout = components.RAY_2D
         if layout in SENSOR_COMPONENTS or layout is components.MATCH3_SENSOR or base == "SensorComponent":
@@ -210,14 +210,16 @@ class Parts:
         elif layout in _ACTUATOR_COMPONENTS or base == "ActuatorComponent":
             if Actuator in kinds:
                 self._add_known_kind(component, layout, Actuator)
-        elif identity.is_out_of_reach(guid) and could_be_sensor(document, identity.scripts.lineage(guid)):
+        elif script_types.is_missing_script(guid) and could_be_sensor(document, script_types.scripts.lineage(guid)):
             why = f"the script at {document.location()}, or its base class, is not in the project"
-            presumed: list[Part] | None = None if looks_like_sensor(document, identity.scripts.lineage(guid)) else []
+            presumed: list[Part] | None = (
+                None if looks_like_sensor(document, script_types.scripts.lineage(guid)) else []
+            )
             self._add_unknown(Unknown(why, self._script_name(guid)), kinds, document.location(), presumed)
 
-    def _add_known_kind(self, component: Object, layout: Layout | None, kind: type[Part]) -> None:
+    def _add_known_kind(self, component: UnityObject, layout: Layout | None, kind: type[Part]) -> None:
         guid, where = component.document.script, component.document.location()
-        name, classes = self._script_name(guid), self._identity.own_classes(guid)
+        name, classes = self._script_name(guid), self._script_types.own_classes(guid)
         methods = {method for one in classes for method in one.methods}
         in_code = Unknown(f"{name} creates its {kind.__name__.lower()}s in code", name)
         if layout is None or methods & _SIZING_METHODS:
@@ -253,10 +255,10 @@ class Parts:
         if layout in (components.MATCH3_SENSOR, components.MATCH3_ACTUATOR):
             owner = component.component.game_object
             beside = _scripted(owner) if owner else []
-            boards = [one for one in beside if self._identity.package_class(one.document.script) == "AbstractBoard"]
+            boards = [one for one in beside if self._script_types.package_class(one.document.script) == "AbstractBoard"]
             create = match3_sensor if layout is components.MATCH3_SENSOR else match3_actuator
             return [create(component, board) for board in boards[:1]]
-        is_vendored = self._identity.scripts.path_of(layout.guid) is not None
+        is_vendored = self._script_types.scripts.path_of(layout.guid) is not None
         if layout in _REMOVED_IN_2 and self._release.since("2.0") and not is_vendored:
             message = f"ML-Agents {self._release} has no {layout.name}, so this component observes nothing."
             help = "Replace it with a GridSensorComponent, and train again."
@@ -271,17 +273,17 @@ class Parts:
         declarations = self._context.settings.sensors
         if not declarations:
             return None
-        names = (self._script_name(guid), *(one.name for one in self._identity.own_classes(guid)))
+        names = (self._script_name(guid), *(one.name for one in self._script_types.own_classes(guid)))
         return next((declarations[name] for name in names if name in declarations), None)
 
     def _script_name(self, guid: str) -> str:
         if guid in components.BY_GUID:
             return components.BY_GUID[guid].name
-        classes = self._identity.scripts.lineage(guid).classes
+        classes = self._script_types.scripts.lineage(guid).classes
         return classes[0].name if classes else f"guid_{guid}"
 
 
-def _scripted(game_object: Object) -> list[Object]:
+def _scripted(game_object: UnityObject) -> list[UnityObject]:
     return [one for one in game_object.components if one.document.class_id == MONO_BEHAVIOUR and not one.is_opaque]
 
 

@@ -7,7 +7,7 @@ from migrator.mlagents import components
 from migrator.mlagents.agent_shape import Actions, Actuator, Sensor
 from migrator.mlagents.layouts import Layout
 from migrator.project.components import Reading
-from migrator.unity.hierarchy import Object
+from migrator.unity.hierarchy import UnityObject
 from migrator.unity.values import as_int, as_ints, as_list, as_reference
 from migrator.wording import counted
 
@@ -61,10 +61,10 @@ def _camera(component: Reading) -> list[Sensor]:
 
 
 def _render_texture(component: Reading) -> list[Sensor]:
-    view, reference = component.component.scope.view, as_reference(component.get("m_RenderTexture"))
+    files, reference = component.component.prefab.files, as_reference(component.get("m_RenderTexture"))
     if not reference:
         return [_image(component, "render-texture", 0, 0, "m_RenderTexture")]
-    asset = view.readable_asset(reference.guid) if reference.guid else component.component.scope.asset
+    asset = files.readable_asset(reference.guid) if reference.guid else component.component.prefab.asset
     texture = asset.get(reference.file_id) if asset else None
     if texture is None or not texture.type_name.endswith("RenderTexture"):
         name, set_at = component.text("m_SensorName"), component.places("m_RenderTexture")
@@ -147,7 +147,7 @@ _PRISMATIC, _REVOLUTE, _SPHERICAL = "1", "2", "3"
 _NO_ROOT = 0, "0 (RootBody is not the first body)"
 
 
-def rigid_body_size(sensor: Reading, root: Object | None) -> tuple[int, str]:
+def rigid_body_size(sensor: Reading, root: UnityObject | None) -> tuple[int, str]:
     owner = sensor.component.game_object
     objects = list(owner.descendants()) if owner else []
     bodies = _of_type(objects, "Rigidbody")
@@ -160,7 +160,7 @@ def rigid_body_size(sensor: Reading, root: Object | None) -> tuple[int, str]:
     return _with_joints(sensor, len(bodies), 6 * jointed * sensor.is_on("Settings.UseJointForces"))
 
 
-def articulation_size(sensor: Reading, root: Object | None) -> tuple[int, str]:
+def articulation_size(sensor: Reading, root: UnityObject | None) -> tuple[int, str]:
     owner = root.game_object if root else None
     if owner is None or _of_type(list(owner.ancestors()), "ArticulationBody"):
         return _NO_ROOT
@@ -181,14 +181,14 @@ def _with_joints(sensor: Reading, poses: int, joint_values: int) -> tuple[int, s
     return poses * per_pose + joint_values, f"({arithmetic} + {joint_values} of joints)" if joint_values else arithmetic
 
 
-def _of_type(objects: list[Object], *type_names: str) -> list[Object]:
+def _of_type(objects: list[UnityObject], *type_names: str) -> list[UnityObject]:
     return [part for one in objects for part in one.components if part.document.type_name in type_names]
 
 
 _SIZES = ("Rows", "Columns", "NumCellTypes", "NumSpecialTypes")
 
 
-def match3_sensor(component: Reading, board: Object) -> Sensor:
+def match3_sensor(component: Reading, board: UnityObject) -> Sensor:
     name, set_at = component.text("m_SensorName"), (board.set_at("Rows"),)
     if component.release.since("2.0"):
         return Sensor(f"{name} (cells)", "match3", None, "the board's code gives it", set_at)
@@ -198,7 +198,7 @@ def match3_sensor(component: Reading, board: Object) -> Sensor:
     return Sensor(name, "match3", shape, f"{rows} x {columns} cells x {depth} types", set_at)
 
 
-def match3_actuator(component: Reading, board: Object) -> Actuator:
+def match3_actuator(component: Reading, board: UnityObject) -> Actuator:
     name, set_at = component.text("m_ActuatorName"), (board.set_at("Rows"),)
     if component.release.since("2.0"):
         return Actuator(name, None, set_at)
@@ -206,5 +206,5 @@ def match3_actuator(component: Reading, board: Object) -> Actuator:
     return Actuator(name, Actions(0, (rows * (columns - 1) + (rows - 1) * columns,)), set_at)
 
 
-def _sizes(board: Object) -> list[int]:
+def _sizes(board: UnityObject) -> list[int]:
     return [as_int(board.fields.get(name, "0")) for name in _SIZES]

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, get_args
 
-from migrator.agents.assembly import HEURISTIC_ONLY, AssembledAgent, Assembler, Setup
+from migrator.agents.assembly import HEURISTIC_ONLY, AgentConfig, AssembledAgent, Assembler
 from migrator.agents.model_references import References, Use
 from migrator.checks.judgement import Judgement, UsedModel, backend_of, softened
 from migrator.checks.surroundings import SHARING, Callers, Runners
@@ -16,7 +16,7 @@ from migrator.models.advice import TENSORFLOW_FAULTS, advise_converting_alone
 from migrator.planning.results import AgentResult, ModelResult
 from migrator.project.context import Context
 from migrator.unity.asset import AssetError, malformed
-from migrator.unity.hierarchy import Scope
+from migrator.unity.hierarchy import LoadedPrefab
 from migrator.unity.values import BadValueError, Reference
 
 _UNREADABLE_MODEL = ("lfs-pointer", "model-unreadable")
@@ -32,7 +32,7 @@ class Checked(NamedTuple):
 
 
 def check_project(context: Context, paths: Iterable[str]) -> Checked:
-    """`paths` are prefabs, scenes and `.asset` files. One that `View.asset` refuses is passed over."""
+    """`paths` are prefabs, scenes and `.asset` files. One that `PlannedFiles.asset` refuses is passed over."""
     check, assets, files = _Check(context), sorted(paths), []
     for done, path in enumerate(assets):
         context.progress("Assembling agents", done, len(assets))
@@ -46,7 +46,7 @@ def check_project(context: Context, paths: Iterable[str]) -> Checked:
 class _Kind:
     """A file's identical agents. The first stands for all in findings."""
 
-    setup: Setup
+    config: AgentConfig
     where: Location
     set_at: dict[str, Location]
     active: int = 0
@@ -82,43 +82,43 @@ class _Check:
     def read(self, path: str) -> list[_Entry]:
         """The file's agents. What it asks of models is noted for `run_models`."""
         try:
-            scope = Scope(self._context.view, self._context.view.asset(path))
+            prefab = LoadedPrefab(self._context.files, self._context.files.asset(path))
         except AssetError:
             return []
         try:
-            return self._read(scope)
+            return self._read(prefab)
         except AssetError as failure:
             self.findings.append(failure.finding)
         except BadValueError as fault:
             self.findings.append(malformed(Location(path), str(fault)).finding)
         return []
 
-    def _read(self, scope: Scope) -> list[_Entry]:
+    def _read(self, prefab: LoadedPrefab) -> list[_Entry]:
         is_left_out = self._context.settings.excludes
-        self.findings += (found for found in self._assembler.broken_instances(scope) if not is_left_out(found.path))
-        kinds, entries = dict[Setup, _Kind](), []
-        for agent in self._assembler.agents(scope):
-            kind = kinds.get(agent.setup) or kinds.setdefault(agent.setup, self._new_kind(agent))
-            kind.active += kind.active < SHARING and bool(agent.setup.model) and agent.is_active
+        self.findings += (found for found in self._assembler.broken_instances(prefab) if not is_left_out(found.path))
+        kinds, entries = dict[AgentConfig, _Kind](), []
+        for agent in self._assembler.agents(prefab):
+            kind = kinds.get(agent.config) or kinds.setdefault(agent.config, self._new_kind(agent))
+            kind.active += kind.active < SHARING and bool(agent.config.model) and agent.is_active
             source_id = None if agent.source_id is None else str(agent.source_id)
             entries.append(_Entry(kind, agent.where.line, str(agent.file_id), source_id, agent.name))
-        for mention in self._references.mentions(scope):
+        for mention in self._references.mentions(prefab):
             self._ask(mention.reference, mention.use)
             if mention.use == "script":
                 self.findings += self._references.findings(mention.reference, mention.where)
         return entries
 
     def _new_kind(self, agent: AssembledAgent) -> _Kind:
-        setup = agent.setup
-        demand = self._ask(setup.model, "unloaded" if setup.behavior_type == HEURISTIC_ONLY else "policy")
-        if demand and setup.shape:
-            demand.actions = demand.actions or setup.shape.actions
-            demand.backends[backend_of(setup.device, self._release)] = None
-        return _Kind(setup, agent.where, agent.set_at)
+        config = agent.config
+        demand = self._ask(config.model, "unloaded" if config.behavior_type == HEURISTIC_ONLY else "policy")
+        if demand and config.shape:
+            demand.actions = demand.actions or config.shape.actions
+            demand.backends[backend_of(config.device, self._release)] = None
+        return _Kind(config, agent.where, agent.set_at)
 
     def _ask(self, reference: Reference, use: Use) -> _Demand | None:
         path = self._references.model_path(reference)
-        if path is None or not self._context.view.exists(path):
+        if path is None or not self._context.files.exists(path):
             return None
         demand = self._demands.setdefault(path, _Demand())
         demand.use = max(demand.use, use, key=get_args(Use).index)
@@ -130,7 +130,7 @@ class _Check:
             backends, use_cache = resolve_backends(self._backends, demand.backends), self._context.options.use_cache
             result = examine(self._model_file(path), self._release, backends, demand.actions, use_cache)
             if demand.actions is not None and self._release.since("4.0"):
-                result = _with_batch(result, fixed_batch(self._context.view.read(f"{path}.meta")))
+                result = _with_batch(result, fixed_batch(self._context.files.read(f"{path}.meta")))
             self.models[path] = replace(result, findings=tuple(self._as_used(result, demand.use)))
             self.findings += self.models[path].findings
 
@@ -145,21 +145,21 @@ class _Check:
         return softened(findings) if use in ("text", "unloaded") else findings
 
     def _model_file(self, path: str, scope: str = "") -> ModelFile:
-        view = self._context.view
-        return ModelFile(path, view.read(path) if path in view.planned else view.project.root / path, scope)
+        files = self._context.files
+        return ModelFile(path, files.read(path) if path in files.planned else files.project.root / path, scope)
 
     def judge(self, entries: list[_Entry]) -> Iterator[AgentResult]:
         kinds = dict.fromkeys(entry.kind for entry in entries)
-        runners = Runners(self._context, {kind.setup: kind.active for kind in kinds if kind.active})
+        runners = Runners(self._context, {kind.config: kind.active for kind in kinds if kind.active})
         results = {kind: self._judge(kind, runners) for kind in kinds}
         for kind, line, file_id, source_id, name in entries:
             yield replace(results[kind], line=line, file_id=file_id, source_id=source_id, name=name)
 
     def _judge(self, kind: _Kind, runners: Runners) -> AgentResult:
-        setup, where, model = kind.setup, kind.where, self._used_model(kind)
-        others = [*self._callers.findings(setup, where)] if model.is_present else []
-        others += runners.findings(setup, model.facts, where) if model.facts and kind.active else ()
-        verdict = Judgement(self._context, setup, where, kind.set_at).verdict(model, others)
+        config, where, model = kind.config, kind.where, self._used_model(kind)
+        others = [*self._callers.findings(config, where)] if model.is_present else []
+        others += runners.findings(config, model.facts, where) if model.facts and kind.active else ()
+        verdict = Judgement(self._context, config, where, kind.set_at).verdict(model, others)
         # The model's own findings are listed once, as grave as its most demanding user makes them.
         self.findings += (finding for finding in verdict.findings if finding.path != model.path)
         return AgentResult(
@@ -168,17 +168,17 @@ class _Check:
             file_id="",
             source_id=None,
             name="",
-            behavior=setup.behavior,
+            behavior=config.behavior,
             model=model.path,
             status=verdict.status,
             findings=tuple(finding for finding in verdict.findings if not self._context.settings.ignores(finding)),
             shape=verdict.shape,
             mismatched=verdict.mismatched,
-            backend=backend_of(setup.device, self._release) if setup.shape else None,
+            backend=backend_of(config.device, self._release) if config.shape else None,
         )
 
     def _used_model(self, kind: _Kind) -> UsedModel:
-        reference, set_at = kind.setup.model, kind.set_at["m_Model"]
+        reference, set_at = kind.config.model, kind.set_at["m_Model"]
         if not reference:
             return UsedModel()
         findings = self._references.findings(reference, set_at if set_at.path == kind.where.path else kind.where)
@@ -188,14 +188,14 @@ class _Check:
         facts = self.models[path].facts
         if facts and len(facts.scopes) > 1:
             brains, facts = facts.scopes, None
-            if kind.setup.behavior in brains:
-                scoped = read_facts(self._model_file(path, kind.setup.behavior), self._context.options.use_cache)
+            if kind.config.behavior in brains:
+                scoped = read_facts(self._model_file(path, kind.config.behavior), self._context.options.use_cache)
                 facts = None if isinstance(scoped, Finding) else scoped
             if facts is None:
                 message = f"{path} holds the brains {', '.join(brains)}, and the behavior is named after none of them."
                 help = "Upgrade with `--to`: each brain then gets a model of its own, which is checked."
                 findings.append(warning("agent-unverified", kind.where, message, help))
-        backend = backend_of(kind.setup.device, self._release)
+        backend = backend_of(kind.config.device, self._release)
         own_run = self.models[path].backends.get(backend)
         if facts and own_run and own_run.status == "not-run" and "agent" in self._backends:
             message = f"{path} was not run on {backend}, which stands in for this agent's device."

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from migrator.agents.assembly import HEURISTIC_ONLY, INFERENCE_ONLY, Setup
+from migrator.agents.assembly import HEURISTIC_ONLY, INFERENCE_ONLY, AgentConfig
 from migrator.agents.fit import Mismatch, Need, compare, in_model_order
 from migrator.agents.retraining import retraining_finding
 from migrator.findings import Finding, Location, Severity, error, note, warning
@@ -54,17 +54,17 @@ def softened(findings: Iterable[Finding], severity: Severity = "warning") -> lis
 class Judgement:
     """Findings stand in the agent's own file: at the field that is at fault if it is set there, else at `where`."""
 
-    def __init__(self, context: Context, setup: Setup, where: Location, set_at: Mapping[str, Location]) -> None:
+    def __init__(self, context: Context, config: AgentConfig, where: Location, set_at: Mapping[str, Location]) -> None:
         self._context, self._release = context, context.target.judged_against
-        self._setup, self._where, self._set_at = setup, where, set_at
-        self._shape = setup.shape
+        self._config, self._where, self._set_at = config, where, set_at
+        self._shape = config.shape
         self._mismatched: list[str] = []
 
     def verdict(self, model: UsedModel, others: Iterable[Finding]) -> Verdict:
         """`others` come from looking beyond the agent: at its scripts, and at agents that share its model."""
-        setup = self._setup
+        config = self._config
         of_model = [*model.findings, *others, *self._model_findings(model)]
-        findings = [*setup.findings, *(softened(of_model) if setup.behavior_type == HEURISTIC_ONLY else of_model)]
+        findings = [*config.findings, *(softened(of_model) if config.behavior_type == HEURISTIC_ONLY else of_model)]
         if self._shape:
             findings += self._policy(model)
         ignored = [one for one in findings if one.severity == "error" and self._context.settings.ignores(one)]
@@ -87,26 +87,26 @@ class Judgement:
 
     def _at(self, places: Iterable[Location]) -> Location:
         own = [place for place in places if place.path == self._where.path]
-        return min(own, key=lambda place: place not in self._setup.overridden, default=self._where)
+        return min(own, key=lambda place: place not in self._config.overridden, default=self._where)
 
     def _field(self, name: str) -> Location:
         return self._at([self._set_at[name]])
 
     def _policy(self, model: UsedModel) -> Iterator[Finding]:
-        setup = self._setup
-        if setup.agent_script is None:
+        config = self._config
+        if config.agent_script is None:
             message = "There is no Agent beside these Behavior Parameters, so nothing uses them."
             yield note("agent-absent", self._where, message, "Add the Agent script here, or in a variant or scene.")
-        if setup.behavior_type == INFERENCE_ONLY and not model.is_present:
-            message = f"The behavior {setup.behavior} is Inference Only and has no model, so the agent cannot start."
+        if config.behavior_type == INFERENCE_ONLY and not model.is_present:
+            message = f"The behavior {config.behavior} is Inference Only and has no model, so the agent cannot start."
             help = "Assign a model, or set Behavior Type to Default."
             finding = error("model-required", self._field("m_BehaviorType"), message, help)
-            yield from [finding] if setup.agent_script else softened([finding])
+            yield from [finding] if config.agent_script else softened([finding])
 
     def _model_findings(self, model: UsedModel) -> Iterator[Finding]:
         if not (self._shape and model.is_present):
             return
-        if self._setup.behavior_type != HEURISTIC_ONLY:
+        if self._config.behavior_type != HEURISTIC_ONLY:
             yield from self._device()
         if model.facts is None or not (model.facts.generation or model.facts.observations):
             return
@@ -117,8 +117,8 @@ class Judgement:
             yield retrain
 
     def _device(self) -> Iterator[Finding]:
-        if self._release.since("3.0.0-exp.2") and backend_of(self._setup.device, self._release) == "gpu":
-            device = "Compute Shader" if self._setup.device == _COMPUTE_SHADER else "Pixel Shader"
+        if self._release.since("3.0.0-exp.2") and backend_of(self._config.device, self._release) == "gpu":
+            device = "Compute Shader" if self._config.device == _COMPUTE_SHADER else "Pixel Shader"
             where, help = self._field("m_InferenceDevice"), "Set Inference Device to Burst (m_InferenceDevice: 2)."
             cause = f"reads a model's outputs while they are still on the GPU, so {device} throws at each decision"
             if release(LAST_CONFIRMED) < self._release:
@@ -131,7 +131,7 @@ class Judgement:
         yield from self._ties(shape)
         mismatches, needs = compare(shape, facts)
         reordered = in_model_order(shape, facts) if mismatches else shape
-        reasons = [] if _is_complete(shape) else [one.why for one in self._setup.unknowns]
+        reasons = [] if _is_complete(shape) else [one.why for one in self._config.unknowns]
         if reordered != shape and len(fewer := compare(reordered, facts)[0]) < len(mismatches):
             mismatches = fewer
             reasons.append("the model fits only if sensors with like names come in one of their possible orders")
@@ -145,12 +145,12 @@ class Judgement:
         labelled = (
             ("Actions" if part.name.startswith("VectorActuator") else part.name, part) for part in mismatch.parts
         )
-        places = origins(((label, part.set_at) for label, part in labelled), self._setup.overridden)
+        places = origins(((label, part.set_at) for label, part in labelled), self._config.overridden)
         message = f"The model {path} {mismatch.text} {places}".rstrip()
         if not mismatch.is_of_actions:
             help = "Restore the sensors that the model was trained with, assign the right model, or train again."
             return error("observation-mismatch", where, message, help)
-        if self._setup.has_underived_actions:
+        if self._config.has_underived_actions:
             message += f" ML-Agents {self._release} does not read action sizes that were saved before 1.7."
             return error("action-mismatch", where, message, "Run migrate on the prefab that holds the component.")
         help = "Restore the actions that the model was trained with, assign the right model, or train again."
@@ -160,12 +160,12 @@ class Judgement:
         message = f"The files do not tell all of this agent: {'; '.join(reasons)}."
         if needs:
             message += f" From the unknown part, {path} needs {'; '.join(need.text for need in needs)}."
-        elif not is_wrong and self._setup.unknowns:
+        elif not is_wrong and self._config.unknowns:
             message += f" What is known already fits {path}, so the unknown part must add nothing."
         return warning("agent-unverified", self._where, message, self._how_to_settle())
 
     def _how_to_settle(self) -> str:
-        if tables := ", ".join(dict.fromkeys(f"[scripts.{one.script}]" for one in self._setup.unknowns if one.script)):
+        if tables := ", ".join(dict.fromkeys(f"[scripts.{one.script}]" for one in self._config.unknowns if one.script)):
             return f"Declare the sensors and actuators in migrate.toml, under {tables}. An empty table declares none."
         return "Select the agent in Unity, whose Inspector says whether the model fits."
 
@@ -189,7 +189,7 @@ class Judgement:
             names.DETERMINISTIC_DISCRETE: facts.discrete_size,
         }
         absent = [name for name, size in wanted.items() if size and not facts.output(name)]
-        if self._setup.is_deterministic and facts.names_action_kinds and absent:
+        if self._config.is_deterministic and facts.names_action_kinds and absent:
             message = f"Deterministic Inference is on, but {path} has no {' or '.join(absent)}: the agent never acts."
             help = "Switch it off, or export the model with a trainer of 2.2 or later."
             yield error("deterministic-unsupported", self._field("m_DeterministicInference"), message, help)
@@ -198,7 +198,7 @@ class Judgement:
         """The Inspector counts in other ways than a running agent does."""
         if self._mismatched or not self._shape or not _is_complete(self._shape):
             return
-        listed, previous = self._setup.listed_actions, facts.input(names.PREVIOUS_ACTION)
+        listed, previous = self._config.listed_actions, facts.input(names.PREVIOUS_ACTION)
         sizes = {names.CONTINUOUS: facts.continuous_size, names.DISCRETE: facts.discrete_size}
         causes = [f"its output {name} is empty" for name, size in sizes.items() if facts.output(name) and not size]
         if (

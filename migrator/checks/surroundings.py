@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 
-from migrator.agents.assembly import HEURISTIC_ONLY, Setup
+from migrator.agents.assembly import HEURISTIC_ONLY, AgentConfig
 from migrator.findings import Finding, Location, error, warning
 from migrator.mlagents.model_facts import ModelFacts
 from migrator.project.context import Context
@@ -20,21 +20,21 @@ _ASKS_FOR_DECISIONS = re.compile(rb"RequestDecision|DecisionRequester")
 class Runners:
     """Agents with one model and device share a runner, which the first of them to start sets up."""
 
-    def __init__(self, context: Context, active: Mapping[Setup, int]) -> None:
+    def __init__(self, context: Context, active: Mapping[AgentConfig, int]) -> None:
         """`active` counts one file's agents that are switched on."""
         self._release = context.target.judged_against
         self._counts = defaultdict[tuple[Reference, int], int](int)
         self._flags = defaultdict[tuple[Reference, int], set[bool]](set)
         self._branches = defaultdict[tuple[Reference, int], set[tuple[int, ...]]](set)
-        for setup, count in active.items():
-            if setup.shape and setup.behavior_type != HEURISTIC_ONLY:
-                self._counts[setup.model, setup.device] += count
-                self._flags[setup.model, setup.device].add(setup.is_deterministic)
-                self._branches[setup.model, setup.device].add(setup.shape.actions.branches)
+        for config, count in active.items():
+            if config.shape and config.behavior_type != HEURISTIC_ONLY:
+                self._counts[config.model, config.device] += count
+                self._flags[config.model, config.device].add(config.is_deterministic)
+                self._branches[config.model, config.device].add(config.shape.actions.branches)
 
-    def findings(self, setup: Setup, facts: ModelFacts, where: Location) -> Iterator[Finding]:
-        runner = setup.model, setup.device
-        if setup.behavior_type == HEURISTIC_ONLY:
+    def findings(self, config: AgentConfig, facts: ModelFacts, where: Location) -> Iterator[Finding]:
+        runner = config.model, config.device
+        if config.behavior_type == HEURISTIC_ONLY:
             return
         differences = {
             "Deterministic Inference": facts.names_action_kinds and len(self._flags[runner]) > 1,
@@ -58,12 +58,16 @@ class Callers:
     def __init__(self, context: Context) -> None:
         self._context = context
 
-    def findings(self, setup: Setup, where: Location) -> Iterator[Finding]:
+    def findings(self, config: AgentConfig, where: Location) -> Iterator[Finding]:
         context = self._context
-        if setup.has_requester or not setup.agent_script or not context.target.judged_against.since("0.14"):
+        if config.has_requester or not config.agent_script or not context.target.judged_against.since("0.14"):
             return
-        is_readable = any(one.methods for one in context.identity.own_classes(setup.agent_script))
-        if is_readable and not context.identity.is_out_of_reach(setup.agent_script) and not self._any_script_asks:
+        is_readable = any(one.methods for one in context.script_types.own_classes(config.agent_script))
+        if (
+            is_readable
+            and not context.script_types.is_missing_script(config.agent_script)
+            and not self._any_script_asks
+        ):
             message = (
                 "The agent has no Decision Requester and no script calls RequestDecision, so its model never runs."
             )
@@ -71,7 +75,7 @@ class Callers:
 
     @cached_property
     def _any_script_asks(self) -> bool:
-        project = self._context.view.project
+        project = self._context.files.project
         return any(project.fact(path, "asks", _asks) for path in project.with_suffix(".cs"))
 
 

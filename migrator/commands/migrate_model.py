@@ -33,7 +33,7 @@ from migrator.report.terminal import Screen, harmless
 from migrator.version import VERSION
 
 if TYPE_CHECKING:
-    from migrator.models.loaded import Specimen
+    from migrator.models.loaded import LoadedModel
 
 __all__ = ["main"]
 
@@ -74,8 +74,8 @@ def inspect(file: Path, scope: str) -> None:
     from migrator.models.describe import describe
 
     screen = Screen(sys.stdout)
-    with _opened(file, scope) as (specimen, facts):
-        for label, text in [("File", str(file)), *describe(specimen, facts)]:
+    with _opened(file, scope) as (loaded, facts):
+        for label, text in [("File", str(file)), *describe(loaded, facts)]:
             screen.line(text, "bold", label=f"{label:<14}")
     screen.flush()
 
@@ -162,16 +162,14 @@ def run(
     from migrator.models.loaded import seeded_input
 
     screen, random, is_finite = Screen(sys.stdout), np.random.default_rng(seed), True
-    with _opened(file, scope) as (specimen, facts):
-        if specimen.failure:
-            raise specimen.failure
+    with _opened(file, scope) as (loaded, facts):
+        if loaded.failure:
+            raise loaded.failure
         actions = actions_to_run(facts, _agent_actions(file, facts, branches))
         if actions is None:
             raise MigrateError(f"{file} gives no ML-Agents actions. `migrate-model check` says what it lacks.")
         spec = runtime.ActionSpec(actions.continuous, actions.branches)
-        runner = runtime.ModelRunner(
-            specimen.model, spec, backend, seed, deterministic=deterministic, scope=specimen.scope
-        )
+        runner = runtime.ModelRunner(loaded.model, spec, backend, seed, deterministic=deterministic, scope=loaded.scope)
         for step in range(1, steps + 1):
             observations = {name: seeded_input(shape, batch, random) for name, shape in runner.observations.items()}
             decided = runner.decide(range(batch), observations)
@@ -312,12 +310,12 @@ def _facts(file: Path, scope: str) -> ModelFacts:
 
 
 @contextlib.contextmanager
-def _opened(file: Path, scope: str) -> Iterator[tuple["Specimen", ModelFacts]]:
-    from migrator.models.loaded import Specimen
+def _opened(file: Path, scope: str) -> Iterator[tuple["LoadedModel", ModelFacts]]:
+    from migrator.models.loaded import LoadedModel
 
     facts = _facts(file, scope)
     with _naming(file):
-        yield Specimen(ModelFile(str(file), file, scope)), facts
+        yield LoadedModel(ModelFile(str(file), file, scope)), facts
 
 
 @contextlib.contextmanager

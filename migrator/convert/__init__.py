@@ -41,11 +41,11 @@ def convert(
     """
     import runtime
     from migrator.convert import export, policy, proof
-    from migrator.convert.inputs import layout_for
+    from migrator.convert.inputs import inputs_for
 
     try:
         old = policy.policy_of(runtime.load(source), scope, renamed)
-        inputs = layout_for(old.observation_shapes, shape, target, is_recurrent=old.is_recurrent)
+        inputs = inputs_for(old.observation_shapes, shape, target, is_recurrent=old.is_recurrent)
         new = export.rewrite(old, inputs, shape.actions.branches if shape else (), target)
         difference = proof.largest_difference(old, new)
     except runtime.ModelError as fault:

@@ -9,7 +9,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 from migrator.convert.builder import Builder, Tensor
 from migrator.convert.errors import ConversionError
-from migrator.convert.inputs import Layout
+from migrator.convert.inputs import ModelInputs
 from migrator.convert.policy import Policy
 from migrator.convert.tracing import Traced, Tracer, Value
 from migrator.mlagents import tensor_names as names
@@ -26,18 +26,18 @@ _OVERWHELMING = np.array(1e8, np.float32)
 @dataclass(frozen=True)
 class Rewritten:
     content: bytes
-    layout: Layout
+    layout: ModelInputs
     branches: tuple[int, ...]
     noise: dict[str, tuple[str, tuple[int, ...]]]
     """For each noise tensor of the old graph: the new graph's, and the old one's shape."""
 
 
-def rewrite(policy: Policy, layout: Layout, agent_branches: tuple[int, ...], target: Release) -> Rewritten:
+def rewrite(policy: Policy, layout: ModelInputs, agent_branches: tuple[int, ...], target: Release) -> Rewritten:
     return _Rewrite(policy, layout).run(agent_branches, target)
 
 
 class _Rewrite:
-    def __init__(self, policy: Policy, layout: Layout) -> None:
+    def __init__(self, policy: Policy, layout: ModelInputs) -> None:
         self._policy, self._layout = policy, layout
         self._builder = Builder()
         self._tracer = Tracer(self._builder, policy.graph)

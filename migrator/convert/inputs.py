@@ -23,13 +23,13 @@ class Observation:
 
 
 @dataclass(frozen=True, order=True)
-class Layout:
+class ModelInputs:
     version: int
     observations: tuple[Observation, ...]
     assumption: str = ""
 
 
-def layout_for(shapes: Shapes, agent: AgentShape | None, target: Release, *, is_recurrent: bool) -> Layout:
+def inputs_for(shapes: Shapes, agent: AgentShape | None, target: Release, *, is_recurrent: bool) -> ModelInputs:
     """Version 3 where the target takes it and the agent's sensors are known to fill the model; else version 2."""
     images, vectors = _by_kind(shapes)
     if len(vectors) > 1 or len(images) + len(vectors) < len(shapes) or not shapes:
@@ -71,14 +71,14 @@ def _by_kind(shapes: Shapes) -> tuple[list[str], list[str]]:
     return images, [name for name in shapes if len(shapes[name]) == 1]
 
 
-def _version_2(shapes: Shapes, images: list[str], vectors: list[str]) -> Layout:
+def _version_2(shapes: Shapes, images: list[str], vectors: list[str]) -> ModelInputs:
     observations = [Observation("vector_observation", name, shapes[name]) for name in vectors]
     observations += [Observation(f"visual_observation_{k}", name, shapes[name]) for k, name in enumerate(images)]
-    return Layout(2, tuple(observations))
+    return ModelInputs(2, tuple(observations))
 
 
-def _version_3(parts: list[tuple[str, tuple[int, ...]]], assumption: str = "") -> Layout:
-    return Layout(3, tuple(Observation(f"obs_{i}", *part) for i, part in enumerate(parts)), assumption)
+def _version_3(parts: list[tuple[str, tuple[int, ...]]], assumption: str = "") -> ModelInputs:
+    return ModelInputs(3, tuple(Observation(f"obs_{i}", *part) for i, part in enumerate(parts)), assumption)
 
 
 def _split(shapes: Shapes, sensors: Sequence[Sensor]) -> list[tuple[str, tuple[int, ...]]] | None:

@@ -7,12 +7,12 @@ from migrator.unity.values import Block, Flow, Items
 
 
 def _capitalised(name: str, default: Any = "0") -> Field:
-    return Field(name, default, was={name[0].lower() + name[1:]: "0.16"})
+    return Field(name, default, former_names={name[0].lower() + name[1:]: "0.16"})
 
 
 def _prefixed(name: str, default: Any = "0", since: str = EARLIEST) -> Field:
     """`m_Width`, which was `width` before 0.15."""
-    return Field(name, default, since, was={name[2].lower() + name[3:]: "0.15"})
+    return Field(name, default, since, former_names={name[2].lower() + name[3:]: "0.15"})
 
 
 _NONE = Flow(fileID="0")
@@ -37,10 +37,10 @@ BEHAVIOR = Layout(
         Field("m_BrainParameters", inner=BRAIN_PARAMETERS),
         Field("m_Model", _NONE),
         Field("m_InferenceDevice"),
-        Field("m_BehaviorType", was={"m_UseHeuristic": "0.12"}, forgotten=True),
+        Field("m_BehaviorType", former_names={"m_UseHeuristic": "0.12"}, lacks_formerly_serialized_as=True),
         Field("m_BehaviorName", "My Behavior"),
-        Field("TeamId", since="0.13", was={"m_TeamID": "0.15"}),
-        Field("m_UseChildSensors", "1", "0.13", was={"m_useChildSensors": "0.14"}),
+        Field("TeamId", since="0.13", former_names={"m_TeamID": "0.15"}),
+        Field("m_UseChildSensors", "1", "0.13", former_names={"m_useChildSensors": "0.14"}),
         Field("m_UseChildActuators", "1", "1.4"),
         Field("m_DeterministicInference", since="2.2"),
         Field("m_ObservableAttributeHandling", since="1.1"),
@@ -52,7 +52,7 @@ AGENT = Layout(
     (
         Field("agentParameters", inner=Layout("AgentParameters", (Field("maxStep"),))),
         Field("hasUpgradedFromAgentParameters", since="0.14"),
-        Field("MaxStep", since="0.14", was={"maxStep": "0.16"}),
+        Field("MaxStep", since="0.14", former_names={"maxStep": "0.16"}),
     ),
     "88b6042bc9a5d4aa58d931eae49442e5",
 )
@@ -61,7 +61,7 @@ REQUESTER = Layout(
     (
         Field("DecisionPeriod", "5"),
         Field("DecisionStep", since="3.0"),
-        Field("TakeActionsBetweenDecisions", "1", was={"RepeatAction": "0.15"}),
+        Field("TakeActionsBetweenDecisions", "1", former_names={"RepeatAction": "0.15"}),
         Field("offsetStep", removed_in="0.16"),
     ),
     "3a5c9d521e5ef4759a8246a07d52221e",
@@ -131,8 +131,8 @@ BUFFER = Layout(
     "BufferSensorComponent",
     (
         Field("m_SensorName", "BufferSensor", "1.9"),
-        Field("m_ObservableSize", was={"ObservableSize": "1.9"}, forgotten=True),
-        Field("m_MaxNumObservables", was={"MaxNumObservables": "1.9"}, forgotten=True),
+        Field("m_ObservableSize", former_names={"ObservableSize": "1.9"}, lacks_formerly_serialized_as=True),
+        Field("m_MaxNumObservables", former_names={"MaxNumObservables": "1.9"}, lacks_formerly_serialized_as=True),
     ),
     "dd8012d5925524537b27131fef517017",
     "1.8",
@@ -200,8 +200,8 @@ COUNTING_GRID = Layout("CountingGridSensor", _EXTENSIONS_GRID_FIELDS, "bf4578dd2
 MATCH3_SENSOR = Layout(
     "Match3SensorComponent",
     (
-        Field("m_SensorName", "Match3 Sensor", was={"SensorName": "2.0"}),
-        Field("m_ObservationType", was={"ObservationType": "2.0"}),
+        Field("m_SensorName", "Match3 Sensor", former_names={"SensorName": "2.0"}),
+        Field("m_ObservationType", former_names={"ObservationType": "2.0"}),
     ),
     "530d2f105aa145bd8a00e021bdd925fd",
     "1.6",
@@ -209,9 +209,9 @@ MATCH3_SENSOR = Layout(
 MATCH3_ACTUATOR = Layout(
     "Match3ActuatorComponent",
     (
-        Field("m_ActuatorName", "Match3 Actuator", was={"ActuatorName": "2.0"}),
-        Field("m_RandomSeed", "-1", "1.8", was={"RandomSeed": "2.0"}),
-        Field("m_ForceHeuristic", was={"ForceRandom": "1.6", "ForceHeuristic": "2.0"}),
+        Field("m_ActuatorName", "Match3 Actuator", former_names={"ActuatorName": "2.0"}),
+        Field("m_RandomSeed", "-1", "1.8", former_names={"RandomSeed": "2.0"}),
+        Field("m_ForceHeuristic", former_names={"ForceRandom": "1.6", "ForceHeuristic": "2.0"}),
     ),
     "08e4b0da54cb4d56bfcbae22dd49ab8d",
     "1.6",

@@ -18,21 +18,21 @@ class Field:
     default: Any = "0"
     since: str = EARLIEST
     removed_in: str | None = None
-    was: Mapping[str, str] = field(default_factory=dict)
+    former_names: Mapping[str, str] = field(default_factory=dict)
     """Earlier names, oldest first, each with the release that replaced it."""
-    forgotten: bool = False
+    lacks_formerly_serialized_as: bool = False
     """Unity does not carry the value over from the earlier name."""
     inner: "Layout | None" = None
 
     @cached_property
     def names(self) -> tuple[str, ...]:
         """Oldest first."""
-        return (*self.was, self.name)
+        return (*self.former_names, self.name)
 
     @cached_property
     def introductions(self) -> tuple[tuple[str, str], ...]:
         """Each name, with the release that first wrote it."""
-        return tuple(zip(self.names, (self.since, *self.was.values()), strict=True))
+        return tuple(zip(self.names, (self.since, *self.former_names.values()), strict=True))
 
     def key_in(self, fields: Mapping[str, Any]) -> str | None:
         """The newest of its names that the block has."""
@@ -79,7 +79,7 @@ class Layout:
 
 @cache
 def name_in(one: Field, release: Release) -> str:
-    return next((name for name, replaced_in in one.was.items() if not release.since(replaced_in)), one.name)
+    return next((name for name, replaced_in in one.former_names.items() if not release.since(replaced_in)), one.name)
 
 
 @cache

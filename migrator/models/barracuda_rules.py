@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 from migrator.mlagents import tensor_names as names
 from migrator.mlagents.engines import Engine
-from migrator.models.loaded import Fault, Specimen
+from migrator.models.loaded import Fault, LoadedModel
 from runtime.graph import Node
 
 _OPSET_9 = "Export the model at opset 9, as the ML-Agents trainers do."
@@ -28,11 +28,11 @@ _CONSTANT_INPUTS = {
 class _Import:
     """One model as one version's importer sees it."""
 
-    def __init__(self, specimen: Specimen, engine: Engine) -> None:
-        self.specimen, self.engine = specimen, engine
+    def __init__(self, loaded: LoadedModel, engine: Engine) -> None:
+        self.loaded, self.engine = loaded, engine
         self.is_legacy = not engine.since("1.3.0") or self._falls_back()
-        self.constants = set(specimen.model.graph.constants)
-        for node in specimen.model.graph.nodes:
+        self.constants = set(loaded.model.graph.constants)
+        for node in loaded.model.graph.nodes:
             if (self.is_legacy or node.op in _FOLDED_AT_IMPORT) and self.constants.issuperset(
                 filter(None, node.inputs)
             ):
@@ -40,34 +40,34 @@ class _Import:
 
     def _falls_back(self) -> bool:
         """`IsLegacyMLAgentsLSTMNetwork`: the old importer is kept for the LSTM exports of ML-Agents 1.x."""
-        if self.specimen.producer == "tf2onnx":
-            return self.engine.since("1.3.3") and self.specimen.tensor(names.MEMORY_IN) is not None
-        return self.engine.since("1.4.0") and self.specimen.is_old_lstm_export
+        if self.loaded.producer == "tf2onnx":
+            return self.engine.since("1.3.3") and self.loaded.tensor(names.MEMORY_IN) is not None
+        return self.engine.since("1.4.0") and self.loaded.is_old_lstm_export
 
 
-def faults(specimen: Specimen, engine: Engine) -> Iterator[Fault]:
-    if specimen.model.format == "nn":
-        yield from _one_hot_at_batch_one(specimen, engine)
-    if specimen.model.format != "onnx":
+def faults(loaded: LoadedModel, engine: Engine) -> Iterator[Fault]:
+    if loaded.model.format == "nn":
+        yield from _one_hot_at_batch_one(loaded, engine)
+    if loaded.model.format != "onnx":
         return
-    imported = _Import(specimen, engine)
-    for node in specimen.model.graph.nodes:
+    imported = _Import(loaded, engine)
+    for node in loaded.model.graph.nodes:
         yield from _import_failures(node, imported)
-    for node in specimen.graph.nodes:
+    for node in loaded.graph.nodes:
         yield from _dropped_inputs(node, imported)
         if rule := _RULES.get(node.op):
             yield from rule(node, imported)
     if not imported.is_legacy:
         yield from _layout_guesses(imported)
     elif engine.since("1.2.0"):  # `Validate` asserts that nothing is missing
-        for name in specimen.model.missing_outputs:
+        for name in loaded.model.missing_outputs:
             yield Fault(name, "cannot import an output that nothing produces", "Take the output out of the graph.")
 
 
-def _one_hot_at_batch_one(specimen: Specimen, engine: Engine) -> Iterator[Fault]:
+def _one_hot_at_batch_one(loaded: LoadedModel, engine: Engine) -> Iterator[Fault]:
     """`GenericWorker`: a .nn file stores no rank for OneHot, so from 2.4 it is the number of sizes above 1."""
     if engine.since("2.4.0"):
-        for layer in specimen.model.source_layers:
+        for layer in loaded.model.source_layers:
             if layer.op == "OneHot":
                 yield Fault(
                     layer.name,
@@ -109,7 +109,7 @@ def _dropped_inputs(node: Node, imported: _Import) -> Iterator[Fault]:
     is_product = node.op == "Gemm" and not imported.constants.issuperset(node.inputs[1:2])
     for position, name in enumerate(node.inputs):
         if name and position in optional and (is_product or name not in imported.constants):
-            value = imported.specimen.tensors.get(name)
+            value = imported.loaded.tensors.get(name)
             is_zero_bias = position == 2 and node.op != "Clip" and value is not None and not value.any()
             if not is_zero_bias:
                 yield Fault(
@@ -121,9 +121,9 @@ def _dropped_inputs(node: Node, imported: _Import) -> Iterator[Fault]:
 
 def _reduction(node: Node, imported: _Import) -> Iterator[Fault]:
     """`ReduceNCHW` takes one axis at a time: axis 0 if it finds none, and each one lower once an axis is gone."""
-    shape, axes = imported.specimen.shape(node.inputs[0]), node.attributes.get("axes")
+    shape, axes = imported.loaded.shape(node.inputs[0]), node.attributes.get("axes")
     if axes is None and any(node.inputs[1:]):
-        axes = imported.specimen.integers(node.inputs[1])
+        axes = imported.loaded.integers(node.inputs[1])
         if imported.is_legacy or not imported.engine.since("2.4.0"):
             if axes != [0]:
                 yield Fault(node.name, f"does not read the axes input of {node.op}, and reduces the batch", _OPSET_9)
@@ -144,10 +144,10 @@ def _reduction(node: Node, imported: _Import) -> Iterator[Fault]:
 
 def _stepped_slice(node: Node, imported: _Import) -> Iterator[Fault]:
     """`ApplyStridedSlice` divides the span by the step: rounded down, then up from 1.3.3, then to nearest from 2.1."""
-    shape, engine = imported.specimen.shape(node.inputs[0]), imported.engine
+    shape, engine = imported.loaded.shape(node.inputs[0]), imported.engine
     if not shape or not any(node.inputs[4:]):
         return
-    starts, ends, axes, steps = map(imported.specimen.integers, node.inputs[1:5])
+    starts, ends, axes, steps = map(imported.loaded.integers, node.inputs[1:5])
     for start, end, axis, step in zip(starts, ends, axes or range(len(starts)), steps, strict=False):
         span = len(range(shape[axis])[start:end])
         if step <= 1 or not span:
@@ -167,7 +167,7 @@ def _stepped_slice(node: Node, imported: _Import) -> Iterator[Fault]:
 
 def _convolution(node: Node, imported: _Import) -> Iterator[Fault]:
     """Any group above 1 is imported as `DepthwiseConv2D`, which wants one filter for each channel."""
-    group, weights = node.attributes.get("group", 1), imported.specimen.shape(node.inputs[1])
+    group, weights = node.attributes.get("group", 1), imported.loaded.shape(node.inputs[1])
     if weights and group != 1 and weights[:2] != (group, 1):
         yield Fault(node.name, "throws on a grouped Conv that is not depthwise", "Use one Conv for each group.")
     yield from _same_padding(node, imported)
@@ -175,11 +175,11 @@ def _convolution(node: Node, imported: _Import) -> Iterator[Fault]:
 
 def _same_padding(node: Node, imported: _Import) -> Iterator[Fault]:
     """From 1.3, `AdjustPadToPool` works out the padding of every axis from the image's width."""
-    shape = imported.specimen.shape(node.inputs[0])
+    shape = imported.loaded.shape(node.inputs[0])
     is_same = node.attributes.get("auto_pad", "").startswith("SAME")
     if not (is_same and shape and len(shape) == 4 and imported.engine.since("1.3.0")):
         return
-    kernel = (node.attributes.get("kernel_shape") or imported.specimen.tensors[node.inputs[1]].shape[2:])[0]
+    kernel = (node.attributes.get("kernel_shape") or imported.loaded.tensors[node.inputs[1]].shape[2:])[0]
     reach = (kernel - 1) * node.attributes.get("dilations", [1])[0] + 1
     stride = node.attributes.get("strides", [1])[0]
     by_height, by_width = (max(reach - (size % stride or stride), 0) for size in shape[2:])
@@ -205,20 +205,20 @@ def _noise_of_fixed_shape(node: Node, imported: _Import) -> Iterator[Fault]:
 
 def _lstm(node: Node, imported: _Import) -> Iterator[Fault]:
     """Until 1.3.3 the importer made memories of its own, which fit the exports of ML-Agents 1.x alone."""
-    is_old_export = imported.specimen.is_old_lstm_export or imported.specimen.producer == "tf2onnx"
+    is_old_export = imported.loaded.is_old_lstm_export or imported.loaded.producer == "tf2onnx"
     if any(node.inputs[5:7]) and not is_old_export and not imported.engine.since("1.3.3"):
         yield Fault(node.name, "does not take an LSTM's initial state from the graph", "Use Barracuda 1.4 or later.")
-    if imported.specimen.is_old_lstm_export and imported.engine.between("1.3.3", "1.4.0"):
+    if imported.loaded.is_old_lstm_export and imported.engine.between("1.3.3", "1.4.0"):
         yield Fault(node.name, "breaks the LSTM exports of ML-Agents 1.x", "Use Barracuda 1.3.2 or 1.4.")
 
 
 def _layout_guesses(imported: _Import) -> Iterator[Fault]:
     """`LayoutTransposeRemovalHelper` drops what looks like a move to channels-last, and lays out the rest anew."""
-    specimen, engine = imported.specimen, imported.engine
-    memory = specimen.tensor(names.MEMORY_IN)
+    loaded, engine = imported.loaded, imported.engine
+    memory = loaded.tensor(names.MEMORY_IN)
     images: set[str] = set()
-    for node in specimen.graph.nodes:
-        shape = specimen.shape(node.inputs[0]) if node.inputs else None
+    for node in loaded.graph.nodes:
+        shape = loaded.shape(node.inputs[0]) if node.inputs else None
         is_image = node.op in _CHANNELS_FIRST or not images.isdisjoint(node.inputs)
         if not shape:
             continue
@@ -233,7 +233,7 @@ def _layout_guesses(imported: _Import) -> Iterator[Fault]:
         help = "Flatten images channels first, with a Reshape to [-1, n]."
         if is_flatten and shape[1] > 1 and shape[2] * shape[3] > 1:
             yield Fault(node.name, "flattens a convolution's result channels last, which scrambles it", help)
-        elif memory and len(specimen.shape(memory) or ()) == 3:
+        elif memory and len(loaded.shape(memory) or ()) == 3:
             yield Fault(node.name, "takes this graph for channels-last, and then carries one value of its memory", help)
 
 

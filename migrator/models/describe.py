@@ -9,20 +9,20 @@ from migrator.mlagents.generations import TRAINERS
 from migrator.mlagents.model_facts import ModelFacts, TensorFacts
 from migrator.mlagents.releases import RELEASES, Release
 from migrator.models.engine_rules import check_engine
-from migrator.models.loaded import Specimen
+from migrator.models.loaded import LoadedModel
 from migrator.models.requirements import check_contract
 
 
-def describe(specimen: Specimen, facts: ModelFacts) -> Iterator[tuple[str, str]]:
+def describe(loaded: LoadedModel, facts: ModelFacts) -> Iterator[tuple[str, str]]:
     """Labelled lines."""
-    yield "Format", _format(specimen)
+    yield "Format", _format(loaded)
     if facts.generation:
         version = "no version number" if facts.version is None else f"version {facts.version}"
         yield "Generation", f"{version}, from the {TRAINERS[facts.generation]}"
     else:
         yield "Generation", "none: no ML-Agents trainer wrote this"
     if facts.scopes:
-        yield "Brains", f"{', '.join(facts.scopes)} (showing {specimen.scope or 'the unnamed one'}; see --scope)"
+        yield "Brains", f"{', '.join(facts.scopes)} (showing {loaded.scope or 'the unnamed one'}; see --scope)"
     for number, (name, shape) in enumerate(facts.observations.items()):
         yield "" if number else "Observations", f"{name}: {_observation(shape)}"
     if facts.generation:
@@ -30,16 +30,16 @@ def describe(specimen: Specimen, facts: ModelFacts) -> Iterator[tuple[str, str]]
         yield "Memory", f"{facts.memory_size} values for each agent" if facts.memory_size else "none"
     yield "Inputs", ", ".join(map(_tensor, facts.inputs)) or "none"
     yield "Outputs", ", ".join(_tensor(tensor) for tensor in facts.outputs if tensor.name not in names.CONSTANTS)
-    yield "Size", f"{facts.parameters:,} parameters, {len(specimen.graph.nodes):,} nodes, {facts.file_size:,} bytes"
-    yield "Loads in", _releases(specimen, facts)
-    if specimen.failure:
-        yield "Not run", specimen.failure.reason
+    yield "Size", f"{facts.parameters:,} parameters, {len(loaded.graph.nodes):,} nodes, {facts.file_size:,} bytes"
+    yield "Loads in", _releases(loaded, facts)
+    if loaded.failure:
+        yield "Not run", loaded.failure.reason
 
 
-def _format(specimen: Specimen) -> str:
-    if specimen.model.format == "onnx":
-        return f"ONNX, opset {specimen.graph.opset}" + (f", written by {specimen.producer}" * bool(specimen.producer))
-    return "Barracuda .nn" if specimen.model.format == "nn" else "frozen TensorFlow graph"
+def _format(loaded: LoadedModel) -> str:
+    if loaded.model.format == "onnx":
+        return f"ONNX, opset {loaded.graph.opset}" + (f", written by {loaded.producer}" * bool(loaded.producer))
+    return "Barracuda .nn" if loaded.model.format == "nn" else "frozen TensorFlow graph"
 
 
 def _observation(shape: tuple[int, ...]) -> str:
@@ -64,14 +64,14 @@ def _tensor(tensor: TensorFacts) -> str:
     return f"{tensor.name} [{', '.join(sizes)}]"
 
 
-def _releases(specimen: Specimen, facts: ModelFacts) -> str:
+def _releases(loaded: LoadedModel, facts: ModelFacts) -> str:
     """Runs of consecutive releases in which neither the package nor its engine has a fault to find."""
 
     def is_clean(release: Release) -> bool:
         if any(finding.severity == "error" for finding in check_contract(facts, release, is_policy=False)):
             return False
         engine = engine_of(release)
-        return not engine or all(finding.severity != "error" for finding in check_engine(specimen, engine))
+        return not engine or all(finding.severity != "error" for finding in check_engine(loaded, engine))
 
     runs = [list(run) for clean, run in groupby(sorted(RELEASES), is_clean) if clean]
     spans = ", ".join(f"{run[0]} to {run[-1]}" if run[1:] else str(run[0]) for run in runs)

@@ -8,17 +8,17 @@ from migrator.mlagents.engines import Engine, engine_of
 from migrator.mlagents.releases import RELEASES
 from migrator.models import barracuda_rules
 from migrator.models.file import UNPLACED
-from migrator.models.loaded import Fault, Specimen
+from migrator.models.loaded import Fault, LoadedModel
 from runtime.graph import Node
 
 _NODES_NAMED = 3
 
 
-def check_engine(specimen: Specimen, engine: Engine) -> Iterator[Finding]:
+def check_engine(loaded: LoadedModel, engine: Engine) -> Iterator[Finding]:
     """One finding for each kind of fault, however many nodes have it."""
     places: dict[tuple[str, str], list[str]] = {}
     try:
-        for fault in _faults(specimen, engine):
+        for fault in _faults(loaded, engine):
             places.setdefault((fault.what, fault.help), []).append(fault.place)
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
         message = "A node lacks an input or has an attribute of the wrong kind, so the file is not valid ONNX."
@@ -37,16 +37,16 @@ def check_engine(specimen: Specimen, engine: Engine) -> Iterator[Finding]:
         )
 
 
-def _faults(specimen: Specimen, engine: Engine) -> Iterator[Fault]:
-    if specimen.model.format == "onnx":
-        yield from _unknown_operators(specimen.model.graph.nodes, engine)
-        yield from _ranks(specimen, engine)
-        for node in specimen.graph.nodes:
-            yield from _ignored_attributes(node, specimen, engine)
+def _faults(loaded: LoadedModel, engine: Engine) -> Iterator[Fault]:
+    if loaded.model.format == "onnx":
+        yield from _unknown_operators(loaded.model.graph.nodes, engine)
+        yield from _ranks(loaded, engine)
+        for node in loaded.graph.nodes:
+            yield from _ignored_attributes(node, loaded, engine)
             if node.op in ("Softmax", "LogSoftmax"):
-                yield from _softmax_axes(node, specimen, engine)
+                yield from _softmax_axes(node, loaded, engine)
     if engine.is_barracuda:
-        yield from barracuda_rules.faults(specimen, engine)
+        yield from barracuda_rules.faults(loaded, engine)
 
 
 def _unknown_operators(nodes: Iterable[Node], engine: Engine) -> Iterator[Fault]:
@@ -67,17 +67,17 @@ def _operator_help(operator: str, engine: Engine) -> str:
     return f"{export}."
 
 
-def _ranks(specimen: Specimen, engine: Engine) -> Iterator[Fault]:
-    for name, value in specimen.tensors.items():
+def _ranks(loaded: LoadedModel, engine: Engine) -> Iterator[Fault]:
+    for name, value in loaded.tensors.items():
         if value.ndim > engine.highest_rank:
             yield Fault(name, f"holds no tensor of more than {engine.highest_rank} axes", "Merge axes in the export.")
 
 
-def _ignored_attributes(node: Node, specimen: Specimen, engine: Engine) -> Iterator[Fault]:
+def _ignored_attributes(node: Node, loaded: LoadedModel, engine: Engine) -> Iterator[Fault]:
     for name, used in engine.ignored_attributes(node.op).items():
         value = node.attributes.get(name, used)
         entries = value if isinstance(value, list) and isinstance(used, int) else [value]
-        if any(entry != used for entry in entries) and _changes_result(node, name, value, specimen):
+        if any(entry != used for entry in entries) and _changes_result(node, name, value, loaded):
             yield Fault(
                 node.name,
                 f"ignores {name} = {value} on {node.op}, and computes something else",
@@ -90,9 +90,9 @@ def _ignored_attributes(node: Node, specimen: Specimen, engine: Engine) -> Itera
             yield Fault(node.name, "ignores align_corners on Resize", "Resize without aligning the corners.")
 
 
-def _changes_result(node: Node, name: str, value: Any, specimen: Specimen) -> bool:
+def _changes_result(node: Node, name: str, value: Any, loaded: LoadedModel) -> bool:
     """Exporters set some attributes where they make no difference."""
-    source, result = specimen.shape(node.inputs[0]), specimen.shape(node.outputs[0])
+    source, result = loaded.shape(node.inputs[0]), loaded.shape(node.outputs[0])
     pads = node.attributes.get("pads", ())
     match name:
         case "count_include_pad":
@@ -112,9 +112,9 @@ def _changes_result(node: Node, name: str, value: Any, specimen: Specimen) -> bo
     return True
 
 
-def _softmax_axes(node: Node, specimen: Specimen, engine: Engine) -> Iterator[Fault]:
+def _softmax_axes(node: Node, loaded: LoadedModel, engine: Engine) -> Iterator[Fault]:
     """Before opset 13 ONNX normalises over `axis` and all later ones together; engines differ, whatever the opset."""
-    shape, opset = specimen.shape(node.inputs[0]), specimen.graph.opset
+    shape, opset = loaded.shape(node.inputs[0]), loaded.graph.opset
     if not shape:
         return
 

@@ -6,7 +6,7 @@ from onnx import TensorProto
 import runtime
 from migrator.mlagents import tensor_names as names
 from migrator.mlagents.model_facts import ModelFacts, TensorFacts
-from migrator.models.loaded import Specimen
+from migrator.models.loaded import LoadedModel
 from runtime.graph import Array
 
 _DISTRIBUTIONS = ("Softmax", "LogSoftmax", "Multinomial")
@@ -14,56 +14,54 @@ _FLOATS = (TensorProto.UNDEFINED, TensorProto.FLOAT, TensorProto.FLOAT16, Tensor
 _MOST_BRANCHES = 4096
 
 
-def facts_of(specimen: Specimen) -> ModelFacts:
-    arrays = _constants(specimen)
+def facts_of(loaded: LoadedModel) -> ModelFacts:
+    arrays = _constants(loaded)
     constants = {name: tuple(map(float, value.flat[:_MOST_BRANCHES])) for name, value in arrays.items()}
     numbers = {name: int(values[0]) for name, values in constants.items()}
     inputs = tuple(
-        TensorFacts(role, spec.shape or (), spec.dtype.kind != "f") for role, spec in specimen.policy.inputs.items()
+        TensorFacts(role, spec.shape or (), spec.dtype.kind != "f") for role, spec in loaded.policy.inputs.items()
     )
-    outputs = _outputs(specimen)
+    outputs = _outputs(loaded)
     roles = {tensor.name for tensor in outputs}
-    continuous, discrete, branches = _actions(specimen, roles, constants)
-    memory = specimen.tensor(names.MEMORY_IN)
-    if specimen.model.format == "tensorflow" and names.VERSION not in numbers and names.ACTION in roles:
-        numbers.setdefault(names.MEMORY_SIZE, (specimen.shape(memory or "") or (0,))[-1])
-    weights = specimen.graph.pruned_to(filter(None, map(specimen.tensor, roles & {*names.ACTION_OUTPUTS}))).constants
+    continuous, discrete, branches = _actions(loaded, roles, constants)
+    memory = loaded.tensor(names.MEMORY_IN)
+    if loaded.model.format == "tensorflow" and names.VERSION not in numbers and names.ACTION in roles:
+        numbers.setdefault(names.MEMORY_SIZE, (loaded.shape(memory or "") or (0,))[-1])
+    weights = loaded.graph.pruned_to(filter(None, map(loaded.tensor, roles & {*names.ACTION_OUTPUTS}))).constants
     return ModelFacts(
-        format=specimen.model.format,
-        generation=_generation(specimen, numbers.get(names.VERSION), roles),
+        format=loaded.model.format,
+        generation=_generation(loaded, numbers.get(names.VERSION), roles),
         version=numbers.get(names.VERSION),
         memory_size=numbers.get(names.MEMORY_SIZE),
         inputs=inputs,
         outputs=outputs,
-        observations={t.name: _observation(t, specimen) for t in inputs if names.is_observation(t.name)},
+        observations={t.name: _observation(t, loaded) for t in inputs if names.is_observation(t.name)},
         continuous_size=continuous,
         discrete_size=discrete,
         branches=branches,
         constants=constants,
         integer_constants=tuple(name for name, value in arrays.items() if value.dtype.kind != "f"),
-        memories=tuple(memory.input for memory in specimen.model.memories),
-        scopes=specimen.scopes,
-        parameters=sum(
-            value.size for value in (weights or specimen.graph.constants).values() if value.dtype.kind == "f"
-        ),
-        file_size=specimen.file_size,
+        memories=tuple(memory.input for memory in loaded.model.memories),
+        scopes=loaded.scopes,
+        parameters=sum(value.size for value in (weights or loaded.graph.constants).values() if value.dtype.kind == "f"),
+        file_size=loaded.file_size,
     )
 
 
-def _constants(specimen: Specimen) -> dict[str, Array]:
+def _constants(loaded: LoadedModel) -> dict[str, Array]:
     """An ONNX importer drops an initializer that is no output and that nothing reads."""
-    proto, found = specimen.model.source_proto, {}
+    proto, found = loaded.model.source_proto, {}
     dropped = {tensor.name for tensor in proto.graph.initializer} if proto else set()
-    dropped -= {*specimen.graph.outputs, *specimen.graph.constants}
+    dropped -= {*loaded.graph.outputs, *loaded.graph.constants}
     for role in names.CONSTANTS:
-        name = specimen.tensor(role)
+        name = loaded.tensor(role)
         if name is None or name in dropped:
             continue
-        source = specimen.model.graph.pruned_to([name])
+        source = loaded.model.graph.pruned_to([name])
         if source.inputs:
             continue
         try:
-            value = runtime.create_worker(specimen.model, "cpu", [name]).run({})[name]
+            value = runtime.create_worker(loaded.model, "cpu", [name]).run({})[name]
         except runtime.ModelError:
             continue
         if value.size and np.isfinite(value).all():
@@ -71,18 +69,16 @@ def _constants(specimen: Specimen) -> dict[str, Array]:
     return found
 
 
-def _outputs(specimen: Specimen) -> tuple[TensorFacts, ...]:
-    proto, graph = specimen.model.source_proto, specimen.graph
+def _outputs(loaded: LoadedModel) -> tuple[TensorFacts, ...]:
+    proto, graph = loaded.model.source_proto, loaded.graph
     declared = {value.name: value.type.tensor_type for value in proto.graph.output} if proto else {}
-    from_inputs = specimen.downstream_of(
-        node for node in graph.nodes if not graph.inputs.keys().isdisjoint(node.inputs)
-    )
+    from_inputs = loaded.downstream_of(node for node in graph.nodes if not graph.inputs.keys().isdisjoint(node.inputs))
     outputs = []
-    for role, name in specimen.policy.tensors.items():
+    for role, name in loaded.policy.tensors.items():
         if name not in graph.outputs:
             continue
-        if (value := specimen.tensors.get(name)) is not None:
-            is_batched = name in from_inputs and value.shape[:1] == (specimen.batch,)
+        if (value := loaded.tensors.get(name)) is not None:
+            is_batched = name in from_inputs and value.shape[:1] == (loaded.batch,)
             shape = (None, *value.shape[1:]) if is_batched else value.shape
             outputs.append(TensorFacts(role, shape, value.dtype.kind != "f"))
         elif name in declared:
@@ -93,15 +89,15 @@ def _outputs(specimen: Specimen) -> tuple[TensorFacts, ...]:
     return tuple(outputs)
 
 
-def _generation(specimen: Specimen, version: int | None, outputs: set[str]) -> str:
+def _generation(loaded: LoadedModel, version: int | None, outputs: set[str]) -> str:
     if outputs.isdisjoint(names.ACTION_OUTPUTS):
         return ""
-    match specimen.model.format, version:
+    match loaded.model.format, version:
         case "tensorflow", None | 1 | 2:
             return {None: "G0", 1: "G1", 2: "G2-bytes"}[version]
         case "nn", 2:
             return "G2-nn"
-        case "onnx", 2 if specimen.producer == "tf2onnx":
+        case "onnx", 2 if loaded.producer == "tf2onnx":
             return "G2-tf"
         case "onnx", 2:
             return "G2-old" if outputs.isdisjoint((names.CONTINUOUS, names.DISCRETE)) else "G2-new"
@@ -110,17 +106,17 @@ def _generation(specimen: Specimen, version: int | None, outputs: set[str]) -> s
     return ""
 
 
-def _observation(tensor: TensorFacts, specimen: Specimen) -> tuple[int, ...]:
+def _observation(tensor: TensorFacts, loaded: LoadedModel) -> tuple[int, ...]:
     sizes = tuple(-1 if size is None else size for size in tensor.shape[1:]) or (-1,)
-    if specimen.model.format == "nn" and not tensor.name.startswith("visual_"):
+    if loaded.model.format == "nn" and not tensor.name.startswith("visual_"):
         return sizes[-1:]
-    if len(sizes) == 3 and specimen.model.format == "onnx" and specimen.producer != "tf2onnx":
+    if len(sizes) == 3 and loaded.model.format == "onnx" and loaded.producer != "tf2onnx":
         return (*sizes[1:], sizes[0])
     return sizes
 
 
 def _actions(
-    specimen: Specimen, outputs: set[str], constants: dict[str, tuple[float, ...]]
+    loaded: LoadedModel, outputs: set[str], constants: dict[str, tuple[float, ...]]
 ) -> tuple[int, int, tuple[int, ...] | None]:
     """The number of continuous actions, the sum of the branch sizes, and those sizes."""
 
@@ -135,38 +131,38 @@ def _actions(
         output, size = names.ACTION, sizes(names.ACTION_SIZE)[:1]
         continuous, discrete = (size[0], ()) if sizes(names.IS_CONTINUOUS)[0] else (0, size)
     else:
-        return _actions_without_constants(specimen)
+        return _actions_without_constants(loaded)
     if not sum(discrete):
         return continuous, 0, ()
     if sizes(names.VERSION)[0] >= 3:
         return continuous, sum(discrete), discrete
-    shown = _branches_shown(specimen, specimen.tensor(output) or "")
+    shown = _branches_shown(loaded, loaded.tensor(output) or "")
     return continuous, sum(discrete), shown if sum(shown) == sum(discrete) else None
 
 
-def _actions_without_constants(specimen: Specimen) -> tuple[int, int, tuple[int, ...] | None]:
+def _actions_without_constants(loaded: LoadedModel) -> tuple[int, int, tuple[int, ...] | None]:
     """Until 0.6, discrete actions were sampled indices and continuous ones floats."""
-    name = specimen.tensor(names.ACTION) or ""
-    action = specimen.tensors.get(name)
+    name = loaded.tensor(names.ACTION) or ""
+    action = loaded.tensors.get(name)
     if action is None or not action.ndim:
         return 0, 0, ()
     if action.dtype.kind == "f":
         return action.shape[-1], 0, ()
-    branches = _branches_shown(specimen, name)
+    branches = _branches_shown(loaded, name)
     return 0, sum(branches), branches
 
 
-def _branches_shown(specimen: Specimen, output: str) -> tuple[int, ...]:
+def _branches_shown(loaded: LoadedModel, output: str) -> tuple[int, ...]:
     """Trainers slice the logits by branch and normalise or sample each part: the parts' widths, left to right."""
     widths, seen, stack = [], set(), [output]
     while stack:
         name = stack.pop()
-        node = specimen.producers.get(name)
+        node = loaded.producers.get(name)
         if node is None or name in seen:
             continue
         seen.add(name)
         if node.op not in _DISTRIBUTIONS:
             stack.extend(reversed(node.inputs))
-        elif shape := specimen.shape(node.inputs[0] if node.inputs else ""):
+        elif shape := loaded.shape(node.inputs[0] if node.inputs else ""):
             widths.append(shape[-1])
     return tuple(widths)

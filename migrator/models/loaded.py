@@ -25,7 +25,7 @@ class Fault:
     help: str
 
 
-class Specimen:
+class LoadedModel:
     """Raises ModelError for a file that cannot be read. One that can be read but not run has a `failure`."""
 
     def __init__(self, file: ModelFile) -> None:

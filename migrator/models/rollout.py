@@ -10,7 +10,7 @@ from migrator.findings import Finding, error, warning
 from migrator.mlagents.agent_shape import Actions
 from migrator.mlagents.model_facts import ModelFacts
 from migrator.models.file import UNPLACED
-from migrator.models.loaded import Specimen, seeded_input
+from migrator.models.loaded import LoadedModel, seeded_input
 from runtime.graph import Array
 from runtime.limits import check_shape
 
@@ -20,9 +20,9 @@ _IGNORED = 0.6  # of the masked choices that a model would make if it took no no
 _HELP = "Export an earlier checkpoint. In an export of your own, check how actions are masked and sampled."
 
 
-def roll_out(specimen: Specimen, facts: ModelFacts, actions: Actions, backend: str) -> Iterator[Finding]:
+def roll_out(loaded: LoadedModel, facts: ModelFacts, actions: Actions, backend: str) -> Iterator[Finding]:
     """Raises ModelError."""
-    rollout = _Rollout(specimen, actions, backend)
+    rollout = _Rollout(loaded, actions, backend)
     where = f"In a rollout on {backend}"
     rollout.decide(_BATCHES)
     if not rollout.is_finite:
@@ -41,7 +41,7 @@ def roll_out(specimen: Specimen, facts: ModelFacts, actions: Actions, backend: s
             help = "Early trainers' masks give way when the policy rules out every allowed action. Guard against it."
             yield warning("model-action-invalid", UNPLACED, message, help)
     # Older trainers, and so the models converted from theirs, leave clipping to the agent's code.
-    if rollout.largest > 1 and facts.version == 3 and specimen.producer == "pytorch":
+    if rollout.largest > 1 and facts.version == 3 and loaded.producer == "pytorch":
         message = "Continuous actions leave the range from -1 to 1, to which the trainers from 2.0 clip them."
         yield warning("model-action-invalid", UNPLACED, message, "Clip them in the export, or in OnActionReceived.")
 
@@ -49,12 +49,12 @@ def roll_out(specimen: Specimen, facts: ModelFacts, actions: Actions, backend: s
 class _Rollout:
     """Makes decisions, and keeps count of what is wrong with them."""
 
-    def __init__(self, specimen: Specimen, actions: Actions, backend: str) -> None:
+    def __init__(self, loaded: LoadedModel, actions: Actions, backend: str) -> None:
         spec = runtime.ActionSpec(actions.continuous, actions.branches)
-        self._runner = runtime.ModelRunner(specimen.model, spec, backend, scope=specimen.scope)
+        self._runner = runtime.ModelRunner(loaded.model, spec, backend, scope=loaded.scope)
         self._random = np.random.default_rng(0)
         self._branches = list(zip(accumulate(actions.branches, initial=0), actions.branches, strict=False))
-        self._only_batch = specimen.fixed_batch if specimen.fixed_batch != 1 else None
+        self._only_batch = loaded.fixed_batch if loaded.fixed_batch != 1 else None
         self.is_finite, self.largest, self.decisions = True, 0.0, 0
         self.outside: dict[int, int] = {}
         self.masked_choices = np.zeros(len(actions.branches), int)

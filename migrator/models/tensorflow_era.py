@@ -7,12 +7,12 @@ from migrator.mlagents.model_facts import ModelFacts
 from migrator.mlagents.releases import Release
 from migrator.models.advice import upgrade_command
 from migrator.models.file import UNPLACED
-from migrator.models.loaded import Specimen
+from migrator.models.loaded import LoadedModel
 
 
-def explain_tensorflow(specimen: Specimen, facts: ModelFacts, release: Release) -> Iterator[Finding]:
+def explain_tensorflow(loaded: LoadedModel, facts: ModelFacts, release: Release) -> Iterator[Finding]:
     help = f"{upgrade_command(facts, release)} cures this: it converts the graph to ONNX, which needs no TensorFlow."
-    if any(layer.op == "Multinomial" and "output_dtype" in layer.attributes for layer in specimen.model.source_layers):
+    if any(layer.op == "Multinomial" and "output_dtype" in layer.attributes for layer in loaded.model.source_layers):
         yield warning(
             "tensorflow-multinomial",
             UNPLACED,

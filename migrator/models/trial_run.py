@@ -10,7 +10,7 @@ from migrator.mlagents import tensor_names as names
 from migrator.mlagents.agent_shape import Actions
 from migrator.mlagents.model_facts import ModelFacts
 from migrator.models.file import UNPLACED
-from migrator.models.loaded import Specimen
+from migrator.models.loaded import LoadedModel
 from migrator.models.rollout import roll_out
 from migrator.planning.results import BackendResult
 from runtime.errors import UnsupportedModelError
@@ -25,24 +25,24 @@ _RETRAIN = "Training diverged or the file is damaged. Export an earlier checkpoi
 _OUT_OF_REACH = (UnsupportedModelError, runtime.BackendUnavailableError, runtime.LimitError)
 
 
-def execute(specimen: Specimen, facts: ModelFacts, backend: str, actions: Actions | None) -> Run:
+def execute(loaded: LoadedModel, facts: ModelFacts, backend: str, actions: Actions | None) -> Run:
     """`actions` are those to roll out with; None for a model that cannot act for an agent."""
-    findings = list(_weights(specimen))
+    findings = list(_weights(loaded))
     try:
-        findings = findings or list(_reference(specimen))
+        findings = findings or list(_reference(loaded))
         if _first_error(findings):
             return _failed(findings), findings
-        compared = _compared(specimen)
-        worker = runtime.create_worker(specimen.model, backend, [*specimen.graph.outputs, *compared])
-        got = worker.run(specimen.feed)
-        difference = max((_difference(got[name], specimen.tensors[name]) for name in compared), default=0.0)
-        findings += _outputs(specimen, got, compared, backend) or _agreement(specimen, backend, difference)
+        compared = _compared(loaded)
+        worker = runtime.create_worker(loaded.model, backend, [*loaded.graph.outputs, *compared])
+        got = worker.run(loaded.feed)
+        difference = max((_difference(got[name], loaded.tensors[name]) for name in compared), default=0.0)
+        findings += _outputs(loaded, got, compared, backend) or _agreement(loaded, backend, difference)
         if actions and not _first_error(findings):
-            findings += roll_out(specimen, facts, actions, backend)
+            findings += roll_out(loaded, facts, actions, backend)
     except runtime.ModelError as fault:
-        if isinstance(fault, _OUT_OF_REACH) or (fault is specimen.failure and _has_open_sizes(specimen)):
+        if isinstance(fault, _OUT_OF_REACH) or (fault is loaded.failure and _has_open_sizes(loaded)):
             return BackendResult("not-run", fault.reason), []
-        where = "" if fault is specimen.failure else f" on {backend}"
+        where = "" if fault is loaded.failure else f" on {backend}"
         findings.append(error("model-run-failed", UNPLACED, f"The model fails{where}: {fault.reason}.", fault.help))
         return _failed(findings), findings
     if _first_error(findings):
@@ -58,31 +58,31 @@ def _failed(findings: list[Finding]) -> BackendResult:
     return BackendResult("failed", next(finding.message for finding in findings if finding.severity == "error")[:-1])
 
 
-def _has_open_sizes(specimen: Specimen) -> bool:
+def _has_open_sizes(loaded: LoadedModel) -> bool:
     """Then the seeded inputs are a guess, and a failure proves nothing."""
-    return any(spec.shape is None or None in spec.shape[1:] for spec in specimen.graph.inputs.values())
+    return any(spec.shape is None or None in spec.shape[1:] for spec in loaded.graph.inputs.values())
 
 
-def _weights(specimen: Specimen) -> Iterator[Finding]:
+def _weights(loaded: LoadedModel) -> Iterator[Finding]:
     """An infinity may be meant, as a bound or a mask; one that does harm shows in the outputs."""
-    if broken := [name for name, value in specimen.graph.constants.items() if np.isnan(value).any()]:
+    if broken := [name for name, value in loaded.graph.constants.items() if np.isnan(value).any()]:
         more = f" and {len(broken) - 1} more" if broken[1:] else ""
         yield error("model-not-finite", UNPLACED, f"There is NaN in the weights {broken[0]}{more}.", _RETRAIN)
 
 
-def _reference(specimen: Specimen) -> Iterator[Finding]:
-    tensors, graph = specimen.tensors, specimen.graph
-    if specimen.failure:
-        raise specimen.failure
+def _reference(loaded: LoadedModel) -> Iterator[Finding]:
+    tensors, graph = loaded.tensors, loaded.graph
+    if loaded.failure:
+        raise loaded.failure
     if broken := [name for name in graph.outputs if not np.isfinite(tensors[name]).all()]:
         nodes = graph.pruned_to(broken[:1]).nodes
         first = next((node for node in nodes if not np.isfinite(tensors.get(node.outputs[0], 0)).all()), None)
         since = f", from {_title(first)} on" if first else ""
         yield error("model-not-finite", UNPLACED, f"The output {broken[0]} is not finite{since}.", _RETRAIN)
-    proto = specimen.model.source_proto
+    proto = loaded.model.source_proto
     for output in proto.graph.output if proto else ():
         declared = [size.dim_value for size in output.type.tensor_type.shape.dim]
-        real = specimen.shape(output.name)
+        real = loaded.shape(output.name)
         if real is not None and declared[1:] and not _fits(real, declared):
             sizes = ", ".join(str(size) if size > 0 else "any" for size in declared)
             yield warning(
@@ -99,27 +99,27 @@ def _fits(real: tuple[int, ...], declared: list[int]) -> bool:
     return len(real) == len(declared) and all(size <= 0 or size == found for found, size in sizes)
 
 
-def _unsettled(specimen: Specimen) -> set[str]:
+def _unsettled(loaded: LoadedModel) -> set[str]:
     """The tensors on which two right backends may differ: those after a draw, or after a choice between equals."""
-    return specimen.downstream_of(
-        node for node in specimen.graph.nodes if node.op in RANDOM_OPERATORS or _is_tie(node, specimen)
+    return loaded.downstream_of(
+        node for node in loaded.graph.nodes if node.op in RANDOM_OPERATORS or _is_tie(node, loaded)
     )
 
 
-def _is_tie(node: Node, specimen: Specimen) -> bool:
+def _is_tie(node: Node, loaded: LoadedModel) -> bool:
     if node.op not in ("ArgMax", "ArgMin"):
         return False
-    values = np.moveaxis(specimen.tensors[node.inputs[0]].astype(np.float64), node.attributes.get("axis", 0), 0)
+    values = np.moveaxis(loaded.tensors[node.inputs[0]].astype(np.float64), node.attributes.get("axis", 0), 0)
     best = values.max(axis=0) if node.op == "ArgMax" else values.min(axis=0)
     return bool((np.isclose(values, best, rtol=2 * TOLERANCE, atol=2 * TOLERANCE).sum(axis=0) > 1).any())
 
 
-def _compared(specimen: Specimen) -> list[str]:
+def _compared(loaded: LoadedModel) -> list[str]:
     """The outputs that are settled, and what feeds those that are not."""
-    graph, unsettled = specimen.graph, _unsettled(specimen)
+    graph, unsettled = loaded.graph, _unsettled(loaded)
     feeding = [name for node in graph.nodes if not unsettled.isdisjoint(node.outputs) for name in node.inputs]
-    settled = specimen.producers.keys() - unsettled
-    if specimen.policy.constant(names.VERSION) == 2:
+    settled = loaded.producers.keys() - unsettled
+    if loaded.policy.constant(names.VERSION) == 2:
         # There, this is discrete_actions sharpened until one action is certain, and its rounding errors with it.
         settled.discard(names.DETERMINISTIC_DISCRETE)
     return [name for name in dict.fromkeys([*graph.outputs, *feeding]) if name in settled]
@@ -135,23 +135,23 @@ def _difference(got: Array, wanted: Array) -> float:
     return float(np.where(np.isnan(errors), np.inf, errors).max(initial=0))
 
 
-def _outputs(specimen: Specimen, got: dict[str, Array], compared: list[str], backend: str) -> list[Finding]:
+def _outputs(loaded: LoadedModel, got: dict[str, Array], compared: list[str], backend: str) -> list[Finding]:
     """What can be asked of an output whose values are not compared."""
-    for name in (name for name in specimen.graph.outputs if name not in compared):
-        if got[name].shape != specimen.shape(name) or not np.isfinite(got[name]).all():
+    for name in (name for name in loaded.graph.outputs if name not in compared):
+        if got[name].shape != loaded.shape(name) or not np.isfinite(got[name]).all():
             return [_disagrees(f"On {backend}, the output {name} is not finite or has another shape than on cpu.")]
     return []
 
 
-def _agreement(specimen: Specimen, backend: str, difference: float) -> list[Finding]:
+def _agreement(loaded: LoadedModel, backend: str, difference: float) -> list[Finding]:
     if difference <= TOLERANCE:
         return []
-    unsettled = _unsettled(specimen)
-    steps = [(node, name) for node in specimen.graph.nodes for name in node.outputs if name and name not in unsettled]
-    got = runtime.create_worker(specimen.model, backend, [name for _, name in steps]).run(specimen.feed)
+    unsettled = _unsettled(loaded)
+    steps = [(node, name) for node in loaded.graph.nodes for name in node.outputs if name and name not in unsettled]
+    got = runtime.create_worker(loaded.model, backend, [name for _, name in steps]).run(loaded.feed)
     message = f"{backend} differs from cpu by {difference:.1e}, where the limit is {TOLERANCE:.0e}"
     for node, name in steps:
-        if (step := _difference(got[name], specimen.tensors[name])) > TOLERANCE:
+        if (step := _difference(got[name], loaded.tensors[name])) > TOLERANCE:
             return [_disagrees(f"{message}. The first to differ is {_title(node)}, by {step:.1e}.")]
     return [_disagrees(f"{message}, but only when it fuses nodes.")]
 

@@ -16,7 +16,7 @@ from migrator.models.requirements import check_contract, check_suffix
 from migrator.planning.results import BackendResult, ModelResult
 
 if TYPE_CHECKING:
-    from migrator.models.loaded import Specimen
+    from migrator.models.loaded import LoadedModel
     from runtime import ModelError
 
 _TRY_IN_UNITY = "Try the model in the editor: this says nothing about whether Unity runs it."
@@ -101,18 +101,18 @@ class _Examination:
         self._cache = Cache("models", enabled=self._digest is not None)
 
     @functools.cached_property
-    def _specimen(self) -> "Specimen":
+    def _loaded(self) -> "LoadedModel":
         import runtime
-        from migrator.models.loaded import Specimen
+        from migrator.models.loaded import LoadedModel
 
         try:
-            specimen = Specimen(self._file)
+            loaded = LoadedModel(self._file)
         except runtime.ModelError as fault:
             raise _Unreadable(_why_unreadable(fault)) from fault
         # The hash says nothing of weights in another file, nor of a file that a trainer replaced meanwhile.
-        if self._digest and (specimen.has_external_data or self._file.digest() != self._digest):
+        if self._digest and (loaded.has_external_data or self._file.digest() != self._digest):
             self._cache = Cache("models", enabled=False)
-        return specimen
+        return loaded
 
     def _cached(self, part: str, compute: Callable[[], tuple[Any, bool]]) -> Any:
         """`compute` gives a JSON value, and whether it depends on nothing but the key."""
@@ -132,7 +132,7 @@ class _Examination:
         def read() -> tuple[Any, bool]:
             from migrator.models.facts import facts_of
 
-            return asdict(facts_of(self._specimen)), True
+            return asdict(facts_of(self._loaded)), True
 
         return _restored_facts(self._cached("facts", read))
 
@@ -143,10 +143,10 @@ class _Examination:
 
             engine = engine_of(release)
             if facts.format == "tensorflow":
-                return [astuple(found) for found in explain_tensorflow(self._specimen, facts, release)], True
+                return [astuple(found) for found in explain_tensorflow(self._loaded, facts, release)], True
             if engine is None or not (facts.format == "onnx" or engine.is_barracuda):
                 return [], True
-            return [astuple(found) for found in check_engine(self._specimen, engine)], True
+            return [astuple(found) for found in check_engine(self._loaded, engine)], True
 
         stored = self._cached(f"engine {release} {release.engine} {release.engine_version}", judge)
         return [Finding(*found) for found in stored]
@@ -155,7 +155,7 @@ class _Examination:
         def execute() -> tuple[Any, bool]:
             from migrator.models import trial_run
 
-            result, findings = trial_run.execute(self._specimen, facts, backend, actions)
+            result, findings = trial_run.execute(self._loaded, facts, backend, actions)
             # Which adapter there is, if any, and what else keeps a backend from running, can change at any time.
             # So can the library behind a backend's own failure.
             is_backends_fault = any(found.code in _OF_ONE_BACKEND for found in findings)

@@ -6,24 +6,24 @@ from migrator.findings import Finding, Location
 from migrator.planning.results import Change
 from migrator.unity.asset import Asset
 from migrator.unity.draft import Draft
-from migrator.unity.hierarchy import Scope
-from migrator.unity.planned_files import View
+from migrator.unity.hierarchy import LoadedPrefab
+from migrator.unity.planned_files import PlannedFiles
 
 
-class Rewrite(Draft):
-    def __init__(self, view: View, asset: Asset) -> None:
+class AssetEdit(Draft):
+    def __init__(self, files: PlannedFiles, asset: Asset) -> None:
         super().__init__(asset)
-        self._view = view
+        self._files = files
         self.changes: list[Change] = []
         self.findings: list[Finding] = []
-        self.serves: set[str] = set()
+        self.write_before: set[str] = set()
         """The sources whose migration would break this asset's overrides, were it not written before them."""
-        self.retires: set[str] = set()
+        self.dead_override_paths: set[str] = set()
         """The property paths, or their beginnings, whose overrides stop working once this asset is written."""
 
     @cached_property
-    def scope(self) -> Scope:
-        return Scope(self._view, self.asset)
+    def prefab(self) -> LoadedPrefab:
+        return LoadedPrefab(self._files, self.asset)
 
     def changed(self, rule: str, where: Location, message: str) -> None:
         self.changes.append(Change(self.asset.path, where.line, rule, message))

@@ -6,11 +6,11 @@ from itertools import count
 from typing import Any
 
 from migrator.mlagents.on_deserialize import SIZES
-from migrator.planning.asset_edit import Rewrite
-from migrator.unity.as_seen_from import Level
+from migrator.planning.asset_edit import AssetEdit
+from migrator.unity.as_seen_from import AsSeenFrom
 from migrator.unity.asset import MONO_BEHAVIOUR, SCRIPT_FILE_ID, Document
-from migrator.unity.hierarchy import Object
-from migrator.unity.instances import Instance
+from migrator.unity.hierarchy import UnityObject
+from migrator.unity.instances import PrefabInstance
 from migrator.unity.values import Block, Flow, Items, Reference, as_block, as_ints, as_list, as_reference
 
 _INT_ARRAYS = (SIZES, "BranchSizes")
@@ -30,16 +30,16 @@ def derived_ids(is_scene: bool, *seed: int | str) -> Iterator[int]:
         yield 1 + number % _SCENE_IDS if is_scene else MONO_BEHAVIOUR * _PREFAB_IDS + number % _PREFAB_IDS
 
 
-class Wiring:
+class ComponentAdder:
     """Each edit is left out if the file already has it, so that an interrupted run can be repeated."""
 
-    def __init__(self, rewrite: Rewrite) -> None:
-        self._rewrite = rewrite
+    def __init__(self, edit: AssetEdit) -> None:
+        self._edit = edit
         self.new_ids: set[int] = set()
-        self._stand_ins: dict[Object, int] = {}
+        self._stand_ins: dict[UnityObject, int] = {}
 
     def add_component(
-        self, beside: Object, owner: Object, file_id: int, script: str, fields: Block, twin: Reference
+        self, beside: UnityObject, owner: UnityObject, file_id: int, script: str, fields: Block, twin: Reference
     ) -> None:
         """Values may be objects of the hierarchy. `twin` is the component in a prefab that it is a copy of."""
         self.new_ids.add(file_id)
@@ -54,27 +54,27 @@ class Wiring:
         }
         values = {key: self._written(value) for key, value in fields.items()}
         after = instance.document if instance else beside.document
-        self._rewrite.add_document(after, MONO_BEHAVIOUR, file_id, "MonoBehaviour", Block(header | values))
+        self._edit.add_document(after, MONO_BEHAVIOUR, file_id, "MonoBehaviour", Block(header | values))
         self._list_component(owner, file_id)
 
-    def remove_component(self, instance: Instance, source_id: int) -> None:
+    def remove_component(self, instance: PrefabInstance, source_id: int) -> None:
         modification = self._modification(instance)
         listed = as_list(modification.get("m_RemovedComponents"))
         modification["m_RemovedComponents"] = Items([*listed, _in_source(instance, source_id).as_value()])
 
-    def override(self, instance: Instance, source_id: int, inherited: Block, wanted: Block) -> bool:
+    def override(self, instance: PrefabInstance, source_id: int, inherited: Block, wanted: Block) -> bool:
         """Adds the overrides that turn the inherited values into the wanted ones. Whether it added any."""
         present = {override.path for override in instance.overrides_of(source_id)}
         missing = [pair for pair in _differences("", inherited, wanted) if pair[0] not in present]
         for path, value in missing:
             written = self._written(value)
-            self._rewrite.add_override(
+            self._edit.add_override(
                 instance, source_id, path, written if isinstance(written, str) else as_reference(written)
             )
         return bool(missing)
 
     def _written(self, value: Any) -> Any:
-        if isinstance(value, Object):
+        if isinstance(value, UnityObject):
             value = Reference(self._id_of(value))
         return value.as_value() if isinstance(value, Reference) else value
 
@@ -82,31 +82,31 @@ class Wiring:
         header = {key: value for key, value in neighbour.fields.items() if key in _EDITOR_KEYS}
         return header | {key: twin.as_value() for key in _SOURCE_KEYS if key in header}
 
-    def _id_of(self, one: Object) -> int:
+    def _id_of(self, one: UnityObject) -> int:
         """An object of an instance gets the stripped stand-in that a reference to it needs."""
         instance, file_id = _instance_of(one), one.ids[-1][1]
-        if instance is None or self._rewrite.scope.links.stripped.get(file_id) == (instance.file_id, one.ids[-2][1]):
+        if instance is None or self._edit.prefab.index.stripped.get(file_id) == (instance.file_id, one.ids[-2][1]):
             return file_id
         if one not in self._stand_ins:
-            candidates = derived_ids(Level(self._rewrite.scope).is_scene, instance.file_id, one.ids[-2][1])
-            while file_id in self._rewrite.asset.starts or file_id in self.new_ids:
+            candidates = derived_ids(AsSeenFrom(self._edit.prefab).is_scene, instance.file_id, one.ids[-2][1])
+            while file_id in self._edit.asset.starts or file_id in self.new_ids:
                 file_id = next(candidates)
             self._stand_ins[one] = file_id
             self.new_ids.add(file_id)
             fields = _prefab_links(instance, _in_source(instance, one.ids[-2][1]), Reference(instance.file_id))
             kind = one.document
-            self._rewrite.add_document(instance.document, kind.class_id, file_id, kind.type_name, fields, True)
+            self._edit.add_document(instance.document, kind.class_id, file_id, kind.type_name, fields, True)
         return self._stand_ins[one]
 
-    def _list_component(self, owner: Object, file_id: int) -> None:
-        links, reference = self._rewrite.scope.links, Reference(file_id).as_value()
+    def _list_component(self, owner: UnityObject, file_id: int) -> None:
+        index, reference = self._edit.prefab.index, Reference(file_id).as_value()
         if instance := _instance_of(owner):
             source_id = owner.ids[-2][1]
         elif owner.document.is_stripped:
-            instance_id, source_id = links.stripped[owner.document.file_id]
-            instance = links.instances.get(instance_id)
+            instance_id, source_id = index.stripped[owner.document.file_id]
+            instance = index.instances.get(instance_id)
         else:
-            fields = self._rewrite.edit(owner.document)
+            fields = self._edit.fields_of(owner.document)
             listed = as_list(fields.get("m_Component"))
             # Up to Unity 5.4 the key of an entry is the component's class ID.
             key = "component" if not listed or "component" in listed[0] else str(MONO_BEHAVIOUR)
@@ -118,20 +118,20 @@ class Wiring:
             modification = self._modification(instance)
             modification["m_AddedComponents"] = Items([*as_list(modification["m_AddedComponents"]), entry])
 
-    def _modification(self, instance: Instance) -> Block:
-        return as_block(self._rewrite.edit(instance.document).get("m_Modification"))
+    def _modification(self, instance: PrefabInstance) -> Block:
+        return as_block(self._edit.fields_of(instance.document).get("m_Modification"))
 
 
-def _instance_of(one: Object) -> Instance | None:
+def _instance_of(one: UnityObject) -> PrefabInstance | None:
     """The outermost file's instance that brings the object."""
     return one.ids[-2][0].instance if len(one.ids) > 1 else None
 
 
-def _in_source(instance: Instance, source_id: int) -> Reference:
+def _in_source(instance: PrefabInstance, source_id: int) -> Reference:
     return instance.source._replace(file_id=source_id)
 
 
-def _prefab_links(instance: Instance, source: Reference, holder: Reference) -> Block:
+def _prefab_links(instance: PrefabInstance, source: Reference, holder: Reference) -> Block:
     """The fields that tie an object to its prefab, as the editor that wrote this instance names them."""
     if instance.document.type_name == "PrefabInstance":
         links = {"m_CorrespondingSourceObject": source, "m_PrefabInstance": holder, "m_PrefabAsset": Reference()}
@@ -142,7 +142,7 @@ def _prefab_links(instance: Instance, source: Reference, holder: Reference) -> B
     return Block({key: reference.as_value() for key, reference in links.items()})
 
 
-def _instance_header(instance: Instance) -> dict[str, Any]:
+def _instance_header(instance: PrefabInstance) -> dict[str, Any]:
     links = _prefab_links(instance, Reference(), Reference())
     return {"m_ObjectHideFlags": "0", **links, "m_GameObject": Flow(), "m_Enabled": "1", "m_EditorHideFlags": "0"}
 

@@ -8,20 +8,20 @@ from typing import Any
 from migrator.findings import Location, warning
 from migrator.mlagents.layouts import Field, Layout, name_in
 from migrator.mlagents.releases import Release
-from migrator.planning.asset_edit import Rewrite
+from migrator.planning.asset_edit import AssetEdit
 from migrator.project.context import Context
 from migrator.unity.asset import Document
-from migrator.unity.hierarchy import Object
-from migrator.unity.instances import Instance, Override
+from migrator.unity.hierarchy import UnityObject
+from migrator.unity.instances import Override, PrefabInstance
 from migrator.unity.values import Block
 
 _LAST_EDITOR_KEYS = ("m_EditorClassIdentifier", "m_Name", "m_Script")
 
 
 @dataclass(frozen=True)
-class Component:
+class ComponentEdit:
     context: Context
-    rewrite: Rewrite
+    edit: AssetEdit
     document: Document
     layout: Layout
     fields: Block
@@ -34,13 +34,13 @@ class Component:
     @property
     def own_fields(self) -> frozenset[str]:
         """The top-level keys of the user's subclass, which may look like ones that the package once had."""
-        return self.context.identity.own_fields(self.document.script)
+        return self.context.script_types.own_fields(self.document.script)
 
     def at(self, *keys: str) -> Location:
         return self.document.location(*keys)
 
     def changed(self, rule: str, message: str, *keys: str) -> None:
-        self.rewrite.changed(rule, self.at(*keys), message)
+        self.edit.changed(rule, self.at(*keys), message)
 
     def insert(self, block: Block, layout: Layout, new: Field, value: Any) -> None:
         """Adds a field where Unity writes it: after the nearest earlier field that the block has."""
@@ -51,22 +51,22 @@ class Component:
 
 
 @dataclass(frozen=True)
-class Overridden:
+class OverrideEdit:
     context: Context
-    rewrite: Rewrite
-    instance: Instance
+    edit: AssetEdit
+    instance: PrefabInstance
     source_id: int
-    component: Object
+    component: UnityObject
 
     @cached_property
     def own(self) -> list[Override]:
         """In the order in which they apply."""
-        return [override for scope, override in self.component.overrides if scope is self.rewrite.scope]
+        return [override for prefab, override in self.component.overrides if prefab is self.edit.prefab]
 
     @property
     def source(self) -> str:
         """The file that writes the component, however deep it is nested."""
-        return self.component.scope.asset.path
+        return self.component.prefab.asset.path
 
     @property
     def source_is_rewritable(self) -> bool:
@@ -74,20 +74,20 @@ class Overridden:
 
     @property
     def is_rewritable(self) -> bool:
-        return self.rewrite.asset.path in self.context.rewritable
+        return self.edit.asset.path in self.context.rewritable
 
     def translate(self, rule: str, old: Override, values: dict[str, str], message: str) -> None:
         """Adds overrides that must be written before the source is."""
         for path, value in values.items():
-            self.rewrite.add_override(self.instance, self.source_id, path, value)
+            self.edit.add_override(self.instance, self.source_id, path, value)
         if values:
-            self.rewrite.serves.add(self.source)
-            self.rewrite.changed(rule, old.location(), message)
+            self.edit.write_before.add(self.source)
+            self.edit.changed(rule, old.location(), message)
 
     def report_conflict(self, old: Override, old_value: object, new_path: str, new_value: object) -> None:
         message = f"The override of {old.path} gives {old_value}, but that of {new_path} gives {new_value}, and wins."
         remedy = "Check that the new override holds what you want, and delete the old one if it is still there."
-        self.rewrite.findings.append(warning("override-conflict", old.location(), message, remedy))
+        self.edit.findings.append(warning("override-conflict", old.location(), message, remedy))
 
     def report_dead(self, old: Override, old_value: object, in_effect: object) -> None:
         message = (
@@ -96,4 +96,4 @@ class Overridden:
         )
         remedy = "If you want the old value back, set it in the Inspector. Otherwise delete the override."
         if self.is_rewritable:
-            self.rewrite.findings.append(warning("dead-override", old.location(), message, remedy))
+            self.edit.findings.append(warning("dead-override", old.location(), message, remedy))

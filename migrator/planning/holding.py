@@ -6,15 +6,15 @@ from functools import cache
 
 from migrator.findings import Finding, Location, error
 from migrator.unity.asset import AssetError
-from migrator.unity.planned_files import View
+from migrator.unity.planned_files import PlannedFiles
 from migrator.unity.project import Project
 
 Retired = Mapping[str, set[str]]
 """For each source: the property paths, or their beginnings, whose overrides stop working once it is written."""
 
 
-def sources_to_hold(view: View, retired: Retired, unwritable: Iterable[str]) -> dict[str, Finding]:
-    project, held = view.project, dict[str, Finding]()
+def sources_to_hold(files: PlannedFiles, retired: Retired, unwritable: Iterable[str]) -> dict[str, Finding]:
+    project, held = files.project, dict[str, Finding]()
     every_path = set[str]().union(*retired.values())
     overridden_in = cache(lambda holder: _overridden_in(project, holder, every_path))
 
@@ -24,7 +24,7 @@ def sources_to_hold(view: View, retired: Retired, unwritable: Iterable[str]) -> 
                 held.setdefault(source, held_back(source, cause, remedy))
 
     for path in unwritable:
-        instancing = project.dependents([path], project.assets) if _hides(view, path) else ()
+        instancing = project.dependents([path], project.assets) if _hides(files, path) else ()
         if overridden := overridden_in(path).union(*map(overridden_in, instancing)):
             # A binary file or an LFS pointer shows no GUIDs, and may use any.
             sources = project.used_by(path) - {path} if project.guids_in(path) else retired
@@ -42,12 +42,12 @@ def held_back(path: str, cause: str, remedy: str) -> Finding:
     return error("held-back", Location(path), f"This file was held back: {cause}", f"{remedy}, then run again.")
 
 
-def _hides(view: View, path: str) -> bool:
+def _hides(files: PlannedFiles, path: str) -> bool:
     """Whether it is a prefab that cannot be looked into, so that its instances cannot reach their sources."""
     if not path.lower().endswith(".prefab"):
         return False
     try:
-        view.asset(path)
+        files.asset(path)
     except AssetError:
         return True
     return False

@@ -5,24 +5,24 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from migrator.findings import Finding, Location
-from migrator.planning.asset_edit import Rewrite
+from migrator.planning.asset_edit import AssetEdit
 from migrator.planning.holding import held_back, sources_to_hold
 from migrator.planning.results import Change, FileWrite
 from migrator.project.context import Context
 from migrator.unity.asset import AssetError, malformed
-from migrator.unity.planned_files import View
+from migrator.unity.planned_files import PlannedFiles
 from migrator.unity.spool import Spool, Stored
 from migrator.unity.values import BadValueError
 
-Stage = Callable[[Context, Rewrite], None]
+Stage = Callable[[Context, AssetEdit], None]
 """Plans one asset's edits. It sees every file as the stage before left it, never its own edits."""
 
 
-class Migration:
-    """The edits planned so far. `context.view` shows the project with them."""
+class Planner:
+    """The edits planned so far. `context.files` shows the project with them."""
 
     def __init__(self, context: Context, failed: dict[str, Finding]) -> None:
-        self.context, self._as_read = context, context.view
+        self.context, self._as_read = context, context.files
         self.changes: list[Change] = []
         self.findings: list[Finding] = []
         self.failed = dict(failed)
@@ -46,12 +46,14 @@ class Migration:
         self._advance()
 
     def may_write(self, path: str) -> bool:
-        return path not in self.context.view.project.listing.linked and not self.context.settings.excludes(path)
+        return path not in self.context.files.project.listing.linked and not self.context.settings.excludes(path)
 
-    def final_view(self) -> View:
+    def files_as_planned(self) -> PlannedFiles:
         """The project as the plan leaves it, for the checks."""
         return (
-            View(self._as_read.project, self._planned) if self.context.options.lines_as_planned else self.context.view
+            PlannedFiles(self._as_read.project, self._planned)
+            if self.context.options.lines_as_planned
+            else self.context.files
         )
 
     def writes(self) -> list[FileWrite]:
@@ -72,14 +74,16 @@ class Migration:
 
     def _possible_overriders(self) -> set[str]:
         """Beyond the rewritable assets. A binary file or an LFS pointer shows no GUIDs, and may be one."""
-        project = self.context.view.project
+        project = self.context.files.project
         others = set(project.assets) - self.context.rewritable
         unknown = (path for path in others if not path.lower().endswith(".asset") and not project.guids_in(path))
         return project.dependents(self.retired, others).union(unknown)
 
     def _advance(self) -> None:
         if self._planned:
-            self.context = replace(self.context, view=View(self._as_read.project, self._planned, self._as_read))
+            self.context = replace(
+                self.context, files=PlannedFiles(self._as_read.project, self._planned, self._as_read)
+            )
 
     def _run(self, stage: Stage, paths: Sequence[str]) -> None:
         for done, path in enumerate(paths):
@@ -87,26 +91,26 @@ class Migration:
             if path in self.failed:
                 continue
             try:
-                rewrite = Rewrite(self.context.view, self.context.view.asset(path))
-                stage(self.context, rewrite)
-                self._keep(rewrite)
+                edit = AssetEdit(self.context.files, self.context.files.asset(path))
+                stage(self.context, edit)
+                self._keep(edit)
             except AssetError as failure:
                 self.failed[path] = _blamed_on(path, failure.finding)
             except BadValueError as failure:
                 self.failed[path] = malformed(Location(path), str(failure)).finding
 
-    def _keep(self, rewrite: Rewrite) -> None:
-        asset, content = rewrite.asset, rewrite.render()
+    def _keep(self, edit: AssetEdit) -> None:
+        asset, content = edit.asset, edit.render()
         if content is not asset.content:
             if asset.path not in self._before:
                 self._before[asset.path] = self._spool.keep(asset.content)
             self._planned[asset.path] = self._spool.keep(content)
-            self.changes += rewrite.changes
-            for source in rewrite.serves - {asset.path}:
+            self.changes += edit.changes
+            for source in edit.write_before - {asset.path}:
                 self.needs[source].add(asset.path)
-            if rewrite.retires and not asset.path.lower().endswith(".unity"):  # nothing overrides a scene
-                self.retired[asset.path] |= rewrite.retires
-        self.findings += rewrite.findings
+            if edit.dead_override_paths and not asset.path.lower().endswith(".unity"):  # nothing overrides a scene
+                self.retired[asset.path] |= edit.dead_override_paths
+        self.findings += edit.findings
 
     def failed_too_late(self) -> bool:
         """Whether an asset failed after edits had been planned in it, or for its sake."""
@@ -120,17 +124,17 @@ class Migration:
         return sources_to_hold(self._as_read, self.retired, unwritable)
 
 
-def migrate(context: Context, stages: Sequence[Stage]) -> Migration:
+def migrate(context: Context, stages: Sequence[Stage]) -> Planner:
     """Plans again without the assets that turn out not to be writable, until the plan is consistent."""
     failed: dict[str, Finding] = {}
     while True:
-        migration = Migration(replace(context, rewritable=context.rewritable - failed.keys()), failed)
+        planner = Planner(replace(context, rewritable=context.rewritable - failed.keys()), failed)
         for stage in stages:
-            migration.apply(stage)
-        held = migration.sources_to_hold()
-        if not held and not migration.failed_too_late():
-            return migration
-        failed = held | migration.failed
+            planner.apply(stage)
+        held = planner.sources_to_hold()
+        if not held and not planner.failed_too_late():
+            return planner
+        failed = held | planner.failed
 
 
 def _blamed_on(path: str, finding: Finding) -> Finding:

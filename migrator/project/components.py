@@ -8,7 +8,7 @@ from migrator.findings import Location
 from migrator.mlagents.layouts import Layout, is_in
 from migrator.mlagents.releases import Release
 from migrator.unity.asset import malformed
-from migrator.unity.hierarchy import Object, Scope
+from migrator.unity.hierarchy import LoadedPrefab, UnityObject
 from migrator.unity.instances import Override, apply_override
 from migrator.unity.values import BadValueError, Block, as_block, as_int, as_reference, editable_copy
 
@@ -16,26 +16,26 @@ from migrator.unity.values import BadValueError, Block, as_block, as_int, as_ref
 class ComponentValues:
     """Fields go by their latest names, and paths join them with dots: `m_BrainParameters.VectorObservationSize`."""
 
-    def __init__(self, component: Object, layout: Layout) -> None:
+    def __init__(self, component: UnityObject, layout: Layout) -> None:
         self.component, self.layout = component, layout
 
     @cached_property
-    def overrides(self) -> list[tuple[Scope, Override]]:
+    def overrides(self) -> list[tuple[LoadedPrefab, Override]]:
         """Those that take effect, in order. Within one file the newer spelling of a path wins."""
-        live = [pair for pair in self.component.overrides if not self.is_forgotten(pair[1])]
-        spelled = {(scope, override.path) for scope, override in live}
+        live = [pair for pair in self.component.overrides if not self.is_dead(pair[1])]
+        spelled = {(prefab, override.path) for prefab, override in live}
         return [
-            (scope, override)
-            for scope, override in live
-            if (latest := self.layout.latest_path(override.path)) == override.path or (scope, latest) not in spelled
+            (prefab, override)
+            for prefab, override in live
+            if (latest := self.layout.latest_path(override.path)) == override.path or (prefab, latest) not in spelled
         ]
 
-    def is_forgotten(self, override: Override) -> bool:
+    def is_dead(self, override: Override) -> bool:
         """Whether it uses an old name that Unity does not follow, on a component that has the new one."""
         known = self.layout.by_any_name.get(override.path)
         return bool(
             known
-            and known.forgotten
+            and known.lacks_formerly_serialized_as
             and override.path != known.name
             and known.name in self.component.document.script_fields
         )
@@ -60,7 +60,7 @@ class ComponentValues:
     def number(self, path: str) -> int:
         return as_int(self.get(path))
 
-    def overrides_of(self, path: str) -> list[tuple[Scope, Override]]:
+    def overrides_of(self, path: str) -> list[tuple[LoadedPrefab, Override]]:
         """Those of a path, or of anything inside it."""
         return [pair for pair in self.overrides if f"{self.layout.latest_path(pair[1].path)}.".startswith(f"{path}.")]
 
@@ -68,11 +68,11 @@ class ComponentValues:
         overrides = self.overrides_of(path)
         return overrides[-1][1].location() if overrides else self.component.document.location(*path.split("."))
 
-    def follow(self, path: str) -> Object | None:
+    def follow(self, path: str) -> UnityObject | None:
         """The object of the same hierarchy that a field refers to."""
         reference, overrides = as_reference(self.get(path)), self.overrides_of(path)
-        scope = overrides[-1][0] if overrides else self.component.scope
-        return None if reference.guid else scope.find(reference.file_id)
+        prefab = overrides[-1][0] if overrides else self.component.prefab
+        return None if reference.guid else prefab.find(reference.file_id)
 
 
 def latest_fields(written: Block, layout: Layout) -> Block:
@@ -90,7 +90,7 @@ def latest_fields(written: Block, layout: Layout) -> Block:
 class Reading(ComponentValues):
     """`overridden` collects those of the places asked for that are overrides."""
 
-    def __init__(self, component: Object, layout: Layout, release: Release, overridden: set[Location]) -> None:
+    def __init__(self, component: UnityObject, layout: Layout, release: Release, overridden: set[Location]) -> None:
         super().__init__(component, layout)
         self.release, self._overridden = release, overridden
 

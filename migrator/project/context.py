@@ -3,17 +3,17 @@
 from dataclasses import dataclass
 
 from migrator.options import Options, Progress
-from migrator.project.script_types import Identity
+from migrator.project.script_types import ScriptTypes
 from migrator.project.settings import Settings
 from migrator.project.target import Target
-from migrator.unity.planned_files import View
+from migrator.unity.planned_files import PlannedFiles
 
 
 @dataclass(frozen=True)
 class Context:
-    view: View
+    files: PlannedFiles
     """The project as the steps before this one leave it."""
-    identity: Identity
+    script_types: ScriptTypes
     target: Target
     options: Options
     settings: Settings

@@ -15,7 +15,7 @@ from migrator.mlagents.layouts import Layout
 from migrator.mlagents.releases import RELEASES, Release, first_release_with, release, release_for
 from migrator.unity.asset import AssetError
 from migrator.unity.intact import LFS_POINTER, lfs_pointer, merge_conflict
-from migrator.unity.planned_files import View
+from migrator.unity.planned_files import PlannedFiles
 from migrator.unity.project import Project
 
 PACKAGE = "com.unity.ml-agents"
@@ -191,7 +191,7 @@ def _introductions(layout: Layout) -> Iterator[tuple[bytes, int]]:
         yield from _introductions(known.inner) if known.inner else ()
 
 
-def shown_release(view: View, assets: list[str]) -> Release | None:
+def shown_release(files: PlannedFiles, assets: list[str]) -> Release | None:
     """None if no asset has a key from 1.0 on. The keys that 0.16 introduced are those of 1.0."""
     introduced = {
         layout: sorted([(b"m_Script:", _first_with(layout.since)), *_introductions(layout)], key=lambda pair: -pair[1])
@@ -201,7 +201,7 @@ def shown_release(view: View, assets: list[str]) -> Release | None:
     def newest_in(path: str, content: bytes) -> int:
         newest = 0
         try:
-            asset = view.asset(path)
+            asset = files.asset(path)
             for guid, offset in asset.scripted:
                 if guid in BY_GUID:
                     holds, keys = asset.document_at(offset).holds, introduced[BY_GUID[guid]]
@@ -210,5 +210,5 @@ def shown_release(view: View, assets: list[str]) -> Release | None:
             return newest
         return newest or (_first_with("1.0") if asset.scripted and _UPGRADED_AGENT.search(content) else 0)
 
-    newest = RELEASES[max((view.project.fact(path, "shown", partial(newest_in, path)) for path in assets), default=0)]
+    newest = RELEASES[max((files.project.fact(path, "shown", partial(newest_in, path)) for path in assets), default=0)]
     return max(newest, release("1.0.0")) if newest.since("0.16") else None

@@ -17,7 +17,7 @@ _PACKAGE_CLASSES = {*BY_NAME, *ABSTRACT_CLASSES}
 _PACKAGE_NAMESPACES = ("MLAgents.", "Unity.MLAgents.")
 
 
-class Identity:
+class ScriptTypes:
     def __init__(self, project: Project) -> None:
         self._project = project
         self.scripts = Scripts(project, _PACKAGE_CLASSES)
@@ -28,7 +28,9 @@ class Identity:
         """The layout of the package component that it is, or derives from."""
         if document.class_id != MONO_BEHAVIOUR or document.is_stripped:
             return None
-        return self.layout_of_script(document.script) or (AGENT if self._is_agent_out_of_reach(document) else None)
+        return self.layout_of_script(document.script) or (
+            AGENT if self._is_agent_with_missing_script(document) else None
+        )
 
     def layout_of_script(self, guid: str) -> Layout | None:
         return BY_NAME.get(self.package_class(guid) or "")
@@ -51,7 +53,7 @@ class Identity:
             self._own_fields[guid] = frozenset(filter(None, keys))
         return self._own_fields[guid]
 
-    def is_out_of_reach(self, guid: str) -> bool:
+    def is_missing_script(self, guid: str) -> bool:
         """Whether the script, or one of its base classes, is neither the project's, Unity's nor ML-Agents'."""
         return not (self.package_class(guid) or self.scripts.is_plain(guid) or self.scripts.lineage(guid).is_complete)
 
@@ -67,8 +69,8 @@ class Identity:
         in_namespace = f"{script.namespace}.".startswith(_PACKAGE_NAMESPACES)
         return script.name in _PACKAGE_CLASSES and (in_namespace or self._project.guid_of(script.path) in BY_GUID)
 
-    def _is_agent_out_of_reach(self, document: Document) -> bool:
-        if not document.holds(b"\n  agentParameters:") or not self.is_out_of_reach(document.script):
+    def _is_agent_with_missing_script(self, document: Document) -> bool:
+        if not document.holds(b"\n  agentParameters:") or not self.is_missing_script(document.script):
             return False
         block = document.script_fields.get("agentParameters")
         return isinstance(block, dict) and "maxStep" in block

@@ -19,7 +19,7 @@ from migrator.mlagents.on_deserialize import (
     spec_actions,
     spec_fields,
 )
-from migrator.planning.component_edit import Component, Overridden
+from migrator.planning.component_edit import ComponentEdit, OverrideEdit
 from migrator.project.components import ComponentValues
 from migrator.unity.instances import Override, apply_override
 from migrator.unity.values import Block, Reference, as_block, editable_copy
@@ -29,7 +29,7 @@ BRAIN = "m_BrainParameters"
 OLD_PATHS = (f"{BRAIN}.{SIZES}", f"{BRAIN}.{SPACE}")
 
 
-def apply(component: Component) -> None:
+def apply(component: ComponentEdit) -> None:
     if component.layout is not BEHAVIOR or BRAIN not in component.fields:
         return
     if not component.context.runs(RULE) or not component.release.since("1.7"):
@@ -37,14 +37,14 @@ def apply(component: Component) -> None:
     brain = component.fields[BRAIN] = as_block(component.fields[BRAIN])
     if not has_spec(brain):
         _set(component, SPEC, spec_fields(old_actions(brain)))
-        component.rewrite.retires.update(OLD_PATHS)
+        component.edit.dead_override_paths.update(OLD_PATHS)
         component.changed(RULE, "Wrote m_ActionSpec from the old action size and space type", BRAIN, SIZES)
     elif brain.get(SPEC_FLAG) != "1":
         component.changed(RULE, "Marked the existing m_ActionSpec as upgraded", BRAIN, SPEC)
     _set(component, SPEC_FLAG, "1")
 
 
-def _set(component: Component, key: str, value: object) -> None:
+def _set(component: ComponentEdit, key: str, value: object) -> None:
     brain = component.fields[BRAIN]
     if key in brain:
         brain[key] = value
@@ -58,27 +58,27 @@ _CONTINUOUS, _BRANCHES = f"{_SPEC_PATH}.m_NumContinuousActions", f"{_SPEC_PATH}.
 Paths = dict[str, str]
 
 
-def apply_to_overrides(overridden: Overridden) -> None:
+def apply_to_overrides(overridden: OverrideEdit) -> None:
     old = [override for override in overridden.own if BEHAVIOR.latest_path(override.path).startswith(OLD_PATHS)]
     if not old or not overridden.context.runs(RULE) or not overridden.context.target.release.since("1.7"):
         return
     values = ComponentValues(overridden.component, BEHAVIOR)
-    levels = [
-        {BEHAVIOR.latest_path(override.path): override.value for _, override in level}
-        for _, level in groupby(values.overrides, key=lambda pair: pair[0])
+    by_file = [
+        {BEHAVIOR.latest_path(override.path): override.value for _, override in in_file}
+        for _, in_file in groupby(values.overrides, key=lambda pair: pair[0])
     ]
     if has_spec(as_block(overridden.component.document.script_fields.get(BRAIN))):
-        _report_if_ignored(overridden, old[0], levels[-1], spec_actions(values.fields[BRAIN]))
+        _report_if_ignored(overridden, old[0], by_file[-1], spec_actions(values.fields[BRAIN]))
     elif overridden.source_is_rewritable:
-        _translate(overridden, old[0], values.with_overrides(())[BRAIN], levels)
+        _translate(overridden, old[0], values.with_overrides(())[BRAIN], by_file)
 
 
-def _translate(overridden: Overridden, first: Override, brain: Block, levels: list[Paths]) -> None:
+def _translate(overridden: OverrideEdit, first: Override, brain: Block, by_file: list[Paths]) -> None:
     """Replays each file's overrides from the source outwards, as each of those files is translated in this run."""
     spec = meant = actions_of(brain)
     added: Paths = {}
-    for level in levels:
-        old, new = _within(level, OLD_PATHS), _within(level, (_SPEC_PATH,))
+    for in_file in by_file:
+        old, new = _within(in_file, OLD_PATHS), _within(in_file, (_SPEC_PATH,))
         brain = _applied(brain, old)
         meant = old_actions(brain)
         added = (
@@ -106,13 +106,13 @@ def _translation(inherited: Actions, meant: Actions, old: Paths) -> Paths:
     return paths
 
 
-def _report_if_ignored(overridden: Overridden, first: Override, level: Paths, spec: Actions) -> None:
+def _report_if_ignored(overridden: OverrideEdit, first: Override, in_file: Paths, spec: Actions) -> None:
     """Unity itself keeps overrides of the old fields in step with the spec; those are no fault."""
     in_step = old_fields(spec)
-    meant = old_actions(_applied(in_step, _within(level, OLD_PATHS)))
+    meant = old_actions(_applied(in_step, _within(in_file, OLD_PATHS)))
     if meant == old_actions(in_step):
         return
-    if _within(level, (_SPEC_PATH,)):
+    if _within(in_file, (_SPEC_PATH,)):
         overridden.report_conflict(first, _described(meant), _SPEC_PATH, _described(spec))
     else:
         overridden.report_dead(first, _described(meant), _described(spec))

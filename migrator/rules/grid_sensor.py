@@ -5,13 +5,13 @@ import re
 from migrator.findings import Location, warning
 from migrator.mlagents.components import COUNTING_GRID, EXTENSIONS_GRID, GRID
 from migrator.mlagents.layouts import defaults
-from migrator.planning.asset_edit import Rewrite
+from migrator.planning.asset_edit import AssetEdit
 from migrator.project.components import latest_fields
 from migrator.project.context import Context
 from migrator.rules.brains.no_successor import shown
-from migrator.rules.brains.sources import scopes_with
+from migrator.rules.brains.sources import prefabs_with
 from migrator.unity.asset import SCRIPT_FILE_ID, Document
-from migrator.unity.hierarchy import Object
+from migrator.unity.hierarchy import UnityObject
 from migrator.unity.values import Reference, as_ints
 
 RULE = "grid-sensor"
@@ -39,25 +39,25 @@ _ONE_HOT = (
 )
 
 
-def apply(context: Context, rewrite: Rewrite) -> None:
+def apply(context: Context, edit: AssetEdit) -> None:
     if not context.runs(RULE) or not context.target.release.since("2.0"):
         return
-    for document, _ in rewrite.asset.matching(_OLD_GRID) if rewrite.asset.path in context.rewritable else ():
+    for document, _ in edit.asset.matching(_OLD_GRID) if edit.asset.path in context.rewritable else ():
         if _is_replaceable(context, document):
-            _replace(context, rewrite, document)
-        elif context.identity.layout_of(document) in (EXTENSIONS_GRID, COUNTING_GRID):
-            name = context.identity.own_classes(document.script)[0].name
+            _replace(context, edit, document)
+        elif context.script_types.layout_of(document) in (EXTENSIONS_GRID, COUNTING_GRID):
+            name = context.script_types.own_classes(document.script)[0].name
             message = (
                 f"{name} derives from the extensions' grid sensor, which is gone from 2.0 on. It was left as it is."
             )
             remedy = (
                 "Derive it from GridSensorComponent, move its data to a GridSensorBase, and enter its settings again."
             )
-            rewrite.findings.append(warning("grid-subclass", document.location(), message, remedy))
-    for scope in scopes_with(context.view.project, rewrite, _has_old_grid):
-        for document, _ in scope.asset.matching(_OLD_GRID) if scope.asset.path in context.rewritable else ():
+            edit.findings.append(warning("grid-subclass", document.location(), message, remedy))
+    for prefab in prefabs_with(context.files.project, edit, _has_old_grid):
+        for document, _ in prefab.asset.matching(_OLD_GRID) if prefab.asset.path in context.rewritable else ():
             if _is_replaceable(context, document):
-                _rename_overrides(rewrite, scope.object(document))
+                _rename_overrides(edit, prefab.object(document))
 
 
 def _has_old_grid(content: bytes) -> bool:
@@ -65,27 +65,27 @@ def _has_old_grid(content: bytes) -> bool:
 
 
 def _is_replaceable(context: Context, document: Document) -> bool:
-    is_grid = context.identity.layout_of(document) in (EXTENSIONS_GRID, COUNTING_GRID)
-    return is_grid and not context.identity.own_classes(document.script)
+    is_grid = context.script_types.layout_of(document) in (EXTENSIONS_GRID, COUNTING_GRID)
+    return is_grid and not context.script_types.own_classes(document.script)
 
 
-def _replace(context: Context, rewrite: Rewrite, document: Document) -> None:
+def _replace(context: Context, edit: AssetEdit, document: Document) -> None:
     """The component keeps its ID, so whatever refers to it still does."""
     old, new = latest_fields(document.fields, EXTENSIONS_GRID), defaults(GRID, context.target.release)
     for key, path in _NEW_PATHS.items():
         name, _, axis = path.partition(".")
         (new[name] if axis else new)[axis or name] = old[key]
-    fields = rewrite.edit(document)
+    fields = edit.fields_of(document)
     for key in old:
         fields.pop(key, None)
     fields.update(new, m_Script=Reference(SCRIPT_FILE_ID, GRID.guid, 3).as_value())
     if "m_EditorClassIdentifier" in fields:
         fields["m_EditorClassIdentifier"] = ""
-    rewrite.retires.update(_NEW_PATHS.keys() - _COMMON_WORDS, *map(_as_whole_path, _COMMON_WORDS))
-    rewrite.changed(RULE, document.location(), "Replaced the extensions' grid sensor with GridSensorComponent")
-    kind = context.identity.package_class(document.script)
+    edit.dead_override_paths.update(_NEW_PATHS.keys() - _COMMON_WORDS, *map(_as_whole_path, _COMMON_WORDS))
+    edit.changed(RULE, document.location(), "Replaced the extensions' grid sensor with GridSensorComponent")
+    kind = context.script_types.package_class(document.script)
     encoding = f"ChannelDepth {as_ints(old['ChannelDepth'])} and gridDepthType {shown(old['gridDepthType'])}"
-    _report_encoding(rewrite, document.location("ChannelDepth"), f"a {kind} with {encoding}")
+    _report_encoding(edit, document.location("ChannelDepth"), f"a {kind} with {encoding}")
 
 
 def _as_whole_path(key: str) -> tuple[str, ...]:
@@ -93,19 +93,19 @@ def _as_whole_path(key: str) -> tuple[str, ...]:
     return f"{key}\n", f"{key}\r", len(key).to_bytes(4, "little").decode() + key
 
 
-def _rename_overrides(rewrite: Rewrite, sensor: Object) -> None:
-    own = [override for scope, override in sensor.overrides if scope is rewrite.scope]
+def _rename_overrides(edit: AssetEdit, sensor: UnityObject) -> None:
+    own = [override for prefab, override in sensor.overrides if prefab is edit.prefab]
     paths = {override.path for override in own}
     for override in own:
         key, dot, rest = override.path.partition(".")
         if key in _ENCODING:
-            _report_encoding(rewrite, override.location(), f"overridden with {override.path} {override.value}")
+            _report_encoding(edit, override.location(), f"overridden with {override.path} {override.value}")
         elif key in _NEW_PATHS and (new_path := _NEW_PATHS[key] + dot + rest) not in paths:
-            rewrite.edit_override(override)["propertyPath"] = new_path
-            rewrite.serves.add(sensor.scope.asset.path)
-            rewrite.changed(RULE, override.location(), f"Renamed an override of {key} to {_NEW_PATHS[key]}")
+            edit.entry_of(override)["propertyPath"] = new_path
+            edit.write_before.add(sensor.prefab.asset.path)
+            edit.changed(RULE, override.location(), f"Renamed an override of {key} to {_NEW_PATHS[key]}")
 
 
-def _report_encoding(rewrite: Rewrite, where: Location, was: str) -> None:
+def _report_encoding(edit: AssetEdit, where: Location, was: str) -> None:
     message = f"The grid's encoding has no successor from 2.0 on. It was {was}."
-    rewrite.findings.append(warning("no-successor", where, message, _ONE_HOT))
+    edit.findings.append(warning("no-successor", where, message, _ONE_HOT))

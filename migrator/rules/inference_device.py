@@ -2,8 +2,8 @@
 
 from migrator.findings import Location, warning
 from migrator.mlagents.components import BEHAVIOR
-from migrator.planning.asset_edit import Rewrite
-from migrator.planning.component_edit import Component
+from migrator.planning.asset_edit import AssetEdit
+from migrator.planning.component_edit import ComponentEdit
 from migrator.project.context import Context
 
 RULE = "inference-device"
@@ -11,28 +11,28 @@ KEY = "m_InferenceDevice"
 _DEFAULT, _BURST, _CPU_OR_PIXEL_SHADER = "0", "2", "3"
 
 
-def apply(component: Component) -> None:
+def apply(component: ComponentEdit) -> None:
     if component.layout is BEHAVIOR and component.fields.get(KEY) in (_DEFAULT, _CPU_OR_PIXEL_SHADER):
-        component.fields[KEY] = migrated(component.context, component.rewrite, component.fields[KEY], component.at(KEY))
+        component.fields[KEY] = migrated(component.context, component.edit, component.fields[KEY], component.at(KEY))
 
 
-def migrated(context: Context, rewrite: Rewrite, device: str, where: Location) -> str:
+def migrated(context: Context, edit: AssetEdit, device: str, where: Location) -> str:
     """The device to write in place of this one."""
     target = context.target
     if not context.runs(RULE):
         return device
     if device == _DEFAULT and target.moves_to_burst:
-        rewrite.changed(RULE, where, "Moved inference to Burst (device 0 to 2)")
+        edit.changed(RULE, where, "Moved inference to Burst (device 0 to 2)")
         return _BURST
     if device != _CPU_OR_PIXEL_SHADER or not target.release.since("3.0"):
         return device
     if target.origin and not target.origin.since("3.0"):
-        rewrite.changed(RULE, where, "Kept inference on the CPU (device 3 to 2), as 3 means PixelShader from 3.0")
+        edit.changed(RULE, where, "Kept inference on the CPU (device 3 to 2), as 3 means PixelShader from 3.0")
         return _BURST
     if not target.origin_is_stated:
         message = "Inference device 3 meant CPU in 2.x and means PixelShader from 3.0. Which was meant cannot be told."
         remedy = (
             "If the file was saved with 2.x, run again with `--from 2.0.1` to keep it on the CPU; else `--from 3.0.0`."
         )
-        rewrite.findings.append(warning("ambiguous-device", where, message, remedy))
+        edit.findings.append(warning("ambiguous-device", where, message, remedy))
     return device

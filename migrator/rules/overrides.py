@@ -2,8 +2,8 @@
 
 from migrator.mlagents.components import AGENT, BEHAVIOR, COMPONENTS
 from migrator.mlagents.on_deserialize import takes_nested_limit
-from migrator.planning.asset_edit import Rewrite
-from migrator.planning.component_edit import Overridden
+from migrator.planning.asset_edit import AssetEdit
+from migrator.planning.component_edit import OverrideEdit
 from migrator.project.components import ComponentValues
 from migrator.project.context import Context
 from migrator.rules import action_spec, inference_device
@@ -15,28 +15,28 @@ from migrator.unity.asset import MONO_BEHAVIOUR, malformed
 from migrator.unity.instances import overridden_keys
 from migrator.unity.values import BadValueError
 
-_OLD_NAMES = {name for layout in COMPONENTS for known in layout.fields for name in known.was}
+_OLD_NAMES = {name for layout in COMPONENTS for known in layout.fields for name in known.former_names}
 _PACKAGE_KEYS = {*_OLD_NAMES, BRAIN, "agentParameters", inference_device.KEY}
 """The top-level keys of the overrides that a rule may change."""
 
 
-def apply(context: Context, rewrite: Rewrite) -> None:
+def apply(context: Context, edit: AssetEdit) -> None:
     listed = (old for renames in context.settings.renames.values() for old in renames)
-    keys = overridden_keys(rewrite.asset) & {*_PACKAGE_KEYS, *context.identity.scripts.former_names, *listed}
-    for instance in rewrite.scope.instances if keys else ():
+    keys = overridden_keys(edit.asset) & {*_PACKAGE_KEYS, *context.script_types.scripts.former_names, *listed}
+    for instance in edit.prefab.instances if keys else ():
         for source_id in instance.targets_of(keys):
-            component = rewrite.scope.find_in(instance, source_id)
+            component = edit.prefab.find_in(instance, source_id)
             if component and component.document.class_id == MONO_BEHAVIOUR and not component.is_opaque:
                 try:
-                    _migrate(Overridden(context, rewrite, instance, source_id, component))
+                    _migrate(OverrideEdit(context, edit, instance, source_id, component))
                 except BadValueError as failure:
                     where = instance.overrides_of(source_id)[0].location()
                     raise malformed(where, f"in these overrides or their source, {failure}") from None
 
 
-def _migrate(overridden: Overridden) -> None:
+def _migrate(overridden: OverrideEdit) -> None:
     context = overridden.context
-    layout = context.identity.layout_of(overridden.component.document)
+    layout = context.script_types.layout_of(overridden.component.document)
     if context.runs(RULE):
         override_renames.apply(overridden, layout)
         if layout is AGENT and not shadows_limit(context, overridden.component.document):
@@ -46,16 +46,16 @@ def _migrate(overridden: Overridden) -> None:
         _migrate_device(overridden)
 
 
-def _migrate_device(overridden: Overridden) -> None:
-    context, rewrite = overridden.context, overridden.rewrite
+def _migrate_device(overridden: OverrideEdit) -> None:
+    context, edit = overridden.context, overridden.edit
     for override in overridden.own:
         if override.path == inference_device.KEY and overridden.is_rewritable:
-            device = inference_device.migrated(context, rewrite, override.value, override.location())
+            device = inference_device.migrated(context, edit, override.value, override.location())
             if device != override.value:
-                rewrite.edit_override(override)["value"] = device
+                edit.entry_of(override)["value"] = device
 
 
-def _translate_step_limit(overridden: Overridden) -> None:
+def _translate_step_limit(overridden: OverrideEdit) -> None:
     old = next((override for override in overridden.own if override.path == NESTED_PATH), None)
     if old is None:
         return

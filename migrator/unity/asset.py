@@ -141,7 +141,7 @@ class Document:
 
     @cached_property
     def fields(self) -> Block:
-        """Read only: `Draft.edit` gives a copy to change."""
+        """Read only: `Draft.fields_of` gives a copy to change."""
         parsed = self._parsed(0)
         if not isinstance(parsed, Block) or len(parsed) != 1 or not isinstance(parsed.get(self.type_name), Block):
             raise malformed(self.location(), f"object {self.file_id} is not a type name with fields below it")

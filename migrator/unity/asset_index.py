@@ -5,7 +5,7 @@ from collections import defaultdict
 from functools import cached_property
 
 from migrator.unity.asset import GAME_OBJECT, Asset
-from migrator.unity.instances import Instance, instances_in
+from migrator.unity.instances import PrefabInstance, instances_in
 
 ID_BITS = (1 << 63) - 1
 
@@ -15,7 +15,7 @@ _IN_INSTANCE = re.compile(rb"\n  m_Prefab(?:Instance|Internal): \{fileID: (-?[1-
 _FATHER = re.compile(rb"\n  m_Father: \{fileID: (-?\d{1,20})\}")
 
 
-class Links:
+class AssetIndex:
     def __init__(self, asset: Asset) -> None:
         self.asset = asset
         self.instances = {instance.file_id: instance for instance in instances_in(asset)}
@@ -23,7 +23,7 @@ class Links:
         """Of the nested objects that have been looked up."""
 
     @cached_property
-    def by_nested_id(self) -> dict[int, Instance]:
+    def by_nested_id(self) -> dict[int, PrefabInstance]:
         """The instances, by those bits of their IDs that go into a nested ID."""
         return {file_id & ID_BITS: instance for file_id, instance in self.instances.items()}
 
@@ -69,7 +69,7 @@ class Links:
         return self._offsets_by(_FATHER)
 
     @cached_property
-    def instances_under(self) -> dict[int, list[Instance]]:
+    def instances_under(self) -> dict[int, list[PrefabInstance]]:
         grouped = defaultdict(list)
         for instance in self.instances.values():
             if instance.file_id not in self.written_out:
@@ -83,6 +83,6 @@ class Links:
         return dict(grouped)
 
 
-def links_of(asset: Asset) -> Links:
-    links: Links = asset.derived.get("links") or asset.derived.setdefault("links", Links(asset))
-    return links
+def index_of(asset: Asset) -> AssetIndex:
+    index: AssetIndex = asset.derived.get("links") or asset.derived.setdefault("links", AssetIndex(asset))
+    return index

@@ -4,7 +4,7 @@ from typing import Any
 
 from migrator.findings import Location, error
 from migrator.unity.asset import Asset, AssetError, Document
-from migrator.unity.instances import Instance, Override
+from migrator.unity.instances import Override, PrefabInstance
 from migrator.unity.values import Block, Items, Reference, as_block, editable_copy
 from migrator.unity.yaml_parse import REPEATED, ParseError, parse
 from migrator.unity.yaml_write import Style, same, write_changed, write_new
@@ -20,13 +20,13 @@ class Draft:
         self._after_entry: dict[int, list[Block]] = {}
         self._dropped: set[int] = set()
 
-    def edit(self, document: Document) -> Block:
+    def fields_of(self, document: Document) -> Block:
         """The object's fields, to change in place. Values are strings, `Block`s, `Flow`s and lists."""
         if document not in self._edited:
             self._edited[document] = editable_copy(document.fields)
         return self._edited[document]
 
-    def edit_script_fields(self, document: Document) -> Block:
+    def script_fields_of(self, document: Document) -> Block:
         """As `edit`, and quicker, for a stage that leaves a MonoBehaviour's fields before `m_Script` alone."""
         if document not in self._edited:
             self._edited[document] = editable_copy(document.script_fields)
@@ -39,14 +39,14 @@ class Draft:
         header = f"--- !u!{class_id} &{file_id}{' stripped' if is_stripped else ''}"
         self._added.setdefault(after, []).append((header, type_name, fields))
 
-    def edit_override(self, override: Override) -> Block:
+    def entry_of(self, override: Override) -> Block:
         """The entry's `target`, `propertyPath`, `value` and `objectReference`, to change in place."""
         return self._entries_of(override.instance)[override.index]
 
     def remove_override(self, override: Override) -> None:
-        self._dropped.add(id(self.edit_override(override)))
+        self._dropped.add(id(self.entry_of(override)))
 
-    def add_override(self, instance: Instance, source_id: int, path: str, value: str | Reference) -> None:
+    def add_override(self, instance: PrefabInstance, source_id: int, path: str, value: str | Reference) -> None:
         """Adds an entry after the last one about that object, else at the end."""
         entries, siblings = self._entries_of(instance), instance.overrides_of(source_id)
         target = (siblings or instance.overrides)[-1].target if instance.overrides else instance.source
@@ -61,7 +61,7 @@ class Draft:
     def render(self) -> bytes:
         """The file's new content. Each changed document is parsed again, and must hold just the planned values."""
         for document, entries in self._entries.items():
-            self.edit(document)["m_Modification"]["m_Modifications"] = self._final_entries(entries)
+            self.fields_of(document)["m_Modification"]["m_Modifications"] = self._final_entries(entries)
         content, pieces, position = self.asset.content, [], 0
         for document in sorted({*self._edited, *self._added}, key=lambda document: document.start):
             if text := self._new_text(document):
@@ -69,9 +69,9 @@ class Draft:
                 position = document.end
         return b"".join([*pieces, content[position:]]) if pieces else content
 
-    def _entries_of(self, instance: Instance) -> list[Block]:
+    def _entries_of(self, instance: PrefabInstance) -> list[Block]:
         if instance.document not in self._entries:
-            modification = as_block(self.edit(instance.document).get("m_Modification"))
+            modification = as_block(self.fields_of(instance.document).get("m_Modification"))
             entries = modification.get("m_Modifications")
             if not isinstance(entries, list) or len(entries) != len(instance.overrides):
                 raise _unproved(instance.document.location())

@@ -8,9 +8,9 @@ from itertools import chain
 
 from migrator.findings import Finding, Location, error, warning
 from migrator.unity.asset import GAME_OBJECT, PREFAB_INSTANCE, RECT_TRANSFORM, TRANSFORM, Asset, AssetError, Document
-from migrator.unity.asset_index import ID_BITS, links_of
-from migrator.unity.instances import Instance, Override, apply_override
-from migrator.unity.planned_files import View
+from migrator.unity.asset_index import ID_BITS, index_of
+from migrator.unity.instances import Override, PrefabInstance, apply_override
+from migrator.unity.planned_files import PlannedFiles
 from migrator.unity.values import Block, as_reference, editable_copy
 
 MAX_PREFAB_DEPTH = 64
@@ -24,77 +24,83 @@ def nested_id(instance_id: int, source_id: int) -> int:
     return (instance_id ^ source_id) & ID_BITS
 
 
-class Scope:
+class LoadedPrefab:
     """One file's objects at one place of the assembled whole. The outermost scope is the file being looked at."""
 
-    def __init__(self, view: View, asset: Asset, parent: "Scope | None" = None, instance: Instance | None = None):
-        self.view, self.asset, self.parent, self.instance = view, asset, parent, instance
-        self.links = links_of(asset)
-        self.outermost: Scope = parent.outermost if parent else self
+    def __init__(
+        self,
+        files: PlannedFiles,
+        asset: Asset,
+        parent: "LoadedPrefab | None" = None,
+        instance: PrefabInstance | None = None,
+    ):
+        self.files, self.asset, self.parent, self.instance = files, asset, parent, instance
+        self.index = index_of(asset)
+        self.outermost: LoadedPrefab = parent.outermost if parent else self
         self.depth: int = parent.depth + 1 if parent else 0
         self.has_removals: bool = bool(parent and instance and (parent.has_removals or instance.removed))
-        self._inner: dict[int, Scope | Finding | None] = {}
-        self._objects: dict[int, Object] = {}
-        self._scope_count = 0
+        self._inner: dict[int, LoadedPrefab | Finding | None] = {}
+        self._objects: dict[int, UnityObject] = {}
+        self._instance_count = 0
         self._sources: dict[str, Asset] = parent._sources if parent else {}
 
     @property
-    def instances(self) -> list[Instance]:
-        return list(self.links.instances.values())
+    def instances(self) -> list[PrefabInstance]:
+        return list(self.index.instances.values())
 
-    def inner(self, instance: Instance) -> "Scope | None":
+    def inner(self, instance: PrefabInstance) -> "LoadedPrefab | None":
         """The instance's source. None for a 3D model, and where `problem` gives a finding."""
         opened = self._opened(instance)
-        return opened if isinstance(opened, Scope) else None
+        return opened if isinstance(opened, LoadedPrefab) else None
 
-    def problem(self, instance: Instance) -> Finding | None:
+    def problem(self, instance: PrefabInstance) -> Finding | None:
         """Why the instance's source cannot be looked into: missing, unreadable, or containing itself."""
         opened = self._opened(instance)
         return opened if isinstance(opened, Finding) else None
 
-    def _opened(self, instance: Instance) -> "Scope | Finding | None":
+    def _opened(self, instance: PrefabInstance) -> "LoadedPrefab | Finding | None":
         if instance.file_id not in self._inner:
             self._inner[instance.file_id] = self._open(instance)
         return self._inner[instance.file_id]
 
-    def _open(self, instance: Instance) -> "Scope | Finding | None":
-        path = self.view.path_of(instance.source.guid)
+    def _open(self, instance: PrefabInstance) -> "LoadedPrefab | Finding | None":
+        path = self.files.path_of(instance.source.guid)
         if path is not None and not path.lower().endswith(".prefab"):
             return None
-        if path is None or not self.view.exists(path):
+        if path is None or not self.files.exists(path):
             return _missing_source(instance, path)
-        if any(scope.asset.path == path for scope in self.chain()):
+        if any(prefab.asset.path == path for prefab in self.chain()):
             return instance_cycle(instance, self.asset.path)
-        self.outermost._scope_count += 1
-        if self.depth >= MAX_PREFAB_DEPTH or self.outermost._scope_count > MAX_INSTANCES:
+        self.outermost._instance_count += 1
+        if self.depth >= MAX_PREFAB_DEPTH or self.outermost._instance_count > MAX_INSTANCES:
             raise too_nested(self.outermost.asset.path)
         try:
             # The view may drop a source and read it anew, and each instance would then keep a copy of its own.
-            source = self._sources.get(path) or self._sources.setdefault(path, self.view.asset(path))
-            return Scope(self.view, source, self, instance)
+            source = self._sources.get(path) or self._sources.setdefault(path, self.files.asset(path))
+            return LoadedPrefab(self.files, source, self, instance)
         except AssetError as failure:
             return failure.finding
 
-    def chain(self) -> "Iterator[Scope]":
+    def chain(self) -> "Iterator[LoadedPrefab]":
         """This scope, then each one around it."""
-        scope: Scope | None = self
-        while scope:
-            yield scope
-            scope = scope.parent
+        prefab: LoadedPrefab | None = self
+        while prefab:
+            yield prefab
+            prefab = prefab.parent
 
-    def walk(self, enters: Callable[[Instance], bool] = lambda _: True) -> "Iterator[Scope]":
+    def walk(self, enters: Callable[[PrefabInstance], bool] = lambda _: True) -> "Iterator[LoadedPrefab]":
         """This scope, then all within it."""
         yield self
         for instance in self.instances:
             if enters(instance) and (inner := self.inner(instance)):
                 yield from inner.walk(enters)
 
-    def object(self, document: Document) -> "Object":
+    def object(self, document: Document) -> "UnityObject":
         if document.file_id not in self._objects:
-            self._objects[document.file_id] = Object(self, document)
+            self._objects[document.file_id] = UnityObject(self, document)
         return self._objects[document.file_id]
 
-    def find(self, file_id: int) -> "Object | None":
+    def find(self, file_id: int) -> "UnityObject | None":
         """The object that this file knows by that ID. If its source cannot be looked into, its stripped stand-in."""
         if not file_id:
             return None
@@ -103,22 +109,22 @@ class Scope:
             return self._find_nested(file_id)
         if not document.is_stripped:
             return self.object(document)
-        instance_id, source_id = self.links.stripped[file_id]
-        instance = self.links.instances.get(instance_id)
+        instance_id, source_id = self.index.stripped[file_id]
+        instance = self.index.instances.get(instance_id)
         return (instance and self.find_in(instance, source_id)) or self.object(document)
 
-    def _find_nested(self, file_id: int) -> "Object | None":
+    def _find_nested(self, file_id: int) -> "UnityObject | None":
         """Instances of one prefab are overridden alike, so the source IDs found before mostly spare the search."""
-        links = self.links
-        known = links.found_source_ids if len(links.found_source_ids) < len(links.instances) else ()
-        likely = (links.by_nested_id.get(nested_id(source_id, file_id)) for source_id in known)
-        for instance in chain(filter(None, likely), links.instances.values()):
+        index = self.index
+        known = index.found_source_ids if len(index.found_source_ids) < len(index.instances) else ()
+        likely = (index.by_nested_id.get(nested_id(source_id, file_id)) for source_id in known)
+        for instance in chain(filter(None, likely), index.instances.values()):
             if found := self.find_in(instance, source_id := nested_id(instance.file_id, file_id)):
-                links.found_source_ids.add(source_id)
+                index.found_source_ids.add(source_id)
                 return found
         return None
 
-    def find_in(self, instance: Instance, source_id: int) -> "Object | None":
+    def find_in(self, instance: PrefabInstance, source_id: int) -> "UnityObject | None":
         """The object of an instance that its source knows by that ID, as an override's target does."""
         inner = self.inner(instance)
         if inner is None:
@@ -127,49 +133,49 @@ class Scope:
         negative = source_id - (1 << 63)
         return inner.find(negative if negative in inner.asset.starts else source_id)
 
-    def ids_of(self, file_id: int) -> "list[tuple[Scope, int]]":
+    def ids_of(self, file_id: int) -> "list[tuple[LoadedPrefab, int]]":
         """One of this file's IDs, then the ID by which each file around it knows the same object."""
         ids = [(self, file_id)]
-        while (scope := ids[-1][0]).parent and scope.instance:
-            ids.append((scope.parent, scope.parent.id_in(scope.instance, ids[-1][1])))
+        while (prefab := ids[-1][0]).parent and prefab.instance:
+            ids.append((prefab.parent, prefab.parent.id_in(prefab.instance, ids[-1][1])))
         return ids
 
-    def id_in(self, instance: Instance, source_id: int) -> int:
+    def id_in(self, instance: PrefabInstance, source_id: int) -> int:
         """The reverse of `find_in`."""
-        return self.links.aliases.get(instance.file_id, {}).get(source_id) or nested_id(instance.file_id, source_id)
+        return self.index.aliases.get(instance.file_id, {}).get(source_id) or nested_id(instance.file_id, source_id)
 
-    def attached_to(self, instance: Instance) -> "list[Object]":
+    def attached_to(self, instance: PrefabInstance) -> "list[UnityObject]":
         """What this file hangs on those parts of an instance that no file writes, such as a 3D model's bones."""
-        attached = list[Object]()
-        for part in map(self.find, self.links.aliases.get(instance.file_id, {}).values()):
-            if part is None or part.scope is not self:
+        attached = list[UnityObject]()
+        for part in map(self.find, self.index.aliases.get(instance.file_id, {}).values()):
+            if part is None or part.prefab is not self:
                 continue
             if part.document.class_id == GAME_OBJECT:
                 attached.append(part)
             else:
-                attached += (child for scope, alias in part.ids for child in scope.objects_under(alias))
+                attached += (child for prefab, alias in part.ids for child in prefab.objects_under(alias))
         return [part for part in attached if not part.is_removed_itself]
 
-    def roots(self) -> "list[Object]":
+    def roots(self) -> "list[UnityObject]":
         """The GameObjects without a parent in this file."""
         return self.objects_under(0)
 
-    def objects_under(self, transform_id: int) -> "list[Object]":
+    def objects_under(self, transform_id: int) -> "list[UnityObject]":
         """The GameObjects that this file itself puts under a transform."""
-        transforms = map(self.asset.document_at, self.links.transforms.get(transform_id, ()))
+        transforms = map(self.asset.document_at, self.index.transforms.get(transform_id, ()))
         owners = (self.find(transform.reference("m_GameObject").file_id) for transform in transforms)
         objects = [owner for owner in owners if owner]
-        for instance in self.links.instances_under.get(transform_id, ()):
+        for instance in self.index.instances_under.get(transform_id, ()):
             inner = self.inner(instance)
             objects += inner.roots() if inner else [self.object(instance.document)]
         return objects
 
 
 @dataclass(eq=False)
-class Object:
+class UnityObject:
     """A GameObject or a component. An instance that cannot be looked into counts as one opaque GameObject."""
 
-    scope: Scope
+    prefab: LoadedPrefab
     document: Document
 
     @property
@@ -177,18 +183,18 @@ class Object:
         return self.document.is_stripped or self.document.class_id == PREFAB_INSTANCE
 
     @cached_property
-    def ids(self) -> list[tuple[Scope, int]]:
+    def ids(self) -> list[tuple[LoadedPrefab, int]]:
         """The ID by which each file knows it, from the file that writes it outwards."""
-        return self.scope.ids_of(self.document.file_id)
+        return self.prefab.ids_of(self.document.file_id)
 
     @cached_property
-    def overrides(self) -> list[tuple[Scope, Override]]:
+    def overrides(self) -> list[tuple[LoadedPrefab, Override]]:
         """In the order in which they apply, each with the scope of the file that holds it."""
         return [
-            (scope.parent, override)
-            for scope, file_id in self.ids
-            if scope.parent and scope.instance
-            for override in sorted(scope.instance.overrides_of(file_id), key=_sizes_first)
+            (prefab.parent, override)
+            for prefab, file_id in self.ids
+            if prefab.parent and prefab.instance
+            for override in sorted(prefab.instance.overrides_of(file_id), key=_sizes_first)
         ]
 
     @cached_property
@@ -201,7 +207,7 @@ class Object:
             apply_override(fields, override.path, override.value, override.reference)
         return fields
 
-    def overrides_of(self, path: str) -> list[tuple[Scope, Override]]:
+    def overrides_of(self, path: str) -> list[tuple[LoadedPrefab, Override]]:
         """Those of a property path, or of anything inside it."""
         return [pair for pair in self.overrides if pair[1].path == path or pair[1].path.startswith(f"{path}.")]
 
@@ -210,11 +216,11 @@ class Object:
         overrides = self.overrides_of(path)
         return overrides[-1][1].location() if overrides else self.document.location(*path.split("."))
 
-    def follow(self, path: str, value: object = None) -> "Object | None":
+    def follow(self, path: str, value: object = None) -> "UnityObject | None":
         """The object of this hierarchy that a field refers to. Give `value` for a path that is not a top-level key."""
         reference = as_reference(self.fields.get(path) if value is None else value)
         overrides = self.overrides_of(path)
-        return None if reference.guid else (overrides[-1][0] if overrides else self.scope).find(reference.file_id)
+        return None if reference.guid else (overrides[-1][0] if overrides else self.prefab).find(reference.file_id)
 
     @property
     def name(self) -> str:
@@ -230,74 +236,74 @@ class Object:
 
     @property
     def is_removed_itself(self) -> bool:
-        may_be = self.is_opaque or self.scope.has_removals
+        may_be = self.is_opaque or self.prefab.has_removals
         return may_be and any(file_id in instance.removed for instance, file_id in self._source_ids)
 
     @property
     def is_removed(self) -> bool:
         """Whether an instance removes it, its GameObject, or a GameObject above."""
-        if not self.scope.has_removals:
+        if not self.prefab.has_removals:
             return False
         owner = self.game_object
         return any(one.is_removed_itself for one in (self, *((owner, *owner.ancestors()) if owner else ())))
 
     @cached_property
-    def game_object(self) -> "Object | None":
+    def game_object(self) -> "UnityObject | None":
         """A component's owner; a GameObject's is itself."""
         if self.document.class_id in (GAME_OBJECT, PREFAB_INSTANCE):
             return self
-        return self.scope.find(self.document.reference("m_GameObject").file_id)
+        return self.prefab.find(self.document.reference("m_GameObject").file_id)
 
     @cached_property
-    def components(self) -> "list[Object]":
+    def components(self) -> "list[UnityObject]":
         """A GameObject's components: its own in their order, then those that instances add; none that they remove."""
         order = {file_id: place for place, file_id in enumerate(self._listed())}
-        components = list[Object]()
-        for scope, file_id in self.ids:
-            documents = map(scope.asset.document_at, scope.links.components.get(file_id, ()))
-            components += map(scope.object, sorted(documents, key=lambda one: order.get(one.file_id, len(order))))
+        components = list[UnityObject]()
+        for prefab, file_id in self.ids:
+            documents = map(prefab.asset.document_at, prefab.index.components.get(file_id, ()))
+            components += map(prefab.object, sorted(documents, key=lambda one: order.get(one.file_id, len(order))))
         return [component for component in components if not component.is_removed_itself]
 
     @property
-    def transform(self) -> "Object | None":
+    def transform(self) -> "UnityObject | None":
         return next((one for one in self.components if one.document.class_id in (TRANSFORM, RECT_TRANSFORM)), None)
 
     @cached_property
-    def children(self) -> "list[Object]":
+    def children(self) -> "list[UnityObject]":
         """A GameObject's children, inactive ones included."""
         if self.is_opaque:
             return self._attached()
         transform = self.transform
         if transform is None:
             return []
-        children = [child for scope, file_id in transform.ids for child in scope.objects_under(file_id)]
-        listed = (transform.scope.find(file_id) for file_id in transform._listed())
+        children = [child for prefab, file_id in transform.ids for child in prefab.objects_under(file_id)]
+        listed = (transform.prefab.find(file_id) for file_id in transform._listed())
         order = {one.game_object: place for place, one in enumerate(listed) if one}
         kept = (child for child in children if not child.is_removed_itself)
         return sorted(kept, key=lambda child: order.get(child, len(order)))
 
     @property
-    def parent(self) -> "Object | None":
+    def parent(self) -> "UnityObject | None":
         """A GameObject's parent."""
-        scope, instance = self.scope, self.opaque_instance
+        prefab, instance = self.prefab, self.opaque_instance
         if instance:
             father = instance.parent_transform
         else:
             father = self.transform.document.reference("m_Father").file_id if self.transform else 0
-        while not father and scope.parent and scope.instance:
-            father, scope = scope.instance.parent_transform, scope.parent
-        transform = scope.find(father)
+        while not father and prefab.parent and prefab.instance:
+            father, prefab = prefab.instance.parent_transform, prefab.parent
+        transform = prefab.find(father)
         if transform and (instance := transform.opaque_instance):
-            return transform.scope.object(instance.document)
+            return transform.prefab.object(instance.document)
         return transform and transform.game_object
 
-    def ancestors(self) -> "Iterator[Object]":
+    def ancestors(self) -> "Iterator[UnityObject]":
         seen, current = {self}, self
         while (parent := current.parent) and parent not in seen:
             yield parent
             seen.add(current := parent)
 
-    def descendants(self, active_only: bool = True) -> "Iterator[Object]":
+    def descendants(self, active_only: bool = True) -> "Iterator[UnityObject]":
         """This GameObject and those below it, depth first, as `GetComponentsInChildren` visits them."""
         seen, pending = set(), [self]
         while pending:
@@ -310,41 +316,41 @@ class Object:
     def hidden_by(self) -> Finding | None:
         """For an opaque object that is no 3D model: why its contents are unknown."""
         instance = self.opaque_instance
-        return self.scope.problem(instance) if instance else None
+        return self.prefab.problem(instance) if instance else None
 
     @property
-    def opaque_instance(self) -> Instance | None:
+    def opaque_instance(self) -> PrefabInstance | None:
         if not self.is_opaque:
             return None
-        links, file_id = self.scope.links, self.document.file_id
-        return links.instances.get(links.stripped[file_id][0] if self.document.is_stripped else file_id)
+        index, file_id = self.prefab.index, self.document.file_id
+        return index.instances.get(index.stripped[file_id][0] if self.document.is_stripped else file_id)
 
     @property
-    def unplaced(self) -> "list[Object]":
+    def unplaced(self) -> "list[UnityObject]":
         """For an opaque GameObject: what outer files hang on a part of this 3D model, or of another beside it."""
-        scopes = self.scope.chain() if self.is_opaque else ()
-        return [part for one in scopes if one.parent and one.instance for part in one.parent.attached_to(one.instance)]
+        prefabs = self.prefab.chain() if self.is_opaque else ()
+        return [part for one in prefabs if one.parent and one.instance for part in one.parent.attached_to(one.instance)]
 
-    def _attached(self) -> "list[Object]":
+    def _attached(self) -> "list[UnityObject]":
         """What hangs anywhere on an opaque instance. Its inner order is unknown, so all of it counts as below."""
         instance = self.opaque_instance
         if instance is None:
             return []
-        inner = self.scope.inner(instance)
+        inner = self.prefab.inner(instance)
         variant_of_model = [root for root in inner.roots() if root.is_opaque] if inner else []
-        return [part for part in (*variant_of_model, *self.scope.attached_to(instance)) if part is not self]
+        return [part for part in (*variant_of_model, *self.prefab.attached_to(instance)) if part is not self]
 
     @cached_property
-    def _source_ids(self) -> list[tuple[Instance, int]]:
+    def _source_ids(self) -> list[tuple[PrefabInstance, int]]:
         """Each instance that it comes through, innermost first, with its ID in that instance's source."""
         instance, ids, own = self.opaque_instance, self.ids, []
         if instance and self.document.is_stripped:
-            own = [(instance, self.scope.links.stripped[self.document.file_id][1])]
+            own = [(instance, self.prefab.index.stripped[self.document.file_id][1])]
         elif instance:
             # The editor writes the name of every instance's root as an override.
             own = [(instance, root) for root in instance.targets_of({"m_Name"})[:1]]
-            ids = self.scope.ids_of(self.scope.id_in(*own[0])) if own else []
-        return own + [(scope.instance, file_id) for scope, file_id in ids if scope.instance]
+            ids = self.prefab.ids_of(self.prefab.id_in(*own[0])) if own else []
+        return own + [(prefab.instance, file_id) for prefab, file_id in ids if prefab.instance]
 
     def _overridden(self, key: str) -> str | None:
         """The last override's value. Unlike `fields`, this parses no document and works for an opaque object."""
@@ -363,12 +369,12 @@ def _sizes_first(override: Override) -> int:
     return override.path.count(".Array.") * 2 - override.path.endswith(".Array.size")
 
 
-def instance_cycle(instance: Instance, holder: str) -> Finding:
+def instance_cycle(instance: PrefabInstance, holder: str) -> Finding:
     message = f"This instance makes {holder} contain itself, which Unity cannot load."
     return error("prefab-cycle", instance.document.location(), message, "Remove one instance of the cycle.")
 
 
-def _missing_source(instance: Instance, path: str | None) -> Finding:
+def _missing_source(instance: PrefabInstance, path: str | None) -> Finding:
     what = f"{path}, which is missing beside its .meta" if path else f"GUID {instance.source.guid}, which no file has"
     message = f"This prefab instance comes from {what}. Whatever it holds was not checked."
     remedy = "Restore the prefab, or remove the instance. A prefab or 3D model from a downloaded package is no fault."

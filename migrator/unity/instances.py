@@ -37,7 +37,7 @@ _STEP = re.compile(r"Array\.size|Array\.data\[(\d{1,9})\]|[^.]+")
 class Override:
     """One entry of `m_Modifications`."""
 
-    instance: "Instance"
+    instance: "PrefabInstance"
     index: int
     start: int
     target: Reference
@@ -78,7 +78,7 @@ class Override:
         return self.instance.document.location()
 
 
-class Instance:
+class PrefabInstance:
     """One use of a prefab, or of a 3D model, in a scene or another prefab."""
 
     def __init__(self, document: Document) -> None:
@@ -91,9 +91,9 @@ class Instance:
         return self.document.reference("m_TransformParent").file_id
 
     @cached_property
-    def as_read(self) -> "Instance | None":
+    def as_read(self) -> "PrefabInstance | None":
         document = self.asset.as_read.get(self.file_id) if self.asset.as_read else None
-        return Instance(document) if document else None
+        return PrefabInstance(document) if document else None
 
     @cached_property
     def overrides(self) -> list[Override]:
@@ -149,9 +149,9 @@ class Instance:
         return {int(found[1]) for listed in lists for found in re.finditer(REFERENCE, listed)}
 
 
-def instances_in(asset: Asset) -> list[Instance]:
+def instances_in(asset: Asset) -> list[PrefabInstance]:
     """Before 2018.3 a prefab holds a document of this class about itself, which has no source."""
-    found = (Instance(document) for document, _ in asset.matching(_INSTANCE))
+    found = (PrefabInstance(document) for document, _ in asset.matching(_INSTANCE))
     return [instance for instance in found if instance.source.guid]
 
 

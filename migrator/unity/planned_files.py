@@ -2,31 +2,44 @@
 
 import re
 from collections import OrderedDict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
+from typing import Any
 
 from migrator.unity.asset import Asset, AssetError
 from migrator.unity.intact import require_text
-from migrator.unity.project import Project
+from migrator.unity.project import Fact, Project
 from migrator.unity.spool import Stored
 
 _KEPT_BYTES = 24 << 20
 
 
-class View:
+class PlannedFiles:
     """With `as_read`, locations in planned files point into that view's files, which are those on disk."""
 
-    def __init__(self, project: Project, planned: Mapping[str, Stored] = {}, as_read: "View | None" = None) -> None:
+    def __init__(
+        self, project: Project, planned: Mapping[str, Stored] = {}, as_read: "PlannedFiles | None" = None
+    ) -> None:
         self.project, self.planned, self._as_read = project, dict(planned), as_read
         self._recent: OrderedDict[str, Asset] = OrderedDict()
         self._recent_bytes = 0
         self._intact: set[str] = set()
+        self._facts: dict[tuple[str, str], Any] = {}
 
     def exists(self, path: str) -> bool:
         return path in self.planned or path in self.project.files
 
     def read(self, path: str) -> bytes:
         return self.planned[path]() if path in self.planned else self.project.read(path)
+
+    def fact(self, path: str, name: str, compute: Callable[[bytes], Fact]) -> Fact:
+        """Works like `Project.fact`, but on the planned content where the file has one."""
+        if path not in self.planned:
+            return self.project.fact(path, name, compute)
+        if (path, name) not in self._facts:
+            self._facts[path, name] = compute(self.read(path))
+        value: Fact = self._facts[path, name]
+        return value
 
     def path_of(self, guid: str) -> str | None:
         """The file that a `.meta` gives this GUID. The file itself may be missing."""

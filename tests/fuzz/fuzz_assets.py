@@ -65,7 +65,7 @@ def main(*options):
     def mutate(data, max_size, seed):
         return with_lines_changed(data, random.Random(seed))[:max_size] if seed % 3 else atheris.Mutate(data, max_size)
 
-    atheris.Setup(arguments, lambda data: exercise(project, originals, data), custom_mutator=mutate)
+    atheris.AgentConfig(arguments, lambda data: exercise(project, originals, data), custom_mutator=mutate)
     atheris.Fuzz()
 
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from migrator.findings import Finding, error, note, warning
 from migrator.mlagents.components import BEHAVIOR
-from migrator.planning.asset_edit import Rewrite
-from migrator.planning.component_adder import Wiring
+from migrator.planning.asset_edit import AssetEdit
+from migrator.planning.component_adder import ComponentAdder
 from migrator.rules.brains import cameras, decision_interval, no_successor, old_brain
 from migrator.rules.brains.old_agent import (
     PARAMETERS,
@@ -13,13 +13,13 @@ from migrator.rules.brains.old_agent import (
     RULE_OF,
     OldAgent,
     Slot,
-    Verdict,
+    WantedComponents,
     rule_of_path,
     written_rules,
 )
-from migrator.unity.as_seen_from import Level
-from migrator.unity.hierarchy import Object, nested_id
-from migrator.unity.instances import Instance
+from migrator.unity.as_seen_from import AsSeenFrom
+from migrator.unity.hierarchy import UnityObject, nested_id
+from migrator.unity.instances import PrefabInstance
 from migrator.unity.values import Block, Reference, as_block
 
 _ADDED = {
@@ -42,141 +42,147 @@ class _Part(NamedTuple):
 class AgentMove:
     """Plans the edits of the outermost file. Those of the files within are only replayed, as each plans its own."""
 
-    def __init__(self, old: OldAgent, rewrite: Rewrite, wiring: Wiring) -> None:
-        self._old, self._rewrite, self._wiring = old, rewrite, wiring
+    def __init__(self, old: OldAgent, edit: AssetEdit, adder: ComponentAdder) -> None:
+        self._old, self._edit, self._adder = old, edit, adder
         self._agent, self._context = old.agent, old.context
 
     def plan(self) -> bool:
         """Whether this run migrates the agent."""
-        parts, verdicts = dict[Slot, _Part](), list(self._old.verdicts())
-        for verdict in verdicts:
-            parts = self._follow(verdict, parts)
-        if not verdicts or not (last := verdicts[-1]).level.is_outermost or not last.level.sees(self._agent):
+        parts, in_each_file = dict[Slot, _Part](), list(self._old.in_each_file())
+        for here in in_each_file:
+            parts = self._follow(here, parts)
+        if (
+            not in_each_file
+            or not (last := in_each_file[-1]).seen_from.is_outermost
+            or not last.seen_from.sees(self._agent)
+        ):
             return False
-        if (first := self._old.first_agent(last.level)) is not self._agent:
+        if (first := self._old.first_agent(last.seen_from)) is not self._agent:
             self._report_second_agent(first)
             return False
-        if not all(isinstance(verdict.brain, Finding) for verdict in verdicts[-2:]) or self._sets_brain(last.level):
+        if not all(isinstance(here.brain, Finding) for here in in_each_file[-2:]) or self._sets_brain(last.seen_from):
             self._report_brain(last)
         if decision_interval.RULE in last.rules:
-            self._rewrite.findings += no_successor.of_scaled_rays(self._context, self._old.owner)
-        if last.level.instance:
+            self._edit.findings += no_successor.of_scaled_rays(self._context, self._old.owner)
+        if last.seen_from.instance:
             self._report_overrides(last)
             for layout, component in self._old.doubled(last):
-                self._remove(last, (layout, 0), last.level.instance, component.ids[-2][1])
-        elif self._rewrite.asset.path in self._context.rewritable:
+                self._remove(last, (layout, 0), last.seen_from.instance, component.ids[-2][1])
+        elif self._edit.asset.path in self._context.rewritable:
             self._retire_keys(last)
         return bool(last.rules)
 
-    def _follow(self, verdict: Verdict, inherited: dict[Slot, _Part]) -> dict[Slot, _Part]:
-        level, instance, parts = verdict.level, verdict.level.instance, {}
-        for slot in inherited | verdict.wanted:
-            wanted, part, file_id = verdict.wanted.get(slot), inherited.get(slot), self._old.id_for(level, slot)
-            is_added = file_id in level.asset.starts
+    def _follow(self, here: WantedComponents, inherited: dict[Slot, _Part]) -> dict[Slot, _Part]:
+        seen_from, instance, parts = here.seen_from, here.seen_from.instance, {}
+        for slot in inherited | here.wanted:
+            wanted, part, file_id = here.wanted.get(slot), inherited.get(slot), self._old.id_for(seen_from, slot)
+            is_added = file_id in seen_from.asset.starts
             if instance and part and part.file_id not in instance.removed:
                 if wanted and not is_added:
                     parts[slot] = _Part(nested_id(instance.file_id, part.file_id), wanted)
-                    if level.is_outermost and self._wiring.override(instance, part.file_id, part.fields, wanted):
-                        self._changed(verdict, slot, f"Gave an instance's own values to its new {slot[0].name}")
+                    if seen_from.is_outermost and self._adder.override(instance, part.file_id, part.fields, wanted):
+                        self._changed(here, slot, f"Gave an instance's own values to its new {slot[0].name}")
                     continue
-                if level.is_outermost:
-                    self._remove(verdict, slot, instance, part.file_id)
+                if seen_from.is_outermost:
+                    self._remove(here, slot, instance, part.file_id)
             if wanted:
                 parts[slot] = _Part(file_id, wanted)
-                if level.is_outermost and not is_added:
+                if seen_from.is_outermost and not is_added:
                     twin = self._old.twin_in_source(slot)
-                    self._wiring.add_component(self._agent, self._old.owner, file_id, slot[0].guid, wanted, twin)
-                    self._rewrite.retires.update(PATHS[RULE_OF[slot[0]]])
-                    self._changed(verdict, slot, _ADDED[RULE_OF[slot[0]]])
+                    self._adder.add_component(self._agent, self._old.owner, file_id, slot[0].guid, wanted, twin)
+                    self._edit.dead_override_paths.update(PATHS[RULE_OF[slot[0]]])
+                    self._changed(here, slot, _ADDED[RULE_OF[slot[0]]])
         return parts
 
-    def _remove(self, verdict: Verdict, slot: Slot, instance: Instance, source_id: int) -> None:
-        self._wiring.remove_component(instance, source_id)
-        self._changed(verdict, slot, f"Kept the new {slot[0].name} off an instance that has its own or needs none")
+    def _remove(self, here: WantedComponents, slot: Slot, instance: PrefabInstance, source_id: int) -> None:
+        self._adder.remove_component(instance, source_id)
+        self._changed(here, slot, f"Kept the new {slot[0].name} off an instance that has its own or needs none")
 
-    def _changed(self, verdict: Verdict, slot: Slot, message: str) -> None:
+    def _changed(self, here: WantedComponents, slot: Slot, message: str) -> None:
         rule = RULE_OF[slot[0]]
-        self._rewrite.changed(rule, self._old.set_at(verdict.level, rule), message)
-        self._rewrite.serves.update(scope.asset.path for scope in self._agent.scope.chain())
+        self._edit.changed(rule, self._old.set_at(here.seen_from, rule), message)
+        self._edit.write_before.update(prefab.asset.path for prefab in self._agent.prefab.chain())
 
-    def _sets_brain(self, level: Level) -> bool:
-        return level.instance is None or any(one.path == old_brain.KEY for one in level.own_overrides(self._agent))
+    def _sets_brain(self, seen_from: AsSeenFrom) -> bool:
+        return seen_from.instance is None or any(
+            one.path == old_brain.KEY for one in seen_from.own_overrides(self._agent)
+        )
 
-    def _report_brain(self, verdict: Verdict) -> None:
-        level, brain, findings = verdict.level, verdict.brain, self._rewrite.findings
+    def _report_brain(self, here: WantedComponents) -> None:
+        seen_from, brain, findings = here.seen_from, here.brain, self._edit.findings
         if isinstance(brain, Finding):
             findings.append(brain)
-        elif brain is None and (BEHAVIOR, 0) in verdict.wanted:
-            severity = warning if level.is_scene else note
+        elif brain is None and (BEHAVIOR, 0) in here.wanted:
+            severity = warning if seen_from.is_scene else note
             message = "This agent has no brain here, so its BehaviorParameters have no model and the default name."
             remedy = "If a script gave it a brain, check the sizes, and call SetModel where that called GiveBrain."
-            findings.append(severity("no-brain", self._old.set_at(level, old_brain.RULE), message, remedy))
+            findings.append(severity("no-brain", self._old.set_at(seen_from, old_brain.RULE), message, remedy))
         elif brain:
             findings += no_successor.of_brain(brain)
-            if cameras.RULE in verdict.rules - verdict.winners.keys():
-                sources = [one for listed in self._old.sources(level).values() for one in listed]
+            if cameras.RULE in here.rules - here.added_by_user.keys():
+                sources = [one for listed in self._old.sources(seen_from).values() for one in listed]
                 unused = sources[len(brain.resolutions) :]
-                findings += no_successor.of_unused_cameras(unused, self._old.set_at(level, cameras.RULE))
+                findings += no_successor.of_unused_cameras(unused, self._old.set_at(seen_from, cameras.RULE))
 
-    def _report_second_agent(self, first: Object) -> None:
+    def _report_second_agent(self, first: UnityObject) -> None:
         document = self._agent.document
-        if document.asset is not self._rewrite.asset or not any(map(self._context.runs, written_rules(document))):
+        if document.asset is not self._edit.asset or not any(map(self._context.runs, written_rules(document))):
             return
         message = (
             f"This agent shares its GameObject with the one at {first.document.location()}, and a GameObject serves "
             f"one agent from 0.11 on. It keeps its old keys: {no_successor.shown(document.fields.get(PARAMETERS))}."
         )
         remedy = "Move this agent to a GameObject of its own before you change the package, then run again."
-        self._rewrite.findings.append(error("second-agent", document.location(), message, remedy))
+        self._edit.findings.append(error("second-agent", document.location(), message, remedy))
 
-    def _report_overrides(self, verdict: Verdict) -> None:
-        is_asked = self._rewrite.asset.path in self._context.rewritable and no_successor.is_leaving(
+    def _report_overrides(self, here: WantedComponents) -> None:
+        is_asked = self._edit.asset.path in self._context.rewritable and no_successor.upgrades_past(
             self._context, "0.14"
         )
-        if not is_asked and not verdict.rules:
+        if not is_asked and not here.rules:
             return
-        own_brain = old_brain.KEY in self._agent.document.fields and old_brain.RULE not in verdict.rules
-        for override in verdict.level.own_overrides(self._agent):
+        own_brain = old_brain.KEY in self._agent.document.fields and old_brain.RULE not in here.rules
+        for override in here.seen_from.own_overrides(self._agent):
             rule, value = rule_of_path(override.path), override.value or override.reference.as_value()
-            if override.path == _RESET_PATH and verdict.rules:
-                self._rewrite.findings += no_successor.of_reset(override.value, override.location())
-            elif rule and rule in verdict.winners and not (rule == old_brain.RULE and own_brain):
+            if override.path == _RESET_PATH and here.rules:
+                self._edit.findings += no_successor.of_reset(override.value, override.location())
+            elif rule and rule in here.added_by_user and not (rule == old_brain.RULE and own_brain):
                 what = f"The override of {override.path}, {no_successor.shown(value)}, has no effect"
-                self._rewrite.findings.append(
-                    note("leftover-value", override.location(), self._outdone(what, verdict, rule), _DELETE)
+                self._edit.findings.append(
+                    note("leftover-value", override.location(), self._outdone(what, here, rule), _DELETE)
                 )
 
-    def _retire_keys(self, verdict: Verdict) -> None:
-        document, done = self._agent.document, set(verdict.rules)
-        if isinstance(verdict.brain, Finding):
-            done &= {decision_interval.RULE, *verdict.winners}
+    def _retire_keys(self, here: WantedComponents) -> None:
+        document, done = self._agent.document, set(here.rules)
+        if isinstance(here.brain, Finding):
+            done &= {decision_interval.RULE, *here.added_by_user}
         parameters = as_block(document.fields.get(PARAMETERS))
         if cameras.RULE not in done and parameters.keys() & cameras.LISTS.values():
             done.discard(old_brain.RULE)  # the cameras still need its resolutions
         for rule in filter(done.__contains__, PATHS):
             for path in PATHS[rule]:
-                self._retire(verdict, rule, path)
+                self._retire(here, rule, path)
         if decision_interval.RESET in parameters and self._context.runs(decision_interval.RULE):
             where = document.location(PARAMETERS, decision_interval.RESET)
-            self._rewrite.findings += no_successor.of_reset(parameters[decision_interval.RESET], where)
-            self._retire(verdict._replace(winners={}), decision_interval.RULE, _RESET_PATH)
+            self._edit.findings += no_successor.of_reset(parameters[decision_interval.RESET], where)
+            self._retire(here._replace(added_by_user={}), decision_interval.RULE, _RESET_PATH)
 
-    def _retire(self, verdict: Verdict, rule: str, path: str) -> None:
-        keys, fields = path.split("."), self._rewrite.edit(self._agent.document)
+    def _retire(self, here: WantedComponents, rule: str, path: str) -> None:
+        keys, fields = path.split("."), self._edit.fields_of(self._agent.document)
         block, where = as_block(fields.get(PARAMETERS)) if keys[1:] else fields, self._agent.document.location(*keys)
         if keys[-1] not in block:
             return
         value = block.pop(keys[-1])
         if not block:
             block["maxStep"] = "0"
-        self._rewrite.changed(rule, where, f"Removed {path}, which ML-Agents no longer reads")
-        if rule not in verdict.winners:
-            self._rewrite.retires.update([path] if path != _RESET_PATH else [])
+        self._edit.changed(rule, where, f"Removed {path}, which ML-Agents no longer reads")
+        if rule not in here.added_by_user:
+            self._edit.dead_override_paths.update([path] if path != _RESET_PATH else [])
         elif value and value != Reference().as_value():
-            message = self._outdone(f"{path}, {no_successor.shown(value)}, was removed", verdict, rule)
-            self._rewrite.findings.append(note("leftover-value", where, message, _CHECK))
+            message = self._outdone(f"{path}, {no_successor.shown(value)}, was removed", here, rule)
+            self._edit.findings.append(note("leftover-value", where, message, _CHECK))
 
-    def _outdone(self, what: str, verdict: Verdict, rule: str) -> str:
-        winner = verdict.winners[rule].document
-        name = self._context.identity.package_class(winner.script)
+    def _outdone(self, what: str, here: WantedComponents, rule: str) -> str:
+        winner = here.added_by_user[rule].document
+        name = self._context.script_types.package_class(winner.script)
         return f"{what}: the {name} at {winner.location()} is already there, and wins."

@@ -5,7 +5,7 @@ from migrator.mlagents.layouts import Layout, defaults
 from migrator.project.context import Context
 from migrator.rules.brains.old_brain import Brain
 from migrator.rules.field_renames.kept_behaviour import camera_state
-from migrator.unity.as_seen_from import Level, Referent
+from migrator.unity.as_seen_from import AsSeenFrom, Referent
 from migrator.unity.values import Block, as_int
 
 RULE = "cameras"
@@ -15,7 +15,7 @@ _FROM_RESOLUTION = {"m_Width": "width", "m_Height": "height", "m_Grayscale": "bl
 
 
 def sensor_fields(
-    context: Context, level: Level, sources: dict[Layout, list[Referent]], brain: Brain | None
+    context: Context, seen_from: AsSeenFrom, sources: dict[Layout, list[Referent]], brain: Brain | None
 ) -> dict[tuple[Layout, int], Block]:
     """A sensor for each entry that has a resolution. Without a brain all get one, for instances to size."""
     entries = [(layout, index, source) for layout in LISTS for index, source in enumerate(sources[layout])]
@@ -31,5 +31,5 @@ def sensor_fields(
             if new in fields and old in resolution:
                 fields[new] = str(as_int(resolution[old]))
         if "m_RuntimeCameraEnable" in fields:
-            fields["m_RuntimeCameraEnable"] = camera_state(level, source)
+            fields["m_RuntimeCameraEnable"] = camera_state(seen_from, source)
     return sensors

@@ -7,14 +7,14 @@ from typing import Any
 
 from migrator.findings import Finding, Location, note, warning
 from migrator.mlagents.components import AGENT, RAY_2D, RAY_3D
-from migrator.planning.asset_edit import Rewrite
+from migrator.planning.asset_edit import AssetEdit
 from migrator.project.context import Context
 from migrator.rules.brains import old_brain
 from migrator.rules.brains.old_brain import Brain
 from migrator.rules.convert_models.relink import references_in
 from migrator.unity.as_seen_from import Referent
 from migrator.unity.asset import MONO_BEHAVIOUR, PREFAB_INSTANCE, REFERENCE, Document, reference_in
-from migrator.unity.hierarchy import Object
+from migrator.unity.hierarchy import UnityObject
 from migrator.unity.values import Reference, as_reference
 
 _KEY_MAPS = (
@@ -41,22 +41,22 @@ _ANY_REFERENCE = re.compile(REFERENCE)
 _HEURISTIC = "Override Heuristic in the agent's script; it runs when the behaviour type is Heuristic Only."
 
 
-def is_leaving(context: Context, version: str) -> bool:
+def upgrades_past(context: Context, version: str) -> bool:
     """Old objects and overrides stay, so only a run that upgrades speaks of them: a hook is left in peace."""
     target = context.target
     is_behind = target.origin is not None and not target.origin.since(version)
     return target.release.since(version) and (bool(context.options.to) or target.is_preview or is_behind)
 
 
-def report(context: Context, rewrite: Rewrite, has_old_agents: bool) -> None:
-    leaves_brains, leaves_boards = has_old_agents or is_leaving(context, "0.14"), is_leaving(context, "2.0")
-    for document, _ in rewrite.asset.matching(_OLD_OBJECT) if leaves_brains or leaves_boards else ():
+def report(context: Context, edit: AssetEdit, has_old_agents: bool) -> None:
+    leaves_brains, leaves_boards = has_old_agents or upgrades_past(context, "0.14"), upgrades_past(context, "2.0")
+    for document, _ in edit.asset.matching(_OLD_OBJECT) if leaves_brains or leaves_boards else ():
         if document.class_id == MONO_BEHAVIOUR:
-            rewrite.findings += _of_old_object(context, document) if leaves_brains else ()
-            rewrite.findings += _of_board(context, document) if leaves_boards else ()
+            edit.findings += _of_old_object(context, document) if leaves_brains else ()
+            edit.findings += _of_board(context, document) if leaves_boards else ()
     if leaves_brains:
-        rewrite.findings += _of_ray_scripts(rewrite)
-        rewrite.findings += _of_brain_fields(context, rewrite)
+        edit.findings += _of_ray_scripts(edit)
+        edit.findings += _of_brain_fields(context, edit)
 
 
 def of_brain(brain: Brain) -> Iterator[Finding]:
@@ -77,23 +77,23 @@ def of_reset(value: object, where: Location) -> Iterator[Finding]:
 
 
 def of_unused_cameras(unused: Sequence[Referent], where: Location) -> Iterator[Finding]:
-    values = [Reference(one.ids[-1][1]) if isinstance(one, Object) else one for one in unused if one]
+    values = [Reference(one.ids[-1][1]) if isinstance(one, UnityObject) else one for one in unused if one]
     if values:
         listed = shown([value.as_value() for value in values])
         message = f"The brain has no resolution for the cameras or textures {listed}, so they got no sensor."
         yield note("no-successor", where, message, "Nothing to do: the brain did not see them either.")
 
 
-def of_scaled_rays(context: Context, owner: Object) -> Iterator[Finding]:
+def of_scaled_rays(context: Context, owner: UnityObject) -> Iterator[Finding]:
     """Only scales that the outermost file sets; the files within report their own."""
     if context.target.origin and context.target.origin.since("0.14") and context.target.origin_is_stated:
         return
     for holder in owner.descendants():
-        if not any(context.identity.layout_of(one.document) in (RAY_2D, RAY_3D) for one in holder.components):
+        if not any(context.script_types.layout_of(one.document) in (RAY_2D, RAY_3D) for one in holder.components):
             continue
         for transform in filter(None, (one.transform for one in (holder, *holder.ancestors()))):
             scale, where = transform.fields.get("m_LocalScale"), transform.set_at("m_LocalScale")
-            if where.path == owner.scope.outermost.asset.path and _is_scaled(scale):
+            if where.path == owner.prefab.outermost.asset.path and _is_scaled(scale):
                 message = (
                     f"A ray sensor hangs below the scale {shown(scale)}. From 0.14 its length and radius scale too."
                 )
@@ -122,10 +122,10 @@ def _values(document: Document, keys: Sequence[str]) -> str:
 def _of_old_object(context: Context, document: Document) -> Iterator[Finding]:
     fields = document.fields
     if "observations" in fields:
-        if {"brain", "resetOnDone"} <= fields.keys() and context.identity.layout_of(document) is AGENT:
+        if {"brain", "resetOnDone"} <= fields.keys() and context.script_types.layout_of(document) is AGENT:
             yield old_brain.too_old(context, document.location("brain"))
     elif document.holds(b"rainingConfiguration:"):
-        if context.identity.package_class(document.script) == "Academy" or context.identity.is_out_of_reach(
+        if context.script_types.package_class(document.script) == "Academy" or context.script_types.is_missing_script(
             document.script
         ):
             message = (
@@ -163,11 +163,11 @@ def _of_placeholders(document: Document) -> Iterator[Finding]:
 
 
 def _of_board(context: Context, document: Document) -> Iterator[Finding]:
-    identity = context.identity
-    if identity.package_class(document.script) == "AbstractBoard":
+    script_types = context.script_types
+    if script_types.package_class(document.script) == "AbstractBoard":
         declared = {
             name
-            for one in identity.own_classes(document.script)
+            for one in script_types.own_classes(document.script)
             for name in (*one.former_names, *(member["name"] for member in one.members))
         }
         if values := _values(document, [key for key in _BOARD if key not in declared]):
@@ -176,25 +176,25 @@ def _of_board(context: Context, document: Document) -> Iterator[Finding]:
             yield warning("no-successor", document.location("NumCellTypes"), message, remedy)
 
 
-def _of_ray_scripts(rewrite: Rewrite) -> Iterator[Finding]:
-    for script, offset in rewrite.asset.scripted:
-        if script in _RAY_SCRIPTS and not (document := rewrite.asset.document_at(offset)).is_stripped:
+def _of_ray_scripts(edit: AssetEdit) -> Iterator[Finding]:
+    for script, offset in edit.asset.scripted:
+        if script in _RAY_SCRIPTS and not (document := edit.asset.document_at(offset)).is_stripped:
             message = f"{_RAY_SCRIPTS[script]} left the SDK in 0.14. The ray sensor component observes differently."
             remedy = "To keep the model, keep a copy of the script among your own. Else add a ray sensor and retrain."
             yield warning("no-successor", document.location(), message, remedy)
 
 
-def _of_brain_fields(context: Context, rewrite: Rewrite) -> Iterator[Finding]:
+def _of_brain_fields(context: Context, edit: AssetEdit) -> Iterator[Finding]:
     """Fields of the user's own scripts that hold a brain, as for GiveBrain."""
-    asset = rewrite.asset
+    asset = edit.asset
     local = {Reference(document.file_id) for document, _ in asset.matching(_BRAIN_PARAMETERS)}
     guids = {guid.decode().lower() for guid in set(_ASSET_REFERENCE.findall(asset.content))}
     known = local | {Reference(old_brain.ASSET_FILE_ID, guid, 2) for guid in guids if _is_brain_asset(context, guid)}
     found = (one for one in _ANY_REFERENCE.finditer(asset.content) if reference_in(one) in known) if known else ()
     for document in dict.fromkeys(asset.document_at(one.start()) for one in found):
-        for path, reference, where in _references_of(rewrite, document):
+        for path, reference, where in _references_of(edit, document):
             if reference in known:
-                name = context.view.path_of(reference.guid) if reference.guid else _owner_name(rewrite, reference)
+                name = context.files.path_of(reference.guid) if reference.guid else _owner_name(edit, reference)
                 message = f"The field {path} holds the brain {name}. There are no brains from 0.11 on."
                 remedy = (
                     "Make the field hold that brain's model, or the .onnx file that an upgrade puts beside it, "
@@ -204,20 +204,20 @@ def _of_brain_fields(context: Context, rewrite: Rewrite) -> Iterator[Finding]:
 
 
 def _is_brain_asset(context: Context, guid: str) -> bool:
-    project, path = context.view.project, context.view.path_of(guid)
+    project, path = context.files.project, context.files.path_of(guid)
     if path is None or path not in project.files or not path.lower().endswith(".asset"):
         return False
     return project.fact(path, "brain", lambda content: _BRAIN_PARAMETERS.search(content) is not None)
 
 
-def _owner_name(rewrite: Rewrite, brain: Reference) -> str:
-    found = rewrite.scope.find(brain.file_id)
+def _owner_name(edit: AssetEdit, brain: Reference) -> str:
+    found = edit.prefab.find(brain.file_id)
     return found.game_object.name if found and found.game_object else str(brain.file_id)
 
 
-def _references_of(rewrite: Rewrite, document: Document) -> Iterator[tuple[str, Reference, Location]]:
+def _references_of(edit: AssetEdit, document: Document) -> Iterator[tuple[str, Reference, Location]]:
     """Those outside the package's own fields."""
-    if document.class_id == PREFAB_INSTANCE and (instance := rewrite.scope.links.instances.get(document.file_id)):
+    if document.class_id == PREFAB_INSTANCE and (instance := edit.prefab.index.instances.get(document.file_id)):
         for override in instance.overrides:
             if override.path != old_brain.KEY and not override.path.startswith(("m_", "broadcastHub.")):
                 yield override.path, override.reference, override.location()

@@ -15,9 +15,9 @@ from migrator.project.context import Context
 from migrator.rules.brains import cameras, decision_interval, old_brain
 from migrator.rules.brains.old_brain import Brain
 from migrator.rules.field_renames.kept_behaviour import has_child_sensor
-from migrator.unity.as_seen_from import Level, Referent, all_components, levels_of
+from migrator.unity.as_seen_from import AsSeenFrom, Referent, all_components, seen_from_each_file
 from migrator.unity.asset import MONO_BEHAVIOUR, Document
-from migrator.unity.hierarchy import Object
+from migrator.unity.hierarchy import UnityObject
 from migrator.unity.values import Block, Reference, as_block, as_list, as_reference
 
 PARAMETERS = "agentParameters"
@@ -44,14 +44,14 @@ Slot = tuple[Layout, int]
 """One of an agent's new components: its class, and its number among those of that class."""
 
 
-class Verdict(NamedTuple):
+class WantedComponents(NamedTuple):
     """What one file makes of the agent."""
 
-    level: Level
+    seen_from: AsSeenFrom
     wanted: dict[Slot, Block]
     rules: frozenset[str]
     """Those that this run applies here."""
-    winners: dict[str, Object]
+    added_by_user: dict[str, UnityObject]
     """By rule: the component that a person had added already."""
     brain: Brain | Finding | None
 
@@ -59,157 +59,165 @@ class Verdict(NamedTuple):
 @dataclass
 class OldAgent:
     context: Context
-    agent: Object
-    owner: Object
+    agent: UnityObject
+    owner: UnityObject
     controlled: list[Referent]
     new_ids: set[int]
     """The IDs given out so far in the outermost file."""
-    _ids: dict[tuple[Level, Slot], int] = field(default_factory=dict)
+    _ids: dict[tuple[AsSeenFrom, Slot], int] = field(default_factory=dict)
 
-    def verdicts(self) -> Iterator[Verdict]:
+    def in_each_file(self) -> Iterator[WantedComponents]:
         """From the source outwards. Old overrides are never removed, so every run replays them alike."""
-        rules = self._runnable(self.agent.scope.asset.path, written_rules(self.agent.document))
-        winners = dict[str, Object]()
-        for level in levels_of(self.agent):
-            if not level.sees(self.owner):
+        rules = self._runnable(self.agent.prefab.asset.path, written_rules(self.agent.document))
+        added_by_user = dict[str, UnityObject]()
+        for seen_from in seen_from_each_file(self.agent):
+            if not seen_from.sees(self.owner):
                 return
-            if level.sees(self.agent) and self.first_agent(level) is not self.agent:
-                yield Verdict(level, {}, frozenset(), {}, None)
+            if seen_from.sees(self.agent) and self.first_agent(seen_from) is not self.agent:
+                yield WantedComponents(seen_from, {}, frozenset(), {}, None)
                 continue
-            if self._missed_its_brain(level):
-                rules |= self._runnable(level.asset.path, _READ_THE_BRAIN)
-            winners = self._winners(level, rules) | winners
-            open_rules = rules - winners.keys() if level.sees(self.agent) else frozenset()
-            brain = self._brain(level) if open_rules & _READ_THE_BRAIN else None
-            yield Verdict(level, self._wanted(level, open_rules, brain), rules, winners, brain)
+            if self._missed_its_brain(seen_from):
+                rules |= self._runnable(seen_from.asset.path, _READ_THE_BRAIN)
+            added_by_user = self._added_by_user(seen_from, rules) | added_by_user
+            open_rules = rules - added_by_user.keys() if seen_from.sees(self.agent) else frozenset()
+            brain = self._brain(seen_from) if open_rules & _READ_THE_BRAIN else None
+            yield WantedComponents(seen_from, self._wanted(seen_from, open_rules, brain), rules, added_by_user, brain)
 
-    def id_for(self, level: Level, slot: Slot) -> int:
+    def id_for(self, seen_from: AsSeenFrom, slot: Slot) -> int:
         """The ID of the component that this file adds for the slot, whether or not it has it yet."""
-        if (level, slot) not in self._ids:
-            ids, place = [file_id for _, file_id in self.agent.ids], self.agent.scope.depth - level.scope.depth
-            known_as = (level.instance.file_id, ids[place - 1]) if level.instance else (ids[0],)
-            candidates = derived_ids(level.is_scene, *known_as, slot[0].name, slot[1])
-            self._ids[level, slot] = next(one for one in candidates if self._is_usable(level, one, slot))
-        return self._ids[level, slot]
+        if (seen_from, slot) not in self._ids:
+            ids, place = [file_id for _, file_id in self.agent.ids], self.agent.prefab.depth - seen_from.prefab.depth
+            known_as = (seen_from.instance.file_id, ids[place - 1]) if seen_from.instance else (ids[0],)
+            candidates = derived_ids(seen_from.is_scene, *known_as, slot[0].name, slot[1])
+            self._ids[seen_from, slot] = next(one for one in candidates if self._is_usable(seen_from, one, slot))
+        return self._ids[seen_from, slot]
 
     def twin_in_source(self, slot: Slot) -> Reference:
         """For an instance that its file writes out in full: the component that its prefab gets for the slot."""
         document = self.agent.document
-        if document.reference("m_PrefabInstance", "m_PrefabInternal").file_id not in self.agent.scope.links.instances:
+        if document.reference("m_PrefabInstance", "m_PrefabInternal").file_id not in self.agent.prefab.index.instances:
             return Reference()
         source = document.reference("m_CorrespondingSourceObject", "m_PrefabParentObject")
         return source and source._replace(file_id=next(derived_ids(False, source.file_id, slot[0].name, slot[1])))
 
-    def set_at(self, level: Level, rule: str) -> Location:
+    def set_at(self, seen_from: AsSeenFrom, rule: str) -> Location:
         """Where the outermost file sets what the rule reads, or else holds the agent."""
-        if level.instance is None:
+        if seen_from.instance is None:
             return self.agent.document.location(*PATHS[rule][-1].split("."))
-        overrides = [one for one in level.own_overrides(self.agent) if rule_of_path(one.path) == rule]
-        return (overrides[0] if overrides else level.instance.document).location()
+        overrides = [one for one in seen_from.own_overrides(self.agent) if rule_of_path(one.path) == rule]
+        return (overrides[0] if overrides else seen_from.instance.document).location()
 
-    def sources(self, level: Level) -> dict[Layout, list[Referent]]:
+    def sources(self, seen_from: AsSeenFrom) -> dict[Layout, list[Referent]]:
         """The cameras and render textures. Once the lists have left the source, its sensors stand in for them."""
         is_written = cameras.RULE in written_rules(self.agent.document)
         return {
-            layout: level.referents(self.agent, f"{PARAMETERS}.{key}", None if is_written else self._sensed(layout))
+            layout: seen_from.referents(self.agent, f"{PARAMETERS}.{key}", None if is_written else self._sensed(layout))
             for layout, key in cameras.LISTS.items()
         }
 
-    def first_agent(self, level: Level) -> Object:
+    def first_agent(self, seen_from: AsSeenFrom) -> UnityObject:
         """The one that the new components serve, as they find their agent with `GetComponent`."""
-        agents = self._siblings(level, AGENT)
+        agents = self._siblings(seen_from, AGENT)
         if len(agents) < 2:
             return self.agent
         entries = as_list(self.owner.document.fields.get("m_Component"))
         listed = [as_reference(value).file_id for entry in entries for value in as_block(entry).values()]
-        places = {self.owner.scope.find(file_id): place for place, file_id in enumerate(listed)}
+        places = {self.owner.prefab.find(file_id): place for place, file_id in enumerate(listed)}
         return min(agents, key=lambda one: places.get(one, len(places)))
 
-    def doubled(self, verdict: Verdict) -> Iterator[tuple[Layout, Object]]:
+    def doubled(self, here: WantedComponents) -> Iterator[tuple[Layout, UnityObject]]:
         """New components from an earlier run, which could not see that this file adds one of its own."""
-        level = verdict.level
+        seen_from = here.seen_from
         for layout in (BEHAVIOR, REQUESTER):
-            rule, winner = RULE_OF[layout], verdict.winners.get(RULE_OF[layout])
-            if winner and winner.scope is level.scope and self._runnable(level.asset.path, {rule}) - verdict.rules:
-                inherited = (one for one in self._siblings(level, layout) if one.scope is not level.scope)
+            rule, winner = RULE_OF[layout], here.added_by_user.get(RULE_OF[layout])
+            if (
+                winner
+                and winner.prefab is seen_from.prefab
+                and self._runnable(seen_from.asset.path, {rule}) - here.rules
+            ):
+                inherited = (one for one in self._siblings(seen_from, layout) if one.prefab is not seen_from.prefab)
                 yield from ((layout, one) for one in inherited if self._is_new(one, layout))
 
     def _runnable(self, path: str, rules: set[str]) -> frozenset[str]:
         return frozenset(filter(self.context.runs, rules) if path in self.context.rewritable else ())
 
-    def _missed_its_brain(self, level: Level) -> bool:
+    def _missed_its_brain(self, seen_from: AsSeenFrom) -> bool:
         """Whether the file sets a brain on an agent that has lost that key and has no BehaviorParameters."""
         return (
             old_brain.KEY not in self.agent.document.fields
-            and any(one.path == old_brain.KEY and one.reference for one in level.own_overrides(self.agent))
-            and not self._siblings(level, BEHAVIOR)
+            and any(one.path == old_brain.KEY and one.reference for one in seen_from.own_overrides(self.agent))
+            and not self._siblings(seen_from, BEHAVIOR)
         )
 
-    def _winners(self, level: Level, rules: frozenset[str]) -> dict[str, Object]:
-        winners = dict[str, Object]()
+    def _added_by_user(self, seen_from: AsSeenFrom, rules: frozenset[str]) -> dict[str, UnityObject]:
+        added_by_user = dict[str, UnityObject]()
         for layout, rule in RULE_OF.items():
-            components = self._siblings(level, layout)
+            components = self._siblings(seen_from, layout)
             # A file that an interrupted run wrote can hold a later sensor than the files within it do yet.
             is_pending = components and layout in cameras.LISTS and rule in rules
-            most = len(components) + (len(self.sources(level)[layout]) if is_pending else 0)
+            most = len(components) + (len(self.sources(seen_from)[layout]) if is_pending else 0)
             if theirs := [one for one in components if not self._is_new(one, layout, most)]:
-                winners[rule] = theirs[0]
+                added_by_user[rule] = theirs[0]
         # Whoever added BehaviorParameters chose the sensors that go with its model.
-        return {cameras.RULE: winners[old_brain.RULE], **winners} if old_brain.RULE in winners else winners
+        return (
+            {cameras.RULE: added_by_user[old_brain.RULE], **added_by_user}
+            if old_brain.RULE in added_by_user
+            else added_by_user
+        )
 
-    def _is_new(self, component: Object, layout: Layout, most: int = 1) -> bool:
-        levels = (level for level in levels_of(self.agent) if level.scope is component.scope)
+    def _is_new(self, component: UnityObject, layout: Layout, most: int = 1) -> bool:
+        levels = (seen_from for seen_from in seen_from_each_file(self.agent) if seen_from.prefab is component.prefab)
         return component.document.file_id in (self.id_for(one, (layout, n)) for one in levels for n in range(most))
 
-    def _siblings(self, level: Level, layout: Layout) -> list[Object]:
-        return [one for one, its_layout in self._package_components if its_layout is layout and level.sees(one)]
+    def _siblings(self, seen_from: AsSeenFrom, layout: Layout) -> list[UnityObject]:
+        return [one for one, its_layout in self._package_components if its_layout is layout and seen_from.sees(one)]
 
     @cached_property
-    def _package_components(self) -> list[tuple[Object, Layout]]:
+    def _package_components(self) -> list[tuple[UnityObject, Layout]]:
         return [(one, layout) for one in all_components(self.owner) if (layout := self._layout_of(one))]
 
-    def _is_usable(self, level: Level, file_id: int, slot: Slot) -> bool:
+    def _is_usable(self, seen_from: AsSeenFrom, file_id: int, slot: Slot) -> bool:
         """Whether the ID is free, or is that of the slot's component from an earlier run."""
-        document = level.asset.get(file_id)
+        document = seen_from.asset.get(file_id)
         if document is None:
-            return not (level.is_outermost and file_id in self.new_ids)
-        return document.script == slot[0].guid and level.scope.object(document).game_object is self.owner
+            return not (seen_from.is_outermost and file_id in self.new_ids)
+        return document.script == slot[0].guid and seen_from.prefab.object(document).game_object is self.owner
 
     def _sensed(self, layout: Layout) -> list[Referent]:
-        source = Level(self.agent.scope)
+        source = AsSeenFrom(self.agent.prefab)
         documents = takewhile(bool, (source.asset.get(self.id_for(source, (layout, n))) for n in count()))
-        return [source.referent(source.scope.object(one), cameras.SOURCE_KEYS[layout]) for one in documents if one]
+        return [source.referent(source.prefab.object(one), cameras.SOURCE_KEYS[layout]) for one in documents if one]
 
-    def _layout_of(self, component: Object) -> Layout | None:
-        return self.context.identity.layout_of(component.document)
+    def _layout_of(self, component: UnityObject) -> Layout | None:
+        return self.context.script_types.layout_of(component.document)
 
-    def _brain(self, level: Level) -> Brain | Finding | None:
+    def _brain(self, seen_from: AsSeenFrom) -> Brain | Finding | None:
         if old_brain.KEY in self.agent.document.fields and old_brain.RULE not in written_rules(self.agent.document):
             return None
-        referent = level.referent(self.agent, old_brain.KEY)
-        return old_brain.read_brain(self.context, level, referent, self.set_at(level, old_brain.RULE))
+        referent = seen_from.referent(self.agent, old_brain.KEY)
+        return old_brain.read_brain(self.context, seen_from, referent, self.set_at(seen_from, old_brain.RULE))
 
-    def _wanted(self, level: Level, rules: frozenset[str], brain: Brain | Finding | None) -> dict[Slot, Block]:
+    def _wanted(self, seen_from: AsSeenFrom, rules: frozenset[str], brain: Brain | Finding | None) -> dict[Slot, Block]:
         wanted: dict[Slot, Block] = {}
         if rules & _READ_THE_BRAIN and not isinstance(brain, Finding):
-            sized_by = brain or old_brain.held_brain(self.context, level, self.agent)
+            sized_by = brain or old_brain.held_brain(self.context, seen_from, self.agent)
             if old_brain.RULE in rules:
-                controlled = self.controlled if level.is_outermost else []
+                controlled = self.controlled if seen_from.is_outermost else []
                 fields = wanted[BEHAVIOR, 0] = old_brain.behavior_fields(self.context, brain, sized_by, controlled)
-                if has_child_sensor(self.context, level, self.owner, self._has_cameras):
+                if has_child_sensor(self.context, seen_from, self.owner, self._has_cameras):
                     fields["m_UseChildSensors"] = "0"
             if cameras.RULE in rules:
-                wanted |= cameras.sensor_fields(self.context, level, self.sources(level), sized_by)
+                wanted |= cameras.sensor_fields(self.context, seen_from, self.sources(seen_from), sized_by)
         if decision_interval.RULE in rules:
-            parameters = as_block(level.fields(self.agent).get(PARAMETERS))
+            parameters = as_block(seen_from.fields(self.agent).get(PARAMETERS))
             if requester := decision_interval.requester_fields(self.context, parameters):
                 wanted[REQUESTER, 0] = requester
         return wanted
 
-    def _has_cameras(self, level: Level, component: Object) -> bool:
+    def _has_cameras(self, seen_from: AsSeenFrom, component: UnityObject) -> bool:
         """Whether the component is another old agent, which is about to get sensors."""
         return self._layout_of(component) is AGENT and any(
-            level.referents(component, one) for one in PATHS[cameras.RULE]
+            seen_from.referents(component, one) for one in PATHS[cameras.RULE]
         )
 
 

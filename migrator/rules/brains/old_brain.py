@@ -11,9 +11,9 @@ from migrator.mlagents.on_deserialize import SIZES, SPEC, SPEC_FLAG, old_actions
 from migrator.project.components import latest_fields
 from migrator.project.context import Context
 from migrator.rules.action_spec import BRAIN as BRAIN_BLOCK
-from migrator.unity.as_seen_from import Level, Referent
+from migrator.unity.as_seen_from import AsSeenFrom, Referent
 from migrator.unity.asset import AssetError
-from migrator.unity.hierarchy import Object, Scope
+from migrator.unity.hierarchy import LoadedPrefab, UnityObject
 from migrator.unity.values import (
     BadValueError,
     Block,
@@ -45,14 +45,14 @@ _CONTROL_LISTS = ("broadcastHub._brainsToControl", "broadcastHub.m_BrainsToContr
 
 @dataclass(frozen=True)
 class Brain:
-    object: Object
-    level: Level
+    object: UnityObject
+    seen_from: AsSeenFrom
     reference: Reference
     """How other files refer to it; empty for a component of the agent's own hierarchy."""
 
     @cached_property
     def fields(self) -> Block:
-        return self.level.fields(self.object)
+        return self.seen_from.fields(self.object)
 
     @property
     def parameters(self) -> Block:
@@ -65,12 +65,12 @@ class Brain:
     @property
     def name(self) -> str:
         """The name that the trainer saw."""
-        return str(self.level.fields(self.object.game_object or self.object).get("m_Name", ""))
+        return str(self.seen_from.fields(self.object.game_object or self.object).get("m_Name", ""))
 
     @property
-    def cores(self) -> list[Object]:
+    def cores(self) -> list[UnityObject]:
         """Up to 0.5 a Brain keeps an object for each brain type, whichever is in use."""
-        return [core for core in self.level.referents(self.object, "CoreBrains") if isinstance(core, Object)]
+        return [core for core in self.seen_from.referents(self.object, "CoreBrains") if isinstance(core, UnityObject)]
 
     @property
     def model(self) -> Reference:
@@ -85,13 +85,15 @@ class Brain:
         return _DEFAULT if self.reference in controlled else _INFERENCE_ONLY
 
 
-def read_brain(context: Context, level: Level, referent: Referent, where: Location) -> Brain | Finding | None:
+def read_brain(context: Context, seen_from: AsSeenFrom, referent: Referent, where: Location) -> Brain | Finding | None:
     """None for an agent without a brain; a finding at `where` for a brain that cannot be read."""
     if not referent:
         return None
     try:
         brain = (
-            Brain(referent, level, Reference()) if isinstance(referent, Object) else _in_other_file(context, referent)
+            Brain(referent, seen_from, Reference())
+            if isinstance(referent, UnityObject)
+            else _in_other_file(context, referent)
         )
         if brain is None or "brainParameters" not in brain.fields:
             return _unreadable(where, f"it is missing ({_shown(context, referent)})")
@@ -112,32 +114,32 @@ def behavior_fields(context: Context, brain: Brain | None, sized_by: Brain | Non
     fields[BRAIN_BLOCK] = Block({key: parameters[key] for key in fields[BRAIN_BLOCK]})
     fields["m_Model"] = model = brain.model if brain else Reference()
     if brain:
-        path, kind = context.view.path_of(model.guid) if model else None, brain.behavior_type(controlled)
+        path, kind = context.files.path_of(model.guid) if model else None, brain.behavior_type(controlled)
         # Inference only throws where there is no model.
-        has_model = path is not None and context.view.exists(path)
+        has_model = path is not None and context.files.exists(path)
         fields["m_BehaviorType"] = kind if kind != _INFERENCE_ONLY or has_model else _DEFAULT
         fields["m_InferenceDevice"] = str(as_int(brain.fields.get("inferenceDevice", "0")))
         fields["m_BehaviorName"] = brain.name
     return fields
 
 
-def held_brain(context: Context, level: Level, agent: Object) -> Brain | None:
+def held_brain(context: Context, seen_from: AsSeenFrom, agent: UnityObject) -> Brain | None:
     """One of the brains in the agent's own fields, for its script to give it, if they all have the same sizes."""
     keys = [key for key, value in agent.document.fields.items() if isinstance(value, Flow) and "fileID" in value]
-    referents = [level.referent(agent, key) for key in keys if not key.startswith("m_")]
-    candidates = [one for one in referents if isinstance(one, Object) or one.file_id == ASSET_FILE_ID]
-    read = (read_brain(context, level, one, agent.document.location()) for one in candidates)
+    referents = [seen_from.referent(agent, key) for key in keys if not key.startswith("m_")]
+    candidates = [one for one in referents if isinstance(one, UnityObject) or one.file_id == ASSET_FILE_ID]
+    read = (read_brain(context, seen_from, one, agent.document.location()) for one in candidates)
     held = [brain for brain in read if isinstance(brain, Brain)]
     return held[0] if held and all(brain.parameters == held[0].parameters for brain in held) else None
 
 
-def controlled_brains(academies: list[Object]) -> list[Referent]:
+def controlled_brains(academies: list[UnityObject]) -> list[Referent]:
     """The brains that a scene hands to the trainer."""
     return [
         brain
         for academy in academies
         for path in _CONTROL_LISTS
-        for brain in Level(academy.scope.outermost).referents(academy, path)
+        for brain in AsSeenFrom(academy.prefab.outermost).referents(academy, path)
     ]
 
 
@@ -174,18 +176,18 @@ def _parameters(old: Block) -> dict[str, Any]:
 
 
 def _in_other_file(context: Context, reference: Reference) -> Brain | None:
-    path = context.view.path_of(reference.guid)
-    if path is None or not context.view.exists(path):
+    path = context.files.path_of(reference.guid)
+    if path is None or not context.files.exists(path):
         return None
-    scope = Scope(context.view, context.view.asset(path))
-    found = scope.find(reference.file_id)
-    return Brain(found, Level(scope), reference) if found else None
+    prefab = LoadedPrefab(context.files, context.files.asset(path))
+    found = prefab.find(reference.file_id)
+    return Brain(found, AsSeenFrom(prefab), reference) if found else None
 
 
 def _shown(context: Context, referent: Referent) -> str:
-    if isinstance(referent, Object):
-        return f"object {referent.document.file_id} of {referent.scope.asset.path}"
-    return context.view.path_of(referent.guid) or f"GUID {referent.guid}"
+    if isinstance(referent, UnityObject):
+        return f"object {referent.document.file_id} of {referent.prefab.asset.path}"
+    return context.files.path_of(referent.guid) or f"GUID {referent.guid}"
 
 
 def _unreadable(where: Location, cause: str) -> Finding:

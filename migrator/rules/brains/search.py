@@ -4,17 +4,17 @@ import re
 from collections.abc import Iterator
 
 from migrator.mlagents.components import AGENT, BEHAVIOR, REQUESTER
-from migrator.planning.asset_edit import Rewrite
-from migrator.planning.component_adder import Wiring
+from migrator.planning.asset_edit import AssetEdit
+from migrator.planning.component_adder import ComponentAdder
 from migrator.project.context import Context
 from migrator.rules import grid_sensor
 from migrator.rules.brains import no_successor, old_brain
 from migrator.rules.brains.agent_move import AgentMove
 from migrator.rules.brains.old_agent import OldAgent, rule_of_path
-from migrator.rules.brains.sources import scopes_with
-from migrator.unity.as_seen_from import Level, Referent
+from migrator.rules.brains.sources import prefabs_with
+from migrator.unity.as_seen_from import AsSeenFrom, Referent
 from migrator.unity.asset import malformed
-from migrator.unity.hierarchy import Object, Scope
+from migrator.unity.hierarchy import LoadedPrefab, UnityObject
 from migrator.unity.values import BadValueError
 
 _PARAMETERS = re.compile(rb"\n  agentParameters:")
@@ -29,29 +29,29 @@ _ADDED_SCRIPTS = (BEHAVIOR.guid, REQUESTER.guid)
 _ACADEMY = re.compile(rb"\n  broadcastHub:")
 
 
-def migrate_structure(context: Context, rewrite: Rewrite) -> None:
-    agents = _old_agents(context, rewrite)
-    controlled, wiring, has_moved = _controlled(context, rewrite) if agents else [], Wiring(rewrite), False
+def migrate_structure(context: Context, edit: AssetEdit) -> None:
+    agents = _old_agents(context, edit)
+    controlled, adder, has_moved = _controlled(context, edit) if agents else [], ComponentAdder(edit), False
     for agent in agents:
-        old = OldAgent(context, agent, agent.game_object or agent, controlled, wiring.new_ids)
+        old = OldAgent(context, agent, agent.game_object or agent, controlled, adder.new_ids)
         try:
-            has_moved |= AgentMove(old, rewrite, wiring).plan()
+            has_moved |= AgentMove(old, edit, adder).plan()
         except BadValueError as failure:
             raise malformed(agent.document.location(), f"in this agent or its overrides, {failure}") from None
-    grid_sensor.apply(context, rewrite)
-    if rewrite.asset.path in context.rewritable:
-        no_successor.report(context, rewrite, has_moved)
+    grid_sensor.apply(context, edit)
+    if edit.asset.path in context.rewritable:
+        no_successor.report(context, edit, has_moved)
 
 
-def _old_agents(context: Context, rewrite: Rewrite) -> list[Object]:
+def _old_agents(context: Context, edit: AssetEdit) -> list[UnityObject]:
     """The agents, written in the asset or instanced into it, that have an old key or may be affected by one."""
-    content, is_upgrading = rewrite.asset.content, no_successor.is_leaving(context, "0.14")
-    scopes = list(scopes_with(context.view.project, rewrite, _has_leftover if is_upgrading else _has_unmoved_agent))
-    if _has_old_key(content) or ((scopes or is_upgrading) and _OLD_OVERRIDE.search(content)):
-        scopes.insert(0, rewrite.scope)
-    found = [one for scope in scopes for one in (*_written_in(scope), *_overridden_in(scope))]
-    candidates = dict.fromkeys([*found, *(_beside_added(rewrite) if is_upgrading else ())])
-    return [one for one in candidates if context.identity.layout_of(one.document) is AGENT and one.game_object]
+    content, is_upgrading = edit.asset.content, no_successor.upgrades_past(context, "0.14")
+    prefabs = list(prefabs_with(context.files.project, edit, _has_leftover if is_upgrading else _has_unmoved_agent))
+    if _has_old_key(content) or ((prefabs or is_upgrading) and _OLD_OVERRIDE.search(content)):
+        prefabs.insert(0, edit.prefab)
+    found = [one for prefab in prefabs for one in (*_written_in(prefab), *_overridden_in(prefab))]
+    candidates = dict.fromkeys([*found, *(_beside_added(edit) if is_upgrading else ())])
+    return [one for one in candidates if context.script_types.layout_of(one.document) is AGENT and one.game_object]
 
 
 def _has_old_key(content: bytes) -> bool:
@@ -85,18 +85,18 @@ def _has_academy(content: bytes) -> bool:
     return _ACADEMY.search(content) is not None
 
 
-def _written_in(scope: Scope) -> list[Object]:
-    asset = scope.asset
+def _written_in(prefab: LoadedPrefab) -> list[UnityObject]:
+    asset = prefab.asset
     if "old agents" not in asset.derived:
         documents = (document for document, _ in asset.matching(_PARAMETERS))
         asset.derived["old agents"] = [one for one in documents if _OLD_KEY.search(asset.content, one.start, one.end)]
-    return list(map(scope.object, asset.derived["old agents"]))
+    return list(map(prefab.object, asset.derived["old agents"]))
 
 
-def _overridden_in(scope: Scope) -> list[Object]:
-    instances = (scope.links.instances.get(document.file_id) for document, _ in scope.asset.matching(_OLD_OVERRIDE))
+def _overridden_in(prefab: LoadedPrefab) -> list[UnityObject]:
+    instances = (prefab.index.instances.get(document.file_id) for document, _ in prefab.asset.matching(_OLD_OVERRIDE))
     found = (
-        scope.find_in(instance, source_id)
+        prefab.find_in(instance, source_id)
         for instance in filter(None, instances)
         for source_id, overrides in instance.by_target.items()
         if any(rule_of_path(override.path) for override in overrides)
@@ -104,20 +104,20 @@ def _overridden_in(scope: Scope) -> list[Object]:
     return list(filter(None, found))
 
 
-def _beside_added(rewrite: Rewrite) -> Iterator[Object]:
+def _beside_added(edit: AssetEdit) -> Iterator[UnityObject]:
     """The components of each instance's GameObject to which the asset adds one that a rule also adds."""
-    asset = rewrite.asset
+    asset = edit.asset
     stand_ins = set(map(int, _STRIPPED_GAME_OBJECT.findall(asset.content)))
     added = (offset for script, offset in asset.scripted if script in _ADDED_SCRIPTS) if stand_ins else ()
     owners = {asset.document_at(offset).reference("m_GameObject").file_id for offset in added}
     for file_id in sorted(owners & stand_ins):
-        if owner := rewrite.scope.find(file_id):
+        if owner := edit.prefab.find(file_id):
             yield from owner.components
 
 
-def _controlled(context: Context, rewrite: Rewrite) -> list[Referent]:
-    if not Level(rewrite.scope).is_scene:
+def _controlled(context: Context, edit: AssetEdit) -> list[Referent]:
+    if not AsSeenFrom(edit.prefab).is_scene:
         return []
-    scopes = [rewrite.scope, *scopes_with(context.view.project, rewrite, _has_academy)]
-    academies = [scope.object(document) for scope in scopes for document, _ in scope.asset.matching(_ACADEMY)]
+    prefabs = [edit.prefab, *prefabs_with(context.files.project, edit, _has_academy)]
+    academies = [prefab.object(document) for prefab in prefabs for document, _ in prefab.asset.matching(_ACADEMY)]
     return old_brain.controlled_brains([academy for academy in academies if not academy.is_removed])

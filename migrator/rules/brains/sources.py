@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from weakref import WeakKeyDictionary
 
-from migrator.planning.asset_edit import Rewrite
-from migrator.unity.hierarchy import Scope
+from migrator.planning.asset_edit import AssetEdit
+from migrator.unity.hierarchy import LoadedPrefab
 from migrator.unity.project import Project
 
 Mark = Callable[[bytes], bool]
@@ -16,14 +16,14 @@ _SOURCE = re.compile(rb"Prefab: \{fileID: \d+,\s+guid: (\w{32})")
 _MARKED = WeakKeyDictionary[Project, dict[Mark, set[str]]]()
 
 
-def scopes_with(project: Project, rewrite: Rewrite, mark: Mark) -> Iterator[Scope]:
+def prefabs_with(project: Project, edit: AssetEdit, mark: Mark) -> Iterator[LoadedPrefab]:
     """The scopes within the asset that have the mark, or hold a prefab that has."""
     by_mark = _MARKED.setdefault(project, {})
     if mark not in by_mark:
         by_mark[mark] = _prefabs_with(project, mark)
     guids = by_mark[mark]
-    if guids and not guids.isdisjoint(_sources_in(rewrite.asset.content)):
-        yield from (scope for scope in rewrite.scope.walk(lambda one: one.source.guid in guids) if scope.parent)
+    if guids and not guids.isdisjoint(_sources_in(edit.asset.content)):
+        yield from (prefab for prefab in edit.prefab.walk(lambda one: one.source.guid in guids) if prefab.parent)
 
 
 def _prefabs_with(project: Project, mark: Mark) -> set[str]:

@@ -9,7 +9,7 @@ import functools
 from collections import defaultdict
 from dataclasses import dataclass, replace
 
-from migrator.agents.assembly import HEURISTIC_ONLY, Setup
+from migrator.agents.assembly import HEURISTIC_ONLY, AgentConfig
 from migrator.agents.retraining import retraining_finding
 from migrator.convert import ConversionError, Converted, convert
 from migrator.convert.inputs import split_by
@@ -17,7 +17,7 @@ from migrator.findings import Finding, Location, error, note, warning
 from migrator.mlagents.agent_shape import AgentShape
 from migrator.mlagents.model_facts import ModelFacts
 from migrator.models import read_facts
-from migrator.planning.planner import Migration
+from migrator.planning.planner import Planner
 from migrator.planning.results import Conversion
 from migrator.rules.convert_models.converted_files import RULE, ConvertedFiles
 from migrator.rules.convert_models.model_users import AgentKey, GraphUse, ModelUsers, OldModel, User
@@ -31,17 +31,17 @@ class _Successor:
     use: GraphUse
 
 
-def convert_models(migration: Migration) -> list[Conversion]:
+def convert_models(planner: Planner) -> list[Conversion]:
     """Adds the new files and the relinked assets to an upgrade's migration."""
-    return _Conversions(migration).plan() if migration.context.runs(RULE) else []
+    return _Conversions(planner).plan() if planner.context.runs(RULE) else []
 
 
 class _Conversions:
-    def __init__(self, migration: Migration) -> None:
-        self._migration, self._context = migration, migration.context
-        self._found = ModelUsers(self._context, self._context.rewritable - migration.failed.keys())
+    def __init__(self, planner: Planner) -> None:
+        self._planner, self._context = planner, planner.context
+        self._found = ModelUsers(self._context, self._context.rewritable - planner.failed.keys())
         self._users = {user.key: user for user in self._found.users()}
-        self._files = ConvertedFiles(migration)
+        self._files = ConvertedFiles(planner)
         self._relinks = defaultdict[str, Relinks](Relinks)
         self._outcomes: dict[object, Converted | ConversionError] = {}
         self._chosen: dict[AgentKey, _Successor | None] = {}
@@ -58,7 +58,7 @@ class _Conversions:
                 self._relink_field(path, site)
         for path, site in staying:
             self._convert_unlinked(path, site)
-        self._migration.apply(lambda _, rewrite: self._relinks[rewrite.asset.path].plan(rewrite, RULE), self._relinks)
+        self._planner.apply(lambda _, edit: self._relinks[edit.asset.path].plan(edit, RULE), self._relinks)
         return self._files.conversions
 
     def _choose(self, user: User) -> _Successor | None:
@@ -68,7 +68,7 @@ class _Conversions:
         return self._chosen[user.key]
 
     def _relink_own(self, user: User) -> _Successor | None:
-        successor = self._successor(self._model_of(user), user.setup, user.use, user.where)
+        successor = self._successor(self._model_of(user), user.config, user.use, user.where)
         if successor and user.place:
             self._relinks[user.key[0]].replaced[user.place] = self._link(user.key[0], successor, user.where)
         return successor
@@ -78,16 +78,16 @@ class _Conversions:
         if source is None:  # its prefab is not rewritten, so the old model stays
             return None
         inherited = self._choose(source)
-        is_alike = (_demands(source.setup), source.use) == (_demands(user.setup), user.use)
+        is_alike = (_demands(source.config), source.use) == (_demands(user.config), user.use)
         if is_alike or (inherited and inherited.converted.version == 2 and inherited.use == user.use):
             return inherited
-        own = self._successor(self._model_of(user), user.setup, user.use, user.where)
+        own = self._successor(self._model_of(user), user.config, user.use, user.where)
         if (own and own.converted.content) != (inherited and inherited.converted.content):
             path, kept = user.key[0], "Kept the old model, since its prefab's new one does not fit this instance"
-            link = self._link(path, own, user.where) if own else Link(user.setup.model, user.where, kept)
+            link = self._link(path, own, user.where) if own else Link(user.config.model, user.where, kept)
             self._relinks[path].added[user.instance_id, user.in_sources[0][1]] = link
             for prefab, _ in user.in_sources:
-                self._migration.needs[prefab].add(path)
+                self._planner.needs[prefab].add(path)
         return own
 
     def _relink_field(self, path: str, site: Site) -> None:
@@ -100,49 +100,49 @@ class _Conversions:
         model = self._model_at(site)
         for use in self._found.uses_at(path, site):
             if known := self._files.successor_of(model.path, use.scope):
-                self._migration.findings += [_unlinked(site, known)] if site.holder == "script" else []
+                self._planner.findings += [_unlinked(site, known)] if site.holder == "script" else []
                 continue
-            setup = None if use.scope else self._taker(path, model)
-            if successor := self._successor(model, setup, use, site.where, is_needed=False):
+            config = None if use.scope else self._taker(path, model)
+            if successor := self._successor(model, config, use, site.where, is_needed=False):
                 file = self._files.add(model.path, successor.converted, use.scope)
-                self._migration.findings.append(_unlinked(site, file.path))
+                self._planner.findings.append(_unlinked(site, file.path))
 
-    def _taker(self, path: str, model: OldModel) -> Setup | None:
+    def _taker(self, path: str, model: OldModel) -> AgentConfig | None:
         """A script hands such a model to some agent: one of the same asset, else of the project, if those agree."""
-        candidates = (self._setups[path], set[Setup]().union(*self._setups.values()))
-        takers = next(filter(None, (_takers(model.facts, setups) for setups in candidates)), {})
+        candidates = (self._configs[path], set[AgentConfig]().union(*self._configs.values()))
+        takers = next(filter(None, (_takers(model.facts, configs) for configs in candidates)), {})
         return next(iter(takers.values())) if len(takers) == 1 and None not in takers else None
 
     @functools.cached_property
-    def _setups(self) -> dict[str, set[Setup]]:
-        return self._found.setups()
+    def _configs(self) -> dict[str, set[AgentConfig]]:
+        return self._found.configs()
 
     def _model_of(self, user: User) -> OldModel:
-        return self._found.models[user.setup.model.guid]
+        return self._found.models[user.config.model.guid]
 
     def _model_at(self, site: Site) -> OldModel:
         return self._found.models[site.reference.guid]
 
     def _successor(
-        self, model: OldModel, setup: Setup | None, use: GraphUse, where: Location, is_needed: bool = True
+        self, model: OldModel, config: AgentConfig | None, use: GraphUse, where: Location, is_needed: bool = True
     ) -> _Successor | None:
         context, file = self._context, self._found.file_of(model.path, use.scope)
         facts = read_facts(file, context.options.use_cache) if use.scope else model.facts
-        shape = _best_shape(setup, model.facts if isinstance(facts, Finding) else facts) if setup else None
+        shape = _best_shape(config, model.facts if isinstance(facts, Finding) else facts) if config else None
         if shape and (retraining := retraining_finding(model.facts, shape, context.target, where)):
             if is_needed and not context.options.validate:  # else the agent's own check says so
-                self._migration.findings.append(retraining)
+                self._planner.findings.append(retraining)
             return None
         outcome = self._outcome(model, shape, use)
         if isinstance(outcome, Converted):
             return _Successor(model, outcome, use)
         finding = error("conversion-failed", where, f"{model.path} was not converted: {outcome.reason}.", outcome.help)
-        is_unused = not is_needed or (setup is not None and setup.behavior_type == HEURISTIC_ONLY)
-        self._migration.findings.append(replace(finding, severity="warning") if is_unused else finding)
+        is_unused = not is_needed or (config is not None and config.behavior_type == HEURISTIC_ONLY)
+        self._planner.findings.append(replace(finding, severity="warning") if is_unused else finding)
         return None
 
     def _outcome(self, model: OldModel, shape: AgentShape | None, use: GraphUse) -> Converted | ConversionError:
-        project = self._context.view.project
+        project = self._context.files.project
         if model.path in project.listing.linked and not (project.root / model.path).is_symlink():
             return ConversionError("it lies outside the project", "Copy it into Assets, refer to that, and run again.")
         key = (model.path, use, shape and _outline(shape))
@@ -155,7 +155,7 @@ class _Conversions:
 
     def _link(self, asset: str, successor: _Successor, where: Location) -> Link:
         file = self._files.add(successor.model.path, successor.converted, successor.use.scope)
-        self._migration.needs[asset] |= {file.path, f"{file.path}.meta"}
+        self._planner.needs[asset] |= {file.path, f"{file.path}.meta"}
         return Link(file.reference, where, "Relinked to the converted model")
 
 
@@ -173,25 +173,25 @@ def _outline(shape: AgentShape) -> object:
     return tuple((sensor.kind, sensor.shape, sensor.name_is_known) for sensor in shape.sensors), shape.actions
 
 
-def _demands(setup: Setup) -> list[object]:
-    return [shape and _outline(shape) for shape in (setup.shape, setup.presumed_shape)]
+def _demands(config: AgentConfig) -> list[object]:
+    return [shape and _outline(shape) for shape in (config.shape, config.presumed_shape)]
 
 
-def _best_shape(setup: Setup, facts: ModelFacts) -> AgentShape | None:
-    presumed = setup.presumed_shape
-    return presumed if presumed and split_by(facts.observations, presumed) else setup.shape
+def _best_shape(config: AgentConfig, facts: ModelFacts) -> AgentShape | None:
+    presumed = config.presumed_shape
+    return presumed if presumed and split_by(facts.observations, presumed) else config.shape
 
 
-def _takers(facts: ModelFacts, setups: set[Setup]) -> dict[object, Setup]:
+def _takers(facts: ModelFacts, configs: set[AgentConfig]) -> dict[object, AgentConfig]:
     """An agent for each split of the observations among those that may run the model; None for an untold split."""
-    takers: dict[object, Setup] = {}
-    for setup in sorted(setups, key=repr):
-        shape = _best_shape(setup, facts)
+    takers: dict[object, AgentConfig] = {}
+    for config in sorted(configs, key=repr):
+        shape = _best_shape(config, facts)
         if shape and (shape.actions.continuous, sum(shape.actions.branches)) == (
             facts.continuous_size,
             facts.discrete_size,
         ):
             split = split_by(facts.observations, shape)
             if split or any(sensor.shape is None for sensor in shape.sensors):
-                takers.setdefault(split, setup)
+                takers.setdefault(split, config)
     return takers

@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 from migrator.convert import Converted, meta_file
 from migrator.findings import Location, warning
 from migrator.mlagents.model_meta import main_object_ids
-from migrator.planning.planner import Migration
+from migrator.planning.planner import Planner
 from migrator.planning.results import Change, Conversion
 from migrator.unity.asset import AssetError
 from migrator.unity.values import Reference
@@ -26,8 +26,8 @@ class NewFile:
 
 
 class ConvertedFiles:
-    def __init__(self, migration: Migration) -> None:
-        self._migration, self._project = migration, migration.context.view.project
+    def __init__(self, planner: Planner) -> None:
+        self._planner, self._project = planner, planner.context.files.project
         self._taken = {path.removesuffix(".meta").casefold() for path in self._project.files}
         self._files: dict[tuple[str, bytes], NewFile] = {}
         self.conversions: list[Conversion] = []
@@ -45,7 +45,7 @@ class ConvertedFiles:
                     f"This recurrent model takes one input for each sensor. It assumes that {converted.assumption}."
                 )
                 remedy = "If that is not so, declare the sensors in migrate.toml and refer to the old model again."
-                self._migration.findings.append(warning("conversion-assumed", Location(file.path), message, remedy))
+                self._planner.findings.append(warning("conversion-assumed", Location(file.path), message, remedy))
         return self._files[key]
 
     def successor_of(self, source: str, brain: str | None) -> str | None:
@@ -70,12 +70,12 @@ class ConvertedFiles:
         meta = f"{path}.meta"
         if meta not in project.files:
             self._write(
-                meta, meta_file(guid, self._migration.context.target.release), "Added the .meta of a converted model"
+                meta, meta_file(guid, self._planner.context.target.release), "Added the .meta of a converted model"
             )
         if path not in project.files:
             self._write(path, converted.content, f"Added a converted model of version {converted.version}")
-            self._migration.needs[path].add(meta)  # else Unity could give the model a GUID of its own
-        file_id = main_object_ids(self._migration.context.view.read(meta))[0]
+            self._planner.needs[path].add(meta)  # else Unity could give the model a GUID of its own
+        file_id = main_object_ids(self._planner.context.files.read(meta))[0]
         return NewFile(path, Reference(file_id, guid, _IMPORTED_ASSET))
 
     def _guids(self, source: str, content: bytes) -> Iterator[str]:
@@ -95,8 +95,8 @@ class ConvertedFiles:
         return path.casefold() not in self._taken and not (self._project.root / path).exists()
 
     def _write(self, path: str, content: bytes, message: str) -> None:
-        self._migration.add_file(path, content)
-        self._migration.changes.append(Change(path, 1, RULE, message))
+        self._planner.add_file(path, content)
+        self._planner.changes.append(Change(path, 1, RULE, message))
 
 
 def _stem(source: str, brain: str | None) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from migrator.agents import AssembledAgent, Assembler
-from migrator.agents.assembly import Setup
+from migrator.agents.assembly import AgentConfig
 from migrator.findings import Finding, Location
 from migrator.mlagents.generations import refusal
 from migrator.mlagents.model_facts import ModelFacts
@@ -14,9 +14,9 @@ from migrator.models import ModelFile, examine, read_facts
 from migrator.project.context import Context
 from migrator.rules.brains.old_brain import Brain, renamed_nodes
 from migrator.rules.convert_models.relink import Place, Site, sites_in
-from migrator.unity.as_seen_from import Level
+from migrator.unity.as_seen_from import AsSeenFrom
 from migrator.unity.asset import AssetError
-from migrator.unity.hierarchy import Object, Scope
+from migrator.unity.hierarchy import LoadedPrefab, UnityObject
 from migrator.unity.values import BadValueError, Block, Reference
 
 _BRAIN = re.compile(rb"\n  CoreBrains:")
@@ -48,7 +48,7 @@ class User:
     """An agent of one asset. That asset either sets its model at `place`, or has it from a prefab."""
 
     key: AgentKey
-    setup: Setup
+    config: AgentConfig
     where: Location
     use: GraphUse
     place: Place | None
@@ -61,7 +61,7 @@ class ModelUsers:
     """Looks only into `assets`; one that cannot be read has a finding of its own and is passed over."""
 
     def __init__(self, context: Context, assets: Iterable[str]) -> None:
-        self._context, self._project = context, context.view.project
+        self._context, self._project = context, context.files.project
         self._assets, self._assembler = sorted(assets), Assembler(context)
         guids = {self._project.guid_of(path) for path in self._project.with_suffix(".nn", ".onnx", ".bytes")}
         models = {guid: path for guid in guids if guid and (path := self._project.path_of(guid))}
@@ -75,18 +75,18 @@ class ModelUsers:
 
     def users(self) -> Iterator[User]:
         for path in self._dependents if self.models else ():
-            yield from (self._user(path, one) for one in self._agents(path) if one.setup.model.guid in self.models)
+            yield from (self._user(path, one) for one in self._agents(path) if one.config.model.guid in self.models)
 
-    def setups(self) -> dict[str, set[Setup]]:
+    def configs(self) -> dict[str, set[AgentConfig]]:
         """Every agent of every asset, whichever model it has."""
-        return {path: {agent.setup for agent in self._agents(path)} for path in self._assets}
+        return {path: {agent.config for agent in self._agents(path)} for path in self._assets}
 
     def file_of(self, path: str, brain: str | None = None) -> ModelFile:
         return ModelFile(path, self._project.root / path, brain or "")
 
     def _sites(self, path: str, models: dict[str, str]) -> list[Site]:
         try:
-            return list(sites_in(self._context.view.asset(path), models))
+            return list(sites_in(self._context.files.asset(path), models))
         except (AssetError, BadValueError):
             return []
 
@@ -105,34 +105,34 @@ class ModelUsers:
         return OldModel(path, facts) if is_refused else None
 
     def _agents(self, path: str) -> list[AssembledAgent]:
-        view = self._context.view
+        files = self._context.files
         try:
-            return list(self._assembler.agents(Scope(view, view.asset(path))))
+            return list(self._assembler.agents(LoadedPrefab(files, files.asset(path))))
         except (AssetError, BadValueError):
             return []
 
     def _user(self, path: str, agent: AssembledAgent) -> User:
         component, place = agent.component, None
         if overrides := component.overrides_of("m_Model"):
-            scope, last = overrides[-1]
-            place = None if scope.parent else Place(last.instance.file_id, override=last.index)
-        elif not component.scope.parent:
+            prefab, last = overrides[-1]
+            place = None if prefab.parent else Place(last.instance.file_id, override=last.index)
+        elif not component.prefab.parent:
             place = Place(component.document.file_id, ("m_Model",))
-        own, *in_sources = [(scope.asset.path, file_id) for scope, file_id in reversed(component.ids)]
+        own, *in_sources = [(prefab.asset.path, file_id) for prefab, file_id in reversed(component.ids)]
         where = agent.set_at["m_Model"] if place else agent.where
-        return User(own, agent.setup, where, self._use(agent), place, agent.file_id, tuple(in_sources))
+        return User(own, agent.config, where, self._use(agent), place, agent.file_id, tuple(in_sources))
 
     def _use(self, agent: AssembledAgent) -> GraphUse:
-        setup, facts = agent.setup, self.models[agent.setup.model.guid].facts
+        config, facts = agent.config, self.models[agent.config.model.guid].facts
         for brain in _brains_around(agent.component) if facts.format == "tensorflow" else ():
-            if (brain.name, brain.model.guid) == (setup.behavior, setup.model.guid):
+            if (brain.name, brain.model.guid) == (config.behavior, config.model.guid):
                 cores = (core.document.fields for core in brain.cores)
                 return _use_by(next((fields for fields in cores if "graphModel" in fields), Block()), facts)
-        return GraphUse(setup.behavior if facts.scopes[1:] and setup.behavior in facts.scopes else None)
+        return GraphUse(config.behavior if facts.scopes[1:] and config.behavior in facts.scopes else None)
 
     def uses_at(self, path: str, site: Site) -> list[GraphUse]:
         """Each policy in a model that no agent needs to have."""
-        facts, holder = self.models[site.reference.guid].facts, self._context.view.asset(path).get(site.place.file_id)
+        facts, holder = self.models[site.reference.guid].facts, self._context.files.asset(path).get(site.place.file_id)
         use = _use_by(holder.fields, facts) if holder and site.holder == "brain" else GraphUse()
         return [GraphUse(scope) for scope in facts.scopes] if facts.scopes[1:] and not use.renamed else [use]
 
@@ -142,8 +142,8 @@ def _use_by(core: Block, facts: ModelFacts) -> GraphUse:
     return GraphUse(str(core.get("graphScope", "")) if renamed or facts.scopes[1:] else None, renamed)
 
 
-def _brains_around(component: Object) -> Iterator[Brain]:
+def _brains_around(component: UnityObject) -> Iterator[Brain]:
     """The Brain components of up to 0.5 in the files that hold the agent. An upgrade leaves them in place."""
-    for scope in component.scope.chain():
-        for document, _ in scope.asset.matching(_BRAIN):
-            yield Brain(scope.object(document), Level(scope.outermost), Reference())
+    for prefab in component.prefab.chain():
+        for document, _ in prefab.asset.matching(_BRAIN):
+            yield Brain(prefab.object(document), AsSeenFrom(prefab.outermost), Reference())

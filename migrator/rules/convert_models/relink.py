@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from migrator.findings import Location
-from migrator.planning.asset_edit import Rewrite
+from migrator.planning.asset_edit import AssetEdit
 from migrator.unity.asset import MONO_BEHAVIOUR, Asset, Document
-from migrator.unity.asset_index import links_of
+from migrator.unity.asset_index import index_of
 from migrator.unity.values import Flow, Reference, as_reference
 
 _GUID = re.compile(rb"guid: (\w{32})")
@@ -37,7 +37,7 @@ def sites_in(asset: Asset, guids: Collection[str]) -> Iterator[Site]:
     """Each reference to one of these files."""
     mentions = (found.end() for found in _GUID.finditer(asset.content) if found[1].decode().lower() in guids)
     for document in dict.fromkeys(map(asset.document_at, mentions)):
-        if instance := links_of(asset).instances.get(document.file_id):
+        if instance := index_of(asset).instances.get(document.file_id):
             for override in instance.overrides:
                 if override.reference.guid in guids:
                     place = Place(instance.file_id, override=override.index)
@@ -81,18 +81,18 @@ class Relinks:
     added: dict[tuple[int, int], Link] = field(default_factory=dict)
     """New overrides of `m_Model`, by the instance's ID and the component's ID in its source."""
 
-    def plan(self, rewrite: Rewrite, rule: str) -> None:
-        instances = links_of(rewrite.asset).instances
+    def plan(self, edit: AssetEdit, rule: str) -> None:
+        instances = index_of(edit.asset).instances
         for place, link in self.replaced.items():
             if place.override is not None:
-                entry = rewrite.edit_override(instances[place.file_id].overrides[place.override])
+                entry = edit.entry_of(instances[place.file_id].overrides[place.override])
                 entry["objectReference"] = link.reference.as_value()
-            elif document := rewrite.asset.get(place.file_id):
-                holder: Any = rewrite.edit(document)
+            elif document := edit.asset.get(place.file_id):
+                holder: Any = edit.fields_of(document)
                 for key in place.keys[:-1]:
                     holder = holder[key]
                 holder[place.keys[-1]] = link.reference.as_value()
         for (instance_id, source_id), link in self.added.items():
-            rewrite.add_override(instances[instance_id], source_id, "m_Model", link.reference)
+            edit.add_override(instances[instance_id], source_id, "m_Model", link.reference)
         for link in (*self.replaced.values(), *self.added.values()):
-            rewrite.changed(rule, link.where, link.message)
+            edit.changed(rule, link.where, link.message)

@@ -8,7 +8,7 @@ from migrator.mlagents.components import BRAIN_PARAMETERS, BY_GUID
 from migrator.mlagents.layouts import Field, Layout, default_of, is_in, name_in
 from migrator.mlagents.on_deserialize import SIZES, SPACE, SPEC, SPEC_FLAG, has_spec, old_fields, spec_actions
 from migrator.mlagents.releases import first_release_with
-from migrator.planning.component_edit import Component
+from migrator.planning.component_edit import ComponentEdit
 from migrator.rules.field_renames.kept_behaviour import value_that_keeps_behaviour
 from migrator.unity.intact import truncated
 from migrator.unity.values import Block, as_block, as_reference
@@ -16,7 +16,7 @@ from migrator.unity.values import Block, as_block, as_reference
 RULE = "field-renames"
 
 
-def apply(component: Component) -> None:
+def apply(component: ComponentEdit) -> None:
     layout, script = component.layout, as_reference(component.fields.get("m_Script"))
     if script.guid == layout.former_guid and script.guid in BY_GUID:
         component.fields["m_Script"] = script._replace(guid=layout.guid).as_value()
@@ -28,7 +28,7 @@ def apply(component: Component) -> None:
         _put_in_order(component)
 
 
-def _put_in_order(component: Component) -> None:
+def _put_in_order(component: ComponentEdit) -> None:
     """Builds from between two releases wrote some fields in other places. Keys of no layout keep theirs."""
     block, own = component.fields, component.own_fields
     wanted = [key for known in component.layout.fields if (key := known.key_in(block)) and key not in own]
@@ -39,7 +39,7 @@ def _put_in_order(component: Component) -> None:
         block.update(entries)
 
 
-def _conform(component: Component, block: Block, layout: Layout, parents: tuple[str, ...]) -> None:
+def _conform(component: ComponentEdit, block: Block, layout: Layout, parents: tuple[str, ...]) -> None:
     own = () if parents else component.own_fields
     for known in layout.fields:
         key = known.key_in(block)
@@ -54,11 +54,11 @@ def _conform(component: Component, block: Block, layout: Layout, parents: tuple[
         elif known.inner:
             block[key] = as_block(block[key])
             _conform(component, block[key], known.inner, (*parents, key))
-        elif known.was:
+        elif known.former_names:
             _rename(component, block, known, key, parents)
 
 
-def _add(component: Component, block: Block, layout: Layout, known: Field, parents: tuple[str, ...]) -> None:
+def _add(component: ComponentEdit, block: Block, layout: Layout, known: Field, parents: tuple[str, ...]) -> None:
     name = name_in(known, component.release)
     if known.inner:
         component.insert(block, layout, known, Block())
@@ -74,7 +74,7 @@ def _add(component: Component, block: Block, layout: Layout, known: Field, paren
     component.changed(RULE, f"Added {name} {reason}", *parents)
 
 
-def _require_last_fields(component: Component) -> None:
+def _require_last_fields(component: ComponentEdit) -> None:
     """Unity ends each file with a line ending. Without one, a missing field may have been cut off."""
     layout, written = component.layout, component.document.script_fields
     saved_with = max(map(first_release_with, (layout.since, *_introductions(layout, written))))
@@ -92,30 +92,30 @@ def _introductions(layout: Layout, block: Block) -> Iterator[str]:
             yield from _introductions(known.inner, inner)
 
 
-def _remove(component: Component, block: Block, known: Field, parents: tuple[str, ...]) -> None:
+def _remove(component: ComponentEdit, block: Block, known: Field, parents: tuple[str, ...]) -> None:
     value = block.pop(known.name)
     component.changed(
         RULE, f"Removed {known.name}, which ML-Agents dropped in {known.removed_in}", *parents, known.name
     )
     if value != known.default:
         message = f"{component.layout.name}.{known.name} was {value}. It has no successor from {known.removed_in} on."
-        component.rewrite.findings.append(note("no-successor", component.at(known.name), message, _ADVICE[known.name]))
+        component.edit.findings.append(note("no-successor", component.at(known.name), message, _ADVICE[known.name]))
 
 
-def _rename(component: Component, block: Block, known: Field, key: str, parents: tuple[str, ...]) -> None:
+def _rename(component: ComponentEdit, block: Block, known: Field, key: str, parents: tuple[str, ...]) -> None:
     wanted = name_in(known, component.release)
     if known.names.index(key) < known.names.index(wanted):
         block.rename(key, wanted)
-        lost = ", which Unity would not have carried over" if known.forgotten else ""
+        lost = ", which Unity would not have carried over" if known.lacks_formerly_serialized_as else ""
         component.changed(RULE, f"Renamed {key} to {wanted}{lost}", *parents, key)
-        if known.forgotten:
-            component.rewrite.retires.add(key)
+        if known.lacks_formerly_serialized_as:
+            component.edit.dead_override_paths.add(key)
     elif component.document.script in BY_GUID:  # in a subclass, the older name may be the user's own field
         for older in known.names[: known.names.index(key)]:
             if block.get(older, block[key]) != block[key]:
                 message = f"Both {older} and its new name {key} are set, to different values. Unity reads {key}."
                 remedy = "Check that the new field holds what you want, then delete the old line."
-                component.rewrite.findings.append(
+                component.edit.findings.append(
                     warning("field-conflict", component.at(*parents, older), message, remedy)
                 )
 

@@ -3,14 +3,14 @@
 from migrator.mlagents.components import AGENT
 from migrator.mlagents.layouts import Layout
 from migrator.mlagents.on_deserialize import owns_max_step
-from migrator.planning.component_edit import Overridden
+from migrator.planning.component_edit import OverrideEdit
 from migrator.project.components import ComponentValues
 from migrator.rules.field_renames.fields import RULE
 from migrator.rules.field_renames.own_renames import listed_renames, renames_of
 from migrator.unity.instances import Override
 
 
-def apply(overridden: Overridden, layout: Layout | None) -> None:
+def apply(overridden: OverrideEdit, layout: Layout | None) -> None:
     own_renames = renames_of(overridden.context, overridden.component.document)
     by_path = {override.path: override for override in overridden.own}
     # Last first: of two that end on one path, the later is in effect.
@@ -24,52 +24,52 @@ def apply(overridden: Overridden, layout: Layout | None) -> None:
             by_path.setdefault(new_path, override)
 
 
-def is_users_field(overridden: Overridden, layout: Layout, key: str) -> bool:
+def is_users_field(overridden: OverrideEdit, layout: Layout, key: str) -> bool:
     """Whether a key that the package once used names a field of the user's subclass."""
     document = overridden.component.document
     if layout is AGENT and key == "maxStep" and key in document.script_fields:
         return owns_max_step(document.script_fields)
-    return key in overridden.context.identity.own_fields(document.script)
+    return key in overridden.context.script_types.own_fields(document.script)
 
 
-def _own_path(overridden: Overridden, override: Override, new_key: str) -> str | None:
+def _own_path(overridden: OverrideEdit, override: Override, new_key: str) -> str | None:
     is_listed = override.key in listed_renames(overridden.context, overridden.component.document.script)
     is_due = _moves_with_source(overridden, override) if is_listed else overridden.is_rewritable
     return new_key + override.path.removeprefix(override.key) if is_due else None
 
 
-def _package_path(overridden: Overridden, override: Override, layout: Layout) -> str | None:
+def _package_path(overridden: OverrideEdit, override: Override, layout: Layout) -> str | None:
     new_path = layout.path_in(overridden.context.target.release, override.path)
     if new_path == override.path or is_users_field(overridden, layout, override.key):
         return None
     known = layout[override.key]
-    if not known.forgotten:
+    if not known.lacks_formerly_serialized_as:
         return new_path if overridden.is_rewritable else None
     values = ComponentValues(overridden.component, layout)
-    if not values.is_forgotten(override):
+    if not values.is_dead(override):
         return new_path if _moves_with_source(overridden, override) else None
     if override.value != values.get(known.name):
         overridden.report_dead(override, override.value, values.get(known.name))
     return None
 
 
-def _moves_with_source(overridden: Overridden, override: Override) -> bool:
+def _moves_with_source(overridden: OverrideEdit, override: Override) -> bool:
     """Unity does not follow this rename, so it is made in the run that makes it in the source, and written first."""
     is_source_old = override.key in overridden.component.document.script_fields
     is_due = overridden.source_is_rewritable if is_source_old else overridden.is_rewritable
     if is_due:
-        overridden.rewrite.serves.add(overridden.source)
+        overridden.edit.write_before.add(overridden.source)
     return is_due
 
 
-def _rename(overridden: Overridden, override: Override, new_path: str, newer: Override | None) -> None:
-    rewrite, old_name, new_name = overridden.rewrite, *(one.partition(".Array")[0] for one in (override.path, new_path))
+def _rename(overridden: OverrideEdit, override: Override, new_path: str, newer: Override | None) -> None:
+    edit, old_name, new_name = overridden.edit, *(one.partition(".Array")[0] for one in (override.path, new_path))
     if newer is None:
-        rewrite.edit_override(override)["propertyPath"] = new_path
-        rewrite.changed(RULE, override.location(), f"Renamed an override of {old_name} to {new_name}")
+        edit.entry_of(override)["propertyPath"] = new_path
+        edit.changed(RULE, override.location(), f"Renamed an override of {old_name} to {new_name}")
         return
-    rewrite.remove_override(override)
-    rewrite.changed(RULE, override.location(), f"Removed an override of {old_name} that stood beside its successor")
+    edit.remove_override(override)
+    edit.changed(RULE, override.location(), f"Removed an override of {old_name} that stood beside its successor")
     if (override.value, override.reference) != (newer.value, newer.reference):
         overridden.report_conflict(override, _shown(override), new_path, _shown(newer))
 

@@ -2,7 +2,7 @@
 
 from migrator.mlagents.components import AGENT
 from migrator.mlagents.on_deserialize import step_limit_key
-from migrator.planning.asset_edit import Rewrite
+from migrator.planning.asset_edit import AssetEdit
 from migrator.project.context import Context
 from migrator.rules.field_renames.fields import RULE
 from migrator.unity.asset import Document
@@ -11,7 +11,7 @@ from migrator.unity.asset import Document
 def listed_renames(context: Context, script: str) -> dict[str, str]:
     """Unity knows nothing of these, so overrides must move with their source."""
     listed = context.settings.renames
-    classes = context.identity.own_classes(script) if listed else ()
+    classes = context.script_types.own_classes(script) if listed else ()
     return {old: new for one in classes for old, new in listed.get(one.name, {}).items()}
 
 
@@ -22,22 +22,22 @@ def renames_of(context: Context, document: Document) -> dict[str, str]:
 
 def _declared_renames(context: Context, document: Document) -> dict[str, str]:
     """Without the old names that a field has again, or that stand for one of the package's."""
-    identity = context.identity
-    may_declare = identity.scripts.former_names and identity.layout_of(document) is AGENT
-    classes = identity.own_classes(document.script) if may_declare else ()
+    script_types = context.script_types
+    may_declare = script_types.scripts.former_names and script_types.layout_of(document) is AGENT
+    classes = script_types.own_classes(document.script) if may_declare else ()
     declared = {old: new for one in classes for old, new in one.former_names.items()}
     if not declared:
         return {}
-    in_use = {*identity.own_fields(document.script), *(one.name for one in AGENT.fields)}
+    in_use = {*script_types.own_fields(document.script), *(one.name for one in AGENT.fields)}
     return {old: new for old, new in declared.items() if old not in (*in_use, step_limit_key(document.script_fields))}
 
 
-def apply(context: Context, rewrite: Rewrite, document: Document) -> None:
+def apply(context: Context, edit: AssetEdit, document: Document) -> None:
     for old, new in renames_of(context, document).items():
-        if old not in document.script_fields or new in (fields := rewrite.edit_script_fields(document)):
+        if old not in document.script_fields or new in (fields := edit.script_fields_of(document)):
             continue
         fields.rename(old, new)
         if is_listed := old in listed_renames(context, document.script):
-            rewrite.retires.add(old)
+            edit.dead_override_paths.add(old)
         source = "migrate.toml lists" if is_listed else "the agent's script declares"
-        rewrite.changed(RULE, document.location(old), f"Renamed {old} to {new}, as {source}")
+        edit.changed(RULE, document.location(old), f"Renamed {old} to {new}, as {source}")

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from migrator.convert import ConversionError
-from migrator.convert.inputs import layout_for
+from migrator.convert.inputs import inputs_for
 from migrator.mlagents.releases import release
 from tests.migrator.convert.shapes import agent
 
@@ -12,7 +12,7 @@ MODEL = {"vector_observation": (10,), "visual_observation_0": EYE, "visual_obser
 
 
 def laid_out(shape, to="4.0.0", model=MODEL, is_recurrent=False):
-    return layout_for(model, shape, release(to), is_recurrent=is_recurrent)
+    return inputs_for(model, shape, release(to), is_recurrent=is_recurrent)
 
 
 @pytest.mark.parametrize("sensors", [(EYE, (4,), MAP, (6,)), (EYE, None, MAP, (6,)), (EYE, (4,), None, (6,))])

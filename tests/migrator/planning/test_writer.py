@@ -145,7 +145,7 @@ def killed_at(step, root):
     writes = [(write.path, write.before, write.after, write.needs) for write in WRITES]
     program = (
         "from pathlib import Path; import sys; from tests.migrator.faults import die_at;"
-        "from migrator.results import FileWrite, Plan; from migrator.planning.writer import apply;"
+        "from migrator import FileWrite, Plan, apply;"
         f"root = Path(sys.argv[1]); die_at({step}, root);"
         f"apply(Plan(root, '2.0.1', writes=[FileWrite(*write) for write in {writes!a}]))"
     )

@@ -6,8 +6,8 @@ from fixtures.builders.onnx_models import OnnxWriter
 from fixtures.make_models import FOLDER, onnx_policy
 from migrator.mlagents.components import BY_NAME
 from migrator.models import ModelFile, read_facts
-from migrator.unity.hierarchy import Scope
-from migrator.unity.planned_files import View
+from migrator.unity.hierarchy import LoadedPrefab
+from migrator.unity.planned_files import PlannedFiles
 from migrator.unity.project import Project
 from migrator.unity.values import as_reference
 from tests.migrator.rules.brains.old_projects import add_brain, agent_object, brain_component, messages, old_agent
@@ -52,9 +52,9 @@ SPLIT_OTHERWISE = [(BEHAVIOR_ID, SIZE, 2), (SENSOR_ID, "m_RaysPerDirection", 1)]
 
 def model_of(project, path, instance_id=None):
     """The file that the asset's agent ends on."""
-    view = View(Project(project.root, use_cache=False))
-    scope = Scope(view, view.asset(f"Assets/{path}"))
-    agent = scope.find_in(scope.links.instances[instance_id], BEHAVIOR_ID) if instance_id else scope.find(BEHAVIOR_ID)
+    view = PlannedFiles(Project(project.root, use_cache=False))
+    scope = LoadedPrefab(view, view.asset(f"Assets/{path}"))
+    agent = scope.find_in(scope.index.instances[instance_id], BEHAVIOR_ID) if instance_id else scope.find(BEHAVIOR_ID)
     return view.path_of(as_reference(agent.fields["m_Model"]).guid).removeprefix("Assets/")
 
 

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from migrator.mlagents.components import BEHAVIOR, BUFFER, RAY_3D
 from migrator.mlagents.on_deserialize import actions_of
 from migrator.project.components import ComponentValues
-from migrator.unity.hierarchy import Scope, nested_id
-from migrator.unity.planned_files import View
+from migrator.unity.hierarchy import LoadedPrefab, nested_id
+from migrator.unity.planned_files import PlannedFiles
 from migrator.unity.project import Project
 from tests.projects import HEADER, UnityProject, behavior, codes, guid, instance, old_behavior, one_object
 
@@ -30,8 +30,8 @@ def add_scene(project, component, overrides):
 
 
 def scope(project, path):
-    view = View(Project(project.root, use_cache=False))
-    return Scope(view, view.asset(f"Assets/{path}"))
+    view = PlannedFiles(Project(project.root, use_cache=False))
+    return LoadedPrefab(view, view.asset(f"Assets/{path}"))
 
 
 def overrides_in(project, path="Level.unity", under=""):
@@ -285,7 +285,7 @@ def test_each_of_many_nested_instances_gets_its_own_translation(project):
     project.migrate()
     level = scope(project, "Level.unity")
     agents = [level.inner(level.instances[0]).find(target) for target, *_ in old]
-    assert [(one.scope.instance.file_id, one.fields["MaxStep"]) for one in agents] == [(n, str(abs(n))) for n in ids]
+    assert [(one.prefab.instance.file_id, one.fields["MaxStep"]) for one in agents] == [(n, str(abs(n))) for n in ids]
 
 
 @pytest.mark.parametrize(

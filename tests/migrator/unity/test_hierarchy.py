@@ -1,8 +1,8 @@
 import pytest
 
 from migrator.unity.asset import AssetError
-from migrator.unity.hierarchy import MAX_PREFAB_DEPTH, Scope, nested_id
-from migrator.unity.planned_files import View
+from migrator.unity.hierarchy import MAX_PREFAB_DEPTH, LoadedPrefab, nested_id
+from migrator.unity.planned_files import PlannedFiles
 from migrator.unity.project import Project
 from tests.projects import UnityProject, behaviour, game_object, instance, stripped, transform
 
@@ -25,8 +25,8 @@ def node(file_id, name, father=0):
 
 def opened(project, text, path="Arena.unity"):
     project.add(path, text)
-    view = View(Project(project.root, use_cache=False))
-    return Scope(view, view.asset(f"Assets/{path}"))
+    view = PlannedFiles(Project(project.root, use_cache=False))
+    return LoadedPrefab(view, view.asset(f"Assets/{path}"))
 
 
 def names(objects):

@@ -2,8 +2,8 @@
 
 from migrator.mlagents.components import BY_GUID
 from migrator.project.components import ComponentValues
-from migrator.unity.hierarchy import Scope
-from migrator.unity.planned_files import View
+from migrator.unity.hierarchy import LoadedPrefab
+from migrator.unity.planned_files import PlannedFiles
 from migrator.unity.project import Project
 from tests.projects import UnityProject, behaviour, camera, game_object, guid, ints, transform
 
@@ -80,8 +80,8 @@ def agent_object(fields, *others):
 
 def values_in(project, path, layout):
     """Each component of a class that Unity would assemble from the file."""
-    view = View(Project(project.root, use_cache=False))
-    scope = Scope(view, view.asset(f"Assets/{path}"))
+    view = PlannedFiles(Project(project.root, use_cache=False))
+    scope = LoadedPrefab(view, view.asset(f"Assets/{path}"))
     owners = (owner for root in scope.roots() for owner in root.descendants())
     components = (one for owner in owners for one in owner.components)
     return [ComponentValues(one, layout) for one in components if BY_GUID.get(one.document.script) is layout]

@@ -22,7 +22,7 @@ TEXTURE = f"{{fileID: 8400000, guid: {'e' * 32}, type: 2}}"
 
 def eyes(project, path):
     cameras = [values.follow("m_Camera") for values in values_in(project, path, CAMERA)]
-    return [one and (one.scope.asset.path, one.document.file_id) for one in cameras]
+    return [one and (one.prefab.asset.path, one.document.file_id) for one in cameras]
 
 
 def test_cameras_then_textures_take_the_resolutions_in_order(project):
