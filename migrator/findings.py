@@ -27,18 +27,20 @@ class Finding:
     line: int
     message: str
     help: str
+    subject: str = ""
+    """What it is about within the file: an object's file ID, a model's path or an API's name. A line never is."""
 
 
-def error(code: str, where: Location, message: str, help: str) -> Finding:
-    return Finding(code, "error", where.path, where.line, message, help)
+def error(code: str, where: Location, message: str, help: str, subject: str = "") -> Finding:
+    return Finding(code, "error", where.path, where.line, message, help, subject)
 
 
-def warning(code: str, where: Location, message: str, help: str) -> Finding:
-    return Finding(code, "warning", where.path, where.line, message, help)
+def warning(code: str, where: Location, message: str, help: str, subject: str = "") -> Finding:
+    return Finding(code, "warning", where.path, where.line, message, help, subject)
 
 
-def note(code: str, where: Location, message: str, help: str) -> Finding:
-    return Finding(code, "note", where.path, where.line, message, help)
+def note(code: str, where: Location, message: str, help: str, subject: str = "") -> Finding:
+    return Finding(code, "note", where.path, where.line, message, help, subject)
 
 
 class MigrateError(Exception):

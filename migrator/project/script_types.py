@@ -4,7 +4,7 @@ from migrator.csharp.classes import Lineage, ScriptClass, Scripts
 from migrator.mlagents.components import AGENT, BY_GUID, BY_NAME
 from migrator.mlagents.layouts import Layout
 from migrator.unity.asset import MONO_BEHAVIOUR, Document
-from migrator.unity.project import Project
+from migrator.unity.planned_files import PlannedFiles
 
 ABSTRACT_CLASSES = (
     "SensorComponent",
@@ -18,9 +18,9 @@ _PACKAGE_NAMESPACES = ("MLAgents.", "Unity.MLAgents.")
 
 
 class ScriptTypes:
-    def __init__(self, project: Project) -> None:
-        self._project = project
-        self.scripts = Scripts(project, _PACKAGE_CLASSES)
+    def __init__(self, files: PlannedFiles) -> None:
+        self._project = files.project
+        self.scripts = Scripts(files.project, _PACKAGE_CLASSES)
         self._classes: dict[str, str | None] = {}
         self._own_fields: dict[str, frozenset[str]] = {}
 
