@@ -48,7 +48,11 @@ def plan_project(root: Path, paths: list[str], options: Options) -> Plan:
             raise MigrateError(f"{rule!r} is no rule. {suggest(rule, rule_names())}")
     settings, packages = load_settings(root), Packages(root)
     project = Project(root, options.use_cache, packages.local_folders())
-    script_types, installed, embedded = ScriptTypes(PlannedFiles(project)), packages.installed(project), packages.embedded()
+    script_types, installed, embedded = (
+        ScriptTypes(PlannedFiles(project)),
+        packages.installed(project),
+        packages.embedded(),
+    )
     files, not_ours = PlannedFiles(project), (f"{embedded[0]}/",) if embedded else ()
 
     def is_left_out(path: str) -> bool:

@@ -2,6 +2,7 @@ import pytest
 
 from migrator.csharp.syntax import outline
 from migrator.project.script_types import ScriptTypes
+from migrator.unity.planned_files import PlannedFiles
 from migrator.unity.project import Project
 from tests.projects import UnityProject
 
@@ -9,7 +10,7 @@ from tests.projects import UnityProject
 def package_class(tmp_path, **sources):
     project = UnityProject(tmp_path)
     guids = [project.add(f"{name}.cs", source) for name, source in sources.items()]
-    return ScriptTypes(Project(project.root, use_cache=False)).package_class(guids[0])
+    return ScriptTypes(PlannedFiles(Project(project.root, use_cache=False))).package_class(guids[0])
 
 
 def test_outline_sees_both_branches_of_a_conditional_and_nothing_in_comments():
