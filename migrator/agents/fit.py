@@ -1,10 +1,10 @@
 """Whether an agent's sensors and actuators are what its model takes and gives."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import count, islice, zip_longest
-from typing import TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
 from migrator.mlagents import tensor_names as names
 from migrator.mlagents.agent_shape import Actions, Actuator, AgentShape, Sensor
@@ -15,6 +15,7 @@ from migrator.wording import actions_text, counted, dimensions
 T = TypeVar("T")
 Shape = tuple[int, ...]
 Input = tuple[str, Shape]
+Fed = Sequence[str | None]
 
 _ANY_IMAGE = (-1, -1, -1)
 
@@ -35,17 +36,59 @@ class Need:
     text: str
 
 
-def compare(shape: AgentShape, facts: ModelFacts) -> tuple[list[Mismatch], list[Need]]:
-    """A mismatch holds whatever the unknown parts turn out to be."""
+class Fit(NamedTuple):
+    mismatches: list[Mismatch]
+    """These hold whatever the unknown parts turn out to be."""
+    needs: list[Need]
+    inputs: tuple[str | None, ...]
+    """The input that each sensor feeds, or None where there is none or it cannot be told."""
+
+
+class Policy(Protocol):
+    """This is what a model, or a recorded demonstration, asks of an agent."""
+
+    @property
+    def version(self) -> int | None:
+        """From version 3 each sensor has an input of its own, `obs_0` and so on. Before, all vectors share one."""
+
+    @property
+    def observations(self) -> Mapping[str, Shape]: ...
+    @property
+    def continuous_size(self) -> int: ...
+    @property
+    def discrete_size(self) -> int: ...
+    @property
+    def branches(self) -> tuple[int, ...] | None: ...
+
+
+def compare(shape: AgentShape, facts: Policy) -> Fit:
+    """Lays an agent's sensors and actuators beside what a model or a demonstration has."""
     inputs = _numbered_inputs(facts)
     observations = _one_input_each if facts.version == 3 else _joined_vectors
     sensors = [replace(one, shape=_ANY_IMAGE) if _is_unsized_image(one) else one for one in shape.sensors]
-    results = [*observations(sensors, inputs), *_actions(shape, facts)]
+    fed = list(_inputs_fed(sensors, inputs, facts.version))
+    results = [*observations(sensors, inputs, fed), *_actions(shape, facts)]
     if any(map(_is_unsized_image, shape.sensors)) and all(sensor.shape for sensor in sensors):
         sized = {sensor.shape for sensor in sensors}
         images = [pair for pair in inputs if len(pair[1]) == 3]
         results += [Need(_inputs_text([pair for pair in images if pair[1] not in sized] or images))] if images else []
-    return [one for one in results if isinstance(one, Mismatch)], [one for one in results if isinstance(one, Need)]
+    mismatches = [result for result in results if isinstance(result, Mismatch)]
+    needs = [result for result in results if isinstance(result, Need)]
+    return Fit(mismatches, needs, tuple(name if name in facts.observations else None for name in fed))
+
+
+def _inputs_fed(sensors: Sequence[Sensor], inputs: list[Input], version: int | None) -> Iterator[str | None]:
+    """Yields the name under which ML-Agents hands each sensor's observation to the model."""
+    has_unknown = any(sensor.shape is None for sensor in sensors)
+    vector = next((name for name, shape in inputs if len(shape) == 1), None)
+    stems = (name.rpartition("_")[0] for name, shape in inputs if len(shape) == 3)
+    images = map("{}_{}".format, stems, count())
+    for place, sensor in enumerate(sensors):
+        rank = len(sensor.shape or ())
+        if version == 3 or rank == 2:
+            yield None if has_unknown and len(sensors) != len(inputs) else f"obs_{place}"
+        else:
+            yield next(images, None) if rank == 3 else vector
 
 
 def in_model_order(shape: AgentShape, facts: ModelFacts) -> AgentShape:
@@ -60,7 +103,7 @@ def in_model_order(shape: AgentShape, facts: ModelFacts) -> AgentShape:
     return AgentShape(tuple(sensors), shape.actuators)
 
 
-def _numbered_inputs(facts: ModelFacts) -> list[Input]:
+def _numbered_inputs(facts: Policy) -> list[Input]:
     return sorted(facts.observations.items(), key=lambda pair: _number(pair[0]))
 
 
@@ -68,17 +111,17 @@ def _is_unsized_image(sensor: Sensor) -> bool:
     return sensor.shape is None and sensor.kind == "render-texture"
 
 
-def _one_input_each(sensors: Sequence[Sensor], inputs: list[Input]) -> Iterator[Mismatch | Need]:
+def _one_input_each(sensors: Sequence[Sensor], inputs: list[Input], fed: Fed) -> Iterator[Mismatch | Need]:
     known = [sensor for sensor in sensors if sensor.shape is not None]
     if len(known) < len(sensors):
         yield from _among_unknown(known, inputs, "observations")
     elif len(sensors) == len(inputs):
-        yield from _pairwise(zip((f"obs_{place}" for place in range(len(sensors))), sensors, strict=True), dict(inputs))
+        yield from _pairwise(zip(fed, sensors, strict=True), dict(inputs))
     else:
         yield _all_of(known, inputs, "observation")
 
 
-def _joined_vectors(sensors: Sequence[Sensor], inputs: list[Input]) -> Iterator[Mismatch | Need]:
+def _joined_vectors(sensors: Sequence[Sensor], inputs: list[Input], fed: Fed) -> Iterator[Mismatch | Need]:
     """Before version 3, all vectors share one input, and images are numbered among themselves."""
     has_unknown = any(sensor.shape is None for sensor in sensors)
     ranked = {rank: [sensor for sensor in sensors if len(sensor.shape or ()) == rank] for rank in (1, 2, 3)}
@@ -89,12 +132,9 @@ def _joined_vectors(sensors: Sequence[Sensor], inputs: list[Input]) -> Iterator[
             yield from _among_unknown(ranked[rank], taken[rank], f"{noun}s")
         elif len(ranked[rank]) != len(taken[rank]):
             yield _all_of(ranked[rank], taken[rank], noun)
-        elif rank == 3:
-            stems = (name.rpartition("_")[0] for name, _ in taken[3])
-            yield from _pairwise(zip(map("{}_{}".format, stems, count()), ranked[3], strict=True), dict(inputs))
         else:
-            buffers = ((f"obs_{place}", one) for place, one in enumerate(sensors) if len(one.shape or ()) == 2)
-            yield from _pairwise(buffers, dict(inputs))
+            pairs = (pair for pair in zip(fed, sensors, strict=True) if len(pair[1].shape or ()) == rank)
+            yield from _pairwise(pairs, dict(inputs))
 
 
 def _vector(sensors: list[Sensor], inputs: list[Input], has_unknown: bool) -> Iterator[Mismatch | Need]:
@@ -111,8 +151,8 @@ def _vector(sensors: list[Sensor], inputs: list[Input], has_unknown: bool) -> It
         yield Mismatch(False, f"takes {takes}; this agent gives {gives}.", tuple(sensors), tuple(dict(inputs)))
 
 
-def _pairwise(fed: Iterable[tuple[str, Sensor]], inputs: dict[str, Shape]) -> Iterator[Mismatch]:
-    pairs = list(fed)
+def _pairwise(fed: Iterable[tuple[str | None, Sensor]], inputs: dict[str, Shape]) -> Iterator[Mismatch]:
+    pairs = [(name, sensor) for name, sensor in fed if name]
     wrong = [(name, sensor) for name, sensor in pairs if not _fits(sensor.shape, inputs.get(name))]
     if not wrong:
         return
@@ -155,7 +195,7 @@ def _all_of(sensors: list[Sensor], inputs: list[Input], noun: str) -> Mismatch:
     return Mismatch(False, f"takes {takes}; this agent gives {gives}.", parts, unfed)
 
 
-def _actions(shape: AgentShape, facts: ModelFacts) -> Iterator[Mismatch | Need]:
+def _actions(shape: AgentShape, facts: Policy) -> Iterator[Mismatch | Need]:
     if not (facts.continuous_size or facts.discrete_size):
         return
     known = [actuator for actuator in shape.actuators if actuator.actions]
@@ -165,7 +205,7 @@ def _actions(shape: AgentShape, facts: ModelFacts) -> Iterator[Mismatch | Need]:
     continuous, choices = facts.continuous_size - taken.continuous, facts.discrete_size - sum(branches)
     other_branches = () if facts.branches is None else _without(branches, facts.branches)
     if other_branches is not None and (continuous, choices) == (0, 0):
-        yield from _previous_actions(known, facts, has_unknown)
+        yield from _previous_actions(known, facts, has_unknown) if isinstance(facts, ModelFacts) else ()
     elif other_branches is not None and has_unknown and min(continuous, choices) >= 0:
         yield Need(actions_text(continuous, other_branches, choices))
     else:
@@ -173,7 +213,7 @@ def _actions(shape: AgentShape, facts: ModelFacts) -> Iterator[Mismatch | Need]:
         text = f"gives {gives}; this agent takes {'at least ' * has_unknown}{_joined(known)}."
         if (continuous, choices) == (0, 0):
             text += " The totals agree, but the choices would be cut up in the wrong places."
-        if taken.continuous and branches and not facts.names_action_kinds:
+        if taken.continuous and branches and isinstance(facts, ModelFacts) and not facts.names_action_kinds:
             text += " A model with only an `action` output throws on an agent with both kinds."
         yield Mismatch(True, text, tuple(known))
 

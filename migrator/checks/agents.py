@@ -174,6 +174,7 @@ class _Check:
             findings=tuple(finding for finding in verdict.findings if not self._context.settings.ignores(finding)),
             shape=verdict.shape,
             mismatched=verdict.mismatched,
+            model_inputs=verdict.model_inputs,
             backend=backend_of(config.device, self._release) if config.shape else None,
         )
 

@@ -36,6 +36,7 @@ class Verdict:
     findings: tuple[Finding, ...]
     shape: AgentShape | None
     mismatched: tuple[str, ...]
+    model_inputs: tuple[str | None, ...]
 
 
 def backend_of(device: int, version: Release) -> str:
@@ -59,6 +60,7 @@ class Judgement:
         self._config, self._where, self._set_at = config, where, set_at
         self._shape = config.shape
         self._mismatched: list[str] = []
+        self._model_inputs: tuple[str | None, ...] = ()
 
     def verdict(self, model: UsedModel, others: Iterable[Finding]) -> Verdict:
         """`others` come from looking beyond the agent: at its scripts, and at agents that share its model."""
@@ -74,7 +76,7 @@ class Judgement:
             findings.append(note("errors-ignored", self._where, message, "Fix them, then drop the `ignore` entry."))
         kept = [finding for finding in findings if not self._context.settings.ignores(finding)]
         status = self._status(model, findings, kept)
-        return Verdict(status, tuple(dict.fromkeys(findings)), self._shape, tuple(self._mismatched))
+        return Verdict(status, tuple(dict.fromkeys(findings)), self._shape, tuple(self._mismatched), self._model_inputs)
 
     def _status(self, model: UsedModel, findings: list[Finding], kept: list[Finding]) -> AgentStatus:
         if any(finding.severity == "error" for finding in kept):
@@ -129,10 +131,10 @@ class Judgement:
 
     def _fit(self, shape: AgentShape, facts: ModelFacts, path: str) -> Iterator[Finding]:
         yield from self._ties(shape)
-        mismatches, needs = compare(shape, facts)
+        mismatches, needs, self._model_inputs = compare(shape, facts)
         reordered = in_model_order(shape, facts) if mismatches else shape
         reasons = [] if _is_complete(shape) else [one.why for one in self._config.unknowns]
-        if reordered != shape and len(fewer := compare(reordered, facts)[0]) < len(mismatches):
+        if reordered != shape and len(fewer := compare(reordered, facts).mismatches) < len(mismatches):
             mismatches = fewer
             reasons.append("the model fits only if sensors with like names come in one of their possible orders")
         yield from (self._mismatch(mismatch, path) for mismatch in mismatches)

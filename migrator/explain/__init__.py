@@ -1,15 +1,32 @@
-"""What each rule and finding means. The words are in this folder's TOML files, one for each area."""
+"""Says what each rule and finding means. The words are in this folder's TOML files, one for each area."""
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
-from migrator.findings import MigrateError
+from migrator.findings import Finding, MigrateError
 
-__all__ = ["Explanation", "explain", "explanations", "finding_codes", "rule_names", "suggest"]
+__all__ = ["Explanation", "Tag", "explain", "explanations", "finding_codes", "has_tag", "rule_names", "suggest"]
 
 _MOST_CHOICES = 20
+
+Tag = Literal[
+    "cannot-be-ignored",  # neither migrate.toml nor the baseline may hide it
+    "fails-strict",  # something could not be checked, which --strict makes an error
+    "keeps-old-values",  # the file still holds values that a save under the new package would drop
+    "leaves-agent-unverified",
+    "model-does-not-fit",
+    "model-not-read",
+    "model-set-by-script",
+    "of-one-backend",  # the model may still run on the other backends
+    "prevents-trial-run",
+    "reported-once",  # it may cite a value that the run removes, so no later run can report it again
+    "tensorflow-plugin",
+    "waits-for-another-file",
+]
+"""A tag puts a finding's code into a group that the code treats alike."""
 
 
 @dataclass(frozen=True)
@@ -18,6 +35,7 @@ class Explanation:
     summary: str
     text: str
     kind: str = "finding"
+    tags: Sequence[Tag] = ()
 
 
 @functools.cache
@@ -29,6 +47,12 @@ def explanations() -> dict[str, Explanation]:
     for file in Path(__file__).parent.glob("*.toml"):
         entries.update(tomllib.loads(file.read_text(encoding="utf-8")))
     return {code: Explanation(code, **entries[code]) for code in sorted(entries)}
+
+
+def has_tag(finding: Finding | str, tag: Tag) -> bool:
+    """Tells whether a finding, or a finding's code, has this tag in its explanation."""
+    entry = explanations().get(finding if isinstance(finding, str) else finding.code)
+    return entry is not None and tag in entry.tags
 
 
 def rule_names() -> list[str]:

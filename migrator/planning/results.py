@@ -1,4 +1,4 @@
-"""The outcome of planning a run: what reports show, and what applying it writes."""
+"""These types hold the outcome of a run: what the reports show, and what applying a plan writes."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -24,14 +24,21 @@ class Change:
 
 
 class FileWrite:
-    """A file's new content. Contents may be kept on disk, and are then read each time they are asked for."""
+    """This is a file's new content. Contents may be kept on disk, and are then read each time they are asked for."""
 
     def __init__(
-        self, path: str, before: bytes | Stored | None, after: bytes | Stored, needs: tuple[str, ...] = ()
+        self,
+        path: str,
+        before: bytes | Stored | None,
+        after: bytes | Stored,
+        needs: tuple[str, ...] = (),
+        moved_from: str | None = None,
     ) -> None:
         self.path, self._before, self._after = path, before, after
         self.needs = needs
         """Files of the same plan that must be written first. If one of them cannot be, this one is held back."""
+        self.moved_from = moved_from
+        """Where the file lies now, if the plan moves it to `path` unchanged."""
 
     def __repr__(self) -> str:
         return f"FileWrite({self.path!r})"
@@ -93,6 +100,19 @@ class AgentResult:
     """The names of the sensors, actuators and model inputs that do not fit."""
     backend: str | None = None
     """The backend that stands in for the agent's inference device."""
+    model_inputs: tuple[str | None, ...] = ()
+    """The model input that each of the shape's sensors feeds, or None where there is none or it cannot be told."""
+
+
+@dataclass(frozen=True)
+class Applied:
+    """This is what applying a plan did."""
+
+    written: tuple[str, ...] = ()
+    """The files that now hold their planned content."""
+    findings: tuple[Finding, ...] = ()
+    failed: bool = False
+    """Some file could not be written."""
 
 
 @dataclass
@@ -124,9 +144,17 @@ class Plan:
     """How many findings the settings left out."""
     next_steps: list[str] = field(default_factory=list)
     """What is left for a person after an upgrade, in order."""
+    outer_folders: tuple[str, ...] = ()
+    """The named folders that hold the project, such as "..". Only under these may a file outside it be written."""
 
-    def exit_status(self, mode: Mode) -> int:
-        """0 when clean; 1 for an error finding, or for a change that is pending under `check`."""
+    def fails(self, agent: AgentResult) -> bool:
+        """Tells whether this agent fails the run."""
+        return agent.status == "failed" or (agent.status == "unverified" and self.strict)
+
+    def exit_status(self, mode: Mode, applied: Applied | None = None) -> int:
+        """Returns 0 when clean, 1 for an error or a change pending under `check`, and 2 if a write failed."""
+        if applied and applied.failed:
+            return 2
         has_error = any(finding.severity == "error" for finding in self.findings)
-        unverified = self.strict and any(agent.status == "unverified" for agent in self.agents)
-        return int(has_error or unverified or (mode == "check" and bool(self.writes)))
+        is_pending = mode == "check" and bool(self.writes)
+        return int(has_error or is_pending or (self.strict and any(map(self.fails, self.agents))))

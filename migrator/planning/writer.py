@@ -8,11 +8,10 @@ import stat
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from migrator.findings import Finding, Location, MigrateError, error, warning
-from migrator.planning.results import FileWrite, Plan
+from migrator.planning.results import Applied, FileWrite, Plan
 
 __all__ = ["Applied", "apply", "apply_all"]
 
@@ -20,17 +19,6 @@ LOCK_WAIT_SECONDS = 120
 # Unity imports neither a name that starts with a dot nor one that ends in .tmp.
 _STAGED_NAME = ".migrate-{}.tmp"
 _EDITOR_LOCK = "Temp/UnityLockfile"
-
-
-@dataclass(frozen=True)
-class Applied:
-    """What applying a plan did."""
-
-    written: tuple[str, ...] = ()
-    """The files that now hold their planned content."""
-    findings: tuple[Finding, ...] = ()
-    failed: bool = False
-    """Some file could not be written."""
 
 
 def apply(plan: Plan, warn: Callable[[Finding], None] | None = None) -> Applied:
