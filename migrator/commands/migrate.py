@@ -1,4 +1,4 @@
-"""The `migrate` command."""
+"""The `migrate` command plans a run on each project, writes the plans if asked to, and reports."""
 
 import gc
 from pathlib import Path

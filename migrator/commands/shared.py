@@ -1,4 +1,4 @@
-"""What `migrate` and `migrate-model` share: options, and the guarantee that no fault ends in a traceback."""
+"""`migrate` and `migrate-model` share these options, and the guarantee that no fault ends in a traceback."""
 
 import contextlib
 import io
@@ -21,7 +21,7 @@ DEBUG_VARIABLE = "MIGRATE_DEBUG"
 
 
 class Command(click.Command):
-    """A command whose every fault becomes a message and exit status 2."""
+    """This command turns every fault into a message and exit status 2."""
 
     def main(self, *args: Any, **kwargs: Any) -> Any:
         for name in ("stdout", "stderr"):
@@ -42,7 +42,7 @@ class Command(click.Command):
 
 
 class Group(Command, click.Group):
-    """The same for a command with subcommands."""
+    """This is a `Command` with subcommands."""
 
 
 @contextlib.contextmanager

@@ -1,4 +1,4 @@
-"""Reports of a run, one module for each format. A format's module is imported when it is asked for."""
+"""This package reports on a run. Each format has a module, which is imported only when that format is asked for."""
 
 import contextlib
 import importlib

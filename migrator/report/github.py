@@ -1,4 +1,4 @@
-"""Workflow commands, which GitHub Actions shows as annotations on a pull request's lines."""
+"""The GitHub report is a list of workflow commands, which become annotations on the lines of a pull request."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""One self-contained page. The template, its style and its script are in `page/`."""
+"""The HTML report is one self-contained page. Its template, style and script are in `page/`."""
 
 from collections import Counter
 from itertools import islice
@@ -13,7 +13,6 @@ from migrator.report.outcome import (
     Outcome,
     alike_findings,
     backend_details,
-    count,
     grouped,
     identical_agents,
     summary_of,
@@ -21,6 +20,7 @@ from migrator.report.outcome import (
 from migrator.report.patch import readable_lines
 from migrator.report.terminal import harmless
 from migrator.version import VERSION
+from migrator.wording import counted
 
 MOST_DIFF_LINES = 2000
 """For each file, so that the page of a large project still opens."""
@@ -37,7 +37,7 @@ def document(outcomes: list[Outcome]) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    helpers = (backend_details, count, identical_agents, summary_of, drawing.action_link, drawing.observation_links)
+    helpers = (backend_details, counted, identical_agents, summary_of, drawing.action_link, drawing.observation_links)
     environment.globals.update(
         {helper.__name__: helper for helper in helpers}, diff=_diff, group_by=_group_by, findings_of=_findings_of
     )

@@ -1,4 +1,4 @@
-"""The JSON report. Lists run over all projects, and each entry's `project` names the one that its paths count from."""
+"""The JSON report is for scripts. Its lists cover all projects, and each entry names its own under `project`."""
 
 import io
 import json

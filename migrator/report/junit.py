@@ -1,12 +1,13 @@
-"""JUnit XML: one case for each agent. Whatever else fails the run has a case in a second suite."""
+"""The JUnit report has a test case for each agent, and a second suite for whatever else fails the run."""
 
 from collections.abc import Iterable, Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from migrator.findings import Finding
 from migrator.planning.results import AgentResult
-from migrator.report.outcome import Outcome, count, grouped
+from migrator.report.outcome import Outcome, grouped
 from migrator.report.terminal import harmless
+from migrator.wording import counted
 
 _NOT_JUDGED = {"unverified": "Unverified: checked only in part.", "no-model": "The agent has no model to check."}
 
@@ -64,7 +65,7 @@ def _other_cases(outcome: Outcome) -> Iterator[Element]:
         return
     for path, changes in grouped(outcome.pending_changes(), lambda change: change.path).items():
         case = _case(outcome, path, changes[0].line, "pending migration")
-        message = f"{count(len(changes), 'pending change')}. {outcome.how_to_apply()}"
+        message = f"{counted(len(changes), 'pending change')}. {outcome.how_to_apply()}"
         failure = SubElement(case, "failure", type="pending", message=message)
         failure.text = _text(f"line {change.line}: {change.rule}: {change.message}" for change in changes)
         yield case

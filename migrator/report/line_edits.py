@@ -1,4 +1,4 @@
-"""Finds the lines that differ between two texts, in time that grows linearly with their size.
+"""This module finds the lines that differ between two texts, in time that grows linearly with their size.
 
 difflib is quadratic on Unity's repetitive lines, so it only sees short stretches between runs that are known to agree.
 """
@@ -26,7 +26,7 @@ class Edit(NamedTuple):
 
 
 def line_edits(before: bytes, after: bytes) -> Iterator[Edit]:
-    """Edits of whole lines, in order, as byte offsets."""
+    """Yields edits of whole lines, in order, as byte offsets."""
     for part in _changed_documents(before, after):
         old, new = split_lines(before[part.start : part.end]), split_lines(after[part.new_start : part.new_end])
         old_at = list(accumulate(map(len, old), initial=part.start))
@@ -36,7 +36,7 @@ def line_edits(before: bytes, after: bytes) -> Iterator[Edit]:
 
 
 def split_lines(text: bytes) -> list[bytes]:
-    """Lines as git sees them: a lone carriage return ends none."""
+    """Splits lines as Git does, for which a lone carriage return does not end a line."""
     return io.BytesIO(text).readlines()
 
 
@@ -64,7 +64,7 @@ def _compare(old: list[bytes], new: list[bytes], span: Edit, runs: tuple[int, ..
 
 
 def _until_in_step(old: list[bytes], new: list[bytes], rest: Edit, run: int) -> Edit:
-    """The shortest start of `rest` after which `run` lines agree. Looks only as far as it moves."""
+    """Returns the shortest start of `rest` after which `run` lines agree, without looking further than that."""
     seen_old: dict[tuple[bytes, ...], int] = {}
     seen_new: dict[tuple[bytes, ...], int] = {}
     for step in range(max(rest.end - rest.start, rest.new_end - rest.new_start)):

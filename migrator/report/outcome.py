@@ -1,4 +1,4 @@
-"""One project's plan together with what became of it, and the words and groupings that the formats share."""
+"""An outcome is one project's plan together with what was written. Every report format is made from outcomes."""
 
 import os
 import re
@@ -14,6 +14,7 @@ from migrator.findings import Finding, Location, Severity, error
 from migrator.planning.results import AgentResult, AgentStatus, BackendResult, Change, Mode, Plan
 from migrator.planning.writer import Applied
 from migrator.report.terminal import is_in_hook
+from migrator.wording import counted
 
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 STATUSES: dict[AgentStatus, str] = {
@@ -39,7 +40,7 @@ class Outcome:
 
     @cached_property
     def prefix(self) -> str:
-        """The way from `base` to the project: empty, or ending in a slash."""
+        """This is the path from `base` to the project. It is empty or ends in a slash."""
         return "".join(f"{part}/" for part in self.plan.root.resolve().relative_to(self.base).parts)
 
     @property
@@ -48,7 +49,7 @@ class Outcome:
 
     @cached_property
     def findings(self) -> list[Finding]:
-        """The plan's and the writer's, the gravest first."""
+        """These are the findings of both planning and writing, with errors first."""
         every = dict.fromkeys([*self.plan.findings, *self.applied.findings])
         return sorted(every, key=lambda found: (SEVERITIES.index(found.severity), found.code, found.path, found.line))
 
@@ -108,26 +109,26 @@ class Outcome:
 
     def finding_counts(self) -> str:
         counts = Counter(finding.severity for finding in self.findings)
-        return ", ".join(count(counts[severity], severity) for severity in SEVERITIES if counts[severity])
+        return ", ".join(counted(counts[severity], severity) for severity in SEVERITIES if counts[severity])
 
     def verdict(self) -> str:
         """The run in one line."""
         parts = [self.finding_counts()] if self.findings else []
         if unverified := sum(agent.status == "unverified" for agent in self.plan.agents):
-            parts.append(f"{count(unverified, 'agent')} unverified")
+            parts.append(f"{counted(unverified, 'agent')} unverified")
         if self.plan.ignored:
-            parts.append(f"{count(self.plan.ignored, 'finding')} ignored by migrate.toml")
+            parts.append(f"{counted(self.plan.ignored, 'finding')} ignored by migrate.toml")
         word = ("Done" if self.applied.written else "Passed", "Failed", "Incomplete")[self.exit_status]
         return f"{word}: {', '.join([self._files(), *parts])}."
 
     def _files(self) -> str:
-        written, pending = count(len(self.applied.written), "file"), count(len(self.pending), "file")
+        written, pending = counted(len(self.applied.written), "file"), counted(len(self.pending), "file")
         if not self.plan.writes:
             if self.plan.assets_read:
                 return "nothing to change"
             if self.plan.installed_evidence:
                 return "no prefab or scene that Unity imports lies at these paths or depends on them"
-            return f"{count(len(self.plan.models), 'model')} read"
+            return f"{counted(len(self.plan.models), 'model')} read"
         if self.mode != "write":
             return f"{pending} would change"
         return f"{written} written, {pending} not written" if self.pending else f"{written} written"
@@ -163,10 +164,6 @@ def _base(root: Path, roots: list[Path]) -> Path:
 
 def _with_reason(fact: str, reason: str) -> str:
     return f"{fact} ({reason})" if reason else fact
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
@@ -209,5 +206,5 @@ def backend_details(result: BackendResult) -> str:
     if result.adapter:
         details.append(f"on {result.adapter}")
     if result.nodes_on_cpu is not None:
-        details.append(f"{count(result.nodes_on_cpu, 'node')} on the CPU")
+        details.append(f"{counted(result.nodes_on_cpu, 'node')} on the CPU")
     return ", ".join(details)

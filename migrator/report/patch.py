@@ -1,4 +1,4 @@
-"""A planned write as a patch in git's format."""
+"""This module turns a planned write into a patch in Git's format."""
 
 import base64
 import hashlib
@@ -16,7 +16,7 @@ _LENGTH_LETTERS = (string.ascii_uppercase + string.ascii_lowercase).encode()
 
 
 def patch_lines(write: FileWrite, path: str) -> Iterator[bytes]:
-    """The lines that `git apply` needs to make this write at `path`, byte for byte."""
+    """Yields the lines that `git apply` needs to make this write at `path`, byte for byte."""
     old_name, new_name = _quoted(f"a/{path}"), _quoted(f"b/{path}")
     yield b"diff --git %s %s\n" % (old_name, new_name)
     if write.before is None:
@@ -31,7 +31,7 @@ def patch_lines(write: FileWrite, path: str) -> Iterator[bytes]:
 
 
 def readable_lines(write: FileWrite) -> Iterator[str]:
-    """The hunks for a person to read: no headers, no line endings, and a binary file in a word."""
+    """Yields the hunks for a person to read, without headers or line endings. A binary file takes one line."""
     if _is_binary(write):
         yield f"Binary file, {len(write.after):,} bytes"
         return

@@ -1,4 +1,4 @@
-"""SARIF 2.1.0, for code scanning. All projects share one run, since GitHub takes one run for each tool."""
+"""The SARIF 2.1.0 report is for code scanning. All projects share a run, as GitHub takes one run for each tool."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""Writing for a person: colour and wrapping on a terminal only, and names from assets kept as text."""
+"""This module prints for a person. Only a terminal gets colour and wrapping, and names from assets cannot steer it."""
 
 import contextlib
 import os
@@ -23,7 +23,7 @@ _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff
 
 
 def harmless(text: str) -> str:
-    """The text on one line, with every character that a terminal would act on spelled out."""
+    """Returns the text on one line, with every character that a terminal would act on spelled out."""
     return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
@@ -103,7 +103,7 @@ def _terminal_width(stream: TextIO) -> int:
 
 @contextlib.contextmanager
 def progress_bar() -> Iterator[Progress | None]:
-    """A callback for `Options.progress` that shows a bar on stderr once the work proves long; None off a terminal."""
+    """Gives a callback for `Options.progress` that shows a bar once the work proves long, or None off a terminal."""
     # pre-commit gives a hook a terminal but replays its output afterwards.
     if not _is_capable(sys.stderr) or is_in_hook():
         yield None

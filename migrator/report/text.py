@@ -1,4 +1,4 @@
-"""The report for a person."""
+"""The text report is what a person reads in a terminal or in a hook's output."""
 
 import re
 import sys
@@ -14,11 +14,11 @@ from migrator.report.outcome import (
     Outcome,
     alike_findings,
     backend_details,
-    count,
     grouped,
     summary_of,
 )
 from migrator.report.terminal import Screen
+from migrator.wording import counted
 
 _COLOURS = {
     **dict.fromkeys(("error", "failed"), "red"),
@@ -108,10 +108,10 @@ class _Summary:
             return
         yield from items[:most]
         self.was_shortened = True
-        self.screen.line(f"and {count(len(items) - most, f'more {noun}')}", "dim", indent)
+        self.screen.line(f"and {counted(len(items) - most, f'more {noun}')}", "dim", indent)
 
     def _header(self) -> None:
-        project = [("Project", f"{self.outcome.name} ({count(self.plan.assets_read, 'asset')} read)")]
+        project = [("Project", f"{self.outcome.name} ({counted(self.plan.assets_read, 'asset')} read)")]
         is_project = self.plan.assets_read or self.plan.installed or self.plan.installed_evidence
         for label, text in (project if is_project else []) + self.outcome.releases():
             self.screen.line(text, "bold", label=f"{label:<11}")
@@ -120,10 +120,10 @@ class _Summary:
         if not self.plan.writes:
             return
         title = "Changes" if self.outcome.mode == "write" else "Pending changes"
-        self.screen.heading(title, count(len(self.plan.writes), "file"))
+        self.screen.heading(title, counted(len(self.plan.writes), "file"))
         for rule, changes in grouped(self.plan.changes, lambda change: change.rule).items():
-            files = count(len({change.path for change in changes}), "file")
-            self.screen.line(f"{count(len(changes), 'change')} in {files}", "cyan", 2, f"{rule}: ")
+            files = counted(len({change.path for change in changes}), "file")
+            self.screen.line(f"{counted(len(changes), 'change')} in {files}", "cyan", 2, f"{rule}: ")
             if self.quiet:
                 continue
             self.screen.line(summary_of(rule), "dim", 4)
@@ -139,10 +139,10 @@ class _Summary:
 
     def _conversions(self) -> None:
         if self.plan.conversions:
-            self.screen.heading("Conversions", f"{count(len(self.plan.conversions), 'model')}; the originals stay")
+            self.screen.heading("Conversions", f"{counted(len(self.plan.conversions), 'model')}; the originals stay")
         for made in self._first(self.plan.conversions, _MOST_GROUPS, "model", 2):
             folder = made.source.rpartition("/")[0]
-            proof = f"largest difference {made.largest_difference:.1e} over {count(made.steps, 'step')}"
+            proof = f"largest difference {made.largest_difference:.1e} over {counted(made.steps, 'step')}"
             self.screen.line(f"{made.source} -> {made.destination.removeprefix(f'{folder}/')} ({proof})", indent=2)
 
     def _models(self) -> None:
@@ -162,7 +162,7 @@ class _Summary:
             runs, lambda run: (run[0], run[1].status, run[1].detail, run[1].adapter)
         ).items():
             if details := backend_details(_worst([result for _, result in alike])):
-                self.screen.line(f"{name}, {count(len(alike), 'model')}: {details}", "dim", 2)
+                self.screen.line(f"{name}, {counted(len(alike), 'model')}: {details}", "dim", 2)
 
     def _agents(self) -> None:
         agents = [agent for agent in self.plan.agents if not self.quiet or self.outcome.fails(agent)]
@@ -199,11 +199,11 @@ class _Summary:
     def _shown_findings(self) -> list[Finding]:
         # What a rewrite drops is reported only by the run that drops it, so a quiet one must not swallow that.
         changed = {write.path for write in self.plan.writes}
-        of_failed = {one for agent in self.plan.agents if self.outcome.fails(agent) for one in agent.findings}
+        of_failed = {found for agent in self.plan.agents if self.outcome.fails(agent) for found in agent.findings}
         return [
-            one
-            for one in self.outcome.findings
-            if not self.quiet or _breaks_quiet(one) or one.path in changed or one in of_failed
+            found
+            for found in self.outcome.findings
+            if not self.quiet or _breaks_quiet(found) or found.path in changed or found in of_failed
         ]
 
     def _alike(self, findings: list[Finding]) -> Iterable[list[Finding]]:
@@ -219,7 +219,7 @@ class _Summary:
             lines = ", ".join(str(other) for _, other in others)
             if len(others) > _MOST_PLACES and not self.verbose:
                 self.was_shortened = True
-                lines = count(len(others), "more line")
+                lines = counted(len(others), "more line")
             self.screen.line(f"{path}:{line}" + (f" (and {lines})" if others else ""), "dim", indent)
 
     def _next_steps(self) -> None:
