@@ -13,7 +13,7 @@ import onnxruntime
 import runtime
 from runtime.backends.onnxruntime import session_options
 from runtime.bench import decision_outputs, sample_feed
-from runtime.policy import Policy
+from runtime.policy import TensorRoles
 
 BATCHES = (1, 12, 256)
 ROUNDS = 9
@@ -50,7 +50,7 @@ def distinct_models(paths: Iterable[Path]) -> list[Path]:
 def compare(file: Path, threads: int) -> list[tuple[float, float]]:
     """For each batch size, burst's seconds and their ratio to onnxruntime's."""
     model = runtime.load(file)
-    if Policy.of(model, "").takes_one_row:
+    if TensorRoles.of(model, "").takes_one_row:
         raise ValueError("it has a batch of 1 built in")
     outputs = decision_outputs(model)
     worker = runtime.create_worker(model, "burst", outputs, threads=threads)

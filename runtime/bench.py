@@ -1,4 +1,4 @@
-"""How long a model's decisions take on each backend."""
+"""Measures how long a model's decisions take on each backend."""
 
 import functools
 import re
@@ -13,7 +13,8 @@ from runtime.backends import create_worker
 from runtime.graph import Array, Graph, TensorSpec
 from runtime.limits import check_shape
 from runtime.model import Model
-from runtime.policy import Policy
+from runtime.policy import TensorRoles
+from runtime.tensor_names import role_of
 
 _DECISION = re.compile(r"action|(continuous|discrete)_actions|recurrent_out")
 _ROUNDS = 7
@@ -25,7 +26,7 @@ class Timing:
     backend: str
     batch: int
     latency: float
-    """The median seconds that a whole batch takes."""
+    """This is the median of the seconds that a whole batch takes."""
 
     @property
     def decisions_per_second(self) -> float:
@@ -33,21 +34,21 @@ class Timing:
 
 
 def bench(model: Model, backends: Iterable[str], batches: Iterable[int], threads: int | None = None) -> list[Timing]:
-    """Ordered by backend, then by batch. Loading, planning and compiling are not timed."""
+    """Returns the timings by backend, then by batch. Loading, planning and compiling are not timed."""
     timings, sizes = [], tuple(batches)
     for backend in backends:
         worker = create_worker(model, backend, decision_outputs(model), threads=threads)
         for batch in sizes:
             # A graph with a batch of 1 built in has to run once for each agent.
-            rows, runs = (1, batch) if Policy.of(model, "").takes_one_row else (batch, 1)
+            rows, runs = (1, batch) if TensorRoles.of(model, "").takes_one_row else (batch, 1)
             decide = functools.partial(worker.run, sample_feed(worker.graph, rows))
             timings.append(Timing(backend, batch, runs * _latency(decide)))
     return timings
 
 
 def decision_outputs(model: Model) -> list[str]:
-    """The actions and the memories; for a model that is no policy, all its outputs."""
-    actions = [name for name in model.graph.outputs if _DECISION.fullmatch(_role(name))]
+    """Lists the actions and the memories, or every output of a model that is not a policy."""
+    actions = [name for name in model.graph.outputs if _DECISION.fullmatch(role_of(name))]
     return [*actions, *(memory.output for memory in model.memories)] if actions else list(model.graph.outputs)
 
 
@@ -57,17 +58,13 @@ def sample_feed(graph: Graph, batch: int) -> dict[str, Array]:
 
 
 def _sample(spec: TensorSpec, batch: int, random: np.random.Generator) -> Array:
-    role, shape = _role(spec.name), [size or 1 for size in spec.shape or ()]
+    role, shape = role_of(spec.name), [size or 1 for size in spec.shape or ()]
     if role in ("sequence_length", "batch_size"):
         return np.full(shape, batch if role == "batch_size" else 1, spec.dtype)
     shape[:1] = [batch] if shape else []
     check_shape(shape)
     # Cast to integers, values below 1 are valid indices.
     return np.asarray(np.ones(shape) if role == "action_masks" else random.random(shape, np.float32), spec.dtype)
-
-
-def _role(name: str) -> str:
-    return name.rpartition("/")[2].removesuffix(":0")
 
 
 def _latency(work: Callable[[], object]) -> float:

@@ -1,4 +1,4 @@
-"""Where results are kept between runs."""
+"""Finds the folder in which results are kept between runs."""
 
 import os
 from pathlib import Path

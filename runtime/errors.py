@@ -1,10 +1,8 @@
-"""Everything that can go wrong with a model. Each error says what happened, and `help` says what to do."""
+"""Defines the errors about models. Each says what happened, and its `help` says what to do."""
 
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from onnx import ModelProto
-
     from runtime.model import Model
 
 
@@ -49,7 +47,7 @@ class UnsupportedModelError(ModelError):
 
 
 class UnsupportedOperatorError(UnsupportedModelError):
-    """For an ONNX file, `model` is what was read: it can be inspected, though not run."""
+    """The graph has operators that the runtime lacks. An ONNX file can still be inspected, as `model`."""
 
     help = "This runtime cannot run the model, though Unity may: try it in the editor, or export it without those."
 
@@ -58,10 +56,6 @@ class UnsupportedOperatorError(UnsupportedModelError):
         self.operators = operators
         self.opset = opset
         self.model: Model | None = None
-
-    @property
-    def source_proto(self) -> "ModelProto | None":
-        return self.model.source_proto if self.model else None
 
 
 class LimitError(ModelError):

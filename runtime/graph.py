@@ -1,4 +1,4 @@
-"""The one graph that every backend runs: ONNX operators on named tensors."""
+"""Defines the graph that every backend runs, which consists of ONNX operators on named tensors."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -12,7 +12,7 @@ Array = NDArray[Any]
 
 @dataclass(frozen=True)
 class TensorSpec:
-    """A declared input or output. A size is None where it is dynamic; the shape is None where none is declared."""
+    """Describes an input or output. A dynamic size is None, and so is a shape that is not declared."""
 
     name: str
     shape: tuple[int | None, ...] | None
@@ -21,7 +21,7 @@ class TensorSpec:
 
 @dataclass(frozen=True)
 class Node:
-    """One operator. An omitted optional input is ""; attributes are ints, floats, strings, lists or arrays."""
+    """Applies one operator. An omitted optional input is "". Attributes are numbers, strings, lists or arrays."""
 
     name: str
     op: str
@@ -32,7 +32,7 @@ class Node:
 
 @dataclass(frozen=True)
 class Graph:
-    """Nodes in execution order, with ONNX's meaning at `opset`. Initializers and Constant nodes are `constants`."""
+    """Holds nodes in execution order, with ONNX's meaning at `opset`. Constant nodes count as `constants`."""
 
     nodes: tuple[Node, ...]
     inputs: Mapping[str, TensorSpec]
@@ -41,7 +41,7 @@ class Graph:
     opset: int
 
     def pruned_to(self, outputs: Iterable[str]) -> "Graph":
-        """Only what the given tensors depend on."""
+        """Returns the part of the graph that the given tensors depend on."""
         outputs = tuple(outputs)
         needed, kept = set(outputs), []
         for node in reversed(self.nodes):

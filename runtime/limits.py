@@ -1,4 +1,4 @@
-"""How large a model may be. Real policies are a few megabytes, with a few hundred nodes."""
+"""Limits how large a model may be. Real policies have a few megabytes and a few hundred nodes."""
 
 import math
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""A loaded model: its graph, and what the file said that the graph does not."""
+"""Defines a loaded model: its graph, and what the file says beyond the graph."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Memory:
-    """A row of a .nn file's memory table: the caller feeds `output` of one step to `input` of the next."""
+    """Holds a row of a .nn file's memory table. The caller feeds `output` of one step to `input` of the next."""
 
     input: str
     output: str
@@ -21,7 +21,7 @@ class Memory:
 
 @dataclass(frozen=True)
 class SourceLayer:
-    """A .nn layer or TensorFlow node as the file has it. Its result is the graph's tensor of the same name."""
+    """Holds a .nn layer or TensorFlow node as it is in the file. Its result is the tensor of the same name."""
 
     name: str
     op: str
@@ -31,7 +31,7 @@ class SourceLayer:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """`missing_outputs` are declared by the file but produced by nothing; `graph.outputs` leaves them out."""
+    """Holds a loaded model. Outputs that the file declares but nothing produces are only in `missing_outputs`."""
 
     name: str
     format: Literal["onnx", "nn", "tensorflow"]

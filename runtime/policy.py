@@ -1,93 +1,102 @@
-"""The part that each of a model's tensors plays for ML-Agents, in every generation of its naming."""
+"""Reads a model as ML-Agents does: which brains it holds, what each tensor is for, and what its constants say."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from runtime.errors import InputError, UnsupportedModelError
-from runtime.graph import Graph, Node, TensorSpec
+import numpy as np
+
+from runtime import tensor_names as names
+from runtime.backends import create_worker
+from runtime.errors import InputError, ModelError, UnsupportedModelError
+from runtime.graph import Array, Graph, Node, TensorSpec
 from runtime.limits import MAX_TENSOR_ELEMENTS
 from runtime.model import Model
 
-_OBSERVATION = re.compile(r"obs_\d+|vector_observation|visual_observation_\d+|state|observation_\d+")
-
 
 @dataclass(frozen=True)
-class Policy:
-    """Its keys are ML-Agents' own names, without a TensorFlow scope or tf2onnx's `:0`."""
+class TensorRoles:
+    """Finds a model's tensors by their roles, which are the names that ML-Agents knows them by."""
 
     model: Model
     tensors: dict[str, str]
+    """For each role, this holds the tensor's name in the file, which may have a scope or tf2onnx's `:0`."""
 
     @classmethod
-    def of(cls, model: Model, scope: str | None) -> "Policy":
-        graph = model.graph
-        prefix = _prefix(model, scope)
-        names = (*graph.inputs, *graph.constants, *graph.outputs)
-        return cls(model, {n.removeprefix(prefix).removesuffix(":0"): n for n in names if n.startswith(prefix)})
+    def of(cls, model: Model, scope: str | None = None) -> "TensorRoles":
+        """Reads the brain named `scope`. None stands for the only brain, and "" for the tensors outside any scope."""
+        if scope is None:
+            scopes = ("",) if names.ACTION in model.graph.outputs else scopes_of(model)
+            if len(scopes) > 1:
+                reason = f"{model.name} holds several brains: {', '.join(scopes)}"
+                raise InputError(reason, "Choose one of them as the scope.")
+            scope = scopes[0] if scopes else ""
+        prefix, graph = scope_prefix(scope), model.graph
+        in_scope = (name for name in (*graph.inputs, *graph.constants, *graph.outputs) if name.startswith(prefix))
+        return cls(model, {name.removeprefix(prefix).removesuffix(":0"): name for name in in_scope})
 
     @property
     def inputs(self) -> dict[str, TensorSpec]:
         declared = self.model.graph.inputs
-        return {key: declared[name] for key, name in self.tensors.items() if name in declared}
+        return {role: declared[name] for role, name in self.tensors.items() if name in declared}
 
     @property
     def observations(self) -> dict[str, TensorSpec]:
-        specs = {key: spec for key, spec in self.inputs.items() if _OBSERVATION.fullmatch(key)}
+        specs = {role: spec for role, spec in self.inputs.items() if names.is_observation(role)}
         return dict(sorted(specs.items(), key=lambda item: (len(item[0]), item[0])))
 
     @property
     def memories(self) -> dict[str, str]:
-        """Each input that is fed from the step before, with the output that feeds it."""
-        if self.model.memories:  # beside a memory table, recurrent_in and recurrent_out are decoys
+        """Maps each input that is fed from the step before to the output that feeds it."""
+        if self.model.memories:  # Beside a memory table, recurrent_in and recurrent_out carry nothing.
             return {memory.input: memory.output for memory in self.model.memories}
-        if "recurrent_in" not in self.inputs:
+        if names.MEMORY_IN not in self.inputs:
             return {}
-        if "recurrent_out" not in self.tensors:
+        if names.MEMORY_OUT not in self.tensors:
             raise UnsupportedModelError(f"{self.model.name} takes recurrent_in but has no recurrent_out")
-        return {self.tensors["recurrent_in"]: self.tensors["recurrent_out"]}
+        return {self.tensors[names.MEMORY_IN]: self.tensors[names.MEMORY_OUT]}
 
     @property
     def takes_one_row(self) -> bool:
-        """The LSTM exports of ML-Agents 1.x have a batch of 1 built into their shapes, as may any file that says so."""
-        graph = self.model.graph
-        old_lstm = self.constant("version_number") == 2 and any(node.op == "LSTM" for node in graph.nodes)
-        return old_lstm or any(spec.shape and spec.shape[0] == 1 for spec in self.observations.values())
+        """Tells whether a batch of 1 is built into the model, as it is in the LSTM exports of ML-Agents 1.x."""
+        is_old_lstm = any(node.op == "LSTM" for node in self.model.graph.nodes) and self.number(names.VERSION) == 2
+        return is_old_lstm or any(spec.shape and spec.shape[0] == 1 for spec in self.observations.values())
 
     @property
     def action_is_continuous(self) -> bool:
-        """Of the lone `action` output. Graphs too old to say so choose a discrete action themselves."""
-        if (stated := self.constant("is_continuous_control")) is not None:
+        """Tells what the output `action` holds. A graph too old to say so draws its discrete actions itself."""
+        if (stated := self.number(names.IS_CONTINUOUS)) is not None:
             return bool(stated)
-        nodes = self.model.graph.pruned_to([self.tensors["action"]]).nodes
+        nodes = self.model.graph.pruned_to([self.tensors[names.ACTION]]).nodes
         return not any(node.op in ("Multinomial", "ArgMax") for node in nodes)
 
-    def constant(self, key: str) -> int | None:
-        """Exporters store a constant as it is, or behind copies."""
-        if key not in self.tensors:
+    def constant(self, role: str) -> Array | None:
+        """Returns one of ML-Agents' constants, which may be stored or computed. None means that it has no value."""
+        if (name := self.tensors.get(role)) is None:
             return None
-        source = self.model.graph.pruned_to([self.tensors[key]])
-        if any(node.op not in ("Identity", "Cast") for node in source.nodes):
+        try:
+            value = create_worker(self.model, "cpu", [name]).run({})[name]
+        except ModelError:  # It depends on an input, or on a node that cannot be computed.
             return None
-        numbers = [value.flat[0] for value in source.constants.values() if value.size]
-        return int(numbers[0]) if numbers and 0 <= numbers[0] <= MAX_TENSOR_ELEMENTS else None
+        return value if value.size and np.isfinite(value).all() else None
+
+    def number(self, role: str) -> int | None:
+        """Returns the first value of a constant, if that can be a size or a version."""
+        value = self.constant(role)
+        return int(value.flat[0]) if value is not None and 0 <= value.flat[0] <= MAX_TENSOR_ELEMENTS else None
 
 
-def _prefix(model: Model, scope: str | None) -> str:
-    if scope is not None:
-        return f"{scope.removesuffix('/')}/" if scope else ""
-    outputs = model.graph.outputs
-    if model.format != "tensorflow" or "action" in outputs:
-        return ""
-    prefixes = [name.removesuffix("action") for name in outputs if name.endswith("/action")]
-    if len(prefixes) > 1:
-        scopes = ", ".join(prefix[:-1] for prefix in prefixes)
-        raise InputError(f"{model.name} holds several brains: {scopes}", "Choose one of them as the scope.")
-    return prefixes[0] if prefixes else ""
+def scopes_of(model: Model) -> tuple[str, ...]:
+    """Lists the brains of a TensorFlow graph that holds each brain's nodes under the brain's name."""
+    outputs = model.graph.outputs if model.format == "tensorflow" else ()
+    return tuple(name.removesuffix("/action") for name in outputs if name.endswith("/action"))
+
+
+def scope_prefix(scope: str | None) -> str:
+    return f"{scope.removesuffix('/')}/" if scope else ""
 
 
 def without_noise(graph: Graph) -> Graph:
-    """The graph with each normal or categorical draw replaced by its likeliest value."""
+    """Returns the graph with each normal or categorical draw replaced by its likeliest value."""
     return replace(graph, nodes=tuple(quiet for node in graph.nodes for quiet in _likeliest(node)))
 
 

@@ -8,19 +8,18 @@ from itertools import accumulate
 import numpy as np
 from numpy.typing import ArrayLike
 
+from runtime import tensor_names as names
 from runtime.backends import create_worker
 from runtime.errors import InputError, RunError, UnsupportedModelError
 from runtime.graph import Array, TensorSpec
 from runtime.model import Model
 from runtime.operators.sampling import draw_indices
-from runtime.policy import Policy, without_noise
-
-_GENERATED = frozenset({"action_masks", "epsilon", "prev_action", "sequence_length", "batch_size", "recurrent_in"})
+from runtime.policy import TensorRoles, without_noise
 
 
 @dataclass(frozen=True)
 class ActionSpec:
-    """How many continuous actions an agent has, and the size of each discrete branch."""
+    """Gives the number of an agent's continuous actions and the size of each of its discrete branches."""
 
     continuous: int = 0
     branches: tuple[int, ...] = ()
@@ -28,7 +27,7 @@ class ActionSpec:
 
 @dataclass(frozen=True, eq=False)
 class Actions:
-    """One row for each agent: float32 values, and the index chosen in each branch."""
+    """Holds a row for each agent: its continuous actions, and the index that it chose in each branch."""
 
     continuous: Array
     discrete: Array
@@ -50,27 +49,29 @@ class ModelRunner:
         deterministic: bool = False,
         scope: str | None = None,
     ) -> None:
-        policy = Policy.of(model, scope)
+        roles = TensorRoles.of(model, scope)
         self._spec, self._deterministic = action_spec, deterministic
-        self._action_outputs = _action_outputs(policy, action_spec, deterministic)
-        self._memories, self._memory_size = policy.memories, policy.constant("memory_size") or 0
-        self._gives_indices = policy.constant("version_number") not in (1, 2)
+        self._action_outputs = _action_outputs(roles, action_spec, deterministic)
+        self._memories, self._memory_size = roles.memories, roles.number(names.MEMORY_SIZE) or 0
+        self._gives_indices = roles.number(names.VERSION) not in (1, 2)
         # The first `.nn` converter left extra values behind the log-probabilities, which ML-Agents never reads.
-        self._leading_width = policy.constant("action_output_shape") if model.format == "nn" else None
-        self._takes_one_row = policy.takes_one_row
+        self._leading_width = roles.number(names.ACTION_SIZE) if model.format == "nn" else None
+        self._takes_one_row = roles.takes_one_row
         if deterministic and not any("deterministic_" in name for name in self._action_outputs.values()):
             model = replace(model, graph=without_noise(model.graph))
         self._worker = create_worker(model, backend, [*self._action_outputs.values(), *self._memories.values()], seed)
-        self._inputs = {key: spec for key, spec in policy.inputs.items() if spec.name in self._worker.graph.inputs}
+        self._inputs = {key: spec for key, spec in roles.inputs.items() if spec.name in self._worker.graph.inputs}
         self._random = np.random.default_rng([seed % 2**63, 1])  # not the stream that the worker draws from
         self._carried: dict[Hashable, dict[str, Array]] = {}
 
-        self.observations: Mapping[str, TensorSpec] = policy.observations
-        """The inputs that `decide` must be given, by their ML-Agents names."""
-        self.takes_masks = "action_masks" in policy.inputs
+        self.observations: Mapping[str, TensorSpec] = roles.observations
+        """These are the inputs that `decide` must be given, by their ML-Agents names."""
+        self.takes_masks = names.MASKS in roles.inputs
         """As in Unity, masking is the model's job: one without this input ignores masks."""
 
-        filled = {spec.name for key, spec in policy.inputs.items() if key in _GENERATED or key in self.observations}
+        filled = {
+            spec.name for key, spec in roles.inputs.items() if key in (*names.GENERATED_INPUTS, *self.observations)
+        }
         if unknown := sorted(self._worker.graph.inputs.keys() - filled - self._memories.keys()):
             raise UnsupportedModelError(f"{model.name} has inputs that ML-Agents does not fill: {', '.join(unknown)}")
 
@@ -80,7 +81,7 @@ class ModelRunner:
         observations: Mapping[str, ArrayLike] | Sequence[ArrayLike],
         masks: ArrayLike | None = None,
     ) -> Actions:
-        """One decision for each agent; every array has a row for each.
+        """Makes one decision for each agent. Every array has a row for each agent.
 
         `observations` are by input name, or one array for each sensor in Unity's sorted order. Images are in the
         model's own layout. `masks` has the branches side by side, and is true where an action is allowed.
@@ -90,12 +91,12 @@ class ModelRunner:
             raise InputError("an agent appears twice in one batch", "Give each agent an id of its own.")
         if not count:
             return Actions(np.zeros((0, self._spec.continuous), np.float32), self._no_choices(0))
-        given = self._observed(observations) | {"action_masks": self._masks(masks, count)}
+        given = self._observed(observations) | {names.MASKS: self._masks(masks, count)}
         feed = {spec.name: self._filled(key, spec, agents, given) for key, spec in self._inputs.items()}
         outputs = self._run(feed, count)
         actions = Actions(self._continuous(outputs, count), self._discrete(outputs, count))
         carried = {name: _rows(outputs, output, count) for name, output in self._memories.items()}
-        carried["prev_action"] = actions.discrete
+        carried[names.PREVIOUS_ACTION] = actions.discrete
         for row, agent in enumerate(agents):
             self._carried[agent] = {name: values[row].copy() for name, values in carried.items()}
         return actions
@@ -105,7 +106,7 @@ class ModelRunner:
         self._carried.pop(agent, None)
 
     def memory(self, agent: Hashable) -> Array:
-        """The memory that the agent's last decision left, as one vector; empty before its first."""
+        """Returns the memory that the agent's last decision left, as one vector. It is empty before the first."""
         carried = self._carried.get(agent, {})
         return np.concatenate([np.zeros(0, np.float32), *(carried[name] for name in self._memories if carried)])
 
@@ -134,17 +135,19 @@ class ModelRunner:
 
     def _filled(self, key: str, spec: TensorSpec, agents: Sequence[Hashable], given: Mapping[str, Array]) -> Array:
         count, row_shape = len(agents), (spec.shape or ())[1:]
-        if key in ("sequence_length", "batch_size"):
-            return np.full([1] * len(spec.shape or ()), count if key == "batch_size" and not self._takes_one_row else 1)
-        if key == "epsilon":
+        if key in (names.SEQUENCE_LENGTH, names.BATCH_SIZE):
+            return np.full(
+                [1] * len(spec.shape or ()), count if key == names.BATCH_SIZE and not self._takes_one_row else 1
+            )
+        if key == names.EPSILON:
             shape = (count, self._spec.continuous)
             return _shaped(np.zeros(shape) if self._deterministic else self._random.standard_normal(shape), spec)
-        if key == "prev_action":
+        if key == names.PREVIOUS_ACTION:
             return _shaped(self._recalled(agents, key, len(self._spec.branches)), spec)
         if spec.name in self._memories:
             size = math.prod(size or 1 for size in row_shape) if row_shape and row_shape[-1] else self._memory_size
             return _shaped(self._recalled(agents, spec.name, size), spec)
-        if key == "recurrent_in":
+        if key == names.MEMORY_IN:
             return np.zeros((count, *(size or 1 for size in row_shape)))
         if key not in given:
             raise InputError(f"no observation was given for the input {key}")
@@ -199,22 +202,22 @@ class ModelRunner:
         return np.split(values, list(accumulate(self._spec.branches)), axis=1)[:-1]
 
 
-def _action_outputs(policy: Policy, spec: ActionSpec, deterministic: bool) -> dict[str, str]:
-    """The output that gives each kind of action that the agent has."""
-    name, tensors = policy.model.name, policy.tensors
+def _action_outputs(roles: TensorRoles, spec: ActionSpec, deterministic: bool) -> dict[str, str]:
+    """Finds the output for each kind of action that the agent has."""
+    name, tensors = roles.model.name, roles.tensors
     kinds = [kind for kind, used in (("continuous", spec.continuous), ("discrete", spec.branches)) if used]
     if not kinds or spec.continuous < 0 or any(size < 1 for size in spec.branches):
         raise InputError(f"{spec} describes no valid actions", "Give the agent's numbers of actions.")
-    if "continuous_actions" in tensors or "discrete_actions" in tensors:
+    if names.CONTINUOUS in tensors or names.DISCRETE in tensors:
         keys = {kind: f"{kind}_actions" for kind in kinds}
         if deterministic and all(f"deterministic_{key}" in tensors for key in keys.values()):
             keys = {kind: f"deterministic_{key}" for kind, key in keys.items()}
-    elif "action" not in tensors:
+    elif names.ACTION not in tensors:
         raise UnsupportedModelError(f"{name} has no action output")
-    elif len(kinds) > 1 or policy.action_is_continuous != bool(spec.continuous):
+    elif len(kinds) > 1 or roles.action_is_continuous != bool(spec.continuous):
         raise InputError(f"{name} does not give the kinds of action in {spec}")
     else:
-        keys = {kinds[0]: "action"}
+        keys = {kinds[0]: names.ACTION}
     if missing := [key for key in keys.values() if key not in tensors]:
         raise InputError(f"{name} has no output {missing[0]}, which {spec} needs")
     return {kind: tensors[key] for kind, key in keys.items()}
@@ -228,7 +231,7 @@ def _numbers(name: str, value: ArrayLike) -> Array:
 
 
 def _shaped(value: Array, spec: TensorSpec) -> Array:
-    """A vector for each agent takes the rank that the model declares: (batch, 1, 1, n) in a .nn file."""
+    """Gives a vector for each agent the rank that the model declares, such as (batch, 1, 1, n) in a .nn file."""
     if not spec.shape or value.ndim != 2:
         return value
     if len(spec.shape) == 1:

@@ -1,4 +1,4 @@
-"""The names by which ML-Agents finds a model's tensors."""
+"""Lists the names by which ML-Agents finds a model's tensors."""
 
 import re
 
@@ -31,6 +31,11 @@ ACTION_OUTPUTS = (ACTION, CONTINUOUS, DISCRETE, DETERMINISTIC_CONTINUOUS, DETERM
 _OBSERVATION = re.compile(r"vector_observation|state|(obs|visual_observation|observation)_\d+")
 
 
+def role_of(name: str) -> str:
+    """Returns ML-Agents' name for a tensor, which lacks the scope of a TensorFlow brain and tf2onnx's `:0`."""
+    return name.rpartition("/")[2].removesuffix(":0")
+
+
 def is_observation(name: str) -> bool:
-    """Whether any generation of ML-Agents feeds sensors to an input of this name."""
+    """Tells whether any release of ML-Agents feeds sensors to an input of this name."""
     return _OBSERVATION.fullmatch(name) is not None

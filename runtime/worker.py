@@ -1,4 +1,4 @@
-"""What every backend hands back: an object that runs one graph."""
+"""Defines the worker, which is the object that every backend returns to run a graph."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -15,19 +15,19 @@ class Worker(ABC):
     """Runs a graph, on one thread at a time. Random operators go on drawing from the seed with each run."""
 
     adapter: str | None = None
-    """On `gpu`, the device that runs the graph."""
+    """On `gpu`, this names the device that runs the graph."""
     cpu_nodes: int | None = None
-    """On `gpu`, how many nodes the device left to the CPU."""
+    """On `gpu`, this counts the nodes that the device left to the CPU."""
 
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
 
     @abstractmethod
     def run(self, feed: Mapping[str, ArrayLike]) -> dict[str, Array]:
-        """The outputs by name, as arrays that the caller owns. Inputs that they do not depend on are ignored."""
+        """Returns the outputs by name, as arrays that the caller owns. Inputs that are not needed are ignored."""
 
     def checked_feed(self, feed: Mapping[str, ArrayLike]) -> dict[str, Array]:
-        """The graph's inputs, C-contiguous and of their declared types."""
+        """Returns the graph's inputs as C-contiguous arrays of their declared types."""
         if missing := [name for name in self.graph.inputs if name not in feed]:
             raise InputError(f"no value was given for the input {', '.join(missing)}")
         return {name: _checked(spec, feed[name]) for name, spec in self.graph.inputs.items()}

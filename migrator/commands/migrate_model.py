@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+import runtime
 from migrator import report
 from migrator.commands.shared import (
     Group,
@@ -38,7 +39,7 @@ if TYPE_CHECKING:
 __all__ = ["main"]
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-_BACKEND = click.Choice(("burst", "cpu", "onnxruntime", "gpu"))
+_BACKEND = click.Choice(runtime.BACKENDS)
 _BATCH = click.IntRange(1, 65_536)
 
 
@@ -158,7 +159,6 @@ def run(
     """
     import numpy as np
 
-    import runtime
     from migrator.models.loaded import seeded_input
 
     screen, random, is_finite = Screen(sys.stdout), np.random.default_rng(seed), True
@@ -189,7 +189,6 @@ def run(
 @click.option("--threads", type=click.IntRange(1, 1024), help="The most threads to use; by default, all.")
 def bench(file: Path, backends: tuple[str, ...], batches: tuple[int, ...], threads: int | None) -> None:
     """Print latency and decisions per second by backend and batch size; on every backend, unless some are named."""
-    import runtime
     from runtime.bench import bench as measure
 
     chosen, screen = resolve_backends(backends or ("all",)), Screen(sys.stdout)
@@ -315,13 +314,11 @@ def _opened(file: Path, scope: str) -> Iterator[tuple["LoadedModel", ModelFacts]
 
     facts = _facts(file, scope)
     with _naming(file):
-        yield LoadedModel(ModelFile(str(file), file, scope)), facts
+        yield LoadedModel(file, scope), facts
 
 
 @contextlib.contextmanager
 def _naming(file: Path) -> Iterator[None]:
-    import runtime
-
     try:
         yield
     except runtime.ModelError as fault:

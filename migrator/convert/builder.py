@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from migrator.convert.errors import ConversionError
+from migrator.convert.inputs import ConversionError
 from runtime.graph import Array, Node
 from runtime.limits import check_shape
 
@@ -23,7 +23,7 @@ _MOST_PIECES = 256
 class Tensor:
     name: str
     shape: tuple[int, ...]
-    """Without the batch."""
+    """This leaves out the batch."""
     first_cell: int
 
     @property
@@ -70,12 +70,12 @@ class Builder:
         return self._tensors[bisect.bisect_right(self._tensors, cell, key=lambda tensor: tensor.first_cell) - 1]
 
     def image_of(self, cells: Array) -> Tensor | None:
-        """The image that consists of exactly these cells, in this order."""
+        """Finds the image that consists of exactly these cells, in this order."""
         owner = self.owner_of(cells.flat[0])
         return owner if len(owner.shape) == 3 and np.array_equal(owner.cells.ravel(), cells.ravel()) else None
 
     def pieces(self, cells: Array) -> list[Array]:
-        """The cells, cut wherever they stop running on within one tensor."""
+        """Cuts the cells wherever they stop being neighbours within one tensor."""
         flat = cells.ravel()
         starts_tensor = np.isin(flat[1:], [tensor.first_cell for tensor in self._tensors])
         cuts = np.flatnonzero((np.diff(flat) != 1) | starts_tensor) + 1
@@ -84,14 +84,14 @@ class Builder:
         return np.split(flat, cuts)
 
     def row(self, cells: Array) -> Tensor:
-        """A [batch, size] tensor of these cells."""
+        """Returns a [batch, size] tensor of these cells."""
         return self.joined([self._slice(piece) for piece in self.pieces(cells)])
 
     def joined(self, parts: list[Tensor]) -> Tensor:
         return self.node("Concat", [*parts], (sum(p.size for p in parts),), axis=1) if parts[1:] else parts[0]
 
     def dense(self, cells: Array, weights: Array) -> Tensor:
-        """The product of a row of cells with [inputs, outputs] weights.
+        """Multiplies a row of cells by [inputs, outputs] weights.
 
         Each source tensor gets a Gemm of its own, since Barracuda up to 1.0 takes a Concat before a Gemm for a
         flattened image and reorders the weights. A flattened image's order goes into the weights here.
@@ -114,7 +114,7 @@ class Builder:
         return self.node("Add", [tensor, constant], tensor.shape)
 
     def batched(self, constant: Array) -> Tensor:
-        """A constant with a row for each agent. The engines have no operator for that in common."""
+        """Repeats a constant for each agent. The engines have no operator for that in common."""
         first = self.inputs[0].cells.ravel()[:1]
         return self.plus(self.dense(first, np.zeros((1, constant.size))), constant.astype(np.float32))
 

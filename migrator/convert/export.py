@@ -8,19 +8,18 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 
 from migrator.convert.builder import Builder, Tensor
-from migrator.convert.errors import ConversionError
-from migrator.convert.inputs import ModelInputs
+from migrator.convert.inputs import ConversionError, ModelInputs
 from migrator.convert.policy import Policy
 from migrator.convert.tracing import Traced, Tracer, Value
-from migrator.mlagents import tensor_names as names
 from migrator.mlagents.releases import Release
+from runtime import tensor_names as names
 from runtime.graph import Array, Graph, Node
 
 _OPSET, _IR_VERSION = 9, 6
 _PRODUCER = "mlagents-migrate"
 """Barracuda switches to its legacy importer for some files of pytorch and tf2onnx."""
 _OVERWHELMING = np.array(1e8, np.float32)
-"""A gap between log-probabilities that no draw bridges."""
+"""This is a gap between log-probabilities that no draw bridges."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,7 @@ class Rewritten:
     layout: ModelInputs
     branches: tuple[int, ...]
     noise: dict[str, tuple[str, tuple[int, ...]]]
-    """For each noise tensor of the old graph: the new graph's, and the old one's shape."""
+    """This maps each noise tensor of the old graph to the new graph's and to its own shape."""
 
 
 def rewrite(policy: Policy, layout: ModelInputs, agent_branches: tuple[int, ...], target: Release) -> Rewritten:
@@ -59,7 +58,7 @@ class _Rewrite:
         return Rewritten(self._serialized(), self._layout, tuple(branch.size for branch in branches), self._noise)
 
     def _inputs(self) -> dict[str, Value]:
-        """What each of the old graph's inputs is made of."""
+        """Works out what each of the old graph's inputs is made of."""
         policy, parts = self._policy, dict[str, list[Array]]()
         for observation in self._layout.observations:
             if len(observation.shape) == 3:
@@ -80,7 +79,7 @@ class _Rewrite:
         return {name: Traced(np.concatenate(cells).reshape(policy.inputs[name])) for name, cells in parts.items()}
 
     def _draw(self, node: Node, like: Value) -> Value:
-        """Always RandomNormalLike: Barracuda gives a RandomNormal of a fixed shape the wrong one."""
+        """Draws with RandomNormalLike, because Barracuda gives a RandomNormal of a fixed shape the wrong one."""
         cells = self._tracer.cells_of(like)
         draws = self._builder.node(
             "RandomNormalLike", [self._builder.row(cells)], (cells.size,), node.outputs[0], dtype=1
@@ -97,7 +96,7 @@ class _Rewrite:
         self._constants[names.CONTINUOUS_SIZE] = [self._outputs[names.CONTINUOUS].size]
 
     def _branches(self, values: dict[str, Value], agent_branches: tuple[int, ...]) -> list[Tensor]:
-        """Each branch's masked log-probabilities. Trainers compute each branch alone and only then join them."""
+        """Returns each branch's masked log-probabilities. Trainers compute each branch alone, then join them."""
         every = [self._tracer.cells_of(values[name]) for name in self._policy.log_probabilities]
         masks_input = self._policy.roles.get(names.MASKS)
         width = math.prod(self._policy.inputs[masks_input]) if masks_input else None
@@ -140,7 +139,7 @@ class _Rewrite:
         return self._row(self._tracer.binary("Mul", gaps, _OVERWHELMING))
 
     def _add_memory(self, values: dict[str, Value], chosen: Tensor | None) -> None:
-        """The states, then the chosen indices: a zeroed memory means action 0, as an episode's first step did."""
+        """Packs the states, then the chosen indices, so that a zeroed memory means action 0 as it used to."""
         policy, builder = self._policy, self._builder
         parts = [self._row(values[output]) for output in policy.memories.values()]
         if names.PREVIOUS_ACTION in policy.roles and chosen:

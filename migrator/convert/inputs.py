@@ -1,21 +1,31 @@
-"""Which inputs a converted model has, and which of the old model's observations each of them carries."""
+"""Decides which inputs a converted model has, and which of the old model's observations each of them carries."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from migrator.convert.errors import ConversionError
 from migrator.mlagents.agent_shape import AgentShape, Sensor
 from migrator.mlagents.releases import Release
+from migrator.wording import dimensions
 
 _NEVER_VECTORS = ("camera", "render-texture", "grid", "buffer")
+_UNSUPPORTED = "Export the policy again with a current ML-Agents trainer, or retrain it."
 
 Shapes = Mapping[str, tuple[int, ...]]
-"""A model's observation inputs by name: (size,) or (height, width, channels)."""
+"""These are a model's observation inputs by name, each (size,) or (height, width, channels)."""
+
+
+class ConversionError(Exception):
+    """A model cannot be converted. `reason` is the message without the file's name, and `help` is the next step."""
+
+    def __init__(self, reason: str, help: str = _UNSUPPORTED, file: str = "") -> None:
+        super().__init__(f"{file} cannot be converted: {reason}" if file else reason)
+        self.reason = reason
+        self.help = help
 
 
 @dataclass(frozen=True, order=True)
 class Observation:
-    """An input of the new model. Those with one `source` are its parts, in order."""
+    """Describes an input of the new model. Those with the same `source` are that old input's parts, in order."""
 
     name: str
     source: str
@@ -30,7 +40,7 @@ class ModelInputs:
 
 
 def inputs_for(shapes: Shapes, agent: AgentShape | None, target: Release, *, is_recurrent: bool) -> ModelInputs:
-    """Version 3 where the target takes it and the agent's sensors are known to fill the model; else version 2."""
+    """Chooses version 3 if the target takes it and the agent's sensors are known to fill the model, else 2."""
     images, vectors = _by_kind(shapes)
     if len(vectors) > 1 or len(images) + len(vectors) < len(shapes) or not shapes:
         raise ConversionError("it takes other observations than images and one vector, such as a buffer sensor's")
@@ -55,13 +65,13 @@ def inputs_for(shapes: Shapes, agent: AgentShape | None, target: Release, *, is_
         return _version_3(parts, "the agent's sensors of unknown size add nothing, since the others fill the model")
     raise ConversionError(
         "a recurrent model needs one input for each sensor, and the agent's sensors are not known to add up to "
-        + " and ".join(" x ".join(map(str, shape)) for _, shape in whole),
+        + " and ".join(dimensions(shape) for _, shape in whole),
         "Make the agent's sensors fit the model, or declare those of your own scripts in migrate.toml.",
     )
 
 
 def split_by(shapes: Shapes, agent: AgentShape) -> tuple[tuple[int, ...], ...] | None:
-    """The shape of each sensor's part of the model's observations; None unless they are sure to fill them."""
+    """Returns the shape of each sensor's part of the observations, or None unless they are sure to fill them."""
     parts = _split(shapes, agent.sensors)
     return tuple(shape for _, shape in parts) if parts else None
 
@@ -82,7 +92,7 @@ def _version_3(parts: list[tuple[str, tuple[int, ...]]], assumption: str = "") -
 
 
 def _split(shapes: Shapes, sensors: Sequence[Sensor]) -> list[tuple[str, tuple[int, ...]]] | None:
-    """Each sensor's old input and shape; None unless the sensors are sure to fill exactly those inputs."""
+    """Returns each sensor's old input and shape, or None unless the sensors are sure to fill those inputs."""
     images_left, vectors = _by_kind(shapes)
     known = [sensor.shape for sensor in sensors if sensor.shape is not None]
     is_ordered = len(sensors) == 1 or all(sensor.name_is_known for sensor in sensors)

@@ -1,4 +1,4 @@
-"""An old model of any generation, seen as one agent's decision: the part of its graph that leads to the actions."""
+"""Finds the policy in an old model of any generation, which is the part of its graph that leads to the actions."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -7,30 +7,31 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 import runtime
-from migrator.convert.errors import ConversionError
-from migrator.mlagents import tensor_names as names
+from migrator.convert.inputs import ConversionError
+from runtime import tensor_names as names
 from runtime.graph import Array, Graph, Node, TensorSpec
 from runtime.operators import RANDOM_OPERATORS
+from runtime.policy import TensorRoles, scope_prefix, scopes_of
 
 _NORMAL = ("RandomNormal", "RandomNormalLike")
 
 
 @dataclass(frozen=True)
 class Policy:
-    """Every name is a tensor of `graph`. The only random nodes left in it draw normal noise."""
+    """Holds an old policy. Every name is a tensor of `graph`, whose only random nodes draw normal noise."""
 
     graph: Graph
     inputs: dict[str, tuple[int, ...]]
-    """The shape of each input for one agent, the batch included."""
+    """This is the shape of each input for one agent, the batch included."""
     observations: tuple[str, ...]
     channels_last: bool
     roles: dict[str, str]
-    """The masks, epsilon and the previous action, each under ML-Agents' name for it, if the graph reads it."""
+    """This names the masks, epsilon and the previous action by their roles, if the graph reads them."""
     memories: dict[str, str]
-    """Each input that an output of the last step feeds."""
+    """This maps each input that comes from the last step to the output that feeds it."""
     continuous: str | None
     log_probabilities: tuple[str, ...]
-    """All branches side by side, in one tensor or in several."""
+    """These tensors hold all branches side by side."""
 
     @property
     def is_recurrent(self) -> bool:
@@ -38,7 +39,7 @@ class Policy:
 
     @property
     def carried(self) -> list[str]:
-        """The inputs that come from the last step, in the order in which the new memory holds them."""
+        """Lists the inputs that come from the last step, in the order in which the new memory holds them."""
         return [*self.memories, *filter(None, [self.roles.get(names.PREVIOUS_ACTION)])]
 
     @property
@@ -51,7 +52,7 @@ class Policy:
 
     def _observation_shape(self, name: str) -> tuple[int, ...]:
         shape = self.inputs[name][1:]
-        if name.removesuffix(":0").endswith(("vector_observation", "state")):
+        if names.role_of(name) in ("vector_observation", "state"):
             return (math.prod(shape),)
         if len(shape) != 3:
             return shape
@@ -61,10 +62,11 @@ class Policy:
 def policy_of(model: runtime.Model, scope: str | None, renamed: Sequence[tuple[str, str]] = ()) -> Policy:
     if renamed:
         model = runtime.Model(model.name, model.format, _with_standard_names(model.graph, scope, renamed))
-    tensors = _tensors_in_scope(model, scope)
-    if _constant(model, tensors.get(names.VERSION)) >= 3:
+    tensor_roles = _roles_of_brain(model, scope)
+    tensors = tensor_roles.tensors
+    if (tensor_roles.number(names.VERSION) or 0) >= 3:
         raise ConversionError("it is a version-3 model already", "Use it as it is, with ML-Agents 2.0 or later.")
-    continuous, log_probabilities = _action_tensors(model, tensors)
+    continuous, log_probabilities = _action_tensors(tensor_roles)
     actions = [*filter(None, [continuous]), *log_probabilities]
     graph, memories = _memories(model, tensors, actions)
     graph = _without_counters(graph.pruned_to([*actions, *memories.values()]), tensors, memories)
@@ -81,13 +83,11 @@ def policy_of(model: runtime.Model, scope: str | None, renamed: Sequence[tuple[s
     return Policy(graph, inputs, observations, channels_last, roles, memories, continuous, log_probabilities)
 
 
-def _tensor_names(graph: Graph) -> list[str]:
-    return [*graph.inputs, *graph.constants, *(name for node in graph.nodes for name in node.outputs)]
-
-
 def _with_standard_names(graph: Graph, scope: str | None, renamed: Sequence[tuple[str, str]]) -> Graph:
     """A node that has a standard name but was not the brain's choice gives that name up."""
-    prefix, every = f"{scope.removesuffix('/')}/" if scope else "", set(_tensor_names(graph))
+    prefix = scope_prefix(scope)
+    results = {name for node in graph.nodes for name in node.outputs}
+    every = {*graph.inputs, *graph.constants, *results}
     chosen = {prefix + own: prefix + usual for own, usual in renamed if prefix + own in every}
     new_names = {usual: f"{usual}#unused" for usual in chosen.values()} | chosen
 
@@ -99,34 +99,25 @@ def _with_standard_names(graph: Graph, scope: str | None, renamed: Sequence[tupl
         nodes=tuple(replace(node, inputs=new(*node.inputs), outputs=new(*node.outputs)) for node in graph.nodes),
         inputs={new(name)[0]: replace(spec, name=new(name)[0]) for name, spec in graph.inputs.items()},
         constants={new(name)[0]: value for name, value in graph.constants.items()},
-        outputs=new(*graph.outputs),
+        outputs=new(*dict.fromkeys([*graph.outputs, *(name for name in chosen if name in results)])),
     )
 
 
-def _tensors_in_scope(model: runtime.Model, scope: str | None) -> dict[str, str]:
-    """The graph's tensors by the names under which ML-Agents looks them up."""
-    every, prefix = _tensor_names(model.graph), ""
-    if model.format == "tensorflow":
-        scopes = sorted(name.removesuffix(names.ACTION) for name in every if name.split("/")[-1] == names.ACTION)
-        wanted = f"{scope.removesuffix('/')}/" if scope else ""
-        if wanted not in scopes and (len(scopes) > 1 or (scope and scopes not in ([], [""]))):
-            brains = ", ".join(name.removesuffix("/") for name in scopes)
-            cause = f"it holds no brain {scope}, only {brains}" if scope else f"it holds several brains: {brains}"
-            raise ConversionError(cause, "Convert one of them with `migrate-model convert FILE OUT --scope NAME`.")
-        prefix = wanted if wanted in scopes or not scopes else scopes[0]
-    return {name.removeprefix(prefix).removesuffix(":0"): name for name in every if name.startswith(prefix)}
+def _roles_of_brain(model: runtime.Model, scope: str | None) -> TensorRoles:
+    """Reads the brain that `scope` names. A graph with one unnamed brain is read whichever name is asked for."""
+    scopes, wanted = scopes_of(model), (scope or "").removesuffix("/")
+    is_ambiguous = not wanted and len(scopes) > 1 and names.ACTION not in model.graph.outputs
+    if is_ambiguous or (wanted and scopes and wanted not in scopes):
+        brains = ", ".join(sorted(scopes))
+        cause = f"it holds no brain {scope}, only {brains}" if scope else f"it holds several brains: {brains}"
+        raise ConversionError(cause, "Convert one of them with `migrate-model convert FILE OUT --scope NAME`.")
+    return TensorRoles.of(model, wanted if wanted in scopes else None)
 
 
-def _constant(model: runtime.Model, name: str | None) -> float:
-    """The first value of one of ML-Agents' constants, or -1."""
-    if name is None or model.graph.pruned_to([name]).inputs:
-        return -1
-    return float(next(runtime.create_worker(model, "cpu", [name]).run({})[name].flat, -1))
-
-
-def _action_tensors(model: runtime.Model, tensors: dict[str, str]) -> tuple[str | None, tuple[str, ...]]:
+def _action_tensors(tensor_roles: TensorRoles) -> tuple[str | None, tuple[str, ...]]:
+    model, tensors = tensor_roles.model, tensor_roles.tensors
     continuous, discrete = (
-        tensors.get(output) if _constant(model, tensors.get(size)) else None
+        tensors.get(output) if tensor_roles.number(size) != 0 else None
         for output, size in ((names.CONTINUOUS, names.CONTINUOUS_SIZE), (names.DISCRETE, names.DISCRETE_SIZE))
     )
     if continuous or discrete:
@@ -136,11 +127,11 @@ def _action_tensors(model: runtime.Model, tensors: dict[str, str]) -> tuple[str 
     action = tensors[names.ACTION]
     if samplers := [node for node in model.graph.pruned_to([action]).nodes if node.op == "Multinomial"]:
         return None, _sampled_branches(model, action, samplers)
-    return (None, (action,)) if _constant(model, tensors.get(names.IS_CONTINUOUS)) == 0 else (action, ())
+    return (None, (action,)) if tensor_roles.number(names.IS_CONTINUOUS) == 0 else (action, ())
 
 
 def _sampled_branches(model: runtime.Model, action: str, samplers: list[Node]) -> tuple[str, ...]:
-    """What feeds each column of an action that the graph draws itself: each sampler is made to draw its own number."""
+    """Finds what feeds each column of an action, by making each sampler draw its own number."""
     numbers = {node.outputs[0]: np.array([[number]]) for number, node in enumerate(samplers)}
     graph = with_constants(model.graph, numbers).pruned_to([action])
     order = [] if graph.inputs else worker_for(graph).run({})[action].ravel().tolist()
@@ -150,7 +141,7 @@ def _sampled_branches(model: runtime.Model, action: str, samplers: list[Node]) -
 
 
 def _memories(model: runtime.Model, tensors: dict[str, str], actions: list[str]) -> tuple[Graph, dict[str, str]]:
-    """Only the memories that reach an action: some files also carry the critic's."""
+    """Keeps only the memories that reach an action, since some files also carry the critic's."""
     graph, carried = model.graph, {memory.input: memory.output for memory in model.memories}
     if not carried and names.MEMORY_IN in tensors and names.MEMORY_OUT in tensors:
         carried = {tensors[names.MEMORY_IN]: tensors[names.MEMORY_OUT]}
@@ -212,7 +203,7 @@ def _width_from_weights(name: str, graph: Graph) -> int:
 
 
 def with_constants(graph: Graph, values: dict[str, Array]) -> Graph:
-    """The graph with these inputs or results of nodes fixed."""
+    """Returns the graph with these inputs or results of nodes fixed."""
     return replace(
         graph,
         nodes=tuple(node for node in graph.nodes if values.keys().isdisjoint(node.outputs)),

@@ -12,23 +12,23 @@ from dataclasses import replace
 import numpy as np
 
 import runtime
-from migrator.convert.errors import ConversionError
 from migrator.convert.export import Rewritten
+from migrator.convert.inputs import ConversionError
 from migrator.convert.policy import Policy, worker_for
-from migrator.mlagents import tensor_names as names
+from runtime import tensor_names as names
 from runtime.graph import Array, Graph, Node, TensorSpec
 
 STEPS = 50
 TOLERANCE = 1e-4
 _SCALES = np.array([1.0, 0.1, 0.5], np.float32)
-"""Of each agent's observations; small ones keep actions away from their limits. The first agent is never masked."""
+"""These scale each agent's observations, to keep some actions off their limits. The first agent is never masked."""
 _AGENTS = len(_SCALES)
 
 Feed = dict[str, Array]
 
 
 def largest_difference(old: Policy, new: Rewritten) -> float:
-    """Raises ConversionError if that is above the tolerance."""
+    """Returns how far the two policies differ. Raises ConversionError if that is above the tolerance."""
     rollout, largest = _Rollout(old, new), 0.0
     for step in range(STEPS):
         for what, difference in rollout.step(is_noisy=step % 2 == 0):
@@ -125,7 +125,7 @@ class _Rollout:
         return {name: self._random.standard_normal(shape, np.float32) for name, shape in shapes.items()}
 
     def _old_feed(self, given: Feed, is_noisy: bool) -> Feed:
-        """One agent's inputs, as the old ML-Agents would have laid them out."""
+        """Lays out one agent's inputs as the old ML-Agents would have."""
         old, parts = self._old, dict[str, list[Array]]()
         for observation in self._new.layout.observations:
             values = given[observation.name]
@@ -142,7 +142,7 @@ class _Rollout:
 
 
 def _usual_values(old: Policy, observation: str) -> Array:
-    """Each value's centre and spread, read from the policy's normalisation if it has one.
+    """Reads each value's centre and spread from the policy's normalisation, if it has one.
 
     Far from them every input is clipped, which hides faults and makes the sums so large that rounding decides.
     """
@@ -182,7 +182,7 @@ def _probabilities(logits: Array) -> Array:
 
 
 def _difference(new: Array, old: Array) -> float:
-    """Relative for large values: a masked log-probability is near -1e8, where floats are 8 apart."""
+    """Returns a relative error, because a masked log-probability is near -1e8, where floats are 8 apart."""
     if np.shape(new) != np.shape(old):
         return np.inf
     with np.errstate(invalid="ignore"):

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from migrator.convert.builder import Builder, Operand, Tensor
-from migrator.convert.errors import ConversionError
+from migrator.convert.inputs import ConversionError
 from runtime.graph import Array, Graph, Node
 from runtime.operators import evaluate
 from runtime.operators.call import Call
@@ -20,7 +20,7 @@ from runtime.operators.layers import window_padding
 
 @dataclass(frozen=True)
 class Traced:
-    """A tensor of the old graph that depends on the inputs: the cell of the new graph that holds each element."""
+    """Stands for a tensor of the old graph that depends on the inputs, by the new graph's cell for each element."""
 
     cells: Array
 
@@ -133,12 +133,12 @@ class Tracer:
         return functools.reduce(functools.partial(self.binary, "Add" if node.op == "Sum" else node.op), operands)
 
     def _evaluate(self, node: Node, *operands: Value | None) -> tuple[Array, ...]:
-        """The node's results for inputs of zero, which have the right shapes."""
+        """Computes the node's results for inputs of zero, which have the right shapes."""
         blanks = [np.zeros(v.cells.shape, np.float32) if isinstance(v, Traced) else v for v in operands]
         return evaluate(node, blanks, self._graph.opset)
 
     def _constant(self, node: Node, operands: list[Any]) -> tuple[Array, ...]:
-        """In double precision, then rounded: processors differ in the last bit of a single-precision Exp or Log."""
+        """Computes in double precision and rounds, since processors differ in the last bit of a float Exp or Log."""
         if node.op not in (*_UNARY, "Pow") or operands[0].dtype != np.float32:
             return evaluate(node, operands, self._graph.opset)
         (result,) = evaluate(node, [operand.astype(np.float64) for operand in operands], self._graph.opset)
@@ -197,7 +197,7 @@ class Tracer:
         return Traced(result.cells.reshape(x.cells.shape))
 
     def _window(self, node: Node, x: Value, *weights: Any) -> Traced:
-        """A convolution or pool, with its padding spelled out: Barracuda gets `auto_pad` wrong on oblong images."""
+        """Adds a convolution or pool with explicit padding, since Barracuda gets `auto_pad` wrong on oblong images."""
         image = self._image(x.cells) if isinstance(x, Traced) else None
         attributes = node.attributes
         is_plain = attributes.get("group", 1) == 1 and set(attributes.get("dilations", [1])) == {1}
@@ -226,7 +226,7 @@ class Tracer:
         return self._builder.node("Reshape", [self._builder.row(cells), np.array([-1, *shape], np.int64)], shape)
 
     def _indicators(self, indices: Traced, depth: int) -> Array:
-        """One-hot rows as Relu(1 - |index - column|), which needs no integers and no OneHot operator."""
+        """Builds one-hot rows as Relu(1 - |index - column|), which needs no integers and no OneHot operator."""
         rows = []
         for cell in indices.cells.ravel():
             distance = self.binary("Sub", Traced(np.array([cell])), np.arange(depth, dtype=np.float32))
@@ -242,7 +242,7 @@ class Tracer:
         return self.binary("Add", self.binary("Mul", hot, on - off), off)
 
     def _lstm(self, node: Node, *operands: Any) -> tuple[Value, ...]:
-        """One step, as dense layers. ONNX orders the gates input, output, forget, cell."""
+        """Builds one step from dense layers. ONNX orders the gates as input, output, forget and cell."""
         padded: list[Any] = [*operands, *[None] * 5]
         x, weights, recurrence, biases, _, hidden, cell, peepholes = padded[:8]
         is_constant = not any(isinstance(operand, Traced) for operand in (weights, recurrence, biases))

@@ -1,4 +1,4 @@
-"""Unity's inference engines: which versions import which ONNX operators, and which attributes they pass over.
+"""Lists which ONNX operators each version of Unity's inference engines imports, and which attributes it ignores.
 
 The tables restate each version's ONNX importer (`ONNXModelImporter.cs`, later `ONNXModelConverter.cs`).
 """
@@ -96,7 +96,7 @@ _SENTIS_IGNORES: tuple[_Ignored, ...] = (
 
 @dataclass(frozen=True)
 class Engine:
-    """One version of one engine. It is judged as `known_version`, the nearest whose source was read."""
+    """Names one version of one engine. It is judged as `known_version`, the nearest whose source was read."""
 
     package: str
     version: str
@@ -114,7 +114,7 @@ class Engine:
         return _numbers(self.version) == _numbers(self.known_version)
 
     def since(self, version: str) -> bool:
-        """Previews count as their release."""
+        """Tells whether this is that version or a later one. A preview counts as its release."""
         return _numbers(self.known_version) >= _numbers(version)
 
     def between(self, first: str, fixed_in: str) -> bool:
@@ -131,13 +131,13 @@ class Engine:
         return {name for version, names in added.items() if self.since(version) for name in names.split()}
 
     def ignored_attributes(self, operator: str) -> dict[str, object]:
-        """Each attribute that the importer passes over, with the value that it uses instead."""
+        """Returns each attribute that the importer ignores, with the value that it uses instead."""
         rows = _BARRACUDA_IGNORES if self.is_barracuda else _SENTIS_IGNORES
         return {name: used for op, name, used, read in rows if op == operator and not (read and self.since(read))}
 
 
 def engine_of(release: Release) -> Engine | None:
-    """None before 0.12, when no engine imported ONNX."""
+    """Returns the engine that a release asks for. Before 0.12 there was none that imported ONNX."""
     if not release.engine:
         return None
     known = _VERSIONS_READ[release.engine].split()

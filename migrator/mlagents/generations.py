@@ -1,28 +1,28 @@
-"""Which releases load which models."""
+"""Tells which releases of ML-Agents load which models."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from migrator.mlagents import tensor_names as names
-from migrator.mlagents.model_facts import ModelFacts
+from migrator.mlagents.model_facts import Generation, ModelFacts
 from migrator.mlagents.releases import RELEASES, Release
+from runtime import tensor_names as names
 
 TRAINERS = {
-    "G0": "TensorFlow trainer of 0.5 or earlier",
-    "G1": "TensorFlow trainer of 0.6",
-    "G2-bytes": "TensorFlow trainer of 0.7 or later, not converted for Barracuda",
-    "G2-nn": "TensorFlow trainer of 0.7 or later",
-    "G2-tf": "TensorFlow trainer, through tf2onnx",
-    "G2-old": "PyTorch trainer of 1.4 to 1.6",
-    "G2-new": "PyTorch trainer of 1.7 to 1.9",
-    "G3": "PyTorch trainer of 2.0 or later",
+    Generation.TENSORFLOW_0_5: "TensorFlow trainer of 0.5 or earlier",
+    Generation.TENSORFLOW_0_6: "TensorFlow trainer of 0.6",
+    Generation.TENSORFLOW_0_7: "TensorFlow trainer of 0.7 or later, not converted for Barracuda",
+    Generation.BARRACUDA_NN: "TensorFlow trainer of 0.7 or later",
+    Generation.TF2ONNX: "TensorFlow trainer, through tf2onnx",
+    Generation.TORCH_1_4: "PyTorch trainer of 1.4 to 1.6",
+    Generation.TORCH_1_7: "PyTorch trainer of 1.7 to 1.9",
+    Generation.TORCH_2_0: "PyTorch trainer of 2.0 or later",
 }
 _NEWEST_MODEL_VERSION = 3
 
 
 @dataclass(frozen=True)
 class Refusal:
-    """Why a release does not load a model. `reason` completes "ML-Agents X cannot load this model: "."""
+    """Says why a release does not load a model. `reason` completes "ML-Agents X cannot load this model: "."""
 
     is_too_old: bool
     reason: str
@@ -37,17 +37,17 @@ def refusal(facts: ModelFacts, release: Release) -> Refusal | None:
 
 
 def loads_in(facts: ModelFacts, release: Release) -> bool:
-    """Whether the release takes models of this format and generation. Its engine may still refuse an operator."""
+    """Tells whether the release takes this format and generation. Its engine may still refuse an operator."""
     return refusal(facts, release) is None
 
 
 def releases_that_load(facts: ModelFacts) -> list[Release]:
-    """Oldest first."""
+    """Lists the releases that load the model, oldest first."""
     return [release for release in sorted(RELEASES) if loads_in(facts, release)]
 
 
 def mistyped_constants(facts: ModelFacts) -> list[str]:
-    """The constants that 3.0 and later read with a cast to another type than they have."""
+    """Lists the constants that 3.0 and later cast to another type than they have."""
     wants_integer = {names.VERSION: False, names.MEMORY_SIZE: False}
     if facts.names_action_kinds:
         wants_integer |= {names.CONTINUOUS_SIZE: False, names.DISCRETE_SIZE: False}

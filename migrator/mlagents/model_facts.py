@@ -1,46 +1,61 @@
-"""What a model file says about itself, in plain values that need no numerical library."""
+"""Holds what a model file says about itself, in plain values that need no numerical library."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 
-from migrator.mlagents.tensor_names import CONTINUOUS, DISCRETE
+from runtime.tensor_names import CONTINUOUS, DISCRETE
+
+
+class Generation(StrEnum):
+    """Tells which trainer wrote a model, and in which format. The values are part of the public API."""
+
+    NONE = ""
+    """No ML-Agents trainer wrote this graph. This is the only member that is false."""
+    TENSORFLOW_0_5 = "G0"
+    TENSORFLOW_0_6 = "G1"
+    TENSORFLOW_0_7 = "G2-bytes"
+    BARRACUDA_NN = "G2-nn"
+    TF2ONNX = "G2-tf"
+    TORCH_1_4 = "G2-old"
+    TORCH_1_7 = "G2-new"
+    TORCH_2_0 = "G3"
 
 
 @dataclass(frozen=True)
 class TensorFacts:
     name: str
-    """As the engine names it: without tf2onnx's `:0`."""
+    """This is the engine's name for it, without tf2onnx's `:0`."""
     shape: tuple[int | None, ...]
-    """In the file's own layout, batch first; None is a dynamic size. An output's is what running the model gave."""
+    """This is in the file's layout, batch first, with None for a dynamic size. An output's comes from a run."""
     is_integer: bool = False
 
 
 @dataclass(frozen=True)
 class ModelFacts:
     format: str
-    """onnx, nn or tensorflow."""
-    generation: str
-    """G0, G1, G2-bytes, G2-nn, G2-tf, G2-old, G2-new or G3; empty for a graph that no ML-Agents trainer wrote."""
+    """This is onnx, nn or tensorflow."""
+    generation: Generation
     version: int | None
     memory_size: int | None
     inputs: tuple[TensorFacts, ...]
     outputs: tuple[TensorFacts, ...]
     observations: dict[str, tuple[int, ...]]
-    """Each observation input's shape without the batch: (size,), (rows, size) or (height, width, channels).
+    """This gives each observation's shape without the batch: (size,), (rows, size) or (height, width, channels).
 
     A size that the file leaves open is -1.
     """
     continuous_size: int
     discrete_size: int
-    """The sum of the branch sizes."""
+    """This is the sum of the branch sizes."""
     branches: tuple[int, ...] | None
-    """None where the file gives only their sum."""
+    """This is None where the file gives only their sum."""
     constants: dict[str, tuple[float, ...]]
-    """The ML-Agents constants that the file holds where an engine finds them, by name."""
+    """These are the ML-Agents constants that the file holds where an engine finds them, by name."""
     integer_constants: tuple[str, ...] = ()
     memories: tuple[str, ...] = ()
-    """The input names in a `.nn` file's memory table."""
+    """These are the input names in a `.nn` file's memory table."""
     scopes: tuple[str, ...] = ()
-    """The brains of a TensorFlow graph that holds its nodes under their names."""
+    """These are the brains of a TensorFlow graph that holds its nodes under their names."""
     parameters: int = 0
     file_size: int = 0
 
@@ -52,5 +67,5 @@ class ModelFacts:
 
     @property
     def names_action_kinds(self) -> bool:
-        """Whether it has the outputs that replaced `action` in 1.7."""
+        """Tells whether the model has the outputs that replaced `action` in 1.7."""
         return bool(self.output(CONTINUOUS) or self.output(DISCRETE))

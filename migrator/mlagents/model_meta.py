@@ -1,11 +1,11 @@
-"""What a model's `.meta` decides: the file ID by which assets must refer to it, and the size of its batch."""
+"""Reads and writes a model's `.meta`, which decides the file ID that assets must refer to it by."""
 
 import re
 
 from migrator.mlagents.releases import BARRACUDA, INFERENCE_ENGINE, Release
 
 NAMED_ID = 5022602860645237092
-"""What Unity 2019 and later derive from the name `main obj`."""
+"""Unity 2019 and later derive this file ID from the name `main obj`."""
 NUMBERED_ID = 11400000
 TEXT_ASSET_ID = 4900000
 
@@ -21,7 +21,7 @@ def fixed_batch(meta: bytes) -> int | None:
 
 
 def main_object_ids(meta: bytes) -> tuple[int, ...]:
-    """The IDs that resolve. Without a table in the `.meta`, the editor's version decides between two."""
+    """Lists the file IDs that resolve. Without a name table, the editor's version decides between two."""
     if b"TextScriptImporter:" in meta:
         return (TEXT_ASSET_ID,)
     if listed := _NUMBERED.search(meta) or _IN_NAME_TABLE.search(meta):

@@ -1,7 +1,6 @@
-"""Everything that judges a model on its own. Importing this, and an answer from the cache, import no NumPy."""
+"""Checks a model on its own. Neither importing this package nor an answer from the cache imports NumPy."""
 
 from migrator.models.backends import resolve_backends
-from migrator.models.file import ModelFile
-from migrator.models.verdict import examine, read_facts
+from migrator.models.verdict import ModelFile, examine, read_facts
 
 __all__ = ["ModelFile", "examine", "read_facts", "resolve_backends"]

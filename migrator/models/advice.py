@@ -1,12 +1,18 @@
-"""What to do about a model that only conversion cures. That depends on who asks, so no cache holds the last word."""
+"""Tells the user what to do about a model that has to be converted, which depends on the command being run."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from migrator.findings import Finding
+from migrator.findings import Finding, Location, note, warning
 from migrator.mlagents.model_facts import ModelFacts
 from migrator.mlagents.releases import LAST_CONFIRMED, Release
 
+if TYPE_CHECKING:
+    from migrator.models.loaded import LoadedModel
+
+UNPLACED = Location("")
+"""Findings about a model are made here and get the file's path last, so that no path reaches the cache."""
 TENSORFLOW_FAULTS = ("tensorflow-ios", "tensorflow-multinomial")
 
 
@@ -17,12 +23,33 @@ def upgrade_command(facts: ModelFacts, release: Release) -> str:
 def advise_converting_alone(
     findings: Iterable[Finding], facts: ModelFacts | None, release: Release, why: str = ""
 ) -> list[Finding]:
-    """For a model that no upgrade is going to convert."""
+    """Points the findings at `migrate-model convert`, for a model that no upgrade will convert."""
     if facts is None or not facts.generation:
         return list(findings)
     command = f"`migrate-model convert FILE OUT.onnx --to {_target(facts, release)}`"
     help = f"{why} {command} writes the same policy as ONNX, with no retraining.".lstrip()
-    return [replace(one, help=help) if one.code in ("model-too-old", *TENSORFLOW_FAULTS) else one for one in findings]
+    cured = ("model-too-old", *TENSORFLOW_FAULTS)
+    return [replace(finding, help=help) if finding.code in cured else finding for finding in findings]
+
+
+def explain_tensorflow(loaded: "LoadedModel", facts: ModelFacts, release: Release) -> Iterator[Finding]:
+    """Reports the two ways in which TensorFlow graphs failed in Unity. Conversion cures both."""
+    help = f"{upgrade_command(facts, release)} cures this: it converts the graph to ONNX, which needs no TensorFlow."
+    if any(layer.op == "Multinomial" and "output_dtype" in layer.attributes for layer in loaded.model.source_layers):
+        yield warning(
+            "tensorflow-multinomial",
+            UNPLACED,
+            "The graph's Multinomial has the attribute output_dtype, which older builds of the TensorFlowSharp plugin "
+            "do not know: they refuse the graph with \"NodeDef mentions attr 'output_dtype' not in Op\".",
+            help,
+        )
+    yield note(
+        "tensorflow-ios",
+        UNPLACED,
+        "This graph runs only through the native TensorFlow library, which an iOS build cannot load as a plugin: "
+        "unless it is linked in by hand, the app fails with a DllNotFoundException for libtensorflow.",
+        help,
+    )
 
 
 def _target(facts: ModelFacts, release: Release) -> str:

@@ -1,11 +1,11 @@
-"""Barracuda's own faults. Each rule names the place in its source that it restates."""
+"""Finds the faults that only Barracuda has. Each rule names the place in Barracuda's source that it restates."""
 
 import math
 from collections.abc import Callable, Iterator
 
-from migrator.mlagents import tensor_names as names
 from migrator.mlagents.engines import Engine
 from migrator.models.loaded import Fault, LoadedModel
+from runtime import tensor_names as names
 from runtime.graph import Node
 
 _OPSET_9 = "Export the model at opset 9, as the ML-Agents trainers do."
@@ -26,7 +26,7 @@ _CONSTANT_INPUTS = {
 
 
 class _Import:
-    """One model as one version's importer sees it."""
+    """Holds a model as the importer of one version sees it."""
 
     def __init__(self, loaded: LoadedModel, engine: Engine) -> None:
         self.loaded, self.engine = loaded, engine
@@ -77,7 +77,7 @@ def _one_hot_at_batch_one(loaded: LoadedModel, engine: Engine) -> Iterator[Fault
 
 
 def _import_failures(node: Node, imported: _Import) -> Iterator[Fault]:
-    """The handlers in `ONNXModelConverter` that throw."""
+    """Finds the nodes on which a handler in `ONNXModelConverter` throws."""
     engine, constants = imported.engine, imported.constants
     if node.op == "Split" and engine.since("1.2.0") and "split" not in node.attributes:
         yield Fault(node.name, "cannot import a Split whose sizes are not in the attribute split", _OPSET_9)

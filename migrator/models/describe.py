@@ -1,9 +1,8 @@
-"""What a person asks of a model, in words."""
+"""Describes a model in words, for `migrate-model inspect`."""
 
 from collections.abc import Iterator
 from itertools import groupby
 
-from migrator.mlagents import tensor_names as names
 from migrator.mlagents.engines import engine_of
 from migrator.mlagents.generations import TRAINERS
 from migrator.mlagents.model_facts import ModelFacts, TensorFacts
@@ -11,10 +10,12 @@ from migrator.mlagents.releases import RELEASES, Release
 from migrator.models.engine_rules import check_engine
 from migrator.models.loaded import LoadedModel
 from migrator.models.requirements import check_contract
+from migrator.wording import dimensions
+from runtime import tensor_names as names
 
 
 def describe(loaded: LoadedModel, facts: ModelFacts) -> Iterator[tuple[str, str]]:
-    """Labelled lines."""
+    """Yields a label and a text for each line."""
     yield "Format", _format(loaded)
     if facts.generation:
         version = "no version number" if facts.version is None else f"version {facts.version}"
@@ -43,9 +44,8 @@ def _format(loaded: LoadedModel) -> str:
 
 
 def _observation(shape: tuple[int, ...]) -> str:
-    sizes = " x ".join("any" if size < 0 else str(size) for size in shape)
     meaning = {1: " values", 2: " (rows x values)", 3: " (height x width x channels)"}
-    return sizes + meaning.get(len(shape), "")
+    return dimensions(shape) + meaning.get(len(shape), "")
 
 
 def _actions(facts: ModelFacts) -> str:
@@ -65,7 +65,7 @@ def _tensor(tensor: TensorFacts) -> str:
 
 
 def _releases(loaded: LoadedModel, facts: ModelFacts) -> str:
-    """Runs of consecutive releases in which neither the package nor its engine has a fault to find."""
+    """Names the ranges of releases in which neither the package nor its engine finds a fault."""
 
     def is_clean(release: Release) -> bool:
         if any(finding.severity == "error" for finding in check_contract(facts, release, is_policy=False)):

@@ -1,4 +1,4 @@
-"""Where an engine refuses a graph, throws on it or computes it wrongly: the rules that all engines share."""
+"""Finds where an engine refuses a graph, throws on it or computes it wrongly, by the rules that engines share."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -7,7 +7,7 @@ from migrator.findings import Finding, error, note
 from migrator.mlagents.engines import Engine, engine_of
 from migrator.mlagents.releases import RELEASES
 from migrator.models import barracuda_rules
-from migrator.models.file import UNPLACED
+from migrator.models.advice import UNPLACED
 from migrator.models.loaded import Fault, LoadedModel
 from runtime.graph import Node
 
@@ -15,7 +15,7 @@ _NODES_NAMED = 3
 
 
 def check_engine(loaded: LoadedModel, engine: Engine) -> Iterator[Finding]:
-    """One finding for each kind of fault, however many nodes have it."""
+    """Yields one finding for each kind of fault, however many nodes have it."""
     places: dict[tuple[str, str], list[str]] = {}
     try:
         for fault in _faults(loaded, engine):

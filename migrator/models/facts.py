@@ -1,17 +1,22 @@
 """Reads what a model says about itself."""
 
-import numpy as np
 from onnx import TensorProto
 
-import runtime
-from migrator.mlagents import tensor_names as names
-from migrator.mlagents.model_facts import ModelFacts, TensorFacts
+from migrator.mlagents.model_facts import Generation, ModelFacts, TensorFacts
 from migrator.models.loaded import LoadedModel
+from runtime import tensor_names as names
 from runtime.graph import Array
 
 _DISTRIBUTIONS = ("Softmax", "LogSoftmax", "Multinomial")
 _FLOATS = (TensorProto.UNDEFINED, TensorProto.FLOAT, TensorProto.FLOAT16, TensorProto.BFLOAT16, TensorProto.DOUBLE)
 _MOST_BRANCHES = 4096
+_GENERATIONS = {
+    ("tensorflow", None): Generation.TENSORFLOW_0_5,
+    ("tensorflow", 1): Generation.TENSORFLOW_0_6,
+    ("tensorflow", 2): Generation.TENSORFLOW_0_7,
+    ("nn", 2): Generation.BARRACUDA_NN,
+    ("onnx", 3): Generation.TORCH_2_0,
+}
 
 
 def facts_of(loaded: LoadedModel) -> ModelFacts:
@@ -19,7 +24,7 @@ def facts_of(loaded: LoadedModel) -> ModelFacts:
     constants = {name: tuple(map(float, value.flat[:_MOST_BRANCHES])) for name, value in arrays.items()}
     numbers = {name: int(values[0]) for name, values in constants.items()}
     inputs = tuple(
-        TensorFacts(role, spec.shape or (), spec.dtype.kind != "f") for role, spec in loaded.policy.inputs.items()
+        TensorFacts(role, spec.shape or (), spec.dtype.kind != "f") for role, spec in loaded.roles.inputs.items()
     )
     outputs = _outputs(loaded)
     roles = {tensor.name for tensor in outputs}
@@ -50,23 +55,11 @@ def facts_of(loaded: LoadedModel) -> ModelFacts:
 
 def _constants(loaded: LoadedModel) -> dict[str, Array]:
     """An ONNX importer drops an initializer that is no output and that nothing reads."""
-    proto, found = loaded.model.source_proto, {}
+    proto = loaded.model.source_proto
     dropped = {tensor.name for tensor in proto.graph.initializer} if proto else set()
     dropped -= {*loaded.graph.outputs, *loaded.graph.constants}
-    for role in names.CONSTANTS:
-        name = loaded.tensor(role)
-        if name is None or name in dropped:
-            continue
-        source = loaded.model.graph.pruned_to([name])
-        if source.inputs:
-            continue
-        try:
-            value = runtime.create_worker(loaded.model, "cpu", [name]).run({})[name]
-        except runtime.ModelError:
-            continue
-        if value.size and np.isfinite(value).all():
-            found[role] = value
-    return found
+    kept = (role for role in names.CONSTANTS if loaded.tensor(role) not in dropped)
+    return {role: value for role in kept if (value := loaded.roles.constant(role)) is not None}
 
 
 def _outputs(loaded: LoadedModel) -> tuple[TensorFacts, ...]:
@@ -74,7 +67,7 @@ def _outputs(loaded: LoadedModel) -> tuple[TensorFacts, ...]:
     declared = {value.name: value.type.tensor_type for value in proto.graph.output} if proto else {}
     from_inputs = loaded.downstream_of(node for node in graph.nodes if not graph.inputs.keys().isdisjoint(node.inputs))
     outputs = []
-    for role, name in loaded.policy.tensors.items():
+    for role, name in loaded.roles.tensors.items():
         if name not in graph.outputs:
             continue
         if (value := loaded.tensors.get(name)) is not None:
@@ -89,21 +82,14 @@ def _outputs(loaded: LoadedModel) -> tuple[TensorFacts, ...]:
     return tuple(outputs)
 
 
-def _generation(loaded: LoadedModel, version: int | None, outputs: set[str]) -> str:
+def _generation(loaded: LoadedModel, version: int | None, outputs: set[str]) -> Generation:
     if outputs.isdisjoint(names.ACTION_OUTPUTS):
-        return ""
-    match loaded.model.format, version:
-        case "tensorflow", None | 1 | 2:
-            return {None: "G0", 1: "G1", 2: "G2-bytes"}[version]
-        case "nn", 2:
-            return "G2-nn"
-        case "onnx", 2 if loaded.producer == "tf2onnx":
-            return "G2-tf"
-        case "onnx", 2:
-            return "G2-old" if outputs.isdisjoint((names.CONTINUOUS, names.DISCRETE)) else "G2-new"
-        case "onnx", 3:
-            return "G3"
-    return ""
+        return Generation.NONE
+    if loaded.model.format == "onnx" and version == 2:
+        if loaded.producer == "tf2onnx":
+            return Generation.TF2ONNX
+        return Generation.TORCH_1_4 if outputs.isdisjoint((names.CONTINUOUS, names.DISCRETE)) else Generation.TORCH_1_7
+    return _GENERATIONS.get((loaded.model.format, version), Generation.NONE)
 
 
 def _observation(tensor: TensorFacts, loaded: LoadedModel) -> tuple[int, ...]:
@@ -118,7 +104,7 @@ def _observation(tensor: TensorFacts, loaded: LoadedModel) -> tuple[int, ...]:
 def _actions(
     loaded: LoadedModel, outputs: set[str], constants: dict[str, tuple[float, ...]]
 ) -> tuple[int, int, tuple[int, ...] | None]:
-    """The number of continuous actions, the sum of the branch sizes, and those sizes."""
+    """Returns the number of continuous actions, the sum of the branch sizes, and those sizes."""
 
     def sizes(name: str) -> tuple[int, ...]:
         return tuple(max(int(size), 0) for size in constants.get(name, (0,)))
@@ -153,7 +139,7 @@ def _actions_without_constants(loaded: LoadedModel) -> tuple[int, int, tuple[int
 
 
 def _branches_shown(loaded: LoadedModel, output: str) -> tuple[int, ...]:
-    """Trainers slice the logits by branch and normalise or sample each part: the parts' widths, left to right."""
+    """Finds the branch sizes from the parts of the logits that the graph normalises or samples separately."""
     widths, seen, stack = [], set(), [output]
     while stack:
         name = stack.pop()

@@ -1,24 +1,24 @@
-"""A loaded model with one seeded run on the reference backend, which shows the shape and value of every tensor."""
+"""Loads a model and runs it once on the reference backend, which shows the shape and value of every tensor."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
 import runtime
-from migrator.mlagents import tensor_names as names
-from migrator.models.file import ModelFile
+from runtime import tensor_names as names
 from runtime.graph import Array, Graph, Node, TensorSpec
 from runtime.limits import check_shape
-from runtime.policy import Policy
+from runtime.policy import TensorRoles, scopes_of
 
 _BATCH = 2
 
 
 @dataclass(frozen=True)
 class Fault:
-    """What an engine does wrong at a node or tensor. `what` follows the engine's name in a sentence."""
+    """Says what an engine does wrong at a node or tensor. `what` follows the engine's name in a sentence."""
 
     place: str
     what: str
@@ -26,27 +26,27 @@ class Fault:
 
 
 class LoadedModel:
-    """Raises ModelError for a file that cannot be read. One that can be read but not run has a `failure`."""
+    """Holds a model and one run of it. An unreadable file raises ModelError; a failed run sets `failure`."""
 
-    def __init__(self, file: ModelFile) -> None:
+    def __init__(self, source: Path | bytes, scope: str = "") -> None:
         self.failure: runtime.ModelError | None = None
-        self.model = replace(self._load(file), name="the model")  # messages are cached without a path
-        self.file_size = len(file.source) if isinstance(file.source, bytes) else file.source.stat().st_size
-        outputs = self.model.graph.outputs if self.model.format == "tensorflow" else ()
-        self.scopes = tuple(name.removesuffix("/action") for name in outputs if name.endswith("/action"))
-        self.scope = file.scope.removesuffix("/") or ("" if "action" in outputs else next(iter(self.scopes), ""))
+        self.model = replace(self._load(source), name="the model")  # Messages are cached, so they hold no path.
+        self.file_size = len(source) if isinstance(source, bytes) else source.stat().st_size
+        self.scopes = scopes_of(self.model)
+        first = "" if names.ACTION in self.model.graph.outputs else next(iter(self.scopes), "")
+        self.scope = scope.removesuffix("/") or first
         if self.scope and self.scope not in self.scopes:
             help = f"Choose one of {', '.join(self.scopes)}." if self.scopes else "Leave the scope empty."
             raise runtime.InputError(f"the model has no brain named {self.scope}", help)
-        self.policy = Policy.of(self.model, self.scope)
-        declared = [spec.shape[0] for spec in self.policy.observations.values() if spec.shape]
+        self.roles = TensorRoles.of(self.model, self.scope)
+        declared = [spec.shape[0] for spec in self.roles.observations.values() if spec.shape]
         self.fixed_batch = next(filter(None, declared), None)
-        self.batch = 1 if self.policy.takes_one_row else self.fixed_batch or _BATCH
+        self.batch = 1 if self.roles.takes_one_row else self.fixed_batch or _BATCH
         self.tensors = self._run()
 
-    def _load(self, file: ModelFile) -> runtime.Model:
+    def _load(self, source: Path | bytes) -> runtime.Model:
         try:
-            return runtime.load_bytes(file.source) if isinstance(file.source, bytes) else runtime.load(file.source)
+            return runtime.load_bytes(source) if isinstance(source, bytes) else runtime.load(source)
         except runtime.UnsupportedOperatorError as fault:
             if fault.model is None:
                 raise
@@ -74,9 +74,9 @@ class LoadedModel:
 
     @cached_property
     def graph(self) -> Graph:
-        """The part that matters. The old formats list leftovers of training as outputs too."""
+        """Returns the part of the graph that is used. The old formats also list leftovers of training as outputs."""
         whole = self.model.graph
-        applied = [name for name in whole.outputs if name.rpartition("/")[2] in (names.ACTION, names.MEMORY_OUT)]
+        applied = [name for name in whole.outputs if names.role_of(name) in (names.ACTION, names.MEMORY_OUT)]
         if self.model.format == "onnx" or not applied:
             return whole.pruned_to(whole.outputs)
         return whole.pruned_to(dict.fromkeys([*applied, *(memory.output for memory in self.model.memories)]))
@@ -91,7 +91,7 @@ class LoadedModel:
         return {name: seeded_input(spec, self.batch, random) for name, spec in self.graph.inputs.items()}
 
     def _run(self) -> dict[str, Array]:
-        """Every tensor that could be computed; after a failure, the constants."""
+        """Computes every tensor that it can. After a failure, only the constants and inputs are known."""
         tensors = dict(self.model.graph.constants)
         unknown = self.failure.operators if isinstance(self.failure, runtime.UnsupportedOperatorError) else ()
         out_of_reach = self.downstream_of(node for node in self.graph.nodes if node.op in unknown)
@@ -106,7 +106,7 @@ class LoadedModel:
         return tensors
 
     def downstream_of(self, nodes: Iterable[Node]) -> set[str]:
-        """The tensors that these nodes produce, and all that depend on them."""
+        """Returns the tensors that these nodes produce, and all that depend on them."""
         reached = {name for node in nodes for name in node.outputs if name}
         for node in self.graph.nodes:
             if not reached.isdisjoint(node.inputs):
@@ -114,8 +114,8 @@ class LoadedModel:
         return reached
 
     def tensor(self, role: str) -> str | None:
-        """The file's own name for one of ML-Agents' names."""
-        return self.policy.tensors.get(role)
+        """Returns the file's own name for the tensor that has this role."""
+        return self.roles.tensors.get(role)
 
     def shape(self, name: str) -> tuple[int, ...] | None:
         return self.tensors[name].shape if name in self.tensors else None
@@ -125,8 +125,8 @@ class LoadedModel:
 
 
 def seeded_input(spec: TensorSpec, batch: int, random: np.random.Generator) -> Array:
-    """Values such as an agent would give the input. A size that the file leaves open is 1."""
-    role = spec.name.rpartition("/")[2].removesuffix(":0")
+    """Makes values such as an agent would give the input. A size that the file leaves open is 1."""
+    role = names.role_of(spec.name)
     shape = [size or 1 for size in spec.shape or ()]
     if spec.shape and (spec.shape[0] is None or names.is_observation(role) or role in names.ONE_ROW_PER_AGENT):
         shape[0] = batch

@@ -1,16 +1,15 @@
-"""What a release demands of any model, whichever agent uses it. Works from the facts alone."""
+"""Checks what a release demands of any model, whichever agent uses it. The model's facts are enough for that."""
 
 import math
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from migrator.findings import Finding, error, note, warning
-from migrator.mlagents import tensor_names as names
 from migrator.mlagents.generations import Refusal, mistyped_constants, refusal, releases_that_load
-from migrator.mlagents.model_facts import ModelFacts, TensorFacts
+from migrator.mlagents.model_facts import Generation, ModelFacts, TensorFacts
 from migrator.mlagents.releases import LAST_CONFIRMED, Release
-from migrator.models.advice import upgrade_command
-from migrator.models.file import UNPLACED
+from migrator.models.advice import UNPLACED, upgrade_command
+from runtime import tensor_names as names
 
 _EXPORT_AGAIN = "Export the model again with the trainer that matches the package."
 _SUFFIXES = {
@@ -30,7 +29,7 @@ def check_contract(facts: ModelFacts, release: Release, is_policy: bool) -> Iter
             "No agent uses this model and no ML-Agents trainer wrote it, so it is not held to what agents need.",
             "Nothing to do if your own code runs it.",
         )
-    elif facts.generation != "G0":  # until 0.6, each brain's settings named the tensors
+    elif facts.generation != Generation.TENSORFLOW_0_5:  # Until 0.6, each brain's settings named the tensors.
         missing = list(_missing_tensors(facts, release))
         yield from missing
         if not any(finding.severity == "error" for finding in missing):
@@ -162,11 +161,10 @@ def _output_shapes(facts: ModelFacts, release: Release) -> Iterator[Finding]:
     if facts.version == 3:
         widths[names.MEMORY_OUT] = facts.memory_size or 0
     # The first converter left extra values behind the log-probabilities, which ML-Agents never reads.
-    has_extras = facts.format == "nn" and facts.discrete_size
-    wide = [
-        one for one in facts.outputs if has_extras and one.name == names.ACTION and _width(one) > facts.discrete_size
-    ]
-    yield from _widths("output", tuple(one for one in facts.outputs if one not in wide), widths)
+    action = facts.output(names.ACTION)
+    if facts.format == "nn" and action and 0 < facts.discrete_size < _width(action):
+        widths.pop(names.ACTION, None)
+    yield from _widths("output", facts.outputs, widths)
     if facts.version == 3 and (facts.memory_size or 0) > 1:
         for tensor in filter(None, (facts.input(names.MEMORY_IN), facts.output(names.MEMORY_OUT))):
             if tensor.shape and (len(tensor.shape) != 3 or tensor.shape[1] not in (None, 1)):

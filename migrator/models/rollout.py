@@ -1,4 +1,4 @@
-"""A few decisions as agents would make them, with memory fed back and actions masked."""
+"""Makes a few decisions as agents would, with memory fed back and actions masked."""
 
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
@@ -9,7 +9,7 @@ import runtime
 from migrator.findings import Finding, error, warning
 from migrator.mlagents.agent_shape import Actions
 from migrator.mlagents.model_facts import ModelFacts
-from migrator.models.file import UNPLACED
+from migrator.models.advice import UNPLACED
 from migrator.models.loaded import LoadedModel, seeded_input
 from runtime.graph import Array
 from runtime.limits import check_shape
@@ -21,7 +21,7 @@ _HELP = "Export an earlier checkpoint. In an export of your own, check how actio
 
 
 def roll_out(loaded: LoadedModel, facts: ModelFacts, actions: Actions, backend: str) -> Iterator[Finding]:
-    """Raises ModelError."""
+    """Reports actions that are not finite, out of range or masked. Raises ModelError."""
     rollout = _Rollout(loaded, actions, backend)
     where = f"In a rollout on {backend}"
     rollout.decide(_BATCHES)

@@ -1,4 +1,4 @@
-"""Runs a model on one backend: finite outputs of the declared shapes, agreement with `cpu`, and a short rollout."""
+"""Runs a model on one backend, and checks its outputs, its agreement with `cpu` and a short rollout."""
 
 from collections.abc import Iterator
 
@@ -6,13 +6,13 @@ import numpy as np
 
 import runtime
 from migrator.findings import Finding, error, warning
-from migrator.mlagents import tensor_names as names
 from migrator.mlagents.agent_shape import Actions
 from migrator.mlagents.model_facts import ModelFacts
-from migrator.models.file import UNPLACED
+from migrator.models.advice import UNPLACED
 from migrator.models.loaded import LoadedModel
 from migrator.models.rollout import roll_out
 from migrator.planning.results import BackendResult
+from runtime import tensor_names as names
 from runtime.errors import UnsupportedModelError
 from runtime.graph import Array, Node
 from runtime.operators import RANDOM_OPERATORS
@@ -26,7 +26,7 @@ _OUT_OF_REACH = (UnsupportedModelError, runtime.BackendUnavailableError, runtime
 
 
 def execute(loaded: LoadedModel, facts: ModelFacts, backend: str, actions: Actions | None) -> Run:
-    """`actions` are those to roll out with; None for a model that cannot act for an agent."""
+    """Runs the model. `actions` are those of the rollout, or None for a model that cannot act for an agent."""
     findings = list(_weights(loaded))
     try:
         findings = findings or list(_reference(loaded))
@@ -59,7 +59,7 @@ def _failed(findings: list[Finding]) -> BackendResult:
 
 
 def _has_open_sizes(loaded: LoadedModel) -> bool:
-    """Then the seeded inputs are a guess, and a failure proves nothing."""
+    """Tells whether the sizes of the inputs had to be guessed, in which case a failure proves nothing."""
     return any(spec.shape is None or None in spec.shape[1:] for spec in loaded.graph.inputs.values())
 
 
@@ -100,7 +100,7 @@ def _fits(real: tuple[int, ...], declared: list[int]) -> bool:
 
 
 def _unsettled(loaded: LoadedModel) -> set[str]:
-    """The tensors on which two right backends may differ: those after a draw, or after a choice between equals."""
+    """Finds the tensors on which correct backends may differ: those after a draw, or after a tie."""
     return loaded.downstream_of(
         node for node in loaded.graph.nodes if node.op in RANDOM_OPERATORS or _is_tie(node, loaded)
     )
@@ -115,18 +115,18 @@ def _is_tie(node: Node, loaded: LoadedModel) -> bool:
 
 
 def _compared(loaded: LoadedModel) -> list[str]:
-    """The outputs that are settled, and what feeds those that are not."""
+    """Lists the outputs on which all backends must agree, and what feeds the others."""
     graph, unsettled = loaded.graph, _unsettled(loaded)
     feeding = [name for node in graph.nodes if not unsettled.isdisjoint(node.outputs) for name in node.inputs]
     settled = loaded.producers.keys() - unsettled
-    if loaded.policy.constant(names.VERSION) == 2:
+    if loaded.roles.number(names.VERSION) == 2:
         # There, this is discrete_actions sharpened until one action is certain, and its rounding errors with it.
         settled.discard(names.DETERMINISTIC_DISCRETE)
     return [name for name in dict.fromkeys([*graph.outputs, *feeding]) if name in settled]
 
 
 def _difference(got: Array, wanted: Array) -> float:
-    """The largest error, in units of 1 + |wanted|: masked logits are near -1e8, so no absolute limit would do."""
+    """Returns the largest error relative to 1 + |wanted|. Masked logits are near -1e8, so it cannot be absolute."""
     if got.shape != wanted.shape:
         return float("inf")
     a, b = got.astype(np.float64), wanted.astype(np.float64)
@@ -136,7 +136,7 @@ def _difference(got: Array, wanted: Array) -> float:
 
 
 def _outputs(loaded: LoadedModel, got: dict[str, Array], compared: list[str], backend: str) -> list[Finding]:
-    """What can be asked of an output whose values are not compared."""
+    """Checks the shape and finiteness of the outputs whose values are not compared."""
     for name in (name for name in loaded.graph.outputs if name not in compared):
         if got[name].shape != loaded.shape(name) or not np.isfinite(got[name]).all():
             return [_disagrees(f"On {backend}, the output {name} is not finite or has another shape than on cpu.")]

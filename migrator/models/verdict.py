@@ -1,31 +1,58 @@
 """Puts the checks of one model together, and loads the model only for what the cache does not know."""
 
 import functools
+import hashlib
 from collections.abc import Callable, Iterable
-from dataclasses import asdict, astuple, replace
+from dataclasses import asdict, astuple, dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from migrator.cache import Cache
 from migrator.findings import Finding, error, note, warning
 from migrator.mlagents.agent_shape import Actions
 from migrator.mlagents.engines import engine_of
-from migrator.mlagents.model_facts import ModelFacts, TensorFacts
+from migrator.mlagents.model_facts import Generation, ModelFacts, TensorFacts
 from migrator.mlagents.releases import Release
-from migrator.models.file import UNPLACED, ModelFile
+from migrator.models.advice import UNPLACED, explain_tensorflow
 from migrator.models.requirements import check_contract, check_suffix
 from migrator.planning.results import BackendResult, ModelResult
+from runtime import LfsPointerError, ModelError, UnsupportedOperatorError
 
 if TYPE_CHECKING:
     from migrator.models.loaded import LoadedModel
-    from runtime import ModelError
 
 _TRY_IN_UNITY = "Try the model in the editor: this says nothing about whether Unity runs it."
 _OF_ONE_BACKEND = ("backend-disagrees", "model-run-failed")
 _SPOILS_ROLLOUT = ("model-tensor-missing", "model-input-unknown", "model-shape-mismatch")
+_LARGEST_HASHED = 2**29
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    """Names a model to be checked, which may be on disk or in memory."""
+
+    path: str
+    """This is the path that findings show."""
+    source: Path | bytes
+    """This is the file itself, or the content of a file that this run would write."""
+    scope: str = ""
+    """In a TensorFlow graph that holds several brains, this chooses one. The first is used if it is empty."""
+
+    def digest(self) -> str | None:
+        """Returns a hash of the content, or None for a file that loading will refuse at once."""
+        if isinstance(self.source, bytes):
+            return hashlib.sha256(self.source).hexdigest()
+        try:
+            if not self.source.is_file() or self.source.stat().st_size > _LARGEST_HASHED:
+                return None
+            with self.source.open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()
+        except OSError:
+            return None
 
 
 def read_facts(file: ModelFile, use_cache: bool = True) -> ModelFacts | Finding:
-    """What the file says about itself, or the finding that says why it cannot be read."""
+    """Returns what the file says about itself, or the finding that says why it cannot be read."""
     try:
         return _Examination(file, use_cache).facts()
     except _Unreadable as fault:
@@ -40,7 +67,7 @@ def examine(
     use_cache: bool = True,
     is_policy: bool = False,
 ) -> ModelResult:
-    """Holds a model to a release and its engine, and runs it on each backend.
+    """Checks a model against a release and its engine, and runs it on each backend.
 
     `actions` are an agent's: they tell the branches where the model gives only their sum. Without them and without
     `is_policy`, a graph that no ML-Agents trainer wrote is taken for one that the project's own code runs.
@@ -65,7 +92,7 @@ def examine(
 
 
 def actions_to_run(facts: ModelFacts, agent: Actions | None) -> Actions | None:
-    """The model's own actions: an agent whose differ has a finding of its own."""
+    """Returns the model's own actions. An agent whose actions differ has a finding of its own."""
     if not facts.generation or not (facts.continuous_size or facts.discrete_size):
         return None
     if facts.branches is not None:
@@ -102,12 +129,11 @@ class _Examination:
 
     @functools.cached_property
     def _loaded(self) -> "LoadedModel":
-        import runtime
         from migrator.models.loaded import LoadedModel
 
         try:
-            loaded = LoadedModel(self._file)
-        except runtime.ModelError as fault:
+            loaded = LoadedModel(self._file.source, self._file.scope)
+        except ModelError as fault:
             raise _Unreadable(_why_unreadable(fault)) from fault
         # The hash says nothing of weights in another file, nor of a file that a trainer replaced meanwhile.
         if self._digest and (loaded.has_external_data or self._file.digest() != self._digest):
@@ -139,7 +165,6 @@ class _Examination:
     def engine(self, facts: ModelFacts, release: Release) -> list[Finding]:
         def judge() -> tuple[Any, bool]:
             from migrator.models.engine_rules import check_engine
-            from migrator.models.tensorflow_era import explain_tensorflow
 
             engine = engine_of(release)
             if facts.format == "tensorflow":
@@ -166,13 +191,11 @@ class _Examination:
         return BackendResult(*result), [Finding(*found) for found in findings]
 
 
-def _why_unreadable(fault: "ModelError") -> Finding:
-    import runtime
-
+def _why_unreadable(fault: ModelError) -> Finding:
     message = f"The model cannot be read: {fault.reason}."
-    if isinstance(fault, runtime.LfsPointerError):
+    if isinstance(fault, LfsPointerError):
         return error("lfs-pointer", UNPLACED, message, fault.help)
-    if isinstance(fault, runtime.UnsupportedOperatorError):
+    if isinstance(fault, UnsupportedOperatorError):
         return warning("model-unverified", UNPLACED, message, fault.help)
     return error("model-unreadable", UNPLACED, message, fault.help)
 
@@ -184,4 +207,5 @@ def _restored_facts(stored: dict[str, Any]) -> ModelFacts:
         fields[name] = tuple(TensorFacts(**tensor | {"shape": tuple(tensor["shape"])}) for tensor in stored[name])
     for name in ("observations", "constants"):
         fields[name] = {key: tuple(values) for key, values in stored[name].items()}
+    fields["generation"] = Generation(stored["generation"])
     return ModelFacts(**fields)

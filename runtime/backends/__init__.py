@@ -2,23 +2,27 @@
 
 from collections.abc import Iterable
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from runtime.errors import BackendUnavailableError, InputError
-from runtime.model import Model
-from runtime.operators import require_supported
-from runtime.worker import Worker
 
-BACKENDS = ("cpu", "burst", "onnxruntime", "gpu")
+if TYPE_CHECKING:
+    from runtime.model import Model
+    from runtime.worker import Worker
+
+BACKENDS = ("burst", "cpu", "onnxruntime", "gpu")
 
 
 def create_worker(
-    model: Model,
+    model: "Model",
     backend: str = "burst",
     outputs: Iterable[str] | None = None,
     seed: int = 0,
     threads: int | None = None,
-) -> Worker:
-    """A worker for the model's declared outputs, or for any tensors named in `outputs`."""
+) -> "Worker":
+    """Returns a worker that computes the model's declared outputs, or the tensors named in `outputs`."""
+    from runtime.operators import require_supported
+
     if backend not in BACKENDS:
         raise BackendUnavailableError(f"there is no backend {backend!r}", f"Choose one of {', '.join(BACKENDS)}.")
     graph = model.graph

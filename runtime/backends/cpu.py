@@ -1,4 +1,4 @@
-"""The reference backend: one NumPy call after another, nothing fused."""
+"""Implements the reference backend, which makes one NumPy call for each node."""
 
 from collections.abc import Mapping
 

@@ -1,4 +1,4 @@
-"""Compute shaders on Vulkan, Direct3D or Metal, through onnxruntime's WebGPU plugin."""
+"""Runs models as compute shaders on Vulkan, Direct3D or Metal, through onnxruntime's WebGPU plugin."""
 
 from functools import cache
 from typing import Any
@@ -32,10 +32,14 @@ class GpuWorker(SessionWorker):
 
 
 def create(graph: Graph, seed: int, threads: int | None) -> Worker:
-    device = _working_device()
-    if device is None:
+    return GpuWorker(graph, seed, threads, require_device())
+
+
+def require_device() -> Any:
+    """Returns the device that runs models, or raises BackendUnavailableError if this machine has none."""
+    if (device := _working_device()) is None:
         raise BackendUnavailableError("the gpu backend found no WebGPU adapter", _ADAPTER_HELP)
-    return GpuWorker(graph, seed, threads, device)
+    return device
 
 
 @cache

@@ -1,4 +1,4 @@
-"""An independent second opinion: onnxruntime's CPU provider.
+"""Runs models on onnxruntime's CPU provider, as an independent second opinion.
 
 onnxruntime has no limit on sizes and aborts the whole process on some malformed graphs. So the reference backend
 rehearses whatever it is about to see for the first time: the constant part of a graph, and each new input shape.
@@ -51,7 +51,7 @@ def create(graph: Graph, seed: int, threads: int | None) -> Worker:
 
 
 def silence_logs() -> None:
-    """What matters among them comes back as an exception."""
+    """Turns onnxruntime's log off. Whatever matters in it also comes back as an exception."""
     onnxruntime.set_default_logger_severity(_FATAL_ONLY)
 
 

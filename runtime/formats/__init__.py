@@ -19,7 +19,7 @@ def load(path: str | os.PathLike[str]) -> Model:
 
 
 def load_bytes(data: bytes, name: str = "model") -> Model:
-    """As `load`, for a model that is already in memory; `name` is for messages."""
+    """Reads a model that is already in memory. `name` is used in messages."""
     try:
         return _parse(data, name, None)
     except ModelError as error:

@@ -17,7 +17,7 @@ TO_CHANNELS_FIRST, TO_CHANNELS_LAST = [0, 3, 1, 2], [0, 2, 3, 1]
 
 
 class GraphBuilder:
-    """A node whose inputs are all constants becomes a constant. A layer's inner tensors are named `layer#k`."""
+    """Builds a graph, and computes at once each node of constants. A layer's inner tensors are named `layer#k`."""
 
     def __init__(self) -> None:
         self.inputs: dict[str, TensorSpec] = {}
@@ -51,7 +51,7 @@ class GraphBuilder:
         return self.add_node(op, inputs, [next(self._inner_names)], attributes)
 
     def add_node(self, op: str, inputs: Sequence[str], outputs: Sequence[str], attributes: dict[str, Any]) -> str:
-        """Gives the first output."""
+        """Adds a node and returns the name of its first output."""
         if undefined := [name for name in inputs if name not in self.defined]:
             raise DamagedModelError(f"{outputs[0].partition('#')[0]!r} reads {undefined[0]!r}, which nothing produces")
         node = Node(outputs[0], op, tuple(inputs), tuple(map(self._define, outputs)), attributes)
@@ -86,7 +86,7 @@ class GraphBuilder:
         return self.add("Slice", x, *map(self.ints, zip(*cuts, strict=True))) if cuts else x
 
     def graph(self, outputs: Iterable[str], named: Iterable[str]) -> Graph:
-        """Of the constants, it keeps those that are read or that are `named` in the file."""
+        """Returns the graph, with only the constants that are read or that are `named` in the file."""
         outputs = tuple(dict.fromkeys(outputs))
         kept = {*outputs, *named, *(name for node in self.nodes for name in node.inputs)}
         constants = {name: value for name, value in self.constants.items() if name in kept}

@@ -18,7 +18,7 @@ Item = TypeVar("Item")
 
 @dataclass(frozen=True)
 class Record:
-    """Where one of a layer's tensors lies in the weights, counted in values."""
+    """Tells where one of a layer's tensors lies in the weights, counted in values."""
 
     name: str
     shape: tuple[int, ...]

@@ -112,7 +112,7 @@ class _Translator:
             self._shape(layer.name)
 
     def _shape(self, tensor: str) -> tuple[int, ...]:
-        """The tensor's shape at batch 1, found by running the nodes so far on zeros."""
+        """Finds the tensor's shape at batch 1, by running the nodes so far on zeros."""
         values = ChainMap(self._samples, self.builder.constants)
         pending = list(takewhile(lambda node: node.name not in self._samples, reversed(self.builder.nodes)))
         for node in reversed(pending):
@@ -250,7 +250,7 @@ class _Translator:
 
 
 def _cuts(layer: Layer, shape: tuple[int, ...]) -> list[tuple[int, int, int, int]]:
-    """Barracuda's own reading of a slice: it is never empty, a step of 0 takes one value, and counts are rounded."""
+    """Reads a slice as Barracuda does: it is never empty, a step of 0 takes one value, and counts are rounded."""
     if (layer.pad[0], layer.pool[0], layer.stride[0]) != (0, 0, 1) or min(layer.stride) < 0:
         raise UnsupportedModelError(f"the slice {layer.name!r} cuts the batch or runs backwards")
     cuts = []

@@ -1,4 +1,4 @@
-"""ONNX files, to and from Graph."""
+"""Reads an ONNX file into a Graph, and writes a Graph as ONNX."""
 
 from pathlib import Path
 from typing import Any
@@ -22,7 +22,7 @@ _OLDEST_OPSET = 7  # before it, broadcasting was not NumPy's
 
 
 def read(data: bytes, name: str, folder: Path | None) -> Model:
-    """External data is looked for in `folder`."""
+    """Reads an ONNX file, and looks for its external data in `folder`."""
     try:
         proto = onnx.ModelProto.FromString(data)
     except (DecodeError, UnicodeDecodeError) as error:
@@ -42,7 +42,7 @@ def read(data: bytes, name: str, folder: Path | None) -> Model:
 
 
 def to_proto(graph: Graph) -> onnx.ModelProto:
-    """The graph as an ONNX model. Its outputs have names only: their types and shapes are left to inference."""
+    """Returns the graph as an ONNX model. The types and shapes of its outputs are left to inference."""
     nodes = [helper.make_node(node.op, node.inputs, node.outputs, node.name) for node in _named_apart(graph.nodes)]
     for proto, node in zip(nodes, graph.nodes, strict=True):
         proto.attribute.extend(_attribute_proto(key, value) for key, value in node.attributes.items())

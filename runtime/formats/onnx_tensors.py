@@ -1,4 +1,4 @@
-"""The values of an ONNX file's tensors, whether stored in it or beside it."""
+"""Reads the values of an ONNX file's tensors, whether they are stored in it or beside it."""
 
 import math
 from pathlib import Path

@@ -9,7 +9,7 @@ Key = TypeVar("Key", bound=Hashable)
 
 
 def dependencies_first(roots: Iterable[Key], dependencies: Callable[[Key], Iterable[Key]]) -> Iterator[Key]:
-    """The roots and all that they depend on, each after its dependencies and otherwise in the given order."""
+    """Lists the roots and all that they depend on, each after its dependencies and otherwise in order."""
     finished: dict[Key, bool] = {}
     stack = [(root, False) for root in roots][::-1]
     while stack:

@@ -44,7 +44,7 @@ def read(data: bytes, name: str) -> Model:
 
 
 def _wired(layers: tuple[SourceLayer, ...]) -> Mapping[str, SourceLayer]:
-    """Nodes by name, with only the inputs that carry a value, and one spelling for each."""
+    """Returns the nodes by name, with only the inputs that carry a value, each in one spelling."""
     nodes = {
         node.name: replace(node, inputs=tuple(name.removesuffix(":0") for name in node.inputs if name[0] != "^"))
         for node in layers

@@ -1,4 +1,4 @@
-"""The ONNX nodes that stand for each TensorFlow operator."""
+"""Translates each TensorFlow operator into ONNX nodes."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ Translation = Callable[..., str]
 
 @dataclass(frozen=True)
 class Site:
-    """The node being translated, among all of its graph."""
+    """Holds the node that is being translated, and the other nodes of its graph."""
 
     builder: GraphBuilder
     node: SourceLayer

@@ -53,7 +53,7 @@ _TYPES = {
 
 @cache
 def graph_message() -> Any:
-    """The protobuf class of a GraphDef."""
+    """Builds the protobuf class of a GraphDef."""
     kinds = descriptor_pb2.FieldDescriptorProto
     file = descriptor_pb2.FileDescriptorProto(name="frozen_graph.proto")
     for message_name, fields in _SCHEMA.items():
@@ -77,7 +77,7 @@ def dtype_of(code: int) -> np.dtype[Any]:
 
 
 def decode(data: bytes) -> tuple[SourceLayer, ...]:
-    """The graph's nodes. A type attribute is TensorFlow's number for it; a shape has None where a size is unknown."""
+    """Returns the graph's nodes. A type is TensorFlow's number for it, and an unknown size is None."""
     try:
         graph = graph_message().FromString(data)
     except DecodeError as error:
@@ -113,7 +113,7 @@ def _value(message: Any) -> Any:
 
 
 def _tensor(tensor: Any) -> Array | None:
-    """None for a type that no supported operator takes, such as the text of an unused assertion."""
+    """Decodes a tensor. It returns None for a type that no supported operator takes, such as text."""
     if tensor.dtype not in _TYPES:
         return None
     dtype, field = _TYPES[tensor.dtype]

@@ -1,4 +1,4 @@
-"""What each ONNX operator means, in NumPy. Every backend is held to these definitions."""
+"""Defines each ONNX operator in NumPy. Every backend must agree with these definitions."""
 
 from collections.abc import Sequence
 
@@ -30,7 +30,7 @@ def require_supported(graph: Graph) -> None:
 def evaluate(
     node: Node, inputs: Sequence[Array | None], opset: int, random: np.random.Generator | None = None
 ) -> tuple[Array, ...]:
-    """The node's results, which may be views of its inputs. An omitted optional input is None."""
+    """Computes a node's results, which may be views of its inputs. An omitted optional input is None."""
     try:
         with np.errstate(all="ignore"):  # a NaN is a result, for the caller to find
             result = OPERATORS[node.op](Call(node, opset, random), *inputs)

@@ -1,4 +1,4 @@
-"""What an operator is given besides its inputs."""
+"""Holds what an operator is given besides its inputs."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -45,7 +45,7 @@ class Call:
         return self.node.attributes.get(attribute, default)
 
     def ints(self, attribute: str, operand: Array | None) -> list[int]:
-        """A list that is an attribute in early opsets and an input in later ones; empty if it is neither."""
+        """Reads a list that is an attribute in early opsets and an input in later ones. It may be empty."""
         return integers(self.get(attribute, []) if operand is None else operand)
 
 

@@ -1,4 +1,4 @@
-"""Operators that work value by value, with broadcasting."""
+"""Defines the operators that work value by value, with broadcasting."""
 
 import math
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Dense, convolution, pooling and normalisation layers. Images are channels first."""
+"""Defines the dense, convolution, pooling and normalisation layers. Images have their channels first."""
 
 import math
 from collections.abc import Sequence
@@ -45,7 +45,7 @@ def _einsum(call: Call, *operands: Array) -> Any:
 
 
 def window_padding(call: Call, sizes: Sequence[int], kernel: Sequence[int]) -> list[tuple[int, int]]:
-    """The cells that a convolution or pool adds before and after each spatial axis, `ceil_mode` aside."""
+    """Counts the cells that a convolution or pool adds before and after each axis, `ceil_mode` aside."""
     mode, rank = call.get("auto_pad", "NOTSET"), len(sizes)
     if not mode.startswith("SAME"):
         pads = call.get("pads", [0] * 2 * rank)
@@ -69,7 +69,7 @@ def _padded(x: Array, padding: Sequence[tuple[int, int]], fill: float) -> Array:
 
 
 def _windows(call: Call, x: Array, kernel: Sequence[int], padding: Sequence[tuple[int, int]], fill: float) -> Array:
-    """A view shaped (batch, channels, *output positions, *kernel)."""
+    """Returns a view that is shaped (batch, channels, *output positions, *kernel)."""
     rank, spans = len(kernel), _spans(call, kernel)
     strides, dilations = call.get("strides", [1] * rank), call.get("dilations", [1] * rank)
     if min(*strides, *dilations, *kernel) < 1:
@@ -83,7 +83,7 @@ def _windows(call: Call, x: Array, kernel: Sequence[int], padding: Sequence[tupl
 
 
 def _rounded_up(size: int, span: int, stride: int, padding: tuple[int, int]) -> tuple[int, int]:
-    """Room for a last, partial window, unless that would start in the padding."""
+    """Makes room for a last, partial window, unless that would start in the padding."""
     before, after = padding
     last_start = math.ceil((before + size + after - span) / stride) * stride
     return padding if last_start >= before + size else (before, last_start + span - before - size)

@@ -1,4 +1,4 @@
-"""LSTM and GRU: forward, with their usual activations. Sequences are (steps, batch, features)."""
+"""Defines LSTM and GRU, running forward with their usual activations. Sequences are (steps, batch, features)."""
 
 from typing import Any
 

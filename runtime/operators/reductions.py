@@ -1,4 +1,4 @@
-"""Operators that work along axes."""
+"""Defines the operators that work along axes."""
 
 import math
 from collections.abc import Callable

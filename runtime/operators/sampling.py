@@ -1,4 +1,4 @@
-"""Random operators. They draw from the worker's seed; a node's own `seed` is not used."""
+"""Defines the random operators. They draw from the worker's seed, and ignore a node's own `seed`."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -11,7 +11,7 @@ from runtime.operators.call import DTYPES, Call, Operator
 
 
 def draw_indices(log_probabilities: Array, samples: int, random: np.random.Generator) -> Array:
-    """For each row, `samples` column numbers. The rows need not be normalised."""
+    """Draws `samples` column numbers for each row. The rows need not be normalised."""
     rows, classes = log_probabilities.shape
     check_shape((rows, samples, classes))
     logits = log_probabilities.astype(np.float64)

@@ -1,4 +1,4 @@
-"""Operators that move values, or make tensors from shapes."""
+"""Defines the operators that move values or make tensors from shapes."""
 
 import math
 from typing import Any

@@ -9,7 +9,7 @@ from fixtures.builders.nn_models import NnWriter
 from fixtures.make_models import FOLDER
 from migrator.findings import MigrateError
 from migrator.mlagents.releases import release
-from migrator.models import ModelFile, backends, examine, resolve_backends
+from migrator.models import ModelFile, examine, resolve_backends
 from runtime.backends import cpu, gpu, onnxruntime
 from tests.migrator.models.graphs import faults, fixture, ints, messages, network, policy, proto_of, verdict
 
@@ -19,7 +19,6 @@ MODELS = sorted(file.name for file in FOLDER.iterdir() if file.suffix in (".onnx
 @pytest.fixture
 def no_adapter(monkeypatch):
     monkeypatch.setattr(gpu, "_working_device", lambda: None)
-    backends._require_gpu.cache_clear()
 
 
 @pytest.fixture

@@ -105,10 +105,10 @@ def test_a_cached_verdict_imports_no_numerical_library():
         import sys
         from migrator.commands.migrate_model import main
         main(["check", sys.argv[1], "--backend", "cpu", "--quiet"], standalone_mode=False)
-        print(sorted({"numpy", "onnx", "runtime"} & set(sys.modules)))"""
+        print(sorted({"numpy", "onnx"} & set(sys.modules)))"""
     command = [sys.executable, "-c", script, FOLDER / "hybrid.onnx"]
     imported = [subprocess.check_output(command, text=True).strip() for _ in range(2)]
-    assert imported == ["['numpy', 'onnx', 'runtime']", "[]"]
+    assert imported == ["['numpy', 'onnx']", "[]"]
 
 
 @pytest.mark.usefixtures("cache")
