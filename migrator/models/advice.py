@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from migrator.explain import has_tag
 from migrator.findings import Finding, Location, note, warning
 from migrator.mlagents.model_facts import ModelFacts
 from migrator.mlagents.releases import LAST_CONFIRMED, Release
@@ -28,8 +29,11 @@ def advise_converting_alone(
         return list(findings)
     command = f"`migrate-model convert FILE OUT.onnx --to {_target(facts, release)}`"
     help = f"{why} {command} writes the same policy as ONNX, with no retraining.".lstrip()
-    cured = ("model-too-old", *TENSORFLOW_FAULTS)
-    return [replace(finding, help=help) if finding.code in cured else finding for finding in findings]
+    return [replace(finding, help=help) if is_cured_by_conversion(finding) else finding for finding in findings]
+
+
+def is_cured_by_conversion(finding: Finding) -> bool:
+    return finding.code == "model-too-old" or has_tag(finding, "tensorflow-plugin")
 
 
 def explain_tensorflow(loaded: "LoadedModel", facts: ModelFacts, release: Release) -> Iterator[Finding]:

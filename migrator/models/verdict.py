@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from migrator.cache import Cache
+from migrator.explain import has_tag
 from migrator.findings import Finding, error, note, warning
 from migrator.mlagents.agent_shape import Actions
 from migrator.mlagents.engines import engine_of
@@ -22,8 +23,6 @@ if TYPE_CHECKING:
     from migrator.models.loaded import LoadedModel
 
 _TRY_IN_UNITY = "Try the model in the editor: this says nothing about whether Unity runs it."
-_OF_ONE_BACKEND = ("backend-disagrees", "model-run-failed")
-_SPOILS_ROLLOUT = ("model-tensor-missing", "model-input-unknown", "model-shape-mismatch")
 _LARGEST_HASHED = 2**29
 
 
@@ -78,7 +77,7 @@ def examine(
         facts = examination.facts()
         is_policy = is_policy or actions is not None
         findings = [*check_suffix(facts, file.path, is_policy), *check_contract(facts, release, is_policy)]
-        is_usable = not any(found.code in _SPOILS_ROLLOUT and found.severity == "error" for found in findings)
+        is_usable = not any(has_tag(found, "prevents-trial-run") and found.severity == "error" for found in findings)
         rollout = actions_to_run(facts, actions) if is_usable else None
         findings += examination.engine(facts, release)
         for backend in results:
@@ -183,7 +182,7 @@ class _Examination:
             result, findings = trial_run.execute(self._loaded, facts, backend, actions)
             # Which adapter there is, if any, and what else keeps a backend from running, can change at any time.
             # So can the library behind a backend's own failure.
-            is_backends_fault = any(found.code in _OF_ONE_BACKEND for found in findings)
+            is_backends_fault = any(has_tag(found, "of-one-backend") for found in findings)
             lasts = backend != "gpu" and result.status != "not-run" and not is_backends_fault
             return [astuple(result), [astuple(found) for found in findings]], lasts
 

@@ -41,9 +41,7 @@ def main(suffix, *options):
     corpus = tempfile.mkdtemp(prefix="fuzz-models-")
     for file in (Path(__file__).parents[2] / "fixtures" / "models").glob(f"*{suffix}"):
         shutil.copy(file, corpus)
-    atheris.Setup(
-        [sys.argv[0], corpus, f"-artifact_prefix={corpus}/", *options], lambda data: exercise(data, backends)
-    )
+    atheris.Setup([sys.argv[0], corpus, f"-artifact_prefix={corpus}/", *options], lambda data: exercise(data, backends))
     atheris.Fuzz()
 
 
