@@ -5,7 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from migrator.agents.sensors import stacked
 from migrator.csharp.classes import Lineage, ScriptClass
-from migrator.csharp.syntax import Member
+from migrator.csharp.expressions import access_of, arguments_of, call_of
+from migrator.csharp.outline import Member
+from migrator.csharp.syntax import Node, Script
 from migrator.findings import Location
 from migrator.mlagents.agent_shape import Sensor
 from migrator.mlagents.components import BY_GUID
@@ -44,35 +46,45 @@ def _sensor(script: ScriptClass, member: Member, written: list[str]) -> Sensor:
 
 ACTIONS, NEW_SENSOR, NEW_ACTUATOR = "actions", "new-sensor", "new-actuator"
 
-_ASSIGNED = rb"\.(?:%s)\s*[-+*]?=(?![=>])"
-_ADDED = rb"\bAddComponent\s*(?:<|\(\s*typeof\s*\()[\w.]{0,200}%s"
-# By the kind of sensor that is resized, or by one of the names above.
-_CHANGES = {
-    "vector": re.compile(_ASSIGNED % rb"[vV]ectorObservationSize|[nN]umStackedVectorObservations"),
-    "ray": re.compile(_ASSIGNED % rb"[rR]aysPerDirection|[dD]etectableTags"),
-    "grid": re.compile(_ASSIGNED % rb"GridSize|DetectableTags"),
-    "buffer": re.compile(_ASSIGNED % rb"MaxNumObservables|ObservableSize"),
-    "render-texture": re.compile(_ASSIGNED % rb"RenderTexture"),
-    ACTIONS: re.compile(_ASSIGNED % rb"ActionSpec|[vV]ectorActionSize"),
-    NEW_SENSOR: re.compile(_ADDED % rb"SensorComponent"),
-    NEW_ACTUATOR: re.compile(_ADDED % rb"ActuatorComponent"),
+# These are the settings that a script can assign, by the kind of sensor that they resize.
+_SETTINGS = {
+    "vector": "VectorObservationSize vectorObservationSize NumStackedVectorObservations numStackedVectorObservations",
+    "ray": "RaysPerDirection raysPerDirection DetectableTags detectableTags",
+    "grid": "GridSize DetectableTags",
+    "buffer": "MaxNumObservables ObservableSize",
+    "render-texture": "RenderTexture",
+    ACTIONS: "ActionSpec VectorActionSize vectorActionSize",
 }
-_COMMENT = re.compile(rb"//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_ADDED = {NEW_SENSOR: "SensorComponent", NEW_ACTUATOR: "ActuatorComponent"}
 
 
 def changes_by(context: Context, guid: str) -> Iterator[str]:
-    """What the script and its base classes in the project assign or add, by byte search."""
-    script_types, project = context.script_types, context.files.project
+    """Yields what the script and its base classes in the project assign or add."""
+    script_types = context.script_types
     if guid in BY_GUID or (path := script_types.scripts.path_of(guid)) is None:
         return
     is_alone = script_types.scripts.is_plain(guid) and not script_types.package_class(guid)
-    for source in [path] if is_alone else [one.path for one in script_types.own_classes(guid)]:
-        yield from project.fact(source, "resizes", _changes_in).split()
+    for source in [path] if is_alone else [own_class.path for own_class in script_types.own_classes(guid)]:
+        yield from context.files.fact(source, "resizes", _changes_in).split()
 
 
 def _changes_in(source: bytes) -> str:
-    code = _COMMENT.sub(b" ", source)
-    return " ".join(change for change, pattern in _CHANGES.items() if pattern.search(code))
+    script = Script("", source)
+    changes = [kind for kind, names in _SETTINGS.items() if any(map(_is_assigned, script.identifiers(*names.split())))]
+    calls = filter(None, map(call_of, script.identifiers("AddComponent")))
+    added = " ".join(name.text for call in calls for name in _added_types(call))
+    return " ".join(changes + [kind for kind, suffix in _ADDED.items() if suffix in added])
+
+
+def _is_assigned(member: Node) -> bool:
+    access = access_of(member)
+    return access != member and access.parent.kind == "assignment_expression" and access.parent.field("left") == access
+
+
+def _added_types(call: Node) -> list[Node]:
+    function = call.field("function") or call
+    in_brackets = (function.field("name") or function).children("type_argument_list")
+    return in_brackets + [argument for argument in arguments_of(call) if argument.kind == "typeof_expression"]
 
 
 _SENSOR_LIKE = re.compile(r"sensor|actuator|perception|observ", re.IGNORECASE)

@@ -1,11 +1,11 @@
 """What goes wrong because of an agent's neighbours: others that share its model, and the project's scripts."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 
 from migrator.agents.assembly import HEURISTIC_ONLY, AgentConfig
+from migrator.csharp.syntax import Script
 from migrator.findings import Finding, Location, error, warning
 from migrator.mlagents.model_facts import ModelFacts
 from migrator.project.context import Context
@@ -13,8 +13,6 @@ from migrator.unity.values import Reference
 
 SHARING = 2
 """Agents need not be counted past this."""
-
-_ASKS_FOR_DECISIONS = re.compile(rb"RequestDecision|DecisionRequester")
 
 
 class Runners:
@@ -75,9 +73,9 @@ class Callers:
 
     @cached_property
     def _any_script_asks(self) -> bool:
-        project = self._context.files.project
-        return any(project.fact(path, "asks", _asks) for path in project.with_suffix(".cs"))
+        context = self._context
+        return any(context.files.fact(path, "asks", _asks) for path in context.script_types.scripts.paths)
 
 
 def _asks(source: bytes) -> bool:
-    return _ASKS_FOR_DECISIONS.search(source) is not None
+    return bool(Script("", source).identifiers("RequestDecision", "DecisionRequester"))

@@ -1,50 +1,56 @@
-"""From a script's GUID to its class and that class's ancestors."""
+"""This module finds the project's classes by name or by their script's GUID, and follows them to their ancestors."""
 
 import re
 from collections import defaultdict
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
-from migrator.csharp.syntax import ClassOutline, Member, outline
-from migrator.unity.project import Project
+from migrator.csharp.outline import ClassOutline, Member, outline
+from migrator.csharp.syntax import Node, Script, words_in
+from migrator.unity.asset import AssetError
+from migrator.unity.planned_files import PlannedFiles
 
-_CLASS = re.compile(rb"\bclass\s+([\w\x80-\xff]+)")
 _ENGINE_BASES = ("", "MonoBehaviour", "ScriptableObject")
+# These two searches find too much on purpose. They only pick the scripts that are worth parsing.
+_COMMENT = rb"//[^\n]*+|/\*.*?(?:\*/|\Z)"
+_AFTER_KEYWORD = re.compile(
+    rb"(?:class|struct|interface|enum)\b(?=(?:\s|#[^\n]*+|%s){1,200}+@?([\w\x80-\xff]+))" % _COMMENT, re.DOTALL
+)
+_CLASS_HEADER = re.compile(rb"class\b(?:%s|[^{])*+" % _COMMENT, re.DOTALL)
 
 
 @dataclass(frozen=True)
 class ScriptClass:
-    """One class, with all its `partial` parts."""
+    """This is one class, struct, interface or enum, with all its `partial` parts."""
 
     path: str
     name: str
     namespace: str
-    base: str
-    usings: tuple[str, ...]
-    members: tuple[Member, ...]
-    methods: tuple[str, ...]
+    base: str = field(compare=False)
+    usings: tuple[str, ...] = field(compare=False)
+    members: tuple[Member, ...] = field(compare=False)
+    methods: tuple[str, ...] = field(compare=False)
+    parts: tuple[tuple[str, int, int], ...] = field(compare=False)
+    """Each part is given by its script's path, and the offsets at which its name starts and ends."""
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.namespace}.{self.name}".lstrip(".")
 
     @cached_property
     def former_names(self) -> dict[str, str]:
-        """From each name in a `[FormerlySerializedAs]` to the field's key today."""
-        return {
-            quoted[1]: member["saved_as"]
-            for member in self.members
-            if member["saved_as"]
-            for attribute in member["attributes"]
-            if attribute["name"] == "FormerlySerializedAs" and attribute["arguments"]
-            if (quoted := re.fullmatch(r'(?:\w+\s*:\s*)?@?"([\w<>]+)"', attribute["arguments"][0]))
-        }
+        """This maps each name in a `[FormerlySerializedAs]` to the field's key today."""
+        return {name: member["saved_as"] for member in self.members for name in _former_names(member)}
 
 
 @dataclass(frozen=True)
 class Lineage:
-    """A script's class, then its ancestors as far as the project holds them."""
+    """A lineage is a script's class, and then its ancestors as far as the project holds them."""
 
     classes: tuple[ScriptClass, ...] = ()
     beyond: str | None = None
-    """The first base class that the project does not hold; None where even the script cannot be read."""
+    """This is the first base class that the project does not hold. It is None if the script cannot be read."""
 
     @property
     def is_complete(self) -> bool:
@@ -52,20 +58,42 @@ class Lineage:
 
 
 class Scripts:
-    """`library` names classes that come from a package, so that a namesake in an unrelated namespace is passed over."""
+    """These are the project's scripts as planned so far, or only those in `paths`.
 
-    def __init__(self, project: Project, library: Collection[str] = ()) -> None:
-        self._project, self._library = project, library
+    `library` names the classes that come from a package, so that a namesake in an unrelated namespace is passed over.
+    """
+
+    def __init__(self, files: PlannedFiles, library: Collection[str] = (), paths: Sequence[str] | None = None) -> None:
+        self.files, self._library, self._paths = files, library, paths
         self._lineages: dict[str, Lineage] = {}
+        self._scripts: dict[str, Script] = {}
+
+    @cached_property
+    def paths(self) -> Sequence[str]:
+        return self.files.project.with_suffix(".cs") if self._paths is None else self._paths
+
+    def script(self, path: str) -> Script:
+        """A file that cannot be opened gives an empty script. The check of scripts reports it."""
+        if path not in self._scripts:
+            try:
+                self._scripts[path] = Script(path, self.files.read(path))
+            except AssetError:
+                self._scripts[path] = Script(path, b"")
+        return self._scripts[path]
+
+    def declarations(self, script_class: ScriptClass) -> list[Node]:
+        """Returns the syntax of each part of the class."""
+        return [self.script(path).node_at(start, end).parent for path, start, end in script_class.parts]
 
     def path_of(self, guid: str) -> str | None:
-        path = self._project.path_of(guid)
-        return path if path in self._project.files and path.lower().endswith(".cs") else None
+        path = self.files.path_of(guid)
+        return path if path and self.files.exists(path) and path.lower().endswith(".cs") else None
 
     def is_plain(self, guid: str) -> bool:
-        """Whether a byte search shows that the script's classes derive straight from the engine's."""
+        """Tells whether the script's classes derive straight from the engine's."""
         path = self.path_of(guid)
-        return path is not None and self._project.fact(path, "plain", _is_plain)
+        bases = self._bases_in(path) if path else []
+        return bool(bases) and all(base in _ENGINE_BASES for base in bases)
 
     def lineage(self, guid: str) -> Lineage:
         if guid not in self._lineages:
@@ -74,29 +102,57 @@ class Scripts:
 
     @cached_property
     def former_names(self) -> set[str]:
-        """Every name in a `[FormerlySerializedAs]` of the project, by byte search."""
-        scripts = self._project.with_suffix(".cs")
-        return {name for path in scripts for name in self._project.fact(path, "former", _former_names).split()}
+        """These are all the names in a `[FormerlySerializedAs]` of the project."""
+        return {name for path in self.paths for name in self.files.fact(path, "former", _former_names_in).split()}
 
     def heirs(self, paths: Collection[str]) -> set[str]:
-        """These scripts, and those that name one of their classes as a base, directly or not."""
-        found, names = set(paths), {name for path in paths for name in self._declared_in(path)}
-        while names:
-            scripts = [path for path in self._project.with_suffix(".cs") if path not in found]
-            new = [path for path in scripts if names.intersection(self._project.fact(path, "bases", _bases).split())]
-            new += [path for name in names for path in self._declaring[name] if path not in found]
-            found.update(new)
-            names = {name for path in new for name in self._declared_in(path)}
+        """Returns these scripts, and those that continue or derive from one of their classes, directly or not."""
+        found, new = set[str](), set(paths)
+        while new:
+            found |= new
+            names = {declared["name"] for path in new for declared in self._outlines(path)}
+            likely = [
+                path
+                for path in self.paths
+                if path not in found and not names.isdisjoint(self.files.fact(path, "headers", _header_words).split())
+            ]
+            new = {path for path in likely if not names.isdisjoint(self._bases_in(path))}
+            new |= {path for name in names for path, _ in self._named(name)} - found
         return found
+
+    def declares(self, name: str) -> bool:
+        return bool(self._named(name))
+
+    def find(self, written: str, namespace: str, usings: Collection[str], is_base: bool = False) -> ScriptClass | None:
+        """Returns the project's type that a name means in this namespace. A class is never its own base."""
+        qualifier, _, name = written.rpartition(".")
+        candidates = [
+            (path, declared)
+            for path, declared in self._named(name)
+            if not is_base or f"{declared['namespace']}.{name}".lstrip(".") != namespace
+        ]
+        if not candidates:
+            return None
+        ranks = [_visibility(declared["namespace"], namespace, usings, qualifier) for _, declared in candidates]
+        if max(ranks) or name not in self._library:
+            return self._whole(*candidates[ranks.index(max(ranks))])
+        return None
+
+    def class_at(self, declaration: Node) -> ScriptClass | None:
+        """Returns the type of which this declaration is a part."""
+        path, name = declaration.script.path, declaration.field("name")
+        parts = (part for part in self._outlines(path) if name and part["span"][0] == name.start)
+        return next((self._whole(path, part) for part in parts), None)
 
     def _trace(self, guid: str) -> Lineage:
         path = self.path_of(guid)
         if path is None:
             return Lineage()
-        outlines = self._outlines(path)
+        outlines = [declared for declared in self._outlines(path) if declared["is_class"] and not declared["is_nested"]]
         stem = path.rpartition("/")[2][: -len(".cs")]
         # Recent editors accept a class that is not named after its file, if it is the only candidate there.
-        named = [one for one in outlines if one["name"] == stem] or [one for one in outlines if one["base"]][:1]
+        named = [declared for declared in outlines if declared["name"] == stem]
+        named = named or [declared for declared in outlines if declared["base"]]
         if not named:
             return Lineage()
         classes = [self._whole(path, named[0])]
@@ -105,73 +161,78 @@ class Scripts:
         return Lineage(tuple(classes), classes[-1].base.rpartition(".")[2])
 
     def _base_of(self, heir: ScriptClass) -> ScriptClass | None:
-        qualifier, _, name = heir.base.rpartition(".")
-        if name in _ENGINE_BASES:
+        if heir.base.rpartition(".")[2] in _ENGINE_BASES:
             return None
-        candidates = [
-            (path, one) for path, one in self._named(name) if (name, one["namespace"]) != (heir.name, heir.namespace)
-        ]
-        ranked = [(rank, *pair) for pair in candidates if (rank := _visibility(pair[1]["namespace"], heir, qualifier))]
-        if ranked:
-            return self._whole(*max(ranked, key=lambda entry: entry[0])[1:])
-        return self._whole(*candidates[0]) if candidates and name not in self._library else None
+        return self.find(heir.base, heir.full_name, heir.usings, is_base=True)
 
     def _whole(self, path: str, first: ClassOutline) -> ScriptClass:
-        others = [
-            one for _, one in self._named(first["name"]) if one["namespace"] == first["namespace"] and one is not first
+        parts = [(path, first)]
+        parts += [
+            (other_path, other)
+            for other_path, other in self._named(first["name"])
+            if other["namespace"] == first["namespace"] and other is not first
         ]
-        parts = [first, *others]
         return ScriptClass(
             path,
             first["name"],
             first["namespace"],
-            next((part["base"] for part in parts if part["base"]), ""),
-            tuple(using for part in parts for using in part["usings"]),
-            tuple(member for part in parts for member in part["members"]),
-            tuple(method for part in parts for method in part["methods"]),
+            next((part["base"] for _, part in parts if part["base"]), ""),
+            tuple(using for _, part in parts for using in part["usings"]),
+            tuple(member for _, part in parts for member in part["members"]),
+            tuple(method for _, part in parts for method in part["methods"]),
+            tuple((part_path, part["span"][0], part["span"][1]) for part_path, part in parts),
         )
 
     def _named(self, name: str) -> list[tuple[str, ClassOutline]]:
-        return [(path, one) for path in self._declaring[name] for one in self._outlines(path) if one["name"] == name]
+        paths = self._may_declare.get(name, ())
+        return [(path, declared) for path in paths for declared in self._outlines(path) if declared["name"] == name]
 
     def _outlines(self, path: str) -> list[ClassOutline]:
-        return self._project.fact(path, "outline", outline)
+        return self.files.fact(path, "outline", outline)
 
-    def _declared_in(self, path: str) -> list[str]:
-        return self._project.fact(path, "classes", _class_names).split()
+    def _bases_in(self, path: str) -> list[str]:
+        return self.files.fact(path, "bases", _bases).split()
 
     @cached_property
-    def _declaring(self) -> dict[str, list[str]]:
+    def _may_declare(self) -> dict[str, list[str]]:
         paths = defaultdict(list)
-        for path in self._project.with_suffix(".cs"):
-            for name in self._declared_in(path):
+        for path in self.paths:
+            for name in self.files.fact(path, "classes", _words_after_keywords).split():
                 paths[name].append(path)
         return paths
 
 
-def _visibility(namespace: str, heir: ScriptClass, qualifier: str) -> int:
-    """How strongly C# prefers a base class from this namespace: the innermost enclosing one, then a `using`; else 0."""
+def _visibility(declared_in: str, used_in: str, usings: Collection[str], qualifier: str) -> int:
+    """C# prefers a type from the innermost enclosing namespace, then one from a `using`. Others get 0."""
     if qualifier:
-        return int(f".{namespace}".endswith(f".{qualifier}"))
-    if not namespace or f"{heir.namespace}.".startswith(f"{namespace}."):
-        return 2 + len(namespace)
-    return int(namespace in heir.usings)
+        return int(f".{declared_in}".endswith(f".{qualifier}"))
+    if not declared_in or f"{used_in}.".startswith(f"{declared_in}."):
+        return 2 + len(declared_in)
+    return int(declared_in in usings)
 
 
-def _class_names(source: bytes) -> str:
-    return b" ".join(sorted(set(_CLASS.findall(source)))).decode(errors="replace")
+def _words_after_keywords(source: bytes) -> str:
+    return b" ".join(sorted(set(_AFTER_KEYWORD.findall(source)))).decode(errors="replace")
 
 
-def _former_names(source: bytes) -> str:
-    names = re.findall(rb'FormerlySerializedAs\w*\s*\([^")]{0,40}"([^"]{1,200})"', source)
-    return b" ".join(sorted(set(names))).decode(errors="replace")
+def _header_words(source: bytes) -> str:
+    return " ".join(sorted(words_in(b" ".join(_CLASS_HEADER.findall(source)))))
 
 
 def _bases(source: bytes) -> str:
-    bases = re.findall(rb"\bclass\s+[^\s:<{]+(?:<[^>{]{0,200}>)?\s*:\s*(?:[\w:]+\.)*([\w\x80-\xff]+)", source)
-    return b" ".join(sorted(set(bases))).decode(errors="replace")
+    return " ".join(sorted({found["base"].rpartition(".")[2] for found in outline(source) if found["is_class"]}))
 
 
-def _is_plain(source: bytes) -> bool:
-    bases = _bases(source).split()
-    return bool(bases) and all(base in _ENGINE_BASES for base in bases)
+def _former_names_in(source: bytes) -> str:
+    outlines = outline(source) if b"FormerlySerializedAs" in source else []
+    members = (member for declared in outlines for member in declared["members"])
+    return " ".join(sorted({name for member in members for name in _former_names(member)}))
+
+
+def _former_names(member: Member) -> list[str]:
+    return [
+        quoted[1]
+        for attribute in member["attributes"]
+        if member["saved_as"] and attribute["name"] == "FormerlySerializedAs" and attribute["arguments"]
+        if (quoted := re.fullmatch(r'(?:\w+\s*:\s*)?@?"([\w<>]+)"', attribute["arguments"][0]))
+    ]

@@ -1,130 +1,147 @@
-"""The outline of a C# file: its classes, their bases, and their members with attributes."""
+"""This module parses a C# script into a syntax tree whose positions are offsets into the file's own bytes."""
 
+import functools
 import re
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, TypedDict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from tree_sitter import Node
+    import tree_sitter
 
-# tree-sitter drops the #else branch of a conditional, so the directives go and both branches stay.
-_DIRECTIVE = re.compile(rb"(?m)^[ \t]*#.*$")
-_SERIALIZING = {"SerializeField", "SerializeReference", "FormerlySerializedAs"}
-_CONTAINERS = ("compilation_unit", "declaration_list", "ERROR")
+TYPE_DECLARATIONS = ("class_declaration", "struct_declaration", "interface_declaration", "enum_declaration")
 
-
-class Attribute(TypedDict):
-    name: str
-    """Without its namespace and the `Attribute` suffix."""
-    arguments: list[str]
-    """As written, such as `"speed"` with its quotes, or `numStackedObservations: 3`."""
+_DIRECTIVE = re.compile(
+    rb"(?m)(?:^|(?<=\A\xef\xbb\xbf))[ \t]*#[ \t]*"
+    rb"(?:if|elif|else|endif|region|endregion|define|undef|pragma|nullable|line|error|warning)\b[^\r\n]*"
+)
+# In Shift JIS and GBK, the second byte of a character can look like a backslash.
+_LEGACY_CHARACTER = re.compile(rb"[\x80-\xff]\\?")
+_WORD = re.compile(rb"[\w\x80-\xff]+")
 
 
-class Member(TypedDict):
-    """A field or a property."""
+@dataclass(frozen=True, eq=False)
+class Script:
+    """A script is parsed when its tree is first asked for."""
 
-    name: str
-    type: str
-    line: int
-    is_static: bool
-    saved_as: str
-    """The key under which Unity serializes it; empty if it does not."""
-    attributes: list[Attribute]
+    path: str
+    source: bytes
+
+    @functools.cached_property
+    def root(self) -> "Node":
+        return Node(self, _parse(self.source).root_node)
+
+    def identifiers(self, *names: str) -> "list[Node]":
+        """Returns each place where the code has one of these names. A script that lacks them all is not parsed."""
+        present = [name.encode() for name in names if name.encode() in self.source]
+        if not present:
+            return []
+        matches = re.finditer(rb"(?<!\w)(?:%s)(?!\w)" % b"|".join(map(re.escape, present)), self.source)
+        nodes = (self.node_at(*match.span()) for match in matches)
+        return [node for node in nodes if node.kind == "identifier" and node.name in names]
+
+    def node_at(self, start: int, end: int) -> "Node":
+        """Returns the smallest node that covers these bytes."""
+        return Node(self, self.root.raw.descendant_for_byte_range(start, end) or self.root.raw)
 
 
-class ClassOutline(TypedDict):
-    name: str
-    namespace: str
-    usings: list[str]
-    base: str
-    """The first base type as written, without type arguments; empty if there is none."""
-    members: list[Member]
-    methods: list[str]
+class Node:
+    """A node is a piece of a script, such as a class, a call or a name. The kinds are tree-sitter-c-sharp's."""
+
+    __slots__ = ("end", "kind", "raw", "script", "start")
+
+    def __init__(self, script: Script, raw: "tree_sitter.Node") -> None:
+        self.script, self.raw = script, raw
+        self.kind, self.start, self.end = raw.type, raw.start_byte, raw.end_byte
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Node) and self.script is other.script and self.raw == other.raw
+
+    def __hash__(self) -> int:
+        return hash((self.script.path, self.start, self.end))
+
+    @property
+    def text(self) -> str:
+        return self.script.source[self.start : self.end].decode(errors="replace")
+
+    @property
+    def name(self) -> str:
+        """This is an identifier's text, or the name of a declaration, member access or generic name, if any."""
+        if self.kind in ("identifier", "implicit_parameter"):
+            return self.text.removeprefix("@")
+        named = self.child("identifier") if self.kind == "generic_name" else self.field("name")
+        return named.name if named else ""
+
+    @property
+    def line(self) -> int:
+        return self.raw.start_point[0] + 1
+
+    @property
+    def parent(self) -> "Node":
+        """The root is its own parent."""
+        parent = self.raw.parent
+        return Node(self.script, parent) if parent else self
+
+    @property
+    def modifiers(self) -> set[str]:
+        return {modifier.text for modifier in self.children("modifier")}
+
+    def field(self, name: str) -> "Node | None":
+        """Returns the child that the grammar labels with this name, such as a method's `body`."""
+        child = self.raw.child_by_field_name(name)
+        return Node(self.script, child) if child else None
+
+    def children(self, *kinds: str) -> "list[Node]":
+        """Returns the children of these kinds, or all of them, without punctuation and comments."""
+        return [
+            Node(self.script, child)
+            for child in self.raw.children
+            if (child.type in kinds if kinds else _is_code(child))
+        ]
+
+    def child(self, *kinds: str) -> "Node | None":
+        return next(iter(self.children(*kinds)), None)
+
+    def ancestors(self) -> "Iterator[Node]":
+        raw = self.raw
+        while parent := raw.parent:
+            yield Node(self.script, raw := parent)
+
+    def enclosing(self, *kinds: str) -> "Node | None":
+        return next((ancestor for ancestor in self.ancestors() if ancestor.kind in kinds), None)
+
+    def descendants(self, *kinds: str, outside: Collection[str] = ()) -> "Iterator[Node]":
+        """Yields those of these kinds in the order of the text, but none from within a node of a kind in `outside`."""
+        pending = self.raw.named_children[::-1]
+        while pending:
+            raw = pending.pop()
+            if raw.type in kinds:
+                yield Node(self.script, raw)
+            if raw.type not in outside:
+                pending += raw.named_children[::-1]
+
+    def contains(self, other: "Node") -> bool:
+        return self.script is other.script and self.start <= other.start and other.end <= self.end
 
 
-def outline(source: bytes) -> list[ClassOutline]:
+def words_in(source: bytes) -> set[str]:
+    """Returns every word in the bytes, comments included. It serves to skip a script that lacks a word."""
+    return set(b" ".join(set(_WORD.findall(source))).decode(errors="replace").split())
+
+
+def _is_code(raw: "tree_sitter.Node") -> bool:
+    return (raw.is_named and raw.type != "comment") or raw.type in ("this", "base")
+
+
+@functools.lru_cache(maxsize=1024)
+def _parse(source: bytes) -> "tree_sitter.Tree":
+    """Directives become spaces, because the parser would drop each `#else` branch. Every offset stays the same."""
     import tree_sitter
     import tree_sitter_c_sharp
 
-    parser = tree_sitter.Parser(tree_sitter.Language(tree_sitter_c_sharp.language()))
-    text = source.decode("utf-8-sig", errors="replace").encode()
-    classes: list[ClassOutline] = []
-    usings: list[str] = []
-    pending = [(parser.parse(_DIRECTIVE.sub(b"", text)).root_node, "")]
-    while pending:
-        container, namespace = pending.pop()
-        for node in container.named_children:
-            body, name = node.child_by_field_name("body"), _text(node.child_by_field_name("name"))
-            if node.type == "using_directive" and node.named_children:
-                usings.append(_text(node.named_children[-1]))
-            elif node.type == "file_scoped_namespace_declaration":
-                namespace = name
-                pending.append((node, name))
-            elif node.type == "namespace_declaration" and body:
-                pending.append((body, f"{namespace}.{name}".lstrip(".")))
-            elif node.type == "class_declaration":
-                classes.append(_class(node, body, name, namespace, usings))
-            elif node.type in _CONTAINERS:
-                pending.append((node, namespace))
-    return classes
-
-
-def _class(node: "Node", body: "Node | None", name: str, namespace: str, usings: list[str]) -> ClassOutline:
-    bases = [base for listed in _children(node, "base_list") for base in listed.named_children if not base.is_extra]
-    declarations = body.named_children if body else []
-    return ClassOutline(
-        name=name,
-        namespace=namespace,
-        usings=usings,
-        base=_text(bases[0]).partition("<")[0].removeprefix("global::").strip() if bases else "",
-        members=[member for declaration in declarations for member in _members(declaration)],
-        methods=[_text(one.child_by_field_name("name")) for one in declarations if one.type == "method_declaration"],
-    )
-
-
-def _members(node: "Node") -> Iterator[Member]:
-    if node.type == "property_declaration":
-        typed, named = node, [node]
-    elif node.type == "field_declaration" and (declarations := _children(node, "variable_declaration")):
-        typed, named = declarations[0], _children(declarations[0], "variable_declarator")
-    else:
-        return
-    attributes = [
-        _attribute(one) for listed in _children(node, "attribute_list") for one in _children(listed, "attribute")
-    ]
-    modifiers = set(map(_text, _children(node, "modifier")))
-    is_static, is_saved = bool(modifiers & {"static", "const"}), _is_saved(node, modifiers, attributes)
-    for one in named:
-        name = _text(one.child_by_field_name("name")).removeprefix("@")
-        key = f"<{name}>k__BackingField" if node.type == "property_declaration" else name
-        yield Member(
-            name=name,
-            type=_text(typed.child_by_field_name("type")),
-            line=one.start_point[0] + 1,
-            is_static=is_static,
-            saved_as=key if is_saved else "",
-            attributes=attributes,
-        )
-
-
-def _is_saved(node: "Node", modifiers: set[str], attributes: list[Attribute]) -> bool:
-    marks = {attribute["name"] for attribute in attributes}
-    if modifiers & {"static", "const", "readonly"} or "NonSerialized" in marks:
-        return False
-    return bool(marks & _SERIALIZING) or ("public" in modifiers and node.type == "field_declaration")
-
-
-def _attribute(node: "Node") -> Attribute:
-    name = _text(node.child_by_field_name("name")).rpartition(".")[2].removesuffix("Attribute")
-    lists = _children(node, "attribute_argument_list")
-    return Attribute(
-        name=name, arguments=[_text(one) for listed in lists for one in _children(listed, "attribute_argument")]
-    )
-
-
-def _children(node: "Node", kind: str) -> "list[Node]":
-    return [child for child in node.named_children if child.type == kind]
-
-
-def _text(node: "Node | None") -> str:
-    return node.text.decode(errors="replace") if node and node.text else ""
+    code = _DIRECTIVE.sub(lambda directive: b" " * len(directive[0]), source) if b"#" in source else source
+    try:
+        code.decode()
+    except UnicodeDecodeError:
+        code = _LEGACY_CHARACTER.sub(lambda character: b"_" * len(character[0]), code.replace(b"\xef\xbb\xbf", b"   "))
+    return tree_sitter.Parser(tree_sitter.Language(tree_sitter_c_sharp.language())).parse(code)

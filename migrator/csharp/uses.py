@@ -1,177 +1,294 @@
-"""The project's scripts as bare code, with just enough of their types to tell whose member a name is."""
+"""This module works out what a name in a script refers to, as far as the project's own declarations tell."""
 
-import bisect
-import functools
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
 
-from migrator.findings import Finding, Location, warning
-
-_NOT_CODE = re.compile(
-    r"""//[^\n]*
-    | /\*.*?(?:\*/|\Z)
-    | ^[ \t]*\#[ \t]*(?:region|endregion|error|warning|pragma)[^\n]*
-    | (?:\$@|@\$|@)"(?:[^"]|"")*+"?
-    | \$"(?:[^"\\\n{]|\\.|\{\{|\{[^{}\n]*+\}?)*+"?
-    | "(?:[^"\\\n]|\\.)*+"?
-    | '(?:[^'\\\n]|\\.){1,8}'""",
-    re.VERBOSE | re.DOTALL | re.MULTILINE,
+from migrator.csharp.classes import ScriptClass, Scripts
+from migrator.csharp.expressions import (
+    FUNCTIONS,
+    accepts,
+    access_of,
+    arguments_of,
+    call_of,
+    is_declared_here,
+    receiver_of,
+    value_of,
 )
-_HOLE = re.compile(r"\{\{|\{([^{}]*+)\}")
-_TYPE_OR_BRACE = re.compile(r"\b(?:class|struct|interface|enum)\s+(\w+)([^{};]{0,500})\{|[{}]")
-_DECLARATION = re.compile(r"\b(\w++)(?:<[\w\s,.\[\]]{1,200}+>|\[[\s,]*+\]|\?)?\s++(?=(\w++)\s*+(?:[=;,(){]|in\b))")
-_INFERRED = re.compile(r"\bvar\s+(\w+)\s*=\s*(?:new\s+(\w+)|[\w.]*<(\w+)>\s*\([^()]*\)\s*;)")
-_NOT_TYPES = frozenset(("using", "return", "new", "else", "in", "out", "ref", "is", "as", "case", "await"))
-_SDK_NAMESPACE = re.compile(r"\bnamespace\s+(?:Unity\.)?(?:MLAgents|Barracuda)\b")
-_SDK_ACADEMY = re.compile(r"\bnamespace\s+(?:Unity\.)?MLAgents\b.*?\bclass\s+Academy\b|abstract class Academy\b", re.S)
-_SDK_PACKAGE = re.compile(r"Packages/com\.unity\.(?:ml-agents|barracuda|sentis|ai\.inference)")
+from migrator.csharp.outline import base_types, members_of
+from migrator.csharp.own_scripts import sdk_academies
+from migrator.csharp.syntax import TYPE_DECLARATIONS, Node
+from migrator.findings import Finding
+from migrator.unity.planned_files import PlannedFiles
+from migrator.unity.project import Project
+
+ARRAY = "[]"
+
+_LOCALS = (
+    *("variable_declarator", "parameter", "implicit_parameter", "foreach_statement", "local_function_statement"),
+    *("declaration_expression", "declaration_pattern", "catch_declaration"),
+)
+_SCOPES = ("block", "switch_body", "for_statement", "using_statement", "catch_clause", *FUNCTIONS)
+# These methods of arrays, collections and LINQ give one of the elements, or a sequence of them.
+_GIVE_ELEMENT = ("First", "FirstOrDefault", "Last", "LastOrDefault", "Single", "ElementAt", "Find", "Pop", "Dequeue")
+_GIVE_SEQUENCE = ("Where", "ToList", "ToArray", "OrderBy", "OrderByDescending", "Take", "Skip", "FindAll", "Concat")
 
 
 @dataclass(frozen=True)
-class DeclaredType:
+class Type:
+    """A type has a name without its namespace. An array is named `[]`, and its argument is the element's type."""
+
     name: str
-    bases: tuple[str, ...]
+    arguments: "tuple[Type, ...]" = ()
+    declared: ScriptClass | None = None
+    """This is None for a type from outside the project."""
+
+    @property
+    def element(self) -> "Type | None":
+        """This is what an index gives, for an array, a list or a dictionary."""
+        return self.arguments[-1] if self.arguments and not self.declared else None
 
 
-@dataclass
-class Script:
-    """`code` has the file's lines, with comments and the text of strings blanked out."""
+class Uses:
+    """`library` gives the type of each member, written as `Type.member`, through which scripts reach a package."""
 
-    path: str
-    code: str
+    def __init__(self, scripts: Scripts, library: Mapping[str, str] = {}) -> None:
+        self.scripts, self._library = scripts, library
+        self._types: dict[Node, Type | None] = {}
+        self._ancestries: dict[Type, list[Type]] = {}
+        self._classes: dict[Node, ScriptClass | None] = {}
+        self._named: dict[Node, dict[str, list[Node]]] = {}
 
-    def line_at(self, position: int) -> int:
-        return bisect.bisect_left(self._line_ends, position) + 1
+    def class_around(self, node: Node) -> Type | None:
+        """Returns the innermost type whose declaration holds the node."""
+        declaration = node.enclosing(*TYPE_DECLARATIONS)
+        if declaration and declaration not in self._classes:
+            self._classes[declaration] = self.scripts.class_at(declaration)
+        declared = self._classes[declaration] if declaration else None
+        return Type(declared.name, declared=declared) if declared else None
 
-    def type_at(self, position: int) -> DeclaredType | None:
-        """The innermost type whose body holds the position."""
-        return self._scope_at(position)[1]
+    def ancestry(self, heir: Type | None) -> list[Type]:
+        """Returns the type itself, then its base classes and interfaces."""
+        if heir and heir not in self._ancestries:
+            found = self._ancestries[heir] = [heir]
+            for declaration in self._declarations(heir):
+                bases = (self._filled_in(self.type_named(base), heir) for base in base_types(declaration))
+                for base in bases:
+                    if base.declared is None or base.declared != heir.declared:
+                        found += [ancestor for ancestor in self.ancestry(base) if ancestor not in found]
+        return self._ancestries[heir] if heir else []
 
-    def has_member(self, name: str) -> bool:
-        """Whether a type of this file declares it, rather than one of their methods."""
-        return any(self._is_member(position) for position in self._declared_at.get(name, ()))
+    def is_a(self, heir: Type | None, library_types: Collection[str]) -> bool:
+        """Tells whether the type is, or derives from, one of these types from outside the project."""
+        return any(ancestor.name in library_types and not ancestor.declared for ancestor in self.ancestry(heir))
 
-    def has_local(self, name: str, position: int) -> bool:
-        """Whether the method around the position has a parameter or variable of this name."""
-        start = self._member_start(position)
-        return any(self._member_start(declared) == start for declared in self._declared_at.get(name, ()))
+    def members(self, owner: Type | None, name: str) -> list[Node]:
+        """Returns the project's declarations of this member in the type and its ancestors, the nearest first."""
+        parts = (part for ancestor in self.ancestry(owner) for part in self._declarations(ancestor))
+        return [member for part in parts for member in self._declared_in(part).get(name, ())]
 
-    @functools.cached_property
-    def types(self) -> set[DeclaredType]:
-        return {declared for _, declared in self._scopes if declared}
+    def local(self, identifier: Node) -> Node | None:
+        """Returns the declaration of the parameter or local variable that a bare name refers to."""
+        if receiver_of(access_of(identifier)) or _initialized_object(identifier):
+            return None
+        member = next((node for node in identifier.ancestors() if node.parent.kind == "declaration_list"), None)
+        if member is None or member.kind in TYPE_DECLARATIONS:
+            return None
+        candidates = self._declared_in(member).get(identifier.name, ())
+        return next((found for found in reversed(candidates) if _scope_of(found, member).contains(identifier)), None)
 
-    @functools.cached_property
-    def declarations(self) -> dict[str, set[str]]:
-        """The types under which each variable, field, property or method is declared anywhere in the file."""
-        found: dict[str, set[str]] = {}
-        for _, name, kind in self._declared:
-            if kind != "var":
-                found.setdefault(name, set()).add(kind)
-        for match in _INFERRED.finditer(self.code):
-            found.setdefault(match[1], set()).add(match[2] or match[3])
+    def owner_of(self, identifier: Node) -> Type | None:
+        """Returns the type in which this name is looked up as a member, if it is one and the type can be told."""
+        if is_declared_here(identifier):
+            return self.class_around(identifier) if "override" in identifier.parent.modifiers else None
+        if receiver := receiver_of(access_of(identifier)) or _initialized_object(identifier):
+            return self.type_of(receiver)
+        is_label = identifier.parent.kind == "argument" and identifier.parent.field("name") == identifier
+        return None if is_label or self.local(identifier) else self.class_around(identifier)
+
+    def declarations(self, identifier: Node) -> list[Node]:
+        """Returns the project's declarations that a name can refer to. For a call, these are the overloads that fit."""
+        if local := self.local(identifier):
+            return [local]
+        found = self.members(self.owner_of(identifier), identifier.name)
+        if not found and access_of(identifier) == identifier and not is_declared_here(identifier):
+            outer = identifier.enclosing(*TYPE_DECLARATIONS)
+            found = self.members(self.class_around(outer), identifier.name) if outer else []
+        if call := call_of(identifier):
+            count = len(arguments_of(call))
+            return [member for member in found if member.kind != "method_declaration" or accepts(member, count)]
         return found
 
-    @functools.cached_property
-    def _declared(self) -> list[tuple[int, str, str]]:
-        """The position, name and type of each declaration that is no override."""
-        return [
-            (match.start(), match[2], match[1])
-            for match in _DECLARATION.finditer(self.code)
-            if match[1] not in _NOT_TYPES and "override" not in self.code[max(0, match.start() - 24) : match.start()]
-        ]
+    def is_member_of(self, identifier: Node, library_types: Collection[str]) -> bool:
+        """Tells whether the name is a member that one of these types brings, or an override of such a member."""
+        if not self.is_a(self.owner_of(identifier), library_types):
+            return False
+        declarations = self.declarations(identifier)
+        if is_declared_here(identifier):
+            declarations = [member for member in declarations if member.modifiers & {"virtual", "abstract"}]
+        return all("override" in member.modifiers for member in declarations)
 
-    @functools.cached_property
-    def _declared_at(self) -> dict[str, list[int]]:
-        found: dict[str, list[int]] = {}
-        for position, name, _ in self._declared:
-            found.setdefault(name, []).append(position)
-        return found
+    def type_named(self, written: Node) -> Type:
+        """Returns the type that a piece of type syntax, such as `List<Runner>`, stands for."""
+        if written.kind in ("array_type", "nullable_type", "ref_type") and (inner := written.field("type")):
+            return Type(ARRAY, (self.type_named(inner),)) if written.kind == "array_type" else self.type_named(inner)
+        last = written.field("name") or written
+        arguments = [argument for listed in last.children("type_argument_list") for argument in listed.children()]
+        dotted = "".join(written.text.partition("<")[0].split()).removeprefix("global::")
+        around = self.class_around(written)
+        scope = around.declared if around else None
+        is_base = written.parent.kind == "base_list"
+        declared = self.scripts.find(dotted, scope.full_name, scope.usings, is_base) if scope else None
+        return Type(dotted.rpartition(".")[2], tuple(map(self.type_named, arguments)), declared)
 
-    def _is_member(self, position: int) -> bool:
-        before = self.code[self._member_start(position) : position]
-        return "{" not in before and before.count("(") == before.count(")")
+    def type_of(self, node: Node | None) -> Type | None:
+        """Returns the type of an expression or a declaration, or None where only the compiler could tell."""
+        if node and node not in self._types:
+            self._types[node] = None
+            self._types[node] = self._work_out(node)
+        return self._types[node] if node else None
 
-    def _member_start(self, position: int) -> int:
-        return self._scope_at(position)[0]
+    def _work_out(self, node: Node) -> Type | None:
+        match node.kind:
+            case "this":
+                return self.class_around(node)
+            case "base":
+                return next(iter(self.ancestry(self.class_around(node))[1:]), None)
+            case "identifier" | "generic_name" | "member_access_expression" | "member_binding_expression":
+                return self._type_of_name(node)
+            case "qualified_name" | "predefined_type":
+                return self.type_named(node)
+            case "invocation_expression":
+                return self.type_of(node.field("function"))
+            case "element_access_expression" | "element_binding_expression":
+                return _element(self.type_of(receiver_of(node)))
+            case "parenthesized_expression" | "conditional_access_expression" | "conditional_expression":
+                return self.type_of(node.children()[-1])
+            case "implicit_array_creation_expression":
+                first = self.type_of(node.children()[-1].child())
+                return Type(ARRAY, (first,) if first else ())
+            case "integer_literal":
+                return Type("int")
+            case "real_literal":
+                return Type("float" if node.text[-1] in "fF" else "double")
+        return self._type_of_declaration(node)
 
-    def _scope_at(self, position: int) -> tuple[int, DeclaredType | None]:
-        return self._scopes[bisect.bisect_right(self._scopes, position, key=lambda scope: scope[0]) - 1]
+    def _type_of_declaration(self, node: Node) -> Type | None:
+        typed = node.parent if node.kind == "variable_declarator" else node
+        written = typed.field("right" if node.kind == "as_expression" else "type") or typed.field("returns")
+        if written and written.kind != "implicit_type":
+            return self.type_named(written) if node.kind != "typeof_expression" else None
+        if node.kind == "variable_declarator":
+            return self.type_of(value_of(node))
+        if node.kind == "foreach_statement":
+            sequence = self.type_of(node.field("right"))
+            is_dictionary = sequence and len(sequence.arguments) == 2
+            return Type("KeyValuePair", sequence.arguments) if sequence and is_dictionary else _element(sequence)
+        if node.kind in ("implicit_parameter", "parameter", "declaration_expression"):
+            # This is the `a` of `agents.ForEach(a => ...)` or of `agents.TryGetValue(key, out var a)`.
+            call = node.enclosing("invocation_expression")
+            function = call.field("function") if call else None
+            if function and function.name == "TryGetComponent":
+                return self.type_of(function)
+            return _element(self.type_of(receiver_of(function))) if function else None
+        return self.type_named(node.field("name") or node) if node.kind in TYPE_DECLARATIONS else None
 
-    @functools.cached_property
-    def _line_ends(self) -> list[int]:
-        return [match.start() for match in re.finditer("\n", self.code)]
+    def _type_of_name(self, access: Node) -> Type | None:
+        last = access.field("name") or access
+        identifier, name = last.child("identifier") or last, last.name
+        owner, call = self.owner_of(identifier), call_of(identifier)
+        arguments = self.type_named(last).arguments if last.kind == "generic_name" else ()
+        for declaration in self.declarations(identifier):
+            found = self.type_of(declaration)
+            if found and arguments:
+                return _substituted(found, dict(zip(_type_parameters(declaration), arguments, strict=False)))
+            holder = self.class_around(declaration)
+            inherited = (base for base in self.ancestry(owner) if holder and base.declared == holder.declared)
+            return self._filled_in(found, next(inherited, None)) if found else None
+        for ancestor in self.ancestry(owner):
+            if known := self._library.get(f"{ancestor.name}.{name}"):
+                return Type(ARRAY, (Type(known[:-2]),)) if known.endswith(ARRAY) else Type(known)
+        if call and len(arguments) == 1:
+            is_many = name.startswith(("GetComponents", "FindObjects", "OfType", "Cast", "LoadAll"))
+            return Type(ARRAY, arguments) if is_many else arguments[0]
+        if call and name == "Instantiate":
+            return self.type_of(next(iter(arguments_of(call)), None))
+        if owner and owner.element:
+            return _member_of_collection(owner, name)
+        is_type = not call and (access == last or self.scripts.declares(name) or name in self._library_types())
+        return self.type_named(access) if is_type else None
 
-    @functools.cached_property
-    def _scopes(self) -> list[tuple[int, DeclaredType | None]]:
-        """The position after each brace that leads into a type's own body or out of all types, with that type."""
-        scopes: list[tuple[int, DeclaredType | None]] = [(0, None)]
-        opened: list[DeclaredType | None] = []
-        types: list[DeclaredType | None] = [None]
-        for match in _TYPE_OR_BRACE.finditer(self.code):
-            if match[1]:
-                bases = re.sub(r"<[^<>]*>|\w+\.", "", match[2].partition(" where ")[0]).partition(":")[2]
-                opened.append(DeclaredType(match[1], tuple(re.findall(r"\w+", bases))))
-                types.append(opened[-1])
-            elif match[0] == "{":
-                opened.append(None)
-                continue
-            elif opened and opened.pop():
-                types.pop()
-            elif opened and opened[-1] is None:
-                continue
-            scopes.append((match.end(), types[-1]))
-        return scopes
+    def _library_types(self) -> Iterator[str]:
+        return (member.partition(".")[0] for member in self._library)
+
+    def _filled_in(self, found: Type, generic: Type | None) -> Type:
+        """Replaces the type parameters of a generic class with its arguments."""
+        if not generic or not generic.arguments or not generic.declared:
+            return found
+        parameters = _type_parameters(self._declarations(generic)[0])
+        return _substituted(found, dict(zip(parameters, generic.arguments, strict=False)))
+
+    def _declarations(self, owner: Type) -> list[Node]:
+        return self.scripts.declarations(owner.declared) if owner.declared else []
+
+    def _declared_in(self, holder: Node) -> dict[str, list[Node]]:
+        """Returns a type's members by name, or the parameters and local variables of a member."""
+        if holder not in self._named:
+            named = self._named[holder] = {}
+            is_type, is_field = holder.kind in TYPE_DECLARATIONS, holder.kind.endswith("field_declaration")
+            for node in members_of(holder) if is_type else holder.descendants(*_LOCALS):
+                if not is_field or node.enclosing(*FUNCTIONS):
+                    named.setdefault((node.field("left") or node).name, []).append(node)
+        return self._named[holder]
+
+
+def _scope_of(local: Node, member: Node) -> Node:
+    return local if local.kind == "foreach_statement" else local.enclosing(*_SCOPES) or member
+
+
+def _initialized_object(identifier: Node) -> Node | None:
+    """Returns the `new Size { ... }` in which this is the name to the left of an `=`."""
+    assignment = identifier.parent
+    if assignment.kind != "assignment_expression" or assignment.field("left") != identifier:
+        return None
+    return assignment.parent.parent if assignment.parent.kind == "initializer_expression" else None
+
+
+def _element(sequence: Type | None) -> Type | None:
+    return sequence.element if sequence else None
+
+
+def _member_of_collection(collection: Type, name: str) -> Type | None:
+    if name in ("Values", "Keys"):
+        return Type("IEnumerable", collection.arguments[-1:] if name == "Values" else collection.arguments[:1])
+    if name in ("Length", "Count"):
+        return Type("int")
+    if name in _GIVE_SEQUENCE:
+        return Type(
+            {"ToList": "List", "FindAll": "List", "ToArray": ARRAY}.get(name, "IEnumerable"), collection.arguments
+        )
+    if name == "Key":
+        return collection.arguments[0]
+    return collection.element if name in _GIVE_ELEMENT or name == "Value" else None
+
+
+def _type_parameters(declaration: Node) -> list[str]:
+    return [parameter.name for listed in declaration.children("type_parameter_list") for parameter in listed.children()]
+
+
+def _substituted(found: Type, arguments: Mapping[str, Type]) -> Type:
+    inner = tuple(_substituted(argument, arguments) for argument in found.arguments)
+    return arguments.get(found.name) or replace(found, arguments=inner)
 
 
 @dataclass
 class Sources:
-    own: list[Script] = field(default_factory=list)
-    vendored_sdks: list[str] = field(default_factory=list)
-    """The Academy.cs of each copy of the SDK among the assets."""
-    findings: list[Finding] = field(default_factory=list)
+    own: tuple[PlannedFiles, Sequence[str]]
+    vendored_sdks: list[str]
+    findings: list[Finding]
 
 
 def read_scripts(root: Path, paths: Sequence[str]) -> Sources:
-    """Tells the user's own .cs and .asmdef files from those of ML-Agents itself."""
-    sources, scripts = Sources(), []
-    for path in sorted(path for path in paths if not _SDK_PACKAGE.match(path)):
-        try:
-            text = (root / path).read_bytes().decode(errors="replace")
-        except OSError as fault:
-            sources.findings.append(_unreadable(path, fault.strerror or "it cannot be opened"))
-            continue
-        if "\0" in text or text.startswith("version https://git-lfs"):
-            sources.findings.append(_unreadable(path, "it is not UTF-8" if "\0" in text else "it is a Git LFS pointer"))
-        else:
-            scripts.append(Script(path, _NOT_CODE.sub(_blank, text) if path.endswith(".cs") else text))
-    sources.vendored_sdks = [s.path for s in scripts if s.path.endswith("/Academy.cs") and _SDK_ACADEMY.search(s.code)]
-    sources.own = [s for s in scripts if not any(_is_part_of(s, academy) for academy in sources.vendored_sdks)]
-    return sources
-
-
-def _unreadable(path: str, cause: str) -> Finding:
-    message = f"This script was not searched for changed APIs: {cause}."
-    return warning("script-unreadable", Location(path), message, "Make it a readable UTF-8 file and run again.")
-
-
-def _blank(match: re.Match[str]) -> str:
-    """Keeps line breaks, and the code inside an interpolated string."""
-    text = match[0]
-    if not text.startswith(("$", "@$")):
-        return " " + "\n" * text.count("\n")
-    kept, position = [], 0
-    for hole in _HOLE.finditer(text):
-        kept += ["\n" * text.count("\n", position, hole.start()), re.sub(r'"[^"\n]*"', "", hole[1] or ""), ";"]
-        position = hole.end()
-    return "".join(kept) + "\n" * text.count("\n", position)
-
-
-def _is_part_of(script: Script, academy: str) -> bool:
-    """Users keep scripts of their own inside the SDK's folder, so the place alone does not decide."""
-    runtime, path = PurePosixPath(academy).parent, PurePosixPath(script.path)
-    if path.is_relative_to(runtime):
-        return script.path == academy or path.suffix == ".asmdef" or bool(_SDK_NAMESPACE.search(script.code))
-    sdk = runtime.parent
-    return len(sdk.parts) > 1 and any(path.is_relative_to(sdk / name) for name in ("Editor", "Plugins", "Tests"))
+    """This serves callers that have a root but no `PlannedFiles`."""
+    files = PlannedFiles(Project(root, use_cache=False))
+    return Sources((files, paths), sdk_academies(files, paths), [])

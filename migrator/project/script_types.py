@@ -1,4 +1,6 @@
-"""Which ML-Agents component a MonoBehaviour is: by its script's GUID, or by its class's ancestry."""
+"""This module tells which ML-Agents component a MonoBehaviour is, by its script's GUID or its class's ancestry."""
+
+from itertools import takewhile
 
 from migrator.csharp.classes import Lineage, ScriptClass, Scripts
 from migrator.mlagents.components import AGENT, BY_GUID, BY_NAME
@@ -20,12 +22,12 @@ _PACKAGE_NAMESPACES = ("MLAgents.", "Unity.MLAgents.")
 class ScriptTypes:
     def __init__(self, files: PlannedFiles) -> None:
         self._project = files.project
-        self.scripts = Scripts(files.project, _PACKAGE_CLASSES)
+        self.scripts = Scripts(files, _PACKAGE_CLASSES)
         self._classes: dict[str, str | None] = {}
         self._own_fields: dict[str, frozenset[str]] = {}
 
     def layout_of(self, document: Document) -> Layout | None:
-        """The layout of the package component that it is, or derives from."""
+        """Returns the layout of the package component that it is, or derives from."""
         if document.class_id != MONO_BEHAVIOUR or document.is_stripped:
             return None
         return self.layout_of_script(document.script) or (
@@ -36,36 +38,36 @@ class ScriptTypes:
         return BY_NAME.get(self.package_class(guid) or "")
 
     def package_class(self, guid: str) -> str | None:
-        """The nearest ML-Agents class that the script is or derives from, abstract ones included."""
+        """Returns the nearest ML-Agents class that the script is or derives from, abstract ones included."""
         if guid not in self._classes:
             self._classes[guid] = BY_GUID[guid].name if guid in BY_GUID else self._inherited_class(guid)
         return self._classes[guid]
 
     def own_classes(self, guid: str) -> tuple[ScriptClass, ...]:
-        """The user's classes between the script and the package, the script's own first."""
+        """Returns the user's classes between the script and the package, the script's own first."""
         classes = () if guid in BY_GUID else self.scripts.lineage(guid).classes
-        return classes[: next((place for place, one in enumerate(classes) if self._is_package(one)), len(classes))]
+        return tuple(takewhile(lambda script_class: not self._is_package(script_class), classes))
 
     def own_fields(self, guid: str) -> frozenset[str]:
-        """The keys under which those classes are serialized."""
+        """Returns the keys under which those classes are serialized."""
         if guid not in self._own_fields:
-            keys = (member["saved_as"] for one in self.own_classes(guid) for member in one.members)
+            keys = (member["saved_as"] for own_class in self.own_classes(guid) for member in own_class.members)
             self._own_fields[guid] = frozenset(filter(None, keys))
         return self._own_fields[guid]
 
     def is_missing_script(self, guid: str) -> bool:
-        """Whether the script, or one of its base classes, is neither the project's, Unity's nor ML-Agents'."""
+        """Tells whether the script, or one of its base classes, is neither the project's, Unity's nor ML-Agents'."""
         return not (self.package_class(guid) or self.scripts.is_plain(guid) or self.scripts.lineage(guid).is_complete)
 
     def _inherited_class(self, guid: str) -> str | None:
         path = self.scripts.path_of(guid)
         is_namesake = path is not None and path.rpartition("/")[2].removesuffix(".cs") in _PACKAGE_CLASSES
         lineage = Lineage() if self.scripts.is_plain(guid) and not is_namesake else self.scripts.lineage(guid)
-        vendored = next((one.name for one in lineage.classes if self._is_package(one)), None)
+        vendored = next((ancestor.name for ancestor in lineage.classes if self._is_package(ancestor)), None)
         return vendored or (lineage.beyond if lineage.beyond in _PACKAGE_CLASSES else None)
 
     def _is_package(self, script: ScriptClass) -> bool:
-        """A copy of the package inside the project, whose GUIDs may have been made anew."""
+        """This recognises a copy of the package inside the project, whose GUIDs may have been made anew."""
         in_namespace = f"{script.namespace}.".startswith(_PACKAGE_NAMESPACES)
         return script.name in _PACKAGE_CLASSES and (in_namespace or self._project.guid_of(script.path) in BY_GUID)
 

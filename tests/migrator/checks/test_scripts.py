@@ -1,8 +1,9 @@
 import pytest
 
-from migrator.checks.scripts import api_findings
-from migrator.csharp.uses import read_scripts
+from migrator.checks.scripts import script_findings
 from migrator.mlagents.releases import release
+from migrator.unity.planned_files import PlannedFiles
+from migrator.unity.project import Project
 
 
 @pytest.fixture
@@ -12,8 +13,8 @@ def scan(tmp_path):
         for path, text in files.items():
             (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / path).write_bytes(text if isinstance(text, bytes) else text.encode())
-        sources = read_scripts(tmp_path, list(files))
-        return sources.findings + api_findings(sources.own, origin and release(origin), release(to))
+        planned = PlannedFiles(Project(tmp_path, use_cache=False))
+        return script_findings(planned, list(files), origin and release(origin), release(to))
 
     return findings
 

@@ -1,6 +1,6 @@
 import pytest
 
-from migrator.csharp.syntax import outline
+from migrator.csharp.outline import outline
 from migrator.project.script_types import ScriptTypes
 from migrator.unity.planned_files import PlannedFiles
 from migrator.unity.project import Project
@@ -39,8 +39,10 @@ def test_outline_sees_both_branches_of_a_conditional_and_nothing_in_comments():
             "Agent": "namespace MLAgents { class Agent : MonoBehaviour {} }",
         },
         {"Dog": "class Dog : Agent {}", "Agent": "namespace Crowds { class Agent : MonoBehaviour {} }"},
+        {"Dog": "class Dog : // note\n Agent {} class Leash : MonoBehaviour {}"},
+        {"Dog": "class Dog : Animal {}", "Bases": "// a base class\nclass /* { */ Animal : Agent {}"},
     ],
-    ids=["direct", "qualified", "generic base elsewhere", "partial", "vendored", "unrelated namesake"],
+    ids=["direct", "qualified", "generic base", "partial", "vendored", "namesake", "comment", "comment in a base"],
 )
 def test_agents_are_told_by_ancestry(tmp_path, sources):
     assert package_class(tmp_path, **sources) == "Agent"

@@ -1,0 +1,126 @@
+"""A script's outline lists its types with their bases and members, as plain values that can be cached."""
+
+from collections.abc import Iterator
+from typing import TypedDict
+
+from migrator.csharp.syntax import TYPE_DECLARATIONS, Node, Script
+
+_SERIALIZING = {"SerializeField", "SerializeReference", "FormerlySerializedAs"}
+_CONTAINERS = ("declaration_list", "ERROR")
+
+
+class Attribute(TypedDict):
+    name: str
+    """The name has neither its namespace nor the `Attribute` suffix."""
+    arguments: list[str]
+    """The arguments are as written, such as `"speed"` with its quotes, or `numStackedObservations: 3`."""
+
+
+class Member(TypedDict):
+    """A member is a field or a property."""
+
+    name: str
+    type: str
+    line: int
+    is_static: bool
+    saved_as: str
+    """This is the key under which Unity serializes the member. It is empty if Unity does not."""
+    attributes: list[Attribute]
+
+
+class ClassOutline(TypedDict):
+    """This describes one declaration of a class, struct, interface or enum."""
+
+    name: str
+    namespace: str
+    """For a nested type, this ends with the types around it."""
+    is_nested: bool
+    is_class: bool
+    span: list[int]
+    """These are the offsets at which the name starts and ends."""
+    usings: list[str]
+    base: str
+    """This is the first base type as written, without type arguments. It is empty if there is none."""
+    members: list[Member]
+    methods: list[str]
+
+
+def outline(source: bytes) -> list[ClassOutline]:
+    classes: list[ClassOutline] = []
+    usings: list[str] = []
+    pending = [(Script("", source).root, "", False)]
+    while pending:
+        container, namespace, is_nested = pending.pop()
+        for node in container.children():
+            if node.kind == "using_directive" and node.children():
+                usings.append(node.children()[-1].text)
+            elif node.kind == "file_scoped_namespace_declaration" and (name := node.field("name")):
+                namespace = name.text
+                pending.append((node, namespace, False))
+            elif node.kind in ("namespace_declaration", *TYPE_DECLARATIONS) and (name := node.field("name")):
+                if is_type := node.kind in TYPE_DECLARATIONS:
+                    classes.append(_class(node, name, namespace, is_nested, usings))
+                pending.append((node, f"{namespace}.{name.text}".lstrip("."), is_type))
+            elif node.kind in _CONTAINERS:
+                pending.append((node, namespace, is_nested))
+    return classes
+
+
+def base_types(declaration: Node) -> list[Node]:
+    return [base for listed in declaration.children("base_list") for base in listed.children()]
+
+
+def members_of(declaration: Node) -> Iterator[Node]:
+    """Yields a type's methods, properties and nested types, and one `variable_declarator` for each field."""
+    for body in declaration.children("declaration_list"):
+        for member in body.children():
+            variables = member.child("variable_declaration")
+            yield from variables.children("variable_declarator") if variables else [member]
+
+
+def _class(node: Node, name: Node, namespace: str, is_nested: bool, usings: list[str]) -> ClassOutline:
+    bases, members = base_types(node), list(members_of(node))
+    return ClassOutline(
+        name=name.name,
+        namespace=namespace,
+        is_nested=is_nested,
+        is_class=node.kind == "class_declaration",
+        span=[name.start, name.end],
+        usings=usings,
+        base=bases[0].text.partition("<")[0].removeprefix("global::").strip() if bases else "",
+        members=[found for member in members if (found := _member(member))],
+        methods=[member.name for member in members if member.kind == "method_declaration"],
+    )
+
+
+def _member(node: Node) -> Member | None:
+    if node.kind == "property_declaration":
+        declaration, typed, key = node, node, f"<{node.name}>k__BackingField"
+    elif node.kind == "variable_declarator" and node.parent.parent.kind == "field_declaration":
+        declaration, typed, key = node.parent.parent, node.parent, node.name
+    else:
+        return None
+    lists = declaration.children("attribute_list")
+    attributes = [_attribute(attribute) for listed in lists for attribute in listed.children("attribute")]
+    written_type = typed.field("type")
+    return Member(
+        name=node.name,
+        type=written_type.text if written_type else "",
+        line=node.line,
+        is_static=bool(declaration.modifiers & {"static", "const"}),
+        saved_as=key if _is_saved(declaration, attributes) else "",
+        attributes=attributes,
+    )
+
+
+def _is_saved(declaration: Node, attributes: list[Attribute]) -> bool:
+    marks, modifiers = {attribute["name"] for attribute in attributes}, declaration.modifiers
+    if modifiers & {"static", "const", "readonly"} or "NonSerialized" in marks:
+        return False
+    return bool(marks & _SERIALIZING) or ("public" in modifiers and declaration.kind == "field_declaration")
+
+
+def _attribute(node: Node) -> Attribute:
+    lists = node.children("attribute_argument_list")
+    arguments = [argument.text for listed in lists for argument in listed.children("attribute_argument")]
+    return Attribute(name=node.name.removesuffix("Attribute"), arguments=arguments)
