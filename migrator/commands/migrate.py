@@ -21,7 +21,7 @@ from migrator.commands.shared import (
 from migrator.options import Options
 from migrator.pipeline import plan_project
 from migrator.planning import writer
-from migrator.planning.results import Mode
+from migrator.planning.results import Applied, Mode
 from migrator.project.selection import paths_by_project
 from migrator.version import VERSION
 
@@ -90,10 +90,9 @@ def main(
             progress=progress,
         )
         plans = [plan_project(root, inside, options) for root, inside in projects.items()]
-    applied = writer.apply_all(plans, warn=warn_now) if mode == "write" else []
+    applied = writer.apply_all(plans, warn=warn_now) if mode == "write" else [Applied()] * len(plans)
     report.render(plans, report_format, mode, applied, diff=dry_run, quiet=quiet, verbose=verbose)
     if html:
         report.write_html(plans, mode, html, applied)
     gc.freeze()  # spares a last collection of it all at exit
-    statuses = [plan.exit_status(mode) for plan in plans]
-    raise SystemExit(2 if any(outcome.failed for outcome in applied) else max(statuses, default=0))
+    raise SystemExit(max((plan.exit_status(mode, done) for plan, done in zip(plans, applied, strict=True)), default=0))

@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from migrator.findings import MigrateError
-from migrator.planning.results import Mode, Plan
-from migrator.planning.writer import Applied
+from migrator.planning.results import Applied, Mode, Plan
 from migrator.report.outcome import outcomes_of
 from migrator.report.terminal import progress_bar
 

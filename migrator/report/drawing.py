@@ -1,8 +1,9 @@
-"""An agent laid beside its model, as rows of boxes: which sensors feed which input, and which actions come out."""
+"""The page draws an agent beside its model, as boxes that show which sensors feed which input and what comes out."""
 
 from dataclasses import dataclass
+from itertools import zip_longest
 
-from migrator.mlagents.agent_shape import Actions, Actuator, Sensor
+from migrator.mlagents.agent_shape import Actions, Actuator
 from migrator.mlagents.model_facts import ModelFacts
 from migrator.planning.results import AgentResult
 
@@ -33,7 +34,7 @@ def observation_links(agent: AgentResult, facts: ModelFacts | None) -> list[Link
     sensors = agent.shape.sensors if agent.shape else ()
     inputs = facts.observations if facts else {}
     feeding: dict[str | None, list[Box]] = {name: [] for name in inputs}
-    for sensor, name in zip(sensors, _inputs_fed(sensors, list(inputs)), strict=True):
+    for sensor, name in zip_longest(sensors, agent.model_inputs):
         state = _state(agent, sensor.name, sensor.shape is not None)
         box = Box(sensor.name, _dimensions(sensor.shape), f"{sensor.kind}: {sensor.arithmetic}", state)
         feeding.setdefault(name if name in inputs else None, []).append(box)
@@ -52,21 +53,6 @@ def action_link(agent: AgentResult, facts: ModelFacts | None) -> Link:
     memory = f"memory of {facts.memory_size}" if facts.memory_size else ""
     is_wrong = any(box.state == "mismatch" for box in boxes) or "action-mismatch" in (f.code for f in agent.findings)
     return Link(boxes, Box("actions", size, memory, "mismatch" if is_wrong else ""))
-
-
-def _inputs_fed(sensors: tuple[Sensor, ...], inputs: list[str]) -> list[str | None]:
-    """Newer models have an input for each sensor. Older ones join all vectors in one, and number the images."""
-    if any(name.startswith("obs_") for name in inputs):
-        if any(sensor.shape is None for sensor in sensors) and len(sensors) != len(inputs):
-            return [None] * len(sensors)
-        return [f"obs_{number}" for number in range(len(sensors))]
-    vector = next((name for name in inputs if "visual" not in name), None)
-    images = (name for name in inputs if "visual" in name)
-    return [next(images, None) if _is_image(sensor) else vector for sensor in sensors]
-
-
-def _is_image(sensor: Sensor) -> bool:
-    return len(sensor.shape) == 3 if sensor.shape else sensor.kind in ("camera", "render-texture", "grid")
 
 
 def _actuator_box(agent: AgentResult, actuator: Actuator) -> Box:

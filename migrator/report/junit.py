@@ -41,7 +41,7 @@ def _agent_case(outcome: Outcome, agent: AgentResult) -> Element:
     identity = "/".join(filter(None, (agent.file_id, agent.source_id)))
     case = _case(outcome, agent.path, agent.line, f"{agent.name} ({agent.behavior}) &{identity}")
     details = _text(_describe(outcome, agent.findings))
-    if outcome.fails(agent):
+    if outcome.plan.fails(agent):
         errors = [finding for finding in agent.findings if finding.severity == "error"]
         code, message = (errors[0].code, errors[0].message) if errors else (agent.status, _NOT_JUDGED["unverified"])
         SubElement(case, "failure", type=code, message=harmless(message)).text = details
@@ -54,7 +54,7 @@ def _agent_case(outcome: Outcome, agent: AgentResult) -> Element:
 
 
 def _other_cases(outcome: Outcome) -> Iterator[Element]:
-    shown = {finding for agent in outcome.plan.agents if outcome.fails(agent) for finding in agent.findings}
+    shown = {finding for agent in outcome.plan.agents if outcome.plan.fails(agent) for finding in agent.findings}
     errors = [finding for finding in outcome.findings if finding.severity == "error" and finding not in shown]
     for (path, code), alike in grouped(errors, lambda found: (found.path, found.code)).items():
         case = _case(outcome, path, alike[0].line, code)

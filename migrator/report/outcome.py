@@ -11,8 +11,7 @@ from typing import TypeVar
 
 from migrator.explain import explanations
 from migrator.findings import Finding, Location, Severity, error
-from migrator.planning.results import AgentResult, AgentStatus, BackendResult, Change, Mode, Plan
-from migrator.planning.writer import Applied
+from migrator.planning.results import AgentResult, AgentStatus, Applied, BackendResult, Change, Mode, Plan
 from migrator.report.terminal import is_in_hook
 from migrator.wording import counted
 
@@ -61,10 +60,7 @@ class Outcome:
 
     @property
     def exit_status(self) -> int:
-        return 2 if self.applied.failed else self.plan.exit_status(self.mode)
-
-    def fails(self, agent: AgentResult) -> bool:
-        return agent.status == "failed" or (agent.status == "unverified" and self.plan.strict)
+        return self.plan.exit_status(self.mode, self.applied)
 
     def strict_failures(self) -> list[Finding]:
         """An error for each agent that fails only under --strict, for the formats that have no list of agents."""
@@ -72,7 +68,7 @@ class Outcome:
         return [
             error("strict-unverified", Location(agent.path, agent.line), f"{agent.name} is unverified.", remedy)
             for agent in self.plan.agents
-            if self.fails(agent) and agent.status == "unverified"
+            if self.plan.fails(agent) and agent.status == "unverified"
         ]
 
     def pending_changes(self) -> list[Change]:

@@ -165,7 +165,7 @@ class _Summary:
                 self.screen.line(f"{name}, {counted(len(alike), 'model')}: {details}", "dim", 2)
 
     def _agents(self) -> None:
-        agents = [agent for agent in self.plan.agents if not self.quiet or self.outcome.fails(agent)]
+        agents = [agent for agent in self.plan.agents if not self.quiet or self.plan.fails(agent)]
         if not agents:
             return
         self.screen.heading("Agents", self.outcome.agent_counts())
@@ -199,7 +199,7 @@ class _Summary:
     def _shown_findings(self) -> list[Finding]:
         # What a rewrite drops is reported only by the run that drops it, so a quiet one must not swallow that.
         changed = {write.path for write in self.plan.writes}
-        of_failed = {found for agent in self.plan.agents if self.outcome.fails(agent) for found in agent.findings}
+        of_failed = {found for agent in self.plan.agents if self.plan.fails(agent) for found in agent.findings}
         return [
             found
             for found in self.outcome.findings
@@ -236,7 +236,9 @@ class _Summary:
         outcome = self.outcome
         if self.plan.assets_read and any(finding.severity == "error" for finding in outcome.findings):
             yield "Fix the errors above. To put up with a known one, list it under `ignore` in migrate.toml."
-        if any(agent.status == "unverified" and (not self.quiet or outcome.fails(agent)) for agent in self.plan.agents):
+        if any(
+            agent.status == "unverified" and (not self.quiet or self.plan.fails(agent)) for agent in self.plan.agents
+        ):
             yield "Unverified agents were checked only in part. Their findings say what is missing for a full verdict."
         if outcome.applied.written:
             yield "Review the changed files and commit them."

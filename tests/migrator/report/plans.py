@@ -22,6 +22,7 @@ def shape(vector_size):
 
 def clean_plan(root):
     walker = AgentResult(PREFAB, 20, "114", None, "Walker", "Walk", MODEL, "ok", shape=shape(8), backend="burst")
+    walker = replace(walker, model_inputs=("obs_0", "obs_1"))
     backends = {
         "burst": BackendResult("ok", largest_difference=2e-7),
         "gpu": BackendResult("ok", adapter="SwiftShader", nodes_on_cpu=2),
@@ -72,6 +73,7 @@ def hostile_plan(root):
     finding = warning("a-warning", Location("Assets/a,b: é%.prefab", 5), HOSTILE, HOSTILE)
     sensors = AgentShape((Sensor(HOSTILE, "custom", None, HOSTILE),), (Actuator(HOSTILE, None),))
     plan.agents = [replace(plan.agents[0], name=HOSTILE, behavior=HOSTILE, findings=(finding,), shape=sensors)]
+    plan.agents[0] = replace(plan.agents[0], model_inputs=(None,))
     plan.findings = [finding]
     plan.changes = [Change(PREFAB, 1, "field-renames", HOSTILE)]
     plan.writes = [FileWrite(PREFAB, b"</pre>\n", b"</pre><script>document.title=1</script>\xff\n")]

@@ -93,17 +93,17 @@ def test_a_page_that_cannot_be_written_is_a_clear_error(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("inputs", "wanted"),
+    ("inputs", "fed", "wanted"),
     [
-        (["visual_observation_0", "vector_observation"], [(["Eye"], "visual"), (["Rays", "Vector"], "vector")]),
-        (["obs_0", "obs_1"], [(["Eye"], "obs_0"), (["Rays"], "obs_1"), (["Vector"], None)]),
+        (["visual", "vector"], ("visual", "vector", "vector"), [(["Eye"], "visual"), (["Rays", "Vector"], "vector")]),
+        (["obs_0", "obs_1"], ("obs_0", "obs_1", None), [(["Eye"], "obs_0"), (["Rays"], "obs_1"), (["Vector"], None)]),
     ],
 )
-def test_sensors_are_drawn_into_the_inputs_that_they_feed(tmp_path, inputs, wanted):
+def test_sensors_are_drawn_into_the_inputs_that_they_feed(tmp_path, inputs, fed, wanted):
     sensors = tuple(Sensor(name, "", size, "") for name, size in [("Eye", (8, 8, 3)), ("Rays", (5,)), ("Vector", (2,))])
-    agent = replace(clean_plan(tmp_path).agents[0], shape=AgentShape(sensors, ()))
+    agent = replace(clean_plan(tmp_path).agents[0], shape=AgentShape(sensors, ()), model_inputs=fed)
     links = observation_links(agent, replace(FACTS, observations=dict.fromkeys(inputs, (1,))))
-    assert [([box.name for box in link.agent], link.model and link.model.name[:6]) for link in links] == wanted
+    assert [([box.name for box in link.agent], link.model and link.model.name) for link in links] == wanted
 
 
 def test_a_full_disk_leaves_no_half_page(tmp_path, monkeypatch):
