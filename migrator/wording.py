@@ -9,6 +9,14 @@ def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
+def listed(words: Iterable[str], most: int | None = None) -> str:
+    """Joins words as a sentence does: "a, b and c", or with `most` set to 2, "a, b and 3 more"."""
+    items = list(words)
+    if most is not None and len(items) > most:
+        items[most:] = [f"{len(items) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
 def dimensions(shape: Iterable[int]) -> str:
     return " x ".join("any" if size == -1 else str(size) for size in shape)
 
@@ -21,12 +29,12 @@ def origins(parts: Iterable[tuple[str, tuple[Location, ...]]], overridden: Colle
             "set": [place for place in places if place not in overridden],
             "overridden": [place for place in places if place in overridden],
         }
-        if phrases := [f"{verb} at {_listed(group)}" for verb, group in groups.items() if group]:
+        if phrases := [f"{verb} at {_places(group)}" for verb, group in groups.items() if group]:
             sentences.append(f"{name}: {', '.join(phrases)}.")
     return " ".join(sentences)
 
 
-def _listed(places: list[Location]) -> str:
+def _places(places: list[Location]) -> str:
     ordered = sorted(set(places))
     return ", ".join(
         str(place.line) if before and before.path == place.path else str(place)

@@ -2,10 +2,31 @@ import os
 import tempfile
 from pathlib import Path
 
+import pytest
 from hypothesis import settings
+
+from migrator import Change, Finding
+from migrator.explain import finding_codes, rule_names
 
 # Kept between test runs, so that kernels compile once; never the user's own cache.
 os.environ.setdefault("MIGRATE_CACHE_DIR", str(Path(tempfile.gettempdir()) / "mlagents-migrate-tests"))
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def refuse_unexplained_codes():
+    """Fails any test in which a finding or a change is made with a code that explain/ does not have."""
+
+    def checked(original, attribute, known):
+        def init(self, *args, **kwargs):
+            original(self, *args, **kwargs)
+            assert getattr(self, attribute) in known, f"explain/ has no {getattr(self, attribute)!r}"
+
+        return init
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Finding, "__init__", checked(Finding.__init__, "code", set(finding_codes())))
+        patch.setattr(Change, "__init__", checked(Change.__init__, "rule", set(rule_names())))
+        yield

@@ -122,24 +122,29 @@ class UnityProject:
         if installed:
             self.add_json("Packages/manifest.json", {"dependencies": {"com.unity.ml-agents": installed}})
 
-    def add_json(self, path_from_root, value):
-        (self.root / path_from_root).parent.mkdir(parents=True, exist_ok=True)
-        (self.root / path_from_root).write_text(json.dumps(value, indent=2) + "\n")
-
-    def add(self, path, content, meta=""):
-        """Writes a file with its .meta, and returns its GUID. Text that starts with an object gets Unity's header."""
+    def write(self, path_from_root, content):
+        """Writes a file without a .meta. Text that starts with an object gets Unity's header."""
         if isinstance(content, str):
             content = (HEADER + content if content.startswith("--- !u!") else content).encode()
-        file = self.assets / path
+        file = self.root / path_from_root
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(content)
+        return file
+
+    def add_json(self, path_from_root, value):
+        self.write(path_from_root, json.dumps(value, indent=2) + "\n")
+
+    def add(self, path, content, meta=""):
+        """Writes a file under Assets with its .meta, and returns its GUID."""
+        file = self.write(f"Assets/{path}", content)
         Path(f"{file}.meta").write_bytes(f"fileFormatVersion: 2\nguid: {guid(path)}\n{meta}".encode())
         return guid(path)
 
-    def add_model(self, name):
+    def add_model(self, name, path=None):
         """Copies a model from fixtures/models, and returns a reference to it."""
-        self.add(name, (FIXTURES / "models" / name).read_bytes(), "ScriptedImporter:\n  internalIDToNameTable: []\n")
-        return model_reference(name)
+        path = path or name
+        self.add(path, (FIXTURES / "models" / name).read_bytes(), "ScriptedImporter:\n  internalIDToNameTable: []\n")
+        return model_reference(path)
 
     def add_script(self, name, base="Agent", body=""):
         return self.add(f"{name}.cs", f"public class {name} : {base}\n{{\n{body}\n}}\n")
@@ -165,3 +170,20 @@ class UnityProject:
 
 def codes(plan):
     return [finding.code for finding in plan.findings]
+
+
+PREFAB, SCENE, MODEL = "Assets/Walker.prefab", "Assets/Arena.unity", "Assets/Walker.onnx"
+
+
+def walker_project(root, installed="2.0.1", model=None):
+    """Builds a prefab in an old form, and a scene that overrides its action size and its step limit.
+
+    `model` names a fixture model that takes 8 observations and gives 2 continuous actions.
+    """
+    project = UnityProject(root, installed)
+    reference = project.add_model(model, f"Walker{Path(model).suffix}") if model else "{fileID: 0}"
+    agent = project.add_script("Walker", "Unity.MLAgents.Agent"), "maxStep: 100"
+    project.add("Walker.prefab", one_object(old_behavior(model=reference), agent))
+    overrides = [(10, "m_BrainParameters.VectorActionSize.Array.data[0]", 2 if model else 5), (11, "maxStep", 250)]
+    project.add("Arena.unity", instance(1001, "Walker.prefab", overrides))
+    return root

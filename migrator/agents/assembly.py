@@ -5,18 +5,18 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from migrator.agents.parts import Parts, Unknown
-from migrator.agents.prefabs import Prefabs
 from migrator.agents.sensors import SENSOR_COMPONENTS
 from migrator.findings import Finding, Location
 from migrator.mlagents import components
 from migrator.mlagents.agent_shape import Actions, AgentShape
 from migrator.mlagents.components import BEHAVIOR
-from migrator.project.components import ComponentValues, Reading
+from migrator.project.components import ComponentValues
 from migrator.project.context import Context
-from migrator.unity.asset import AssetError, malformed
+from migrator.unity.asset import Asset, AssetError, Document, bad_values_at
+from migrator.unity.asset_index import index_of
 from migrator.unity.hierarchy import LoadedPrefab, UnityObject, instance_cycle
 from migrator.unity.instances import PrefabInstance
-from migrator.unity.values import BadValueError, Reference, as_reference
+from migrator.unity.values import Reference, as_reference
 
 DEFAULT, HEURISTIC_ONLY, INFERENCE_ONLY = 0, 1, 2
 
@@ -49,9 +49,9 @@ class AgentConfig:
 
 @dataclass(frozen=True, eq=False)
 class AssembledAgent:
-    """A BehaviorParameters. `component` keeps whole files in memory, so results hold on to the rest only."""
+    """This is one Behavior Parameters component. Its `values` keep whole files in memory, so results omit them."""
 
-    component: UnityObject
+    values: ComponentValues
     where: Location
     """The component, or the prefab instance that brings it."""
     file_id: int
@@ -59,13 +59,17 @@ class AssembledAgent:
     """For an instanced one, its ID in the instance's source; `file_id` is then the instance's."""
     name: str = ""
     config: AgentConfig = AgentConfig()
+    team: int | None = None
+
+    @property
+    def component(self) -> UnityObject:
+        return self.values.component
 
     @cached_property
     def set_at(self) -> dict[str, Location]:
         """Where the fields that choose and run the model got their values."""
         fields = ("m_Model", "m_BehaviorType", "m_InferenceDevice", "m_DeterministicInference")
-        values = ComponentValues(self.component, BEHAVIOR)
-        return {name: values.set_at(name) if self.config.shape else self.where for name in fields}
+        return {name: self.values.set_at(name) if self.config.shape else self.where for name in fields}
 
     @property
     def is_active(self) -> bool:
@@ -75,13 +79,13 @@ class AssembledAgent:
 
 class Assembler:
     def __init__(self, context: Context) -> None:
-        self._context, self._prefabs = context, Prefabs(context)
+        self._context, self._prefabs = context, context.prefabs
         self._configs: dict[Hashable, AgentConfig] = {}
 
     def agents(self, file: LoadedPrefab) -> Iterator[AssembledAgent]:
-        self._prefabs.require_within_limits(file)
-        for prefab in file.walk(self._prefabs.holds_agents):
-            for document in self._prefabs.behaviors(prefab.asset):
+        self._prefabs.require_within_limits(file.asset.path, list(filter(self._holds_agents, file.instances)))
+        for prefab in file.walk(self._holds_agents):
+            for document in self._behaviors(prefab.asset):
                 if not (component := prefab.object(document)).is_removed:
                     yield self._assemble(component)
 
@@ -93,28 +97,46 @@ class Assembler:
             elif self._prefabs.contains(instance, file.asset.path):
                 yield instance_cycle(instance, file.asset.path)
 
+    def _holds_agents(self, instance: PrefabInstance) -> bool:
+        is_written_out = instance.file_id in index_of(instance.asset).written_out
+        return not is_written_out and self._prefabs.holds(instance, self._has_agents)
+
+    def _has_agents(self, prefab: str) -> bool:
+        """An unreadable prefab counts as having none. `broken_instances` reports it."""
+        try:
+            return bool(self._behaviors(self._context.files.asset(prefab)))
+        except AssetError:
+            return False
+
+    def _behaviors(self, asset: Asset) -> list[Document]:
+        """Returns the Behavior Parameters that the file itself writes."""
+        if "behaviors" not in asset.derived:
+            layout_of = self._context.script_types.layout_of_script
+            documents = (asset.document_at(offset) for guid, offset in asset.scripted if layout_of(guid) is BEHAVIOR)
+            asset.derived["behaviors"] = [document for document in documents if not document.is_stripped]
+        behaviors: list[Document] = asset.derived["behaviors"]
+        return behaviors
+
     def _assemble(self, component: UnityObject) -> AssembledAgent:
         document, source_id = component.document, None
         if len(component.ids) > 1 and (instance := component.ids[-2][0].instance):
             document, source_id = instance.document, component.ids[-2][1]
         place = document.location(), document.file_id, source_id
+        behavior = ComponentValues(component, BEHAVIOR, self._context.target.judged_against)
         try:
-            behavior = Reading(component, BEHAVIOR, self._context.target.judged_against, set())
-            config = replace(
-                self._parts_of(component),
-                behavior=behavior.text("m_BehaviorName"),
-                behavior_type=behavior.number("m_BehaviorType"),
-                device=behavior.number("m_InferenceDevice"),
-                is_deterministic=behavior.is_on("m_DeterministicInference"),
-                model=as_reference(behavior.get("m_Model")),
-            )
-            name = owner.name if (owner := component.game_object) else ""
-            return AssembledAgent(component, *place, name, config)
+            with bad_values_at(document.location, "a component of this agent"):
+                config = replace(
+                    self._parts_of(component),
+                    behavior=behavior.text("m_BehaviorName"),
+                    behavior_type=behavior.number("m_BehaviorType"),
+                    device=behavior.number("m_InferenceDevice"),
+                    is_deterministic=behavior.is_on("m_DeterministicInference"),
+                    model=as_reference(behavior.get("m_Model")),
+                )
+                name = owner.name if (owner := component.game_object) else ""
+                return AssembledAgent(behavior, *place, name, config, behavior.number("TeamId"))
         except AssetError as failure:
-            finding = failure.finding
-        except BadValueError as fault:
-            finding = malformed(document.location(), f"in a component of this agent, {fault}").finding
-        return AssembledAgent(component, *place, config=AgentConfig(findings=(finding,)))
+            return AssembledAgent(behavior, *place, config=AgentConfig(findings=(failure.finding,)))
 
     def _parts_of(self, behavior: UnityObject) -> AgentConfig:
         key, outer_files = likeness(behavior)

@@ -3,42 +3,108 @@
 import re
 from bisect import bisect
 from collections import defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from typing import Literal
+from itertools import groupby
+from typing import Literal, NamedTuple
 
 from migrator.findings import Finding, Location, error, warning
 from migrator.mlagents.components import BEHAVIOR
 from migrator.mlagents.model_meta import NAMED_ID, NUMBERED_ID, main_object_ids
 from migrator.project.context import Context
-from migrator.unity.asset import MONO_BEHAVIOUR, PREFAB_INSTANCE, Document, reference_in
+from migrator.unity.asset import MONO_BEHAVIOUR, REFERENCE, Asset, Document, bad_values_at, reference_in
+from migrator.unity.asset_index import index_of
 from migrator.unity.hierarchy import LoadedPrefab
-from migrator.unity.values import Reference
+from migrator.unity.instances import PrefabInstance
+from migrator.unity.values import Keys, Reference, references_in
 
 Use = Literal["leftover", "text", "unloaded", "script", "policy"]
 """From the least to the most demanding. A text is a graph in a script's TextAsset field, which no upgrade converts.
 An unloaded model is a heuristic-only agent's."""
+Holder = Literal["agent", "brain", "script", "other"]
 
 _MODEL_SUFFIXES = (".onnx", ".nn", ".sentis")
 _MODEL_FIELDS = ("m_Model", "model", "graphModel")
-# A model is imported (type 3), as are scripts, whose references are by far the most common of that type.
-_IMPORTED = re.compile(rb"\{fileID: (?!11500000,)(-?\d{1,20}),\s+guid: (\w{32}),\s+type: (3)\}")
-_KEY_BEFORE = re.compile(rb"(\w+): \Z")
-_LONGEST_KEY = 200
+_GUID = re.compile(rb"guid: (\w{32})")
+_REFERENCE = re.compile(REFERENCE)
+_NAMED_MODEL = re.compile(rb"%d,\s+guid: (\w{32})" % NAMED_ID)
+
+
+class Place(NamedTuple):
+    """This is a field of an object, by its keys, or an override of a prefab instance, by its index."""
+
+    file_id: int
+    keys: Keys = ()
+    override: int | None = None
 
 
 @dataclass(frozen=True)
-class Mention:
+class Site:
+    """This is one reference to a model."""
+
+    place: Place
     reference: Reference
     where: Location
-    use: Use
+    holder: Holder
+
+
+def sites_in(asset: Asset, guids: Collection[str]) -> Iterator[Site]:
+    """Yields each reference in an asset to one of these files."""
+    offsets = (found.end() for found in _GUID.finditer(asset.content) if found[1].decode().lower() in guids)
+    for document, in_document in groupby(offsets if guids else (), asset.document_at):
+        with bad_values_at(document.location):
+            if instance := index_of(asset).instances.get(document.file_id):
+                yield from _overriding_sites(instance, in_document, guids)
+            elif not document.is_stripped:
+                yield from _written_sites(document, guids)
+
+
+def _overriding_sites(instance: PrefabInstance, offsets: Iterator[int], guids: Collection[str]) -> Iterator[Site]:
+    places = (bisect(instance.overrides, offset, key=lambda override: override.start) for offset in offsets)
+    for override in dict.fromkeys(instance.overrides[place - 1] for place in places if place):
+        if override.reference.guid in guids:
+            holder: Holder = "agent" if override.path == "m_Model" else "script"
+            yield Site(
+                Place(instance.file_id, override=override.index), override.reference, override.location(), holder
+            )
+
+
+def _written_sites(document: Document, guids: Collection[str]) -> Iterator[Site]:
+    lines = _lines_on_disk(document)
+    fields = document.script_fields if document.class_id == MONO_BEHAVIOUR else document.fields
+    for keys, reference in references_in(fields):
+        if reference.guid in guids:
+            left = lines[reference]
+            where = Location(document.asset.path, left.popleft()) if left else document.location(str(keys[0]))
+            yield Site(Place(document.file_id, keys), reference, where, _holder(document, keys))
+
+
+def _lines_on_disk(document: Document) -> dict[Reference, deque[int]]:
+    """Returns the lines on which the file on disk has each reference, in order."""
+    before = document.asset.as_read.get(document.file_id) if document.asset.as_read else document
+    lines = defaultdict[Reference, deque[int]](deque)
+    if before:
+        for found in _REFERENCE.finditer(before.asset.content, before.start, before.end):
+            if found[2]:
+                lines[reference_in(found)].append(before.asset.line_at(found.start()))
+    return lines
+
+
+def _holder(document: Document, keys: Keys) -> Holder:
+    """Each key is taken with a neighbour, since a user's script may have a field of the same name."""
+    if document.class_id != MONO_BEHAVIOUR:
+        return "other"
+    fields = document.script_fields
+    if keys == ("m_Model",) and "m_BrainParameters" in fields:
+        return "agent"
+    is_brain = (keys == ("model",) and "brainParameters" in fields) or (keys == ("graphModel",) and "brain" in fields)
+    return "brain" if is_brain else "script"
 
 
 class References:
     def __init__(self, context: Context) -> None:
         self._context, self._files = context, context.files
         self._is_graph: dict[str, bool] = {}
-        self._irrelevant: set[bytes] = set()
         self._ids: dict[str, tuple[int, ...]] = {}
 
     def model_path(self, reference: Reference) -> str | None:
@@ -63,43 +129,27 @@ class References:
             return [warning("model-file-id", where, f"{message}, so it may not resolve.", help)]
         return [error("model-file-id", where, f"{message}, so Unity takes the field for empty.", help)]
 
-    def mentions(self, file: LoadedPrefab) -> Iterator[Mention]:
-        """Every reference to a model. One that an agent uses counts as a leftover here: the agent speaks for it."""
+    def uses_in(self, file: LoadedPrefab) -> Iterator[tuple[Site, Use]]:
+        """Yields every reference to a model. An agent's counts as a leftover here, since the agent speaks for it."""
         asset = file.asset
-        for found in _IMPORTED.finditer(asset.content):
-            if found[0] in self._irrelevant:
-                continue
-            reference = reference_in(found)
-            path = (self.model_path(reference) or "").lower()
-            is_model = path.endswith(_MODEL_SUFFIXES) or (not path and reference.file_id == NAMED_ID)
-            if not is_model and not path.endswith(".bytes"):
-                self._irrelevant.add(found[0])
-                continue
-            document = asset.document_at(found.start())
-            holder, key, where = self._holder(file, document, found.start())
-            if is_model or self._is_tensorflow(reference) or (key in _MODEL_FIELDS and self._is_ours(holder)):
-                yield Mention(reference, where, self._use(holder, is_graph=not is_model))
+        paths = {guid: self._files.path_of(guid) or "" for guid in self._files.guids_in(asset.path)}
+        models = {guid for guid, path in paths.items() if path.lower().endswith(_MODEL_SUFFIXES)}
+        models.update(guid for guid in map(bytes.decode, _NAMED_MODEL.findall(asset.content)) if not paths.get(guid))
+        graphs = {guid for guid, path in paths.items() if path.lower().endswith(".bytes")}
+        for site in sites_in(asset, models | graphs):
+            holder, key = self._field_at(file, site.place)
+            is_model = site.reference.guid in models
+            if is_model or self._is_tensorflow(site.reference) or (key in _MODEL_FIELDS and self._is_ours(holder)):
+                yield site, self._use(holder, is_graph=not is_model)
 
-    def _holder(self, file: LoadedPrefab, document: Document, offset: int) -> tuple[Document | None, str, Location]:
-        """The object whose field it is, the field's name, and its place."""
-        if document.class_id != PREFAB_INSTANCE:
-            found = _KEY_BEFORE.search(file.asset.content[max(offset - _LONGEST_KEY, 0) : offset])
-            key = found[1].decode() if found else ""
-            lines = file.asset.derived.setdefault("reference lines", {})
-            if document.file_id not in lines:
-                lines[document.file_id] = _lines_as_read(document)
-            line = lines[document.file_id].get(offset)
-            return document, key, Location(file.asset.path, line) if line else document.location(key)
-        instance = file.index.instances.get(document.file_id)
-        overrides = instance.overrides if instance else []
-        place = bisect(overrides, offset, key=lambda override: override.start)
-        if not instance or not place:
-            return None, "", document.location()
-        override = overrides[place - 1]
-        target = (
-            file.find_in(instance, override.target.file_id) if override.target.guid == instance.source.guid else None
-        )
-        return target.document if target and not target.is_removed else None, override.path, override.location()
+    def _field_at(self, file: LoadedPrefab, place: Place) -> tuple[Document | None, object]:
+        """Returns the object whose field it is, unless an override has lost its target, and the field's name."""
+        if place.override is None:
+            return file.asset.get(place.file_id), place.keys[-1]
+        override = file.index.instances[place.file_id].overrides[place.override]
+        is_live = override.target.guid == override.instance.source.guid
+        target = file.find_in(override.instance, override.target.file_id) if is_live else None
+        return target.document if target and not target.is_removed else None, override.path
 
     def _use(self, holder: Document | None, is_graph: bool) -> Use:
         if holder is None or holder.class_id != MONO_BEHAVIOUR:
@@ -124,19 +174,6 @@ class References:
         if path not in self._ids:
             self._ids[path] = main_object_ids(self._files.read(f"{path}.meta"))
         return self._ids[path]
-
-
-def _lines_as_read(document: Document) -> dict[int, int]:
-    """By offset, the line of each imported reference that the file on disk has too. Equal ones pair up in order."""
-    asset = document.asset
-    before = asset.as_read.get(document.file_id) if asset.as_read else document
-    if before is None:
-        return {}
-    lines = defaultdict[Reference, deque[int]](deque)
-    for found in _IMPORTED.finditer(before.asset.content, before.start, before.end):
-        lines[reference_in(found)].append(before.asset.line_at(found.start()))
-    planned = _IMPORTED.finditer(asset.content, document.start, document.end)
-    return {found.start(): left.popleft() for found in planned if (left := lines[reference_in(found)])}
 
 
 def _is_brain(document: Document) -> bool:

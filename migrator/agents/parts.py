@@ -18,7 +18,7 @@ from migrator.mlagents import components, on_deserialize
 from migrator.mlagents.agent_shape import Actions, Actuator, AgentShape, Sensor
 from migrator.mlagents.layouts import Layout
 from migrator.mlagents.sensor_order import in_order
-from migrator.project.components import Reading
+from migrator.project.components import ComponentValues
 from migrator.project.context import Context
 from migrator.unity.asset import MONO_BEHAVIOUR
 from migrator.unity.hierarchy import UnityObject
@@ -98,8 +98,8 @@ class Parts:
         self._add((part for part in (sensor, Actuator(name, None, (where,))) if type(part) in kinds), presumed)
         self.unknowns.append(unknown)
 
-    def _read(self, component: UnityObject, layout: Layout) -> Reading:
-        return Reading(component, layout, self._release, self.overridden)
+    def _read(self, component: UnityObject, layout: Layout) -> ComponentValues:
+        return ComponentValues(component, layout, self._release, self.overridden)
 
     def _first(self, scripted: list[UnityObject], layout: Layout) -> UnityObject | None:
         return next((one for one in scripted if self._script_types.layout_of(one.document) is layout), None)
@@ -242,7 +242,7 @@ class Parts:
                 if (part.shape if isinstance(part, Sensor) else part.actions) is None
             )
 
-    def _package_parts(self, component: Reading) -> list[Part]:
+    def _package_parts(self, component: ComponentValues) -> list[Part]:
         layout = component.layout
         if layout is components.INPUT_ACTUATOR:
             return [

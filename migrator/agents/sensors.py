@@ -6,7 +6,7 @@ from dataclasses import replace
 from migrator.mlagents import components
 from migrator.mlagents.agent_shape import Actions, Actuator, Sensor
 from migrator.mlagents.layouts import Layout
-from migrator.project.components import Reading
+from migrator.project.components import ComponentValues
 from migrator.unity.hierarchy import UnityObject
 from migrator.unity.values import as_int, as_ints, as_list, as_reference
 from migrator.wording import counted
@@ -23,7 +23,7 @@ def stacked(sensor: Sensor, count: int) -> Sensor:
     return replace(sensor, name=name, shape=shape, arithmetic=f"{sensor.arithmetic} x {count} stacked")
 
 
-def own_vector(behavior: Reading) -> list[Sensor]:
+def own_vector(behavior: ComponentValues) -> list[Sensor]:
     """What `CollectObservations` fills."""
     size_path, count_path = "m_BrainParameters.VectorObservationSize", "m_BrainParameters.NumStackedVectorObservations"
     size, count = behavior.number(size_path), behavior.number(count_path)
@@ -32,7 +32,7 @@ def own_vector(behavior: Reading) -> list[Sensor]:
     return [] if size <= 0 else [stacked(sensor, count) if count > 1 else sensor]
 
 
-def sensors_of(component: Reading) -> list[Sensor]:
+def sensors_of(component: ComponentValues) -> list[Sensor]:
     sensors = SENSOR_COMPONENTS[component.layout](component)
     count = component.number(_STACKS) if component.release_has(_STACKS) else 1
     if count == 1:
@@ -40,27 +40,27 @@ def sensors_of(component: Reading) -> list[Sensor]:
     return [stacked(replace(one, set_at=(*one.set_at, *component.places(_STACKS))), count) for one in sensors]
 
 
-def _vector(component: Reading) -> list[Sensor]:
+def _vector(component: ComponentValues) -> list[Sensor]:
     size = component.number("m_ObservationSize")
     goal = "_GoalSignal" if component.is_on("m_ObservationType") else ""
     name = component.text("m_SensorName") or f"VectorSensor_size{size}{goal}"
     return [Sensor(name, "vector", (size,), str(size), component.places("m_ObservationSize"))]
 
 
-def _rays(component: Reading) -> list[Sensor]:
+def _rays(component: ComponentValues) -> list[Sensor]:
     rays, tags = 2 * component.number("m_RaysPerDirection") + 1, len(as_list(component.get("m_DetectableTags")))
     arithmetic = f"{counted(rays, 'ray')} x ({counted(tags, 'tag')} + 2)"
     set_at = component.places("m_DetectableTags", "m_RaysPerDirection")
     return [Sensor(component.text("m_SensorName"), "ray", (rays * (tags + 2),), arithmetic, set_at)]
 
 
-def _camera(component: Reading) -> list[Sensor]:
+def _camera(component: ComponentValues) -> list[Sensor]:
     return [
         _image(component, "camera", component.number("m_Height"), component.number("m_Width"), "m_Width", "m_Height")
     ]
 
 
-def _render_texture(component: Reading) -> list[Sensor]:
+def _render_texture(component: ComponentValues) -> list[Sensor]:
     files, reference = component.component.prefab.files, as_reference(component.get("m_RenderTexture"))
     if not reference:
         return [_image(component, "render-texture", 0, 0, "m_RenderTexture")]
@@ -74,14 +74,14 @@ def _render_texture(component: Reading) -> list[Sensor]:
     return [replace(sensor, set_at=(*sensor.set_at, texture.location("m_Width")))]
 
 
-def _image(component: Reading, kind: str, height: int, width: int, *sized_by: str) -> Sensor:
+def _image(component: ComponentValues, kind: str, height: int, width: int, *sized_by: str) -> Sensor:
     channels = 1 if component.is_on("m_Grayscale") else 3
     arithmetic = f"{height} high x {width} wide x {counted(channels, 'channel')}"
     set_at = component.places(*sized_by, "m_Grayscale")
     return Sensor(component.text("m_SensorName"), kind, (height, width, channels), arithmetic, set_at)
 
 
-def _buffer(component: Reading) -> list[Sensor]:
+def _buffer(component: ComponentValues) -> list[Sensor]:
     rows, size = component.number("m_MaxNumObservables"), component.number("m_ObservableSize")
     name = component.text("m_SensorName") if component.release_has("m_SensorName") else "BufferSensor"
     arithmetic = f"{counted(rows, 'observable')} x {counted(size, 'value')}"
@@ -89,14 +89,14 @@ def _buffer(component: Reading) -> list[Sensor]:
     return [Sensor(name, "buffer", (rows, size), arithmetic, set_at)]
 
 
-def _grid(component: Reading) -> list[Sensor]:
+def _grid(component: ComponentValues) -> list[Sensor]:
     height, width = component.number("m_GridSize.x"), component.number("m_GridSize.z")
     tags = len(as_list(component.get("m_DetectableTags")))
     name, arithmetic = f"{component.text('m_SensorName')}-OneHot", f"{height} x {width} cells x {counted(tags, 'tag')}"
     return [Sensor(name, "grid", (height, width, tags), arithmetic, component.places("m_GridSize", "m_DetectableTags"))]
 
 
-def _extensions_grid(component: Reading) -> list[Sensor]:
+def _extensions_grid(component: ComponentValues) -> list[Sensor]:
     height, width = component.number("GridNumSideX"), component.number("GridNumSideZ")
     depths = as_ints(component.get("ChannelDepth"))
     is_one_hot = component.layout is components.EXTENSIONS_GRID and component.is_on("gridDepthType")
@@ -106,7 +106,7 @@ def _extensions_grid(component: Reading) -> list[Sensor]:
     return [Sensor(component.text("Name"), "grid", (height, width, channels), arithmetic, set_at)]
 
 
-def _physics(component: Reading) -> list[Sensor]:
+def _physics(component: ComponentValues) -> list[Sensor]:
     is_rigid = component.layout is components.RIGID_BODY
     root = component.follow("RootBody")
     owner = root.game_object if root else None
@@ -119,7 +119,7 @@ def _physics(component: Reading) -> list[Sensor]:
     return [Sensor(name or default, "physics", (size,), arithmetic, set_at, name_is_known)]
 
 
-SENSOR_COMPONENTS: dict[Layout, Callable[[Reading], list[Sensor]]] = {
+SENSOR_COMPONENTS: dict[Layout, Callable[[ComponentValues], list[Sensor]]] = {
     components.VECTOR: _vector,
     components.RAY_2D: _rays,
     components.RAY_3D: _rays,
@@ -147,7 +147,7 @@ _PRISMATIC, _REVOLUTE, _SPHERICAL = "1", "2", "3"
 _NO_ROOT = 0, "0 (RootBody is not the first body)"
 
 
-def rigid_body_size(sensor: Reading, root: UnityObject | None) -> tuple[int, str]:
+def rigid_body_size(sensor: ComponentValues, root: UnityObject | None) -> tuple[int, str]:
     owner = sensor.component.game_object
     objects = list(owner.descendants()) if owner else []
     bodies = _of_type(objects, "Rigidbody")
@@ -160,7 +160,7 @@ def rigid_body_size(sensor: Reading, root: UnityObject | None) -> tuple[int, str
     return _with_joints(sensor, len(bodies), 6 * jointed * sensor.is_on("Settings.UseJointForces"))
 
 
-def articulation_size(sensor: Reading, root: UnityObject | None) -> tuple[int, str]:
+def articulation_size(sensor: ComponentValues, root: UnityObject | None) -> tuple[int, str]:
     owner = root.game_object if root else None
     if owner is None or _of_type(list(owner.ancestors()), "ArticulationBody"):
         return _NO_ROOT
@@ -175,7 +175,7 @@ def articulation_size(sensor: Reading, root: UnityObject | None) -> tuple[int, s
     return _with_joints(sensor, len(bodies), joint_values)
 
 
-def _with_joints(sensor: Reading, poses: int, joint_values: int) -> tuple[int, str]:
+def _with_joints(sensor: ComponentValues, poses: int, joint_values: int) -> tuple[int, str]:
     per_pose = sum(size for setting, size in _VALUES_PER_POSE.items() if sensor.is_on(f"Settings.{setting}"))
     arithmetic = f"{counted(poses, 'pose')} x {per_pose}"
     return poses * per_pose + joint_values, f"({arithmetic} + {joint_values} of joints)" if joint_values else arithmetic
@@ -188,7 +188,7 @@ def _of_type(objects: list[UnityObject], *type_names: str) -> list[UnityObject]:
 _SIZES = ("Rows", "Columns", "NumCellTypes", "NumSpecialTypes")
 
 
-def match3_sensor(component: Reading, board: UnityObject) -> Sensor:
+def match3_sensor(component: ComponentValues, board: UnityObject) -> Sensor:
     name, set_at = component.text("m_SensorName"), (board.set_at("Rows"),)
     if component.release.since("2.0"):
         return Sensor(f"{name} (cells)", "match3", None, "the board's code gives it", set_at)
@@ -198,7 +198,7 @@ def match3_sensor(component: Reading, board: UnityObject) -> Sensor:
     return Sensor(name, "match3", shape, f"{rows} x {columns} cells x {depth} types", set_at)
 
 
-def match3_actuator(component: Reading, board: UnityObject) -> Actuator:
+def match3_actuator(component: ComponentValues, board: UnityObject) -> Actuator:
     name, set_at = component.text("m_ActuatorName"), (board.set_at("Rows"),)
     if component.release.since("2.0"):
         return Actuator(name, None, set_at)

@@ -1,6 +1,6 @@
 """Checks assets as the plan would leave them: assembles their agents, runs each model once, and judges each agent."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, get_args
 
@@ -8,38 +8,36 @@ from migrator.agents.assembly import HEURISTIC_ONLY, AgentConfig, AssembledAgent
 from migrator.agents.model_references import References, Use
 from migrator.checks.judgement import Judgement, UsedModel, backend_of, softened
 from migrator.checks.surroundings import SHARING, Callers, Runners
+from migrator.explain import has_tag
 from migrator.findings import Finding, Location, error, warning
 from migrator.mlagents.agent_shape import Actions
 from migrator.mlagents.model_meta import fixed_batch
 from migrator.models import ModelFile, examine, read_facts, resolve_backends
-from migrator.models.advice import TENSORFLOW_FAULTS, advise_converting_alone
-from migrator.planning.results import AgentResult, ModelResult
+from migrator.models.advice import advise_converting_alone
+from migrator.planning.results import AgentResult, ModelResult, Plan
 from migrator.project.context import Context
-from migrator.unity.asset import AssetError, malformed
+from migrator.unity.asset import AssetError, bad_values_at
 from migrator.unity.hierarchy import LoadedPrefab
-from migrator.unity.values import BadValueError, Reference
+from migrator.unity.values import Reference
 
-_UNREADABLE_MODEL = ("lfs-pointer", "model-unreadable")
 _LEFTOVER = "No agent is assigned this model: only an old brain or a dead override refers to it."
 _IN_TEXT_ASSET = "A script holds it as a TextAsset, which no upgrade relinks."
 _NOT_CONVERTED = "This upgrade leaves it in use: unless convert-models is skipped, a finding on its user says why."
 
 
-class Checked(NamedTuple):
-    agents: list[AgentResult]
-    models: list[ModelResult]
-    findings: list[Finding]
-
-
-def check_project(context: Context, paths: Iterable[str]) -> Checked:
-    """`paths` are prefabs, scenes and `.asset` files. One that `PlannedFiles.asset` refuses is passed over."""
-    check, assets, files = _Check(context), sorted(paths), []
+def check_agents(context: Context, plan: Plan) -> list[Finding]:
+    """Puts the agents and models into the plan. An asset that cannot be read is reported elsewhere."""
+    if not context.options.validate:
+        return []
+    check, assets = _Check(context), sorted(context.selection.checked)
+    files = []
     for done, path in enumerate(assets):
         context.progress("Assembling agents", done, len(assets))
         files.append(check.read(path))
     check.run_models()
-    agents = [agent for entries in files for agent in check.judge(entries)]
-    return Checked(agents, list(check.models.values()), list(dict.fromkeys(check.findings)))
+    plan.agents = [agent for entries in files for agent in check.judge(entries)]
+    plan.models = list(check.models.values())
+    return check.findings
 
 
 @dataclass(eq=False)
@@ -58,6 +56,7 @@ class _Entry(NamedTuple):
     file_id: str
     source_id: str | None
     name: str
+    team: int | None
 
 
 @dataclass
@@ -86,12 +85,11 @@ class _Check:
         except AssetError:
             return []
         try:
-            return self._read(prefab)
+            with bad_values_at(lambda: Location(path)):
+                return self._read(prefab)
         except AssetError as failure:
             self.findings.append(failure.finding)
-        except BadValueError as fault:
-            self.findings.append(malformed(Location(path), str(fault)).finding)
-        return []
+            return []
 
     def _read(self, prefab: LoadedPrefab) -> list[_Entry]:
         is_left_out = self._context.settings.excludes
@@ -101,11 +99,11 @@ class _Check:
             kind = kinds.get(agent.config) or kinds.setdefault(agent.config, self._new_kind(agent))
             kind.active += kind.active < SHARING and bool(agent.config.model) and agent.is_active
             source_id = None if agent.source_id is None else str(agent.source_id)
-            entries.append(_Entry(kind, agent.where.line, str(agent.file_id), source_id, agent.name))
-        for mention in self._references.mentions(prefab):
-            self._ask(mention.reference, mention.use)
-            if mention.use == "script":
-                self.findings += self._references.findings(mention.reference, mention.where)
+            entries.append(_Entry(kind, agent.where.line, str(agent.file_id), source_id, agent.name, agent.team))
+        for site, use in self._references.uses_in(prefab):
+            self._ask(site.reference, use)
+            if use == "script":
+                self.findings += self._references.findings(site.reference, site.where)
         return entries
 
     def _new_kind(self, agent: AssembledAgent) -> _Kind:
@@ -138,7 +136,7 @@ class _Check:
         """A model that nothing loads cannot fail a run."""
         findings = list(model.findings)
         if use == "leftover":
-            return [_as_leftover(finding) for finding in findings if finding.code not in TENSORFLOW_FAULTS]
+            return [_as_leftover(finding) for finding in findings if not has_tag(finding, "tensorflow-plugin")]
         if use == "text" or self._context.is_upgrade:
             why = _IN_TEXT_ASSET if use == "text" else _NOT_CONVERTED
             findings = advise_converting_alone(findings, model.facts, self._release, why)
@@ -152,8 +150,8 @@ class _Check:
         kinds = dict.fromkeys(entry.kind for entry in entries)
         runners = Runners(self._context, {kind.config: kind.active for kind in kinds if kind.active})
         results = {kind: self._judge(kind, runners) for kind in kinds}
-        for kind, line, file_id, source_id, name in entries:
-            yield replace(results[kind], line=line, file_id=file_id, source_id=source_id, name=name)
+        for kind, line, file_id, source_id, name, team in entries:
+            yield replace(results[kind], line=line, file_id=file_id, source_id=source_id, name=name, team=team)
 
     def _judge(self, kind: _Kind, runners: Runners) -> AgentResult:
         config, where, model = kind.config, kind.where, self._used_model(kind)
@@ -171,10 +169,11 @@ class _Check:
             behavior=config.behavior,
             model=model.path,
             status=verdict.status,
-            findings=tuple(finding for finding in verdict.findings if not self._context.settings.ignores(finding)),
+            findings=verdict.findings,
             shape=verdict.shape,
             mismatched=verdict.mismatched,
             model_inputs=verdict.model_inputs,
+            behavior_type=config.behavior_type,
             backend=backend_of(config.device, self._release) if config.shape else None,
         )
 
@@ -217,6 +216,6 @@ def _with_batch(model: ModelResult, size: int | None) -> ModelResult:
 
 
 def _as_leftover(finding: Finding) -> Finding:
-    if finding.code in _UNREADABLE_MODEL:
+    if has_tag(finding, "model-not-read"):
         return replace(finding, severity="warning")
     return replace(finding, severity="note", help=_LEFTOVER)

@@ -5,29 +5,39 @@ import re
 from pathlib import Path
 
 from migrator.findings import Finding, Location, note, warning
-from migrator.mlagents.releases import Release
+from migrator.mlagents.releases import Release, is_older
+from migrator.planning.results import Plan
+from migrator.project.context import Context
 
 _VERSION_FILE = "ProjectSettings/ProjectVersion.txt"
-_EDITOR_VERSION = re.compile(r"m_EditorVersion: *((\d{1,5})\.(\d{1,5})\S*)")
+_EDITOR_VERSION = re.compile(r"m_EditorVersion: *((\d{1,4}\.\d{1,4})\S*)")
 _DEFINE = re.compile(r"\bENABLE_TENSORFLOW\b")
 _DEFINED_IN = ("ProjectSettings/ProjectSettings.asset", "Assets/csc.rsp", "Assets/mcs.rsp")
 _PLUGIN = re.compile(r"(TensorFlowSharp[\w.]*\.dll|(lib)?tensorflow(_framework|-core)?\.(dll|so|a|dylib|bundle))", re.I)
 
 
-def editor_findings(root: Path, target: Release) -> list[Finding]:
+def check_editor(context: Context, _plan: Plan) -> list[Finding]:
+    """Tells an upgrade whether the editor is new enough, and what is left of the TensorFlowSharp plugin."""
+    if not context.is_upgrade:
+        return []
+    root = context.files.project.root
+    return [*_editor_findings(root, context.target.release), *_tensorflow_findings(root)]
+
+
+def _editor_findings(root: Path, target: Release) -> list[Finding]:
     where = Location(_VERSION_FILE)
     needs = f"ML-Agents {target} needs Unity {target.min_unity} or later"
     found = _EDITOR_VERSION.search(_text_of(root / _VERSION_FILE))
     if not found:
         message = f"{needs}, and the project's editor version cannot be read from this file."
         return [note("editor-unknown", where, message, "Check the version in Unity Hub.")]
-    if [int(found[2]), int(found[3])] >= [int(number) for number in target.min_unity.split(".")]:
+    if not is_older(found[2], target.min_unity):
         return []
     message = f"{needs}; the project was last opened in {found[1]}."
     return [warning("editor-too-old", where, message, f"Install Unity {target.min_unity} or later for this project.")]
 
 
-def tensorflow_findings(root: Path) -> list[Finding]:
+def _tensorflow_findings(root: Path) -> list[Finding]:
     defines = [
         warning(
             "tensorflow-leftover",

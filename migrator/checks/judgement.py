@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from migrator.agents.assembly import HEURISTIC_ONLY, INFERENCE_ONLY, AgentConfig
 from migrator.agents.fit import Mismatch, Need, compare, in_model_order
 from migrator.agents.retraining import retraining_finding
+from migrator.explain import has_tag
 from migrator.findings import Finding, Location, Severity, error, note, warning
 from migrator.mlagents import tensor_names as names
 from migrator.mlagents.agent_shape import Actuator, AgentShape, Sensor
@@ -17,7 +18,6 @@ from migrator.project.context import Context
 from migrator.wording import origins
 
 _COMPUTE_SHADER, _CPU_OR_PIXEL_SHADER = 1, 3
-_LEAVE_OPEN = ("agent-unverified", "model-unverified", "device-throws")
 
 
 @dataclass(frozen=True)
@@ -69,22 +69,16 @@ class Judgement:
         findings = [*config.findings, *(softened(of_model) if config.behavior_type == HEURISTIC_ONLY else of_model)]
         if self._shape:
             findings += self._policy(model)
-        ignored = [one for one in findings if one.severity == "error" and self._context.settings.ignores(one)]
-        if ignored:
-            codes = ", ".join(dict.fromkeys(finding.code for finding in ignored))
-            message = f"This agent has errors that migrate.toml ignores: {codes}."
-            findings.append(note("errors-ignored", self._where, message, "Fix them, then drop the `ignore` entry."))
-        kept = [finding for finding in findings if not self._context.settings.ignores(finding)]
-        status = self._status(model, findings, kept)
+        status = self._status(model, findings)
         return Verdict(status, tuple(dict.fromkeys(findings)), self._shape, tuple(self._mismatched), self._model_inputs)
 
-    def _status(self, model: UsedModel, findings: list[Finding], kept: list[Finding]) -> AgentStatus:
-        if any(finding.severity == "error" for finding in kept):
-            return "failed"
+    def _status(self, model: UsedModel, findings: list[Finding]) -> AgentStatus:
+        """Leaves errors aside: triage fails the agent for those that are not ignored."""
         if self._shape and not model.is_present:
             return "no-model"
-        # Ignoring a finding does not make known what is not.
-        is_open = any(finding.code in _LEAVE_OPEN and finding.severity != "error" for finding in findings)
+        is_open = any(
+            finding.severity != "error" and has_tag(finding, "leaves-agent-unverified") for finding in findings
+        )
         return "unverified" if is_open or not (self._shape and model.facts) else "ok"
 
     def _at(self, places: Iterable[Location]) -> Location:

@@ -17,6 +17,7 @@ def _prefixed(name: str, default: Any = "0", since: str = EARLIEST) -> Field:
 
 _NONE = Flow(fileID="0")
 _EMPTY = Items()
+_TEXTURE_SIZE = "The render texture's own size counts now. Check that it is the same."
 
 ACTION_SPEC = Layout("ActionSpec", (Field("m_NumContinuousActions"), Field("BranchSizes", "")))
 BRAIN_PARAMETERS = Layout(
@@ -62,7 +63,11 @@ REQUESTER = Layout(
         Field("DecisionPeriod", "5"),
         Field("DecisionStep", since="3.0"),
         Field("TakeActionsBetweenDecisions", "1", former_names={"RepeatAction": "0.15"}),
-        Field("offsetStep", removed_in="0.16"),
+        Field(
+            "offsetStep",
+            removed_in="0.16",
+            advice="All agents now decide on the same step. From 3.0, DecisionStep gives each a fixed offset.",
+        ),
     ),
     "3a5c9d521e5ef4759a8246a07d52221e",
 )
@@ -91,7 +96,12 @@ _RAY_FIELDS = (
     Field("m_UseBatchedRaycasts", since="3.0"),
     Field("rayHitColor", Flow(r="1", g="0", b="0", a="1")),
     Field("rayMissColor", Flow(r="1", g="1", b="1", a="1")),
-    Field("useWorldPositions", "1", removed_in="0.15"),
+    Field(
+        "useWorldPositions",
+        "1",
+        removed_in="0.15",
+        advice="Nothing to do: it only changed how the editor draws the rays.",
+    ),
 )
 RAY_2D = Layout("RayPerceptionSensorComponent2D", _RAY_FIELDS, "f67c7e722ba14acd9153bb4488bff6e4")
 RAY_3D = Layout(
@@ -119,8 +129,8 @@ RENDER_TEXTURE = Layout(
     (
         _prefixed("m_RenderTexture", _NONE),
         _prefixed("m_SensorName", "RenderTextureSensor"),
-        Field("width", None, removed_in="0.12"),
-        Field("height", None, removed_in="0.12"),
+        Field("width", None, removed_in="0.12", advice=_TEXTURE_SIZE),
+        Field("height", None, removed_in="0.12", advice=_TEXTURE_SIZE),
         _prefixed("m_Grayscale"),
         Field("m_ObservationStacks", "1", "1.5"),
         _prefixed("m_Compression", "1", "0.14"),

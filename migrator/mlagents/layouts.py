@@ -23,6 +23,8 @@ class Field:
     lacks_formerly_serialized_as: bool = False
     """Unity does not carry the value over from the earlier name."""
     inner: "Layout | None" = None
+    advice: str = "Check whether your project relied on this setting."
+    """What to tell a user whose value is lost when the field is removed."""
 
     @cached_property
     def names(self) -> tuple[str, ...]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from migrator.mlagents.agent_shape import Actions
-from migrator.mlagents.components import BRAIN_PARAMETERS
+from migrator.mlagents.components import AGENT, BRAIN_PARAMETERS
 from migrator.unity.values import Block, as_block, as_int, as_ints, ints_text
 
 SPEC, SPEC_FLAG = "m_ActionSpec", "hasUpgradedBrainParametersWithActionSpec"
@@ -60,11 +60,12 @@ def owns_max_step(agent: Fields) -> bool:
     keys = list(agent)
     previous = keys[keys.index("maxStep") - 1]
     is_first = previous in ("m_EditorClassIdentifier", "m_Name", "m_Script") and "agentParameters" not in agent
-    return "MaxStep" in agent or not (previous == STEP_FLAG or is_first)
+    return AGENT["MaxStep"].key_in(agent) != "maxStep" or not (previous == STEP_FLAG or is_first)
 
 
 def step_limit_key(agent: Fields) -> str | None:
-    return "MaxStep" if "MaxStep" in agent else "maxStep" if "maxStep" in agent and not owns_max_step(agent) else None
+    key = AGENT["MaxStep"].key_in(agent)
+    return None if key == "maxStep" and owns_max_step(agent) else key
 
 
 def takes_nested_limit(agent: Fields) -> bool:

@@ -33,13 +33,27 @@ class Release:
         return _order(self.name) < _order(other.name)
 
 
+def version_numbers(version: object) -> tuple[int, int, int, str] | None:
+    """Returns a package's or an editor's version in a form that sorts, or None for anything else, such as a path.
+
+    A release sorts after its own previews, since "~" stands in for the missing suffix.
+    """
+    found = _VERSION.fullmatch(str(version).strip())
+    return (int(found[1]), int(found[2]), int(found[3] or 0), found[4] or "~") if found else None
+
+
+def is_older(version: object, other: object) -> bool:
+    """Tells whether both are versions and the first is the older one, whatever their suffixes."""
+    first, second = version_numbers(version), version_numbers(other)
+    return first is not None and second is not None and first[:3] < second[:3]
+
+
 @functools.cache
 def _order(version: str, bare_sorts_last: bool = True) -> tuple[int, int, int, str]:
-    found = _VERSION.fullmatch(version.strip())
-    if not found:
+    numbers = version_numbers(version)
+    if numbers is None:
         raise ValueError(version)
-    suffix = found[4] or ("~" if bare_sorts_last else "")
-    return int(found[1]), int(found[2]), int(found[3] or 0), suffix
+    return numbers if bare_sorts_last else (*numbers[:3], numbers[3].removeprefix("~"))
 
 
 RELEASES = (
@@ -102,7 +116,7 @@ def is_listed(version: str) -> bool:
 
 def release_for(version: str) -> Release | None:
     """The release of that name, else the nearest earlier one. None for text that is no version, or is before 0.3."""
-    if not _VERSION.fullmatch(version.strip()):
+    if version_numbers(version) is None:
         return None
     plain = version.strip().removeprefix("v")
     exact = [release for release in RELEASES if release.name == plain]

@@ -1,4 +1,4 @@
-"""What the rules plan for one asset."""
+"""An asset edit collects what the rules plan for one prefab, scene or `.asset` file."""
 
 from functools import cached_property
 
@@ -11,9 +11,11 @@ from migrator.unity.planned_files import PlannedFiles
 
 
 class AssetEdit(Draft):
-    def __init__(self, files: PlannedFiles, asset: Asset) -> None:
+    def __init__(self, files: PlannedFiles, asset: Asset, rules: tuple[str, ...] = ()) -> None:
         super().__init__(asset)
         self._files = files
+        self.rules = rules
+        """The planner keeps this at the rule that is running, or the rules that share the running function."""
         self.changes: list[Change] = []
         self.findings: list[Finding] = []
         self.write_before: set[str] = set()
@@ -25,5 +27,6 @@ class AssetEdit(Draft):
     def prefab(self) -> LoadedPrefab:
         return LoadedPrefab(self._files, self.asset)
 
-    def changed(self, rule: str, where: Location, message: str) -> None:
-        self.changes.append(Change(self.asset.path, where.line, rule, message))
+    def changed(self, where: Location, message: str, rule: str | None = None) -> None:
+        """Describes an edit for the report. Only a function that several rules share has to say which one made it."""
+        self.changes.append(Change(self.asset.path, where.line, rule or self.rules[0], message))

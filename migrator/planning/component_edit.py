@@ -1,4 +1,4 @@
-"""One package component on its way through the rules."""
+"""These are the views of one component, and of one instance's overrides of it, that a rule works on."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +9,7 @@ from migrator.findings import Location, warning
 from migrator.mlagents.layouts import Field, Layout, name_in
 from migrator.mlagents.releases import Release
 from migrator.planning.asset_edit import AssetEdit
+from migrator.project.components import ComponentValues
 from migrator.project.context import Context
 from migrator.unity.asset import Document
 from migrator.unity.hierarchy import UnityObject
@@ -23,9 +24,13 @@ class ComponentEdit:
     context: Context
     edit: AssetEdit
     document: Document
-    layout: Layout
-    fields: Block
-    """Edited in place."""
+    layout: Layout | None
+    """The ML-Agents component that it is or derives from. It is None for any other script."""
+
+    @property
+    def fields(self) -> Block:
+        """A rule changes these in place."""
+        return self.edit.script_fields_of(self.document)
 
     @property
     def release(self) -> Release:
@@ -39,8 +44,8 @@ class ComponentEdit:
     def at(self, *keys: str) -> Location:
         return self.document.location(*keys)
 
-    def changed(self, rule: str, message: str, *keys: str) -> None:
-        self.edit.changed(rule, self.at(*keys), message)
+    def changed(self, message: str, *keys: str) -> None:
+        self.edit.changed(self.at(*keys), message)
 
     def insert(self, block: Block, layout: Layout, new: Field, value: Any) -> None:
         """Adds a field where Unity writes it: after the nearest earlier field that the block has."""
@@ -57,6 +62,13 @@ class OverrideEdit:
     instance: PrefabInstance
     source_id: int
     component: UnityObject
+
+    @property
+    def layout(self) -> Layout | None:
+        return self.context.script_types.layout_of(self.component.document)
+
+    def values(self, layout: Layout) -> ComponentValues:
+        return ComponentValues(self.component, layout, self.context.target.release)
 
     @cached_property
     def own(self) -> list[Override]:
@@ -76,13 +88,13 @@ class OverrideEdit:
     def is_rewritable(self) -> bool:
         return self.edit.asset.path in self.context.rewritable
 
-    def translate(self, rule: str, old: Override, values: dict[str, str], message: str) -> None:
+    def translate(self, old: Override, values: dict[str, str], message: str) -> None:
         """Adds overrides that must be written before the source is."""
         for path, value in values.items():
             self.edit.add_override(self.instance, self.source_id, path, value)
         if values:
             self.edit.write_before.add(self.source)
-            self.edit.changed(rule, old.location(), message)
+            self.edit.changed(old.location(), message)
 
     def report_conflict(self, old: Override, old_value: object, new_path: str, new_value: object) -> None:
         message = f"The override of {old.path} gives {old_value}, but that of {new_path} gives {new_value}, and wins."

@@ -9,25 +9,25 @@ from migrator.unity.asset import AssetError
 from migrator.unity.planned_files import PlannedFiles
 from migrator.unity.project import Project
 
-Retired = Mapping[str, set[str]]
+DeadPaths = Mapping[str, set[str]]
 """For each source: the property paths, or their beginnings, whose overrides stop working once it is written."""
 
 
-def sources_to_hold(files: PlannedFiles, retired: Retired, unwritable: Iterable[str]) -> dict[str, Finding]:
+def sources_to_hold(files: PlannedFiles, dead_paths: DeadPaths, unwritable: Iterable[str]) -> dict[str, Finding]:
     project, held = files.project, dict[str, Finding]()
-    every_path = set[str]().union(*retired.values())
+    every_path = set[str]().union(*dead_paths.values())
     overridden_in = cache(lambda holder: _overridden_in(project, holder, every_path))
 
     def hold(sources: Iterable[str], overridden: set[str], cause: str, remedy: str) -> None:
         for source in sources:
-            if not overridden.isdisjoint(retired.get(source, ())):
+            if not overridden.isdisjoint(dead_paths.get(source, ())):
                 held.setdefault(source, held_back(source, cause, remedy))
 
     for path in unwritable:
         instancing = project.dependents([path], project.assets) if _hides(files, path) else ()
         if overridden := overridden_in(path).union(*map(overridden_in, instancing)):
             # A binary file or an LFS pointer shows no GUIDs, and may use any.
-            sources = project.used_by(path) - {path} if project.guids_in(path) else retired
+            sources = project.used_by(path) - {path} if project.guids_in(path) else dead_paths
             cause = f"{path} cannot be rewritten, and overrides in it or in its instances would stop working."
             hold(sources, overridden, cause, "Repair that file, or stop excluding it")
     if unlinked := list(_without_guid(project)):

@@ -1,140 +1,253 @@
-"""Runs rules over a project, a stage at a time, and keeps each source in step with the assets that override it."""
+"""The planner runs the rules over a project, and collects the files that they edit, add and move."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import groupby
+from pathlib import Path
 
-from migrator.findings import Finding, Location
+from migrator.explain import suggest
+from migrator.findings import Finding, Location, MigrateError
 from migrator.planning.asset_edit import AssetEdit
+from migrator.planning.asset_pass import AssetPass
 from migrator.planning.holding import held_back, sources_to_hold
-from migrator.planning.results import Change, FileWrite
+from migrator.planning.results import Change, Conversion, FileWrite, Plan
+from migrator.planning.rule import Rule
 from migrator.project.context import Context
-from migrator.unity.asset import AssetError, malformed
+from migrator.project.script_types import ScriptTypes
+from migrator.unity.asset import AssetError, bad_values_at
 from migrator.unity.planned_files import PlannedFiles
 from migrator.unity.spool import Spool, Stored
-from migrator.unity.values import BadValueError
 
-Stage = Callable[[Context, AssetEdit], None]
-"""Plans one asset's edits. It sees every file as the stage before left it, never its own edits."""
-
-
-class Planner:
-    """The edits planned so far. `context.files` shows the project with them."""
-
-    def __init__(self, context: Context, failed: dict[str, Finding]) -> None:
-        self.context, self._as_read = context, context.files
-        self.changes: list[Change] = []
-        self.findings: list[Finding] = []
-        self.failed = dict(failed)
-        """The assets that cannot be written, each with the reason."""
-        self.needs = defaultdict[str, set[str]](set)
-        """For each file, those that must be written before it."""
-        self.retired = defaultdict[str, set[str]](set)
-        self._planned: dict[str, Stored] = {}
-        self._before: dict[str, Stored] = {}
-        self._spool = Spool()
-
-    def apply(self, stage: Stage, paths: Iterable[str] | None = None) -> None:
-        """Runs a stage on these assets; by default on the rewritable ones, then on those that override them."""
-        self._run(stage, sorted(self.context.rewritable if paths is None else paths))
-        if paths is None and self.retired:
-            self._run(stage, sorted(filter(self.may_write, self._possible_overriders())))
-        self._advance()
-
-    def add_file(self, path: str, content: bytes) -> None:
-        self._planned[path] = self._spool.keep(content)
-        self._advance()
-
-    def may_write(self, path: str) -> bool:
-        return path not in self.context.files.project.listing.linked and not self.context.settings.excludes(path)
-
-    def files_as_planned(self) -> PlannedFiles:
-        """The project as the plan leaves it, for the checks."""
-        return (
-            PlannedFiles(self._as_read.project, self._planned)
-            if self.context.options.lines_as_planned
-            else self.context.files
-        )
-
-    def writes(self) -> list[FileWrite]:
-        """Each file after those that it needs."""
-        ordered: dict[str, tuple[str, ...]] = {}
-        entered: set[str] = set()
-
-        def visit(path: str) -> None:
-            if path in self._planned and path not in entered:
-                entered.add(path)
-                for needed in sorted(self.needs[path]):
-                    visit(needed)
-                ordered[path] = tuple(sorted(needed for needed in self.needs[path] if needed in ordered))
-
-        for path in sorted(self._planned):
-            visit(path)
-        return [FileWrite(path, self._before.get(path), self._planned[path], needs) for path, needs in ordered.items()]
-
-    def _possible_overriders(self) -> set[str]:
-        """Beyond the rewritable assets. A binary file or an LFS pointer shows no GUIDs, and may be one."""
-        project = self.context.files.project
-        others = set(project.assets) - self.context.rewritable
-        unknown = (path for path in others if not path.lower().endswith(".asset") and not project.guids_in(path))
-        return project.dependents(self.retired, others).union(unknown)
-
-    def _advance(self) -> None:
-        if self._planned:
-            self.context = replace(
-                self.context, files=PlannedFiles(self._as_read.project, self._planned, self._as_read)
-            )
-
-    def _run(self, stage: Stage, paths: Sequence[str]) -> None:
-        for done, path in enumerate(paths):
-            self.context.progress("Reading assets", done, len(paths))
-            if path in self.failed:
-                continue
-            try:
-                edit = AssetEdit(self.context.files, self.context.files.asset(path))
-                stage(self.context, edit)
-                self._keep(edit)
-            except AssetError as failure:
-                self.failed[path] = _blamed_on(path, failure.finding)
-            except BadValueError as failure:
-                self.failed[path] = malformed(Location(path), str(failure)).finding
-
-    def _keep(self, edit: AssetEdit) -> None:
-        asset, content = edit.asset, edit.render()
-        if content is not asset.content:
-            if asset.path not in self._before:
-                self._before[asset.path] = self._spool.keep(asset.content)
-            self._planned[asset.path] = self._spool.keep(content)
-            self.changes += edit.changes
-            for source in edit.write_before - {asset.path}:
-                self.needs[source].add(asset.path)
-            if edit.dead_override_paths and not asset.path.lower().endswith(".unity"):  # nothing overrides a scene
-                self.retired[asset.path] |= edit.dead_override_paths
-        self.findings += edit.findings
-
-    def failed_too_late(self) -> bool:
-        """Whether an asset failed after edits had been planned in it, or for its sake."""
-        return any(path in self._planned or self.needs.get(path) for path in self.failed)
-
-    def sources_to_hold(self) -> dict[str, Finding]:
-        """The sources whose overrides, in an asset that cannot be written, would stop working."""
-        if not self.retired:
-            return {}
-        unwritable = (path for path in self._as_read.project.assets if path in self.failed or not self.may_write(path))
-        return sources_to_hold(self._as_read, self.retired, unwritable)
+EditAsset = Callable[[Context, AssetEdit], None]
+Described = Iterable[tuple[int, str]]
+"""Describes a file's changes for the report, each by its line in the file on disk and a message."""
 
 
-def migrate(context: Context, stages: Sequence[Stage]) -> Planner:
+def run_rules(context: Context, rules: Sequence[Rule]) -> "Planner":
+    """Runs the rules that are due. This is the only place that applies --skip and the rules' release limits."""
+    names = [rule.name for rule in rules]
+    for name in context.options.skip:
+        if name not in names:
+            raise MigrateError(f"{name!r} is no rule. {suggest(name, sorted(names))}")
+    due = [
+        rule
+        for rule in rules
+        if rule.name not in (*context.options.skip, *context.settings.skip)
+        and context.target.release.since(rule.since)
+        and (context.is_upgrade or not rule.upgrade_only)
+    ]
+    asset_rules = [rule for rule in due if rule.asset or rule.edits_fields]
+    passes = [AssetPass(context, list(group)) for _, group in groupby(asset_rules, lambda rule: rule.edits_fields)]
+    planner = _migrate_assets(context, passes)
+    for rule in due:
+        if rule.project:
+            planner.rule = rule.name
+            rule.project(planner)
+    return planner
+
+
+def _migrate_assets(context: Context, passes: Sequence[EditAsset]) -> "Planner":
     """Plans again without the assets that turn out not to be writable, until the plan is consistent."""
     failed: dict[str, Finding] = {}
     while True:
         planner = Planner(replace(context, rewritable=context.rewritable - failed.keys()), failed)
-        for stage in stages:
-            planner.apply(stage)
+        for asset_pass in passes:
+            planner.edit_assets(sorted(planner.context.rewritable), asset_pass, with_overriders=True)
         held = planner.sources_to_hold()
         if not held and not planner.failed_too_late():
             return planner
         failed = held | planner.failed
+
+
+class Planner:
+    """It holds the edits planned so far. Each method's `after` names the files that must be written first."""
+
+    def __init__(self, context: Context, failed: dict[str, Finding]) -> None:
+        self._context, self._as_read = context, context.files
+        self._unseen: set[str] = set()
+        self.rule = ""
+        """The name of the project rule that is running."""
+        self.failed = dict(failed)
+        """The assets that cannot be written, each with the reason."""
+        self.conversions: list[Conversion] = []
+        self._changes: list[Change] = []
+        self._findings: list[Finding] = []
+        self._partly_migrated: set[str] = set()
+        self._needs = defaultdict[str, set[str]](set)
+        self._dead_override_paths = defaultdict[str, set[str]](set)
+        self._planned: dict[str, Stored] = {}
+        self._before: dict[str, Stored | None] = {}
+        self._moves: dict[str, str] = {}
+        self._spool = Spool()
+
+    @property
+    def context(self) -> Context:
+        """Its `files` show the project with everything that is planned so far."""
+        if self._unseen:
+            files = self._files(self._as_read)
+            has_new_scripts = any(path.endswith(".cs") for path in self._unseen)
+            script_types = ScriptTypes(files) if has_new_scripts else self._context.script_types
+            self._context = replace(self._context, files=files, script_types=script_types)
+            self._unseen.clear()
+        return self._context
+
+    def edit_assets(self, paths: Iterable[str], function: EditAsset, with_overriders: bool = False) -> None:
+        """Edits prefabs, scenes or `.asset` files. The function sees every file as it was before this call."""
+        context = self.context
+        self._edit_each(context, sorted(paths), function)
+        if with_overriders and self._dead_override_paths:
+            self._edit_each(context, sorted(filter(self.may_write, self._possible_overriders())), function)
+
+    def edit_file(self, path: str, content: bytes, changes: Described, after: Iterable[str] = ()) -> None:
+        """Gives an existing file new content."""
+        if path not in self._before:
+            self._before[path] = self._spool.keep(self._as_read.read(path))
+        self._plan(path, content, after)
+        self._changes += (Change(path, line, self.rule, message) for line, message in changes)
+
+    def add_file(self, path: str, content: bytes, message: str = "Added this file", after: Iterable[str] = ()) -> None:
+        """Adds a file. It is not written if one with other content turns up at that path."""
+        self._before[path] = None
+        self.edit_file(path, content, [(1, message)], after)
+
+    def move_file(self, path: str, destination: str, after: Iterable[str] = ()) -> None:
+        """Moves a file, as it is on disk, to a path that is free. Folders are made and emptied ones removed."""
+        self._moves[destination] = path
+        self._unseen.add(path)
+        self.write_after(destination, after)
+        self._changes.append(Change(path, 1, self.rule, f"Moved to {destination}"))
+
+    def write_after(self, path: str, others: Iterable[str]) -> None:
+        """Has a file written only once the others are, as far as the plan writes them."""
+        self._needs[path].update(others)
+
+    def report(self, *findings: Finding) -> None:
+        self._findings += findings
+
+    def may_write(self, path: str) -> bool:
+        return path not in self._as_read.project.listing.linked and not self._context.settings.excludes(path)
+
+    @property
+    def planned_paths(self) -> list[str]:
+        """These are all the files that the plan writes so far."""
+        return [*self._planned, *self._moves]
+
+    @property
+    def left_behind(self) -> list[str]:
+        """These are the assets that the run cannot bring to the target, wholly or in part."""
+        return sorted({finding.path for finding in self._failures()} | self._partly_migrated)
+
+    def context_for_checks(self) -> Context:
+        """A run that writes counts lines in the files as it leaves them. Any other counts in those on disk."""
+        return (
+            replace(self.context, files=self._files(None)) if self._context.options.lines_as_planned else self.context
+        )
+
+    def result(self) -> Plan:
+        context, target = self._context, self._context.target
+        return Plan(
+            root=context.files.project.root,
+            target=target.release.name,
+            target_reason=target.reason,
+            installed=context.installed.version if context.installed.release else None,
+            installed_evidence=context.installed.evidence,
+            judged_against=target.judged_against.name,
+            is_preview=target.is_preview,
+            validated=context.options.validate,
+            strict=context.options.strict,
+            assets_read=len(context.selection.checked),
+            changes=sorted(self._changes, key=lambda change: (change.path, change.line)),
+            writes=self._writes(),
+            conversions=self.conversions,
+            findings=[*target.findings, *context.packages.findings, *self._findings, *self._failures()],
+            outer_folders=context.selection.outer_folders,
+            is_upgrade=context.is_upgrade,
+        )
+
+    def failed_too_late(self) -> bool:
+        """Tells whether an asset failed after edits had been planned in it, or for its sake."""
+        return any(path in self._planned or self._needs.get(path) for path in self.failed)
+
+    def sources_to_hold(self) -> dict[str, Finding]:
+        """Returns the sources whose overrides, in an asset that cannot be written, would stop working."""
+        if not self._dead_override_paths:
+            return {}
+        unwritable = (path for path in self._as_read.project.assets if path in self.failed or not self.may_write(path))
+        return sources_to_hold(self._as_read, self._dead_override_paths, unwritable)
+
+    def _files(self, as_read: PlannedFiles | None) -> PlannedFiles:
+        return PlannedFiles(self._as_read.project, self._planned, as_read, frozenset(self._moves.values()))
+
+    def _failures(self) -> list[Finding]:
+        return [finding for finding in self.failed.values() if not self._as_read.project.is_baked_data(finding)]
+
+    def _plan(self, path: str, content: bytes, after: Iterable[str] = ()) -> None:
+        self._planned[path] = self._spool.keep(content)
+        self._unseen.add(path)
+        self.write_after(path, after)
+
+    def _writes(self) -> list[FileWrite]:
+        """Puts each file after those that it needs."""
+        ordered: dict[str, tuple[str, ...]] = {}
+        waiting = set(self.planned_paths)
+
+        def visit(path: str) -> None:
+            if path in waiting:
+                waiting.remove(path)
+                needs = sorted(self._needs[path])
+                for needed in needs:
+                    visit(needed)
+                ordered[path] = tuple(needed for needed in needs if needed in ordered)
+
+        for path in sorted(waiting, key=lambda path: (path in self._moves, path)):
+            visit(path)
+        return [self._write(path, needs) for path, needs in ordered.items()]
+
+    def _write(self, path: str, needs: tuple[str, ...]) -> FileWrite:
+        if source := self._moves.get(path):
+            root = self._as_read.project.root
+            return FileWrite(path, None, partial(_read_moved, root / source, root / path), needs, source)
+        return FileWrite(path, self._before[path], self._planned[path], needs)
+
+    def _possible_overriders(self) -> set[str]:
+        """Looks beyond the rewritable assets. A binary file or an LFS pointer shows no GUIDs, and may be one."""
+        project = self._as_read.project
+        others = set(project.assets) - self._context.rewritable
+        unknown = (path for path in others if not path.lower().endswith(".asset") and not project.guids_in(path))
+        return project.dependents(self._dead_override_paths, others).union(unknown)
+
+    def _edit_each(self, context: Context, paths: Sequence[str], function: EditAsset) -> None:
+        for done, path in enumerate(paths):
+            context.progress("Reading assets", done, len(paths))
+            if path in self.failed:
+                continue
+            try:
+                with bad_values_at(partial(Location, path)):
+                    edit = AssetEdit(context.files, context.files.asset(path), (self.rule,))
+                    function(context, edit)
+                    self._keep(edit)
+            except AssetError as failure:
+                self.failed[path] = _blamed_on(path, failure.finding)
+
+    def _keep(self, edit: AssetEdit) -> None:
+        path, content = edit.asset.path, edit.render()
+        if content is not edit.asset.content:
+            if path not in self._before:
+                self._before[path] = self._spool.keep(edit.asset.content)
+            self._plan(path, content)
+            self._changes += edit.changes
+            for source in edit.write_before - {path}:
+                self._needs[source].add(path)
+            if edit.dead_override_paths and not path.lower().endswith(".unity"):  # Nothing overrides a scene.
+                self._dead_override_paths[path] |= edit.dead_override_paths
+        self._findings += edit.findings
+        self._partly_migrated.update(finding.path for finding in edit.findings if finding.severity == "error")
+
+
+def _read_moved(source: Path, destination: Path) -> bytes:
+    return (source if source.exists() else destination).read_bytes()
 
 
 def _blamed_on(path: str, finding: Finding) -> Finding:

@@ -102,6 +102,10 @@ class AgentResult:
     """The backend that stands in for the agent's inference device."""
     model_inputs: tuple[str | None, ...] = ()
     """The model input that each of the shape's sensors feeds, or None where there is none or it cannot be told."""
+    team: int | None = None
+    """The Team Id, or None where it cannot be read."""
+    behavior_type: int = 0
+    """0 for Default, 1 for Heuristic Only, and 2 for Inference Only."""
 
 
 @dataclass(frozen=True)
@@ -113,6 +117,15 @@ class Applied:
     findings: tuple[Finding, ...] = ()
     failed: bool = False
     """Some file could not be written."""
+
+
+@dataclass(frozen=True)
+class Step:
+    """This is one thing that is left for a person to do."""
+
+    text: str
+    codes: tuple[str, ...] = ()
+    """The codes of the findings that it is about."""
 
 
 @dataclass
@@ -146,6 +159,14 @@ class Plan:
     """What is left for a person after an upgrade, in order."""
     outer_folders: tuple[str, ...] = ()
     """The named folders that hold the project, such as "..". Only under these may a file outside it be written."""
+    is_upgrade: bool = False
+    """Whether --to was given for the whole project."""
+    editor: str | None = None
+    """The Unity version that last opened the project, if it can be read."""
+    baselined: int = 0
+    """How many findings the baseline hid."""
+    steps: list[Step] = field(default_factory=list)
+    """The same as `next_steps`, with the findings that each step is about."""
 
     def fails(self, agent: AgentResult) -> bool:
         """Tells whether this agent fails the run."""

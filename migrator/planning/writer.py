@@ -34,7 +34,7 @@ def apply(plan: Plan, warn: Callable[[Finding], None] | None = None) -> Applied:
     with _only_writer(root):
         _remove_staged(root)
         try:
-            faults = _write(root, plan.writes)
+            faults = _write(root, plan.writes, plan.outer_folders)
         finally:
             _remove_staged(root)
     written = tuple(write.path for write in plan.writes if write.path not in faults)
@@ -56,9 +56,10 @@ def _refuse_preview(plan: Plan) -> None:
         )
 
 
-def _write(root: Path, writes: list[FileWrite]) -> dict[str, Finding]:
+def _write(root: Path, writes: list[FileWrite], outer_folders: Sequence[str]) -> dict[str, Finding]:
     """Stages every file, then swaps each in. Returns why, for each file that was not written."""
     faults: dict[str, Finding] = {}
+    bounds = [(root / folder).resolve() for folder in (".", *outer_folders)]
     targets = {write.path: Path(os.path.realpath(root / write.path)) for write in writes}
     # A run in a container or by another user has its own lock and journal, so names are never shared between runs.
     staged = {path: target.parent / _STAGED_NAME.format(os.urandom(8).hex()) for path, target in targets.items()}
@@ -71,8 +72,11 @@ def _write(root: Path, writes: list[FileWrite]) -> dict[str, Finding]:
                 continue
             target = targets[write.path]
             try:
-                fault = _held_back(write, faults) or _outside(write, target, root)
-                fault = fault or step(write, target, staged[write.path])
+                fault = _held_back(write, faults) or _outside(write, target, bounds)
+                if not fault and not write.moved_from:
+                    fault = step(write, target, staged[write.path])
+                elif not fault and step is _swap:
+                    fault = _move(write, root / str(write.moved_from), target)
             except OSError as refusal:
                 if step is _stage and refusal.errno in (errno.ENOSPC, errno.EDQUOT):
                     return {write.path: _disk_full(write, refusal) for write in writes}
@@ -88,6 +92,7 @@ def _stage(write: FileWrite, target: Path, staged: Path) -> Finding | None:
         return None
     if fault := _must_stay(write, target, current):
         return fault
+    staged.parent.mkdir(parents=True, exist_ok=True)
     with staged.open("xb") as file:
         file.write(write.after)
         file.flush()
@@ -104,6 +109,16 @@ def _swap(write: FileWrite, target: Path, staged: Path) -> Finding | None:
     if fault := _must_stay(write, target, current):
         return fault
     staged.replace(target)
+    return None
+
+
+def _move(write: FileWrite, source: Path, target: Path) -> Finding | None:
+    if not os.path.lexists(source) and os.path.lexists(target):  # Another run got there first.
+        return None
+    if os.path.lexists(target):
+        message = f"{write.moved_from} was not moved here, because another file is in the way."
+        return error("file-changed", Location(write.path), message, "Move that file away, then run again.")
+    os.renames(source, target)
     return None
 
 
@@ -133,8 +148,8 @@ def _must_stay(write: FileWrite, target: Path, current: bytes | None) -> Finding
     return None
 
 
-def _outside(write: FileWrite, target: Path, root: Path) -> Finding | None:
-    if target.is_relative_to(root):
+def _outside(write: FileWrite, target: Path, bounds: list[Path]) -> Finding | None:
+    if any(map(target.is_relative_to, bounds)):
         return None
     message = f"The file is really {target}, outside the project, and was left alone."
     remedy = "Migrate it in the project that owns it, or replace the link with a copy."

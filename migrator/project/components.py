@@ -1,23 +1,26 @@
 """A package component's values as Unity loads them, whichever release's spelling the files use."""
 
-from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
 from migrator.findings import Location
 from migrator.mlagents.layouts import Layout, is_in
 from migrator.mlagents.releases import Release
-from migrator.unity.asset import malformed
+from migrator.unity.asset import bad_values_at
 from migrator.unity.hierarchy import LoadedPrefab, UnityObject
-from migrator.unity.instances import Override, apply_override
-from migrator.unity.values import BadValueError, Block, as_block, as_int, as_reference, editable_copy
+from migrator.unity.instances import Override, with_overrides
+from migrator.unity.values import Block, as_block, as_int, as_reference, editable_copy
 
 
 class ComponentValues:
     """Fields go by their latest names, and paths join them with dots: `m_BrainParameters.VectorObservationSize`."""
 
-    def __init__(self, component: UnityObject, layout: Layout) -> None:
-        self.component, self.layout = component, layout
+    def __init__(
+        self, component: UnityObject, layout: Layout, release: Release, overridden: set[Location] | None = None
+    ) -> None:
+        """`overridden` collects those of the places asked for with `places` that are overrides."""
+        self.component, self.layout, self.release = component, layout, release
+        self._overridden = set() if overridden is None else overridden
 
     @cached_property
     def overrides(self) -> list[tuple[LoadedPrefab, Override]]:
@@ -43,13 +46,12 @@ class ComponentValues:
     @cached_property
     def fields(self) -> Block:
         """Every field with its default or its value after overrides. Read only."""
-        return self.with_overrides(override for _, override in self.overrides)
+        written = latest_fields(self.component.document.script_fields, self.layout)
+        overrides = [override for _, override in self.overrides]
+        return with_overrides(written, overrides, self.layout.latest_path) if overrides else written
 
-    def with_overrides(self, overrides: Iterable[Override]) -> Block:
-        fields = latest_fields(self.component.document.script_fields, self.layout)
-        for override in overrides:
-            apply_override(fields, self.layout.latest_path(override.path), override.value, override.reference)
-        return fields
+    def release_has(self, name: str) -> bool:
+        return name in self.layout.by_any_name and is_in(self.layout[name], self.release)
 
     def get(self, path: str) -> Any:
         value: Any = self.fields
@@ -58,7 +60,14 @@ class ComponentValues:
         return value
 
     def number(self, path: str) -> int:
-        return as_int(self.get(path))
+        with bad_values_at(lambda: self.set_at(path)):
+            return as_int(self.get(path))
+
+    def is_on(self, path: str) -> bool:
+        return self.release_has(path.partition(".")[0]) and self.number(path) != 0
+
+    def text(self, path: str) -> str:
+        return value if isinstance(value := self.get(path), str) else ""
 
     def overrides_of(self, path: str) -> list[tuple[LoadedPrefab, Override]]:
         """Those of a path, or of anything inside it."""
@@ -67,6 +76,12 @@ class ComponentValues:
     def set_at(self, path: str) -> Location:
         overrides = self.overrides_of(path)
         return overrides[-1][1].location() if overrides else self.component.document.location(*path.split("."))
+
+    def places(self, *paths: str) -> tuple[Location, ...]:
+        """Returns where the fields got their values, each place once."""
+        places = [self.set_at(path) for path in paths]
+        self._overridden.update(place for place, path in zip(places, paths, strict=True) if self.overrides_of(path))
+        return tuple(dict.fromkeys(places))
 
     def follow(self, path: str) -> UnityObject | None:
         """The object of the same hierarchy that a field refers to."""
@@ -85,31 +100,3 @@ def latest_fields(written: Block, layout: Layout) -> Block:
         elif key or known.default is not None:
             fields[known.name] = editable_copy(written[key] if key else known.default)
     return fields
-
-
-class Reading(ComponentValues):
-    """`overridden` collects those of the places asked for that are overrides."""
-
-    def __init__(self, component: UnityObject, layout: Layout, release: Release, overridden: set[Location]) -> None:
-        super().__init__(component, layout)
-        self.release, self._overridden = release, overridden
-
-    def release_has(self, name: str) -> bool:
-        return name in self.layout.by_any_name and is_in(self.layout[name], self.release)
-
-    def number(self, path: str) -> int:
-        try:
-            return super().number(path)
-        except BadValueError as fault:
-            raise malformed(self.set_at(path), str(fault)) from None
-
-    def is_on(self, path: str) -> bool:
-        return self.release_has(path.partition(".")[0]) and self.number(path) != 0
-
-    def text(self, path: str) -> str:
-        return value if isinstance(value := self.get(path), str) else ""
-
-    def places(self, *paths: str) -> tuple[Location, ...]:
-        places = [self.set_at(path) for path in paths]
-        self._overridden.update(place for place, path in zip(places, paths, strict=True) if self.overrides_of(path))
-        return tuple(dict.fromkeys(places))

@@ -1,12 +1,19 @@
-"""What rules and checks know about the run."""
+"""Opens a project for a run, and holds what the rules and checks know about it."""
 
 from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
 
 from migrator.options import Options, Progress
+from migrator.project.installed import Installed, find_installed, shown_release
+from migrator.project.manifest import PACKAGE, Packages
 from migrator.project.script_types import ScriptTypes
-from migrator.project.settings import Settings
-from migrator.project.target import Target
+from migrator.project.selection import Selection, select
+from migrator.project.settings import SETTINGS_FILE, Settings, load_settings
+from migrator.project.target import Target, choose_target
 from migrator.unity.planned_files import PlannedFiles
+from migrator.unity.prefab_graph import PrefabGraph
+from migrator.unity.project import Project
 
 
 @dataclass(frozen=True)
@@ -14,16 +21,60 @@ class Context:
     files: PlannedFiles
     """The project as the steps before this one leave it."""
     script_types: ScriptTypes
+    packages: Packages
+    """The manifest and the lock file as they are on disk."""
+    installed: Installed
     target: Target
     options: Options
     settings: Settings
+    selection: Selection
     rewritable: frozenset[str]
     """The assets that this run migrates. Any other is edited only where its overrides would stop working."""
-    is_upgrade: bool = False
+    is_upgrade: bool
+    """Whether --to was given for a whole project. Only then are models, scripts and packages changed."""
 
-    def runs(self, rule: str) -> bool:
-        return rule not in self.options.skip and rule not in self.settings.skip
+    @cached_property
+    def prefabs(self) -> PrefabGraph:
+        return PrefabGraph(self.files)
 
     @property
     def progress(self) -> Progress:
         return self.options.progress or (lambda *_: None)
+
+    def upgrades_past(self, version: str) -> bool:
+        """Tells whether this run crosses that release. Only such a run speaks of old objects, which stay in place."""
+        target = self.target
+        is_behind = target.origin is not None and not target.origin.since(version)
+        return target.release.since(version) and (bool(self.options.to) or target.is_preview or is_behind)
+
+    def is_left_out(self, path: str) -> bool:
+        """Tells whether migrate.toml excludes the file, or it belongs to an embedded copy of ML-Agents."""
+        return _is_left_out(self.packages, self.settings, path)
+
+
+def open_project(root: Path, paths: list[str], options: Options) -> Context:
+    """Lists a project, and finds its release and the target. `paths` are relative to its root."""
+    settings = load_settings(root)
+    packages = Packages(root)
+    project = Project(root, options.use_cache, packages.local_folders())
+    files = PlannedFiles(project)
+    script_types = ScriptTypes(files)
+    installed = find_installed(packages, project)
+    is_left_out = partial(_is_left_out, packages, settings)
+    target = choose_target(
+        installed,
+        options.to or settings.to,
+        "--to" if options.to else SETTINGS_FILE,
+        options.saved_with,
+        lambda: shown_release(files, [path for path in project.assets if not is_left_out(path)]),
+    )
+    selection = select(project, script_types.scripts, paths, is_left_out)
+    is_upgrade = bool(options.to) and not {".", "Assets"}.isdisjoint(paths)
+    return Context(
+        files, script_types, packages, installed, target, options, settings, selection, selection.rewritten, is_upgrade
+    )
+
+
+def _is_left_out(packages: Packages, settings: Settings, path: str) -> bool:
+    embedded = packages.embedded.get(PACKAGE)
+    return (embedded is not None and path.startswith(f"{embedded}/")) or settings.excludes(path)

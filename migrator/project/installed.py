@@ -1,26 +1,29 @@
-"""Which ML-Agents release a project has, in each way that projects declare it."""
+"""Finds out which ML-Agents release a project has, in each way that projects declare it."""
 
-import json
-import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
 
-from migrator.findings import Finding, Location, warning
 from migrator.mlagents.components import BY_GUID, COMPONENTS
 from migrator.mlagents.layouts import Layout
-from migrator.mlagents.releases import RELEASES, Release, first_release_with, release, release_for
+from migrator.mlagents.releases import (
+    RELEASES,
+    Release,
+    first_release_with,
+    is_older,
+    release,
+    release_for,
+    version_numbers,
+)
+from migrator.project.manifest import DEPENDENCIES, LOCK, MANIFEST, PACKAGE, Packages, local_folder
 from migrator.unity.asset import AssetError
-from migrator.unity.intact import LFS_POINTER, lfs_pointer, merge_conflict
 from migrator.unity.planned_files import PlannedFiles
 from migrator.unity.project import Project
 
-PACKAGE = "com.unity.ml-agents"
-MANIFEST, LOCK = "Packages/manifest.json", "Packages/packages-lock.json"
 _ACADEMY_GUID = "b1fc0029fee784d9cb9854f8912bfd07"
+_SDK_ACADEMY = re.compile(rb"\bnamespace\s+(?:Unity\.)?MLAgents\b|\babstract class Academy\b")
 
 
 @dataclass(frozen=True)
@@ -29,108 +32,46 @@ class Installed:
     evidence: str
     """Where the release was read, or why it cannot be told."""
     version: str = ""
-    """As the project spells it."""
+    """The version as the project spells it."""
+    sdk_copies: tuple[str, ...] = ()
+    """The Academy.cs of each copy of the SDK's source among the assets."""
 
 
-class Packages:
-    """A project's manifest and lock file."""
+def find_installed(packages: Packages, project: Project) -> Installed:
+    copies = _sdk_copies(project)
+    found = _declared(packages) or _from_sdk_copies(project, copies)
+    if found is None:
+        cause = "cannot be read" if MANIFEST in packages.unreadable else f"does not name {PACKAGE}"
+        found = Installed(None, f"{MANIFEST} {cause}")
+    engine = found.release and packages.table(LOCK, DEPENDENCIES, found.release.engine).get("version")
+    if found.release and is_older(found.release.engine_version, engine):
+        found = replace(found, release=replace(found.release, engine_version=str(engine)))
+    return replace(found, sdk_copies=tuple(path for path in copies if path.startswith("Assets/")))
 
-    def __init__(self, root: Path) -> None:
-        self.root = root
-        self.findings: list[Finding] = []
-        self.wanted = _table(self._json(MANIFEST).get("dependencies"))
-        self.locked = _table(self._json(LOCK).get("dependencies"))
 
-    def local_folders(self) -> tuple[str, ...]:
-        """The folders of `file:` packages other than ML-Agents' own: absolute, or from the project's root."""
-        specs = (spec for name, spec in self.wanted.items() if not name.startswith(PACKAGE))
-        folders = (_local_folder(spec) for spec in specs)
-        return tuple(folder for folder in folders if folder and os.path.isdir(self.root / folder))  # noqa: PTH112 (never raises)
-
-    def embedded(self) -> tuple[str, str] | None:
-        """The folder and version of a copy of the package in `Packages`."""
-        for file in sorted((self.root / "Packages").glob("*/package.json")):
-            folder = f"Packages/{file.parent.name}"
-            if (description := self._json(f"{folder}/package.json")).get("name") == PACKAGE:
-                return folder, str(description.get("version"))
+def _declared(packages: Packages) -> Installed | None:
+    wanted, locked = packages.wanted.get(PACKAGE), packages.table(LOCK, DEPENDENCIES, PACKAGE)
+    if folder := packages.embedded.get(PACKAGE):
+        return _named(str(packages.table(f"{folder}/package.json").get("version")), f"embedded in {folder}")
+    # Unity never resolves below the manifest, so such a lock file has not seen the manifest's last edit.
+    is_lock_behind = isinstance(wanted, str) and (not release_for(wanted) or is_older(locked.get("version"), wanted))
+    if locked.get("source") == "registry" and not is_lock_behind:
+        return _named(str(locked.get("version")), LOCK)
+    spec = wanted if isinstance(wanted, str) else locked.get("version")
+    if not isinstance(spec, str):
         return None
-
-    def installed(self, project: Project) -> Installed:
-        found = self._declared() or _vendored(project)
-        if found is None:
-            is_broken = any(finding.path == MANIFEST for finding in self.findings)
-            return Installed(None, f"{MANIFEST} {'cannot be read' if is_broken else f'does not name {PACKAGE}'}")
-        engine = found.release and _table(self.locked.get(found.release.engine)).get("version")
-        if found.release and isinstance(engine, str) and _numbers(engine) > _numbers(found.release.engine_version):
-            return replace(found, release=replace(found.release, engine_version=engine))
-        return found
-
-    def _declared(self) -> Installed | None:
-        wanted, locked = self.wanted.get(PACKAGE), _table(self.locked.get(PACKAGE))
-        if embedded := self.embedded():
-            return _named(embedded[1], f"embedded in {embedded[0]}")
-        if locked.get("source") == "registry" and not self._lock_is_behind():
-            return _named(str(locked.get("version")), LOCK)
-        spec = wanted if isinstance(wanted, str) else locked.get("version")
-        if not isinstance(spec, str):
-            return None
-        if release_for(spec):
-            return _named(spec, MANIFEST)
-        folder = _local_folder(spec)
-        if folder and (description := self._json(f"{folder}/package.json")).get("name") == PACKAGE:
-            return _named(str(description.get("version")), f"{folder}/package.json")
-        unknown = Installed(
-            None, f"{MANIFEST} takes it from {_without_credentials(spec)}, whose version cannot be read"
-        )
-        return _from_tag(spec) or _from_engine(_table(locked.get("dependencies"))) or unknown
-
-    def _lock_is_behind(self) -> bool:
-        """Unity never resolves below the manifest, so such a lock file has not seen the manifest's last edit."""
-        wanted, locked = self.wanted.get(PACKAGE), str(self.locked[PACKAGE].get("version"))
-        return isinstance(wanted, str) and (not release_for(wanted) or _numbers(locked) < _numbers(wanted))
-
-    def _json(self, path: str) -> dict[str, Any]:
-        if not os.path.isfile(self.root / path):  # noqa: PTH113 (never raises)
-            return {}
-        content = b""
-        try:
-            content = (self.root / path).read_bytes()
-            return _table(json.loads(content))
-        except (OSError, ValueError, RecursionError) as failure:
-            finding = merge_conflict(path, content) or _not_json(path, content, failure)
-        if finding not in self.findings:
-            self.findings.append(finding)
-        return {}
-
-
-def _not_json(path: str, content: bytes, failure: Exception) -> Finding:
-    if content.startswith(LFS_POINTER):
-        return lfs_pointer(path)
-    where = Location(path, getattr(failure, "lineno", 1))
-    message = f"This is not readable JSON, so no ML-Agents release was taken from it: {failure}."
-    return warning("malformed-asset", where, message, "Correct it, or restore it from version control.")
-
-
-def _table(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def _numbers(version: str) -> tuple[int, ...]:
-    return tuple(map(int, re.findall(r"\d{1,9}", version.partition("-")[0])))
+    if release_for(spec):
+        return _named(spec, MANIFEST)
+    folder = local_folder(spec)
+    if folder and (description := packages.table(f"{folder}/package.json")).get("name") == PACKAGE:
+        return _named(str(description.get("version")), f"{folder}/package.json")
+    unknown = Installed(None, f"{MANIFEST} takes it from {_without_credentials(spec)}, whose version cannot be read")
+    return _from_tag(spec) or _from_engine(packages.table(LOCK, DEPENDENCIES, PACKAGE, DEPENDENCIES)) or unknown
 
 
 def _named(version: str, evidence: str) -> Installed:
     release = release_for(version)
     return Installed(release, evidence if release else f"{evidence} gives {version!r}, which is no version", version)
-
-
-def _local_folder(spec: object) -> str | None:
-    if not isinstance(spec, str) or not spec.startswith("file:") or "\0" in spec:
-        return None
-    folder = spec.removeprefix("file:").replace("\\", "/").rstrip("/")
-    if PureWindowsPath(folder.lstrip("/")).is_absolute():
-        return folder.lstrip("/")
-    return folder.removeprefix("../") if folder.startswith("../") else str(PurePosixPath("Packages", folder))
 
 
 def _without_credentials(spec: str) -> str:
@@ -153,20 +94,33 @@ def _from_tag(spec: str) -> Installed | None:
 
 def _from_engine(dependencies: dict[str, Any]) -> Installed | None:
     """The earliest release that asks for that engine version: its keys are known to all the later ones."""
-    candidates = [one for one in RELEASES if one.engine and isinstance(dependencies.get(one.engine), str)]
-    earlier = [one for one in candidates if _numbers(one.engine_version) <= _numbers(dependencies[one.engine])]
-    exact = [one for one in earlier if one.engine_version == dependencies[one.engine]]
+    candidates = [known for known in RELEASES if version_numbers(dependencies.get(known.engine))]
+    earlier = [known for known in candidates if not is_older(dependencies[known.engine], known.engine_version)]
     if not earlier:
         return None
-    release = min(exact) if exact else max(earlier, key=lambda one: _numbers(one.engine_version))
+    exact = [known for known in earlier if known.engine_version == dependencies[known.engine]]
+    newest = [known for known in earlier if not any(is_older(known.engine_version, o.engine_version) for o in earlier)]
+    release = min(exact or newest)
     return Installed(release, f"inferred from {release.engine} {dependencies[release.engine]} in {LOCK}", release.name)
 
 
-def _vendored(project: Project) -> Installed | None:
+def _sdk_copies(project: Project) -> list[str]:
+    """Returns the SDK's Academy.cs wherever the project has it. A user's own script may have the same name."""
     known = project.path_of(_ACADEMY_GUID)
-    for path in [known] if known in project.files else [one for one in project.files if one.endswith("/Academy.cs")]:
-        if path and (version := project.fact(path, "sdk-version", _sdk_version)):
+    namesakes = (path for path in project.files if path.endswith("/Academy.cs") and path != known)
+    others = sorted(path for path in namesakes if project.fact(path, "is-sdk", _is_sdk_academy))
+    return [known, *others] if known and known in project.files else others
+
+
+def _is_sdk_academy(source: bytes) -> bool:
+    return bool(_SDK_ACADEMY.search(source) or _sdk_version(source))
+
+
+def _from_sdk_copies(project: Project, copies: list[str]) -> Installed | None:
+    for path in copies:
+        if version := project.fact(path, "sdk-version", _sdk_version):
             return _named(version, path)
+    known = project.path_of(_ACADEMY_GUID)
     return Installed(None, f"the copy in {known} names no version") if known else None
 
 

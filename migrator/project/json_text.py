@@ -24,19 +24,14 @@ class JsonText:
     def __init__(self, content: bytes) -> None:
         """Raises ValueError for anything but a JSON object in UTF-8."""
         self._text = content.decode()
-        try:
-            self.get()
-        except RecursionError:
-            raise ValueError("it is nested too deeply") from None
+        self._value = self._parse()
 
     def to_bytes(self) -> bytes:
         return self._text.encode()
 
     def get(self, *keys: str) -> dict[str, Any]:
         """The object at `keys`; empty where there is none."""
-        value = json.loads(self._text.removeprefix("\ufeff"))
-        if not isinstance(value, dict):
-            raise ValueError("it does not hold a JSON object")
+        value = self._value
         for key in keys:
             value = value[key] if isinstance(value.get(key), dict) else {}
         return dict(value)
@@ -63,6 +58,16 @@ class JsonText:
 
     def _splice(self, start: int, end: int, text: str) -> None:
         self._text = self._text[:start] + text + self._text[end:]
+        self._value = self._parse()
+
+    def _parse(self) -> dict[str, Any]:
+        try:
+            value = json.loads(self._text.removeprefix("\ufeff"))
+        except RecursionError:
+            raise ValueError("it is nested too deeply") from None
+        if not isinstance(value, dict):
+            raise ValueError("it does not hold a JSON object")
+        return value
 
     def _opening(self, keys: tuple[str, ...]) -> int:
         return self._member(keys).value_start if keys else self._skip(0)

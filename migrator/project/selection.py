@@ -11,7 +11,7 @@ from pathlib import Path
 
 from migrator.csharp.classes import Scripts
 from migrator.findings import MigrateError
-from migrator.project.installed import LOCK, MANIFEST
+from migrator.project.manifest import LOCK, MANIFEST
 from migrator.project.settings import SETTINGS_FILE
 from migrator.unity.listing import has_settings, root_above, roots_below
 from migrator.unity.project import Project
@@ -31,6 +31,10 @@ class Selection:
     checked: frozenset[str]
     """The rewritten assets, and those that depend on a named file."""
     folders: tuple[str, ...]
+    is_whole_project: bool
+    """Whether every asset is checked."""
+    outer_folders: tuple[str, ...]
+    """The named folders that hold the project, as paths from its root, such as ".."."""
 
     def covers(self, path: str) -> bool:
         """Whether a path was named or lies in a named folder, even if it is no file that can be listed."""
@@ -39,7 +43,8 @@ class Selection:
 
 def paths_by_project(paths: Iterable[str | os.PathLike[str]], ignore_strays: bool = False) -> dict[Path, list[str]]:
     """Each project's root, with the named paths relative to it; "." is the root itself."""
-    projects, names_in = defaultdict(list), cache(_names_in)
+    projects = defaultdict[Path, list[str]](list)
+    names_in = cache(_names_in)
     for given in map(Path, paths):
         if not os.path.lexists(given):
             raise MigrateError(f"{given}: no such file or folder. Name a Unity project, or something inside one.")
@@ -48,7 +53,7 @@ def paths_by_project(paths: Iterable[str | os.PathLike[str]], ignore_strays: boo
         is_certain = root is not None and (has_settings(root) or path.is_relative_to(root / "Assets"))
         if roots := [] if is_certain else _projects_below(path):
             for below in roots:
-                projects[below].append(".")
+                projects[below] += dict.fromkeys([".", Path(os.path.relpath(path, below)).as_posix()])
         elif root:
             projects[root].append(as_listed(root, path.relative_to(root), names_in))
         elif not ignore_strays or path.is_dir():
@@ -93,19 +98,22 @@ def _located(given: Path) -> Path:
 
 
 def select(project: Project, scripts: Scripts, paths: list[str], is_left_out: Callable[[str], bool]) -> Selection:
+    outer_folders = tuple(path for path in paths if set(path.split("/")) == {".."})
+    paths = [path for path in paths if path not in outer_folders]
     files = {path.removesuffix(".meta") for path in paths}
     folders = tuple("" if path == "." else f"{path}/" for path in paths if path not in project.files)
     named = files | {path for path in project.files if path.startswith(folders)} if folders else files
     assets = [path for path in project.assets if not is_left_out(path)]
     rewritten = frozenset(named.intersection(assets) - project.listing.linked)
     if files.intersection(_WHOLE_PROJECT) or rewritten.issuperset(assets):
-        return Selection(frozenset(named), rewritten, frozenset(assets), folders)
+        return Selection(frozenset(named), rewritten, frozenset(assets), folders, True, outer_folders)
 
     changed_scripts = [path for path in named if path.endswith(".cs") and path in project.files]
     sources = named | scripts.heirs(changed_scripts)
     orphans = _with_broken_links(project, assets) if any(path.endswith(".meta") for path in paths) else set()
     dependents = project.dependents(sources | orphans, project.assets) | orphans | named
-    return Selection(frozenset(named), rewritten, frozenset(dependents.intersection(assets)), folders)
+    checked = frozenset(dependents.intersection(assets))
+    return Selection(frozenset(named), rewritten, checked, folders, False, outer_folders)
 
 
 def _with_broken_links(project: Project, assets: list[str]) -> set[str]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
-from migrator.explain import finding_codes, rule_names, suggest
+from migrator.explain import finding_codes, has_tag, rule_names, suggest
 from migrator.findings import Finding, Location, MigrateError
 from migrator.mlagents.agent_shape import Actions, Actuator, AgentShape, Sensor
 from migrator.mlagents.releases import target_release
@@ -22,7 +22,6 @@ _KEYS = ("to", "backends", "exclude", "skip", "ignore", "scripts", "renames")
 _OTHER_WORDS = {"target": "to", "version": "to", "sensors": "scripts", "actuators": "scripts", "actions": "actuators"}
 _KINDS = {str: "text in quotes", int: "a whole number", list: "a list in [ ]", dict: "a table"}
 _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
-_ALWAYS_REPORTED = ("editor-open", "file-changed", "read-only", "strict-unverified", "write-failed")
 _DECLARED = f"declared in {SETTINGS_FILE}"
 
 T = TypeVar("T")
@@ -123,7 +122,7 @@ def _ignore(entry: dict[str, Any]) -> Ignore:
     if not _table(entry, "ignore", ("code", "path")):
         raise MigrateError("an `ignore` entry is empty. Give it a `code`, a `path` or both.")
     code = _choice(_typed(entry["code"], str, "ignore.code"), finding_codes(), "finding") if "code" in entry else None
-    if code in _ALWAYS_REPORTED:
+    if code and has_tag(code, "cannot-be-ignored"):
         raise MigrateError(f"{code!r} cannot be ignored. Remove the entry, or list the files under `exclude`.")
     return Ignore(code, _pattern(entry["path"], "ignore.path") if "path" in entry else None)
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from migrator.findings import Finding, Location, MigrateError, note
 from migrator.mlagents.releases import LAST_CONFIRMED, Release, is_listed, release, release_for, target_release
-from migrator.project.installed import MANIFEST, Installed
+from migrator.project.installed import Installed
+from migrator.project.manifest import MANIFEST
 
 _FIRST_WITH_BURST = release("1.8.0")
 

@@ -1,1 +1,40 @@
-"""One module per migration. Rules plan edits; they write nothing."""
+"""This is the list of rules, in the order in which they run. `explain/` says what each one does.
+
+Rules next to each other that have only an `asset` function share one pass over the assets, and so do those that
+edit components and overrides. The values therefore move between components before their fields are renamed.
+"""
+
+from migrator.planning.rule import Rule
+from migrator.rules import action_spec, convert_models, field_renames, grid_sensor, inference_device, package_version
+from migrator.rules.brains import cameras, decision_interval, old_brain
+from migrator.rules.brains.search import move_old_agents
+
+RULES = (
+    Rule(old_brain.RULE, asset=move_old_agents),
+    Rule(cameras.RULE, asset=move_old_agents),
+    Rule(decision_interval.RULE, asset=move_old_agents),
+    Rule("grid-sensor", since="2.0", asset=grid_sensor.replace_sensors),
+    Rule(
+        "field-renames",
+        component=field_renames.edit_component,
+        overrides=field_renames.edit_overrides,
+        override_keys=field_renames.old_keys,
+        asset=field_renames.edit_asset,
+    ),
+    Rule(
+        "action-spec",
+        since="1.7",
+        component=action_spec.edit_component,
+        overrides=action_spec.edit_overrides,
+        override_keys=lambda _context: [action_spec.BRAIN],
+    ),
+    Rule(
+        "inference-device",
+        since="1.8",
+        component=inference_device.edit_component,
+        overrides=inference_device.edit_overrides,
+        override_keys=lambda _context: [inference_device.KEY],
+    ),
+    Rule("convert-models", upgrade_only=True, project=convert_models.convert_models),
+    Rule("package-version", upgrade_only=True, project=package_version.move_package),
+)

@@ -20,27 +20,25 @@ from migrator.mlagents.on_deserialize import (
     spec_fields,
 )
 from migrator.planning.component_edit import ComponentEdit, OverrideEdit
-from migrator.project.components import ComponentValues
+from migrator.project.components import latest_fields
 from migrator.unity.instances import Override, apply_override
 from migrator.unity.values import Block, Reference, as_block, editable_copy
+from migrator.wording import actions_text
 
-RULE = "action-spec"
 BRAIN = "m_BrainParameters"
 OLD_PATHS = (f"{BRAIN}.{SIZES}", f"{BRAIN}.{SPACE}")
 
 
-def apply(component: ComponentEdit) -> None:
+def edit_component(component: ComponentEdit) -> None:
     if component.layout is not BEHAVIOR or BRAIN not in component.fields:
-        return
-    if not component.context.runs(RULE) or not component.release.since("1.7"):
         return
     brain = component.fields[BRAIN] = as_block(component.fields[BRAIN])
     if not has_spec(brain):
         _set(component, SPEC, spec_fields(old_actions(brain)))
         component.edit.dead_override_paths.update(OLD_PATHS)
-        component.changed(RULE, "Wrote m_ActionSpec from the old action size and space type", BRAIN, SIZES)
+        component.changed("Wrote m_ActionSpec from the old action size and space type", BRAIN, SIZES)
     elif brain.get(SPEC_FLAG) != "1":
-        component.changed(RULE, "Marked the existing m_ActionSpec as upgraded", BRAIN, SPEC)
+        component.changed("Marked the existing m_ActionSpec as upgraded", BRAIN, SPEC)
     _set(component, SPEC_FLAG, "1")
 
 
@@ -58,11 +56,13 @@ _CONTINUOUS, _BRANCHES = f"{_SPEC_PATH}.m_NumContinuousActions", f"{_SPEC_PATH}.
 Paths = dict[str, str]
 
 
-def apply_to_overrides(overridden: OverrideEdit) -> None:
-    old = [override for override in overridden.own if BEHAVIOR.latest_path(override.path).startswith(OLD_PATHS)]
-    if not old or not overridden.context.runs(RULE) or not overridden.context.target.release.since("1.7"):
+def edit_overrides(overridden: OverrideEdit) -> None:
+    if overridden.layout is not BEHAVIOR:
         return
-    values = ComponentValues(overridden.component, BEHAVIOR)
+    old = [override for override in overridden.own if BEHAVIOR.latest_path(override.path).startswith(OLD_PATHS)]
+    if not old:
+        return
+    values = overridden.values(BEHAVIOR)
     by_file = [
         {BEHAVIOR.latest_path(override.path): override.value for _, override in in_file}
         for _, in_file in groupby(values.overrides, key=lambda pair: pair[0])
@@ -70,7 +70,9 @@ def apply_to_overrides(overridden: OverrideEdit) -> None:
     if has_spec(as_block(overridden.component.document.script_fields.get(BRAIN))):
         _report_if_ignored(overridden, old[0], by_file[-1], spec_actions(values.fields[BRAIN]))
     elif overridden.source_is_rewritable:
-        _translate(overridden, old[0], values.with_overrides(())[BRAIN], by_file)
+        _translate(
+            overridden, old[0], latest_fields(overridden.component.document.script_fields, BEHAVIOR)[BRAIN], by_file
+        )
 
 
 def _translate(overridden: OverrideEdit, first: Override, brain: Block, by_file: list[Paths]) -> None:
@@ -87,7 +89,7 @@ def _translate(overridden: OverrideEdit, first: Override, brain: Block, by_file:
         if _spec_after(spec, added | new) != meant:
             added = {}
         spec = _spec_after(spec, added | new)
-    overridden.translate(RULE, first, added, "Translated an override of the old action fields to m_ActionSpec")
+    overridden.translate(first, added, "Translated an override of the old action fields to m_ActionSpec")
     if spec != meant:
         overridden.report_conflict(first, _described(meant), _SPEC_PATH, _described(spec))
 
@@ -134,6 +136,4 @@ def _spec_after(spec: Actions, paths: Paths) -> Actions:
 
 
 def _described(actions: Actions) -> str:
-    parts = [f"{actions.continuous} continuous actions"] if actions.continuous else []
-    parts += [f"branches {list(actions.branches)}"] if actions.branches else []
-    return " and ".join(parts) or "no actions"
+    return actions_text(actions.continuous, actions.branches)

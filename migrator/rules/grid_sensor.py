@@ -8,13 +8,10 @@ from migrator.mlagents.layouts import defaults
 from migrator.planning.asset_edit import AssetEdit
 from migrator.project.components import latest_fields
 from migrator.project.context import Context
-from migrator.rules.brains.no_successor import shown
-from migrator.rules.brains.sources import prefabs_with
 from migrator.unity.asset import SCRIPT_FILE_ID, Document
 from migrator.unity.hierarchy import UnityObject
-from migrator.unity.values import Reference, as_ints
+from migrator.unity.values import Reference, as_ints, shown
 
-RULE = "grid-sensor"
 _PREFIXED = ("MaxColliderBufferSize", "InitialColliderBufferSize", "DebugColors", "GizmoYOffset", "ShowGizmos")
 _NEW_PATHS = {
     "Name": "m_SensorName",
@@ -39,9 +36,7 @@ _ONE_HOT = (
 )
 
 
-def apply(context: Context, edit: AssetEdit) -> None:
-    if not context.runs(RULE) or not context.target.release.since("2.0"):
-        return
+def replace_sensors(context: Context, edit: AssetEdit) -> None:
     for document, _ in edit.asset.matching(_OLD_GRID) if edit.asset.path in context.rewritable else ():
         if _is_replaceable(context, document):
             _replace(context, edit, document)
@@ -54,7 +49,7 @@ def apply(context: Context, edit: AssetEdit) -> None:
                 "Derive it from GridSensorComponent, move its data to a GridSensorBase, and enter its settings again."
             )
             edit.findings.append(warning("grid-subclass", document.location(), message, remedy))
-    for prefab in prefabs_with(context.files.project, edit, _has_old_grid):
+    for prefab in context.prefabs.prefabs_within(edit.prefab, _has_old_grid):
         for document, _ in prefab.asset.matching(_OLD_GRID) if prefab.asset.path in context.rewritable else ():
             if _is_replaceable(context, document):
                 _rename_overrides(edit, prefab.object(document))
@@ -82,7 +77,7 @@ def _replace(context: Context, edit: AssetEdit, document: Document) -> None:
     if "m_EditorClassIdentifier" in fields:
         fields["m_EditorClassIdentifier"] = ""
     edit.dead_override_paths.update(_NEW_PATHS.keys() - _COMMON_WORDS, *map(_as_whole_path, _COMMON_WORDS))
-    edit.changed(RULE, document.location(), "Replaced the extensions' grid sensor with GridSensorComponent")
+    edit.changed(document.location(), "Replaced the extensions' grid sensor with GridSensorComponent")
     kind = context.script_types.package_class(document.script)
     encoding = f"ChannelDepth {as_ints(old['ChannelDepth'])} and gridDepthType {shown(old['gridDepthType'])}"
     _report_encoding(edit, document.location("ChannelDepth"), f"a {kind} with {encoding}")
@@ -103,7 +98,7 @@ def _rename_overrides(edit: AssetEdit, sensor: UnityObject) -> None:
         elif key in _NEW_PATHS and (new_path := _NEW_PATHS[key] + dot + rest) not in paths:
             edit.entry_of(override)["propertyPath"] = new_path
             edit.write_before.add(sensor.prefab.asset.path)
-            edit.changed(RULE, override.location(), f"Renamed an override of {key} to {_NEW_PATHS[key]}")
+            edit.changed(override.location(), f"Renamed an override of {key} to {_NEW_PATHS[key]}")
 
 
 def _report_encoding(edit: AssetEdit, where: Location, was: str) -> None:

@@ -3,31 +3,38 @@
 from migrator.findings import Location, warning
 from migrator.mlagents.components import BEHAVIOR
 from migrator.planning.asset_edit import AssetEdit
-from migrator.planning.component_edit import ComponentEdit
+from migrator.planning.component_edit import ComponentEdit, OverrideEdit
 from migrator.project.context import Context
 
-RULE = "inference-device"
 KEY = "m_InferenceDevice"
 _DEFAULT, _BURST, _CPU_OR_PIXEL_SHADER = "0", "2", "3"
 
 
-def apply(component: ComponentEdit) -> None:
+def edit_component(component: ComponentEdit) -> None:
     if component.layout is BEHAVIOR and component.fields.get(KEY) in (_DEFAULT, _CPU_OR_PIXEL_SHADER):
-        component.fields[KEY] = migrated(component.context, component.edit, component.fields[KEY], component.at(KEY))
+        component.fields[KEY] = _migrated(component.context, component.edit, component.fields[KEY], component.at(KEY))
 
 
-def migrated(context: Context, edit: AssetEdit, device: str, where: Location) -> str:
+def edit_overrides(overridden: OverrideEdit) -> None:
+    if overridden.layout is not BEHAVIOR or not overridden.is_rewritable:
+        return
+    for override in overridden.own:
+        if override.path == KEY:
+            device = _migrated(overridden.context, overridden.edit, override.value, override.location())
+            if device != override.value:
+                overridden.edit.entry_of(override)["value"] = device
+
+
+def _migrated(context: Context, edit: AssetEdit, device: str, where: Location) -> str:
     """The device to write in place of this one."""
     target = context.target
-    if not context.runs(RULE):
-        return device
     if device == _DEFAULT and target.moves_to_burst:
-        edit.changed(RULE, where, "Moved inference to Burst (device 0 to 2)")
+        edit.changed(where, "Moved inference to Burst (device 0 to 2)")
         return _BURST
     if device != _CPU_OR_PIXEL_SHADER or not target.release.since("3.0"):
         return device
     if target.origin and not target.origin.since("3.0"):
-        edit.changed(RULE, where, "Kept inference on the CPU (device 3 to 2), as 3 means PixelShader from 3.0")
+        edit.changed(where, "Kept inference on the CPU (device 3 to 2), as 3 means PixelShader from 3.0")
         return _BURST
     if not target.origin_is_stated:
         message = "Inference device 3 meant CPU in 2.x and means PixelShader from 3.0. Which was meant cannot be told."

@@ -1,88 +1,61 @@
 """Moves the project's ML-Agents package to the target, or says how to where it does not come from the registry."""
 
-import re
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from migrator.findings import Finding, Location, error, warning
-from migrator.mlagents.releases import BARRACUDA, INFERENCE_ENGINE, SENTIS, Release, is_listed, release_for
-from migrator.planning.results import Change, FileWrite, Plan
-from migrator.project.installed import LOCK, MANIFEST, PACKAGE
+from migrator.mlagents.releases import (
+    BARRACUDA,
+    INFERENCE_ENGINE,
+    SENTIS,
+    Release,
+    is_listed,
+    release_for,
+    version_numbers,
+)
+from migrator.planning.planner import Planner
 from migrator.project.json_text import JsonText
+from migrator.project.manifest import DEPENDENCIES, LOCK, MANIFEST, PACKAGE
 
-RULE = "package-version"
 EXTENSIONS = f"{PACKAGE}.extensions"
 _ENGINES = (BARRACUDA, SENTIS, INFERENCE_ENGINE)
 """Oldest first. Each claims the .onnx extension, so a project can hold only one."""
-_ENTRIES = "dependencies"
-_NUMBERS = re.compile(r"(\d{1,9})\.(\d{1,9})\.(\d{1,9})(-[\w.-]+)?")
 
 
-def plan_packages(
-    plan: Plan, target: Release, installed: Release | None, vendored_sdks: Sequence[str], held_back: Sequence[str]
-) -> None:
-    """The manifest is written after every asset, and the lock file after it; each is planned from its own state."""
-    files = _read(plan, MANIFEST, LOCK)
-    if files is None:
+def move_package(planner: Planner) -> None:
+    """The manifest is written after every asset, and the lock file after it. Each is planned from its own state."""
+    context = planner.context
+    packages, target, installed = context.packages, context.target.release, context.installed
+    if unreadable := [path for path in (MANIFEST, LOCK) if path in packages.unreadable]:
+        planner.report(_unreadable(unreadable[0], packages.unreadable[unreadable[0]]))
         return
-    manifest = files.get(MANIFEST, JsonText(b"{}"))
-    entries = manifest.get(_ENTRIES)
-    embedded = _embedded_packages(plan.root)
-    pinned = PACKAGE not in embedded and _numbers(entries.get(PACKAGE)) is not None
-    if not pinned or vendored_sdks:
-        if pinned or installed is None or installed < target:
-            plan.findings.append(_by_hand(manifest, embedded, vendored_sdks, target))
+    manifest = packages.text(MANIFEST) or JsonText(b"{}")
+    version = packages.wanted.get(PACKAGE)
+    is_pinned = PACKAGE not in packages.embedded and version_numbers(version) is not None
+    if not is_pinned or installed.sdk_copies:
+        if is_pinned or installed.release is None or installed.release < target:
+            planner.report(_by_hand(manifest, packages.embedded, installed.sdk_copies, target))
         return
-    if _is_later(entries[PACKAGE], target):
+    if _is_later(str(version), target):
         return
-    where = Location(MANIFEST, manifest.line_of(_ENTRIES, PACKAGE))
-    if not held_back:
-        plan.findings += _leftovers(manifest, embedded, target)
-        _edit(plan, files, target)
-    elif entries[PACKAGE] != target.name:
-        message = f"The package stays at {entries[PACKAGE]}, because {', '.join(held_back[:3])} could not be upgraded"
+    if not (held_back := planner.left_behind):
+        planner.report(*_leftovers(manifest, packages.embedded, target))
+        _edit(planner, manifest, packages.text(LOCK), target)
+    elif version != target.name:
+        where = Location(MANIFEST, manifest.line_of(DEPENDENCIES, PACKAGE))
+        message = f"The package stays at {version}, because {', '.join(held_back[:3])} could not be upgraded"
         message += f", nor {len(held_back) - 3} more." if len(held_back) > 3 else "."
-        plan.findings.append(warning("package-held-back", where, message, "Fix those files and run the upgrade again."))
+        planner.report(warning("package-held-back", where, message, "Fix those files and run the upgrade again."))
 
 
-def _read(plan: Plan, *paths: str) -> dict[str, JsonText] | None:
-    files = {}
-    for path in paths:
-        try:
-            files[path] = JsonText((plan.root / path).read_bytes())
-        except (FileNotFoundError, NotADirectoryError):
-            continue
-        except (OSError, ValueError) as fault:
-            remedy = "Repair it" if path == MANIFEST else "Repair it, or delete it for Unity to write anew"
-            plan.findings.append(
-                error(
-                    "manifest-unreadable",
-                    Location(path, getattr(fault, "lineno", 1)),
-                    f"This file cannot be read as JSON in UTF-8 ({fault}), so the package's version is not changed.",
-                    f"{remedy}; look for merge-conflict markers or a Git LFS pointer. Then run the upgrade again.",
-                )
-            )
-            return None
-    return files
-
-
-def _embedded_packages(root: Path) -> dict[str, str]:
-    """The folder of each package that lies in Packages/, by the package's name."""
-    folders = {}
-    for description in sorted(root.glob("Packages/*/package.json")):
-        try:
-            name = JsonText(description.read_bytes()).get().get("name")
-        except (OSError, ValueError):
-            name = description.parent.name
-        folders[str(name)] = description.parent.relative_to(root).as_posix()
-    return folders
-
-
-def _numbers(version: object) -> tuple[int, int, int, str] | None:
-    """A registry version in sortable form; None for a path or a URL."""
-    found = _NUMBERS.fullmatch(str(version))
-    return (int(found[1]), int(found[2]), int(found[3]), found[4] or "~") if found else None
+def _unreadable(path: str, fault: Exception) -> Finding:
+    remedy = "Repair it" if path == MANIFEST else "Repair it, or delete it for Unity to write anew"
+    return error(
+        "manifest-unreadable",
+        Location(path, getattr(fault, "lineno", 1)),
+        f"This file cannot be read as JSON in UTF-8 ({fault}), so the package's version is not changed.",
+        f"{remedy}; look for merge-conflict markers or a Git LFS pointer. Then run the upgrade again.",
+    )
 
 
 def _is_later(version: str, target: Release) -> bool:
@@ -98,49 +71,51 @@ def _superseded(target: Release) -> list[str]:
 def _clashes(entries: dict[str, Any], target: Release) -> dict[str, str]:
     """Why each entry has to go. A direct entry of the engine overrules the version that the package asks for."""
     reasons = {name: f"ML-Agents {target} takes its place" for name in _superseded(target) if name in entries}
-    engine, needed = _numbers(entries.get(target.engine)), _numbers(target.engine_version)
+    engine, needed = version_numbers(entries.get(target.engine)), version_numbers(target.engine_version)
     if engine and needed and engine < needed:
         reasons[target.engine] = f"ML-Agents {target} needs {target.engine_version}"
     return reasons
 
 
-def _edit(plan: Plan, files: dict[str, JsonText], target: Release) -> None:
-    manifest = files[MANIFEST]
-    for path, text in files.items():
-        before = text.to_bytes()
-        notes = _edit_manifest(text, target) if path == MANIFEST else _edit_lock(text, manifest, target)
-        if notes:
-            as_read = JsonText(before)
-            plan.changes += [Change(path, as_read.line_of(_ENTRIES, name), RULE, said) for name, said in notes.items()]
-            plan.writes.append(FileWrite(path, before, text.to_bytes(), tuple(write.path for write in plan.writes)))
+def _edit(planner: Planner, manifest: JsonText, lock: JsonText | None, target: Release) -> None:
+    def plan(path: str, before: JsonText, after: JsonText, messages: dict[str, str]) -> None:
+        changes = [(before.line_of(DEPENDENCIES, name), message) for name, message in messages.items()]
+        if changes:
+            planner.edit_file(path, after.to_bytes(), changes, after=planner.planned_paths)
+
+    new_manifest = JsonText(manifest.to_bytes())
+    plan(MANIFEST, manifest, new_manifest, _edit_manifest(new_manifest, target))
+    if lock:
+        new_lock = JsonText(lock.to_bytes())
+        plan(LOCK, lock, new_lock, _edit_lock(new_lock, new_manifest, target))
 
 
 def _edit_manifest(manifest: JsonText, target: Release) -> dict[str, str]:
-    entries, notes = manifest.get(_ENTRIES), {}
+    entries, notes = manifest.get(DEPENDENCIES), {}
     if entries[PACKAGE] != target.name:
-        manifest.set(_ENTRIES, PACKAGE, to=target.name)
+        manifest.set(DEPENDENCIES, PACKAGE, to=target.name)
         notes[PACKAGE] = f"Moved {PACKAGE} from {entries[PACKAGE]} to {target}"
     for name, reason in _clashes(entries, target).items():
-        while name in manifest.get(_ENTRIES):
-            manifest.remove(_ENTRIES, name)
+        while name in manifest.get(DEPENDENCIES):
+            manifest.remove(DEPENDENCIES, name)
         notes[name] = f"Removed {name} {entries[name]}: {reason}"
     return notes
 
 
 def _edit_lock(lock: JsonText, manifest: JsonText, target: Release) -> dict[str, str]:
     """Drops what no longer holds. Unity adds the entries of new dependencies when it resolves them."""
-    notes, locked = {}, lock.get(_ENTRIES, PACKAGE).get("version")
-    if _numbers(locked) and locked != target.name:
-        lock.set(_ENTRIES, PACKAGE, "version", to=target.name)
-        needs = (_ENTRIES, PACKAGE, _ENTRIES)
+    notes, locked = {}, lock.get(DEPENDENCIES, PACKAGE).get("version")
+    if version_numbers(locked) and locked != target.name:
+        lock.set(DEPENDENCIES, PACKAGE, "version", to=target.name)
+        needs = (DEPENDENCIES, PACKAGE, DEPENDENCIES)
         for engine in [name for name in _ENGINES if name in lock.get(*needs)][:1]:
             lock.set(*needs, engine, to=target.engine_version)
             lock.rename(*needs, engine, to=target.engine)
         notes[PACKAGE] = f"Moved {PACKAGE} from {locked} to {target}"
-    versions = {name: lock.get(_ENTRIES, name).get("version") for name in lock.get(_ENTRIES)}
+    versions = {name: lock.get(DEPENDENCIES, name).get("version") for name in lock.get(DEPENDENCIES)}
     for name, reason in _clashes(versions, target).items():
-        if name not in manifest.get(_ENTRIES) and lock.get(_ENTRIES, name).get("source") != "embedded":
-            lock.remove(_ENTRIES, name)
+        if name not in manifest.get(DEPENDENCIES) and lock.get(DEPENDENCIES, name).get("source") != "embedded":
+            lock.remove(DEPENDENCIES, name)
             notes[name] = f"Removed {name} {versions[name]}: {reason}"
     return notes
 
@@ -157,12 +132,12 @@ def _leftovers(manifest: JsonText, embedded: dict[str, str], target: Release) ->
         for name in _superseded(target)
         if name in embedded
     ]
-    entries = manifest.get(_ENTRIES)
+    entries = manifest.get(DEPENDENCIES)
     if EXTENSIONS in entries and not target.since("4.0") and entries[PACKAGE] != target.name:
         findings.append(
             warning(
                 "package-manual-step",
-                Location(MANIFEST, manifest.line_of(_ENTRIES, EXTENSIONS)),
+                Location(MANIFEST, manifest.line_of(DEPENDENCIES, EXTENSIONS)),
                 f"{EXTENSIONS} has to come from the same release as the main package.",
                 f"Point it at {_checkout_of(target)}.",
             )
@@ -174,17 +149,17 @@ def _checkout_of(target: Release) -> str:
     return f"the repository's tag release_{target.numbers[-1]}" if target.numbers else f"the source of {target}"
 
 
-def _by_hand(manifest: JsonText, embedded: dict[str, str], vendored_sdks: Sequence[str], target: Release) -> Finding:
-    entries = manifest.get(_ENTRIES)
+def _by_hand(manifest: JsonText, embedded: dict[str, str], sdk_copies: Sequence[str], target: Release) -> Finding:
+    entries = manifest.get(DEPENDENCIES)
     pin = f'put "{PACKAGE}": "{target}" among the dependencies in {MANIFEST}'
-    if vendored_sdks:
-        where, cause = Location(vendored_sdks[0]), "is a copy of its source among the project's assets"
+    if sdk_copies:
+        where, cause = Location(sdk_copies[0]), "is a copy of its source among the project's assets"
         remedy = f"Delete the SDK's own scripts, editor code and plugins from Assets, and {pin}"
     elif PACKAGE in embedded:
         where, cause = Location(f"{embedded[PACKAGE]}/package.json"), "is embedded in the project"
         remedy = f"Save any changes that you made to it, delete {embedded[PACKAGE]}, and {pin}"
     elif PACKAGE in entries:
-        where, cause = Location(MANIFEST, manifest.line_of(_ENTRIES, PACKAGE)), f"comes from {entries[PACKAGE]}"
+        where, cause = Location(MANIFEST, manifest.line_of(DEPENDENCIES, PACKAGE)), f"comes from {entries[PACKAGE]}"
         remedy = f"Move the package's source to {_checkout_of(target)}, or {pin}"
     else:
         where, cause = Location(MANIFEST), "is not among the project's packages"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from migrator.unity.asset import Asset
 from migrator.unity.hierarchy import LoadedPrefab, UnityObject
 from migrator.unity.instances import Override, PrefabInstance, apply_override
-from migrator.unity.values import Block, Reference, as_block, as_list, as_reference, editable_copy
+from migrator.unity.values import Block, Reference, as_block, as_list, as_reference
 
 Referent = UnityObject | Reference
 """An object of the same hierarchy; else one in another file, or none."""
@@ -49,18 +49,14 @@ class AsSeenFrom:
         return [override for prefab, override in one.overrides if prefab is self.prefab]
 
     def fields(self, one: UnityObject) -> Block:
-        """Read only."""
-        overrides = self._overrides(one)
-        fields: Block = editable_copy(one.document.fields) if overrides else one.document.fields
-        for _, override in overrides:
-            apply_override(fields, override.path, override.value, override.reference)
-        return fields
+        """Returns the object's values as this file sees them. They must not be changed."""
+        return one.fields_at(self.prefab.depth)
 
     def referent(self, one: UnityObject, *names: str) -> Referent:
         """What a field refers to. `names` are its spellings, oldest first."""
         written = [one.document.fields[name] for name in names if name in one.document.fields]
         referent = _resolved(one.prefab, as_reference(written[-1] if written else None))
-        for prefab, override in self._overrides(one):
+        for prefab, override in one.overrides_from(self.prefab.depth):
             if override.path in names:
                 referent = _resolved(prefab, override.reference)
         return referent
@@ -74,7 +70,7 @@ class AsSeenFrom:
                 block = as_block(block.get(parent))
             written = [_resolved(one.prefab, as_reference(item)) for item in as_list(block.get(key))]
         items = list(written)
-        for prefab, override in self._overrides(one):
+        for prefab, override in one.overrides_from(self.prefab.depth):
             step = override.path.removeprefix(path)
             if step == ".Array.size":
                 places = Block(items=list(map(str, range(len(items)))))
@@ -83,9 +79,6 @@ class AsSeenFrom:
             elif (item := _ITEM.fullmatch(step)) and int(item[1]) < len(items):
                 items[int(item[1])] = _resolved(prefab, override.reference)
         return items
-
-    def _overrides(self, one: UnityObject) -> list[tuple[LoadedPrefab, Override]]:
-        return [pair for pair in one.overrides if pair[0].depth >= self.prefab.depth]
 
 
 def seen_from_each_file(one: UnityObject) -> list[AsSeenFrom]:

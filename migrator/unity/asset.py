@@ -1,13 +1,14 @@
 """A prefab, scene or `.asset` file as a row of documents. Documents are found by byte search and parsed on demand."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cached_property, lru_cache
 from itertools import accumulate
 from typing import Any
 
 from migrator.findings import Finding, Location, error
-from migrator.unity.values import Block, Reference
+from migrator.unity.values import BadValueError, Block, Reference
 from migrator.unity.yaml_parse import ParseError, parse
 from migrator.unity.yaml_write import WRAP_COLUMN
 
@@ -36,6 +37,15 @@ class AssetError(Exception):
 def malformed(where: Location, cause: str) -> AssetError:
     remedy = "Correct it or restore the file from version control, then run again. The file was left as it is."
     return AssetError(error("malformed-asset", where, f"The file cannot be read: {cause}.", remedy))
+
+
+@contextmanager
+def bad_values_at(where: Callable[[], Location], part: str = "") -> Iterator[None]:
+    """Turns a value of the wrong kind into an `AssetError`. `part` says where it stands, such as "this component"."""
+    try:
+        yield
+    except BadValueError as failure:
+        raise malformed(where(), f"in {part}, {failure}" if part else str(failure)) from None
 
 
 def reference_in(match: re.Match[bytes]) -> Reference:

@@ -9,9 +9,9 @@ from itertools import chain
 from migrator.findings import Finding, Location, error, warning
 from migrator.unity.asset import GAME_OBJECT, PREFAB_INSTANCE, RECT_TRANSFORM, TRANSFORM, Asset, AssetError, Document
 from migrator.unity.asset_index import ID_BITS, index_of
-from migrator.unity.instances import Override, PrefabInstance, apply_override
+from migrator.unity.instances import Override, PrefabInstance, with_overrides
 from migrator.unity.planned_files import PlannedFiles
-from migrator.unity.values import Block, as_reference, editable_copy
+from migrator.unity.values import Block
 
 MAX_PREFAB_DEPTH = 64
 MAX_INSTANCES = 1_000_000
@@ -197,15 +197,19 @@ class UnityObject:
             for override in sorted(prefab.instance.overrides_of(file_id), key=_sizes_first)
         ]
 
+    def overrides_from(self, depth: int) -> list[tuple[LoadedPrefab, Override]]:
+        """Returns the overrides in the file at that depth of nesting, and in the files within it."""
+        return [pair for pair in self.overrides if pair[0].depth >= depth]
+
+    def fields_at(self, depth: int) -> Block:
+        """Returns the values that the file at that depth of nesting sees. They must not be changed."""
+        overrides = [override for _, override in self.overrides_from(depth)]
+        return with_overrides(self.document.fields, overrides) if overrides else self.document.fields
+
     @cached_property
     def fields(self) -> Block:
-        """The values after all overrides. Read only."""
-        if not self.overrides:
-            return self.document.fields
-        fields: Block = editable_copy(self.document.fields)
-        for _, override in self.overrides:
-            apply_override(fields, override.path, override.value, override.reference)
-        return fields
+        """These are the values after all overrides. They must not be changed."""
+        return self.fields_at(0)
 
     def overrides_of(self, path: str) -> list[tuple[LoadedPrefab, Override]]:
         """Those of a property path, or of anything inside it."""
@@ -215,12 +219,6 @@ class UnityObject:
         """Where a property path got its value."""
         overrides = self.overrides_of(path)
         return overrides[-1][1].location() if overrides else self.document.location(*path.split("."))
-
-    def follow(self, path: str, value: object = None) -> "UnityObject | None":
-        """The object of this hierarchy that a field refers to. Give `value` for a path that is not a top-level key."""
-        reference = as_reference(self.fields.get(path) if value is None else value)
-        overrides = self.overrides_of(path)
-        return None if reference.guid else (overrides[-1][0] if overrides else self.prefab).find(reference.file_id)
 
     @property
     def name(self) -> str:

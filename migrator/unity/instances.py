@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -158,6 +159,14 @@ def instances_in(asset: Asset) -> list[PrefabInstance]:
 def overridden_keys(asset: Asset) -> set[str]:
     """The top-level keys of the file's overrides, by byte search; without a transform's, which are most of them."""
     return {key.decode(errors="replace") for key in set(_KEY_BEYOND_TRANSFORM.findall(asset.content))}
+
+
+def with_overrides(written: Block, overrides: Iterable[Override], spell: Callable[[str], str] = str) -> Block:
+    """Returns a copy of an object's fields with the overrides applied. `spell` gives each path the fields' names."""
+    fields: Block = editable_copy(written)
+    for override in overrides:
+        apply_override(fields, spell(override.path), override.value, override.reference)
+    return fields
 
 
 def apply_override(fields: Block, path: str, value: str, reference: Reference) -> None:

@@ -1,6 +1,5 @@
 """A project's files as they are, or as a plan would leave them."""
 
-import re
 from collections import OrderedDict
 from collections.abc import Callable, Mapping
 from functools import cached_property
@@ -8,7 +7,7 @@ from typing import Any
 
 from migrator.unity.asset import Asset, AssetError
 from migrator.unity.intact import require_text
-from migrator.unity.project import Fact, Project
+from migrator.unity.project import Fact, Project, guid_in, guids_in
 from migrator.unity.spool import Stored
 
 _KEPT_BYTES = 24 << 20
@@ -18,8 +17,13 @@ class PlannedFiles:
     """With `as_read`, locations in planned files point into that view's files, which are those on disk."""
 
     def __init__(
-        self, project: Project, planned: Mapping[str, Stored] = {}, as_read: "PlannedFiles | None" = None
+        self,
+        project: Project,
+        planned: Mapping[str, Stored] = {},
+        as_read: "PlannedFiles | None" = None,
+        moved_away: frozenset[str] = frozenset(),
     ) -> None:
+        self.moved_away = moved_away
         self.project, self.planned, self._as_read = project, dict(planned), as_read
         self._recent: OrderedDict[str, Asset] = OrderedDict()
         self._recent_bytes = 0
@@ -27,7 +31,11 @@ class PlannedFiles:
         self._facts: dict[tuple[str, str], Any] = {}
 
     def exists(self, path: str) -> bool:
-        return path in self.planned or path in self.project.files
+        return path in self.planned or (path in self.project.files and path not in self.moved_away)
+
+    def with_suffix(self, *suffixes: str) -> list[str]:
+        """Returns the listed files with one of these suffixes that the plan leaves in their place."""
+        return [path for path in self.project.with_suffix(*suffixes) if path not in self.moved_away]
 
     def read(self, path: str) -> bytes:
         return self.planned[path]() if path in self.planned else self.project.read(path)
@@ -41,9 +49,14 @@ class PlannedFiles:
         value: Fact = self._facts[path, name]
         return value
 
+    def guids_in(self, asset: str) -> list[str]:
+        """Returns every GUID that the asset mentions."""
+        return self.fact(asset, "mentions", guids_in).split()
+
     def path_of(self, guid: str) -> str | None:
         """The file that a `.meta` gives this GUID. The file itself may be missing."""
-        return self._planned_guids.get(guid) or self.project.path_of(guid)
+        path = self._planned_guids.get(guid) or self.project.path_of(guid)
+        return None if path in self.moved_away else path
 
     def asset(self, path: str) -> Asset:
         """Raises `AssetError` for a file that is not whole Unity text."""
@@ -76,5 +89,5 @@ class PlannedFiles:
     @cached_property
     def _planned_guids(self) -> dict[str, str]:
         metas = (path for path in self.planned if path.endswith(".meta"))
-        found = ((re.search(rb"guid: (\w{32})", self.read(meta)), meta) for meta in metas)
-        return {guid[1].decode(): meta.removesuffix(".meta") for guid, meta in found if guid}
+        found = ((guid_in(self.read(meta)), meta) for meta in metas)
+        return {guid: meta.removesuffix(".meta") for guid, meta in found if guid}

@@ -1,5 +1,6 @@
 """A Unity project on disk: its files, their GUIDs, and what refers to what."""
 
+import os
 import re
 import time
 from collections import defaultdict
@@ -64,8 +65,12 @@ class Project:
         """As far as it has been read."""
         return self._room >= 0
 
+    def _entry(self, path: str) -> os.DirEntry[str] | Path:
+        """The listing holds only what Unity imports, but files such as the project's settings can be read too."""
+        return self.files.get(path) or self.root / path
+
     def _read_file(self, path: str) -> bytes:
-        entry = self.files[path]
+        entry = self._entry(path)
         try:
             if (size := entry.stat().st_size) > MAX_ASSET_BYTES:
                 raise AssetError(too_large(path, size))
@@ -101,7 +106,7 @@ class Project:
 
     def _stamp(self, path: str) -> str | None:
         try:
-            status = self.files[path].stat()
+            status = self._entry(path).stat()
         except OSError:
             return None
         settling = _SETTLING_NS if status.st_mtime_ns % 10**9 else _SETTLING_IN_WHOLE_SECONDS_NS
@@ -112,7 +117,7 @@ class Project:
     def guid_of(self, path: str) -> str:
         """Empty for a file without a readable `.meta`."""
         meta = f"{path}.meta"
-        return self.fact(meta, "guid", _guid_in) if meta in self.files else ""
+        return self.fact(meta, "guid", guid_in) if meta in self.files else ""
 
     def path_of(self, guid: str) -> str | None:
         """The file that a `.meta` gives this GUID. The file itself may be missing."""
@@ -123,8 +128,14 @@ class Project:
     def _paths_by_guid(self) -> dict[str, list[str]]:
         paths = defaultdict(list)
         for meta in self.with_suffix(".meta"):
-            paths[self.fact(meta, "guid", _guid_in)].append(meta[: -len(".meta")])
+            paths[self.fact(meta, "guid", guid_in)].append(meta[: -len(".meta")])
         return dict(paths)
+
+    def is_baked_data(self, finding: Finding) -> bool:
+        """Unity saves lighting, navigation and terrain as binary `.asset` files even in a text project."""
+        if finding.code != "binary-asset" or not finding.path.lower().endswith(".asset"):
+            return False
+        return b"rainParameters" not in self.read(finding.path)
 
     def meta_findings(self, matters: Callable[[str], bool]) -> list[Finding]:
         """Duplicate GUIDs and unreadable `.meta` files, for the files that matter."""
@@ -157,7 +168,7 @@ class Project:
 
     def guids_in(self, asset: str) -> list[str]:
         """Every GUID that the asset mentions, even if it cannot be understood."""
-        return self.fact(asset, "mentions", _guids_in).split()
+        return self.fact(asset, "mentions", guids_in).split()
 
     def used_by(self, asset: str) -> set[str]:
         """The assets that this one refers to, directly or through one another."""
@@ -187,10 +198,10 @@ class Project:
         return users
 
 
-def _guid_in(meta: bytes) -> str:
+def guid_in(meta: bytes) -> str:
     guids = set(_META_GUID.findall(meta))
     return guids.pop().decode().lower() if len(guids) == 1 else ""
 
 
-def _guids_in(content: bytes) -> str:
+def guids_in(content: bytes) -> str:
     return b" ".join(sorted(set(_ANY_GUID.findall(content)))).decode().lower()

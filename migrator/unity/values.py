@@ -2,8 +2,10 @@
 
 import re
 import struct
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
+
+Keys = tuple[str | int, ...]
 
 
 class Block(dict[str, Any]):
@@ -71,7 +73,7 @@ def editable_copy(value: Any) -> Any:
 def as_int(value: object) -> int:
     if isinstance(value, str) and re.fullmatch(r"-?[0-9]{1,20}", value):
         return int(value)
-    raise BadValueError(f"{_shown(value)} stands where a whole number belongs")
+    raise BadValueError(f"{_quoted(value)} stands where a whole number belongs")
 
 
 def as_reference(value: object) -> Reference:
@@ -79,7 +81,7 @@ def as_reference(value: object) -> Reference:
     if value is None or value == "":
         return Reference()
     if not isinstance(value, dict) or not isinstance(guid := value.get("guid", ""), str):
-        raise BadValueError(f"{_shown(value)} stands where a reference belongs")
+        raise BadValueError(f"{_quoted(value)} stands where a reference belongs")
     return Reference(as_int(value.get("fileID")), guid.lower(), as_int(value.get("type", "0")))
 
 
@@ -88,7 +90,7 @@ def as_block(value: object) -> Block:
     if value is None or value == "":
         return Block()
     if not isinstance(value, Block):
-        raise BadValueError(f"{_shown(value)} stands where a block of fields belongs")
+        raise BadValueError(f"{_quoted(value)} stands where a block of fields belongs")
     return value
 
 
@@ -97,8 +99,17 @@ def as_list(value: object) -> list[Any]:
     if value is None or value == "":
         return []
     if not isinstance(value, list):
-        raise BadValueError(f"{_shown(value)} stands where a list belongs")
+        raise BadValueError(f"{_quoted(value)} stands where a list belongs")
     return value
+
+
+def references_in(value: Any, keys: Keys = ()) -> Iterator[tuple[Keys, Reference]]:
+    """Yields each reference within a value, with the keys and list positions that lead to it."""
+    if isinstance(value, Flow) and "fileID" in value:
+        yield keys, as_reference(value)
+    elif not isinstance(value, str):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from references_in(item, (*keys, key))
 
 
 def as_ints(value: object) -> list[int]:
@@ -106,7 +117,7 @@ def as_ints(value: object) -> list[int]:
     if value is None or isinstance(value, list):
         return [as_int(item or "0") for item in value or ()]
     if not isinstance(value, str) or not re.fullmatch(r"(?:[0-9a-fA-F]{8})*", value):
-        raise BadValueError(f"{_shown(value)} stands where an array of 8 hex digits per number belongs")
+        raise BadValueError(f"{_quoted(value)} stands where an array of 8 hex digits per number belongs")
     return [number for (number,) in struct.iter_unpack("<i", bytes.fromhex(value))]
 
 
@@ -117,6 +128,18 @@ def ints_text(numbers: Iterable[int]) -> str:
         raise BadValueError("an array holds a number too large for 32 bits") from None
 
 
-def _shown(value: object) -> str:
+def shown(value: Any) -> str:
+    """Writes a serialized value on one line, for a message."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key}: {shown(item)}" for key, item in value.items()) + "}"
+    return f"[{', '.join(map(shown, value))}]" if isinstance(value, list) else str(value)
+
+
+def shown_fields(fields: Block, keys: Iterable[str]) -> str:
+    """Writes those of the fields that have a value on one line, for a message."""
+    return "; ".join(f"{key}: {shown(fields[key])}" for key in keys if fields.get(key))
+
+
+def _quoted(value: object) -> str:
     text = repr(value)
     return text if len(text) <= 60 else f"{text[:57]}..."

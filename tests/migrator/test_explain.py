@@ -5,12 +5,15 @@ import re
 import tomllib
 from collections import Counter
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
 from docs.make_rules_page import PAGE, page
-from migrator.explain import explain, explanations, rule_names
+from migrator import Change, Finding
+from migrator.explain import Tag, explain, explanations, rule_names
 from migrator.project.settings import Settings, load_settings
+from migrator.rules import RULES
 
 REPOSITORY = Path(__file__).parents[2]
 NODES = [node for file in (REPOSITORY / "migrator").rglob("*.py") for node in ast.walk(ast.parse(file.read_bytes()))]
@@ -23,10 +26,25 @@ def texts_in(nodes):
 
 def test_every_finding_in_the_source_is_explained():
     calls = [node for node in NODES if isinstance(node, ast.Call) and node.args]
-    makers = [call for call in calls if re.search(r"\b(error|warning|note|Finding)$", ast.unparse(call.func))]
+    makers = [call for call in calls if re.search(r"\b(error|warning|note|severity|Finding)$", ast.unparse(call.func))]
     codes = {text for call in makers for text in texts_in(ast.walk(call.args[0])) if CODE.fullmatch(text)}
     assert "read-only" in codes
     assert codes - explanations().keys() == set()
+
+
+def test_the_rules_and_their_explanations_are_the_same():
+    assert sorted(rule.name for rule in RULES) == rule_names()
+
+
+def test_every_tag_is_known_and_in_use():
+    assert {tag for entry in explanations().values() for tag in entry.tags} == set(get_args(Tag))
+
+
+def test_under_test_an_unknown_code_is_refused():
+    with pytest.raises(AssertionError, match="no-such-code"):
+        Finding("no-such-code", "error", "Assets/A.prefab", 1, "", "")
+    with pytest.raises(AssertionError, match="no-such-rule"):
+        Change("Assets/A.prefab", 1, "no-such-rule", "")
 
 
 def test_every_explanation_is_of_something_in_the_source():

@@ -20,7 +20,7 @@ from migrator.rules.brains.old_agent import (
 from migrator.unity.as_seen_from import AsSeenFrom
 from migrator.unity.hierarchy import UnityObject, nested_id
 from migrator.unity.instances import PrefabInstance
-from migrator.unity.values import Block, Reference, as_block
+from migrator.unity.values import Block, Reference, as_block, shown
 
 _ADDED = {
     old_brain.RULE: "Added BehaviorParameters with the values of the agent's brain",
@@ -69,7 +69,7 @@ class AgentMove:
             for layout, component in self._old.doubled(last):
                 self._remove(last, (layout, 0), last.seen_from.instance, component.ids[-2][1])
         elif self._edit.asset.path in self._context.rewritable:
-            self._retire_keys(last)
+            self._remove_old_keys(last)
         return bool(last.rules)
 
     def _follow(self, here: WantedComponents, inherited: dict[Slot, _Part]) -> dict[Slot, _Part]:
@@ -100,7 +100,7 @@ class AgentMove:
 
     def _changed(self, here: WantedComponents, slot: Slot, message: str) -> None:
         rule = RULE_OF[slot[0]]
-        self._edit.changed(rule, self._old.set_at(here.seen_from, rule), message)
+        self._edit.changed(self._old.set_at(here.seen_from, rule), message, rule)
         self._edit.write_before.update(prefab.asset.path for prefab in self._agent.prefab.chain())
 
     def _sets_brain(self, seen_from: AsSeenFrom) -> bool:
@@ -126,19 +126,17 @@ class AgentMove:
 
     def _report_second_agent(self, first: UnityObject) -> None:
         document = self._agent.document
-        if document.asset is not self._edit.asset or not any(map(self._context.runs, written_rules(document))):
+        if document.asset is not self._edit.asset or written_rules(document).isdisjoint(self._edit.rules):
             return
         message = (
             f"This agent shares its GameObject with the one at {first.document.location()}, and a GameObject serves "
-            f"one agent from 0.11 on. It keeps its old keys: {no_successor.shown(document.fields.get(PARAMETERS))}."
+            f"one agent from 0.11 on. It keeps its old keys: {shown(document.fields.get(PARAMETERS))}."
         )
         remedy = "Move this agent to a GameObject of its own before you change the package, then run again."
         self._edit.findings.append(error("second-agent", document.location(), message, remedy))
 
     def _report_overrides(self, here: WantedComponents) -> None:
-        is_asked = self._edit.asset.path in self._context.rewritable and no_successor.upgrades_past(
-            self._context, "0.14"
-        )
+        is_asked = self._edit.asset.path in self._context.rewritable and self._context.upgrades_past("0.14")
         if not is_asked and not here.rules:
             return
         own_brain = old_brain.KEY in self._agent.document.fields and old_brain.RULE not in here.rules
@@ -147,12 +145,12 @@ class AgentMove:
             if override.path == _RESET_PATH and here.rules:
                 self._edit.findings += no_successor.of_reset(override.value, override.location())
             elif rule and rule in here.added_by_user and not (rule == old_brain.RULE and own_brain):
-                what = f"The override of {override.path}, {no_successor.shown(value)}, has no effect"
+                what = f"The override of {override.path}, {shown(value)}, has no effect"
                 self._edit.findings.append(
                     note("leftover-value", override.location(), self._outdone(what, here, rule), _DELETE)
                 )
 
-    def _retire_keys(self, here: WantedComponents) -> None:
+    def _remove_old_keys(self, here: WantedComponents) -> None:
         document, done = self._agent.document, set(here.rules)
         if isinstance(here.brain, Finding):
             done &= {decision_interval.RULE, *here.added_by_user}
@@ -161,13 +159,13 @@ class AgentMove:
             done.discard(old_brain.RULE)  # the cameras still need its resolutions
         for rule in filter(done.__contains__, PATHS):
             for path in PATHS[rule]:
-                self._retire(here, rule, path)
-        if decision_interval.RESET in parameters and self._context.runs(decision_interval.RULE):
+                self._remove_key(here, rule, path)
+        if decision_interval.RESET in parameters and decision_interval.RULE in self._edit.rules:
             where = document.location(PARAMETERS, decision_interval.RESET)
             self._edit.findings += no_successor.of_reset(parameters[decision_interval.RESET], where)
-            self._retire(here._replace(added_by_user={}), decision_interval.RULE, _RESET_PATH)
+            self._remove_key(here._replace(added_by_user={}), decision_interval.RULE, _RESET_PATH)
 
-    def _retire(self, here: WantedComponents, rule: str, path: str) -> None:
+    def _remove_key(self, here: WantedComponents, rule: str, path: str) -> None:
         keys, fields = path.split("."), self._edit.fields_of(self._agent.document)
         block, where = as_block(fields.get(PARAMETERS)) if keys[1:] else fields, self._agent.document.location(*keys)
         if keys[-1] not in block:
@@ -175,11 +173,11 @@ class AgentMove:
         value = block.pop(keys[-1])
         if not block:
             block["maxStep"] = "0"
-        self._edit.changed(rule, where, f"Removed {path}, which ML-Agents no longer reads")
+        self._edit.changed(where, f"Removed {path}, which ML-Agents no longer reads", rule)
         if rule not in here.added_by_user:
             self._edit.dead_override_paths.update([path] if path != _RESET_PATH else [])
         elif value and value != Reference().as_value():
-            message = self._outdone(f"{path}, {no_successor.shown(value)}, was removed", here, rule)
+            message = self._outdone(f"{path}, {shown(value)}, was removed", here, rule)
             self._edit.findings.append(note("leftover-value", where, message, _CHECK))
 
     def _outdone(self, what: str, here: WantedComponents, rule: str) -> str:

@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from migrator.findings import Finding, Location, note, warning
 from migrator.mlagents.components import AGENT, RAY_2D, RAY_3D
@@ -11,11 +10,10 @@ from migrator.planning.asset_edit import AssetEdit
 from migrator.project.context import Context
 from migrator.rules.brains import old_brain
 from migrator.rules.brains.old_brain import Brain
-from migrator.rules.convert_models.relink import references_in
 from migrator.unity.as_seen_from import Referent
 from migrator.unity.asset import MONO_BEHAVIOUR, PREFAB_INSTANCE, REFERENCE, Document, reference_in
 from migrator.unity.hierarchy import UnityObject
-from migrator.unity.values import Reference, as_reference
+from migrator.unity.values import Reference, as_reference, references_in, shown, shown_fields
 
 _KEY_MAPS = (
     "keyContinuousPlayerActions",
@@ -27,36 +25,23 @@ _ACADEMY = (
     *("maxSteps", "m_MaxSteps", "trainingConfiguration", "m_TrainingConfiguration"),
     *("inferenceConfiguration", "m_InferenceConfiguration", "resetParameters"),
 )
-_BOARD = ("Rows", "Columns", "NumCellTypes", "NumSpecialTypes")
 _RAY_SCRIPTS = {
     "bb172294dbbcc408286b156a2c4b553c": "RayPerception3D",
     "59a9c4378bb2a40c49eb7a248c52fbf5": "RayPerception2D",
 }
-_OLD_OBJECT = re.compile(
-    rb"\n  (?:brainParameters|discretePlayerActions|(?:m_T|t)rainingConfiguration|NumCellTypes|observations):"
-)
+_OLD_OBJECT = re.compile(rb"\n  (?:brainParameters|discretePlayerActions|(?:m_T|t)rainingConfiguration|observations):")
 _BRAIN_PARAMETERS = re.compile(rb"\n  brainParameters:")
 _ASSET_REFERENCE = re.compile(rb"\{fileID: 11400000,\s+guid: (\w{32})")
 _ANY_REFERENCE = re.compile(REFERENCE)
 _HEURISTIC = "Override Heuristic in the agent's script; it runs when the behaviour type is Heuristic Only."
 
 
-def upgrades_past(context: Context, version: str) -> bool:
-    """Old objects and overrides stay, so only a run that upgrades speaks of them: a hook is left in peace."""
-    target = context.target
-    is_behind = target.origin is not None and not target.origin.since(version)
-    return target.release.since(version) and (bool(context.options.to) or target.is_preview or is_behind)
-
-
-def report(context: Context, edit: AssetEdit, has_old_agents: bool) -> None:
-    leaves_brains, leaves_boards = has_old_agents or upgrades_past(context, "0.14"), upgrades_past(context, "2.0")
-    for document, _ in edit.asset.matching(_OLD_OBJECT) if leaves_brains or leaves_boards else ():
+def report(context: Context, edit: AssetEdit) -> None:
+    for document, _ in edit.asset.matching(_OLD_OBJECT):
         if document.class_id == MONO_BEHAVIOUR:
-            edit.findings += _of_old_object(context, document) if leaves_brains else ()
-            edit.findings += _of_board(context, document) if leaves_boards else ()
-    if leaves_brains:
-        edit.findings += _of_ray_scripts(edit)
-        edit.findings += _of_brain_fields(context, edit)
+            edit.findings += _of_old_object(context, document)
+    edit.findings += _of_ray_scripts(edit)
+    edit.findings += _of_brain_fields(context, edit)
 
 
 def of_brain(brain: Brain) -> Iterator[Finding]:
@@ -101,22 +86,11 @@ def of_scaled_rays(context: Context, owner: UnityObject) -> Iterator[Finding]:
                 yield warning("no-successor", where, message, remedy)
 
 
-def shown(value: Any) -> str:
-    """A serialized value on one line."""
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{key}: {shown(item)}" for key, item in value.items()) + "}"
-    return f"[{', '.join(map(shown, value))}]" if isinstance(value, list) else str(value)
-
-
 def _is_scaled(scale: object) -> bool:
     try:
         return isinstance(scale, dict) and not all(math.isclose(float(one), 1, abs_tol=1e-3) for one in scale.values())
     except (TypeError, ValueError):
         return True
-
-
-def _values(document: Document, keys: Sequence[str]) -> str:
-    return "; ".join(f"{key}: {shown(document.fields[key])}" for key in keys if document.fields.get(key))
 
 
 def _of_old_object(context: Context, document: Document) -> Iterator[Finding]:
@@ -128,9 +102,7 @@ def _of_old_object(context: Context, document: Document) -> Iterator[Finding]:
         if context.script_types.package_class(document.script) == "Academy" or context.script_types.is_missing_script(
             document.script
         ):
-            message = (
-                f"The Academy is no component from 0.14 on, and its settings are gone: {_values(document, _ACADEMY)}."
-            )
+            message = f"The Academy is no component from 0.14 on, and its settings are gone: {shown_fields(fields, _ACADEMY)}."
             remedy = (
                 "Pass the engine settings to mlagents-learn (--time-scale, --width, ...), make the reset parameters "
                 "environment parameters, and turn the subclass into a plain MonoBehaviour."
@@ -143,7 +115,7 @@ def _of_old_object(context: Context, document: Document) -> Iterator[Finding]:
 def _of_input(document: Document) -> Iterator[Finding]:
     """Key maps and Decision scripts."""
     fields = document.fields
-    if key_maps := _values(document, _KEY_MAPS):
+    if key_maps := shown_fields(document.fields, _KEY_MAPS):
         message = f"A player brain's key map has no successor. Keys are KeyCode numbers. It was {key_maps}."
         yield note("no-successor", document.location(), message, _HEURISTIC)
     if as_reference(fields.get("decisionScript")) or fields.get("brainType") == "1":
@@ -153,27 +125,15 @@ def _of_input(document: Document) -> Iterator[Finding]:
 
 
 def _of_placeholders(document: Document) -> Iterator[Finding]:
-    if as_reference(document.fields.get("graphModel")) and (values := _values(document, ["graphPlaceholders"])):
+    if as_reference(document.fields.get("graphModel")) and (
+        values := shown_fields(document.fields, ["graphPlaceholders"])
+    ):
         message = f"This brain fed its graph inputs of its own, which have no successor: {values}."
         remedy = (
             "An epsilon now gets normal noise; if it was 0, turn on Deterministic Inference (from 2.2). "
             "A graph that needs any other such input has to be exported again without it."
         )
         yield warning("no-successor", document.location("graphPlaceholders"), message, remedy)
-
-
-def _of_board(context: Context, document: Document) -> Iterator[Finding]:
-    script_types = context.script_types
-    if script_types.package_class(document.script) == "AbstractBoard":
-        declared = {
-            name
-            for one in script_types.own_classes(document.script)
-            for name in (*one.former_names, *(member["name"] for member in one.members))
-        }
-        if values := _values(document, [key for key in _BOARD if key not in declared]):
-            message = f"AbstractBoard holds no sizes from 2.0 on. They were {values}."
-            remedy = "Declare fields of these names in the board's class, and return them from GetMaxBoardSize."
-            yield warning("no-successor", document.location("NumCellTypes"), message, remedy)
 
 
 def _of_ray_scripts(edit: AssetEdit) -> Iterator[Finding]:

@@ -59,6 +59,8 @@ class WantedComponents(NamedTuple):
 @dataclass
 class OldAgent:
     context: Context
+    rules: tuple[str, ...]
+    """Those of the three rules that this run applies."""
     agent: UnityObject
     owner: UnityObject
     controlled: list[Referent]
@@ -139,7 +141,7 @@ class OldAgent:
                 yield from ((layout, one) for one in inherited if self._is_new(one, layout))
 
     def _runnable(self, path: str, rules: set[str]) -> frozenset[str]:
-        return frozenset(filter(self.context.runs, rules) if path in self.context.rewritable else ())
+        return frozenset(rules.intersection(self.rules) if path in self.context.rewritable else ())
 
     def _missed_its_brain(self, seen_from: AsSeenFrom) -> bool:
         """Whether the file sets a brain on an agent that has lost that key and has no BehaviorParameters."""

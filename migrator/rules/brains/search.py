@@ -1,4 +1,4 @@
-"""The stage that moves values between components. It runs before fields are migrated."""
+"""Finds the agents from before ML-Agents 0.14 in an asset, and has each one moved to today's components."""
 
 import re
 from collections.abc import Iterator
@@ -7,15 +7,12 @@ from migrator.mlagents.components import AGENT, BEHAVIOR, REQUESTER
 from migrator.planning.asset_edit import AssetEdit
 from migrator.planning.component_adder import ComponentAdder
 from migrator.project.context import Context
-from migrator.rules import grid_sensor
 from migrator.rules.brains import no_successor, old_brain
 from migrator.rules.brains.agent_move import AgentMove
 from migrator.rules.brains.old_agent import OldAgent, rule_of_path
-from migrator.rules.brains.sources import prefabs_with
 from migrator.unity.as_seen_from import AsSeenFrom, Referent
-from migrator.unity.asset import malformed
+from migrator.unity.asset import bad_values_at
 from migrator.unity.hierarchy import LoadedPrefab, UnityObject
-from migrator.unity.values import BadValueError
 
 _PARAMETERS = re.compile(rb"\n  agentParameters:")
 _OLD_KEY = re.compile(
@@ -29,24 +26,24 @@ _ADDED_SCRIPTS = (BEHAVIOR.guid, REQUESTER.guid)
 _ACADEMY = re.compile(rb"\n  broadcastHub:")
 
 
-def migrate_structure(context: Context, edit: AssetEdit) -> None:
+def move_old_agents(context: Context, edit: AssetEdit) -> None:
+    """The rules `brains`, `cameras` and `decision-interval` share this, since each needs what the others read."""
     agents = _old_agents(context, edit)
-    controlled, adder, has_moved = _controlled(context, edit) if agents else [], ComponentAdder(edit), False
+    controlled = _controlled(context, edit) if agents else []
+    adder = ComponentAdder(edit)
+    has_moved = False
     for agent in agents:
-        old = OldAgent(context, agent, agent.game_object or agent, controlled, adder.new_ids)
-        try:
+        old = OldAgent(context, edit.rules, agent, agent.game_object or agent, controlled, adder.new_ids)
+        with bad_values_at(agent.document.location, "this agent or its overrides"):
             has_moved |= AgentMove(old, edit, adder).plan()
-        except BadValueError as failure:
-            raise malformed(agent.document.location(), f"in this agent or its overrides, {failure}") from None
-    grid_sensor.apply(context, edit)
-    if edit.asset.path in context.rewritable:
-        no_successor.report(context, edit, has_moved)
+    if edit.asset.path in context.rewritable and (has_moved or context.upgrades_past("0.14")):
+        no_successor.report(context, edit)
 
 
 def _old_agents(context: Context, edit: AssetEdit) -> list[UnityObject]:
     """The agents, written in the asset or instanced into it, that have an old key or may be affected by one."""
-    content, is_upgrading = edit.asset.content, no_successor.upgrades_past(context, "0.14")
-    prefabs = list(prefabs_with(context.files.project, edit, _has_leftover if is_upgrading else _has_unmoved_agent))
+    content, is_upgrading = edit.asset.content, context.upgrades_past("0.14")
+    prefabs = list(context.prefabs.prefabs_within(edit.prefab, _has_leftover if is_upgrading else _has_unmoved_agent))
     if _has_old_key(content) or ((prefabs or is_upgrading) and _OLD_OVERRIDE.search(content)):
         prefabs.insert(0, edit.prefab)
     found = [one for prefab in prefabs for one in (*_written_in(prefab), *_overridden_in(prefab))]
@@ -118,6 +115,6 @@ def _beside_added(edit: AssetEdit) -> Iterator[UnityObject]:
 def _controlled(context: Context, edit: AssetEdit) -> list[Referent]:
     if not AsSeenFrom(edit.prefab).is_scene:
         return []
-    prefabs = [edit.prefab, *prefabs_with(context.files.project, edit, _has_academy)]
+    prefabs = [edit.prefab, *context.prefabs.prefabs_within(edit.prefab, _has_academy)]
     academies = [prefab.object(document) for prefab in prefabs for document, _ in prefab.asset.matching(_ACADEMY)]
     return old_brain.controlled_brains([academy for academy in academies if not academy.is_removed])

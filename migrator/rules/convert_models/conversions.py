@@ -10,6 +10,7 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 
 from migrator.agents.assembly import HEURISTIC_ONLY, AgentConfig
+from migrator.agents.model_references import Site
 from migrator.agents.retraining import retraining_finding
 from migrator.convert import ConversionError, Converted, convert
 from migrator.convert.inputs import split_by
@@ -19,9 +20,9 @@ from migrator.mlagents.model_facts import ModelFacts
 from migrator.models import read_facts
 from migrator.planning.planner import Planner
 from migrator.planning.results import Conversion
-from migrator.rules.convert_models.converted_files import RULE, ConvertedFiles
+from migrator.rules.convert_models.converted_files import ConvertedFiles
 from migrator.rules.convert_models.model_users import AgentKey, GraphUse, ModelUsers, OldModel, User
-from migrator.rules.convert_models.relink import Link, Relinks, Site
+from migrator.rules.convert_models.relink import Link, Relinks
 
 
 @dataclass(frozen=True)
@@ -31,12 +32,7 @@ class _Successor:
     use: GraphUse
 
 
-def convert_models(planner: Planner) -> list[Conversion]:
-    """Adds the new files and the relinked assets to an upgrade's migration."""
-    return _Conversions(planner).plan() if planner.context.runs(RULE) else []
-
-
-class _Conversions:
+class Conversions:
     def __init__(self, planner: Planner) -> None:
         self._planner, self._context = planner, planner.context
         self._found = ModelUsers(self._context, self._context.rewritable - planner.failed.keys())
@@ -58,7 +54,7 @@ class _Conversions:
                 self._relink_field(path, site)
         for path, site in staying:
             self._convert_unlinked(path, site)
-        self._planner.apply(lambda _, edit: self._relinks[edit.asset.path].plan(edit, RULE), self._relinks)
+        self._planner.edit_assets(self._relinks, lambda _, edit: self._relinks[edit.asset.path].plan(edit))
         return self._files.conversions
 
     def _choose(self, user: User) -> _Successor | None:
@@ -87,7 +83,7 @@ class _Conversions:
             link = self._link(path, own, user.where) if own else Link(user.config.model, user.where, kept)
             self._relinks[path].added[user.instance_id, user.in_sources[0][1]] = link
             for prefab, _ in user.in_sources:
-                self._planner.needs[prefab].add(path)
+                self._planner.write_after(prefab, [path])
         return own
 
     def _relink_field(self, path: str, site: Site) -> None:
@@ -100,12 +96,13 @@ class _Conversions:
         model = self._model_at(site)
         for use in self._found.uses_at(path, site):
             if known := self._files.successor_of(model.path, use.scope):
-                self._planner.findings += [_unlinked(site, known)] if site.holder == "script" else []
+                if site.holder == "script":
+                    self._planner.report(_unlinked(site, known))
                 continue
             config = None if use.scope else self._taker(path, model)
             if successor := self._successor(model, config, use, site.where, is_needed=False):
                 file = self._files.add(model.path, successor.converted, use.scope)
-                self._planner.findings.append(_unlinked(site, file.path))
+                self._planner.report(_unlinked(site, file.path))
 
     def _taker(self, path: str, model: OldModel) -> AgentConfig | None:
         """A script hands such a model to some agent: one of the same asset, else of the project, if those agree."""
@@ -131,14 +128,14 @@ class _Conversions:
         shape = _best_shape(config, model.facts if isinstance(facts, Finding) else facts) if config else None
         if shape and (retraining := retraining_finding(model.facts, shape, context.target, where)):
             if is_needed and not context.options.validate:  # else the agent's own check says so
-                self._planner.findings.append(retraining)
+                self._planner.report(retraining)
             return None
         outcome = self._outcome(model, shape, use)
         if isinstance(outcome, Converted):
             return _Successor(model, outcome, use)
         finding = error("conversion-failed", where, f"{model.path} was not converted: {outcome.reason}.", outcome.help)
         is_unused = not is_needed or (config is not None and config.behavior_type == HEURISTIC_ONLY)
-        self._planner.findings.append(replace(finding, severity="warning") if is_unused else finding)
+        self._planner.report(replace(finding, severity="warning") if is_unused else finding)
         return None
 
     def _outcome(self, model: OldModel, shape: AgentShape | None, use: GraphUse) -> Converted | ConversionError:
@@ -155,7 +152,7 @@ class _Conversions:
 
     def _link(self, asset: str, successor: _Successor, where: Location) -> Link:
         file = self._files.add(successor.model.path, successor.converted, successor.use.scope)
-        self._planner.needs[asset] |= {file.path, f"{file.path}.meta"}
+        self._planner.write_after(asset, [file.path, f"{file.path}.meta"])
         return Link(file.reference, where, "Relinked to the converted model")
 
 

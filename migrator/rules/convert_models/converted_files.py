@@ -11,11 +11,10 @@ from migrator.convert import Converted, meta_file
 from migrator.findings import Location, warning
 from migrator.mlagents.model_meta import main_object_ids
 from migrator.planning.planner import Planner
-from migrator.planning.results import Change, Conversion
+from migrator.planning.results import Conversion
 from migrator.unity.asset import AssetError
 from migrator.unity.values import Reference
 
-RULE = "convert-models"
 _IMPORTED_ASSET = 3
 
 
@@ -45,7 +44,7 @@ class ConvertedFiles:
                     f"This recurrent model takes one input for each sensor. It assumes that {converted.assumption}."
                 )
                 remedy = "If that is not so, declare the sensors in migrate.toml and refer to the old model again."
-                self._planner.findings.append(warning("conversion-assumed", Location(file.path), message, remedy))
+                self._planner.report(warning("conversion-assumed", Location(file.path), message, remedy))
         return self._files[key]
 
     def successor_of(self, source: str, brain: str | None) -> str | None:
@@ -69,12 +68,13 @@ class ConvertedFiles:
         self._taken.add(path.casefold())
         meta = f"{path}.meta"
         if meta not in project.files:
-            self._write(
+            self._planner.add_file(
                 meta, meta_file(guid, self._planner.context.target.release), "Added the .meta of a converted model"
             )
         if path not in project.files:
-            self._write(path, converted.content, f"Added a converted model of version {converted.version}")
-            self._planner.needs[path].add(meta)  # else Unity could give the model a GUID of its own
+            # The .meta comes first, or Unity could give the model a GUID of its own.
+            message = f"Added a converted model of version {converted.version}"
+            self._planner.add_file(path, converted.content, message, after=[meta])
         file_id = main_object_ids(self._planner.context.files.read(meta))[0]
         return NewFile(path, Reference(file_id, guid, _IMPORTED_ASSET))
 
@@ -93,10 +93,6 @@ class ConvertedFiles:
 
     def _is_free(self, path: str) -> bool:
         return path.casefold() not in self._taken and not (self._project.root / path).exists()
-
-    def _write(self, path: str, content: bytes, message: str) -> None:
-        self._planner.add_file(path, content)
-        self._planner.changes.append(Change(path, 1, RULE, message))
 
 
 def _stem(source: str, brain: str | None) -> str:

@@ -7,17 +7,17 @@ from typing import NamedTuple
 
 from migrator.agents import AssembledAgent, Assembler
 from migrator.agents.assembly import AgentConfig
+from migrator.agents.model_references import Place, Site, sites_in
 from migrator.findings import Finding, Location
 from migrator.mlagents.generations import refusal
 from migrator.mlagents.model_facts import ModelFacts
 from migrator.models import ModelFile, examine, read_facts
 from migrator.project.context import Context
 from migrator.rules.brains.old_brain import Brain, renamed_nodes
-from migrator.rules.convert_models.relink import Place, Site, sites_in
 from migrator.unity.as_seen_from import AsSeenFrom
 from migrator.unity.asset import AssetError
 from migrator.unity.hierarchy import LoadedPrefab, UnityObject
-from migrator.unity.values import BadValueError, Block, Reference
+from migrator.unity.values import Block, Reference
 
 _BRAIN = re.compile(rb"\n  CoreBrains:")
 
@@ -86,8 +86,8 @@ class ModelUsers:
 
     def _sites(self, path: str, models: dict[str, str]) -> list[Site]:
         try:
-            return list(sites_in(self._context.files.asset(path), models))
-        except (AssetError, BadValueError):
+            return [site for site in sites_in(self._context.files.asset(path), models) if site.holder != "other"]
+        except AssetError:
             return []
 
     def _if_old(self, path: str, is_agents: bool) -> OldModel | None:
@@ -108,7 +108,7 @@ class ModelUsers:
         files = self._context.files
         try:
             return list(self._assembler.agents(LoadedPrefab(files, files.asset(path))))
-        except (AssetError, BadValueError):
+        except AssetError:
             return []
 
     def _user(self, path: str, agent: AssembledAgent) -> User:

@@ -4,34 +4,33 @@ from collections.abc import Iterator
 from typing import Any
 
 from migrator.findings import note, warning
-from migrator.mlagents.components import BRAIN_PARAMETERS, BY_GUID
+from migrator.mlagents.components import AGENT, BRAIN_PARAMETERS, BY_GUID
 from migrator.mlagents.layouts import Field, Layout, default_of, is_in, name_in
 from migrator.mlagents.on_deserialize import SIZES, SPACE, SPEC, SPEC_FLAG, has_spec, old_fields, spec_actions
 from migrator.mlagents.releases import first_release_with
 from migrator.planning.component_edit import ComponentEdit
 from migrator.rules.field_renames.kept_behaviour import value_that_keeps_behaviour
 from migrator.unity.intact import truncated
-from migrator.unity.values import Block, as_block, as_reference
-
-RULE = "field-renames"
+from migrator.unity.values import Block, as_block, as_reference, shown
 
 
-def apply(component: ComponentEdit) -> None:
-    layout, script = component.layout, as_reference(component.fields.get("m_Script"))
+def conform(component: ComponentEdit, layout: Layout) -> None:
+    script = as_reference(component.fields.get("m_Script"))
     if script.guid == layout.former_guid and script.guid in BY_GUID:
         component.fields["m_Script"] = script._replace(guid=layout.guid).as_value()
-        component.changed(RULE, f"Pointed {layout.name} at its script's new GUID", "m_Script")
-    if not component.document.text.endswith("\n"):
-        _require_last_fields(component)
+        component.changed(f"Pointed {layout.name} at its script's new GUID", "m_Script")
+    # An agent's last fields are those of the user's script, which the table does not know.
+    if not component.document.text.endswith("\n") and layout is not AGENT:
+        _require_last_fields(component, layout)
     _conform(component, component.fields, layout, ())
     if component.fields != component.document.script_fields:
-        _put_in_order(component)
+        _put_in_order(component, layout)
 
 
-def _put_in_order(component: ComponentEdit) -> None:
+def _put_in_order(component: ComponentEdit, layout: Layout) -> None:
     """Builds from between two releases wrote some fields in other places. Keys of no layout keep theirs."""
     block, own = component.fields, component.own_fields
-    wanted = [key for known in component.layout.fields if (key := known.key_in(block)) and key not in own]
+    wanted = [key for known in layout.fields if (key := known.key_in(block)) and key not in own]
     if wanted != [key for key in block if key in wanted]:
         next_key = iter(wanted).__next__
         entries = [(moved := next_key() if key in wanted else key, block[moved]) for key in block]
@@ -49,13 +48,14 @@ def _conform(component: ComponentEdit, block: Block, layout: Layout, parents: tu
             # The action spec is a rule of its own, which can be skipped.
             if is_in(known, component.release) and not (layout is BRAIN_PARAMETERS and known.name in (SPEC, SPEC_FLAG)):
                 _add(component, block, layout, known, parents)
-        elif known.removed_in:
-            _remove(component, block, known, parents)
-        elif known.inner:
-            block[key] = as_block(block[key])
-            _conform(component, block[key], known.inner, (*parents, key))
-        elif known.former_names:
-            _rename(component, block, known, key, parents)
+        elif known.removed_in and component.release.since(known.removed_in):
+            _remove(component, block.pop(key), layout, known, (*parents, key))
+        else:
+            if known.inner:
+                block[key] = as_block(block[key])
+                _conform(component, block[key], known.inner, (*parents, key))
+            if known.former_names:
+                _rename(component, block, known, key, parents)
 
 
 def _add(component: ComponentEdit, block: Block, layout: Layout, known: Field, parents: tuple[str, ...]) -> None:
@@ -71,12 +71,12 @@ def _add(component: ComponentEdit, block: Block, layout: Layout, known: Field, p
     elif (kept := value_that_keeps_behaviour(component, known)) not in (None, value):
         value, reason = kept, f"as {kept}, since its default would change behaviour"
     component.insert(block, layout, known, value)
-    component.changed(RULE, f"Added {name} {reason}", *parents)
+    component.changed(f"Added {name} {reason}", *parents)
 
 
-def _require_last_fields(component: ComponentEdit) -> None:
+def _require_last_fields(component: ComponentEdit, layout: Layout) -> None:
     """Unity ends each file with a line ending. Without one, a missing field may have been cut off."""
-    layout, written = component.layout, component.document.script_fields
+    written = component.document.script_fields
     saved_with = max(map(first_release_with, (layout.since, *_introductions(layout, written))))
     for known in layout.fields:
         key = known.key_in(written)
@@ -92,14 +92,11 @@ def _introductions(layout: Layout, block: Block) -> Iterator[str]:
             yield from _introductions(known.inner, inner)
 
 
-def _remove(component: ComponentEdit, block: Block, known: Field, parents: tuple[str, ...]) -> None:
-    value = block.pop(known.name)
-    component.changed(
-        RULE, f"Removed {known.name}, which ML-Agents dropped in {known.removed_in}", *parents, known.name
-    )
-    if value != known.default:
-        message = f"{component.layout.name}.{known.name} was {value}. It has no successor from {known.removed_in} on."
-        component.edit.findings.append(note("no-successor", component.at(known.name), message, _ADVICE[known.name]))
+def _remove(component: ComponentEdit, value: Any, layout: Layout, known: Field, keys: tuple[str, ...]) -> None:
+    component.changed(f"Removed {keys[-1]}, which ML-Agents dropped in {known.removed_in}", *keys)
+    if value != default_of(known, component.release):
+        message = f"{layout.name}.{keys[-1]} was {shown(value)}. It has no successor from {known.removed_in} on."
+        component.edit.findings.append(note("no-successor", component.at(*keys), message, known.advice))
 
 
 def _rename(component: ComponentEdit, block: Block, known: Field, key: str, parents: tuple[str, ...]) -> None:
@@ -107,7 +104,7 @@ def _rename(component: ComponentEdit, block: Block, known: Field, key: str, pare
     if known.names.index(key) < known.names.index(wanted):
         block.rename(key, wanted)
         lost = ", which Unity would not have carried over" if known.lacks_formerly_serialized_as else ""
-        component.changed(RULE, f"Renamed {key} to {wanted}{lost}", *parents, key)
+        component.changed(f"Renamed {key} to {wanted}{lost}", *parents, key)
         if known.lacks_formerly_serialized_as:
             component.edit.dead_override_paths.add(key)
     elif component.document.script in BY_GUID:  # in a subclass, the older name may be the user's own field
@@ -118,12 +115,3 @@ def _rename(component: ComponentEdit, block: Block, known: Field, key: str, pare
                 component.edit.findings.append(
                     warning("field-conflict", component.at(*parents, older), message, remedy)
                 )
-
-
-_TEXTURE_SIZE = "The render texture's own size counts now. Check that it is the same."
-_ADVICE = {
-    "offsetStep": "All agents now decide on the same step. From 3.0, DecisionStep gives each a fixed offset.",
-    "useWorldPositions": "Nothing to do: it only changed how the editor draws the rays.",
-    "width": _TEXTURE_SIZE,
-    "height": _TEXTURE_SIZE,
-}

@@ -8,11 +8,9 @@ from migrator.mlagents.layouts import Field, Layout, is_in
 from migrator.planning.asset_edit import AssetEdit
 from migrator.planning.component_edit import ComponentEdit
 from migrator.project.context import Context
-from migrator.rules.brains.sources import prefabs_with
 from migrator.unity.as_seen_from import AsSeenFrom, Referent, seen_from_each_file
 from migrator.unity.hierarchy import LoadedPrefab, UnityObject
 
-_RULE = "field-renames"
 _CAMERA_ENABLE, _CHILD_SENSORS = CAMERA["m_RuntimeCameraEnable"], BEHAVIOR["m_UseChildSensors"]
 
 
@@ -42,8 +40,8 @@ def keep_in_instances(context: Context, edit: AssetEdit) -> None:
     """Overrides the new field where an instance needs another value than its source gets in this run."""
     varying = ((CAMERA, _CAMERA_ENABLE, _lacks_camera_enable), (BEHAVIOR, _CHILD_SENSORS, _lacks_child_sensors))
     for layout, new, mark in varying:
-        if context.runs(_RULE) and _is_crossing(context, new):
-            for prefab in prefabs_with(context.files.project, edit, mark):
+        if _is_crossing(context, new):
+            for prefab in context.prefabs.prefabs_within(edit.prefab, mark):
                 for component in _lacking(context, prefab, layout, new):
                     _keep_in_instance(context, edit, component, new)
 
@@ -116,4 +114,4 @@ def _keep_in_instance(context: Context, edit: AssetEdit, component: UnityObject,
         edit.add_override(outer.instance, component.ids[-2][1], new.name, value)
         edit.write_before.update(prefab.asset.path for prefab in component.prefab.chain())
         message = f"Overrode {new.name} with {value}, since its source's value would change this instance's behaviour"
-        edit.changed(_RULE, outer.instance.document.location(), message)
+        edit.changed(outer.instance.document.location(), message)

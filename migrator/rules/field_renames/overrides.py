@@ -4,13 +4,12 @@ from migrator.mlagents.components import AGENT
 from migrator.mlagents.layouts import Layout
 from migrator.mlagents.on_deserialize import owns_max_step
 from migrator.planning.component_edit import OverrideEdit
-from migrator.project.components import ComponentValues
-from migrator.rules.field_renames.fields import RULE
 from migrator.rules.field_renames.own_renames import listed_renames, renames_of
 from migrator.unity.instances import Override
 
 
-def apply(overridden: OverrideEdit, layout: Layout | None) -> None:
+def rename_paths(overridden: OverrideEdit) -> None:
+    layout = overridden.layout
     own_renames = renames_of(overridden.context, overridden.component.document)
     by_path = {override.path: override for override in overridden.own}
     # Last first: of two that end on one path, the later is in effect.
@@ -45,7 +44,7 @@ def _package_path(overridden: OverrideEdit, override: Override, layout: Layout) 
     known = layout[override.key]
     if not known.lacks_formerly_serialized_as:
         return new_path if overridden.is_rewritable else None
-    values = ComponentValues(overridden.component, layout)
+    values = overridden.values(layout)
     if not values.is_dead(override):
         return new_path if _moves_with_source(overridden, override) else None
     if override.value != values.get(known.name):
@@ -66,10 +65,10 @@ def _rename(overridden: OverrideEdit, override: Override, new_path: str, newer: 
     edit, old_name, new_name = overridden.edit, *(one.partition(".Array")[0] for one in (override.path, new_path))
     if newer is None:
         edit.entry_of(override)["propertyPath"] = new_path
-        edit.changed(RULE, override.location(), f"Renamed an override of {old_name} to {new_name}")
+        edit.changed(override.location(), f"Renamed an override of {old_name} to {new_name}")
         return
     edit.remove_override(override)
-    edit.changed(RULE, override.location(), f"Removed an override of {old_name} that stood beside its successor")
+    edit.changed(override.location(), f"Removed an override of {old_name} that stood beside its successor")
     if (override.value, override.reference) != (newer.value, newer.reference):
         overridden.report_conflict(override, _shown(override), new_path, _shown(newer))
 

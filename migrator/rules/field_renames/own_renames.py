@@ -2,9 +2,8 @@
 
 from migrator.mlagents.components import AGENT
 from migrator.mlagents.on_deserialize import step_limit_key
-from migrator.planning.asset_edit import AssetEdit
+from migrator.planning.component_edit import ComponentEdit
 from migrator.project.context import Context
-from migrator.rules.field_renames.fields import RULE
 from migrator.unity.asset import Document
 
 
@@ -32,12 +31,13 @@ def _declared_renames(context: Context, document: Document) -> dict[str, str]:
     return {old: new for old, new in declared.items() if old not in (*in_use, step_limit_key(document.script_fields))}
 
 
-def apply(context: Context, edit: AssetEdit, document: Document) -> None:
+def rename_fields(component: ComponentEdit) -> None:
+    context, document = component.context, component.document
     for old, new in renames_of(context, document).items():
-        if old not in document.script_fields or new in (fields := edit.script_fields_of(document)):
+        if old not in document.script_fields or new in component.fields:
             continue
-        fields.rename(old, new)
+        component.fields.rename(old, new)
         if is_listed := old in listed_renames(context, document.script):
-            edit.dead_override_paths.add(old)
+            component.edit.dead_override_paths.add(old)
         source = "migrate.toml lists" if is_listed else "the agent's script declares"
-        edit.changed(RULE, document.location(old), f"Renamed {old} to {new}, as {source}")
+        component.changed(f"Renamed {old} to {new}, as {source}", old)

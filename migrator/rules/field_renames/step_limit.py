@@ -1,47 +1,71 @@
-"""0.14 moved the step limit from `agentParameters.maxStep` to the agent, and 0.16 named it `MaxStep`."""
+"""ML-Agents 0.14 moved the step limit from `agentParameters.maxStep` to the agent, and 0.16 named it `MaxStep`."""
 
 from migrator.findings import warning
 from migrator.mlagents.components import AGENT
+from migrator.mlagents.layouts import is_in, name_in
 from migrator.mlagents.on_deserialize import STEP_FLAG, step_limit_key, takes_nested_limit
-from migrator.planning.component_edit import ComponentEdit
+from migrator.planning.component_edit import ComponentEdit, OverrideEdit
 from migrator.project.context import Context
-from migrator.rules.field_renames.fields import RULE
+from migrator.rules.field_renames.overrides import is_users_field
 from migrator.unity.asset import Document
 from migrator.unity.values import Block, as_block, as_int
 
-NESTED_PATH = "agentParameters.maxStep"
+_PARAMETERS = "agentParameters"
+_NESTED_PATH = f"{_PARAMETERS}.maxStep"
 
 
-def shadows_limit(context: Context, document: Document) -> bool:
-    """Whether the agent's one `MaxStep` is the user's own, from before the package took that name."""
-    keys = list(document.script_fields)
-    is_foreign = "MaxStep" in keys and keys[keys.index("MaxStep") - 1] != STEP_FLAG
-    return is_foreign and "MaxStep" in context.script_types.own_fields(document.script)
-
-
-def apply(component: ComponentEdit) -> None:
-    if shadows_limit(component.context, component.document):
+def move_limit(component: ComponentEdit) -> bool:
+    """Returns False if the agent has to stay as it is."""
+    if _shadows_limit(component.context, component.document):
         message = "The agent's script has a MaxStep of its own, which Unity would take for the step limit."
         remedy = "Rename that field in the script, in this file and in its overrides, then run again."
         component.edit.findings.append(warning("field-conflict", component.at("MaxStep"), message, remedy))
-        return
-    fields = component.fields
-    key, is_nested = step_limit_key(fields), takes_nested_limit(fields)
+        return False
+    fields, release = component.fields, component.release
+    key, name = step_limit_key(fields), name_in(AGENT["MaxStep"], release)
+    is_nested = takes_nested_limit(fields)
     if key == "maxStep":
-        fields.rename(key, "MaxStep")
-        component.changed(RULE, "Renamed maxStep to MaxStep", key)
-    if "agentParameters" not in fields:
-        component.insert(fields, AGENT, AGENT["agentParameters"], Block(maxStep="0"))
-        component.changed(RULE, "Added agentParameters with its default")
-    if fields.get(STEP_FLAG) != "1":
+        fields.rename(key, name)
+        component.changed(f"Renamed maxStep to {name}", key)
+    if _PARAMETERS not in fields and is_in(AGENT[_PARAMETERS], release):
+        component.insert(fields, AGENT, AGENT[_PARAMETERS], Block(maxStep="0"))
+        component.changed("Added agentParameters with its default")
+    if fields.get(STEP_FLAG) != "1" and is_in(AGENT[STEP_FLAG], release):
         fields.pop(STEP_FLAG, None)
         component.insert(fields, AGENT, AGENT[STEP_FLAG], "1")
-        component.changed(RULE, "Marked the step limit as upgraded", "agentParameters")
+        component.changed("Marked the step limit as upgraded", _PARAMETERS)
     if key is None:
         component.insert(fields, AGENT, AGENT["MaxStep"], "0")
     if is_nested:
-        fields["MaxStep"] = str(as_int(as_block(fields["agentParameters"]).get("maxStep", "0")))
-        component.edit.dead_override_paths.add(NESTED_PATH)
-        component.changed(RULE, f"Moved the step limit from {NESTED_PATH} to MaxStep", "agentParameters", "maxStep")
+        fields[step_limit_key(fields) or name] = str(as_int(as_block(fields.get(_PARAMETERS)).get("maxStep", "0")))
+        component.edit.dead_override_paths.add(_NESTED_PATH)
+        component.changed(f"Moved the step limit from {_NESTED_PATH} to {name}", _PARAMETERS, "maxStep")
     elif key is None:
-        component.changed(RULE, "Added MaxStep with its default")
+        component.changed(f"Added {name} with its default")
+    return True
+
+
+def translate_override(overridden: OverrideEdit) -> None:
+    old = next((override for override in overridden.own if override.path == _NESTED_PATH), None)
+    document, limit = overridden.component.document, AGENT["MaxStep"]
+    if old is None or _shadows_limit(overridden.context, document):
+        return
+    name = name_in(limit, overridden.context.target.release)
+    paths = [path for path in reversed(limit.names) if path != "maxStep" or not is_users_field(overridden, AGENT, path)]
+    new = next((override for path in paths for override in overridden.own if override.path == path), None)
+    if new:
+        if new.value != old.value:
+            overridden.report_conflict(old, old.value, name, new.value)
+    elif not takes_nested_limit(document.script_fields):
+        in_effect = overridden.values(AGENT).get(limit.name)
+        if in_effect != old.value:
+            overridden.report_dead(old, old.value, in_effect)
+    elif overridden.source_is_rewritable:
+        overridden.translate(old, {name: old.value}, f"Translated an override of {_NESTED_PATH} to {name}")
+
+
+def _shadows_limit(context: Context, document: Document) -> bool:
+    """Tells whether the agent's one `MaxStep` is the user's own, from before the package took that name."""
+    keys = list(document.script_fields)
+    is_foreign = "MaxStep" in keys and keys[keys.index("MaxStep") - 1] != STEP_FLAG
+    return is_foreign and "MaxStep" in context.script_types.own_fields(document.script)

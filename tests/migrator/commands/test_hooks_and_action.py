@@ -12,7 +12,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from tests.migrator.faults import snapshot
-from tests.migrator.walker_project import MODEL, MODELS, PREFAB, SCENE, walker_project
+from tests.projects import MODEL, MODELS, PREFAB, SCENE, walker_project
 
 REPOSITORY = Path(__file__).parents[3]
 HOOKS = {hook["id"]: hook for hook in YAML(typ="safe").load(REPOSITORY / ".pre-commit-hooks.yaml")}

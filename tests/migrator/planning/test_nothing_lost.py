@@ -12,8 +12,9 @@ import pytest
 from click.testing import CliRunner
 
 from migrator.commands.migrate import main
+from migrator.unity import draft
 from tests.migrator.faults import KILLED, seen_by_unity, snapshot
-from tests.migrator.walker_project import PREFAB, SCENE, walker_project
+from tests.projects import PREFAB, SCENE, UnityProject, codes, old_behavior, one_object, walker_project
 
 
 def migrate(*arguments):
@@ -125,3 +126,12 @@ def test_an_open_editor_is_warned_of(root):
     (root / "Temp/UnityLockfile").touch()
     assert "Unity editor" not in migrate(root, "--check").stderr
     assert "Unity editor seems to have this project open" in migrate(root, "--format", "json").stderr
+
+
+def test_an_edit_that_reads_back_differently_is_never_written(tmp_path, monkeypatch):
+    project = UnityProject(tmp_path, "2.0.1")
+    project.add("Walker.prefab", one_object(old_behavior()))
+    write_changed = draft.write_changed
+    monkeypatch.setattr(draft, "write_changed", lambda *args: write_changed(*args).replace("TeamId: 0", "TeamId: 1"))
+    plan = project.plan()
+    assert (plan.writes, codes(plan)) == ([], ["unproved-edit"])

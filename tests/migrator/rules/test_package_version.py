@@ -2,10 +2,9 @@ import json
 
 import pytest
 
-from migrator.checks.upgrade import finish_upgrade
-from migrator.mlagents.releases import release
-from migrator.planning.results import FileWrite, Plan
-from migrator.rules.package_version import LOCK, MANIFEST
+import migrator
+from migrator.project.manifest import LOCK, MANIFEST
+from tests.projects import UnityProject, codes, old_behavior, one_object
 
 OLD_MANIFEST = """{
     "dependencies" : {
@@ -53,30 +52,22 @@ def manifest_of(**entries):
     return json.dumps({"dependencies": {f"com.unity.{k.replace('_', '-')}": v for k, v in entries.items()}})
 
 
-def upgrade(root, files, to="4.0.0", installed="1.8.1", writes=(), **options):
-    files = {"ProjectSettings/ProjectVersion.txt": "m_EditorVersion: 6000.0.40f1\n", **files}
-    for path, text in files.items():
-        (root / path).parent.mkdir(parents=True, exist_ok=True)
-        (root / path).write_bytes(text.encode())
-    plan, found = Plan(root, to, writes=list(writes)), installed and release(installed)
-    scripts = [path for path in files if path.endswith(".cs")]
-    finish_upgrade(plan, release(to), installed=found, origin=found, scripts=scripts, **options)
-    return plan
+def upgrade(root, files, to="4.0.0"):
+    project = UnityProject(root)
+    for path, text in {"ProjectSettings/ProjectVersion.txt": "m_EditorVersion: 6000.0.40f1\n", **files}.items():
+        project.write(path, text)
+    return migrator.plan(root, migrator.Options(to=to))
 
 
 def written(plan):
     return {write.path: write.after.decode() for write in plan.writes}
 
 
-def codes(plan):
-    return [finding.code for finding in plan.findings]
-
-
 @pytest.mark.parametrize("saved", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")])
 def test_the_pin_moves_and_clashing_entries_go_with_the_formatting_kept(tmp_path, saved):
     plan = upgrade(tmp_path, {MANIFEST: saved(OLD_MANIFEST), LOCK: saved(OLD_LOCK)})
     assert written(plan) == {MANIFEST: saved(NEW_MANIFEST), LOCK: saved(NEW_LOCK)}
-    assert [change.line for change in plan.changes if change.path == MANIFEST] == [4, 3, 6]
+    assert [change.line for change in plan.changes if change.path == MANIFEST] == [3, 4, 6]
     assert plan.findings == []
 
 
@@ -89,19 +80,20 @@ def test_a_second_run_finishes_what_the_first_left(tmp_path, manifest, lock, lef
 
 
 def test_the_manifest_waits_for_every_asset(tmp_path):
-    plan = upgrade(tmp_path, {MANIFEST: OLD_MANIFEST, LOCK: OLD_LOCK}, writes=[FileWrite("Assets/A.prefab", b"", b"a")])
+    plan = upgrade(tmp_path, {MANIFEST: OLD_MANIFEST, LOCK: OLD_LOCK, "Assets/A.prefab": one_object(old_behavior())})
     assert [write.needs for write in plan.writes] == [(), ("Assets/A.prefab",), ("Assets/A.prefab", MANIFEST)]
 
 
 def test_an_asset_that_is_held_back_holds_the_package_back(tmp_path):
-    plan = upgrade(tmp_path, {MANIFEST: OLD_MANIFEST}, held_back=["Assets/A.prefab"])
-    assert (plan.writes, codes(plan)) == ([], ["package-held-back"])
+    plan = upgrade(tmp_path, {MANIFEST: OLD_MANIFEST, "Assets/A.prefab": one_object(old_behavior()) + "<<<<<<< HEAD\n"})
+    assert (plan.writes, codes(plan)) == ([], ["merge-conflict", "package-held-back"])
 
 
 @pytest.mark.parametrize(("pinned", "to"), [("3.0.0", "2.0.1"), ("4.0.9", "4.0.9"), ("2.0.1", "2.0.1")])
 def test_a_version_is_never_lowered(tmp_path, pinned, to):
     plan = upgrade(tmp_path, {MANIFEST: manifest_of(ml_agents=pinned)}, to=to)
-    assert (plan.writes, plan.findings) == ([], [])
+    assert plan.writes == []
+    assert set(codes(plan)) <= {"older-target", "unlisted-release"}
 
 
 @pytest.mark.parametrize(("engine", "kept"), [("1.0.4", {}), ("3.0.0", {"barracuda": "3.0.0"})])
@@ -114,7 +106,8 @@ def test_a_direct_entry_of_the_engine_goes_only_when_it_is_too_old(tmp_path, eng
 @pytest.mark.parametrize("path", [MANIFEST, LOCK])
 def test_broken_json_is_a_finding_and_neither_file_changes(tmp_path, path, broken):
     plan = upgrade(tmp_path, {MANIFEST: OLD_MANIFEST, LOCK: OLD_LOCK, path: broken})
-    assert (plan.writes, codes(plan), plan.findings[0].path) == ([], ["manifest-unreadable"], path)
+    assert plan.writes == []
+    assert [finding.path for finding in plan.findings if finding.code == "manifest-unreadable"] == [path]
 
 
 @pytest.mark.parametrize(
@@ -133,7 +126,11 @@ def test_a_package_that_is_not_from_the_registry_gets_advice(tmp_path, files, ad
 
 
 def test_a_local_package_that_is_already_at_the_target_needs_nothing(tmp_path):
-    assert upgrade(tmp_path, {MANIFEST: manifest_of(ml_agents="file:../sdk")}, installed="4.0.0").findings == []
+    description = '{"name": "com.unity.ml-agents", "version": "4.0.0"}'
+    assert (
+        upgrade(tmp_path, {MANIFEST: manifest_of(ml_agents="file:../sdk"), "sdk/package.json": description}).findings
+        == []
+    )
 
 
 @pytest.mark.parametrize(
@@ -157,7 +154,7 @@ def test_what_tensorflow_left_behind_is_reported(tmp_path):
         "Assets/Old~/TensorFlowSharp.dll": "",
     }
     assert [(finding.path, finding.line) for finding in upgrade(tmp_path, files).findings] == [
-        ("ProjectSettings/ProjectSettings.asset", 2),
         ("Assets/Plugins/TensorFlowSharp.dll", 1),
         ("Assets/Plugins/iOS/libtensorflow-core.a", 1),
+        ("ProjectSettings/ProjectSettings.asset", 2),
     ]

@@ -1,6 +1,7 @@
 """Builds projects from before 0.14, and reads back what their agents end with."""
 
 from migrator.mlagents.components import BY_GUID
+from migrator.mlagents.releases import RELEASES
 from migrator.project.components import ComponentValues
 from migrator.unity.hierarchy import LoadedPrefab
 from migrator.unity.planned_files import PlannedFiles
@@ -84,7 +85,9 @@ def values_in(project, path, layout):
     scope = LoadedPrefab(view, view.asset(f"Assets/{path}"))
     owners = (owner for root in scope.roots() for owner in root.descendants())
     components = (one for owner in owners for one in owner.components)
-    return [ComponentValues(one, layout) for one in components if BY_GUID.get(one.document.script) is layout]
+    return [
+        ComponentValues(one, layout, RELEASES[-1]) for one in components if BY_GUID.get(one.document.script) is layout
+    ]
 
 
 def read(project, path, layout, *keys):

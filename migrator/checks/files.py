@@ -1,0 +1,42 @@
+"""Checks the selected files themselves, whatever they hold: can they be read, and is each GUID there once?"""
+
+from collections.abc import Iterator
+
+from migrator.findings import Finding, Location, warning
+from migrator.mlagents.components import BY_GUID
+from migrator.planning.results import Plan
+from migrator.project.context import Context
+from migrator.unity.asset import AssetError
+from migrator.unity.listing import ASSET_SUFFIXES
+
+_REFERRED_TO = (*ASSET_SUFFIXES, ".cs", ".onnx", ".nn", ".bytes", ".sentis")
+
+
+def check_files(context: Context, _plan: Plan) -> Iterator[Finding]:
+    project, selection, excludes = context.files.project, context.selection, context.settings.excludes
+    # The planner has read the other assets, and reports those that it could not.
+    for path in sorted(selection.checked - selection.rewritten):
+        try:
+            context.files.asset(path)
+        except AssetError as failure:
+            if not project.is_baked_data(failure.finding):
+                yield failure.finding
+    yield from (
+        found for found in project.listing.findings if selection.covers(found.path) and not excludes(found.path)
+    )
+    yield from project.meta_findings(
+        lambda path: path in selection.named and path.lower().endswith(_REFERRED_TO) and not excludes(path)
+    )
+    for path in project.assets if context.is_upgrade else ():
+        if (
+            path not in selection.rewritten
+            and not context.is_left_out(path)
+            and BY_GUID.keys() & project.guids_in(path)
+        ):
+            yield _not_upgraded(path)
+
+
+def _not_upgraded(path: str) -> Finding:
+    message = "This asset has ML-Agents components, but lies in a package or behind a link, and was not upgraded."
+    remedy = "For a package inside the project, run on the project's root. Otherwise migrate it in its own project."
+    return warning("not-upgraded", Location(path), message, remedy)

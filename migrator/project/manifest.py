@@ -1,0 +1,78 @@
+"""Reads a project's package manifest, its lock file, and the descriptions of embedded and local packages."""
+
+import os
+from functools import cached_property
+from pathlib import Path, PurePosixPath, PureWindowsPath
+from typing import Any
+
+from migrator.findings import Finding, Location, warning
+from migrator.project.json_text import JsonText
+from migrator.unity.intact import LFS_POINTER, lfs_pointer, merge_conflict
+
+PACKAGE = "com.unity.ml-agents"
+MANIFEST, LOCK = "Packages/manifest.json", "Packages/packages-lock.json"
+DEPENDENCIES = "dependencies"
+
+
+class Packages:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.findings: list[Finding] = []
+        self.unreadable: dict[str, Exception] = {}
+        """The files that exist and are not JSON, each with the cause."""
+        self._texts: dict[str, JsonText | None] = {}
+        self.wanted = self.table(MANIFEST, DEPENDENCIES)
+        self.locked = self.table(LOCK, DEPENDENCIES)
+
+    def text(self, path: str) -> JsonText | None:
+        """Returns a JSON file as it is on disk, or None if it is absent or unreadable. Edit only a copy of it."""
+        if path not in self._texts:
+            self._texts[path] = self._read(path) if os.path.isfile(self.root / path) else None  # noqa: PTH113 (never raises)
+        return self._texts[path]
+
+    def table(self, path: str, *keys: str) -> dict[str, Any]:
+        """Returns the object at those keys of a JSON file. It is empty where there is none."""
+        text = self.text(path)
+        return text.get(*keys) if text else {}
+
+    @cached_property
+    def embedded(self) -> dict[str, str]:
+        """This gives the folder of each package that lies in Packages, by the package's name."""
+        folders: dict[str, str] = {}
+        for file in sorted(self.root.glob("Packages/*/package.json")):
+            folder = f"Packages/{file.parent.name}"
+            folders.setdefault(str(self.table(f"{folder}/package.json").get("name", file.parent.name)), folder)
+        return folders
+
+    def local_folders(self) -> tuple[str, ...]:
+        """Returns the folders of `file:` packages other than ML-Agents' own, absolute or from the project's root."""
+        folders = (local_folder(spec) for name, spec in self.wanted.items() if not name.startswith(PACKAGE))
+        return tuple(folder for folder in folders if folder and os.path.isdir(self.root / folder))  # noqa: PTH112 (never raises)
+
+    def _read(self, path: str) -> JsonText | None:
+        content = b""
+        try:
+            content = (self.root / path).read_bytes()
+            return JsonText(content)
+        except (OSError, ValueError) as failure:
+            self.unreadable[path] = failure
+            self.findings.append(merge_conflict(path, content) or _not_json(path, content, failure))
+            return None
+
+
+def local_folder(spec: object) -> str | None:
+    """Returns the folder that a `file:` entry of the manifest names."""
+    if not isinstance(spec, str) or not spec.startswith("file:") or "\0" in spec:
+        return None
+    folder = spec.removeprefix("file:").replace("\\", "/").rstrip("/")
+    if PureWindowsPath(folder.lstrip("/")).is_absolute():
+        return folder.lstrip("/")
+    return folder.removeprefix("../") if folder.startswith("../") else str(PurePosixPath("Packages", folder))
+
+
+def _not_json(path: str, content: bytes, failure: Exception) -> Finding:
+    if content.startswith(LFS_POINTER):
+        return lfs_pointer(path)
+    where = Location(path, getattr(failure, "lineno", 1))
+    message = f"This is not readable JSON, so no ML-Agents release was taken from it: {failure}."
+    return warning("malformed-asset", where, message, "Correct it, or restore it from version control.")

@@ -1,0 +1,28 @@
+"""Reports the sizes of a Match-3 board, which AbstractBoard no longer holds from ML-Agents 2.0 on."""
+
+import re
+
+from migrator.findings import warning
+from migrator.planning.asset_edit import AssetEdit
+from migrator.project.context import Context
+from migrator.unity.values import shown_fields
+
+_SIZES = ("Rows", "Columns", "NumCellTypes", "NumSpecialTypes")
+_BOARD = re.compile(rb"\n  NumCellTypes:")
+
+
+def report(context: Context, edit: AssetEdit) -> None:
+    if not context.upgrades_past("2.0") or edit.asset.path not in context.rewritable:
+        return
+    for document, _ in edit.asset.matching(_BOARD):
+        if context.script_types.package_class(document.script) != "AbstractBoard":
+            continue
+        declared = {
+            name
+            for own_class in context.script_types.own_classes(document.script)
+            for name in (*own_class.former_names, *(member["name"] for member in own_class.members))
+        }
+        if values := shown_fields(document.fields, [key for key in _SIZES if key not in declared]):
+            message = f"AbstractBoard holds no sizes from 2.0 on. They were {values}."
+            remedy = "Declare fields of these names in the board's class, and return them from GetMaxBoardSize."
+            edit.findings.append(warning("no-successor", document.location("NumCellTypes"), message, remedy))

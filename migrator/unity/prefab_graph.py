@@ -1,0 +1,91 @@
+"""The prefab graph knows which prefabs are made of which, so that only the instances that matter are opened."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+
+from migrator.unity.hierarchy import MAX_INSTANCES, MAX_PREFAB_DEPTH, LoadedPrefab, too_nested
+from migrator.unity.instances import PrefabInstance
+from migrator.unity.planned_files import PlannedFiles
+
+PrefabTest = Callable[[str], bool]
+"""Tells, from a prefab's path, whether that file itself has something. It may be wrong only by saying yes."""
+
+_SOURCE = re.compile(rb"Prefab: (?:(?<=m_SourcePrefab: )|(?<=m_ParentPrefab: ))\{fileID: -?\d+,\s+guid: (\w{32})")
+
+
+class PrefabGraph:
+    def __init__(self, files: PlannedFiles) -> None:
+        self._files = files
+        self._sources: dict[str, dict[str, int]] = {}
+        self._reached: dict[str, frozenset[str]] = {}
+        self._passing: dict[tuple[PrefabTest, str], bool] = {}
+        self._tests: dict[Callable[[bytes], bool], PrefabTest] = {}
+        self._sizes: dict[str, int] = {}
+
+    def content_test(self, search: Callable[[bytes], bool]) -> PrefabTest:
+        """Makes a test of a byte search. Its answers are kept between runs under the function's name."""
+        return self._tests.setdefault(search, lambda path: self._files.fact(path, search.__name__, search))
+
+    def holds(self, instance: PrefabInstance, test: PrefabTest) -> bool:
+        """Tells whether the instance's source, or a prefab nested in it at any depth, passes the test."""
+        source = self._prefab_with(instance.source.guid)
+        return source is not None and self._reaches(source, test)
+
+    def prefabs_within(self, file: LoadedPrefab, search: Callable[[bytes], bool]) -> Iterator[LoadedPrefab]:
+        """Yields the prefabs nested in a file that pass a byte search, or that hold a prefab which does."""
+        test = self.content_test(search)
+        if any(self._reaches(source, test) for source in self._sources_of(file.asset.path)):
+            yield from (prefab for prefab in file.walk(lambda instance: self.holds(instance, test)) if prefab.parent)
+
+    def contains(self, instance: PrefabInstance, path: str) -> bool:
+        """Tells whether that prefab is the instance's source, or is nested in it."""
+        source = self._prefab_with(instance.source.guid)
+        return source is not None and path in self._reached_from(source)
+
+    def require_within_limits(self, path: str, instances: list[PrefabInstance]) -> None:
+        """Counts what the instances would unfold to, since unfolding them up to the limit would take minutes."""
+        sources = filter(None, (self._prefab_with(instance.source.guid) for instance in instances))
+        if sum(self._size(source, 1, path) for source in sources) > MAX_INSTANCES:
+            raise too_nested(path)
+
+    def _size(self, prefab: str, depth: int, outermost: str) -> int:
+        if prefab not in self._sizes:
+            if depth > MAX_PREFAB_DEPTH:
+                raise too_nested(outermost)
+            self._sizes[prefab] = 1  # This is what a cycle counts.
+            sources = self._sources_of(prefab).items()
+            self._sizes[prefab] += sum(count * self._size(source, depth + 1, outermost) for source, count in sources)
+        return self._sizes[prefab]
+
+    def _reaches(self, prefab: str, test: PrefabTest) -> bool:
+        if (test, prefab) not in self._passing:
+            self._passing[test, prefab] = any(map(test, self._reached_from(prefab)))
+        return self._passing[test, prefab]
+
+    def _reached_from(self, prefab: str) -> frozenset[str]:
+        """Returns the prefab and its sources, no deeper than any prefab is ever unfolded."""
+        if prefab not in self._reached:
+            reached, level = {prefab}, {prefab}
+            for _ in range(MAX_PREFAB_DEPTH + 1):
+                level = {source for path in level for source in self._sources_of(path)} - reached
+                if not level:
+                    break
+                reached |= level
+            self._reached[prefab] = frozenset(reached)
+        return self._reached[prefab]
+
+    def _sources_of(self, path: str) -> dict[str, int]:
+        """Returns how many instances the file has of each prefab."""
+        if path not in self._sources:
+            counts = self._files.fact(path, "sources", _count_sources).items()
+            self._sources[path] = {source: count for guid, count in counts if (source := self._prefab_with(guid))}
+        return self._sources[path]
+
+    def _prefab_with(self, guid: str) -> str | None:
+        path = self._files.path_of(guid)
+        return path if path and path.lower().endswith(".prefab") and self._files.exists(path) else None
+
+
+def _count_sources(content: bytes) -> dict[str, int]:
+    return {guid.decode().lower(): count for guid, count in Counter(_SOURCE.findall(content)).items()}
