@@ -1,4 +1,4 @@
-"""Results kept between runs. An entry that is stale, damaged or out of reach only costs the time to redo it."""
+"""Keeps results between runs. An entry that is stale, damaged or out of reach only costs the time to redo it."""
 
 import contextlib
 import functools
@@ -10,16 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from migrator.version import VERSION
-
-CACHE_VARIABLE = "MIGRATE_CACHE_DIR"
-
-
-def cache_folder() -> Path:
-    if chosen := os.environ.get(CACHE_VARIABLE):
-        return Path(chosen)
-    import platformdirs
-
-    return platformdirs.user_cache_path("mlagents-migrate", appauthor=False)
+from runtime.cache_folder import cache_folder
 
 
 @functools.cache
@@ -36,13 +27,13 @@ def _build() -> str:
 
 
 class Cache:
-    """JSON values by key, in one folder for each kind of value."""
+    """This keeps JSON values by key, in one folder for each kind of value."""
 
     def __init__(self, kind: str, enabled: bool = True) -> None:
         self._folder = cache_folder() / kind if enabled else None
 
     def get(self, key: str) -> Any:
-        """The value, or None."""
+        """Returns the value, or None."""
         if self._folder is None:
             return None
         try:

@@ -1,4 +1,4 @@
-"""What a run has to say about a file."""
+"""A finding is what a run has to say about a file."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -8,7 +8,7 @@ Severity = Literal["error", "warning", "note"]
 
 @dataclass(frozen=True, order=True)
 class Location:
-    """A place in a project: a path from its root, with `/`, and a line counted from 1."""
+    """This is a place in a project: a path from its root, with `/`, and a line counted from 1."""
 
     path: str
     line: int = 1
@@ -19,7 +19,7 @@ class Location:
 
 @dataclass(frozen=True)
 class Finding:
-    """One fault or remark: `message` gives the cause, `help` the next step."""
+    """This is one fault or remark: `message` gives the cause, `help` the next step."""
 
     code: str
     severity: Severity

@@ -1,4 +1,4 @@
-"""What a caller asks of a run."""
+"""The options say what a caller asks of a run."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ Progress = Callable[[str, int, int], None]
 
 @dataclass(frozen=True)
 class Options:
-    """The command's options. What is left out comes from `migrate.toml`, then from the defaults."""
+    """These are the command's options. What is left out comes from `migrate.toml`, then from the defaults."""
 
     to: str | None = None
     saved_with: str | None = None

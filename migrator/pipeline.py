@@ -35,7 +35,7 @@ def plan_project(root: Path, paths: list[str], options: Options) -> Plan:
     for check in CHECKS:
         result.findings += list(check(context, result))
     triage(result, context.settings)
-    result.steps = next_steps(context, result)
+    result.steps = next_steps(result)
     result.next_steps = [step.text for step in result.steps]
     context.files.project.save_index()
     return result

@@ -1,4 +1,4 @@
-"""Sizes and places as the messages about agents give them."""
+"""Puts counts, sizes, actions and places into words, in the same way for every message."""
 
 from collections.abc import Collection, Iterable
 
@@ -22,7 +22,7 @@ def dimensions(shape: Iterable[int]) -> str:
 
 
 def origins(parts: Iterable[tuple[str, tuple[Location, ...]]], overridden: Collection[Location]) -> str:
-    """Such as "Rays: set at Walker.prefab:40, 45, overridden at Arena.unity:412."."""
+    """Says where values were set, as in "Rays: set at Walker.prefab:40, 45, overridden at Arena.unity:412."."""
     sentences = []
     for name, places in parts:
         groups = {

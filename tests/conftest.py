@@ -1,4 +1,5 @@
 import os
+import sys
 import tempfile
 from pathlib import Path
 
@@ -15,14 +16,22 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def _is_made_up_by_a_test():
+    frame = sys._getframe(2)
+    while frame.f_globals["__name__"] in ("migrator.findings", "dataclasses"):
+        frame = frame.f_back
+    return not frame.f_globals["__name__"].startswith("migrator.")
+
+
 @pytest.fixture(autouse=True, scope="session")
 def refuse_unexplained_codes():
-    """Fails any test in which a finding or a change is made with a code that explain/ does not have."""
+    """Fails any test in which the product makes a finding or a change with a code that explain/ does not have."""
 
     def checked(original, attribute, known):
         def init(self, *args, **kwargs):
             original(self, *args, **kwargs)
-            assert getattr(self, attribute) in known, f"explain/ has no {getattr(self, attribute)!r}"
+            code = getattr(self, attribute)
+            assert code in known or _is_made_up_by_a_test(), f"explain/ has no {code!r}"
 
         return init
 

@@ -1,4 +1,4 @@
-"""Agents as Unity would assemble them, and whether their models fit them."""
+"""This package assembles agents as Unity would, and tells whether their models fit them."""
 
 from migrator.agents.assembly import AssembledAgent, Assembler
 

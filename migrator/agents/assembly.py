@@ -23,7 +23,7 @@ DEFAULT, HEURISTIC_ONLY, INFERENCE_ONLY = 0, 1, 2
 
 @dataclass(frozen=True)
 class AgentConfig:
-    """All that decides an agent's verdict. It holds no part of a file, and identical agents have equal ones."""
+    """This is all that decides an agent's verdict. It holds no part of a file, and identical agents have equal ones."""
 
     behavior: str = ""
     behavior_type: int = DEFAULT
@@ -67,14 +67,14 @@ class AssembledAgent:
 
     @cached_property
     def set_at(self) -> dict[str, Location]:
-        """Where the fields that choose and run the model got their values."""
+        """Returns where the fields that choose and run the model got their values."""
         fields = ("m_Model", "m_BehaviorType", "m_InferenceDevice", "m_DeterministicInference")
         return {name: self.values.set_at(name) if self.config.shape else self.where for name in fields}
 
     @property
     def is_active(self) -> bool:
         owner = self.component.game_object
-        return owner is not None and all(one.is_active for one in (owner, *owner.ancestors()))
+        return owner is not None and all(holder.is_active for holder in (owner, *owner.ancestors()))
 
 
 class Assembler:
@@ -90,7 +90,7 @@ class Assembler:
                     yield self._assemble(component)
 
     def broken_instances(self, file: LoadedPrefab) -> Iterator[Finding]:
-        """For each of the file's own instances whose source is missing or unreadable, or contains the file."""
+        """Reports each of the file's own instances whose source is missing or unreadable, or contains the file."""
         for instance in file.instances:
             if problem := file.problem(instance):
                 yield problem
@@ -171,7 +171,7 @@ _SHAPING_FIELDS = {
 
 
 def likeness(behavior: UnityObject) -> tuple[Hashable, set[str]]:
-    """A key that is equal for agents with the same parts, and the outer files that the key does not name."""
+    """Returns a key that is equal for agents with the same parts, and the outer files that the key does not name."""
     prefabs = list(behavior.prefab.chain())
     passed_over, switches = set(), []
     while len(prefabs) > 1 and (instance := prefabs[-2].instance) and not _may_reshape(prefabs[-1], instance):
@@ -184,12 +184,15 @@ def likeness(behavior: UnityObject) -> tuple[Hashable, set[str]]:
 def _may_reshape(holder: LoadedPrefab, instance: PrefabInstance) -> bool:
     index = holder.index
     stand_ins = index.aliases.get(instance.file_id, {}).values()
-    adds = any(one in index.components or one in index.transforms or one in index.instances_under for one in stand_ins)
+    adds = any(
+        file_id in index.components or file_id in index.transforms or file_id in index.instances_under
+        for file_id in stand_ins
+    )
     return adds or bool(instance.removed or instance.targets_of(_SHAPING_FIELDS))
 
 
 def _switches(instance: PrefabInstance) -> Hashable:
-    """Which objects it renames, since a sensor may be named after one, and which it switches on or off."""
+    """Returns which objects it renames, since a sensor may be named after one, and which it switches on or off."""
     return tuple(
         (target, override.path, override.path == "m_IsActive" and override.value)
         for target in instance.targets_of({"m_Name", "m_IsActive"})

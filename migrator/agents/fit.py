@@ -1,4 +1,4 @@
-"""Whether an agent's sensors and actuators are what its model takes and gives."""
+"""Compares an agent's sensors and actuators with what its model takes and gives."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from itertools import count, islice, zip_longest
 from typing import NamedTuple, Protocol, TypeVar
 
-from migrator.mlagents import tensor_names as names
 from migrator.mlagents.agent_shape import Actions, Actuator, AgentShape, Sensor
 from migrator.mlagents.model_facts import ModelFacts
 from migrator.mlagents.sensor_order import ties
 from migrator.wording import actions_text, counted, dimensions
+from runtime import tensor_names as names
 
 T = TypeVar("T")
 Shape = tuple[int, ...]
@@ -31,7 +31,7 @@ class Mismatch:
 
 @dataclass(frozen=True)
 class Need:
-    """What the model takes from, or gives to, the parts of unknown size."""
+    """This is what the model takes from, or gives to, the parts of unknown size."""
 
     text: str
 
@@ -65,7 +65,7 @@ def compare(shape: AgentShape, facts: Policy) -> Fit:
     """Lays an agent's sensors and actuators beside what a model or a demonstration has."""
     inputs = _numbered_inputs(facts)
     observations = _one_input_each if facts.version == 3 else _joined_vectors
-    sensors = [replace(one, shape=_ANY_IMAGE) if _is_unsized_image(one) else one for one in shape.sensors]
+    sensors = [replace(sensor, shape=_ANY_IMAGE) if _is_unsized_image(sensor) else sensor for sensor in shape.sensors]
     fed = list(_inputs_fed(sensors, inputs, facts.version))
     results = [*observations(sensors, inputs, fed), *_actions(shape, facts)]
     if any(map(_is_unsized_image, shape.sensors)) and all(sensor.shape for sensor in sensors):
@@ -98,7 +98,7 @@ def in_model_order(shape: AgentShape, facts: ModelFacts) -> AgentShape:
     for run in ties(shape.sensors):
         takers = sum(facts.version == 3 or len(sensor.shape or ()) == 3 for sensor in run)
         for needed in islice(upcoming, takers):
-            sensors.append(run.pop(next((place for place, one in enumerate(run) if one.shape == needed), 0)))
+            sensors.append(run.pop(next((place for place, sensor in enumerate(run) if sensor.shape == needed), 0)))
         sensors += run
     return AgentShape(tuple(sensors), shape.actuators)
 
@@ -189,9 +189,11 @@ def _all_of(sensors: list[Sensor], inputs: list[Input], noun: str) -> Mismatch:
     listed = "; ".join(f"{sensor.name}: {_given(sensor)}" for sensor in sensors)
     gives = f"{len(sensors)} ({listed})" if sensors else "none"
     odd = [
-        (one, pair) for one, pair in zip_longest(sensors, inputs) if not (one and pair and _fits(one.shape, pair[1]))
+        (sensor, pair)
+        for sensor, pair in zip_longest(sensors, inputs)
+        if not (sensor and pair and _fits(sensor.shape, pair[1]))
     ]
-    parts, unfed = tuple(one for one, _ in odd if one), tuple(pair[0] for _, pair in odd if pair)
+    parts, unfed = tuple(sensor for sensor, _ in odd if sensor), tuple(pair[0] for _, pair in odd if pair)
     return Mismatch(False, f"takes {takes}; this agent gives {gives}.", parts, unfed)
 
 
@@ -226,7 +228,7 @@ def _previous_actions(known: list[Actuator], facts: ModelFacts, has_unknown: boo
 
 
 def _without(part: Iterable[T], whole: Iterable[T]) -> tuple[T, ...] | None:
-    """What is left of `whole`; None unless it holds `part` in that order."""
+    """Returns what is left of `whole`, or None unless it holds `part` in that order."""
     wanted, left = list(part)[::-1], []
     for item in whole:
         if wanted and wanted[-1] == item:
@@ -241,7 +243,11 @@ def _joined(actuators: Collection[Actuator]) -> str:
         return actions_text(actions.continuous, actions.branches)
 
     total = text(AgentShape((), tuple(actuators)).actions)
-    parts = [f"{text(one.actions)} ({one.name})" for one in actuators if one.actions and one.actions != Actions()]
+    parts = [
+        f"{text(actuator.actions)} ({actuator.name})"
+        for actuator in actuators
+        if actuator.actions and actuator.actions != Actions()
+    ]
     return f"{' + '.join(parts)} = {total}" if len(parts) > 1 else total
 
 

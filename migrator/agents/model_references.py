@@ -108,11 +108,11 @@ class References:
         self._ids: dict[str, tuple[int, ...]] = {}
 
     def model_path(self, reference: Reference) -> str | None:
-        """The file, even if only its `.meta` is there."""
+        """Returns the file, even if only its `.meta` is there."""
         return self._files.path_of(reference.guid) if reference and reference.guid else None
 
     def findings(self, reference: Reference, where: Location) -> list[Finding]:
-        """Why the reference does not resolve, if it does not."""
+        """Returns why the reference does not resolve, if it does not."""
         path = self.model_path(reference)
         if path is None or not self._files.exists(path):
             what = (
@@ -177,7 +177,7 @@ class References:
 
 
 def _is_brain(document: Document) -> bool:
-    """A brain asset of 0.6 to 0.10, or the part of an earlier Brain component that held the graph."""
+    """Tells whether it is a brain asset of 0.6 to 0.10, or the part of an earlier Brain that held the graph."""
     return document.holds(b"\n  brainParameters:") or document.holds(b"\n  graphPlaceholders:")
 
 

@@ -38,7 +38,7 @@ _SIZING_METHODS = {
 
 @dataclass(frozen=True)
 class Unknown:
-    """Something whose sensors or actions the files do not tell."""
+    """This is something whose sensors or actions the files do not tell."""
 
     why: str
     script: str = ""
@@ -82,7 +82,7 @@ class Parts:
 
     @property
     def listed_actions(self) -> tuple[Actions, ...]:
-        """Unsorted, the agent's own first."""
+        """Returns each actuator's actions, unsorted and with the agent's own first."""
         return tuple(part.actions for part in self._presumed if isinstance(part, Actuator) and part.actions)
 
     def _add(self, parts: Iterable[Part], presumed: Iterable[Part] | None = None) -> None:
@@ -102,7 +102,9 @@ class Parts:
         return ComponentValues(component, layout, self._release, self.overridden)
 
     def _first(self, scripted: list[UnityObject], layout: Layout) -> UnityObject | None:
-        return next((one for one in scripted if self._script_types.layout_of(one.document) is layout), None)
+        return next(
+            (component for component in scripted if self._script_types.layout_of(component.document) is layout), None
+        )
 
     def _own_actuator(self) -> Actuator:
         behavior, release = self.behavior, self._release
@@ -142,7 +144,9 @@ class Parts:
         if not classes or (self._script_types.is_missing_script(guid) and not own_only):
             why = "the agent's class may have [Observable] members in a script that the project does not hold"
             self._add_unknown(Unknown(why, name), (Sensor,), where)
-        elif not sensors and not any(one.methods for one in classes):  # a stub; real agents override methods
+        elif not sensors and not any(
+            own_class.methods for own_class in classes
+        ):  # a stub; real agents override methods
             why = f"[Observable] members are switched on, and none could be read from {name}"
             self._add_unknown(Unknown(why, name), (Sensor,), where, presumed=[])
 
@@ -173,7 +177,9 @@ class Parts:
             self._add_object(child, kinds)
         certain = len(self._parts)
         tops = dict.fromkeys(top for member in family for top in member.unplaced if top.is_active)
-        for unplaced in dict.fromkeys(one for top in tops for one in top.descendants() if one not in family):
+        for unplaced in dict.fromkeys(
+            descendant for top in tops for descendant in top.descendants() if descendant not in family
+        ):
             self._add_object(unplaced, kinds)
         doubtful, self._parts[certain:] = self._parts[certain:], []
         for part in doubtful:
@@ -220,7 +226,7 @@ class Parts:
     def _add_known_kind(self, component: UnityObject, layout: Layout | None, kind: type[Part]) -> None:
         guid, where = component.document.script, component.document.location()
         name, classes = self._script_name(guid), self._script_types.own_classes(guid)
-        methods = {method for one in classes for method in one.methods}
+        methods = {method for own_class in classes for method in own_class.methods}
         in_code = Unknown(f"{name} creates its {kind.__name__.lower()}s in code", name)
         if layout is None or methods & _SIZING_METHODS:
             self._add_unknown(in_code, (kind,), where)
@@ -255,7 +261,11 @@ class Parts:
         if layout in (components.MATCH3_SENSOR, components.MATCH3_ACTUATOR):
             owner = component.component.game_object
             beside = _scripted(owner) if owner else []
-            boards = [one for one in beside if self._script_types.package_class(one.document.script) == "AbstractBoard"]
+            boards = [
+                component
+                for component in beside
+                if self._script_types.package_class(component.document.script) == "AbstractBoard"
+            ]
             create = match3_sensor if layout is components.MATCH3_SENSOR else match3_actuator
             return [create(component, board) for board in boards[:1]]
         is_vendored = self._script_types.scripts.path_of(layout.guid) is not None
@@ -273,7 +283,7 @@ class Parts:
         declarations = self._context.settings.sensors
         if not declarations:
             return None
-        names = (self._script_name(guid), *(one.name for one in self._script_types.own_classes(guid)))
+        names = (self._script_name(guid), *(own_class.name for own_class in self._script_types.own_classes(guid)))
         return next((declarations[name] for name in names if name in declarations), None)
 
     def _script_name(self, guid: str) -> str:
@@ -284,7 +294,11 @@ class Parts:
 
 
 def _scripted(game_object: UnityObject) -> list[UnityObject]:
-    return [one for one in game_object.components if one.document.class_id == MONO_BEHAVIOUR and not one.is_opaque]
+    return [
+        component
+        for component in game_object.components
+        if component.document.class_id == MONO_BEHAVIOUR and not component.is_opaque
+    ]
 
 
 def _why_unknown(part: Part) -> str:

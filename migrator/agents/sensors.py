@@ -1,4 +1,4 @@
-"""The names and shapes of the sensors that the package's own components create."""
+"""Works out the names and shapes of the sensors that the package's own components create."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -24,7 +24,7 @@ def stacked(sensor: Sensor, count: int) -> Sensor:
 
 
 def own_vector(behavior: ComponentValues) -> list[Sensor]:
-    """What `CollectObservations` fills."""
+    """Returns what `CollectObservations` fills."""
     size_path, count_path = "m_BrainParameters.VectorObservationSize", "m_BrainParameters.NumStackedVectorObservations"
     size, count = behavior.number(size_path), behavior.number(count_path)
     set_at = behavior.places(size_path, *[count_path] * (count > 1))
@@ -37,7 +37,7 @@ def sensors_of(component: ComponentValues) -> list[Sensor]:
     count = component.number(_STACKS) if component.release_has(_STACKS) else 1
     if count == 1:
         return sensors
-    return [stacked(replace(one, set_at=(*one.set_at, *component.places(_STACKS))), count) for one in sensors]
+    return [stacked(replace(sensor, set_at=(*sensor.set_at, *component.places(_STACKS))), count) for sensor in sensors]
 
 
 def _vector(component: ComponentValues) -> list[Sensor]:
@@ -151,7 +151,7 @@ def rigid_body_size(sensor: ComponentValues, root: UnityObject | None) -> tuple[
     owner = sensor.component.game_object
     objects = list(owner.descendants()) if owner else []
     bodies = _of_type(objects, "Rigidbody")
-    order_is_known = not any(one.is_opaque for one in objects)
+    order_is_known = not any(game_object.is_opaque for game_object in objects)
     if root not in (bodies[:1] if order_is_known else bodies):
         return _NO_ROOT
     if not as_reference(sensor.get("VirtualRoot")):
@@ -182,7 +182,7 @@ def _with_joints(sensor: ComponentValues, poses: int, joint_values: int) -> tupl
 
 
 def _of_type(objects: list[UnityObject], *type_names: str) -> list[UnityObject]:
-    return [part for one in objects for part in one.components if part.document.type_name in type_names]
+    return [part for game_object in objects for part in game_object.components if part.document.type_name in type_names]
 
 
 _SIZES = ("Rows", "Columns", "NumCellTypes", "NumSpecialTypes")

@@ -42,7 +42,7 @@ def check_agents(context: Context, plan: Plan) -> list[Finding]:
 
 @dataclass(eq=False)
 class _Kind:
-    """A file's identical agents. The first stands for all in findings."""
+    """These are a file's identical agents. The first stands for all in findings."""
 
     config: AgentConfig
     where: Location
@@ -61,7 +61,7 @@ class _Entry(NamedTuple):
 
 @dataclass
 class _Demand:
-    """What the assets ask of one model."""
+    """This is what the assets ask of one model."""
 
     use: Use = "leftover"
     actions: Actions | None = None
@@ -79,7 +79,7 @@ class _Check:
         self.findings: list[Finding] = []
 
     def read(self, path: str) -> list[_Entry]:
-        """The file's agents. What it asks of models is noted for `run_models`."""
+        """Returns the file's agents. What it asks of models is noted for `run_models`."""
         try:
             prefab = LoadedPrefab(self._context.files, self._context.files.asset(path))
         except AssetError:
@@ -204,7 +204,7 @@ class _Check:
 
 
 def _with_batch(model: ModelResult, size: int | None) -> ModelResult:
-    """The model as it is imported, if its import settings fix the batch."""
+    """Returns the model as it is imported, if its import settings fix the batch."""
     if size is None or model.facts is None:
         return model
     inputs = tuple(replace(tensor, shape=(size, *tensor.shape[1:])) for tensor in model.facts.inputs)

@@ -1,4 +1,4 @@
-"""The editor's version, and what the TensorFlowSharp plugin leaves behind."""
+"""Checks the editor's version, and looks for what the TensorFlowSharp plugin leaves behind."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""One agent's verdict: its policy, its settings, and how its model fits it."""
+"""Judges one agent: its Behavior Type, its settings, and how its model fits it."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -8,7 +8,6 @@ from migrator.agents.fit import Mismatch, Need, compare, in_model_order
 from migrator.agents.retraining import retraining_finding
 from migrator.explain import has_tag
 from migrator.findings import Finding, Location, Severity, error, note, warning
-from migrator.mlagents import tensor_names as names
 from migrator.mlagents.agent_shape import Actuator, AgentShape, Sensor
 from migrator.mlagents.model_facts import ModelFacts
 from migrator.mlagents.releases import LAST_CONFIRMED, Release, release
@@ -16,13 +15,14 @@ from migrator.mlagents.sensor_order import ties
 from migrator.planning.results import AgentStatus
 from migrator.project.context import Context
 from migrator.wording import origins
+from runtime import tensor_names as names
 
 _COMPUTE_SHADER, _CPU_OR_PIXEL_SHADER = 1, 3
 
 
 @dataclass(frozen=True)
 class UsedModel:
-    """What an agent's model reference leads to."""
+    """This is what an agent's model reference leads to."""
 
     path: str | None = None
     facts: ModelFacts | None = None
@@ -40,7 +40,7 @@ class Verdict:
 
 
 def backend_of(device: int, version: Release) -> str:
-    """The backend that stands in for an inference device."""
+    """Returns the backend that stands in for an inference device."""
     if device == _COMPUTE_SHADER or (device == _CPU_OR_PIXEL_SHADER and version.since("3.0")):
         return "gpu"
     plain = _CPU_OR_PIXEL_SHADER if version.since("2.0") else 0
@@ -48,7 +48,7 @@ def backend_of(device: int, version: Release) -> str:
 
 
 def softened(findings: Iterable[Finding], severity: Severity = "warning") -> list[Finding]:
-    """For faults in a model that nothing loads."""
+    """Lowers the severity of faults in a model that nothing loads."""
     return [replace(finding, severity=severity) if finding.severity != "note" else finding for finding in findings]
 
 
@@ -127,7 +127,7 @@ class Judgement:
         yield from self._ties(shape)
         mismatches, needs, self._model_inputs = compare(shape, facts)
         reordered = in_model_order(shape, facts) if mismatches else shape
-        reasons = [] if _is_complete(shape) else [one.why for one in self._config.unknowns]
+        reasons = [] if _is_complete(shape) else [unknown.why for unknown in self._config.unknowns]
         if reordered != shape and len(fewer := compare(reordered, facts).mismatches) < len(mismatches):
             mismatches = fewer
             reasons.append("the model fits only if sensors with like names come in one of their possible orders")
@@ -161,7 +161,9 @@ class Judgement:
         return warning("agent-unverified", self._where, message, self._how_to_settle())
 
     def _how_to_settle(self) -> str:
-        if tables := ", ".join(dict.fromkeys(f"[scripts.{one.script}]" for one in self._config.unknowns if one.script)):
+        if tables := ", ".join(
+            dict.fromkeys(f"[scripts.{unknown.script}]" for unknown in self._config.unknowns if unknown.script)
+        ):
             return f"Declare the sensors and actuators in migrate.toml, under {tables}. An empty table declares none."
         return "Select the agent in Unity, whose Inspector says whether the model fits."
 
@@ -199,7 +201,7 @@ class Judgement:
         causes = [f"its output {name} is empty" for name, size in sizes.items() if facts.output(name) and not size]
         if (
             facts.version == 3
-            and tuple(size for one in listed for size in one.branches) != self._shape.actions.branches
+            and tuple(size for actions in listed for size in actions.branches) != self._shape.actions.branches
         ):
             causes.append("it joins the actuators' branches without sorting them by name")
         if previous and len(listed[0].branches) != len(self._shape.actions.branches):
@@ -210,4 +212,4 @@ class Judgement:
 
 
 def _is_complete(shape: AgentShape) -> bool:
-    return all(one.shape is not None for one in shape.sensors) and all(one.actions for one in shape.actuators)
+    return all(part.shape is not None for part in shape.sensors) and all(part.actions for part in shape.actuators)

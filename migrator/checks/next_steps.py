@@ -1,10 +1,8 @@
-"""What is left for a person after an upgrade, in the order in which to do it."""
-
+"""Lists what is left for a person after an upgrade, in the order in which to do it."""
 
 from migrator.explain import explanations
 from migrator.findings import Finding
 from migrator.planning.results import Plan, Step
-from migrator.project.context import Context
 
 _STEPS: dict[str, str] = {
     "keeps-old-values": "Before Unity saves anything, repair {files} ({codes}) and run the upgrade again.",
@@ -25,8 +23,8 @@ _STEPS: dict[str, str] = {
 _LAST_STEP = "Open the project in Unity and watch each agent play; Unity was not run here."
 
 
-def next_steps(context: Context, plan: Plan) -> list[Step]:
-    if not context.is_upgrade:
+def next_steps(plan: Plan) -> list[Step]:
+    if not plan.is_upgrade:
         return []
     groups: dict[str, list[Finding]] = {key: [] for key in _STEPS}
     for finding in plan.findings:

@@ -1,15 +1,13 @@
 """Searches the team's scripts for uses of ML-Agents that the target has removed or changed."""
 
-from migrator.checks.scripts import api_findings
-from migrator.csharp.uses import read_scripts
+from migrator.checks.scripts import script_findings
 from migrator.findings import Finding
 from migrator.planning.results import Plan
 from migrator.project.context import Context
 
 
-def check_scripts(context: Context, plan: Plan) -> list[Finding]:
+def check_scripts(context: Context, _plan: Plan) -> list[Finding]:
     if not context.is_upgrade:
         return []
     paths = [path for path in context.files.with_suffix(".cs", ".asmdef") if not context.is_left_out(path)]
-    sources = read_scripts(plan.root, paths)
-    return [*sources.findings, *api_findings(sources.own, context.target.origin, context.target.release)]
+    return script_findings(context.files, paths, context.target.origin, context.target.release)

@@ -1,4 +1,4 @@
-"""An agent as its model meets it: observations in, actions out."""
+"""These types describe an agent as its model meets it: the observations it gives and the actions it takes."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ from migrator.findings import Location
 
 @dataclass(frozen=True)
 class Sensor:
-    """One sensor after stacking. Images are (height, width, channels) here, in every release."""
+    """This is one sensor after stacking. Images are (height, width, channels) here, in every release."""
 
     name: str
     kind: str
@@ -44,6 +44,6 @@ class AgentShape:
 
     @property
     def actions(self) -> Actions:
-        """The known actuators' actions, joined."""
+        """Returns the known actuators' actions, joined."""
         known = [actuator.actions for actuator in self.actuators if actuator.actions]
         return Actions(sum(part.continuous for part in known), tuple(size for part in known for size in part.branches))

@@ -1,4 +1,4 @@
-"""The serialized fields of every ML-Agents component, in the order in which Unity writes them."""
+"""This table has the serialized fields of every ML-Agents component, in the order in which Unity writes them."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ def _capitalised(name: str, default: Any = "0") -> Field:
 
 
 def _prefixed(name: str, default: Any = "0", since: str = EARLIEST) -> Field:
-    """`m_Width`, which was `width` before 0.15."""
+    """Describes a field such as `m_Width`, which was `width` before 0.15."""
     return Field(name, default, since, former_names={name[2].lower() + name[3:]: "0.15"})
 
 

@@ -1,4 +1,4 @@
-"""How a component's fields change from release to release. `components.py` holds the table."""
+"""These types say how a component's fields change from release to release. `components.py` holds the table."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -28,16 +28,16 @@ class Field:
 
     @cached_property
     def names(self) -> tuple[str, ...]:
-        """Oldest first."""
+        """Returns all its names, oldest first."""
         return (*self.former_names, self.name)
 
     @cached_property
     def introductions(self) -> tuple[tuple[str, str], ...]:
-        """Each name, with the release that first wrote it."""
+        """Returns each name, with the release that first wrote it."""
         return tuple(zip(self.names, (self.since, *self.former_names.values()), strict=True))
 
     def key_in(self, fields: Mapping[str, Any]) -> str | None:
-        """The newest of its names that the block has."""
+        """Returns the newest of its names that the block has."""
         if self.name in fields:
             return self.name
         return next((name for name in reversed(self.names) if name in fields), None)
@@ -45,7 +45,7 @@ class Field:
 
 @dataclass(frozen=True, eq=False)
 class Layout:
-    """The fields of one class, which is a component if it has a script GUID."""
+    """These are the fields of one class, which is a component if it has a script GUID."""
 
     name: str
     fields: tuple[Field, ...] = ()
@@ -58,10 +58,10 @@ class Layout:
 
     @cached_property
     def by_any_name(self) -> dict[str, Field]:
-        return {name: one for one in self.fields for name in one.names}
+        return {name: known for known in self.fields for name in known.names}
 
     def fields_along(self, path: str) -> Iterator[tuple[str, Field | None]]:
-        """Each step of a property path, with the field that it names."""
+        """Yields each step of a property path, with the field that it names."""
         layout: Layout | None = self
         for step in path.split("."):
             known = layout.by_any_name.get(step) if layout else None
@@ -72,7 +72,7 @@ class Layout:
         return ".".join(known.name if known else step for step, known in self.fields_along(path))
 
     def path_in(self, release: Release, path: str) -> str:
-        """A property path as the release spells it. A spelling that is newer than the release stays."""
+        """Returns a property path as the release spells it. A spelling that is newer than the release stays."""
         return ".".join(
             max(step, name_in(known, release), key=known.names.index) if known else step
             for step, known in self.fields_along(path)
@@ -80,19 +80,23 @@ class Layout:
 
 
 @cache
-def name_in(one: Field, release: Release) -> str:
-    return next((name for name, replaced_in in one.former_names.items() if not release.since(replaced_in)), one.name)
+def name_in(known: Field, release: Release) -> str:
+    return next(
+        (name for name, replaced_in in known.former_names.items() if not release.since(replaced_in)), known.name
+    )
 
 
 @cache
-def is_in(one: Field, release: Release) -> bool:
-    return release.since(one.since) and not (one.removed_in and release.since(one.removed_in))
+def is_in(known: Field, release: Release) -> bool:
+    return release.since(known.since) and not (known.removed_in and release.since(known.removed_in))
 
 
-def default_of(one: Field, release: Release) -> Any:
-    return defaults(one.inner, release) if one.inner else editable_copy(one.default)
+def default_of(known: Field, release: Release) -> Any:
+    return defaults(known.inner, release) if known.inner else editable_copy(known.default)
 
 
 def defaults(layout: Layout, release: Release) -> Block:
-    """The fields of a new component, as that release writes them."""
-    return Block({name_in(one, release): default_of(one, release) for one in layout.fields if is_in(one, release)})
+    """Returns the fields of a new component, as that release writes them."""
+    return Block(
+        {name_in(known, release): default_of(known, release) for known in layout.fields if is_in(known, release)}
+    )

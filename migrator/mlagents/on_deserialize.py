@@ -1,4 +1,4 @@
-"""What the package's own code makes of old fields when Unity loads a component."""
+"""Restates what the package's own code makes of old fields when Unity loads a component."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -16,7 +16,7 @@ Fields = Mapping[str, Any]
 
 
 def has_spec(brain: Fields) -> bool:
-    """Whether the action spec is the truth, so that the old fields mean nothing."""
+    """Tells whether the action spec is the truth, so that the old fields mean nothing."""
     return SPEC in brain and (brain.get(SPEC_FLAG) == "1" or spec_actions(brain) != Actions())
 
 
@@ -26,7 +26,7 @@ def spec_actions(brain: Fields) -> Actions:
 
 
 def old_actions(brain: Fields) -> Actions:
-    """What the fields from before 1.7 say, under either spelling."""
+    """Returns what the fields from before 1.7 say, under either spelling."""
     sizes, space = as_ints(_value(brain, SIZES)), as_int(_value(brain, SPACE))
     return Actions(sizes[0] if sizes else 0) if space == int(CONTINUOUS) else Actions(0, tuple(sizes))
 
@@ -40,7 +40,10 @@ def spec_fields(actions: Actions) -> Block:
 
 
 def old_fields(actions: Actions) -> Block:
-    """The old fields as the package fills them from a spec. They cannot express both kinds of action at once."""
+    """Returns the old fields as the package fills them from a spec.
+
+    They cannot express both kinds of action at once.
+    """
     if not actions.continuous:
         return Block({SIZES: ints_text(actions.branches), SPACE: DISCRETE})
     if actions.branches:
@@ -54,7 +57,7 @@ def _value(brain: Fields, name: str) -> Any:
 
 
 def owns_max_step(agent: Fields) -> bool:
-    """Whether an agent's top-level `maxStep` is a field of the user's subclass, not the package's."""
+    """Tells whether an agent's top-level `maxStep` is a field of the user's subclass, not the package's."""
     if "maxStep" not in agent:
         return False
     keys = list(agent)
@@ -69,6 +72,6 @@ def step_limit_key(agent: Fields) -> str | None:
 
 
 def takes_nested_limit(agent: Fields) -> bool:
-    """Whether `agentParameters.maxStep` still decides the step limit."""
+    """Tells whether `agentParameters.maxStep` still decides the step limit."""
     key = step_limit_key(agent)
     return agent.get(STEP_FLAG) != "1" and (key is None or as_int(agent[key]) == 0)

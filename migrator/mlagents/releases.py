@@ -1,4 +1,4 @@
-"""The releases of com.unity.ml-agents, and how a version's text maps to one."""
+"""This table has the releases of com.unity.ml-agents, and maps a version's text to one of them."""
 
 import functools
 import re
@@ -13,7 +13,7 @@ _VERSION = re.compile(r"v?(\d{1,4})\.(\d{1,4})(?:\.(\d{1,4}))?(-[0-9A-Za-z.-]+|[
 
 @dataclass(frozen=True)
 class Release:
-    """One release. Before 0.12 the engine was part of the SDK, so `engine` is empty."""
+    """This is one release. Before 0.12 the engine was part of the SDK, so `engine` is empty."""
 
     name: str
     min_unity: str = ""
@@ -26,7 +26,10 @@ class Release:
         return self.name
 
     def since(self, version: str) -> bool:
-        """Whether this is `version` or later. A version without a suffix includes its previews: "2.0", "3.0.0"."""
+        """Tells whether this is `version` or later.
+
+        A version without a suffix includes its previews: "2.0", "3.0.0".
+        """
         return _order(self.name) >= _order(version, bare_sorts_last=False)
 
     def __lt__(self, other: "Release") -> bool:
@@ -109,13 +112,16 @@ LAST_CONFIRMED = "4.0.0"
 
 
 def is_listed(version: str) -> bool:
-    """Whether the version names a release, with or without its suffix."""
+    """Tells whether the version names a release, with or without its suffix."""
     found = release_for(version)
     return found is not None and version.strip().removeprefix("v") in _spellings(found)
 
 
 def release_for(version: str) -> Release | None:
-    """The release of that name, else the nearest earlier one. None for text that is no version, or is before 0.3."""
+    """Returns the release of that name, else the nearest earlier one.
+
+    None for text that is no version, or is before 0.3.
+    """
     if version_numbers(version) is None:
         return None
     plain = version.strip().removeprefix("v")
@@ -127,7 +133,7 @@ def release_for(version: str) -> Release | None:
 
 @functools.cache
 def _spellings(release: Release) -> set[str]:
-    """With its suffix, without that suffix's number, or without it; `2.2` also where the series has no `2.2.0`."""
+    """Returns its name with its suffix, without the suffix's number, and without it; also `2.2` for a series' first."""
     bare, dash, suffix = release.name.partition("-")
     series = bare.rpartition(".")[0]
     spellings = {release.name, bare, bare + dash + suffix.partition(".")[0]}
@@ -140,12 +146,12 @@ def _spellings(release: Release) -> set[str]:
 
 @functools.cache
 def first_release_with(version: str) -> Release:
-    """The earliest release that is `since` that version."""
+    """Returns the earliest release that is `since` that version."""
     return next(release for release in RELEASES if release.since(version))
 
 
 def release(name: str) -> Release:
-    """A release that our own code names."""
+    """Returns a release that our own code names."""
     found = release_for(name)
     if found is None:
         raise ValueError(name)
@@ -153,7 +159,7 @@ def release(name: str) -> Release:
 
 
 def target_release(version: str) -> Release:
-    """The release that a user asks to end on."""
+    """Returns the release that a user asks to end on."""
     found = release_for(version)
     if found is None or not found.since("1.0"):
         raise MigrateError(f"{version!r} is no ML-Agents version from 1.0.0 on. Give one such as 2.0.1 or 4.0.0.")

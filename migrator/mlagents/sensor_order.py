@@ -1,4 +1,4 @@
-"""The order in which ML-Agents sorts sensors and actuators: by name, as .NET's invariant culture compares text."""
+"""Sorts sensors and actuators as ML-Agents does: by name, as .NET's invariant culture compares text."""
 
 import functools
 import unicodedata
@@ -27,17 +27,17 @@ def in_order(parts: Iterable[Part]) -> tuple[Part, ...]:
 
 
 def is_uncertain(first: str, second: str) -> bool:
-    """Whether the runtime may put these two names either way round."""
-    for one, other in zip(_letters(first).lower(), _letters(second).lower(), strict=False):
-        if one != other:
-            return one not in _RANKS or other not in _RANKS
+    """Tells whether the runtime may put these two names either way round."""
+    for letter, other in zip(_letters(first).lower(), _letters(second).lower(), strict=False):
+        if letter != other:
+            return letter not in _RANKS or other not in _RANKS
     if sort_key(first)[0] != sort_key(second)[0]:
         return False
     return first == second or any(character.lower() not in _RANKS for character in first + second)
 
 
 def ties(parts: Sequence[Part]) -> list[list[Part]]:
-    """Sorted parts, in runs within which the order is not certain."""
+    """Splits sorted parts into runs within which the order is not certain."""
     runs: list[list[Part]] = []
     for part in parts:
         if runs and is_uncertain(runs[-1][-1].name, part.name):
@@ -50,4 +50,4 @@ def ties(parts: Sequence[Part]) -> list[list[Part]]:
 def _letters(name: str) -> str:
     """An accent, like a hyphen, only breaks a tie."""
     decomposed = unicodedata.normalize("NFD", name)
-    return "".join(one for one in decomposed if one not in _PASSED_OVER and not unicodedata.combining(one))
+    return "".join(letter for letter in decomposed if letter not in _PASSED_OVER and not unicodedata.combining(letter))

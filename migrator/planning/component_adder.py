@@ -82,21 +82,21 @@ class ComponentAdder:
         header = {key: value for key, value in neighbour.fields.items() if key in _EDITOR_KEYS}
         return header | {key: twin.as_value() for key in _SOURCE_KEYS if key in header}
 
-    def _id_of(self, one: UnityObject) -> int:
+    def _id_of(self, target: UnityObject) -> int:
         """An object of an instance gets the stripped stand-in that a reference to it needs."""
-        instance, file_id = _instance_of(one), one.ids[-1][1]
-        if instance is None or self._edit.prefab.index.stripped.get(file_id) == (instance.file_id, one.ids[-2][1]):
+        instance, file_id = _instance_of(target), target.ids[-1][1]
+        if instance is None or self._edit.prefab.index.stripped.get(file_id) == (instance.file_id, target.ids[-2][1]):
             return file_id
-        if one not in self._stand_ins:
-            candidates = derived_ids(AsSeenFrom(self._edit.prefab).is_scene, instance.file_id, one.ids[-2][1])
+        if target not in self._stand_ins:
+            candidates = derived_ids(AsSeenFrom(self._edit.prefab).is_scene, instance.file_id, target.ids[-2][1])
             while file_id in self._edit.asset.starts or file_id in self.new_ids:
                 file_id = next(candidates)
-            self._stand_ins[one] = file_id
+            self._stand_ins[target] = file_id
             self.new_ids.add(file_id)
-            fields = _prefab_links(instance, _in_source(instance, one.ids[-2][1]), Reference(instance.file_id))
-            kind = one.document
+            fields = _prefab_links(instance, _in_source(instance, target.ids[-2][1]), Reference(instance.file_id))
+            kind = target.document
             self._edit.add_document(instance.document, kind.class_id, file_id, kind.type_name, fields, True)
-        return self._stand_ins[one]
+        return self._stand_ins[target]
 
     def _list_component(self, owner: UnityObject, file_id: int) -> None:
         index, reference = self._edit.prefab.index, Reference(file_id).as_value()
@@ -122,9 +122,9 @@ class ComponentAdder:
         return as_block(self._edit.fields_of(instance.document).get("m_Modification"))
 
 
-def _instance_of(one: UnityObject) -> PrefabInstance | None:
-    """The outermost file's instance that brings the object."""
-    return one.ids[-2][0].instance if len(one.ids) > 1 else None
+def _instance_of(target: UnityObject) -> PrefabInstance | None:
+    """Returns the outermost file's instance that brings the object."""
+    return target.ids[-2][0].instance if len(target.ids) > 1 else None
 
 
 def _in_source(instance: PrefabInstance, source_id: int) -> Reference:
@@ -132,7 +132,7 @@ def _in_source(instance: PrefabInstance, source_id: int) -> Reference:
 
 
 def _prefab_links(instance: PrefabInstance, source: Reference, holder: Reference) -> Block:
-    """The fields that tie an object to its prefab, as the editor that wrote this instance names them."""
+    """Returns the fields that tie an object to its prefab, as the editor that wrote this instance names them."""
     if instance.document.type_name == "PrefabInstance":
         links = {"m_CorrespondingSourceObject": source, "m_PrefabInstance": holder, "m_PrefabAsset": Reference()}
     elif instance.document.holds(b"\n  m_ParentPrefab:"):

@@ -38,7 +38,7 @@ class ComponentEdit:
 
     @property
     def own_fields(self) -> frozenset[str]:
-        """The top-level keys of the user's subclass, which may look like ones that the package once had."""
+        """Returns the top-level keys of the user's subclass, which may look like ones that the package once had."""
         return self.context.script_types.own_fields(self.document.script)
 
     def at(self, *keys: str) -> Location:
@@ -72,12 +72,12 @@ class OverrideEdit:
 
     @cached_property
     def own(self) -> list[Override]:
-        """In the order in which they apply."""
+        """Returns this file's own overrides of the component, in the order in which they apply."""
         return [override for prefab, override in self.component.overrides if prefab is self.edit.prefab]
 
     @property
     def source(self) -> str:
-        """The file that writes the component, however deep it is nested."""
+        """Returns the file that writes the component, however deep it is nested."""
         return self.component.prefab.asset.path
 
     @property

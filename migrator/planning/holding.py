@@ -43,7 +43,7 @@ def held_back(path: str, cause: str, remedy: str) -> Finding:
 
 
 def _hides(files: PlannedFiles, path: str) -> bool:
-    """Whether it is a prefab that cannot be looked into, so that its instances cannot reach their sources."""
+    """Tells whether it is a prefab that cannot be looked into, so that its instances cannot reach their sources."""
     if not path.lower().endswith(".prefab"):
         return False
     try:
@@ -59,7 +59,7 @@ def _without_guid(project: Project) -> Iterator[str]:
 
 
 def _overridden_in(project: Project, holder: str, paths: set[str]) -> set[str]:
-    """By byte search, in any spelling, as the file may be one that cannot be parsed."""
+    """Searches the bytes for those overrides in any spelling, since the file may be one that cannot be parsed."""
     try:
         content = project.read(holder)
     except AssetError:

@@ -15,7 +15,7 @@ Mode = Literal["write", "dry-run", "check"]
 
 @dataclass(frozen=True)
 class Change:
-    """One thing that a rule changes; `line` counts in the file as it was read."""
+    """This is one thing that a rule changes; `line` counts in the file as it was read."""
 
     path: str
     line: int
@@ -45,7 +45,7 @@ class FileWrite:
 
     @property
     def before(self) -> bytes | None:
-        """None for a new file."""
+        """This is the content on disk, or None for a new file."""
         return self._before() if callable(self._before) else self._before
 
     @property
@@ -130,7 +130,7 @@ class Step:
 
 @dataclass
 class Plan:
-    """Everything that one run found and would write in one project. Paths are relative to `root`."""
+    """This is everything that one run found and would write in one project. Paths are relative to `root`."""
 
     root: Path
     target: str

@@ -1,4 +1,4 @@
-"""A package component's values as Unity loads them, whichever release's spelling the files use."""
+"""Reads an ML-Agents component's values as Unity loads them, whichever release's spelling the files use."""
 
 from functools import cached_property
 from typing import Any
@@ -13,7 +13,7 @@ from migrator.unity.values import Block, as_block, as_int, as_reference, editabl
 
 
 class ComponentValues:
-    """Fields go by their latest names, and paths join them with dots: `m_BrainParameters.VectorObservationSize`."""
+    """Fields go by their latest names here, joined with dots as in `m_BrainParameters.VectorObservationSize`."""
 
     def __init__(
         self, component: UnityObject, layout: Layout, release: Release, overridden: set[Location] | None = None
@@ -24,7 +24,7 @@ class ComponentValues:
 
     @cached_property
     def overrides(self) -> list[tuple[LoadedPrefab, Override]]:
-        """Those that take effect, in order. Within one file the newer spelling of a path wins."""
+        """Returns the overrides that take effect, in order. Within one file the newer spelling of a path wins."""
         live = [pair for pair in self.component.overrides if not self.is_dead(pair[1])]
         spelled = {(prefab, override.path) for prefab, override in live}
         return [
@@ -34,7 +34,7 @@ class ComponentValues:
         ]
 
     def is_dead(self, override: Override) -> bool:
-        """Whether it uses an old name that Unity does not follow, on a component that has the new one."""
+        """Tells whether it uses an old name that Unity does not follow, on a component that has the new one."""
         known = self.layout.by_any_name.get(override.path)
         return bool(
             known
@@ -45,7 +45,7 @@ class ComponentValues:
 
     @cached_property
     def fields(self) -> Block:
-        """Every field with its default or its value after overrides. Read only."""
+        """Returns every field with its default or its value after overrides. It must not be changed."""
         written = latest_fields(self.component.document.script_fields, self.layout)
         overrides = [override for _, override in self.overrides]
         return with_overrides(written, overrides, self.layout.latest_path) if overrides else written
@@ -70,7 +70,7 @@ class ComponentValues:
         return value if isinstance(value := self.get(path), str) else ""
 
     def overrides_of(self, path: str) -> list[tuple[LoadedPrefab, Override]]:
-        """Those of a path, or of anything inside it."""
+        """Returns the overrides of a path, or of anything inside it."""
         return [pair for pair in self.overrides if f"{self.layout.latest_path(pair[1].path)}.".startswith(f"{path}.")]
 
     def set_at(self, path: str) -> Location:
@@ -84,14 +84,14 @@ class ComponentValues:
         return tuple(dict.fromkeys(places))
 
     def follow(self, path: str) -> UnityObject | None:
-        """The object of the same hierarchy that a field refers to."""
+        """Returns the object of the same hierarchy that a field refers to."""
         reference, overrides = as_reference(self.get(path)), self.overrides_of(path)
         prefab = overrides[-1][0] if overrides else self.component.prefab
         return None if reference.guid else prefab.find(reference.file_id)
 
 
 def latest_fields(written: Block, layout: Layout) -> Block:
-    """A copy of the layout's fields under their latest names, with defaults for those that the file lacks."""
+    """Returns a copy of the layout's fields under their latest names, with defaults for those that the file lacks."""
     fields = Block()
     for known in layout.fields:
         key = known.key_in(written)

@@ -59,7 +59,7 @@ def open_project(root: Path, paths: list[str], options: Options) -> Context:
     project = Project(root, options.use_cache, packages.local_folders())
     files = PlannedFiles(project)
     script_types = ScriptTypes(files)
-    installed = find_installed(packages, project)
+    installed = find_installed(packages, files)
     is_left_out = partial(_is_left_out, packages, settings)
     target = choose_target(
         installed,

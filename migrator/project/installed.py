@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+from migrator.csharp.own_scripts import sdk_academies
 from migrator.mlagents.components import BY_GUID, COMPONENTS
 from migrator.mlagents.layouts import Layout
 from migrator.mlagents.releases import (
@@ -23,7 +24,6 @@ from migrator.unity.planned_files import PlannedFiles
 from migrator.unity.project import Project
 
 _ACADEMY_GUID = "b1fc0029fee784d9cb9854f8912bfd07"
-_SDK_ACADEMY = re.compile(rb"\bnamespace\s+(?:Unity\.)?MLAgents\b|\babstract class Academy\b")
 
 
 @dataclass(frozen=True)
@@ -37,16 +37,16 @@ class Installed:
     """The Academy.cs of each copy of the SDK's source among the assets."""
 
 
-def find_installed(packages: Packages, project: Project) -> Installed:
-    copies = _sdk_copies(project)
-    found = _declared(packages) or _from_sdk_copies(project, copies)
+def find_installed(packages: Packages, files: PlannedFiles) -> Installed:
+    copies = sdk_academies(files, list(files.project.files))
+    found = _declared(packages) or _from_sdk_copies(files.project, copies)
     if found is None:
         cause = "cannot be read" if MANIFEST in packages.unreadable else f"does not name {PACKAGE}"
         found = Installed(None, f"{MANIFEST} {cause}")
     engine = found.release and packages.table(LOCK, DEPENDENCIES, found.release.engine).get("version")
     if found.release and is_older(found.release.engine_version, engine):
         found = replace(found, release=replace(found.release, engine_version=str(engine)))
-    return replace(found, sdk_copies=tuple(path for path in copies if path.startswith("Assets/")))
+    return replace(found, sdk_copies=tuple(copies))
 
 
 def _declared(packages: Packages) -> Installed | None:
@@ -79,10 +79,10 @@ def _without_credentials(spec: str) -> str:
 
 
 def _from_tag(spec: str) -> Installed | None:
-    """A git tag or a folder's name, such as `#release_22` or `ml-agents-0.15.1`."""
+    """Reads the release from a git tag or a folder's name, such as `#release_22` or `ml-agents-0.15.1`."""
     evidence = f"the name in {MANIFEST}"
     if found := re.search(r"release[_-](\d{1,4})(?!\d|\.\d)", spec):
-        release = next((one for one in RELEASES if int(found[1]) in one.numbers), None)
+        release = next((known for known in RELEASES if int(found[1]) in known.numbers), None)
         return Installed(release, f"{found[0]} in {MANIFEST}", release.name) if release else None
     # From 0.16 on, a bare number after `ml-agents-` is the Python package's, which counts differently.
     found = re.search(
@@ -93,7 +93,7 @@ def _from_tag(spec: str) -> Installed | None:
 
 
 def _from_engine(dependencies: dict[str, Any]) -> Installed | None:
-    """The earliest release that asks for that engine version: its keys are known to all the later ones."""
+    """Returns the earliest release that asks for that engine version: its keys are known to all the later ones."""
     candidates = [known for known in RELEASES if version_numbers(dependencies.get(known.engine))]
     earlier = [known for known in candidates if not is_older(dependencies[known.engine], known.engine_version)]
     if not earlier:
@@ -104,23 +104,11 @@ def _from_engine(dependencies: dict[str, Any]) -> Installed | None:
     return Installed(release, f"inferred from {release.engine} {dependencies[release.engine]} in {LOCK}", release.name)
 
 
-def _sdk_copies(project: Project) -> list[str]:
-    """Returns the SDK's Academy.cs wherever the project has it. A user's own script may have the same name."""
-    known = project.path_of(_ACADEMY_GUID)
-    namesakes = (path for path in project.files if path.endswith("/Academy.cs") and path != known)
-    others = sorted(path for path in namesakes if project.fact(path, "is-sdk", _is_sdk_academy))
-    return [known, *others] if known and known in project.files else others
-
-
-def _is_sdk_academy(source: bytes) -> bool:
-    return bool(_SDK_ACADEMY.search(source) or _sdk_version(source))
-
-
 def _from_sdk_copies(project: Project, copies: list[str]) -> Installed | None:
-    for path in copies:
+    known = project.path_of(_ACADEMY_GUID)
+    for path in [known] if known and known in project.files else copies:
         if version := project.fact(path, "sdk-version", _sdk_version):
             return _named(version, path)
-    known = project.path_of(_ACADEMY_GUID)
     return Installed(None, f"the copy in {known} names no version") if known else None
 
 
@@ -146,7 +134,7 @@ def _introductions(layout: Layout) -> Iterator[tuple[bytes, int]]:
 
 
 def shown_release(files: PlannedFiles, assets: list[str]) -> Release | None:
-    """None if no asset has a key from 1.0 on. The keys that 0.16 introduced are those of 1.0."""
+    """Returns the newest release whose keys the assets have, or None before 1.0. The keys of 0.16 count as 1.0's."""
     introduced = {
         layout: sorted([(b"m_Script:", _first_with(layout.since)), *_introductions(layout)], key=lambda pair: -pair[1])
         for layout in COMPONENTS

@@ -1,4 +1,4 @@
-"""Edits to a JSON file that leave all other characters as they are."""
+"""Edits a JSON file, and leaves all other characters as they are."""
 
 import json
 import re
@@ -19,7 +19,7 @@ class _Member:
 
 
 class JsonText:
-    """A JSON object as text. A member is addressed by its keys, from the outermost on."""
+    """This is a JSON object as text. A member is addressed by its keys, from the outermost on."""
 
     def __init__(self, content: bytes) -> None:
         """Raises ValueError for anything but a JSON object in UTF-8."""
@@ -30,7 +30,7 @@ class JsonText:
         return self._text.encode()
 
     def get(self, *keys: str) -> dict[str, Any]:
-        """The object at `keys`; empty where there is none."""
+        """Returns the object at `keys`; empty where there is none."""
         value = self._value
         for key in keys:
             value = value[key] if isinstance(value.get(key), dict) else {}
@@ -73,7 +73,7 @@ class JsonText:
         return self._member(keys).value_start if keys else self._skip(0)
 
     def _member(self, keys: tuple[str, ...]) -> _Member:
-        """Of two members with one key the last, as a JSON reader takes it."""
+        """Finds a member. Of two with one key it takes the last, as a JSON reader does."""
         return {member.key: member for member in self._members(self._opening(keys[:-1]))}[keys[-1]]
 
     def _members(self, opening: int) -> list[_Member]:

@@ -1,4 +1,4 @@
-"""From the paths that a user names to projects, and to the assets to rewrite and to check in each."""
+"""Turns the paths that a user names into projects, and into the assets to rewrite and to check in each."""
 
 import os
 import re
@@ -37,12 +37,12 @@ class Selection:
     """The named folders that hold the project, as paths from its root, such as ".."."""
 
     def covers(self, path: str) -> bool:
-        """Whether a path was named or lies in a named folder, even if it is no file that can be listed."""
+        """Tells whether a path was named or lies in a named folder, even if it is no file that can be listed."""
         return path in self.named or path.startswith(self.folders)
 
 
 def paths_by_project(paths: Iterable[str | os.PathLike[str]], ignore_strays: bool = False) -> dict[Path, list[str]]:
-    """Each project's root, with the named paths relative to it; "." is the root itself."""
+    """Returns each project's root, with the named paths relative to it; "." is the root itself."""
     projects = defaultdict[Path, list[str]](list)
     names_in = cache(_names_in)
     for given in map(Path, paths):
@@ -62,7 +62,7 @@ def paths_by_project(paths: Iterable[str | os.PathLike[str]], ignore_strays: boo
 
 
 def _projects_below(folder: Path) -> list[Path]:
-    """Without those that only have an `Assets` folder and lie around another."""
+    """Returns the projects below a folder, without those that only have an `Assets` folder and lie around another."""
     roots = list(roots_below(folder))
     return [root for root in roots if not any(root in other.parents for other in roots)]
 
@@ -89,7 +89,7 @@ def _folded(name: str) -> str:
 
 
 def _located(given: Path) -> Path:
-    """The real path, unless a symbolic link would take it out of the project in which it was named."""
+    """Returns the real path, unless a symbolic link would take it out of the project in which it was named."""
     spelled, real = Path(os.path.abspath(given)), Path(os.path.realpath(given))  # noqa: PTH100 (keeps links)
     root = root_above(spelled)
     if root is None or real.is_relative_to(root.resolve()):

@@ -1,4 +1,4 @@
-"""A project's `migrate.toml`."""
+"""Reads and checks a project's `migrate.toml`."""
 
 import functools
 import os
@@ -12,11 +12,12 @@ from migrator.explain import finding_codes, has_tag, rule_names, suggest
 from migrator.findings import Finding, Location, MigrateError
 from migrator.mlagents.agent_shape import Actions, Actuator, AgentShape, Sensor
 from migrator.mlagents.releases import target_release
+from runtime import BACKENDS
 
 __all__ = ["BACKEND_CHOICES", "SETTINGS_FILE", "Settings", "load_settings"]
 
 SETTINGS_FILE = "migrate.toml"
-BACKEND_CHOICES = ("burst", "cpu", "onnxruntime", "gpu", "all", "agent")
+BACKEND_CHOICES = (*BACKENDS, "all", "agent")
 
 _KEYS = ("to", "backends", "exclude", "skip", "ignore", "scripts", "renames")
 _OTHER_WORDS = {"target": "to", "version": "to", "sensors": "scripts", "actuators": "scripts", "actions": "actuators"}
@@ -29,7 +30,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Ignore:
-    """Findings to leave out. Without a code, all of those under the path; without a path, the code everywhere."""
+    """These are findings to leave out: all under a path, a code everywhere, or a code under a path."""
 
     code: str | None = None
     path: str | None = None
@@ -58,7 +59,7 @@ class Settings:
 
 
 def load_settings(root: Path) -> Settings:
-    """The settings of the project at `root`; the defaults where it has no settings file."""
+    """Returns the settings of the project at `root`; the defaults where it has no settings file."""
     file = root / SETTINGS_FILE
     if not os.path.lexists(file):
         return Settings()

@@ -1,4 +1,4 @@
-"""The release whose form the assets take, and the one that models are judged against."""
+"""Chooses the release whose form the assets take, and the one that models are judged against."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

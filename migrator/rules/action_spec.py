@@ -1,4 +1,4 @@
-"""1.7 replaced `VectorActionSize` and `VectorActionSpaceType` with `m_ActionSpec`.
+"""The rule `action-spec` writes `m_ActionSpec`, which replaced the old action size and space type in ML-Agents 1.7.
 
 1.8 and 1.9 never derive the spec from the old fields, so an agent that is first opened there loses its actions.
 """
@@ -95,7 +95,7 @@ def _translate(overridden: OverrideEdit, first: Override, brain: Block, by_file:
 
 
 def _translation(inherited: Actions, meant: Actions, old: Paths) -> Paths:
-    """What differs from the inherited spec, and what the old overrides pinned even though it does not."""
+    """Returns what differs from the inherited spec, and what the old overrides pinned even though it does not."""
     pinned = {path.partition(".Array")[2] for path in old}
     paths = {}
     if meant.continuous != inherited.continuous or (meant.continuous and ".data[0]" in pinned):

@@ -1,4 +1,4 @@
-"""2.0 deleted the extensions' grid sensors, and put a GridSensorComponent with other fields in the main package."""
+"""The rule `grid-sensor` replaces the extensions' grid sensors with the Grid Sensor component of ML-Agents 2.0."""
 
 import re
 
@@ -84,7 +84,7 @@ def _replace(context: Context, edit: AssetEdit, document: Document) -> None:
 
 
 def _as_whole_path(key: str) -> tuple[str, ...]:
-    """With the end of its line, as in a text asset; and behind its length, as in a binary one."""
+    """Spells a whole path as a text asset has it, with its line end, and as a binary one does, behind its length."""
     return f"{key}\n", f"{key}\r", len(key).to_bytes(4, "little").decode() + key
 
 

@@ -1,4 +1,4 @@
-"""1.8 added Burst as device 2. Device 3 is the CPU in 2.x, and a pixel shader from 3.0."""
+"""The rule `inference-device` moves agents to Burst, which ML-Agents 1.8 added as device 2."""
 
 from migrator.findings import Location, warning
 from migrator.mlagents.components import BEHAVIOR
@@ -26,7 +26,7 @@ def edit_overrides(overridden: OverrideEdit) -> None:
 
 
 def _migrated(context: Context, edit: AssetEdit, device: str, where: Location) -> str:
-    """The device to write in place of this one."""
+    """Returns the device to write in place of this one."""
     target = context.target
     if device == _DEFAULT and target.moves_to_burst:
         edit.changed(where, "Moved inference to Burst (device 0 to 2)")

@@ -64,12 +64,15 @@ def _is_later(version: str, target: Release) -> bool:
 
 
 def _superseded(target: Release) -> list[str]:
-    """The packages whose place the target takes."""
+    """Returns the packages whose place the target takes."""
     return [*_ENGINES[: _ENGINES.index(target.engine)], *([EXTENSIONS] if target.since("4.0") else [])]
 
 
 def _clashes(entries: dict[str, Any], target: Release) -> dict[str, str]:
-    """Why each entry has to go. A direct entry of the engine overrules the version that the package asks for."""
+    """Returns why each entry has to go.
+
+    A direct entry of the engine overrules the version that the package asks for.
+    """
     reasons = {name: f"ML-Agents {target} takes its place" for name in _superseded(target) if name in entries}
     engine, needed = version_numbers(entries.get(target.engine)), version_numbers(target.engine_version)
     if engine and needed and engine < needed:
@@ -121,7 +124,7 @@ def _edit_lock(lock: JsonText, manifest: JsonText, target: Release) -> dict[str,
 
 
 def _leftovers(manifest: JsonText, embedded: dict[str, str], target: Release) -> list[Finding]:
-    """What stands in the target's way and cannot be mended in the manifest."""
+    """Returns what stands in the target's way and cannot be mended in the manifest."""
     findings = [
         warning(
             "package-manual-step",

@@ -1,1 +1,1 @@
-"""Unity's files, with no knowledge of ML-Agents."""
+"""This package reads and edits Unity's files, and knows nothing of ML-Agents."""

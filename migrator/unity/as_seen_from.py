@@ -1,4 +1,4 @@
-"""An object's values file by file, from the prefab that writes it out to the scene that holds an instance of it."""
+"""Shows an object's values as each file sees them, from its own prefab out to the scene that has an instance of it."""
 
 import re
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ _ITEM = re.compile(r"\.Array\.data\[(\d{1,9})\]")
 
 @dataclass(frozen=True)
 class AsSeenFrom:
-    """What one file makes of an object, without anything that the files around it add, remove or override."""
+    """This is what one file makes of an object, without what the files around it add, remove or override."""
 
     prefab: LoadedPrefab
     instance: PrefabInstance | None = None
@@ -34,43 +34,46 @@ class AsSeenFrom:
     def is_scene(self) -> bool:
         return self.asset.path.lower().endswith(".unity")
 
-    def sees(self, one: UnityObject) -> bool:
+    def sees(self, target: UnityObject) -> bool:
         is_removed = any(
             prefab.instance and file_id in prefab.instance.removed
-            for prefab, file_id in one.ids
+            for prefab, file_id in target.ids
             if prefab.depth > self.prefab.depth
         )
-        return one.prefab.depth >= self.prefab.depth and not is_removed
+        return target.prefab.depth >= self.prefab.depth and not is_removed
 
     def components(self, owner: UnityObject) -> list[UnityObject]:
         return list(filter(self.sees, all_components(owner)))
 
-    def own_overrides(self, one: UnityObject) -> list[Override]:
-        return [override for prefab, override in one.overrides if prefab is self.prefab]
+    def own_overrides(self, target: UnityObject) -> list[Override]:
+        return [override for prefab, override in target.overrides if prefab is self.prefab]
 
-    def fields(self, one: UnityObject) -> Block:
+    def fields(self, target: UnityObject) -> Block:
         """Returns the object's values as this file sees them. They must not be changed."""
-        return one.fields_at(self.prefab.depth)
+        return target.fields_at(self.prefab.depth)
 
-    def referent(self, one: UnityObject, *names: str) -> Referent:
-        """What a field refers to. `names` are its spellings, oldest first."""
-        written = [one.document.fields[name] for name in names if name in one.document.fields]
-        referent = _resolved(one.prefab, as_reference(written[-1] if written else None))
-        for prefab, override in one.overrides_from(self.prefab.depth):
+    def referent(self, target: UnityObject, *names: str) -> Referent:
+        """Returns what a field refers to. `names` are its spellings, oldest first."""
+        written = [target.document.fields[name] for name in names if name in target.document.fields]
+        referent = _resolved(target.prefab, as_reference(written[-1] if written else None))
+        for prefab, override in target.overrides_from(self.prefab.depth):
             if override.path in names:
                 referent = _resolved(prefab, override.reference)
         return referent
 
-    def referents(self, one: UnityObject, path: str, written: list[Referent] | None = None) -> list[Referent]:
-        """What the items of a list refer to. `written` stands in for the list in the file that writes the object."""
+    def referents(self, target: UnityObject, path: str, written: list[Referent] | None = None) -> list[Referent]:
+        """Returns what the items of a list refer to.
+
+        `written` stands in for the list in the file that writes the object.
+        """
         if written is None:
             *parents, key = path.split(".")
-            block = one.document.fields
+            block = target.document.fields
             for parent in parents:
                 block = as_block(block.get(parent))
-            written = [_resolved(one.prefab, as_reference(item)) for item in as_list(block.get(key))]
+            written = [_resolved(target.prefab, as_reference(item)) for item in as_list(block.get(key))]
         items = list(written)
-        for prefab, override in one.overrides_from(self.prefab.depth):
+        for prefab, override in target.overrides_from(self.prefab.depth):
             step = override.path.removeprefix(path)
             if step == ".Array.size":
                 places = Block(items=list(map(str, range(len(items)))))
@@ -81,14 +84,14 @@ class AsSeenFrom:
         return items
 
 
-def seen_from_each_file(one: UnityObject) -> list[AsSeenFrom]:
-    """From the file that writes the object outwards."""
-    prefabs = list(one.prefab.chain())
-    return [AsSeenFrom(one.prefab), *(AsSeenFrom(inner.parent, inner.instance) for inner in prefabs if inner.parent)]
+def seen_from_each_file(target: UnityObject) -> list[AsSeenFrom]:
+    """Returns how each file sees the object, from the file that writes it outwards."""
+    prefabs = list(target.prefab.chain())
+    return [AsSeenFrom(target.prefab), *(AsSeenFrom(inner.parent, inner.instance) for inner in prefabs if inner.parent)]
 
 
 def all_components(owner: UnityObject) -> list[UnityObject]:
-    """A GameObject's components in any file, those that an instance removes included."""
+    """Returns a GameObject's components in any file, those that an instance removes included."""
     return [
         prefab.object(prefab.asset.document_at(offset))
         for prefab, file_id in owner.ids

@@ -1,4 +1,4 @@
-"""A prefab, scene or `.asset` file as a row of documents. Documents are found by byte search and parsed on demand."""
+"""Splits a prefab, scene or `.asset` file into its YAML documents, which are parsed only when they are needed."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -27,7 +27,7 @@ _LINE_STRIDE = 1 << 14
 
 
 class AssetError(Exception):
-    """A file that cannot be understood, and so is never written."""
+    """This is raised for a file that cannot be understood, and so is never written."""
 
     def __init__(self, finding: Finding) -> None:
         super().__init__(finding.message)
@@ -49,7 +49,7 @@ def bad_values_at(where: Callable[[], Location], part: str = "") -> Iterator[Non
 
 
 def reference_in(match: re.Match[bytes]) -> Reference:
-    """What the three groups of `REFERENCE` matched."""
+    """Returns what the three groups of `REFERENCE` matched."""
     return _reference(*match.group(1, 2, 3))
 
 
@@ -59,7 +59,7 @@ def _reference(file_id: bytes, guid: bytes | None, kind: bytes) -> Reference:
 
 
 class Asset:
-    """`as_read` is the file on disk, when `content` is only planned and locations should point into the former."""
+    """This is one file's content. For planned content, `as_read` is the file on disk, into which locations point."""
 
     def __init__(self, path: str, content: bytes, as_read: "Asset | None" = None) -> None:
         self.path, self.content, self.as_read = path, content, as_read
@@ -72,7 +72,7 @@ class Asset:
 
     @cached_property
     def starts(self) -> dict[int, int]:
-        """Where each document starts, by file ID."""
+        """Returns where each document starts, by file ID."""
         return {int(found[1]): found.start() - len(b"--- ") for found in FILE_IDS.finditer(self.content)}
 
     def get(self, file_id: int) -> "Document | None":
@@ -80,11 +80,11 @@ class Asset:
         return None if start is None else self._document_starting(start)
 
     def document_at(self, offset: int) -> "Document":
-        """The document that holds this byte."""
+        """Returns the document that holds this byte."""
         return self._document_starting(self.content.rfind(_MARK, 0, offset + len(_MARK) - 1) + 1)
 
     def matching(self, pattern: re.Pattern[bytes]) -> "Iterator[tuple[Document, re.Match[bytes]]]":
-        """Each document in which the pattern occurs, with its first match."""
+        """Yields each document in which the pattern occurs, with its first match."""
         position = 0
         while found := pattern.search(self.content, position):
             document = self.document_at(found.end() - 1)
@@ -93,7 +93,7 @@ class Asset:
 
     @cached_property
     def scripted(self) -> "list[tuple[str, int]]":
-        """The script GUID of each MonoBehaviour, with an offset for `document_at`."""
+        """Returns the script GUID of each MonoBehaviour, with an offset for `document_at`."""
         return [(found[1].decode().lower(), found.end()) for found in _SCRIPT.finditer(self.content)]
 
     @cached_property
@@ -126,7 +126,7 @@ class Asset:
 
 
 class Document:
-    """One serialized object."""
+    """This is one serialized object."""
 
     def __init__(self, asset: Asset, start: int) -> None:
         header = _HEADER.match(asset.content, start)
@@ -142,7 +142,7 @@ class Document:
 
     @cached_property
     def text(self) -> str:
-        """Everything below the header line."""
+        """Returns everything below the header line."""
         try:
             return self.asset.content[self.body_start : self.end].decode()
         except UnicodeDecodeError as failure:
@@ -151,7 +151,7 @@ class Document:
 
     @cached_property
     def fields(self) -> Block:
-        """Read only: `Draft.fields_of` gives a copy to change."""
+        """These are the object's fields. They must not be changed; `Draft.fields_of` gives a copy that may be."""
         parsed = self._parsed(0)
         if not isinstance(parsed, Block) or len(parsed) != 1 or not isinstance(parsed.get(self.type_name), Block):
             raise malformed(self.location(), f"object {self.file_id} is not a type name with fields below it")
@@ -160,12 +160,12 @@ class Document:
 
     @cached_property
     def script_start(self) -> int:
-        """Where in `text` a MonoBehaviour's `m_Script` line starts."""
+        """Returns where in `text` a MonoBehaviour's `m_Script` line starts."""
         return self.text.find("\n  m_Script:") + 1
 
     @cached_property
     def script_fields(self) -> Block:
-        """A MonoBehaviour's fields from `m_Script` on: half the work of `fields`, and shared by equal components."""
+        """Returns a MonoBehaviour's fields from `m_Script` on. Equal components share them, and the parsing."""
         parsed = self._parsed(self.script_start)
         if not self.script_start or not isinstance(parsed, Block):
             raise malformed(self.location(), f"object {self.file_id} has no script with fields below it")
@@ -182,7 +182,7 @@ class Document:
         return self.asset.content.find(text, self.start, self.end) >= 0
 
     def reference(self, *keys: str) -> Reference:
-        """The first of these keys' references, read without parsing. For the editor's own leading fields."""
+        """Returns the first of these keys' references, read without parsing. For the editor's own leading fields."""
         for key in keys:
             start = self.asset.content.find(b"  %s: {" % key.encode(), self.start, self.end)
             if start >= 0 and (found := _REFERENCE.match(self.asset.content, start + len(key) + 4)):
@@ -191,11 +191,11 @@ class Document:
 
     @cached_property
     def script(self) -> str:
-        """A MonoBehaviour's script GUID."""
+        """Returns a MonoBehaviour's script GUID."""
         return self.reference("m_Script").guid
 
     def location(self, *keys: str) -> Location:
-        """The line of a field, or of the nearest block around it that the file has."""
+        """Returns the line of a field, or of the nearest block around it that the file has."""
         if self.asset.as_read is not None:
             before = self.asset.as_read.get(self.file_id) or self.asset.as_read.get(
                 self.reference("m_GameObject").file_id
@@ -215,7 +215,7 @@ class Document:
 
 
 def loosely(name: str) -> str:
-    """A field's name or path without what renames usually change, so that a line can be found under either."""
+    """Returns a field's name or path without what renames usually change, so that a line can be found under either."""
     return name.lower().replace("m_", "")
 
 

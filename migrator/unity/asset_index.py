@@ -1,4 +1,4 @@
-"""How one file's own objects and prefab instances hang together."""
+"""Indexes how one file's own objects and prefab instances refer to each other."""
 
 import re
 from collections import defaultdict
@@ -24,12 +24,12 @@ class AssetIndex:
 
     @cached_property
     def by_nested_id(self) -> dict[int, PrefabInstance]:
-        """The instances, by those bits of their IDs that go into a nested ID."""
+        """Returns the instances, by those bits of their IDs that go into a nested ID."""
         return {file_id & ID_BITS: instance for file_id, instance in self.instances.items()}
 
     @cached_property
     def stripped(self) -> dict[int, tuple[int, int]]:
-        """For each stripped document: its instance, and the ID in that instance's source."""
+        """Gives each stripped document's instance, and its ID in that instance's source."""
         documents = (self.asset.document_at(found.start()) for found in _STRIPPED.finditer(self.asset.content))
         return {
             document.file_id: (
@@ -42,7 +42,7 @@ class AssetIndex:
 
     @cached_property
     def aliases(self) -> dict[int, dict[int, int]]:
-        """By instance: the stripped document for each source ID."""
+        """Gives, for each instance, the stripped document for each source ID."""
         aliases = defaultdict[int, dict[int, int]](dict)
         for file_id, (instance_id, source_id) in self.stripped.items():
             aliases[instance_id][source_id] = file_id
@@ -50,7 +50,7 @@ class AssetIndex:
 
     @cached_property
     def written_out(self) -> set[int]:
-        """The instances whose objects stand in the file in full: all in Unity 5, later those saved without a source."""
+        """Returns the instances that the file writes in full: all in Unity 5, later those without a source."""
         members = self.asset.matching(_IN_INSTANCE) if self.instances else ()
         return {
             int(found[1])
@@ -60,12 +60,12 @@ class AssetIndex:
 
     @cached_property
     def components(self) -> dict[int, list[int]]:
-        """By GameObject: an offset into each component that names it as its owner."""
+        """Gives, for each GameObject, an offset into each component that names it as its owner."""
         return self._offsets_by(_OWNER)
 
     @cached_property
     def transforms(self) -> dict[int, list[int]]:
-        """By parent transform, 0 for none: an offset into each child transform."""
+        """Gives, for each parent Transform (0 for none), an offset into each child Transform."""
         return self._offsets_by(_FATHER)
 
     @cached_property

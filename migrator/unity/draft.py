@@ -1,4 +1,4 @@
-"""Planned edits to one asset, and the only code that turns them into bytes."""
+"""A draft holds the planned edits to one asset, and is the only code that turns them into bytes."""
 
 from typing import Any
 
@@ -21,13 +21,13 @@ class Draft:
         self._dropped: set[int] = set()
 
     def fields_of(self, document: Document) -> Block:
-        """The object's fields, to change in place. Values are strings, `Block`s, `Flow`s and lists."""
+        """Returns the object's fields, to change in place. Values are strings, `Block`s, `Flow`s and lists."""
         if document not in self._edited:
             self._edited[document] = editable_copy(document.fields)
         return self._edited[document]
 
     def script_fields_of(self, document: Document) -> Block:
-        """As `edit`, and quicker, for a stage that leaves a MonoBehaviour's fields before `m_Script` alone."""
+        """Works like `fields_of` and is quicker, for a pass that leaves the fields before `m_Script` alone."""
         if document not in self._edited:
             self._edited[document] = editable_copy(document.script_fields)
             self._edited_from_script.add(document)
@@ -40,7 +40,7 @@ class Draft:
         self._added.setdefault(after, []).append((header, type_name, fields))
 
     def entry_of(self, override: Override) -> Block:
-        """The entry's `target`, `propertyPath`, `value` and `objectReference`, to change in place."""
+        """Returns the entry's `target`, `propertyPath`, `value` and `objectReference`, to change in place."""
         return self._entries_of(override.instance)[override.index]
 
     def remove_override(self, override: Override) -> None:
@@ -59,7 +59,10 @@ class Draft:
         self._after_entry.setdefault(id(entries[siblings[-1].index] if siblings else entries), []).append(entry)
 
     def render(self) -> bytes:
-        """The file's new content. Each changed document is parsed again, and must hold just the planned values."""
+        """Returns the file's new content.
+
+        Each changed document is parsed again, and must hold just the planned values.
+        """
         for document, entries in self._entries.items():
             self.fields_of(document)["m_Modification"]["m_Modifications"] = self._final_entries(entries)
         content, pieces, position = self.asset.content, [], 0

@@ -1,4 +1,4 @@
-"""GameObjects and components as Unity assembles them from variants, nested prefabs and scene instances."""
+"""Assembles GameObjects and components as Unity does from variants, nested prefabs and scene instances."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -20,12 +20,12 @@ _LISTED = re.compile(rb"\n  - (?:\w+: )?\{fileID: (-?\d{1,20})\}")
 
 
 def nested_id(instance_id: int, source_id: int) -> int:
-    """The ID by which a file knows an object of one of its prefab instances."""
+    """Returns the ID by which a file knows an object of one of its prefab instances."""
     return (instance_id ^ source_id) & ID_BITS
 
 
 class LoadedPrefab:
-    """One file's objects at one place of the assembled whole. The outermost scope is the file being looked at."""
+    """This is one file's objects at one place in the hierarchy. The outermost one is the file being looked at."""
 
     def __init__(
         self,
@@ -49,12 +49,12 @@ class LoadedPrefab:
         return list(self.index.instances.values())
 
     def inner(self, instance: PrefabInstance) -> "LoadedPrefab | None":
-        """The instance's source. None for a 3D model, and where `problem` gives a finding."""
+        """Returns the instance's source. None for a 3D model, and where `problem` gives a finding."""
         opened = self._opened(instance)
         return opened if isinstance(opened, LoadedPrefab) else None
 
     def problem(self, instance: PrefabInstance) -> Finding | None:
-        """Why the instance's source cannot be looked into: missing, unreadable, or containing itself."""
+        """Returns why the instance's source cannot be looked into: missing, unreadable, or containing itself."""
         opened = self._opened(instance)
         return opened if isinstance(opened, Finding) else None
 
@@ -82,14 +82,14 @@ class LoadedPrefab:
             return failure.finding
 
     def chain(self) -> "Iterator[LoadedPrefab]":
-        """This scope, then each one around it."""
+        """Yields this prefab, then each one around it."""
         prefab: LoadedPrefab | None = self
         while prefab:
             yield prefab
             prefab = prefab.parent
 
     def walk(self, enters: Callable[[PrefabInstance], bool] = lambda _: True) -> "Iterator[LoadedPrefab]":
-        """This scope, then all within it."""
+        """Yields this prefab, then all those nested in it."""
         yield self
         for instance in self.instances:
             if enters(instance) and (inner := self.inner(instance)):
@@ -101,7 +101,10 @@ class LoadedPrefab:
         return self._objects[document.file_id]
 
     def find(self, file_id: int) -> "UnityObject | None":
-        """The object that this file knows by that ID. If its source cannot be looked into, its stripped stand-in."""
+        """Returns the object that this file knows by that ID.
+
+        If its source cannot be looked into, its stripped stand-in.
+        """
         if not file_id:
             return None
         document = self.asset.get(file_id)
@@ -125,7 +128,7 @@ class LoadedPrefab:
         return None
 
     def find_in(self, instance: PrefabInstance, source_id: int) -> "UnityObject | None":
-        """The object of an instance that its source knows by that ID, as an override's target does."""
+        """Returns the object of an instance that its source knows by that ID, as an override's target does."""
         inner = self.inner(instance)
         if inner is None:
             return None
@@ -134,18 +137,18 @@ class LoadedPrefab:
         return inner.find(negative if negative in inner.asset.starts else source_id)
 
     def ids_of(self, file_id: int) -> "list[tuple[LoadedPrefab, int]]":
-        """One of this file's IDs, then the ID by which each file around it knows the same object."""
+        """Returns one of this file's IDs, then the ID by which each file around it knows the same object."""
         ids = [(self, file_id)]
         while (prefab := ids[-1][0]).parent and prefab.instance:
             ids.append((prefab.parent, prefab.parent.id_in(prefab.instance, ids[-1][1])))
         return ids
 
     def id_in(self, instance: PrefabInstance, source_id: int) -> int:
-        """The reverse of `find_in`."""
+        """Does the reverse of `find_in`."""
         return self.index.aliases.get(instance.file_id, {}).get(source_id) or nested_id(instance.file_id, source_id)
 
     def attached_to(self, instance: PrefabInstance) -> "list[UnityObject]":
-        """What this file hangs on those parts of an instance that no file writes, such as a 3D model's bones."""
+        """Returns what this file attaches to parts of an instance that no file writes, such as a 3D model's bones."""
         attached = list[UnityObject]()
         for part in map(self.find, self.index.aliases.get(instance.file_id, {}).values()):
             if part is None or part.prefab is not self:
@@ -157,11 +160,11 @@ class LoadedPrefab:
         return [part for part in attached if not part.is_removed_itself]
 
     def roots(self) -> "list[UnityObject]":
-        """The GameObjects without a parent in this file."""
+        """Returns the GameObjects without a parent in this file."""
         return self.objects_under(0)
 
     def objects_under(self, transform_id: int) -> "list[UnityObject]":
-        """The GameObjects that this file itself puts under a transform."""
+        """Returns the GameObjects that this file itself puts under a transform."""
         transforms = map(self.asset.document_at, self.index.transforms.get(transform_id, ()))
         owners = (self.find(transform.reference("m_GameObject").file_id) for transform in transforms)
         objects = [owner for owner in owners if owner]
@@ -173,7 +176,7 @@ class LoadedPrefab:
 
 @dataclass(eq=False)
 class UnityObject:
-    """A GameObject or a component. An instance that cannot be looked into counts as one opaque GameObject."""
+    """This is a GameObject or a component. An instance that cannot be looked into counts as one opaque GameObject."""
 
     prefab: LoadedPrefab
     document: Document
@@ -184,12 +187,12 @@ class UnityObject:
 
     @cached_property
     def ids(self) -> list[tuple[LoadedPrefab, int]]:
-        """The ID by which each file knows it, from the file that writes it outwards."""
+        """Returns the ID by which each file knows it, from the file that writes it outwards."""
         return self.prefab.ids_of(self.document.file_id)
 
     @cached_property
     def overrides(self) -> list[tuple[LoadedPrefab, Override]]:
-        """In the order in which they apply, each with the scope of the file that holds it."""
+        """Returns its overrides in the order in which they apply, each with the prefab or scene that holds it."""
         return [
             (prefab.parent, override)
             for prefab, file_id in self.ids
@@ -212,11 +215,11 @@ class UnityObject:
         return self.fields_at(0)
 
     def overrides_of(self, path: str) -> list[tuple[LoadedPrefab, Override]]:
-        """Those of a property path, or of anything inside it."""
+        """Returns the overrides of a property path, or of anything inside it."""
         return [pair for pair in self.overrides if pair[1].path == path or pair[1].path.startswith(f"{path}.")]
 
     def set_at(self, path: str) -> Location:
-        """Where a property path got its value."""
+        """Returns where a property path got its value."""
         overrides = self.overrides_of(path)
         return overrides[-1][1].location() if overrides else self.document.location(*path.split("."))
 
@@ -228,7 +231,7 @@ class UnityObject:
 
     @property
     def is_active(self) -> bool:
-        """A GameObject's own flag, whatever its parents'."""
+        """Returns a GameObject's own flag, whatever its parents'."""
         flag = self._overridden("m_IsActive")
         return not self.document.holds(b"\n  m_IsActive: 0") if flag is None else flag != "0"
 
@@ -239,36 +242,41 @@ class UnityObject:
 
     @property
     def is_removed(self) -> bool:
-        """Whether an instance removes it, its GameObject, or a GameObject above."""
+        """Tells whether an instance removes it, its GameObject, or a GameObject above."""
         if not self.prefab.has_removals:
             return False
         owner = self.game_object
-        return any(one.is_removed_itself for one in (self, *((owner, *owner.ancestors()) if owner else ())))
+        return any(holder.is_removed_itself for holder in (self, *((owner, *owner.ancestors()) if owner else ())))
 
     @cached_property
     def game_object(self) -> "UnityObject | None":
-        """A component's owner; a GameObject's is itself."""
+        """Returns a component's owner; a GameObject's is itself."""
         if self.document.class_id in (GAME_OBJECT, PREFAB_INSTANCE):
             return self
         return self.prefab.find(self.document.reference("m_GameObject").file_id)
 
     @cached_property
     def components(self) -> "list[UnityObject]":
-        """A GameObject's components: its own in their order, then those that instances add; none that they remove."""
+        """Returns a GameObject's own components and then those that instances add, without those they remove."""
         order = {file_id: place for place, file_id in enumerate(self._listed())}
         components = list[UnityObject]()
         for prefab, file_id in self.ids:
             documents = map(prefab.asset.document_at, prefab.index.components.get(file_id, ()))
-            components += map(prefab.object, sorted(documents, key=lambda one: order.get(one.file_id, len(order))))
+            components += map(
+                prefab.object, sorted(documents, key=lambda document: order.get(document.file_id, len(order)))
+            )
         return [component for component in components if not component.is_removed_itself]
 
     @property
     def transform(self) -> "UnityObject | None":
-        return next((one for one in self.components if one.document.class_id in (TRANSFORM, RECT_TRANSFORM)), None)
+        return next(
+            (component for component in self.components if component.document.class_id in (TRANSFORM, RECT_TRANSFORM)),
+            None,
+        )
 
     @cached_property
     def children(self) -> "list[UnityObject]":
-        """A GameObject's children, inactive ones included."""
+        """Returns a GameObject's children, inactive ones included."""
         if self.is_opaque:
             return self._attached()
         transform = self.transform
@@ -276,13 +284,13 @@ class UnityObject:
             return []
         children = [child for prefab, file_id in transform.ids for child in prefab.objects_under(file_id)]
         listed = (transform.prefab.find(file_id) for file_id in transform._listed())
-        order = {one.game_object: place for place, one in enumerate(listed) if one}
+        order = {child_transform.game_object: place for place, child_transform in enumerate(listed) if child_transform}
         kept = (child for child in children if not child.is_removed_itself)
         return sorted(kept, key=lambda child: order.get(child, len(order)))
 
     @property
     def parent(self) -> "UnityObject | None":
-        """A GameObject's parent."""
+        """Returns a GameObject's parent."""
         prefab, instance = self.prefab, self.opaque_instance
         if instance:
             father = instance.parent_transform
@@ -302,7 +310,7 @@ class UnityObject:
             seen.add(current := parent)
 
     def descendants(self, active_only: bool = True) -> "Iterator[UnityObject]":
-        """This GameObject and those below it, depth first, as `GetComponentsInChildren` visits them."""
+        """Yields this GameObject and those below it, depth first, as `GetComponentsInChildren` visits them."""
         seen, pending = set(), [self]
         while pending:
             if (current := pending.pop()) not in seen:
@@ -312,7 +320,7 @@ class UnityObject:
 
     @property
     def hidden_by(self) -> Finding | None:
-        """For an opaque object that is no 3D model: why its contents are unknown."""
+        """Says why an opaque object's contents are unknown, unless it is a 3D model."""
         instance = self.opaque_instance
         return self.prefab.problem(instance) if instance else None
 
@@ -325,12 +333,20 @@ class UnityObject:
 
     @property
     def unplaced(self) -> "list[UnityObject]":
-        """For an opaque GameObject: what outer files hang on a part of this 3D model, or of another beside it."""
+        """Returns what outer files attach to a part of this opaque 3D model, or of another one beside it."""
         prefabs = self.prefab.chain() if self.is_opaque else ()
-        return [part for one in prefabs if one.parent and one.instance for part in one.parent.attached_to(one.instance)]
+        return [
+            part
+            for prefab in prefabs
+            if prefab.parent and prefab.instance
+            for part in prefab.parent.attached_to(prefab.instance)
+        ]
 
     def _attached(self) -> "list[UnityObject]":
-        """What hangs anywhere on an opaque instance. Its inner order is unknown, so all of it counts as below."""
+        """Returns what hangs anywhere on an opaque instance.
+
+        Its inner order is unknown, so all of it counts as below.
+        """
         instance = self.opaque_instance
         if instance is None:
             return []
@@ -340,7 +356,7 @@ class UnityObject:
 
     @cached_property
     def _source_ids(self) -> list[tuple[PrefabInstance, int]]:
-        """Each instance that it comes through, innermost first, with its ID in that instance's source."""
+        """Returns each instance that it comes through, innermost first, with its ID in that instance's source."""
         instance, ids, own = self.opaque_instance, self.ids, []
         if instance and self.document.is_stripped:
             own = [(instance, self.prefab.index.stripped[self.document.file_id][1])]
@@ -351,13 +367,16 @@ class UnityObject:
         return own + [(prefab.instance, file_id) for prefab, file_id in ids if prefab.instance]
 
     def _overridden(self, key: str) -> str | None:
-        """The last override's value. Unlike `fields`, this parses no document and works for an opaque object."""
-        overrides = (one for instance, file_id in self._source_ids for one in instance.overrides_of(file_id))
+        """Returns the last override's value.
+
+        Unlike `fields`, this parses no document and works for an opaque object.
+        """
+        overrides = (override for instance, file_id in self._source_ids for override in instance.overrides_of(file_id))
         values = [override.value for override in overrides if override.path == key]
         return values[-1] if values else None
 
     def _listed(self) -> list[int]:
-        """A GameObject's `m_Component`, or a transform's `m_Children`."""
+        """Returns a GameObject's `m_Component`, or a transform's `m_Children`."""
         document = self.document
         return [int(file_id) for file_id in _LISTED.findall(document.asset.content, document.start, document.end)]
 

@@ -1,4 +1,4 @@
-"""Prefab instances and their overrides, in the formats before and after Unity 2018.3."""
+"""Reads prefab instances and their overrides, in the formats before and after Unity 2018.3."""
 
 import re
 from collections import defaultdict
@@ -36,7 +36,7 @@ _STEP = re.compile(r"Array\.size|Array\.data\[(\d{1,9})\]|[^.]+")
 
 @dataclass(frozen=True, eq=False)
 class Override:
-    """One entry of `m_Modifications`."""
+    """This is one entry of `m_Modifications`."""
 
     instance: "PrefabInstance"
     index: int
@@ -56,7 +56,7 @@ class Override:
 
     @property
     def key(self) -> str:
-        """The top-level field that the path starts with."""
+        """Returns the top-level field that the path starts with."""
         return self.path.partition(".")[0]
 
     @property
@@ -68,7 +68,7 @@ class Override:
         return as_reference(self._fields.get("objectReference"))
 
     def location(self) -> Location:
-        """The line of its `propertyPath`."""
+        """Returns the line of its `propertyPath`."""
         asset = self.instance.asset
         if asset.as_read is None:
             return Location(asset.path, asset.line_at(asset.content.index(b"propertyPath:", self.start)))
@@ -80,7 +80,7 @@ class Override:
 
 
 class PrefabInstance:
-    """One use of a prefab, or of a 3D model, in a scene or another prefab."""
+    """This is one use of a prefab, or of a 3D model, in a scene or another prefab."""
 
     def __init__(self, document: Document) -> None:
         self.document, self.asset, self.file_id = document, document.asset, document.file_id
@@ -109,7 +109,7 @@ class PrefabInstance:
         return {source_id: self.overrides_of(source_id) for source_id in self._indexes_by_target}
 
     def targets_of(self, keys: set[str]) -> list[int]:
-        """The source IDs of the objects with an override of one of these top-level keys."""
+        """Returns the source IDs of the objects with an override of one of these top-level keys."""
         wanted = {key.encode() for key in keys}
         if not any(map(self.document.holds, wanted)):
             return []
@@ -145,7 +145,7 @@ class PrefabInstance:
 
     @cached_property
     def removed(self) -> set[int]:
-        """The source IDs of the components and GameObjects that this instance does without."""
+        """Returns the source IDs of the components and GameObjects that this instance does without."""
         lists = _REMOVED.findall(self.asset.content, self.document.start, self.document.end)
         return {int(found[1]) for listed in lists for found in re.finditer(REFERENCE, listed)}
 
@@ -157,7 +157,7 @@ def instances_in(asset: Asset) -> list[PrefabInstance]:
 
 
 def overridden_keys(asset: Asset) -> set[str]:
-    """The top-level keys of the file's overrides, by byte search; without a transform's, which are most of them."""
+    """Searches the bytes for the top-level keys of the file's overrides, other than a Transform's."""
     return {key.decode(errors="replace") for key in set(_KEY_BEYOND_TRANSFORM.findall(asset.content))}
 
 

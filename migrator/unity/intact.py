@@ -101,8 +101,10 @@ def _is_only_trimmed(last: Document) -> bool:
     relatives = re.findall(rb"fileID: (-?[1-9]\d{0,19})\}", b"".join(_RELATIVES.findall(asset.content)))
     if not last.fields or not asset.starts.keys() >= set(map(int, relatives)):
         return False
-    alike = (one for one in asset if (one.class_id, one.is_stripped) == (last.class_id, last.is_stripped))
-    fuller = (_keys_of(one) for one in alike if one.script == last.script)
+    alike = (
+        document for document in asset if (document.class_id, document.is_stripped) == (last.class_id, last.is_stripped)
+    )
+    fuller = (_keys_of(document) for document in alike if document.script == last.script)
     return not any(len(other) > len(keys) and other[: len(keys)] == keys for other in fuller)
 
 

@@ -1,4 +1,4 @@
-"""Where a project starts, and which of its files Unity sees."""
+"""Finds where a project starts, and lists the files that Unity sees in it."""
 
 import os
 import stat
@@ -48,7 +48,7 @@ def _is_link(entry: os.DirEntry[str]) -> bool:
 
 
 class Listing:
-    """The files under `Assets` and `Packages`, and under `outside` folders that the project uses as packages."""
+    """This lists the files under `Assets` and `Packages`, and under `outside` folders that are used as packages."""
 
     def __init__(self, root: Path, outside: tuple[str, ...] = ()) -> None:
         self.files: dict[str, os.DirEntry[str]] = {}
@@ -107,7 +107,7 @@ class Listing:
         return False
 
     def _claim(self, path: Path) -> bool:
-        """False where following it would list a file twice."""
+        """Returns False where following it would list a file twice."""
         real = path.resolve()
         if any(real.is_relative_to(walked) or walked.is_relative_to(real) for walked in self._walked):
             return False

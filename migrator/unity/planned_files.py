@@ -1,4 +1,4 @@
-"""A project's files as they are, or as a plan would leave them."""
+"""Shows a project's files as they are, or as a plan would leave them."""
 
 from collections import OrderedDict
 from collections.abc import Callable, Mapping
@@ -54,7 +54,7 @@ class PlannedFiles:
         return self.fact(asset, "mentions", guids_in).split()
 
     def path_of(self, guid: str) -> str | None:
-        """The file that a `.meta` gives this GUID. The file itself may be missing."""
+        """Returns the file that a `.meta` gives this GUID. The file itself may be missing."""
         path = self._planned_guids.get(guid) or self.project.path_of(guid)
         return None if path in self.moved_away else path
 
@@ -77,7 +77,7 @@ class PlannedFiles:
         return asset
 
     def readable_asset(self, guid: str) -> Asset | None:
-        """The prefab, scene or `.asset` with this GUID, if it is there and can be read."""
+        """Returns the prefab, scene or `.asset` with this GUID, if it is there and can be read."""
         path = self.path_of(guid)
         if path is None or not self.exists(path):
             return None

@@ -1,4 +1,4 @@
-"""A Unity project on disk: its files, their GUIDs, and what refers to what."""
+"""Reads a Unity project on disk: its files, their GUIDs, and what refers to what."""
 
 import os
 import re
@@ -27,7 +27,7 @@ _KEPT_BYTES = 128 << 20
 
 
 class Project:
-    """Paths are relative to `root`, with `/`."""
+    """All paths are relative to `root`, and use `/`."""
 
     def __init__(self, root: Path, use_cache: bool = True, outside: tuple[str, ...] = ()) -> None:
         self.root = root
@@ -62,7 +62,7 @@ class Project:
 
     @property
     def fits_in_memory(self) -> bool:
-        """As far as it has been read."""
+        """Tells whether all that has been read so far fits in memory."""
         return self._room >= 0
 
     def _entry(self, path: str) -> os.DirEntry[str] | Path:
@@ -80,7 +80,7 @@ class Project:
             raise AssetError(unreadable(path, failure)) from None
 
     def fact(self, path: str, name: str, compute: Callable[[bytes], Fact]) -> Fact:
-        """A JSON value that depends on one file's content alone, and is kept until that file changes."""
+        """Returns a JSON value that depends on one file's content alone, and is kept until that file changes."""
         facts = self._facts.get(path) or self._facts_of(path)
         if name not in facts:
             try:
@@ -93,7 +93,7 @@ class Project:
         return value
 
     def save_index(self) -> None:
-        """Unless that takes longer than working the new facts out again, as after an edit to one prefab."""
+        """Saves the facts for the next run, unless working them out again is quicker, as after one small edit."""
         if self._cache and self._unsaved_work > len(self._stored) * _WORK_PER_ENTRY:
             known = {**self._stored, **self._facts}
             kept = {path: facts for path, facts in known.items() if path in self.files and facts["stamp"]}
@@ -115,12 +115,12 @@ class Project:
         return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
     def guid_of(self, path: str) -> str:
-        """Empty for a file without a readable `.meta`."""
+        """Returns the file's GUID, which is empty for a file without a readable `.meta`."""
         meta = f"{path}.meta"
         return self.fact(meta, "guid", guid_in) if meta in self.files else ""
 
     def path_of(self, guid: str) -> str | None:
-        """The file that a `.meta` gives this GUID. The file itself may be missing."""
+        """Returns the file that a `.meta` gives this GUID. The file itself may be missing."""
         paths = self._paths_by_guid.get(guid) if guid else None
         return next((path for path in paths if path in self.files), paths[0]) if paths else None
 
@@ -138,7 +138,7 @@ class Project:
         return b"rainParameters" not in self.read(finding.path)
 
     def meta_findings(self, matters: Callable[[str], bool]) -> list[Finding]:
-        """Duplicate GUIDs and unreadable `.meta` files, for the files that matter."""
+        """Reports duplicate GUIDs and unreadable `.meta` files, for the files that matter."""
         findings = []
         for guid, listed in self._paths_by_guid.items():
             if guid and len(listed) == 1:
@@ -167,11 +167,11 @@ class Project:
         return merge_conflict(meta, content) or warning("malformed-asset", Location(meta), message, remedy)
 
     def guids_in(self, asset: str) -> list[str]:
-        """Every GUID that the asset mentions, even if it cannot be understood."""
+        """Returns every GUID that the asset mentions, even if it cannot be understood."""
         return self.fact(asset, "mentions", guids_in).split()
 
     def used_by(self, asset: str) -> set[str]:
-        """The assets that this one refers to, directly or through one another."""
+        """Returns the assets that this one refers to, directly or through one another."""
         found, pending = set[str](), [asset]
         while pending:
             paths = map(self.path_of, self.guids_in(pending.pop()))
@@ -181,7 +181,7 @@ class Project:
         return found
 
     def dependents(self, paths: Iterable[str], among: Collection[str]) -> set[str]:
-        """Those assets that refer to any of these files, directly or through any other asset."""
+        """Returns those assets that refer to any of these files, directly or through any other asset."""
         found, pending = set[str](), list(paths) if among else []
         while pending:
             new = [user for user in self._users.get(self.guid_of(pending.pop()), ()) if user not in found]

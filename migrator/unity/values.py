@@ -1,4 +1,4 @@
-"""Serialized values. Every scalar stays text, so `02000000`, `-0` and an all-digit GUID cannot drift."""
+"""These types hold serialized values. Every scalar stays text, so `02000000` or an all-digit GUID cannot drift."""
 
 import re
 import struct
@@ -9,7 +9,10 @@ Keys = tuple[str | int, ...]
 
 
 class Block(dict[str, Any]):
-    """A mapping written one key to a line. A parsed one knows where its keys start; a copy knows its original."""
+    """This is a mapping written one key to a line.
+
+    A parsed one knows where its keys start; a copy knows its original.
+    """
 
     starts: Sequence[int] = ()
     original: "Block | None" = None
@@ -27,17 +30,17 @@ class Block(dict[str, Any]):
 
 
 class Flow(dict[str, Any]):
-    """A mapping written in braces, such as a reference or a vector."""
+    """This is a mapping written in braces, such as a reference or a vector."""
 
 
 class Items(list[Any]):
-    """A sequence. A parsed one, if written one item to a line, knows where its items start."""
+    """This is a sequence. A parsed one, if written one item to a line, knows where its items start."""
 
     starts: Sequence[int] = ()
 
 
 class Reference(NamedTuple):
-    """An object in the same file, or with a GUID in another."""
+    """This is an object in the same file, or with a GUID in another."""
 
     file_id: int = 0
     guid: str = ""
@@ -113,7 +116,7 @@ def references_in(value: Any, keys: Keys = ()) -> Iterator[tuple[Keys, Reference
 
 
 def as_ints(value: object) -> list[int]:
-    """An `int[]`: one run of hex digits, four little-endian bytes to a number, or a list once overrides apply."""
+    """Reads an `int[]`: hex digits with four little-endian bytes to a number, or a list once overrides apply."""
     if value is None or isinstance(value, list):
         return [as_int(item or "0") for item in value or ()]
     if not isinstance(value, str) or not re.fullmatch(r"(?:[0-9a-fA-F]{8})*", value):

@@ -23,7 +23,10 @@ class ParseError(Exception):
 
 
 def parse(text: str) -> Any:
-    """The text's one value, made of `Block`, `Flow`, `Items` and strings. Read only, as equal texts may share it."""
+    """Returns the text's one value, made of `Block`, `Flow`, `Items` and strings.
+
+    Read only, as equal texts may share it.
+    """
     return _parse_short(text) if len(text) <= _SHORT else _parse(text)
 
 

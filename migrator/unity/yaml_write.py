@@ -13,7 +13,7 @@ _PLAIN = re.compile(r"""(?![-?](?: |$)|[ ,\[\]{}#&*!|>'"%@`:])(?!.*(?:: | #|[ :]
 
 @dataclass(frozen=True)
 class Style:
-    """How one file is laid out."""
+    """This is how one file is laid out."""
 
     newline: str = "\n"
     wraps: bool = True
@@ -22,7 +22,7 @@ class Style:
 
 
 def write_new(fields: dict[str, Any], style: Style, indent: int = 2) -> str:
-    """A block of fields that has no earlier text."""
+    """Returns a block of fields that has no earlier text."""
     return "".join(" " * indent + _entry(key, value, indent, style) for key, value in fields.items())
 
 
@@ -37,7 +37,7 @@ class _Rewriter:
     style: Style
 
     def block(self, old: Block, new: dict[str, Any], end: int) -> str:
-        """From the first key on, as that may follow a sequence's dash."""
+        """Writes a block from its first key on, since that key may follow a sequence's dash."""
         indent = old.starts[0] - self._line_start(old.starts[0])
         ends = [*map(self._line_start, old.starts[1:]), end]
         spans = dict(zip(old, zip(old.starts, ends, strict=True), strict=True))
@@ -90,7 +90,7 @@ def _renamed_from(gone: list[str], old: Block, value: Any) -> str | None:
 
 
 def same(first: Any, second: Any) -> bool:
-    """Equal, and with keys in the same order."""
+    """Tells whether two values are equal and have their keys in the same order."""
     if first != second:
         return False
     if isinstance(first, Block):

@@ -10,10 +10,12 @@ from typing import get_args
 import pytest
 
 from docs.make_rules_page import PAGE, page
-from migrator import Change, Finding
+from migrator import pipeline
 from migrator.explain import Tag, explain, explanations, rule_names
+from migrator.planning.rule import Rule
 from migrator.project.settings import Settings, load_settings
 from migrator.rules import RULES
+from tests.projects import UnityProject
 
 REPOSITORY = Path(__file__).parents[2]
 NODES = [node for file in (REPOSITORY / "migrator").rglob("*.py") for node in ast.walk(ast.parse(file.read_bytes()))]
@@ -40,11 +42,11 @@ def test_every_tag_is_known_and_in_use():
     assert {tag for entry in explanations().values() for tag in entry.tags} == set(get_args(Tag))
 
 
-def test_under_test_an_unknown_code_is_refused():
-    with pytest.raises(AssertionError, match="no-such-code"):
-        Finding("no-such-code", "error", "Assets/A.prefab", 1, "", "")
+def test_under_test_the_product_cannot_use_an_unknown_code(tmp_path, monkeypatch):
+    project = UnityProject(tmp_path, "2.0.1")
+    monkeypatch.setattr(pipeline, "RULES", [Rule("no-such-rule", project=lambda planner: planner.add_file("A", b""))])
     with pytest.raises(AssertionError, match="no-such-rule"):
-        Change("Assets/A.prefab", 1, "no-such-rule", "")
+        project.plan()
 
 
 def test_every_explanation_is_of_something_in_the_source():

@@ -14,14 +14,12 @@ import pytest
 from click.testing import CliRunner
 
 import runtime
-from migrator import cache
 from migrator.commands.migrate import main
-from migrator.project.settings import BACKEND_CHOICES
 from runtime.cache_folder import cache_folder
 from tests.migrator.faults import snapshot
 
 PROJECTS = Path(__file__).parents[2] / "fixtures" / "projects"
-HEAVY = {"numpy", "onnx", "numba", "llvmlite", "onnxruntime", "runtime", "rich", "jinja2"}
+HEAVY = {"numpy", "onnx", "numba", "llvmlite", "onnxruntime", "rich", "jinja2"}
 
 
 def copy_of(name, folder):
@@ -84,13 +82,6 @@ def test_runtime_never_imports_migrator():
     packages = {module.partition(".")[0] for module in modules}
     assert "numpy" in packages
     assert "migrator" not in packages
-
-
-@pytest.mark.parametrize("chosen", ["", "somewhere/else"])
-def test_what_migrator_restates_to_avoid_importing_runtime_is_the_same(monkeypatch, chosen):
-    monkeypatch.setenv("MIGRATE_CACHE_DIR", chosen)
-    assert cache.cache_folder() == cache_folder()
-    assert set(BACKEND_CHOICES) == {*runtime.BACKENDS, "all", "agent"}
 
 
 @pytest.fixture

@@ -33,7 +33,7 @@ _DELETE = f"{_CHECK} The override can then be deleted."
 
 
 class _Part(NamedTuple):
-    """A new component, as one file knows it."""
+    """This is a new component, as one file knows it."""
 
     file_id: int
     fields: Block
@@ -47,7 +47,7 @@ class AgentMove:
         self._agent, self._context = old.agent, old.context
 
     def plan(self) -> bool:
-        """Whether this run migrates the agent."""
+        """Tells whether this run migrates the agent."""
         parts, in_each_file = dict[Slot, _Part](), list(self._old.in_each_file())
         for here in in_each_file:
             parts = self._follow(here, parts)
@@ -105,7 +105,7 @@ class AgentMove:
 
     def _sets_brain(self, seen_from: AsSeenFrom) -> bool:
         return seen_from.instance is None or any(
-            one.path == old_brain.KEY for one in seen_from.own_overrides(self._agent)
+            override.path == old_brain.KEY for override in seen_from.own_overrides(self._agent)
         )
 
     def _report_brain(self, here: WantedComponents) -> None:
@@ -120,7 +120,7 @@ class AgentMove:
         elif brain:
             findings += no_successor.of_brain(brain)
             if cameras.RULE in here.rules - here.added_by_user.keys():
-                sources = [one for listed in self._old.sources(seen_from).values() for one in listed]
+                sources = [source for listed in self._old.sources(seen_from).values() for source in listed]
                 unused = sources[len(brain.resolutions) :]
                 findings += no_successor.of_unused_cameras(unused, self._old.set_at(seen_from, cameras.RULE))
 

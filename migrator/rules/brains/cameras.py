@@ -1,4 +1,4 @@
-"""0.11 replaced an agent's cameras and render textures, and its brain's resolutions, with sensor components."""
+"""The rule `cameras` turns an agent's cameras and render textures into the sensor components of ML-Agents 0.11."""
 
 from migrator.mlagents.components import CAMERA, RENDER_TEXTURE
 from migrator.mlagents.layouts import Layout, defaults
@@ -17,7 +17,7 @@ _FROM_RESOLUTION = {"m_Width": "width", "m_Height": "height", "m_Grayscale": "bl
 def sensor_fields(
     context: Context, seen_from: AsSeenFrom, sources: dict[Layout, list[Referent]], brain: Brain | None
 ) -> dict[tuple[Layout, int], Block]:
-    """A sensor for each entry that has a resolution. Without a brain all get one, for instances to size."""
+    """Returns a sensor for each entry that has a resolution. Without a brain all get one, for instances to size."""
     entries = [(layout, index, source) for layout in LISTS for index, source in enumerate(sources[layout])]
     resolutions = brain.resolutions if brain else [Block()] * len(entries)
     digits = max(2, len(str(len(entries))))

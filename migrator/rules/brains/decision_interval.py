@@ -1,4 +1,4 @@
-"""0.14 moved the decision interval to a DecisionRequester. An agent that is opened there without one never decides."""
+"""The rule `decision-interval` adds the Decision Requester without which an agent never decides from 0.14 on."""
 
 from migrator.mlagents.components import REQUESTER
 from migrator.mlagents.layouts import defaults
@@ -10,7 +10,7 @@ ON_DEMAND, INTERVAL, RESET = "onDemandDecision", "numberOfActionsBetweenDecision
 
 
 def requester_fields(context: Context, parameters: Block) -> Block | None:
-    """None for an agent whose own code asks for decisions."""
+    """Returns a Decision Requester's fields, or None for an agent whose own code asks for decisions."""
     if as_int(parameters.get(ON_DEMAND, "0")):
         return None
     fields = defaults(REQUESTER, context.target.release)

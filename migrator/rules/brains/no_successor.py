@@ -62,7 +62,9 @@ def of_reset(value: object, where: Location) -> Iterator[Finding]:
 
 
 def of_unused_cameras(unused: Sequence[Referent], where: Location) -> Iterator[Finding]:
-    values = [Reference(one.ids[-1][1]) if isinstance(one, UnityObject) else one for one in unused if one]
+    values = [
+        Reference(source.ids[-1][1]) if isinstance(source, UnityObject) else source for source in unused if source
+    ]
     if values:
         listed = shown([value.as_value() for value in values])
         message = f"The brain has no resolution for the cameras or textures {listed}, so they got no sensor."
@@ -70,13 +72,15 @@ def of_unused_cameras(unused: Sequence[Referent], where: Location) -> Iterator[F
 
 
 def of_scaled_rays(context: Context, owner: UnityObject) -> Iterator[Finding]:
-    """Only scales that the outermost file sets; the files within report their own."""
+    """Reports ray sensors below a scale that the outermost file sets. The files within report their own."""
     if context.target.origin and context.target.origin.since("0.14") and context.target.origin_is_stated:
         return
     for holder in owner.descendants():
-        if not any(context.script_types.layout_of(one.document) in (RAY_2D, RAY_3D) for one in holder.components):
+        if not any(
+            context.script_types.layout_of(component.document) in (RAY_2D, RAY_3D) for component in holder.components
+        ):
             continue
-        for transform in filter(None, (one.transform for one in (holder, *holder.ancestors()))):
+        for transform in filter(None, (above.transform for above in (holder, *holder.ancestors()))):
             scale, where = transform.fields.get("m_LocalScale"), transform.set_at("m_LocalScale")
             if where.path == owner.prefab.outermost.asset.path and _is_scaled(scale):
                 message = (
@@ -88,7 +92,9 @@ def of_scaled_rays(context: Context, owner: UnityObject) -> Iterator[Finding]:
 
 def _is_scaled(scale: object) -> bool:
     try:
-        return isinstance(scale, dict) and not all(math.isclose(float(one), 1, abs_tol=1e-3) for one in scale.values())
+        return isinstance(scale, dict) and not all(
+            math.isclose(float(axis), 1, abs_tol=1e-3) for axis in scale.values()
+        )
     except (TypeError, ValueError):
         return True
 
@@ -102,7 +108,8 @@ def _of_old_object(context: Context, document: Document) -> Iterator[Finding]:
         if context.script_types.package_class(document.script) == "Academy" or context.script_types.is_missing_script(
             document.script
         ):
-            message = f"The Academy is no component from 0.14 on, and its settings are gone: {shown_fields(fields, _ACADEMY)}."
+            settings = shown_fields(fields, _ACADEMY)
+            message = f"The Academy is no component from 0.14 on, and its settings are gone: {settings}."
             remedy = (
                 "Pass the engine settings to mlagents-learn (--time-scale, --width, ...), make the reset parameters "
                 "environment parameters, and turn the subclass into a plain MonoBehaviour."
@@ -113,7 +120,7 @@ def _of_old_object(context: Context, document: Document) -> Iterator[Finding]:
 
 
 def _of_input(document: Document) -> Iterator[Finding]:
-    """Key maps and Decision scripts."""
+    """Reports key maps and Decision scripts."""
     fields = document.fields
     if key_maps := shown_fields(document.fields, _KEY_MAPS):
         message = f"A player brain's key map has no successor. Keys are KeyCode numbers. It was {key_maps}."
@@ -150,8 +157,8 @@ def _of_brain_fields(context: Context, edit: AssetEdit) -> Iterator[Finding]:
     local = {Reference(document.file_id) for document, _ in asset.matching(_BRAIN_PARAMETERS)}
     guids = {guid.decode().lower() for guid in set(_ASSET_REFERENCE.findall(asset.content))}
     known = local | {Reference(old_brain.ASSET_FILE_ID, guid, 2) for guid in guids if _is_brain_asset(context, guid)}
-    found = (one for one in _ANY_REFERENCE.finditer(asset.content) if reference_in(one) in known) if known else ()
-    for document in dict.fromkeys(asset.document_at(one.start()) for one in found):
+    found = (match for match in _ANY_REFERENCE.finditer(asset.content) if reference_in(match) in known) if known else ()
+    for document in dict.fromkeys(asset.document_at(match.start()) for match in found):
         for path, reference, where in _references_of(edit, document):
             if reference in known:
                 name = context.files.path_of(reference.guid) if reference.guid else _owner_name(edit, reference)
@@ -176,7 +183,7 @@ def _owner_name(edit: AssetEdit, brain: Reference) -> str:
 
 
 def _references_of(edit: AssetEdit, document: Document) -> Iterator[tuple[str, Reference, Location]]:
-    """Those outside the package's own fields."""
+    """Yields the references outside the package's own fields."""
     if document.class_id == PREFAB_INSTANCE and (instance := edit.prefab.index.instances.get(document.file_id)):
         for override in instance.overrides:
             if override.path != old_brain.KEY and not override.path.startswith(("m_", "broadcastHub.")):

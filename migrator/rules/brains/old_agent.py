@@ -1,4 +1,4 @@
-"""An agent from before 0.14, and the components that take over from its old keys in each file that holds it."""
+"""Works out, for an agent from before 0.14, which components take over from its old fields in each file."""
 
 import re
 from collections.abc import Iterator
@@ -45,7 +45,7 @@ Slot = tuple[Layout, int]
 
 
 class WantedComponents(NamedTuple):
-    """What one file makes of the agent."""
+    """This is what one file makes of the agent."""
 
     seen_from: AsSeenFrom
     wanted: dict[Slot, Block]
@@ -69,7 +69,10 @@ class OldAgent:
     _ids: dict[tuple[AsSeenFrom, Slot], int] = field(default_factory=dict)
 
     def in_each_file(self) -> Iterator[WantedComponents]:
-        """From the source outwards. Old overrides are never removed, so every run replays them alike."""
+        """Yields what each file wants, from the source outwards.
+
+        Old overrides stay, so every run replays them alike.
+        """
         rules = self._runnable(self.agent.prefab.asset.path, written_rules(self.agent.document))
         added_by_user = dict[str, UnityObject]()
         for seen_from in seen_from_each_file(self.agent):
@@ -86,16 +89,18 @@ class OldAgent:
             yield WantedComponents(seen_from, self._wanted(seen_from, open_rules, brain), rules, added_by_user, brain)
 
     def id_for(self, seen_from: AsSeenFrom, slot: Slot) -> int:
-        """The ID of the component that this file adds for the slot, whether or not it has it yet."""
+        """Returns the ID of the component that this file adds for the slot, whether or not it has it yet."""
         if (seen_from, slot) not in self._ids:
             ids, place = [file_id for _, file_id in self.agent.ids], self.agent.prefab.depth - seen_from.prefab.depth
             known_as = (seen_from.instance.file_id, ids[place - 1]) if seen_from.instance else (ids[0],)
             candidates = derived_ids(seen_from.is_scene, *known_as, slot[0].name, slot[1])
-            self._ids[seen_from, slot] = next(one for one in candidates if self._is_usable(seen_from, one, slot))
+            self._ids[seen_from, slot] = next(
+                file_id for file_id in candidates if self._is_usable(seen_from, file_id, slot)
+            )
         return self._ids[seen_from, slot]
 
     def twin_in_source(self, slot: Slot) -> Reference:
-        """For an instance that its file writes out in full: the component that its prefab gets for the slot."""
+        """Returns the component that the prefab gets for the slot, if the file writes the instance out in full."""
         document = self.agent.document
         if document.reference("m_PrefabInstance", "m_PrefabInternal").file_id not in self.agent.prefab.index.instances:
             return Reference()
@@ -103,14 +108,19 @@ class OldAgent:
         return source and source._replace(file_id=next(derived_ids(False, source.file_id, slot[0].name, slot[1])))
 
     def set_at(self, seen_from: AsSeenFrom, rule: str) -> Location:
-        """Where the outermost file sets what the rule reads, or else holds the agent."""
+        """Returns where the outermost file sets what the rule reads, or else holds the agent."""
         if seen_from.instance is None:
             return self.agent.document.location(*PATHS[rule][-1].split("."))
-        overrides = [one for one in seen_from.own_overrides(self.agent) if rule_of_path(one.path) == rule]
+        overrides = [
+            override for override in seen_from.own_overrides(self.agent) if rule_of_path(override.path) == rule
+        ]
         return (overrides[0] if overrides else seen_from.instance.document).location()
 
     def sources(self, seen_from: AsSeenFrom) -> dict[Layout, list[Referent]]:
-        """The cameras and render textures. Once the lists have left the source, its sensors stand in for them."""
+        """Returns the cameras and render textures.
+
+        Once the lists have left the source, its sensors stand in for them.
+        """
         is_written = cameras.RULE in written_rules(self.agent.document)
         return {
             layout: seen_from.referents(self.agent, f"{PARAMETERS}.{key}", None if is_written else self._sensed(layout))
@@ -118,17 +128,17 @@ class OldAgent:
         }
 
     def first_agent(self, seen_from: AsSeenFrom) -> UnityObject:
-        """The one that the new components serve, as they find their agent with `GetComponent`."""
+        """Returns the one that the new components serve, as they find their agent with `GetComponent`."""
         agents = self._siblings(seen_from, AGENT)
         if len(agents) < 2:
             return self.agent
         entries = as_list(self.owner.document.fields.get("m_Component"))
         listed = [as_reference(value).file_id for entry in entries for value in as_block(entry).values()]
         places = {self.owner.prefab.find(file_id): place for place, file_id in enumerate(listed)}
-        return min(agents, key=lambda one: places.get(one, len(places)))
+        return min(agents, key=lambda agent: places.get(agent, len(places)))
 
     def doubled(self, here: WantedComponents) -> Iterator[tuple[Layout, UnityObject]]:
-        """New components from an earlier run, which could not see that this file adds one of its own."""
+        """Yields the new components from an earlier run, which could not see that this file adds one of its own."""
         seen_from = here.seen_from
         for layout in (BEHAVIOR, REQUESTER):
             rule, winner = RULE_OF[layout], here.added_by_user.get(RULE_OF[layout])
@@ -137,17 +147,24 @@ class OldAgent:
                 and winner.prefab is seen_from.prefab
                 and self._runnable(seen_from.asset.path, {rule}) - here.rules
             ):
-                inherited = (one for one in self._siblings(seen_from, layout) if one.prefab is not seen_from.prefab)
-                yield from ((layout, one) for one in inherited if self._is_new(one, layout))
+                inherited = (
+                    component
+                    for component in self._siblings(seen_from, layout)
+                    if component.prefab is not seen_from.prefab
+                )
+                yield from ((layout, component) for component in inherited if self._is_new(component, layout))
 
     def _runnable(self, path: str, rules: set[str]) -> frozenset[str]:
         return frozenset(rules.intersection(self.rules) if path in self.context.rewritable else ())
 
     def _missed_its_brain(self, seen_from: AsSeenFrom) -> bool:
-        """Whether the file sets a brain on an agent that has lost that key and has no BehaviorParameters."""
+        """Tells whether the file sets a brain on an agent that has lost that key and has no BehaviorParameters."""
         return (
             old_brain.KEY not in self.agent.document.fields
-            and any(one.path == old_brain.KEY and one.reference for one in seen_from.own_overrides(self.agent))
+            and any(
+                override.path == old_brain.KEY and override.reference
+                for override in seen_from.own_overrides(self.agent)
+            )
             and not self._siblings(seen_from, BEHAVIOR)
         )
 
@@ -158,7 +175,7 @@ class OldAgent:
             # A file that an interrupted run wrote can hold a later sensor than the files within it do yet.
             is_pending = components and layout in cameras.LISTS and rule in rules
             most = len(components) + (len(self.sources(seen_from)[layout]) if is_pending else 0)
-            if theirs := [one for one in components if not self._is_new(one, layout, most)]:
+            if theirs := [component for component in components if not self._is_new(component, layout, most)]:
                 added_by_user[rule] = theirs[0]
         # Whoever added BehaviorParameters chose the sensors that go with its model.
         return (
@@ -169,17 +186,23 @@ class OldAgent:
 
     def _is_new(self, component: UnityObject, layout: Layout, most: int = 1) -> bool:
         levels = (seen_from for seen_from in seen_from_each_file(self.agent) if seen_from.prefab is component.prefab)
-        return component.document.file_id in (self.id_for(one, (layout, n)) for one in levels for n in range(most))
+        return component.document.file_id in (self.id_for(level, (layout, n)) for level in levels for n in range(most))
 
     def _siblings(self, seen_from: AsSeenFrom, layout: Layout) -> list[UnityObject]:
-        return [one for one, its_layout in self._package_components if its_layout is layout and seen_from.sees(one)]
+        return [
+            component
+            for component, its_layout in self._package_components
+            if its_layout is layout and seen_from.sees(component)
+        ]
 
     @cached_property
     def _package_components(self) -> list[tuple[UnityObject, Layout]]:
-        return [(one, layout) for one in all_components(self.owner) if (layout := self._layout_of(one))]
+        return [
+            (component, layout) for component in all_components(self.owner) if (layout := self._layout_of(component))
+        ]
 
     def _is_usable(self, seen_from: AsSeenFrom, file_id: int, slot: Slot) -> bool:
-        """Whether the ID is free, or is that of the slot's component from an earlier run."""
+        """Tells whether the ID is free, or is that of the slot's component from an earlier run."""
         document = seen_from.asset.get(file_id)
         if document is None:
             return not (seen_from.is_outermost and file_id in self.new_ids)
@@ -188,7 +211,11 @@ class OldAgent:
     def _sensed(self, layout: Layout) -> list[Referent]:
         source = AsSeenFrom(self.agent.prefab)
         documents = takewhile(bool, (source.asset.get(self.id_for(source, (layout, n))) for n in count()))
-        return [source.referent(source.prefab.object(one), cameras.SOURCE_KEYS[layout]) for one in documents if one]
+        return [
+            source.referent(source.prefab.object(document), cameras.SOURCE_KEYS[layout])
+            for document in documents
+            if document
+        ]
 
     def _layout_of(self, component: UnityObject) -> Layout | None:
         return self.context.script_types.layout_of(component.document)
@@ -217,14 +244,14 @@ class OldAgent:
         return wanted
 
     def _has_cameras(self, seen_from: AsSeenFrom, component: UnityObject) -> bool:
-        """Whether the component is another old agent, which is about to get sensors."""
+        """Tells whether the component is another old agent, which is about to get sensors."""
         return self._layout_of(component) is AGENT and any(
-            seen_from.referents(component, one) for one in PATHS[cameras.RULE]
+            seen_from.referents(component, path) for path in PATHS[cameras.RULE]
         )
 
 
 def written_rules(agent: Document) -> set[str]:
-    """The rules whose old keys an agent still has."""
+    """Returns the rules whose old keys an agent still has."""
     if agent.class_id != MONO_BEHAVIOUR:
         return set()
     rules = {old_brain.RULE} if _PACKAGE_BRAIN.search(agent.asset.content, agent.start, agent.end) else set()

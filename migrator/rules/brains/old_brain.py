@@ -1,4 +1,4 @@
-"""0.11 replaced brains, which were components up to 0.5 and assets after, with BehaviorParameters on each agent."""
+"""The rule `brains` reads a Brain, which was a component up to 0.5 and an asset up to 0.10, as Behavior Parameters."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -64,7 +64,7 @@ class Brain:
 
     @property
     def name(self) -> str:
-        """The name that the trainer saw."""
+        """Returns the name that the trainer saw."""
         return str(self.seen_from.fields(self.object.game_object or self.object).get("m_Name", ""))
 
     @property
@@ -86,7 +86,7 @@ class Brain:
 
 
 def read_brain(context: Context, seen_from: AsSeenFrom, referent: Referent, where: Location) -> Brain | Finding | None:
-    """None for an agent without a brain; a finding at `where` for a brain that cannot be read."""
+    """Reads a brain. Returns None for an agent without one, and a finding at `where` for one that cannot be read."""
     if not referent:
         return None
     try:
@@ -108,7 +108,7 @@ def read_brain(context: Context, seen_from: AsSeenFrom, referent: Referent, wher
 
 
 def behavior_fields(context: Context, brain: Brain | None, sized_by: Brain | None, controlled: list[Referent]) -> Block:
-    """BehaviorParameters as the target writes them."""
+    """Returns Behavior Parameters as the target writes them."""
     fields = defaults(BEHAVIOR, context.target.release)
     parameters = _parameters(sized_by.parameters if sized_by else Block())
     fields[BRAIN_BLOCK] = Block({key: parameters[key] for key in fields[BRAIN_BLOCK]})
@@ -124,17 +124,19 @@ def behavior_fields(context: Context, brain: Brain | None, sized_by: Brain | Non
 
 
 def held_brain(context: Context, seen_from: AsSeenFrom, agent: UnityObject) -> Brain | None:
-    """One of the brains in the agent's own fields, for its script to give it, if they all have the same sizes."""
+    """Returns a brain that the agent's script may give it from a field, if all such brains have the same sizes."""
     keys = [key for key, value in agent.document.fields.items() if isinstance(value, Flow) and "fileID" in value]
     referents = [seen_from.referent(agent, key) for key in keys if not key.startswith("m_")]
-    candidates = [one for one in referents if isinstance(one, UnityObject) or one.file_id == ASSET_FILE_ID]
-    read = (read_brain(context, seen_from, one, agent.document.location()) for one in candidates)
+    candidates = [
+        referent for referent in referents if isinstance(referent, UnityObject) or referent.file_id == ASSET_FILE_ID
+    ]
+    read = (read_brain(context, seen_from, referent, agent.document.location()) for referent in candidates)
     held = [brain for brain in read if isinstance(brain, Brain)]
     return held[0] if held and all(brain.parameters == held[0].parameters for brain in held) else None
 
 
 def controlled_brains(academies: list[UnityObject]) -> list[Referent]:
-    """The brains that a scene hands to the trainer."""
+    """Returns the brains that a scene hands to the trainer."""
     return [
         brain
         for academy in academies
@@ -144,7 +146,7 @@ def controlled_brains(academies: list[UnityObject]) -> list[Referent]:
 
 
 def renamed_nodes(core: Block) -> tuple[tuple[str, str], ...]:
-    """The graph's own name and the standard one, for each node that a CoreBrainInternal named otherwise."""
+    """Returns the graph's own name and the standard one, for each node that a CoreBrainInternal named otherwise."""
     images = enumerate(as_list(core.get("VisualObservationPlaceholderName")))
     pairs = [(core.get(key), usual) for key, usual in _NODE_KEYS.items()]
     pairs += [(own, f"visual_observation_{index}") for index, own in images]

@@ -41,14 +41,16 @@ def move_old_agents(context: Context, edit: AssetEdit) -> None:
 
 
 def _old_agents(context: Context, edit: AssetEdit) -> list[UnityObject]:
-    """The agents, written in the asset or instanced into it, that have an old key or may be affected by one."""
+    """Returns the agents, written in the asset or instanced into it, that have an old key or may be affected by one."""
     content, is_upgrading = edit.asset.content, context.upgrades_past("0.14")
     prefabs = list(context.prefabs.prefabs_within(edit.prefab, _has_leftover if is_upgrading else _has_unmoved_agent))
     if _has_old_key(content) or ((prefabs or is_upgrading) and _OLD_OVERRIDE.search(content)):
         prefabs.insert(0, edit.prefab)
-    found = [one for prefab in prefabs for one in (*_written_in(prefab), *_overridden_in(prefab))]
+    found = [agent for prefab in prefabs for agent in (*_written_in(prefab), *_overridden_in(prefab))]
     candidates = dict.fromkeys([*found, *(_beside_added(edit) if is_upgrading else ())])
-    return [one for one in candidates if context.script_types.layout_of(one.document) is AGENT and one.game_object]
+    return [
+        agent for agent in candidates if context.script_types.layout_of(agent.document) is AGENT and agent.game_object
+    ]
 
 
 def _has_old_key(content: bytes) -> bool:
@@ -56,7 +58,7 @@ def _has_old_key(content: bytes) -> bool:
 
 
 def _has_unmoved_agent(content: bytes) -> bool:
-    """One with an old key, or one without BehaviorParameters, whose brain an instance may still name."""
+    """Looks for an agent with an old key, or without Behavior Parameters, whose brain an instance may still name."""
     offsets = list(_agent_offsets(content))
     return bool(offsets) and (
         any(_is_old(content, offset) for offset in offsets) or len(offsets) > content.count(b"m_BrainParameters:")
@@ -86,7 +88,9 @@ def _written_in(prefab: LoadedPrefab) -> list[UnityObject]:
     asset = prefab.asset
     if "old agents" not in asset.derived:
         documents = (document for document, _ in asset.matching(_PARAMETERS))
-        asset.derived["old agents"] = [one for one in documents if _OLD_KEY.search(asset.content, one.start, one.end)]
+        asset.derived["old agents"] = [
+            document for document in documents if _OLD_KEY.search(asset.content, document.start, document.end)
+        ]
     return list(map(prefab.object, asset.derived["old agents"]))
 
 
@@ -102,7 +106,7 @@ def _overridden_in(prefab: LoadedPrefab) -> list[UnityObject]:
 
 
 def _beside_added(edit: AssetEdit) -> Iterator[UnityObject]:
-    """The components of each instance's GameObject to which the asset adds one that a rule also adds."""
+    """Yields the components of each instance's GameObject to which the asset adds one that a rule also adds."""
     asset = edit.asset
     stand_ins = set(map(int, _STRIPPED_GAME_OBJECT.findall(asset.content)))
     added = (offset for script, offset in asset.scripted if script in _ADDED_SCRIPTS) if stand_ins else ()

@@ -1,4 +1,4 @@
-"""Rule `convert-models`: each referenced model that the target cannot load gets a successor beside it.
+"""Decides which converted model each agent and each script field gets.
 
 A version-3 model has one input for each sensor, so the successor depends on the agent. An instance whose sensors
 split the observations otherwise than its prefab's gets an override, and is written before that prefab: afterwards
@@ -58,7 +58,7 @@ class Conversions:
         return self._files.conversions
 
     def _choose(self, user: User) -> _Successor | None:
-        """The model that the agent ends on; None for its old one."""
+        """Returns the model that the agent ends on, or None for its old one."""
         if user.key not in self._chosen:
             self._chosen[user.key] = self._relink_own(user) if user.place else self._relink_inherited(user)
         return self._chosen[user.key]
@@ -166,7 +166,7 @@ def _unlinked(site: Site, successor: str) -> Finding:
 
 
 def _outline(shape: AgentShape) -> object:
-    """All of an agent's shape that a conversion depends on."""
+    """Returns all of an agent's shape that a conversion depends on."""
     return tuple((sensor.kind, sensor.shape, sensor.name_is_known) for sensor in shape.sensors), shape.actions
 
 
@@ -180,7 +180,7 @@ def _best_shape(config: AgentConfig, facts: ModelFacts) -> AgentShape | None:
 
 
 def _takers(facts: ModelFacts, configs: set[AgentConfig]) -> dict[object, AgentConfig]:
-    """An agent for each split of the observations among those that may run the model; None for an untold split."""
+    """Returns an agent that may run the model for each split of the observations. An unknown split is None."""
     takers: dict[object, AgentConfig] = {}
     for config in sorted(configs, key=repr):
         shape = _best_shape(config, facts)

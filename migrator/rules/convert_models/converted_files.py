@@ -1,4 +1,4 @@
-"""The .onnx files that an upgrade adds beside old models. Names and GUIDs are derived, so any run gives the same."""
+"""Names the .onnx files that an upgrade adds beside old models. Any run derives the same names and GUIDs."""
 
 import hashlib
 import itertools
@@ -32,7 +32,7 @@ class ConvertedFiles:
         self.conversions: list[Conversion] = []
 
     def add(self, source: str, converted: Converted, brain: str | None) -> NewFile:
-        """The file with this content: one that an earlier run wrote, or a new one. No other file is overwritten."""
+        """Returns the file with this content, from an earlier run or new. No other file is overwritten."""
         key = (source, converted.content)
         if key not in self._files:
             file = self._files[key] = self._place(source, converted, brain)
@@ -48,7 +48,7 @@ class ConvertedFiles:
         return self._files[key]
 
     def successor_of(self, source: str, brain: str | None) -> str | None:
-        """A file that this run or an earlier one made of the model, for whichever agent."""
+        """Returns a file that this run or an earlier one made of the model, for whichever agent."""
         stem, project = _stem(source, brain), self._project
         planned = (file.path for (old, _), file in self._files.items() if old == source)
         earlier = (path for path in project.with_suffix(".onnx") if path.startswith(stem))
@@ -84,7 +84,10 @@ class ConvertedFiles:
             yield hashlib.sha256(seed + content).hexdigest()[:32]
 
     def _is_usable(self, guid: str, converted: Converted) -> bool:
-        """Not once the user has put another model into the file that has it."""
+        """Tells whether the GUID can be used.
+
+        It cannot once the user has put another model into the file that has it.
+        """
         path = self._project.path_of(guid)
         try:
             return path not in self._project.files or self._project.read(path) == converted.content

@@ -1,4 +1,4 @@
-"""Which old models an upgrade has to replace, and the agents and fields that use them."""
+"""Finds the old models that an upgrade has to replace, and the agents and fields that use them."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -10,7 +10,7 @@ from migrator.agents.assembly import AgentConfig
 from migrator.agents.model_references import Place, Site, sites_in
 from migrator.findings import Finding, Location
 from migrator.mlagents.generations import refusal
-from migrator.mlagents.model_facts import ModelFacts
+from migrator.mlagents.model_facts import Generation, ModelFacts
 from migrator.models import ModelFile, examine, read_facts
 from migrator.project.context import Context
 from migrator.rules.brains.old_brain import Brain, renamed_nodes
@@ -36,7 +36,7 @@ class OldModel:
 
 
 class GraphUse(NamedTuple):
-    """How a Brain of up to 0.5 read its TensorFlow graph."""
+    """This is how a Brain of up to 0.5 read its TensorFlow graph."""
 
     scope: str | None = None
     """Only where the graph holds several brains, or their names do not show it."""
@@ -45,7 +45,7 @@ class GraphUse(NamedTuple):
 
 @dataclass(frozen=True)
 class User:
-    """An agent of one asset. That asset either sets its model at `place`, or has it from a prefab."""
+    """This is an agent of one asset. That asset either sets its model at `place`, or has it from a prefab."""
 
     key: AgentKey
     config: AgentConfig
@@ -75,10 +75,12 @@ class ModelUsers:
 
     def users(self) -> Iterator[User]:
         for path in self._dependents if self.models else ():
-            yield from (self._user(path, one) for one in self._agents(path) if one.config.model.guid in self.models)
+            yield from (
+                self._user(path, agent) for agent in self._agents(path) if agent.config.model.guid in self.models
+            )
 
     def configs(self) -> dict[str, set[AgentConfig]]:
-        """Every agent of every asset, whichever model it has."""
+        """Returns every agent of every asset, whichever model it has."""
         return {path: {agent.config for agent in self._agents(path)} for path in self._assets}
 
     def file_of(self, path: str, brain: str | None = None) -> ModelFile:
@@ -94,7 +96,7 @@ class ModelUsers:
         """A TensorFlow graph with no standard action is a policy if an agent has it: its brain named the nodes."""
         file, release, use_cache = self.file_of(path), self._context.target.release, self._context.options.use_cache
         facts = read_facts(file, use_cache)
-        if isinstance(facts, Finding) or facts.generation == "G3":
+        if isinstance(facts, Finding) or facts.generation == Generation.TORCH_2_0:
             return None
         if not facts.generation and not (is_agents and facts.format == "tensorflow"):
             return None
@@ -131,7 +133,7 @@ class ModelUsers:
         return GraphUse(config.behavior if facts.scopes[1:] and config.behavior in facts.scopes else None)
 
     def uses_at(self, path: str, site: Site) -> list[GraphUse]:
-        """Each policy in a model that no agent needs to have."""
+        """Returns each policy in a model that no agent needs to have."""
         facts, holder = self.models[site.reference.guid].facts, self._context.files.asset(path).get(site.place.file_id)
         use = _use_by(holder.fields, facts) if holder and site.holder == "brain" else GraphUse()
         return [GraphUse(scope) for scope in facts.scopes] if facts.scopes[1:] and not use.renamed else [use]
@@ -143,7 +145,7 @@ def _use_by(core: Block, facts: ModelFacts) -> GraphUse:
 
 
 def _brains_around(component: UnityObject) -> Iterator[Brain]:
-    """The Brain components of up to 0.5 in the files that hold the agent. An upgrade leaves them in place."""
+    """Yields the Brain components of up to 0.5 in the files that hold the agent. An upgrade leaves them in place."""
     for prefab in component.prefab.chain():
         for document, _ in prefab.asset.matching(_BRAIN):
             yield Brain(prefab.object(document), AsSeenFrom(prefab.outermost), Reference())

@@ -18,7 +18,7 @@ class Link(NamedTuple):
 
 @dataclass
 class Relinks:
-    """One asset's new references."""
+    """These are one asset's new references."""
 
     replaced: dict[Place, Link] = field(default_factory=dict)
     added: dict[tuple[int, int], Link] = field(default_factory=dict)

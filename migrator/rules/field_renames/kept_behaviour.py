@@ -1,4 +1,4 @@
-"""New fields whose default would change what an existing component does."""
+"""Chooses the values of new fields whose default would change what an existing component does."""
 
 from collections.abc import Callable, Iterator
 
@@ -15,7 +15,7 @@ _CAMERA_ENABLE, _CHILD_SENSORS = CAMERA["m_RuntimeCameraEnable"], BEHAVIOR["m_Us
 
 
 def value_that_keeps_behaviour(component: ComponentEdit, new: Field) -> str | None:
-    """None where the default does."""
+    """Returns the value that keeps the component's behaviour, or None where the default does."""
     context, edit = component.context, component.edit
     if new in (_CAMERA_ENABLE, _CHILD_SENSORS):
         value = _value_at(context, AsSeenFrom(edit.prefab), edit.prefab.object(component.document), new)
@@ -47,7 +47,7 @@ def keep_in_instances(context: Context, edit: AssetEdit) -> None:
 
 
 def camera_state(seen_from: AsSeenFrom, camera: Referent) -> str:
-    """Whether a sensor's Camera is enabled. From 2.3.0-exp.3 the sensor sets that at start."""
+    """Tells whether a sensor's Camera is enabled. From 2.3.0-exp.3 the sensor sets that at start."""
     if not isinstance(camera, UnityObject):
         return "0"
     return "1" if camera.is_opaque or seen_from.fields(camera).get("m_Enabled") != "0" else "0"
@@ -62,9 +62,10 @@ def has_child_sensor(
     """Inactive children count, as a script may switch them on before the agent starts."""
     children = (child for child in owner.descendants(active_only=False) if child is not owner and seen_from.sees(child))
     return any(
-        "Sensor" in (context.script_types.package_class(one.document.script) or "") or gets_one(seen_from, one)
+        "Sensor" in (context.script_types.package_class(component.document.script) or "")
+        or gets_one(seen_from, component)
         for child in children
-        for one in seen_from.components(child)
+        for component in seen_from.components(child)
     )
 
 
@@ -83,7 +84,7 @@ def _outnumbers(content: bytes, always_had: bytes, gained: bytes) -> bool:
 
 
 def _lacking(context: Context, prefab: LoadedPrefab, layout: Layout, new: Field) -> Iterator[UnityObject]:
-    """The scope's own components that get the field in this run."""
+    """Yields the prefab's own components that get the field in this run."""
     for script, offset in prefab.asset.scripted if prefab.asset.path in context.rewritable else ():
         if context.script_types.package_class(script) == layout.name:
             document = prefab.asset.document_at(offset)
@@ -107,7 +108,7 @@ def _keep_in_instance(context: Context, edit: AssetEdit, component: UnityObject,
     if (
         outer.instance is None
         or component.is_removed
-        or any(one.path in new.names for one in outer.own_overrides(component))
+        or any(override.path in new.names for override in outer.own_overrides(component))
     ):
         return
     if (value := _value_at(context, outer, component, new)) != _value_at(context, inner, component, new):

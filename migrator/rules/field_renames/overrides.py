@@ -24,7 +24,7 @@ def rename_paths(overridden: OverrideEdit) -> None:
 
 
 def is_users_field(overridden: OverrideEdit, layout: Layout, key: str) -> bool:
-    """Whether a key that the package once used names a field of the user's subclass."""
+    """Tells whether a key that the package once used names a field of the user's subclass."""
     document = overridden.component.document
     if layout is AGENT and key == "maxStep" and key in document.script_fields:
         return owns_max_step(document.script_fields)
@@ -62,7 +62,7 @@ def _moves_with_source(overridden: OverrideEdit, override: Override) -> bool:
 
 
 def _rename(overridden: OverrideEdit, override: Override, new_path: str, newer: Override | None) -> None:
-    edit, old_name, new_name = overridden.edit, *(one.partition(".Array")[0] for one in (override.path, new_path))
+    edit, old_name, new_name = overridden.edit, *(path.partition(".Array")[0] for path in (override.path, new_path))
     if newer is None:
         edit.entry_of(override)["propertyPath"] = new_path
         edit.changed(override.location(), f"Renamed an override of {old_name} to {new_name}")

@@ -1,4 +1,4 @@
-"""Renames in the user's own scripts: an agent's `[FormerlySerializedAs]`, and those that migrate.toml lists."""
+"""Renames fields of the user's own scripts, as `[FormerlySerializedAs]` on an agent or migrate.toml says."""
 
 from migrator.mlagents.components import AGENT
 from migrator.mlagents.on_deserialize import step_limit_key
@@ -11,23 +11,23 @@ def listed_renames(context: Context, script: str) -> dict[str, str]:
     """Unity knows nothing of these, so overrides must move with their source."""
     listed = context.settings.renames
     classes = context.script_types.own_classes(script) if listed else ()
-    return {old: new for one in classes for old, new in listed.get(one.name, {}).items()}
+    return {old: new for own_class in classes for old, new in listed.get(own_class.name, {}).items()}
 
 
 def renames_of(context: Context, document: Document) -> dict[str, str]:
-    """New names by old ones."""
+    """Returns the new names by the old ones."""
     return _declared_renames(context, document) | listed_renames(context, document.script)
 
 
 def _declared_renames(context: Context, document: Document) -> dict[str, str]:
-    """Without the old names that a field has again, or that stand for one of the package's."""
+    """Returns the declared renames, without old names that a field has again or that stand for the package's."""
     script_types = context.script_types
     may_declare = script_types.scripts.former_names and script_types.layout_of(document) is AGENT
     classes = script_types.own_classes(document.script) if may_declare else ()
-    declared = {old: new for one in classes for old, new in one.former_names.items()}
+    declared = {old: new for own_class in classes for old, new in own_class.former_names.items()}
     if not declared:
         return {}
-    in_use = {*script_types.own_fields(document.script), *(one.name for one in AGENT.fields)}
+    in_use = {*script_types.own_fields(document.script), *(known.name for known in AGENT.fields)}
     return {old: new for old, new in declared.items() if old not in (*in_use, step_limit_key(document.script_fields))}
 
 

@@ -1,5 +1,12 @@
-from migrator.checks.next_steps import next_steps
+from pathlib import Path
+
+from migrator.checks.next_steps import next_steps as steps_of
 from migrator.findings import Finding
+from migrator.planning.results import Plan
+
+
+def next_steps(findings):
+    return [step.text for step in steps_of(Plan(Path(), "4.0.0", findings=findings, is_upgrade=True))]
 
 
 def test_steps_follow_the_order_of_the_work_and_leave_notes_out():

@@ -9,6 +9,7 @@ from migrator.commands.migrate import main
 from migrator.csharp.classes import Scripts
 from migrator.project.selection import as_listed, paths_by_project, select
 from migrator.unity import project as project_module
+from migrator.unity.planned_files import PlannedFiles
 from migrator.unity.project import Project
 from tests.projects import UnityProject, behavior, guid, instance, old_behavior, one_object
 
@@ -29,7 +30,7 @@ def project(tmp_path):
 
 def selected(project, *paths):
     files = Project(project.root, use_cache=False)
-    selection = select(files, Scripts(files), list(paths), lambda _: False)
+    selection = select(files, Scripts(PlannedFiles(files)), list(paths), lambda _: False)
     return [
         {path.rpartition("/")[2].partition(".")[0] for path in part}
         for part in (selection.rewritten, selection.checked)
@@ -59,7 +60,10 @@ def test_a_changed_guid_rechecks_what_used_the_old_one(project):
 def test_projects_are_found_above_and_below_a_path(project, tmp_path):
     second = UnityProject(tmp_path / "games" / "Two")
     project.add("Art/Assets/Rock.prefab", one_object())
-    assert paths_by_project([tmp_path]) == {project.root.resolve(): ["."], second.root.resolve(): ["."]}
+    assert paths_by_project([tmp_path]) == {
+        project.root.resolve(): [".", "../.."],
+        second.root.resolve(): [".", "../.."],
+    }
     assert paths_by_project([project.assets / "Art/Assets"]) == {project.root.resolve(): ["Assets/Art/Assets"]}
     with pytest.raises(migrator.MigrateError, match="2 Unity projects"):
         migrator.plan(tmp_path)
@@ -68,7 +72,7 @@ def test_projects_are_found_above_and_below_a_path(project, tmp_path):
 def test_a_repositorys_own_assets_folder_hides_no_project(project, tmp_path):
     (tmp_path / "Assets").mkdir()
     for path in (tmp_path, tmp_path / "games"):
-        assert paths_by_project([path]) == {project.root.resolve(): ["."]}
+        assert {root: inside[0] for root, inside in paths_by_project([path]).items()} == {project.root.resolve(): "."}
 
 
 def test_a_path_takes_the_spelling_that_its_folders_list(project):
