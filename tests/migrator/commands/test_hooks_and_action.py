@@ -12,7 +12,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from tests.migrator.faults import snapshot
-from tests.projects import FIXTURES, MODEL, PREFAB, SCENE, walker_project
+from tests.projects import FIXTURES, MODEL, PREFAB, SCENE, guid, walker_project
 
 REPOSITORY = Path(__file__).parents[3]
 HOOKS = {hook["id"]: hook for hook in YAML(typ="safe").load(REPOSITORY / ".pre-commit-hooks.yaml")}
@@ -90,7 +90,7 @@ def replace_in(file, old, new):
     ("change", "code"),
     [
         (lambda root: shutil.copy(FIXTURES / "models/discrete.onnx", root / MODEL), "action-mismatch"),
-        (lambda root: replace_in(root / f"{MODEL}.meta", b"bbbb", b"eeee"), "model-missing"),
+        (lambda root: replace_in(root / f"{MODEL}.meta", guid("Walker.onnx").encode(), b"e" * 32), "model-missing"),
         (lambda root: replace_in(root / PREFAB, b"ObservationSize: 8", b"ObservationSize: 9"), "observation-mismatch"),
         (lambda root: (root / "migrate.toml").write_text('to = "4.0.0"\nexlude = []'), "Did you mean 'exclude'?"),
     ],

@@ -124,7 +124,7 @@ def test_each_way_to_declare_the_release(tmp_path, wanted, files, installed):
 )
 def test_a_vendored_copy_names_its_release(tmp_path, constant, installed):
     project = UnityProject(tmp_path)
-    project.add("SDK/Academy.cs", f"class Academy {{ const string {constant}; }}")
+    project.add("SDK/Academy.cs", f"namespace MLAgents {{ class Academy {{ const string {constant}; }} }}")
     assert project.plan().installed == installed
 
 

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from migrator.mlagents.components import BEHAVIOR, BUFFER, RAY_3D
 from migrator.mlagents.on_deserialize import actions_of
+from migrator.mlagents.releases import RELEASES
 from migrator.project.components import ComponentValues
 from migrator.unity.hierarchy import LoadedPrefab, nested_id
 from migrator.unity.planned_files import PlannedFiles
@@ -40,7 +41,8 @@ def overrides_in(project, path="Level.unity", under=""):
 
 
 def actions_in(project, path, file_id):
-    return actions_of(ComponentValues(scope(project, path).find(file_id), BEHAVIOR).get("m_BrainParameters"))
+    values = ComponentValues(scope(project, path).find(file_id), BEHAVIOR, RELEASES[-1])
+    return actions_of(values.get("m_BrainParameters"))
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,11 @@
+from dataclasses import replace
+
 import pytest
 
+from migrator.mlagents.components import BEHAVIOR
+from migrator.mlagents.layouts import Field
+from migrator.mlagents.releases import RELEASES
+from migrator.project.components import ComponentValues
 from migrator.unity.asset import AssetError
 from migrator.unity.hierarchy import MAX_PREFAB_DEPTH, LoadedPrefab, nested_id
 from migrator.unity.planned_files import PlannedFiles
@@ -53,7 +59,9 @@ def test_an_array_is_sized_before_its_items_are_set(project):
 def test_a_reference_is_followed_in_the_file_that_sets_it(project):
     pointing = instance(8, "Body.prefab", [(-10, "target", "{fileID: 20}")])
     scene = opened(project, instance(7, "Body.prefab") + pointing + node(20, "Goal"))
-    assert names(scene.find_in(one, -10).follow("target") for one in scene.instances) == ["Arm", "Goal"]
+    layout = replace(BEHAVIOR, fields=(Field("target"),))
+    values = [ComponentValues(scene.find_in(placed, -10), layout, RELEASES[-1]) for placed in scene.instances]
+    assert names(component.follow("target") for component in values) == ["Arm", "Goal"]
 
 
 def test_parents_and_children_cross_files(project):
