@@ -12,8 +12,9 @@ import onnxruntime
 
 import runtime
 from runtime.backends.onnxruntime import session_options
-from runtime.bench import decision_outputs, sample_feed
+from runtime.bench import decision_outputs
 from runtime.policy import TensorRoles
+from runtime.sample_inputs import sample_feed
 
 BATCHES = (1, 12, 256)
 ROUNDS = 9

@@ -18,7 +18,8 @@ if TYPE_CHECKING:
         UnsupportedOperatorError,
     )
     from runtime.formats import load, load_bytes
-    from runtime.model import Model
+    from runtime.graph import Graph, Node, TensorSpec
+    from runtime.model import Memory, Model, SourceLayer
     from runtime.runner import Actions, ActionSpec, ModelRunner
     from runtime.worker import Worker
 else:
@@ -26,7 +27,7 @@ else:
     def __getattr__(name):
         if name not in __all__:
             raise AttributeError(f"module 'runtime' has no attribute {name!r}")
-        homes = ("errors", "backends", "formats", "worker", "runner")
+        homes = ("errors", "backends", "graph", "model", "formats", "worker", "runner")
         modules = (import_module(f"runtime.{home}") for home in homes)
         return globals().setdefault(name, next(getattr(module, name) for module in modules if hasattr(module, name)))
 
@@ -39,13 +40,18 @@ __all__ = [
     "ActionSpec",
     "Actions",
     "BackendUnavailableError",
+    "Graph",
     "InputError",
     "LfsPointerError",
     "LimitError",
+    "Memory",
     "Model",
     "ModelError",
     "ModelRunner",
+    "Node",
     "RunError",
+    "SourceLayer",
+    "TensorSpec",
     "UnsupportedOperatorError",
     "Worker",
     "create_worker",

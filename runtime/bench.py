@@ -7,13 +7,10 @@ import timeit
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-import numpy as np
-
 from runtime.backends import create_worker
-from runtime.graph import Array, Graph, TensorSpec
-from runtime.limits import check_shape
 from runtime.model import Model
 from runtime.policy import TensorRoles
+from runtime.sample_inputs import sample_feed
 from runtime.tensor_names import role_of
 
 _DECISION = re.compile(r"action|(continuous|discrete)_actions|recurrent_out")
@@ -50,21 +47,6 @@ def decision_outputs(model: Model) -> list[str]:
     """Lists the actions and the memories, or every output of a model that is not a policy."""
     actions = [name for name in model.graph.outputs if _DECISION.fullmatch(role_of(name))]
     return [*actions, *(memory.output for memory in model.memories)] if actions else list(model.graph.outputs)
-
-
-def sample_feed(graph: Graph, batch: int) -> dict[str, Array]:
-    random = np.random.default_rng(0)
-    return {name: _sample(spec, batch, random) for name, spec in graph.inputs.items()}
-
-
-def _sample(spec: TensorSpec, batch: int, random: np.random.Generator) -> Array:
-    role, shape = role_of(spec.name), [size or 1 for size in spec.shape or ()]
-    if role in ("sequence_length", "batch_size"):
-        return np.full(shape, batch if role == "batch_size" else 1, spec.dtype)
-    shape[:1] = [batch] if shape else []
-    check_shape(shape)
-    # Cast to integers, values below 1 are valid indices.
-    return np.asarray(np.ones(shape) if role == "action_masks" else random.random(shape, np.float32), spec.dtype)
 
 
 def _latency(work: Callable[[], object]) -> float:

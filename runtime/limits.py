@@ -13,8 +13,8 @@ MAX_LIVE_BYTES = 2 * 2**30
 
 def check_shape(shape: Iterable[int]) -> None:
     """Call this before allocating a tensor whose shape comes from a model."""
-    sizes = [int(size) for size in shape]
-    if math.prod(max(size, 1) for size in sizes) > MAX_TENSOR_ELEMENTS:
+    sizes = list(map(int, shape))
+    if abs(math.prod(filter(None, sizes))) > MAX_TENSOR_ELEMENTS:
         raise LimitError(f"a tensor of shape {sizes} is over the limit of {MAX_TENSOR_ELEMENTS:,} values")
 
 

@@ -10,7 +10,7 @@ from runtime.backends import create_worker
 from runtime.errors import InputError, ModelError, UnsupportedModelError
 from runtime.graph import Array, Graph, Node, TensorSpec
 from runtime.limits import MAX_TENSOR_ELEMENTS
-from runtime.model import Model
+from runtime.model import Memory, Model
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,8 @@ class TensorRoles:
         if names.MEMORY_IN not in self.inputs:
             return {}
         if names.MEMORY_OUT not in self.tensors:
+            if self.number(names.MEMORY_SIZE) == 0:  # Recent versions of PyTorch keep the input, with a width of 0.
+                return {}
             raise UnsupportedModelError(f"{self.model.name} takes recurrent_in but has no recurrent_out")
         return {self.tensors[names.MEMORY_IN]: self.tensors[names.MEMORY_OUT]}
 
@@ -69,6 +71,22 @@ class TensorRoles:
         nodes = self.model.graph.pruned_to([self.tensors[names.ACTION]]).nodes
         return not any(node.op in ("Multinomial", "ArgMax") for node in nodes)
 
+    @property
+    def lstm_state_inputs(self) -> tuple[str, ...]:
+        """Lists the inputs of a version-2 ONNX model that an LSTM takes its state from, whatever their names.
+
+        Barracuda follows the state back to such an input, leaves the input out, and carries the state itself.
+        """
+        graph = self.model.graph
+        states = [name for node in graph.nodes if node.op == "LSTM" for name in node.inputs[5:7]]
+        if not states or self.model.format != "onnx" or self.number(names.VERSION) != 2:
+            return ()
+        origins = {name: name for name in graph.inputs if not names.is_observation(names.role_of(name))}
+        for node in graph.nodes:
+            if node.inputs and node.inputs[0] in origins:
+                origins[node.outputs[0]] = origins[node.inputs[0]]
+        return tuple(dict.fromkeys(origins[state] for state in states if state in origins))
+
     def constant(self, role: str) -> Array | None:
         """Returns one of ML-Agents' constants, which may be stored or computed. None means that it has no value."""
         if (name := self.tensors.get(role)) is None:
@@ -78,6 +96,10 @@ class TensorRoles:
         except ModelError:  # It depends on an input, or on a node that cannot be computed.
             return None
         return value if value.size and np.isfinite(value).all() else None
+
+    @property
+    def constants(self) -> dict[str, Array]:
+        return {role: value for role in names.CONSTANTS if (value := self.constant(role)) is not None}
 
     def number(self, role: str) -> int | None:
         """Returns the first value of a constant, if that can be a size or a version."""
@@ -93,6 +115,22 @@ def scopes_of(model: Model) -> tuple[str, ...]:
 
 def scope_prefix(scope: str | None) -> str:
     return f"{scope.removesuffix('/')}/" if scope else ""
+
+
+def with_lstm_memories(model: Model) -> Model:
+    """Gives each LSTM's state a row in the memory table, as Barracuda does for the exports of ML-Agents 1.x."""
+    nodes, inputs, memories = list[Node](), dict(model.graph.inputs), list[Memory]()
+    for node in model.graph.nodes:
+        if node.op == "LSTM":
+            states = [f"{node.name}#{len(nodes)}{state}" for state in "hc"]
+            results = [name or f"{state}'" for name, state in zip((*node.outputs[1:], "", ""), states, strict=False)]
+            shape = (1, 1, node.attributes.get("hidden_size", 0))
+            inputs |= {state: TensorSpec(state, shape, np.dtype(np.float32)) for state in states}
+            memories += [Memory(state, result, shape) for state, result in zip(states, results, strict=True)]
+            operands = (*(*node.inputs, "")[:4], "", *states, *node.inputs[7:])
+            node = replace(node, inputs=operands, outputs=(node.outputs[0], *results))
+        nodes.append(node)
+    return replace(model, graph=replace(model.graph, nodes=tuple(nodes), inputs=inputs), memories=tuple(memories))
 
 
 def without_noise(graph: Graph) -> Graph:

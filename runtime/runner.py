@@ -1,7 +1,7 @@
 """Makes decisions for many agents with one model, as ML-Agents does."""
 
 import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
@@ -9,12 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from runtime import tensor_names as names
+from runtime.action_sizes import action_sizes
 from runtime.backends import create_worker
 from runtime.errors import InputError, RunError, UnsupportedModelError
 from runtime.graph import Array, TensorSpec
 from runtime.model import Model
 from runtime.operators.sampling import draw_indices
-from runtime.policy import TensorRoles, without_noise
+from runtime.policy import TensorRoles, with_lstm_memories, without_noise
+from runtime.sample_inputs import sample_feed
 
 
 @dataclass(frozen=True)
@@ -36,21 +38,27 @@ class Actions:
 class ModelRunner:
     """Keeps each agent's memory and last action from one decision to the next, until its episode ends.
 
-    `deterministic` gives the likeliest actions. `scope` picks a brain in a TensorFlow graph that holds several.
+    Without an `action_spec`, the model's own is used. `deterministic` gives the likeliest actions. `scope` picks a
+    brain in a TensorFlow graph that holds several. `watch` names tensors whose values are wanted in `watched`.
     """
 
     def __init__(
         self,
         model: Model,
-        action_spec: ActionSpec,
+        action_spec: ActionSpec | None = None,
         backend: str = "burst",
         seed: int = 0,
         *,
         deterministic: bool = False,
         scope: str | None = None,
+        watch: Iterable[str] = (),
     ) -> None:
         roles = TensorRoles.of(model, scope)
-        self._spec, self._deterministic = action_spec, deterministic
+        action_spec = _action_spec_of(roles) if action_spec is None else action_spec
+        if roles.lstm_state_inputs and not {names.MEMORY_IN, names.MEMORY_OUT} <= roles.tensors.keys():
+            roles = TensorRoles.of(model := with_lstm_memories(model), scope)
+        self._watch = tuple(watch)
+        self._deterministic = deterministic
         self._action_outputs = _action_outputs(roles, action_spec, deterministic)
         self._memories, self._memory_size = roles.memories, roles.number(names.MEMORY_SIZE) or 0
         self._gives_indices = roles.number(names.VERSION) not in (1, 2)
@@ -59,11 +67,15 @@ class ModelRunner:
         self._takes_one_row = roles.takes_one_row
         if deterministic and not any("deterministic_" in name for name in self._action_outputs.values()):
             model = replace(model, graph=without_noise(model.graph))
-        self._worker = create_worker(model, backend, [*self._action_outputs.values(), *self._memories.values()], seed)
+        wanted = [*self._action_outputs.values(), *self._memories.values(), *self._watch]
+        self._worker = create_worker(model, backend, wanted, seed)
         self._inputs = {key: spec for key, spec in roles.inputs.items() if spec.name in self._worker.graph.inputs}
         self._random = np.random.default_rng([seed % 2**63, 1])  # not the stream that the worker draws from
         self._carried: dict[Hashable, dict[str, Array]] = {}
 
+        self.action_spec = action_spec
+        self.watched: dict[str, Array] = {}
+        """This holds each watched tensor as the last decision left it, with a row for each agent."""
         self.observations: Mapping[str, TensorSpec] = roles.observations
         """These are the inputs that `decide` must be given, by their ML-Agents names."""
         self.takes_masks = names.MASKS in roles.inputs
@@ -85,16 +97,18 @@ class ModelRunner:
 
         `observations` are by input name, or one array for each sensor in Unity's sorted order. Images are in the
         model's own layout. `masks` has the branches side by side, and is true where an action is allowed.
+        A value given by name for `epsilon`, `prev_action` or a memory is used instead of the runner's own.
         """
         count = len(agents)
         if len(set(agents)) < count:
             raise InputError("an agent appears twice in one batch", "Give each agent an id of its own.")
         if not count:
-            return Actions(np.zeros((0, self._spec.continuous), np.float32), self._no_choices(0))
+            return Actions(np.zeros((0, self.action_spec.continuous), np.float32), self._no_choices(0))
         given = self._observed(observations) | {names.MASKS: self._masks(masks, count)}
         feed = {spec.name: self._filled(key, spec, agents, given) for key, spec in self._inputs.items()}
         outputs = self._run(feed, count)
         actions = Actions(self._continuous(outputs, count), self._discrete(outputs, count))
+        self.watched = {name: _rows(outputs, name, count) for name in self._watch}
         carried = {name: _rows(outputs, output, count) for name, output in self._memories.items()}
         carried[names.PREVIOUS_ACTION] = actions.discrete
         for row, agent in enumerate(agents):
@@ -125,7 +139,7 @@ class ModelRunner:
         return given
 
     def _masks(self, masks: ArrayLike | None, count: int) -> Array:
-        shape = (count, sum(self._spec.branches))
+        shape = (count, sum(self.action_spec.branches))
         allowed = np.ones(shape, bool) if masks is None else _numbers("masks", masks) != 0
         if allowed.shape != shape:
             raise InputError(f"the masks have shape {list(allowed.shape)}, not {list(shape)}")
@@ -135,25 +149,25 @@ class ModelRunner:
 
     def _filled(self, key: str, spec: TensorSpec, agents: Sequence[Hashable], given: Mapping[str, Array]) -> Array:
         count, row_shape = len(agents), (spec.shape or ())[1:]
+        if key in given and key not in (names.SEQUENCE_LENGTH, names.BATCH_SIZE):
+            if given[key].shape[:1] != (count,):
+                raise InputError(f"{key} has shape {list(given[key].shape)}, but there are {count} agents")
+            return _shaped(given[key], spec)
         if key in (names.SEQUENCE_LENGTH, names.BATCH_SIZE):
             return np.full(
                 [1] * len(spec.shape or ()), count if key == names.BATCH_SIZE and not self._takes_one_row else 1
             )
         if key == names.EPSILON:
-            shape = (count, self._spec.continuous)
+            shape = (count, self.action_spec.continuous)
             return _shaped(np.zeros(shape) if self._deterministic else self._random.standard_normal(shape), spec)
         if key == names.PREVIOUS_ACTION:
-            return _shaped(self._recalled(agents, key, len(self._spec.branches)), spec)
+            return _shaped(self._recalled(agents, key, len(self.action_spec.branches)), spec)
         if spec.name in self._memories:
             size = math.prod(size or 1 for size in row_shape) if row_shape and row_shape[-1] else self._memory_size
             return _shaped(self._recalled(agents, spec.name, size), spec)
         if key == names.MEMORY_IN:
             return np.zeros((count, *(size or 1 for size in row_shape)))
-        if key not in given:
-            raise InputError(f"no observation was given for the input {key}")
-        if given[key].shape[:1] != (count,):
-            raise InputError(f"{key} has shape {list(given[key].shape)}, but there are {count} agents")
-        return _shaped(given[key], spec)
+        raise InputError(f"no observation was given for the input {key}")
 
     def _recalled(self, agents: Sequence[Hashable], name: str, size: int) -> Array:
         rows = [self._carried[agent][name] if agent in self._carried else np.zeros(size) for agent in agents]
@@ -169,12 +183,12 @@ class ModelRunner:
         return {name: np.stack([row[name] for row in rows]) for name in rows[0]}
 
     def _continuous(self, outputs: Mapping[str, Array], count: int) -> Array:
-        if not self._spec.continuous:
+        if not self.action_spec.continuous:
             return np.zeros((count, 0), np.float32)
-        return self._action_rows(outputs, "continuous", count, self._spec.continuous).astype(np.float32)
+        return self._action_rows(outputs, "continuous", count, self.action_spec.continuous).astype(np.float32)
 
     def _discrete(self, outputs: Mapping[str, Array], count: int) -> Array:
-        branches = self._spec.branches
+        branches = self.action_spec.branches
         if not branches:
             return self._no_choices(count)
         values = self._action_rows(outputs, "discrete", count, len(branches) if self._gives_indices else sum(branches))
@@ -192,14 +206,26 @@ class ModelRunner:
         if kind == "discrete" and width == self._leading_width:
             rows = rows[:, :width]
         if rows.shape[1] != width:
-            raise InputError(f"{name} has {rows.shape[1]} values for each agent, but {self._spec} needs {width}")
+            raise InputError(f"{name} has {rows.shape[1]} values for each agent, but {self.action_spec} needs {width}")
         return rows
 
     def _no_choices(self, count: int) -> Array:
-        return np.zeros((count, len(self._spec.branches)), np.int64)
+        return np.zeros((count, len(self.action_spec.branches)), np.int64)
 
     def _by_branch(self, values: Array) -> list[Array]:
-        return np.split(values, list(accumulate(self._spec.branches)), axis=1)[:-1]
+        return np.split(values, list(accumulate(self.action_spec.branches)), axis=1)[:-1]
+
+
+def _action_spec_of(roles: TensorRoles) -> ActionSpec:
+    def sample(name: str) -> Array:
+        worker = create_worker(roles.model, "cpu", [name])
+        return worker.run(sample_feed(worker.graph, 1))[name]
+
+    continuous, discrete, branches = action_sizes(roles, roles.constants, sample)
+    if branches is None or not (continuous or discrete):
+        what = f"how its {discrete} discrete actions are divided into branches" if discrete else "which actions it has"
+        raise InputError(f"{roles.model.name} does not say {what}", "Give the agent's ActionSpec.")
+    return ActionSpec(continuous, branches)
 
 
 def _action_outputs(roles: TensorRoles, spec: ActionSpec, deterministic: bool) -> dict[str, str]:

@@ -159,7 +159,7 @@ def run(
     """
     import numpy as np
 
-    from migrator.models.loaded import seeded_input
+    from runtime.sample_inputs import sample_input
 
     screen, random, is_finite = Screen(sys.stdout), np.random.default_rng(seed), True
     with _opened(file, scope) as (loaded, facts):
@@ -171,7 +171,7 @@ def run(
         spec = runtime.ActionSpec(actions.continuous, actions.branches)
         runner = runtime.ModelRunner(loaded.model, spec, backend, seed, deterministic=deterministic, scope=loaded.scope)
         for step in range(1, steps + 1):
-            observations = {name: seeded_input(shape, batch, random) for name, shape in runner.observations.items()}
+            observations = {name: sample_input(shape, batch, random) for name, shape in runner.observations.items()}
             decided = runner.decide(range(batch), observations)
             is_finite &= bool(np.isfinite(decided.continuous).all())
             for agent, (values, choices) in enumerate(zip(decided.continuous, decided.discrete, strict=True), 1):

@@ -11,7 +11,7 @@ from migrator.convert.inputs import ConversionError
 from runtime import tensor_names as names
 from runtime.graph import Array, Graph, Node, TensorSpec
 from runtime.operators import RANDOM_OPERATORS
-from runtime.policy import TensorRoles, scope_prefix, scopes_of
+from runtime.policy import TensorRoles, scope_prefix, scopes_of, with_lstm_memories
 
 _NORMAL = ("RandomNormal", "RandomNormalLike")
 
@@ -146,29 +146,14 @@ def _memories(model: runtime.Model, tensors: dict[str, str], actions: list[str])
     if not carried and names.MEMORY_IN in tensors and names.MEMORY_OUT in tensors:
         carried = {tensors[names.MEMORY_IN]: tensors[names.MEMORY_OUT]}
     elif not carried:
-        graph, carried = _with_lstm_states_as_inputs(graph)
+        model = with_lstm_memories(model)
+        graph, carried = model.graph, {memory.input: memory.output for memory in model.memories}
     needed: dict[str, str] = {}
     while True:
         reached = graph.pruned_to([*actions, *needed.values()]).inputs
         if needed == (found := {name: output for name, output in carried.items() if name in reached}):
             return graph, needed
         needed = found
-
-
-def _with_lstm_states_as_inputs(graph: Graph) -> tuple[Graph, dict[str, str]]:
-    """Early exports have no memory output: Barracuda itself carried each LSTM's state from step to step."""
-    nodes, inputs, carried = list[Node](), dict(graph.inputs), dict[str, str]()
-    for node in graph.nodes:
-        if node.op == "LSTM":
-            states = [f"{node.name}#{len(nodes)}{state}" for state in "hc"]
-            results = [name or f"{state}'" for name, state in zip((*node.outputs[1:], "", ""), states, strict=False)]
-            shape = (1, 1, node.attributes.get("hidden_size"))
-            inputs |= {state: TensorSpec(state, shape, np.dtype(np.float32)) for state in states}
-            carried |= dict(zip(states, results, strict=True))
-            operands = (*(*node.inputs, "")[:4], "", *states, *node.inputs[7:])
-            node = replace(node, inputs=operands, outputs=(node.outputs[0], *results))
-        nodes.append(node)
-    return replace(graph, nodes=tuple(nodes), inputs=inputs), carried
 
 
 def _without_counters(graph: Graph, tensors: dict[str, str], memories: Iterable[str]) -> Graph:

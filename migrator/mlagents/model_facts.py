@@ -53,7 +53,7 @@ class ModelFacts:
     """These are the ML-Agents constants that the file holds where an engine finds them, by name."""
     integer_constants: tuple[str, ...] = ()
     memories: tuple[str, ...] = ()
-    """These are the input names in a `.nn` file's memory table."""
+    """These are the input names in a `.nn` file's memory table, or those other than recurrent_in that feed an LSTM."""
     scopes: tuple[str, ...] = ()
     """These are the brains of a TensorFlow graph that holds its nodes under their names."""
     parameters: int = 0

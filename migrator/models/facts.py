@@ -5,11 +5,10 @@ from onnx import TensorProto
 from migrator.mlagents.model_facts import Generation, ModelFacts, TensorFacts
 from migrator.models.loaded import LoadedModel
 from runtime import tensor_names as names
+from runtime.action_sizes import MAX_BRANCHES, action_sizes
 from runtime.graph import Array
 
-_DISTRIBUTIONS = ("Softmax", "LogSoftmax", "Multinomial")
 _FLOATS = (TensorProto.UNDEFINED, TensorProto.FLOAT, TensorProto.FLOAT16, TensorProto.BFLOAT16, TensorProto.DOUBLE)
-_MOST_BRANCHES = 4096
 _GENERATIONS = {
     ("tensorflow", None): Generation.TENSORFLOW_0_5,
     ("tensorflow", 1): Generation.TENSORFLOW_0_6,
@@ -21,14 +20,14 @@ _GENERATIONS = {
 
 def facts_of(loaded: LoadedModel) -> ModelFacts:
     arrays = _constants(loaded)
-    constants = {name: tuple(map(float, value.flat[:_MOST_BRANCHES])) for name, value in arrays.items()}
+    constants = {name: tuple(map(float, value.flat[:MAX_BRANCHES])) for name, value in arrays.items()}
     numbers = {name: int(values[0]) for name, values in constants.items()}
     inputs = tuple(
         TensorFacts(role, spec.shape or (), spec.dtype.kind != "f") for role, spec in loaded.roles.inputs.items()
     )
     outputs = _outputs(loaded)
     roles = {tensor.name for tensor in outputs}
-    continuous, discrete, branches = _actions(loaded, roles, constants)
+    continuous, discrete, branches = action_sizes(loaded.roles, arrays, loaded.tensors.get)
     memory = loaded.tensor(names.MEMORY_IN)
     if loaded.model.format == "tensorflow" and names.VERSION not in numbers and names.ACTION in roles:
         numbers.setdefault(names.MEMORY_SIZE, (loaded.shape(memory or "") or (0,))[-1])
@@ -46,7 +45,7 @@ def facts_of(loaded: LoadedModel) -> ModelFacts:
         branches=branches,
         constants=constants,
         integer_constants=tuple(name for name, value in arrays.items() if value.dtype.kind != "f"),
-        memories=tuple(memory.input for memory in loaded.model.memories),
+        memories=tuple(memory.input for memory in loaded.model.memories) or _renamed_states(loaded),
         scopes=loaded.scopes,
         parameters=sum(value.size for value in (weights or loaded.graph.constants).values() if value.dtype.kind == "f"),
         file_size=loaded.file_size,
@@ -58,8 +57,11 @@ def _constants(loaded: LoadedModel) -> dict[str, Array]:
     proto = loaded.model.source_proto
     dropped = {tensor.name for tensor in proto.graph.initializer} if proto else set()
     dropped -= {*loaded.graph.outputs, *loaded.graph.constants}
-    kept = (role for role in names.CONSTANTS if loaded.tensor(role) not in dropped)
-    return {role: value for role in kept if (value := loaded.roles.constant(role)) is not None}
+    return {role: value for role, value in loaded.roles.constants.items() if loaded.tensor(role) not in dropped}
+
+
+def _renamed_states(loaded: LoadedModel) -> tuple[str, ...]:
+    return tuple(role for role in map(names.role_of, loaded.roles.lstm_state_inputs) if role != names.MEMORY_IN)
 
 
 def _outputs(loaded: LoadedModel) -> tuple[TensorFacts, ...]:
@@ -99,56 +101,3 @@ def _observation(tensor: TensorFacts, loaded: LoadedModel) -> tuple[int, ...]:
     if len(sizes) == 3 and loaded.model.format == "onnx" and loaded.producer != "tf2onnx":
         return (*sizes[1:], sizes[0])
     return sizes
-
-
-def _actions(
-    loaded: LoadedModel, outputs: set[str], constants: dict[str, tuple[float, ...]]
-) -> tuple[int, int, tuple[int, ...] | None]:
-    """Returns the number of continuous actions, the sum of the branch sizes, and those sizes."""
-
-    def sizes(name: str) -> tuple[int, ...]:
-        return tuple(max(int(size), 0) for size in constants.get(name, (0,)))
-
-    if not outputs.isdisjoint((names.CONTINUOUS, names.DISCRETE)):
-        output = names.DISCRETE
-        continuous = sizes(names.CONTINUOUS_SIZE)[0] if names.CONTINUOUS in outputs else 0
-        discrete = sizes(names.DISCRETE_SIZE) if names.DISCRETE in outputs else ()
-    elif names.IS_CONTINUOUS in constants:
-        output, size = names.ACTION, sizes(names.ACTION_SIZE)[:1]
-        continuous, discrete = (size[0], ()) if sizes(names.IS_CONTINUOUS)[0] else (0, size)
-    else:
-        return _actions_without_constants(loaded)
-    if not sum(discrete):
-        return continuous, 0, ()
-    if sizes(names.VERSION)[0] >= 3:
-        return continuous, sum(discrete), discrete
-    shown = _branches_shown(loaded, loaded.tensor(output) or "")
-    return continuous, sum(discrete), shown if sum(shown) == sum(discrete) else None
-
-
-def _actions_without_constants(loaded: LoadedModel) -> tuple[int, int, tuple[int, ...] | None]:
-    """Until 0.6, discrete actions were sampled indices and continuous ones floats."""
-    name = loaded.tensor(names.ACTION) or ""
-    action = loaded.tensors.get(name)
-    if action is None or not action.ndim:
-        return 0, 0, ()
-    if action.dtype.kind == "f":
-        return action.shape[-1], 0, ()
-    branches = _branches_shown(loaded, name)
-    return 0, sum(branches), branches
-
-
-def _branches_shown(loaded: LoadedModel, output: str) -> tuple[int, ...]:
-    """Finds the branch sizes from the parts of the logits that the graph normalises or samples separately."""
-    widths, seen, stack = [], set(), [output]
-    while stack:
-        name = stack.pop()
-        node = loaded.producers.get(name)
-        if node is None or name in seen:
-            continue
-        seen.add(name)
-        if node.op not in _DISTRIBUTIONS:
-            stack.extend(reversed(node.inputs))
-        elif shape := loaded.shape(node.inputs[0] if node.inputs else ""):
-            widths.append(shape[-1])
-    return tuple(widths)

@@ -5,13 +5,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-import numpy as np
-
 import runtime
 from runtime import tensor_names as names
-from runtime.graph import Array, Graph, Node, TensorSpec
-from runtime.limits import check_shape
+from runtime.graph import Array, Graph, Node
 from runtime.policy import TensorRoles, scopes_of
+from runtime.sample_inputs import sample_feed
 
 _BATCH = 2
 
@@ -87,8 +85,7 @@ class LoadedModel:
 
     @cached_property
     def feed(self) -> dict[str, Array]:
-        random = np.random.default_rng(0)
-        return {name: seeded_input(spec, self.batch, random) for name, spec in self.graph.inputs.items()}
+        return sample_feed(self.graph, self.batch)
 
     def _run(self) -> dict[str, Array]:
         """Computes every tensor that it can. After a failure, only the constants and inputs are known."""
@@ -122,20 +119,3 @@ class LoadedModel:
 
     def integers(self, name: str) -> list[int]:
         return [int(value) for value in self.tensors[name].flat] if name in self.tensors else []
-
-
-def seeded_input(spec: TensorSpec, batch: int, random: np.random.Generator) -> Array:
-    """Makes values such as an agent would give the input. A size that the file leaves open is 1."""
-    role = names.role_of(spec.name)
-    shape = [size or 1 for size in spec.shape or ()]
-    if spec.shape and (spec.shape[0] is None or names.is_observation(role) or role in names.ONE_ROW_PER_AGENT):
-        shape[0] = batch
-    check_shape(shape)
-    if role in (names.MASKS, names.SEQUENCE_LENGTH, names.BATCH_SIZE):
-        return np.full(shape, batch if role == names.BATCH_SIZE else 1, spec.dtype)
-    if role == names.PREVIOUS_ACTION or spec.dtype.kind != "f":
-        return np.zeros(shape, spec.dtype)
-    if role == names.EPSILON:
-        return np.asarray(random.standard_normal(shape), spec.dtype)
-    is_image = len(shape) == 4 and shape[1:3] != [1, 1]
-    return np.asarray(random.uniform(0 if is_image else -1, 1, shape), spec.dtype)

@@ -10,9 +10,10 @@ from migrator.findings import Finding, error, warning
 from migrator.mlagents.agent_shape import Actions
 from migrator.mlagents.model_facts import ModelFacts
 from migrator.models.advice import UNPLACED
-from migrator.models.loaded import LoadedModel, seeded_input
+from migrator.models.loaded import LoadedModel
 from runtime.graph import Array
 from runtime.limits import check_shape
+from runtime.sample_inputs import sample_input
 
 _BATCHES = (1, 1, 4, 4, 4)
 _CLOSER_LOOK = (4,) * 24
@@ -66,7 +67,7 @@ class _Rollout:
 
     def _step(self, batch: int) -> None:
         runner, agents = self._runner, range(batch)
-        observations = {name: seeded_input(spec, batch, self._random) for name, spec in runner.observations.items()}
+        observations = {name: sample_input(spec, batch, self._random) for name, spec in runner.observations.items()}
         allowed = self._masks(batch) if runner.takes_masks else None
         decided = runner.decide(agents, observations, allowed)
         self.decisions += batch

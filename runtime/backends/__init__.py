@@ -21,6 +21,7 @@ def create_worker(
     threads: int | None = None,
 ) -> "Worker":
     """Returns a worker that computes the model's declared outputs, or the tensors named in `outputs`."""
+    from runtime.backends.guard import guarded
     from runtime.operators import require_supported
 
     if backend not in BACKENDS:
@@ -36,4 +37,4 @@ def create_worker(
     require_supported(graph)
     # NumPy takes no negative seed.
     worker: Worker = import_module(f"runtime.backends.{backend}").create(graph, seed % 2**63, threads)
-    return worker
+    return guarded(worker, graph)

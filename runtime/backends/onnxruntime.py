@@ -12,7 +12,7 @@ import onnxruntime
 from numpy.typing import ArrayLike
 
 from runtime.backends.cpu import CpuWorker
-from runtime.errors import RunError
+from runtime.errors import RunError, UnsupportedModelError
 from runtime.formats.onnx_file import to_proto
 from runtime.graph import Array, Graph, Node
 from runtime.operators import RANDOM_OPERATORS
@@ -27,6 +27,9 @@ class SessionWorker(Worker):
         super().__init__(graph)
         self._outputs = list(graph.outputs)
         self._rehearsed: set[tuple[tuple[int, ...], ...]] = set()
+        if wrong := next(filter(_is_padded_wrongly, graph.nodes), None):
+            reason = f"onnxruntime ignores dilations when it works out auto_pad, as in {wrong.op} node {wrong.name!r}"
+            raise UnsupportedModelError(reason, "Choose another backend.")
         CpuWorker(_constant_part(graph), seed).run({})
         try:
             model = to_proto(_with_any_batch(_seeded(graph, seed))).SerializeToString()
@@ -36,6 +39,8 @@ class SessionWorker(Worker):
 
     def run(self, feed: Mapping[str, ArrayLike]) -> dict[str, Array]:
         inputs = self.checked_feed(feed)
+        if not all(value.size for value in inputs.values()):  # Some of onnxruntime's kernels abort on an empty batch.
+            return CpuWorker(self.graph, 0).run(inputs)
         if (shapes := tuple(value.shape for value in inputs.values())) not in self._rehearsed:
             CpuWorker(self.graph, 0).run(inputs)
             self._rehearsed.add(shapes)
@@ -61,6 +66,13 @@ def session_options(threads: int | None) -> onnxruntime.SessionOptions:
     options.log_severity_level = _FATAL_ONLY
     options.intra_op_num_threads = threads or 0
     return options
+
+
+def _is_padded_wrongly(node: Node) -> bool:
+    is_automatic = str(node.attributes.get("auto_pad", "")).startswith("SAME")
+    return (
+        node.op.endswith("Pool") and is_automatic and bool(np.any(np.not_equal(node.attributes.get("dilations", 1), 1)))
+    )
 
 
 def _constant_part(graph: Graph) -> Graph:

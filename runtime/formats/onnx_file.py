@@ -1,5 +1,6 @@
 """Reads an ONNX file into a Graph, and writes a Graph as ONNX."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -106,7 +107,14 @@ def _graph(proto: onnx.GraphProto, opset: int, tensors: TensorReader) -> Graph:
         if undefined := [name for name in node.inputs if name and name not in defined]:
             raise DamagedModelError(f"{node.op} node {node.name!r} reads {undefined[0]!r}, which nothing produces")
     outputs = tuple(dict.fromkeys(output.name for output in proto.output if output.name in defined))
-    return Graph(_in_order(nodes), inputs, constants, outputs, opset)
+    read = {*outputs, *(name for node in nodes for name in node.inputs)}
+    return Graph(_in_order([_without_unread_mask(node, read) for node in nodes]), inputs, constants, outputs, opset)
+
+
+def _without_unread_mask(node: Node, read: set[str]) -> Node:
+    """Drops the second output of a Dropout, which exporters declare although only training needs it."""
+    is_unread = node.op == "Dropout" and node.outputs[0] and read.isdisjoint(filter(None, node.outputs[1:]))
+    return replace(node, outputs=node.outputs[:1]) if is_unread else node
 
 
 def _in_order(nodes: list[Node]) -> tuple[Node, ...]:

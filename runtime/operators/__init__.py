@@ -34,10 +34,10 @@ def evaluate(
     try:
         with np.errstate(all="ignore"):  # a NaN is a result, for the caller to find
             result = OPERATORS[node.op](Call(node, opset, random), *inputs)
-        results = tuple(map(np.asarray, result if isinstance(result, tuple) else (result,)))
-        if any(node.outputs[len(results) :]) or any(value.dtype.kind not in "biuf" for value in results):
-            raise ValueError("this form of the operator is not supported")
+        results = tuple(map(np.asarray, result)) if isinstance(result, tuple) else (np.asarray(result),)
         for value in results:
+            if value.dtype.kind not in "biuf" or any(node.outputs[len(results) :]):
+                raise ValueError("this form of the operator is not supported")
             check_shape(value.shape)
     except (LimitError, MemoryError) as error:
         raise LimitError(f"{node.op} node {node.name!r}: {error}") from error

@@ -44,6 +44,18 @@ def _clip(call: Call, x: Array, low: Array | None = None, high: Array | None = N
     return x
 
 
+def _cast(call: Call, x: Array) -> Array:
+    if call["to"] not in DTYPES:
+        raise ValueError(f"tensors of ONNX type {call['to']} are not supported")
+    return x.astype(DTYPES[call["to"]])
+
+
+def _dropout(call: Call, x: Array, ratio: Array | None = None, training_mode: Array | None = None) -> Array:
+    if training_mode is not None and training_mode.any() and (ratio is None or ratio.any()):
+        raise ValueError("it is in training mode, which is not supported")
+    return x
+
+
 def _broadcasting(function: Callable[..., Any]) -> Operator:
     def operator(call: Call, *operands: Array) -> Any:
         check_broadcast(*operands)
@@ -67,8 +79,8 @@ def _variadic(function: Callable[[Array, Array], Any]) -> Operator:
 
 OPERATORS: dict[str, Operator] = {
     "Identity": lambda call, x: x,
-    "Dropout": lambda call, x, *training_only: x,
-    "Cast": lambda call, x: x.astype(DTYPES[call["to"]]),
+    "Dropout": _dropout,
+    "Cast": _cast,
     "CastLike": lambda call, x, like: x.astype(like.dtype),
     "Clip": _clip,
     "Abs": _unary(np.abs),

@@ -116,6 +116,8 @@ def _average_pool(call: Call, x: Array) -> Any:
     windows = _windows(call, x, kernel, padding, 0)
     counted = _padded(np.ones_like(x[:1, :1]), padding, call.get("count_include_pad", 0))
     counts = _windows(call, counted, kernel, [(0, 0)] * len(kernel), 0)
+    if call.get("count_include_pad") and not counts.all():  # ONNX's reference counts such cells, and PyTorch does not.
+        raise ValueError("count_include_pad with a window that ceil_mode moves past the padding is not supported")
     inside = tuple(range(x.ndim, windows.ndim))
     return windows.sum(inside) / counts.sum(inside)[(..., *map(slice, windows.shape[2 : x.ndim]))]
 

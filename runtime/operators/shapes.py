@@ -81,6 +81,8 @@ def _pad(call: Call, x: Array, pads: Array | None = None, value: Array | None = 
     along = call.ints("axes", axes) or list(range(x.ndim))
     widths = [(0, 0)] * x.ndim
     for axis, before, after in zip(along, amounts[: len(along)], amounts[len(along) :], strict=True):
+        if max(-before, 0) + max(-after, 0) > x.shape[axis]:
+            raise ValueError(f"it cuts more values from axis {axis} than there are, which is not supported")
         widths[axis] = (before, after)
     # A negative amount cuts.
     x = x[tuple(slice(max(-before, 0), min(after, 0) or None) for before, after in widths)]

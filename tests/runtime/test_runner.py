@@ -185,3 +185,37 @@ def test_a_wrong_request_is_refused(agents, observations, masks, reason):
 
 def test_no_agents_get_no_actions():
     assert joined(runner_for("hybrid.onnx").decide([], {})).shape == (0, 4)
+
+
+@pytest.mark.parametrize("file", MODELS)
+def test_without_an_action_spec_the_models_own_is_used(file):
+    assert ModelRunner(runtime.load(FOLDER / file), backend="cpu").action_spec == spec_of(file)
+
+
+def test_a_model_that_gives_only_the_sum_of_its_branches_needs_an_action_spec():
+    model = onnx.load_from_string(onnx_policy(branches=(3, 2), version=2))
+    for node in model.graph.node:
+        if node.op_type == "Softmax":
+            node.op_type = "Sigmoid"
+            node.ClearField("attribute")
+    with pytest.raises(runtime.InputError, match="how its 5 discrete actions are divided into branches"):
+        ModelRunner(runtime.load_bytes(model.SerializeToString()))
+
+
+def test_a_memory_input_of_width_0_is_no_memory():
+    model = onnx.load(FOLDER / "continuous.onnx")
+    model.graph.input.append(onnx.helper.make_tensor_value_info("recurrent_in", 1, ["batch", 1, 0]))
+    runner = ModelRunner(runtime.load_bytes(model.SerializeToString()), backend="cpu")
+    assert runner.decide([7], observed(runner, 1)).continuous.shape == (1, 2)
+    assert runner.memory(7).size == 0
+
+
+def test_an_lstm_remembers_whatever_its_state_input_is_called():
+    def decisions(content):
+        runner = ModelRunner(runtime.load_bytes(content), backend="cpu", watch=["discrete_actions"])
+        return [(runner.decide([0], observed(runner, 1)), runner.watched["discrete_actions"])[1] for _ in range(3)]
+
+    usual = (FOLDER / "recurrent_v2.onnx").read_bytes()
+    wanted = decisions(usual)
+    assert not np.allclose(wanted[0], wanted[2])
+    np.testing.assert_allclose(decisions(usual.replace(b"recurrent_in", b"old_memories")), wanted, atol=1e-6)

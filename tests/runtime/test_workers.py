@@ -136,3 +136,25 @@ def test_gpu_says_why_it_is_unavailable(preparation, reason):
     script = f"import sys, runtime; {preparation}; runtime.create_worker(runtime.load(sys.argv[1]), 'gpu')"
     done = subprocess.run([sys.executable, "-c", script, FOLDER / "continuous.nn"], capture_output=True, text=True)
     assert f"BackendUnavailableError: the gpu backend {reason}" in done.stderr
+
+
+@pytest.mark.parametrize("backend", CPU_BACKENDS)
+@pytest.mark.parametrize("file", [file for file in FILES if file != "recurrent_v2.onnx"])
+def test_a_batch_of_no_agents_gives_no_rows_or_a_model_error(file, backend):
+    model = runtime.load(FOLDER / file)
+    try:
+        got = runtime.create_worker(model, backend).run(seeded_feed(model, batch=0))
+    except runtime.ModelError as refusal:
+        assert "[0, " in refusal.reason or ", 0, " in refusal.reason
+    else:
+        assert {len(value) for name, value in got.items() if name.endswith(("action", "actions"))} == {0}
+
+
+@pytest.mark.parametrize("backend", CPU_BACKENDS)
+@pytest.mark.parametrize(
+    ("op", "constants", "reason"),
+    [("Dropout", (np.float32(0.5), True), "training mode"), ("Pad", (ints(0, -3, 0, -2),), "cuts more values")],
+)
+def test_what_cannot_be_computed_is_refused_by_every_backend(op, constants, reason, backend):
+    with pytest.raises(runtime.ModelError, match=reason):
+        runtime.create_worker(one_node(op, floats(2, 4), *constants), backend).run({"x": floats(2, 4)})
