@@ -2,16 +2,18 @@
 
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from migrator.checks import CHECKS
+from migrator.checks.baseline import Baseline, faults_in, load_baseline
 from migrator.checks.next_steps import next_steps
 from migrator.checks.triage import triage
 from migrator.findings import MigrateError
 from migrator.options import Options
 from migrator.planning.planner import run_rules
 from migrator.planning.results import Plan
-from migrator.project.context import open_project
+from migrator.project.context import Context, open_project
 from migrator.project.selection import paths_by_project
 from migrator.rules import RULES
 
@@ -30,12 +32,32 @@ def plan(paths: StrPath | Iterable[StrPath], options: Options = _DEFAULTS) -> Pl
 
 def plan_project(root: Path, paths: list[str], options: Options) -> Plan:
     """Does the same for paths that are relative to the project's root."""
-    planner = run_rules(open_project(root, paths, options), RULES)
+    baseline = load_baseline(root)
+    context, result = _planned_and_checked(open_project(root, paths, options))
+    triage(result, context.settings, baseline, context.is_complete)
+    result.steps = next_steps(result)
+    result.next_steps = [step.text for step in result.steps]
+    return result
+
+
+def plan_baseline(root: Path, paths: list[str], options: Options) -> Plan:
+    """Plans to write only the baseline. Its `baselined` counts the findings that the new baseline hides."""
+    context = open_project(root, paths, options)
+    if not context.is_complete:
+        raise MigrateError(
+            "A baseline records the faults of a whole project as it is today. "
+            "Name the project or its Assets folder, and leave out --to, --skip and --no-validate."
+        )
+    context, result = _planned_and_checked(context)
+    baseline = Baseline(faults_in(finding for finding in set(result.findings) if not context.settings.ignores(finding)))
+    triage(result, context.settings, baseline)
+    return replace(result, writes=baseline.writes(root), changes=[], is_preview=False, recheck=None)
+
+
+def _planned_and_checked(context: Context) -> tuple[Context, Plan]:
+    planner = run_rules(context, RULES)
     result, context = planner.result(), planner.context_for_checks()
     for check in CHECKS:
         result.findings += list(check(context, result))
-    triage(result, context.settings)
-    result.steps = next_steps(result)
-    result.next_steps = [step.text for step in result.steps]
     context.files.project.save_index()
-    return result
+    return context, result

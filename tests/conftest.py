@@ -11,6 +11,7 @@ from migrator.explain import finding_codes, rule_names
 
 # Kept between test runs, so that kernels compile once; never the user's own cache.
 os.environ.setdefault("MIGRATE_CACHE_DIR", str(Path(tempfile.gettempdir()) / "mlagents-migrate-tests"))
+os.environ["MIGRATE_STATE_DIR"] = str(Path(os.environ["MIGRATE_CACHE_DIR"]) / "state")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")

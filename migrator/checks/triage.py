@@ -1,50 +1,75 @@
-"""Triage is the one place that applies `ignore` and --strict to findings, and then decides which agents fail."""
+"""Triage is the one place that applies `ignore`, the baseline and --strict, and then decides which agents fail."""
 
 from collections.abc import Iterable
 from dataclasses import replace
 
+from migrator.checks.baseline import Baseline, can_be_listed, fault_of
 from migrator.explain import has_tag
 from migrator.findings import Finding, Location, note
 from migrator.planning.results import AgentResult, Plan
-from migrator.project.settings import Settings
+from migrator.project.selection import BASELINE_FILE
+from migrator.project.settings import SETTINGS_FILE, Settings
 
 
-def triage(plan: Plan, settings: Settings) -> None:
-    """Settles the findings of the plan, of its agents and of its models, and puts them in order."""
-    # Identical agents share one tuple of findings, so the first of them is settled for all.
-    agents: dict[int, AgentResult] = {}
-    for place, agent in enumerate(list(plan.agents)):
-        if agent.findings:
-            if id(agent.findings) not in agents:
-                agents[id(agent.findings)] = _settled_agent(agent, plan, settings)
-            first = agents[id(agent.findings)]
-            if (first.status, first.findings) != (agent.status, agent.findings):
-                plan.agents[place] = replace(agent, status=first.status, findings=first.findings)
-    plan.models = [replace(model, findings=_settled(model.findings, plan, settings)) for model in plan.models]
+def triage(plan: Plan, settings: Settings, baseline: Baseline | None = None, is_complete: bool = False) -> None:
+    """Settles the findings of the plan, of its agents and of its models, and puts them in order.
+
+    `is_complete` says that the run made every check on the whole project, and so can tell which old faults are gone.
+    """
     findings = list(dict.fromkeys(plan.findings))
-    kept = _settled(findings, plan, settings)
-    plan.ignored += len(findings) - len(kept)
-    plan.findings = sorted(kept, key=lambda finding: (finding.path, finding.line))
+    not_ignored = [finding for finding in findings if not settings.ignores(finding)]
+    sieve = _Sieve(plan.strict, settings, baseline or Baseline(), not_ignored)
+    kept = sieve.settled(not_ignored)
+    plan.ignored += len(findings) - len(not_ignored)
+    plan.baselined += len(not_ignored) - len(kept)
+    plan.agents = [sieve.settled_agent(agent) if agent.findings else agent for agent in plan.agents]
+    plan.models = [replace(model, findings=sieve.settled(model.findings)) for model in plan.models]
+    outdated = baseline.outdated(not_ignored) if baseline and is_complete else ()
+    plan.findings = sorted([*kept, *sieve.notes, *outdated], key=lambda finding: (finding.path, finding.line))
 
 
-def _settled(findings: Iterable[Finding], plan: Plan, settings: Settings) -> tuple[Finding, ...]:
-    return tuple(
-        replace(finding, severity="error") if plan.strict and has_tag(finding, "fails-strict") else finding
-        for finding in findings
-        if not settings.ignores(finding)
-    )
+class _Sieve:
+    def __init__(self, strict: bool, settings: Settings, baseline: Baseline, findings: list[Finding]) -> None:
+        self._strict, self._settings, self._known = strict, settings, baseline.known_among(findings)
+        self.notes: dict[Finding, None] = {}
+        """They name the agents that pass only because their errors are hidden."""
 
+    def settled(self, findings: Iterable[Finding]) -> tuple[Finding, ...]:
+        return tuple(
+            replace(finding, severity="error") if self._strict and has_tag(finding, "fails-strict") else finding
+            for finding in findings
+            if not self._hidden_by(finding)
+        )
 
-def _settled_agent(agent: AgentResult, plan: Plan, settings: Settings) -> AgentResult:
-    """An agent that --strict alone fails keeps the status `unverified`, which says more."""
-    errors = [finding for finding in agent.findings if finding.severity == "error"]
-    ignored = [finding for finding in errors if settings.ignores(finding)]
-    findings = list(agent.findings)
-    if ignored:
-        codes = ", ".join(dict.fromkeys(finding.code for finding in ignored))
-        message = f"This agent has errors that migrate.toml ignores: {codes}."
-        where = Location(agent.path, agent.line)
-        findings.append(note("errors-ignored", where, message, "Fix them, then drop the `ignore` entry."))
-        plan.findings.append(findings[-1])
-    status = "failed" if len(ignored) < len(errors) else agent.status
-    return replace(agent, status=status, findings=_settled(findings, plan, settings))
+    def settled_agent(self, agent: AgentResult) -> AgentResult:
+        """An agent that --strict alone fails keeps the status `unverified`, which says more."""
+        errors = [finding for finding in agent.findings if finding.severity == "error"]
+        hidden = list(filter(self._hidden_by, errors))
+        status = "failed" if len(hidden) < len(errors) else agent.status
+        findings = self.settled([*agent.findings, self._note(agent, hidden)] if hidden else agent.findings)
+        baselined = status == "unverified" and self._is_known_to_be_unverified(agent)
+        if (status, findings, baselined) == (agent.status, agent.findings, agent.baselined):
+            return agent
+        return replace(agent, status=status, findings=findings, baselined=baselined)
+
+    def _hidden_by(self, finding: Finding) -> str:
+        """Returns the name of the file that hides the finding, if one does."""
+        if self._settings.ignores(finding):
+            return SETTINGS_FILE
+        return BASELINE_FILE if self._known and fault_of(finding) in self._known and can_be_listed(finding) else ""
+
+    def _is_known_to_be_unverified(self, agent: AgentResult) -> bool:
+        hidden_by = {self._hidden_by(finding) for finding in agent.findings if self._known and can_be_listed(finding)}
+        return BASELINE_FILE in hidden_by and not any(
+            has_tag(finding, "leaves-agent-unverified") for finding in self.settled(agent.findings)
+        )
+
+    def _note(self, agent: AgentResult, hidden: list[Finding]) -> Finding:
+        codes = ", ".join(dict.fromkeys(finding.code for finding in hidden))
+        files = " and ".join(dict.fromkeys(map(self._hidden_by, hidden)))
+        message = f"This agent has errors that are hidden by {files}: {codes}."
+        remedy = "Fix them, then remove their entries there."
+        finding = note("errors-ignored", Location(agent.path, agent.line), message, remedy, agent.file_id)
+        if not self._settings.ignores(finding):
+            self.notes[finding] = None
+        return finding

@@ -1,5 +1,6 @@
 """These types hold the outcome of a run: what the reports show, and what applying a plan writes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -106,6 +107,8 @@ class AgentResult:
     """The Team Id, or None where it cannot be read."""
     behavior_type: int = 0
     """0 for Default, 1 for Heuristic Only, and 2 for Inference Only."""
+    baselined: bool = False
+    """The baseline already lists why this agent is unverified, so --strict lets it pass."""
 
 
 @dataclass(frozen=True)
@@ -117,6 +120,8 @@ class Applied:
     findings: tuple[Finding, ...] = ()
     failed: bool = False
     """Some file could not be written."""
+    can_be_undone: bool = field(default=False, compare=False)
+    """The run kept a record for `undo`."""
 
 
 @dataclass(frozen=True)
@@ -167,10 +172,12 @@ class Plan:
     """How many findings the baseline hid."""
     steps: list[Step] = field(default_factory=list)
     """The same as `next_steps`, with the findings that each step is about."""
+    recheck: Callable[[], dict[str, Finding]] | None = field(default=None, repr=False, compare=False)
+    """The writer calls this last. It gives the files to hold back for scenes and prefabs saved since the planning."""
 
     def fails(self, agent: AgentResult) -> bool:
         """Tells whether this agent fails the run."""
-        return agent.status == "failed" or (agent.status == "unverified" and self.strict)
+        return agent.status == "failed" or (agent.status == "unverified" and self.strict and not agent.baselined)
 
     def exit_status(self, mode: Mode, applied: Applied | None = None) -> int:
         """Returns 0 when clean, 1 for an error or a change pending under `check`, and 2 if a write failed."""

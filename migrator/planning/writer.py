@@ -1,51 +1,62 @@
-"""Applies a plan, so that every file is whole at every moment and a second run finishes an interrupted one."""
+"""The writer applies a plan. Every file is whole at every moment, and a second run finishes an interrupted one."""
 
 import contextlib
 import errno
-import hashlib
 import os
-import stat
-import sys
-import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from migrator.findings import Finding, Location, MigrateError, error, warning
 from migrator.planning.results import Applied, FileWrite, Plan
+from migrator.planning.staging import (
+    content_of,
+    has_leftovers,
+    is_read_only,
+    only_writer,
+    real_path,
+    stage,
+    staging_places,
+)
+
+if TYPE_CHECKING:
+    from migrator.planning.undo_record import UndoRecord
 
 __all__ = ["Applied", "apply", "apply_all"]
 
-LOCK_WAIT_SECONDS = 120
-# Unity imports neither a name that starts with a dot nor one that ends in .tmp.
-_STAGED_NAME = ".migrate-{}.tmp"
+Warn = Callable[[Finding], None]
+
 _EDITOR_LOCK = "Temp/UnityLockfile"
 
 
-def apply(plan: Plan, warn: Callable[[Finding], None] | None = None) -> Applied:
+def apply(plan: Plan, warn: Warn | None = None) -> Applied:
     """Writes a plan's files. `warn` is called with any warning that a person should see before the first write."""
     _refuse_preview(plan)
-    root = plan.root.resolve()
-    if not plan.writes and not _journal(root).exists():
-        return Applied()
-    warnings = _editor_warnings(root) if plan.writes else []
-    if warn:
-        for finding in warnings:
-            warn(finding)
-    with _only_writer(root):
-        _remove_staged(root)
-        try:
-            faults = _write(root, plan.writes, plan.outer_folders)
-        finally:
-            _remove_staged(root)
-    written = tuple(write.path for write in plan.writes if write.path not in faults)
-    return Applied(written, (*warnings, *faults.values()), failed=bool(faults))
+    writer = _Writer(plan, warn)
+    writer.write()
+    return writer.outcome()
 
 
-def apply_all(plans: Sequence[Plan], warn: Callable[[Finding], None] | None = None) -> list[Applied]:
-    """Writes nothing if one plan is a preview, since the refusal would take the place of the others' report."""
+def apply_all(plans: Sequence[Plan], warn: Warn | None = None) -> list[Applied]:
+    """Applies several plans for a command that reports them afterwards.
+
+    Nothing may take the place of that report, which is the last to cite some removed values. So nothing is written if
+    one plan is a preview, and Ctrl-C ends the writing with an error finding instead of an exception.
+    """
     for plan in plans:
         _refuse_preview(plan)
-    return [apply(plan, warn) for plan in plans]
+    writers = [_Writer(plan, warn) for plan in plans]
+    cause = "The run was interrupted."
+    try:
+        for writer in writers:
+            writer.write()
+    except KeyboardInterrupt:
+        pass
+    except (MigrateError, OSError) as fault:
+        if not any(writer.outcome().written for writer in writers):
+            raise
+        cause = str(fault)
+    return [writer.outcome(cause) for writer in writers]
 
 
 def _refuse_preview(plan: Plan) -> None:
@@ -56,93 +67,130 @@ def _refuse_preview(plan: Plan) -> None:
         )
 
 
-def _write(root: Path, writes: list[FileWrite], outer_folders: Sequence[str]) -> dict[str, Finding]:
-    """Stages every file, then swaps each in. Returns why, for each file that was not written."""
-    faults: dict[str, Finding] = {}
-    bounds = [(root / folder).resolve() for folder in (".", *outer_folders)]
-    targets = {write.path: Path(os.path.realpath(root / write.path)) for write in writes}
-    # A run in a container or by another user has its own lock and journal, so names are never shared between runs.
-    staged = {path: target.parent / _STAGED_NAME.format(os.urandom(8).hex()) for path, target in targets.items()}
-    for folder in {target.parent for target in targets.values()}:
-        _remove(root, folder.glob(_STAGED_NAME.format("*")))
-    _journal(root).write_bytes(b"\0".join(os.fsencode(file) for file in staged.values()))
-    for step in (_stage, _swap):
-        for write in writes:
-            if write.path in faults:
-                continue
-            target = targets[write.path]
+class _Writer:
+    """It stages every file, keeps the record for --undo, and then swaps each file in."""
+
+    def __init__(self, plan: Plan, warn: Warn | None) -> None:
+        self._plan, self._root, self._warn = plan, plan.root.resolve(), warn
+        self._bounds = [(self._root / folder).resolve() for folder in (".", *plan.outer_folders)]
+        self._targets = {write.path: real_path(self._root, write.path) for write in plan.writes}
+        self._staged: dict[Path, Path] = {}
+        self._done: set[str] = set()
+        self._faults: dict[str, Finding] = {}
+        self._warnings: list[Finding] = []
+        self._can_be_undone = False
+
+    def write(self) -> None:
+        if not self._plan.writes and not has_leftovers(self._root):
+            return
+        for finding in _editor_warnings(self._root) if self._plan.writes else ():
+            self._add_warning(finding)
+        with only_writer(self._root):
+            self._staged = staging_places(self._root, self._targets.values())
+            self._for_each_pending(self._stage)
+            if self._pending() and self._plan.recheck:
+                late = self._plan.recheck()
+                self._faults |= {write.path: late[write.path] for write in self._pending() if write.path in late}
+                self._for_each_pending(lambda _write, _target: None)
+            if pending := self._pending():
+                record = self._record(pending)
+                self._for_each_pending(self._swap)
+                if record:
+                    with contextlib.suppress(OSError):  # An unfinished record serves --undo as well.
+                        record.finish()
+
+    def outcome(self, interruption: str = "") -> Applied:
+        faults = list(self._faults.values())
+        if pending := self._pending():
+            message = f"{interruption} {len(pending):,} of {len(self._targets):,} files are not written yet."
+            remedy = "Every file is whole. Run the same command again to finish"
+            remedy += ", or take the run back with --undo." if self._can_be_undone else "."
+            faults.append(error("write-interrupted", Location(pending[0].path), message, remedy))
+        written = tuple(write.path for write in self._plan.writes if write.path in self._done)
+        return Applied(written, (*self._warnings, *faults), bool(faults), self._can_be_undone)
+
+    def _pending(self) -> list[FileWrite]:
+        return [write for write in self._plan.writes if write.path not in self._done and write.path not in self._faults]
+
+    def _for_each_pending(self, step: Callable[[FileWrite, Path], Finding | None]) -> None:
+        for write in self._pending():
+            target = self._targets[write.path]
             try:
-                fault = _held_back(write, faults) or _outside(write, target, bounds)
-                if not fault and not write.moved_from:
-                    fault = step(write, target, staged[write.path])
-                elif not fault and step is _swap:
-                    fault = _move(write, root / str(write.moved_from), target)
+                fault = _held_back(write, self._faults) or _outside(write, target, self._bounds) or step(write, target)
             except OSError as refusal:
-                if step is _stage and refusal.errno in (errno.ENOSPC, errno.EDQUOT):
-                    return {write.path: _disk_full(write, refusal) for write in writes}
+                if step == self._stage and refusal.errno in (errno.ENOSPC, errno.EDQUOT):
+                    self._faults |= {waiting.path: _disk_full(waiting, refusal) for waiting in self._pending()}
+                    return
                 fault = _refused(write, refusal)
             if fault:
-                faults[write.path] = fault
-    return faults
+                self._faults[write.path] = fault
 
-
-def _stage(write: FileWrite, target: Path, staged: Path) -> Finding | None:
-    current = _content(target)
-    if current == write.after:
-        return None
-    if fault := _must_stay(write, target, current):
+    def _stage(self, write: FileWrite, target: Path) -> Finding | None:
+        fault = self._look_at(write, target)
+        # Two links may lead to one file, which is then staged once.
+        if not (fault or write.moved_from or write.path in self._done or self._staged[target].exists()):
+            stage(write.after, target, self._staged[target])
         return fault
-    staged.parent.mkdir(parents=True, exist_ok=True)
-    with staged.open("xb") as file:
-        file.write(write.after)
-        file.flush()
-        os.fsync(file.fileno())
-    if current is not None:
-        _copy_access(target.stat(), staged)
-    return None
 
-
-def _swap(write: FileWrite, target: Path, staged: Path) -> Finding | None:
-    current = _content(target)
-    if current == write.after:  # another run got there first, or two links lead to one file
-        return None
-    if fault := _must_stay(write, target, current):
-        return fault
-    staged.replace(target)
-    return None
-
-
-def _move(write: FileWrite, source: Path, target: Path) -> Finding | None:
-    if not os.path.lexists(source) and os.path.lexists(target):  # Another run got there first.
-        return None
-    if os.path.lexists(target):
-        message = f"{write.moved_from} was not moved here, because another file is in the way."
-        return error("file-changed", Location(write.path), message, "Move that file away, then run again.")
-    os.renames(source, target)
-    return None
-
-
-def _content(file: Path) -> bytes | None:
-    try:
-        return file.read_bytes()
-    except FileNotFoundError:
+    def _swap(self, write: FileWrite, target: Path) -> Finding | None:
+        if (fault := self._look_at(write, target)) or write.path in self._done:
+            return fault
+        if write.moved_from:
+            os.renames(self._root / write.moved_from, target)
+        else:
+            self._staged[target].replace(target)
+        self._done.add(write.path)
         return None
 
+    def _look_at(self, write: FileWrite, target: Path) -> Finding | None:
+        """Says why the file must stay as it is. One that another run has already written counts as done."""
+        if write.moved_from:
+            is_at_source, is_at_target = os.path.lexists(self._root / write.moved_from), os.path.lexists(target)
+            if is_at_source == is_at_target:
+                return _cannot_move(write, is_at_target)
+            is_done = is_at_target
+        else:
+            current = content_of(target)
+            if not (is_done := current == write.after) and (fault := _must_stay(write, target, current)):
+                return fault
+        if is_done:
+            self._done.add(write.path)
+        return None
 
-def _copy_access(original: os.stat_result, staged: Path) -> None:
-    if sys.platform != "win32":
-        # Only root may give a file away, and that is who runs in a container on someone's checkout.
-        with contextlib.suppress(OSError):
-            os.chown(staged, original.st_uid, original.st_gid)
-    if staged.stat().st_mode != original.st_mode:  # some mounts have one fixed mode, and refuse chmod
-        staged.chmod(stat.S_IMODE(original.st_mode))
+    def _record(self, writes: list[FileWrite]) -> "UndoRecord | None":
+        from migrator.planning.undo import record_run
+        from migrator.planning.undo_record import STATE_VARIABLE, UndoRecord, records_folder
+
+        try:
+            record = record_run(self._root, writes)
+        except OSError as fault:
+            with contextlib.suppress(OSError):  # The record of an earlier run must not pass for this one's.
+                UndoRecord(self._root).drop()
+            cause = f"its record cannot be kept in {records_folder()}: {fault.strerror or fault}"
+            remedy = f"Use version control to take it back. For later runs, set {STATE_VARIABLE} to a writable folder."
+            where = Location(writes[0].path)
+            self._add_warning(warning("no-undo", where, f"This run cannot be undone, because {cause}.", remedy))
+            return None
+        self._can_be_undone = True
+        return record
+
+    def _add_warning(self, finding: Finding) -> None:
+        self._warnings.append(finding)
+        if self._warn:
+            self._warn(finding)
+
+
+def _cannot_move(write: FileWrite, is_in_the_way: bool) -> Finding:
+    cause = "another file is in the way" if is_in_the_way else "it is no longer there"
+    remedy = "Move that file away, then run again." if is_in_the_way else "Run again."
+    return error("file-changed", Location(write.path), f"{write.moved_from} was not moved here: {cause}.", remedy)
 
 
 def _must_stay(write: FileWrite, target: Path, current: bytes | None) -> Finding | None:
     where = Location(write.path)
     if current != write.before:
         return error("file-changed", where, "The file changed after it was read, and was left alone.", "Run again.")
-    if current is not None and not (target.stat().st_mode & stat.S_IWUSR and os.access(target, os.W_OK)):
+    if current is not None and is_read_only(target):
         remedy = "Check it out (in Perforce: p4 edit) or make it writable, then run again."
         return error("read-only", where, "The file is read-only, and was left alone.", remedy)
     return None
@@ -181,43 +229,3 @@ def _editor_warnings(root: Path) -> list[Finding]:
     message = "The Unity editor seems to have this project open. Saving an open scene or prefab would undo its changes."
     remedy = "Choose Reload when Unity asks, or close the editor without saving."
     return [warning("editor-open", Location(_EDITOR_LOCK), message, remedy)]
-
-
-@contextlib.contextmanager
-def _only_writer(root: Path) -> Iterator[None]:
-    """Holds the project's lock, which the system frees when a process is killed."""
-    import filelock
-
-    lock = _journal(root).with_suffix(".lock")
-    try:
-        with filelock.FileLock(lock, timeout=LOCK_WAIT_SECONDS):
-            yield
-    except filelock.Timeout as fault:
-        raise MigrateError(f"Another run is still writing to {root}. Let it end, then run again.") from fault
-    except OSError as fault:
-        raise MigrateError(
-            f"Cannot keep the lock for {root} in {lock.parent}: {fault.strerror}. No file was changed. "
-            "Make room there, or set TMPDIR to a writable folder."
-        ) from fault
-
-
-def _journal(root: Path) -> Path:
-    """Lists the staged files while a run writes. Not in the cache folder, which may be read-only or differ by run."""
-    # Users may share the temporary folder, and cannot open each other's files in it.
-    user = 0 if sys.platform == "win32" else os.getuid()
-    project = hashlib.sha256(os.fsencode(os.path.normcase(root))).hexdigest()[:16]
-    return Path(tempfile.gettempdir()) / f"mlagents-migrate-{user}-{project}.staged"
-
-
-def _remove_staged(root: Path) -> None:
-    """Removes what this run, or a killed one, staged and did not swap in."""
-    journal = _journal(root)
-    _remove(root, (Path(os.fsdecode(name)) for name in (_content(journal) or b"").split(b"\0")))
-    journal.unlink(missing_ok=True)
-
-
-def _remove(root: Path, staged: Iterable[Path]) -> None:
-    for file in staged:
-        if file.is_relative_to(root) and file.match(_STAGED_NAME.format("*")):
-            with contextlib.suppress(OSError):
-                file.unlink()

@@ -41,6 +41,12 @@ class Context:
     def progress(self) -> Progress:
         return self.options.progress or (lambda *_: None)
 
+    @property
+    def is_complete(self) -> bool:
+        """Tells whether the run makes every check on the project as it is, as a gate in CI does."""
+        options = self.options
+        return self.selection.names_project and options.validate and not options.skip and not options.to
+
     def upgrades_past(self, version: str) -> bool:
         """Tells whether this run crosses that release. Only such a run speaks of old objects, which stay in place."""
         target = self.target
@@ -69,7 +75,7 @@ def open_project(root: Path, paths: list[str], options: Options) -> Context:
         lambda: shown_release(files, [path for path in project.assets if not is_left_out(path)]),
     )
     selection = select(project, script_types.scripts, paths, is_left_out)
-    is_upgrade = bool(options.to) and not {".", "Assets"}.isdisjoint(paths)
+    is_upgrade = bool(options.to) and selection.names_project
     return Context(
         files, script_types, packages, installed, target, options, settings, selection, selection.rewritten, is_upgrade
     )

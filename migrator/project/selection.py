@@ -16,7 +16,8 @@ from migrator.project.settings import SETTINGS_FILE
 from migrator.unity.listing import has_settings, root_above, roots_below
 from migrator.unity.project import Project
 
-_WHOLE_PROJECT = (SETTINGS_FILE, MANIFEST, LOCK)
+BASELINE_FILE = "migrate-baseline.json"
+_WHOLE_PROJECT = (SETTINGS_FILE, BASELINE_FILE, MANIFEST, LOCK)
 _LINK = re.compile(
     rb"m_(?:Model: |SourcePrefab: |ParentPrefab: |Model\s+value:\s+objectReference: )"
     rb"\{fileID: -?\d+,\s+guid: (\w{32})"
@@ -35,6 +36,11 @@ class Selection:
     """Whether every asset is checked."""
     outer_folders: tuple[str, ...]
     """The named folders that hold the project, as paths from its root, such as ".."."""
+
+    @property
+    def names_project(self) -> bool:
+        """Tells whether the project's root or its Assets folder was named."""
+        return "" in self.folders or "Assets/" in self.folders
 
     def covers(self, path: str) -> bool:
         """Tells whether a path was named or lies in a named folder, even if it is no file that can be listed."""

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from migrator.findings import MigrateError
-from migrator.planning import writer
+from migrator.planning import staging, writer
 from migrator.planning.results import FileWrite, Plan
 from migrator.planning.writer import Applied, apply
 from tests.migrator.faults import KILLED, seen_by_unity, snapshot
@@ -57,7 +57,8 @@ def test_everything_is_staged_before_the_first_swap_and_swapped_in_order(tmp_pat
     swaps, real = [], Path.replace
 
     def replace(staged, target):
-        swaps.append((target.name, len(list(tmp_path.rglob(".*.tmp")))))
+        if target.is_relative_to(tmp_path):
+            swaps.append((target.name, len(list(tmp_path.rglob(".*.tmp")))))
         return real(staged, target)
 
     monkeypatch.setattr(Path, "replace", replace)
@@ -129,7 +130,8 @@ def test_a_full_disk_writes_nothing(tmp_path, monkeypatch, file_number):
 
 
 def test_a_file_that_another_program_holds_open_holds_back_its_source(tmp_path, monkeypatch):
-    fail_on_call(monkeypatch, Path, "replace", 2, PermissionError(errno.EACCES, "Access is denied"))
+    # The first call puts the record for --undo in place.
+    fail_on_call(monkeypatch, Path, "replace", 3, PermissionError(errno.EACCES, "Access is denied"))
     assert faults(apply(project(tmp_path))) == {SCENE: "write-failed", BASE: "held-back"}
     assert snapshot(tmp_path) == {**BEFORE, MODEL: AFTER[MODEL]}
 
@@ -185,8 +187,8 @@ def test_runs_at_once_all_succeed(tmp_path):
 
 def test_a_run_gives_up_on_one_that_keeps_the_lock(tmp_path, monkeypatch):
     plan = project(tmp_path)
-    monkeypatch.setattr(writer, "LOCK_WAIT_SECONDS", 0)
-    with writer._only_writer(tmp_path.resolve()), ThreadPoolExecutor(1) as pool:
+    with staging.only_writer(tmp_path.resolve()), ThreadPoolExecutor(1) as pool:
+        monkeypatch.setattr(staging, "LOCK_WAIT_SECONDS", 0)
         assert "Another run" in str(pool.submit(apply, plan).exception())
     assert snapshot(tmp_path) == BEFORE
 
@@ -250,15 +252,15 @@ def test_a_run_with_another_lock_cannot_have_its_half_staged_file_swapped_in(tmp
     """As when one run is in a container. It stages while this one swaps, and is killed in mid-file."""
     plan, replace = project(tmp_path / "project"), Path.replace
 
-    def half_stage(_write, _target, staged):
+    def half_stage(_content, _target, staged):
         staged.write_bytes(b"half")
         raise KeyboardInterrupt
 
     def meet_the_other_run(staged, target):
         with monkeypatch.context() as other, pytest.raises(KeyboardInterrupt):
             other.setattr(tempfile, "tempdir", str(tmp_path))
-            other.setattr(writer, "_stage", half_stage)
-            other.setattr(writer, "_remove_staged", lambda _root: None)
+            other.setattr(writer, "stage", half_stage)
+            other.setattr(staging, "_remove_staged", lambda _root: None)
             apply(plan)
         return replace(staged, target)
 
@@ -272,6 +274,14 @@ def test_a_run_with_another_lock_cannot_have_its_half_staged_file_swapped_in(tmp
 
 @posix_only
 def test_users_do_not_share_a_lock_file(tmp_path, monkeypatch):
-    own = writer._journal(tmp_path)
+    own = staging._journal(tmp_path)
     monkeypatch.setattr(os, "getuid", lambda: 54321)
-    assert writer._journal(tmp_path) != own
+    assert staging._journal(tmp_path) != own
+
+
+def test_projects_leave_no_file_of_their_own_in_the_temporary_folder(tmp_path, monkeypatch):
+    (tmp_path / "temp").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "temp"))
+    for name in ("first", "second"):
+        apply(project(tmp_path / name))
+    assert len(list((tmp_path / "temp").iterdir())) <= 1

@@ -1,0 +1,119 @@
+"""The baseline lists the faults that a project already had, so that a run fails only on new ones."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from migrator.explain import has_tag
+from migrator.findings import Finding, Location, MigrateError, warning
+from migrator.planning.results import FileWrite
+from migrator.planning.staging import content_of
+from migrator.project.selection import BASELINE_FILE
+from migrator.wording import counted
+
+FORMAT_VERSION = 1
+MAX_BYTES = 64 << 20
+
+
+class Fault(NamedTuple):
+    """This identifies a finding without its line or its message, which any edit above it would change."""
+
+    path: str
+    code: str
+    subject: str
+
+
+class Baseline:
+    def __init__(self, counts: Counter[Fault] | None = None, content: bytes | None = None) -> None:
+        self.counts = counts or Counter()
+        self.content = content
+        """The file as it is on disk, or None where the project has none."""
+
+    def known_among(self, findings: Iterable[Finding]) -> set[Fault]:
+        """Returns the faults to hide. If one occurs more often than listed, all show: any may be new."""
+        if not self.counts:
+            return set()
+        return {fault for fault, count in faults_in(findings).items() if count <= self.counts[fault]}
+
+    def outdated(self, findings: Iterable[Finding]) -> Iterator[Finding]:
+        """Reports the entries that these findings, which must be all of the project's, no longer have."""
+        gone = self.counts - faults_in(findings) if self.counts else Counter()
+        lines = (self.content or b"").decode("utf-8-sig").splitlines() if gone else []
+        line_of = {line.strip(" ,"): number for number, line in enumerate(lines, 1)}
+        for fault, count in gone.items():
+            about = f" ({fault.subject})" if fault.subject else ""
+            listed = self.counts[fault]
+            left = "is fixed" if count == listed else f"occurs only {counted(listed - count, 'time')} now"
+            message = f"The baseline lists {fault.code} in {fault.path}{about}, which {left}."
+            where = Location(BASELINE_FILE, line_of.get(_entry(fault, listed), 1))
+            remedy = "Run with --write-baseline again, so that this fault cannot come back unnoticed."
+            yield warning("baseline-outdated", where, message, remedy, " ".join(fault))
+
+    def writes(self, root: Path) -> list[FileWrite]:
+        """Plans the file. Each fault has a line of its own, in order, so that two branches' changes merge."""
+        entries = ",".join(f"\n    {_entry(fault, count)}" for fault, count in sorted(self.counts.items()))
+        text = f'{{\n  "version": {FORMAT_VERSION},\n  "faults": [{entries}\n  ]\n}}\n'
+        before = content_of(root / BASELINE_FILE)
+        after = text.replace("\n", "\r\n" if before and b"\r\n" in before else "\n").encode(errors="backslashreplace")
+        return [] if before == after else [FileWrite(BASELINE_FILE, before, after)]
+
+
+def fault_of(finding: Finding) -> Fault:
+    return Fault(finding.path, finding.code, finding.subject)
+
+
+def can_be_listed(finding: Finding) -> bool:
+    """A note fails nothing, unless it leaves an agent unverified. What only one run can report must never be hidden."""
+    matters = finding.severity != "note" or has_tag(finding, "leaves-agent-unverified")
+    return matters and not has_tag(finding, "cannot-be-ignored") and not has_tag(finding, "reported-once")
+
+
+def faults_in(findings: Iterable[Finding]) -> Counter[Fault]:
+    return Counter(map(fault_of, filter(can_be_listed, findings)))
+
+
+def _entry(fault: Fault, count: int) -> str:
+    return json.dumps({**fault._asdict(), "count": count}, ensure_ascii=False)
+
+
+def load_baseline(root: Path) -> Baseline:
+    """Raises `MigrateError` for a file that cannot be understood, since every old fault would then count as new."""
+    file = root / BASELINE_FILE
+    if file.is_file() and file.stat().st_size > MAX_BYTES:
+        raise _unreadable(file, f"it is larger than {MAX_BYTES >> 20} MB")
+    if (content := content_of(file)) is None:
+        return Baseline()
+    try:
+        return Baseline(_counts(json.loads(content.decode("utf-8-sig")), file), content)
+    except UnicodeDecodeError:
+        raise _unreadable(file, "it is not UTF-8 text") from None
+    except json.JSONDecodeError as fault:
+        cause = "it holds merge-conflict markers" if b"\n=======" in content else f"it is not JSON ({fault.msg})"
+        raise _unreadable(file, f"{cause} at line {fault.lineno}") from None
+    except (RecursionError, ValueError):
+        raise _unreadable(file, "it is nested too deeply, or holds a number that is too long") from None
+
+
+def _counts(stored: Any, file: Path) -> Counter[Fault]:
+    match stored:
+        case {"version": int(version)} if version > FORMAT_VERSION:
+            raise MigrateError(f"{file} was written by a later release of migrate. Install that release.")
+        case {"version": 1, "faults": list(entries)}:
+            counts = Counter[Fault]()
+        case _:
+            raise _unreadable(file, 'it lacks its "version" or its list of "faults"')
+    for number, entry in enumerate(entries, 1):
+        match entry:
+            case {"path": str(path), "code": str(code), "subject": str(subject), "count": int(count)} if count > 0:
+                # A merge that keeps both branches' lines may list one fault twice.
+                fault = Fault(path, code, subject)
+                counts[fault] = max(count, counts[fault])
+            case _:
+                raise _unreadable(file, f'entry {number} lacks its "path", "code", "subject" or "count"')
+    return counts
+
+
+def _unreadable(file: Path, cause: str) -> MigrateError:
+    return MigrateError(f"{file} cannot be read: {cause}. Correct it, or make it anew with --write-baseline.")
