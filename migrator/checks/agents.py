@@ -42,7 +42,7 @@ def check_agents(context: Context, plan: Plan) -> list[Finding]:
 
 @dataclass(eq=False)
 class _Kind:
-    """These are a file's identical agents. The first stands for all in findings."""
+    """These are a file's identical agents, which are judged once. `where` and `set_at` are those of the first."""
 
     config: AgentConfig
     where: Location
@@ -57,6 +57,11 @@ class _Entry(NamedTuple):
     source_id: str | None
     name: str
     team: int | None
+
+    @property
+    def subject(self) -> str:
+        """Unity keeps these IDs for as long as the agent exists, whatever else changes in the file."""
+        return self.file_id if self.source_id is None else f"{self.file_id}/{self.source_id}"
 
 
 @dataclass
@@ -150,16 +155,31 @@ class _Check:
         kinds = dict.fromkeys(entry.kind for entry in entries)
         runners = Runners(self._context, {kind.config: kind.active for kind in kinds if kind.active})
         results = {kind: self._judge(kind, runners) for kind in kinds}
-        for kind, line, file_id, source_id, name, team in entries:
-            yield replace(results[kind], line=line, file_id=file_id, source_id=source_id, name=name, team=team)
+        for entry in entries:
+            kind, line, file_id, source_id, name, team = entry
+            result = results[kind]
+            findings = self._findings_of(entry, result)
+            yield replace(
+                result, line=line, file_id=file_id, source_id=source_id, name=name, team=team, findings=findings
+            )
+
+    def _findings_of(self, entry: _Entry, result: AgentResult) -> tuple[Finding, ...]:
+        """Gives an agent its own copy of what was found in its file. What is wrong with a model is listed once."""
+        findings = []
+        for finding in result.findings:
+            if finding.path == result.path:
+                line = finding.line if entry.line == result.line else entry.line
+                finding = replace(finding, line=line, subject=entry.subject)
+            if finding.path != result.model:
+                self.findings.append(finding)
+            findings.append(finding)
+        return tuple(findings)
 
     def _judge(self, kind: _Kind, runners: Runners) -> AgentResult:
         config, where, model = kind.config, kind.where, self._used_model(kind)
         others = [*self._callers.findings(config, where)] if model.is_present else []
         others += runners.findings(config, model.facts, where) if model.facts and kind.active else ()
         verdict = Judgement(self._context, config, where, kind.set_at).verdict(model, others)
-        # The model's own findings are listed once, as grave as its most demanding user makes them.
-        self.findings += (finding for finding in verdict.findings if finding.path != model.path)
         return AgentResult(
             path=where.path,
             line=where.line,

@@ -164,7 +164,7 @@ def test_a_bad_value_is_a_finding_and_the_rest_is_checked(project):
     assert broken.findings[0].line == project.line("Broken.prefab", "m_Width")
 
 
-def test_a_crowd_is_put_together_once_and_shares_one_finding(project, monkeypatch):
+def test_a_crowd_is_put_together_once_and_its_findings_say_the_same(project, monkeypatch):
     project.add("Walker.prefab", walker(observations=9, model=project.add_model("continuous.onnx")))
     crowd = (
         instance(100 + n, "Walker.prefab", [(1, "m_Name", f"W{n}"), (2, "m_LocalPosition.x", n)]) for n in range(50)
@@ -174,7 +174,19 @@ def test_a_crowd_is_put_together_once_and_shares_one_finding(project, monkeypatc
     monkeypatch.setattr(parts, "own_vector", lambda behavior: gathered.append(1) or own_vector(behavior))
     plan = project.check("Arena.unity")
     assert [(agent.name, agent.status) for agent in plan.agents] == [(f"W{n}", "failed") for n in range(50)]
-    assert (len(gathered), codes(plan)) == (1, ["observation-mismatch"])
+    assert (len(gathered), len({finding.message for finding in plan.findings})) == (1, 1)
+    assert [(finding.subject, finding.line) for finding in plan.findings] == [
+        (f"{agent.file_id}/10", agent.line) for agent in plan.agents
+    ]
+
+
+def test_a_findings_subject_names_its_agent_whatever_else_the_file_holds(project):
+    project.add("Walker.prefab", walker(model=project.add_model("continuous.onnx")))
+    first, second = (instance(file_id, "Walker.prefab", [(10, SIZE, 9)]) for file_id in (7, 8))
+    project.add("Arena.unity", first)
+    assert [finding.subject for finding in project.check().findings] == ["7/10"]
+    project.add("Arena.unity", second + walker(behavior_type=2) + first)
+    assert [finding.subject for finding in project.check().findings] == ["8/10", "10", "7/10"]
 
 
 def test_renaming_a_root_body_renames_its_sensor_in_that_instance_only(project):
