@@ -25,7 +25,8 @@ from migrator.commands.shared import (
 from migrator.findings import Finding, MigrateError
 from migrator.mlagents.agent_shape import Actions, Actuator, AgentShape, Sensor
 from migrator.mlagents.model_facts import ModelFacts
-from migrator.mlagents.releases import LAST_CONFIRMED, is_listed, target_release
+from migrator.mlagents.release_names import target_release, target_version
+from migrator.mlagents.releases import is_listed, recommended_release
 from migrator.models import ModelFile, examine, read_facts, resolve_backends
 from migrator.models.advice import advise_converting_alone
 from migrator.models.verdict import actions_to_run
@@ -57,7 +58,7 @@ _branches_option = click.option(
     "--branches", type=sizes, help="The agent's discrete branches, such as 3,2, if the model gives only their sum."
 )
 _to_option = click.option(
-    "--to", default=LAST_CONFIRMED, show_default=True, metavar="VERSION", help="The ML-Agents release."
+    "--to", default=recommended_release().name, show_default=True, metavar="VERSION", help="The ML-Agents release."
 )
 
 
@@ -107,7 +108,7 @@ def check(
     Exits with 0 when all pass, 1 when one has an error, and 2 when the check could not run.
     """
     release, chosen = target_release(to), resolve_backends(backends)
-    reason = "" if is_listed(to) else f"the nearest known release before {to}"
+    reason = "" if is_listed(target_version(to)) else f"the nearest known release before {to}"
     plan = Plan(Path.cwd(), release.name, reason, judged_against=release.name, strict=strict)
     sources = {_reported_path(file): file for file in files}
     with report.progress_bar() as progress:

@@ -4,9 +4,9 @@ import functools
 import re
 from dataclasses import dataclass
 
-from migrator.findings import MigrateError
-
 BARRACUDA, SENTIS, INFERENCE_ENGINE = "com.unity.barracuda", "com.unity.sentis", "com.unity.ai.inference"
+ENGINES = (BARRACUDA, SENTIS, INFERENCE_ENGINE)
+"""Unity's inference engines, oldest first. Each claims the .onnx extension, so a project can hold only one."""
 
 _VERSION = re.compile(r"v?(\d{1,4})\.(\d{1,4})(?:\.(\d{1,4}))?(-[0-9A-Za-z.-]+|[a-z])?")
 
@@ -21,6 +21,8 @@ class Release:
     engine_version: str = ""
     numbers: tuple[int, ...] = ()
     """The N of the repository's `release_N` tags."""
+    fault: str = ""
+    """What is known to be wrong with it in every project, as the end of a sentence that starts with its name."""
 
     def __str__(self) -> str:
         return self.name
@@ -49,6 +51,12 @@ def is_older(version: object, other: object) -> bool:
     """Tells whether both are versions and the first is the older one, whatever their suffixes."""
     first, second = version_numbers(version), version_numbers(other)
     return first is not None and second is not None and first[:3] < second[:3]
+
+
+def is_before(version: object, other: object) -> bool:
+    """Does the same, but a preview also comes before its own release."""
+    first, second = version_numbers(version), version_numbers(other)
+    return first is not None and second is not None and first < second
 
 
 @functools.cache
@@ -102,13 +110,37 @@ RELEASES = (
     Release("3.0.0-exp.1", "2022.3", SENTIS, "1.2.0-exp.2", (21,)),
     Release("3.0.0", "2023.2", SENTIS, "2.1.0", (22,)),
     Release("4.0.0", "6000.0", INFERENCE_ENGINE, "2.2.1", (23,)),
-    Release("4.0.1", "6000.0", INFERENCE_ENGINE, "2.5.0"),
+    Release("4.0.1", "6000.0", INFERENCE_ENGINE, "2.4.1"),
     Release("4.0.2", "6000.0", INFERENCE_ENGINE, "2.5.0"),
-    Release("4.0.3", "6000.0", INFERENCE_ENGINE, "2.6.1"),
+    Release("4.0.3", "6000.0", INFERENCE_ENGINE, "2.6.1", fault="works in the editor, but makes player builds fail"),
     Release("4.1.0", "6000.0", INFERENCE_ENGINE, "2.6.1"),
+    Release("4.2.0", "6000.0", INFERENCE_ENGINE, "2.6.1"),
 )
-LAST_CONFIRMED = "4.0.0"
-"""Later releases are listed from release notes and lock files; their source was not read."""
+LAST_CONFIRMED = "4.0.1"
+"""The last release whose source was read."""
+LAST_DESCRIBED = "4.1.0"
+"""The last release whose release notes were read. Of a later one, only the number is known."""
+
+
+def sound_releases() -> list[Release]:
+    """Returns the releases that can be recommended as a target, oldest first."""
+    last = release(LAST_DESCRIBED)
+    return [known for known in RELEASES if known.since("1.0") and not last < known and not known.fault]
+
+
+def recommended_release() -> Release:
+    """Returns the release that messages suggest, and that `latest` stands for."""
+    return sound_releases()[-1]
+
+
+def tagged_release(number: int) -> Release | None:
+    """Returns the release that the repository's tag `release_N` holds."""
+    return next((known for known in RELEASES if number in known.numbers), None)
+
+
+def throws_on_gpu(release: Release) -> bool:
+    """Tells whether it reads a model's outputs while they are still on the GPU. No release notes name a fix."""
+    return release.since("3.0.0-exp.2")
 
 
 def is_listed(version: str) -> bool:
@@ -158,9 +190,9 @@ def release(name: str) -> Release:
     return found
 
 
-def target_release(version: str) -> Release:
-    """Returns the release that a user asks to end on."""
-    found = release_for(version)
-    if found is None or not found.since("1.0"):
-        raise MigrateError(f"{version!r} is no ML-Agents version from 1.0.0 on. Give one such as 2.0.1 or 4.0.0.")
-    return found
+def exact_version(version: str) -> str:
+    """Returns a version as the Package Manager spells it: a listed release's full name, or else three numbers."""
+    numbers = version_numbers(version)
+    if numbers is None or is_listed(version):
+        return release(version).name
+    return "{}.{}.{}{}".format(*numbers).removesuffix("~")

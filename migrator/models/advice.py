@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from migrator.explain import has_tag
 from migrator.findings import Finding, Location, note, warning
 from migrator.mlagents.model_facts import ModelFacts
-from migrator.mlagents.releases import LAST_CONFIRMED, Release
+from migrator.mlagents.releases import Release, recommended_release
 
 if TYPE_CHECKING:
     from migrator.models.loaded import LoadedModel
@@ -58,4 +58,4 @@ def explain_tensorflow(loaded: "LoadedModel", facts: ModelFacts, release: Releas
 
 def _target(facts: ModelFacts, release: Release) -> str:
     """A converted model can have a memory only from 2.0."""
-    return release.name if release.since("2.0" if facts.memory_size else "1.0") else LAST_CONFIRMED
+    return release.name if release.since("2.0" if facts.memory_size else "1.0") else recommended_release().name

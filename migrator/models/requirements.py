@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from migrator.findings import Finding, error, note, warning
 from migrator.mlagents.generations import Refusal, mistyped_constants, refusal, releases_that_load
 from migrator.mlagents.model_facts import Generation, ModelFacts, TensorFacts
-from migrator.mlagents.releases import LAST_CONFIRMED, Release
+from migrator.mlagents.releases import Release, recommended_release
 from migrator.models.advice import UNPLACED, upgrade_command
 from runtime import tensor_names as names
 
@@ -48,7 +48,7 @@ def _refused(facts: ModelFacts, release: Release, refused: Refusal) -> Finding:
     later = [other for other in releases_that_load(facts) if release < other]
     if not later:
         return error("model-too-new", UNPLACED, f"{message} No known release loads it.", _EXPORT_AGAIN)
-    target = later[0] if later[0].since("1.0") else LAST_CONFIRMED
+    target = later[0] if later[0].since("1.0") else recommended_release()
     help = f"Upgrade with `migrate Assets --to {target}`, or export the model with the trainer of {release}."
     return error("model-too-new", UNPLACED, f"{message} The lowest release that loads it is {later[0]}.", help)
 

@@ -164,6 +164,7 @@ class Planner:
             findings=[*target.findings, *context.packages.findings, *self._findings, *self._failures()],
             outer_folders=context.selection.outer_folders,
             is_upgrade=context.is_upgrade,
+            editor=context.packages.editor.name if context.packages.editor else None,
         )
 
     def failed_too_late(self) -> bool:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from migrator.findings import Finding, Location, MigrateError, error, warning
+from migrator.mlagents.releases import recommended_release
 from migrator.planning.results import Applied, FileWrite, Plan
 from migrator.planning.staging import (
     content_of,
@@ -63,7 +64,7 @@ def _refuse_preview(plan: Plan) -> None:
     if plan.is_preview and plan.writes:
         raise MigrateError(
             f"{plan.root} is from before ML-Agents 1.0, so it needs a target. Nothing was written. "
-            "Choose one with --to, such as --to 4.0.0, or set `to` in its migrate.toml."
+            f"Choose one with --to, such as --to {recommended_release()}, or set `to` in its migrate.toml."
         )
 
 

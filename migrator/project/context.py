@@ -9,7 +9,7 @@ from migrator.project.installed import Installed, find_installed, shown_release
 from migrator.project.manifest import PACKAGE, Packages
 from migrator.project.script_types import ScriptTypes
 from migrator.project.selection import Selection, select
-from migrator.project.settings import SETTINGS_FILE, Settings, load_settings
+from migrator.project.settings import Settings, load_settings
 from migrator.project.target import Target, choose_target
 from migrator.unity.planned_files import PlannedFiles
 from migrator.unity.prefab_graph import PrefabGraph
@@ -68,14 +68,15 @@ def open_project(root: Path, paths: list[str], options: Options) -> Context:
     installed = find_installed(packages, files)
     is_left_out = partial(_is_left_out, packages, settings)
     target = choose_target(
+        packages,
         installed,
-        options.to or settings.to,
-        "--to" if options.to else SETTINGS_FILE,
-        options.saved_with,
+        options,
+        settings.to,
         lambda: shown_release(files, [path for path in project.assets if not is_left_out(path)]),
+        names_folder=any((root / path).is_dir() for path in paths),
     )
     selection = select(project, script_types.scripts, paths, is_left_out)
-    is_upgrade = bool(options.to) and selection.names_project
+    is_upgrade = bool(options.to and target.version) and selection.names_project
     return Context(
         files, script_types, packages, installed, target, options, settings, selection, selection.rewritten, is_upgrade
     )

@@ -19,6 +19,7 @@ from migrator.mlagents.releases import (
     version_numbers,
 )
 from migrator.project.manifest import DEPENDENCIES, LOCK, MANIFEST, PACKAGE, Packages, local_folder
+from migrator.project.resolution import with_resolved_engine
 from migrator.unity.asset import AssetError
 from migrator.unity.planned_files import PlannedFiles
 from migrator.unity.project import Project
@@ -43,9 +44,8 @@ def find_installed(packages: Packages, files: PlannedFiles) -> Installed:
     if found is None:
         cause = "cannot be read" if MANIFEST in packages.unreadable else f"does not name {PACKAGE}"
         found = Installed(None, f"{MANIFEST} {cause}")
-    engine = found.release and packages.table(LOCK, DEPENDENCIES, found.release.engine).get("version")
-    if found.release and is_older(found.release.engine_version, engine):
-        found = replace(found, release=replace(found.release, engine_version=str(engine)))
+    if found.release:
+        found = replace(found, release=with_resolved_engine(found.release, packages))
     return replace(found, sdk_copies=tuple(copies))
 
 

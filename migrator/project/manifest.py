@@ -1,16 +1,19 @@
 """Reads a project's package manifest, its lock file, and the descriptions of embedded and local packages."""
 
 import os
+import re
 from functools import cached_property
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
 
 from migrator.findings import Finding, Location, warning
+from migrator.mlagents.editors import Editor
 from migrator.project.json_text import JsonText
 from migrator.unity.intact import LFS_POINTER, lfs_pointer, merge_conflict
 
 PACKAGE = "com.unity.ml-agents"
 MANIFEST, LOCK = "Packages/manifest.json", "Packages/packages-lock.json"
+EDITOR_VERSION = "ProjectSettings/ProjectVersion.txt"
 DEPENDENCIES = "dependencies"
 
 
@@ -43,6 +46,24 @@ class Packages:
             folder = f"Packages/{file.parent.name}"
             folders.setdefault(str(self.table(f"{folder}/package.json").get("name", file.parent.name)), folder)
         return folders
+
+    @cached_property
+    def editor(self) -> Editor | None:
+        """This is the editor that last opened the project, if that can be read."""
+        try:
+            found = re.search(rb"m_EditorVersion: *(\d{1,4}\.\d{1,4}[\w.]*)", (self.root / EDITOR_VERSION).read_bytes())
+        except OSError:
+            return None
+        return Editor(found[1].decode()) if found else None
+
+    def folder_of(self, name: str) -> str | None:
+        """Returns the folder of an embedded or `file:` package, which may be missing."""
+        return self.embedded.get(name) or local_folder(self.wanted.get(name))
+
+    def description(self, name: str) -> dict[str, Any]:
+        """Returns the package.json of an embedded or `file:` package. It is empty for any other."""
+        folder = self.folder_of(name)
+        return self.table(f"{folder}/package.json") if folder else {}
 
     def local_folders(self) -> tuple[str, ...]:
         """Returns the folders of `file:` packages other than ML-Agents' own, absolute or from the project's root."""

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from migrator.explain import finding_codes, has_tag, rule_names, suggest
 from migrator.findings import Finding, Location, MigrateError
 from migrator.mlagents.agent_shape import Actions, Actuator, AgentShape, Sensor
-from migrator.mlagents.releases import target_release
+from migrator.mlagents.release_names import target_release
 from runtime import BACKENDS
 
 __all__ = ["BACKEND_CHOICES", "SETTINGS_FILE", "Settings", "load_settings"]

@@ -1,12 +1,16 @@
 """Chooses the release whose form the assets take, and the one that models are judged against."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from migrator.findings import Finding, Location, MigrateError, note
-from migrator.mlagents.releases import LAST_CONFIRMED, Release, is_listed, release, release_for, target_release
+from migrator.findings import Finding, Location, error, note, warning
+from migrator.mlagents.release_names import is_latest, named_version, target_version
+from migrator.mlagents.releases import LAST_DESCRIBED, Release, exact_version, is_before, is_listed, release
+from migrator.options import Options
 from migrator.project.installed import Installed
-from migrator.project.manifest import MANIFEST
+from migrator.project.manifest import MANIFEST, Packages
+from migrator.project.resolution import with_resolved_engine
+from migrator.project.settings import SETTINGS_FILE
 
 _FIRST_WITH_BURST = release("1.8.0")
 
@@ -16,6 +20,7 @@ class Target:
     release: Release
     reason: str
     judged_against: Release
+    """Its `engine_version` is the one that Unity resolves in this project, and may be newer than it asks for."""
     moves_to_burst: bool
     """Whether inference device 0 becomes 2."""
     origin: Release | None = None
@@ -24,52 +29,89 @@ class Target:
     """`--from` gave the origin. Otherwise it is the installed release, which may have been bumped already."""
     is_preview: bool = False
     findings: tuple[Finding, ...] = ()
+    is_guess: bool = False
+    """No target was chosen and the installed release cannot be told, so `judged_against` is only a guess from the
+    assets. A fault that another release would not have must then not be reported as an error."""
+    version: str = ""
+    """The package version that was chosen, as it goes into the manifest. It is empty unless the run aims at it."""
 
 
 def choose_target(
+    packages: Packages,
     installed: Installed,
-    chosen: str | None,
-    chosen_by: str,
-    saved_with: str | None,
+    options: Options,
+    configured: str | None,
     shown: Callable[[], Release | None],
+    names_folder: bool,
 ) -> Target:
-    """`shown` looks at every asset, so it is only called when nothing else tells the release."""
-    origin = release_for(saved_with) if saved_with else installed.release
-    if saved_with and origin is None:
-        raise MigrateError(f"--from {saved_with!r} is no ML-Agents version. Give one such as 0.15.1 or 2.0.1.")
-    current = installed.release
-    if chosen:
-        aim, reason = target_release(chosen), f"chosen with {chosen_by}"
-        judged = current if current and current.name == aim.name else aim
-        notes = _notes(chosen, aim, current)
-        return Target(aim, reason, judged, aim.since("1.8"), origin, bool(saved_with), findings=notes)
-
-    base = current or shown()
-    is_preview = base is None or not base.since("1.0")
-    if base is None or is_preview:
-        aim, reason = _FIRST_WITH_BURST, "a preview: choose a release with --to to write"
-    elif current is None:
-        aim, reason = max(base, _FIRST_WITH_BURST), "the newest that the assets show, and at least 1.8.0"
-    elif not base.since("1.7"):
-        aim, reason = base, "the installed release, which has no Burst: --to 1.8.0 or later brings it"
-    elif not base.since("1.8"):
-        aim, reason = _FIRST_WITH_BURST, "the first with Burst; 1.7 keeps this form"
+    """`configured` is `to` in the settings. `shown` looks at every asset, so it is only called when it has to be."""
+    name = options.to or configured
+    current = exact_version(installed.version) if installed.release else ""
+    version = target_version(name) if name else ""
+    if name and is_latest(name) and is_before(version, current):
+        version = current
+    if version and not is_before(version, current):
+        aim, reason = release(version), f"chosen with {'--to' if options.to else SETTINGS_FILE}"
+        target = Target(aim, reason, aim, aim.since("1.8"), findings=_notes(version), version=version)
+    elif installed.release:
+        refusal = [_older_target(version, current, bool(options.to))] if version else []
+        target = replace(_from_installed(installed.release), findings=(*_notes(current), *refusal))
     else:
-        aim, reason = base, "the installed release"
-    notes = _notes(installed.version, current, None) if current else ()
-    moves_to_burst = aim.since("1.8") and not aim.since("2.0")
-    return Target(aim, reason, current or aim, moves_to_burst, origin, bool(saved_with), is_preview, notes)
+        target = _from_assets(shown(), names_folder)
+    return replace(
+        target,
+        release=with_resolved_engine(target.release, packages),
+        judged_against=with_resolved_engine(target.judged_against, packages),
+        origin=release(named_version(options.saved_with)) if options.saved_with else installed.release,
+        origin_is_stated=bool(options.saved_with),
+    )
 
 
-def _notes(version: str, taken: Release, installed: Release | None) -> tuple[Finding, ...]:
-    where, notes = Location(MANIFEST), []
+def _from_installed(installed: Release) -> Target:
+    if not installed.since("1.0"):
+        return replace(_preview(), judged_against=installed)
+    if not installed.since("1.7"):
+        return _unchosen(installed, "the installed release, which has no Burst: --to 1.8.0 or later brings it")
+    if not installed.since("1.8"):
+        target = _unchosen(_FIRST_WITH_BURST, "the first release with Burst, whose fields 1.7 also reads")
+        return replace(target, judged_against=installed)
+    return _unchosen(installed, "the installed release")
+
+
+def _from_assets(shown: Release | None, names_folder: bool) -> Target:
+    """A run on single files may be a hook's, and must write nothing that the unknown release might not know."""
+    if shown is None:
+        target = _preview()
+    elif names_folder and shown < _FIRST_WITH_BURST:
+        target = _unchosen(_FIRST_WITH_BURST, "a guess: the first release with Burst, as the assets show no later one")
+    else:
+        target = _unchosen(shown, "a guess: the newest release that the assets show")
+    return replace(target, is_guess=True)
+
+
+def _preview() -> Target:
+    return replace(_unchosen(_FIRST_WITH_BURST, "a preview: choose a release with --to to write"), is_preview=True)
+
+
+def _unchosen(aim: Release, reason: str) -> Target:
+    return Target(aim, reason, aim, moves_to_burst=aim.since("1.8") and not aim.since("2.0"))
+
+
+def _notes(version: str) -> tuple[Finding, ...]:
     if not is_listed(version):
-        message = f"ML-Agents {version} is not a release that migrate knows, so it is treated as {taken}."
-        notes.append(note("unlisted-release", where, message, "Check the version, or update migrate."))
-    elif release(LAST_CONFIRMED) < taken:
-        message = f"The fields and checks of ML-Agents {taken} are taken to be those of {LAST_CONFIRMED}."
-        notes.append(note("unlisted-release", where, message, "Read that release's changelog for anything newer."))
-    if installed and taken < installed:
-        message = f"The target {taken} is older than the installed {installed}. Newer keys stay: there is no downgrade."
-        notes.append(note("older-target", where, message, "Choose the installed release or a later one."))
-    return tuple(notes)
+        message = f"ML-Agents {version} is not a release that migrate knows, so it is treated as {release(version)}."
+        remedy = "Check the version, or update migrate."
+    elif is_before(LAST_DESCRIBED, version):
+        message = f"ML-Agents {version} is taken to have the fields, the engine and the needs of {LAST_DESCRIBED}."
+        remedy = "Read that release's changelog for anything newer."
+    else:
+        return ()
+    return (note("unlisted-release", Location(MANIFEST), message, remedy, version),)
+
+
+def _older_target(version: str, installed: str, is_on_command_line: bool) -> Finding:
+    message = f"The project stays on ML-Agents {installed}. The target {version} is older, and there is no downgrade."
+    if is_on_command_line:
+        return error("older-target", Location(MANIFEST), message, f"Choose {installed} or a later release.", version)
+    remedy = f"Remove `to` from {SETTINGS_FILE}, or set it to {installed} or a later release."
+    return warning("older-target", Location(SETTINGS_FILE), message, remedy, version)

@@ -11,6 +11,7 @@ from typing import TypeVar
 
 from migrator.explain import explanations
 from migrator.findings import Finding, Location, Severity, error
+from migrator.mlagents.releases import recommended_release
 from migrator.planning.results import AgentResult, AgentStatus, Applied, BackendResult, Change, Mode, Plan
 from migrator.report.terminal import is_in_hook
 from migrator.wording import counted
@@ -77,7 +78,7 @@ class Outcome:
 
     def how_to_apply(self) -> str:
         if self.plan.is_preview:
-            return "Choose the release to end on, such as --to 4.0.0. Without one, this project is not written."
+            return f"Choose a release, such as --to {recommended_release()}. Without one, this project is not written."
         if self.mode == "write":
             return "Fix what kept the files from being written, then run the same command again."
         if is_in_hook():

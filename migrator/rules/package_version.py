@@ -1,6 +1,7 @@
 """Moves the project's ML-Agents package to the target, or says how to where it does not come from the registry."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from migrator.findings import Finding, Location, error, warning
@@ -9,8 +10,7 @@ from migrator.mlagents.releases import (
     INFERENCE_ENGINE,
     SENTIS,
     Release,
-    is_listed,
-    release_for,
+    release,
     version_numbers,
 )
 from migrator.planning.planner import Planner
@@ -25,7 +25,8 @@ _ENGINES = (BARRACUDA, SENTIS, INFERENCE_ENGINE)
 def move_package(planner: Planner) -> None:
     """The manifest is written after every asset, and the lock file after it. Each is planned from its own state."""
     context = planner.context
-    packages, target, installed = context.packages, context.target.release, context.installed
+    packages, installed = context.packages, context.installed
+    target = replace(release(context.target.version), name=context.target.version)
     if unreadable := [path for path in (MANIFEST, LOCK) if path in packages.unreadable]:
         planner.report(_unreadable(unreadable[0], packages.unreadable[unreadable[0]]))
         return
@@ -35,8 +36,6 @@ def move_package(planner: Planner) -> None:
     if not is_pinned or installed.sdk_copies:
         if is_pinned or installed.release is None or installed.release < target:
             planner.report(_by_hand(manifest, packages.embedded, installed.sdk_copies, target))
-        return
-    if _is_later(str(version), target):
         return
     if not (held_back := planner.left_behind):
         planner.report(*_leftovers(manifest, packages.embedded, target))
@@ -56,11 +55,6 @@ def _unreadable(path: str, fault: Exception) -> Finding:
         f"This file cannot be read as JSON in UTF-8 ({fault}), so the package's version is not changed.",
         f"{remedy}; look for merge-conflict markers or a Git LFS pointer. Then run the upgrade again.",
     )
-
-
-def _is_later(version: str, target: Release) -> bool:
-    found = release_for(version)
-    return found is not None and (target < found or (found == target and not is_listed(version)))
 
 
 def _superseded(target: Release) -> list[str]:

@@ -65,7 +65,7 @@ def test_a_target_needs_no_suffix_and_an_unlisted_one_takes_the_release_before(t
 
 
 @pytest.mark.parametrize(
-    "options", [{"to": "0.15.1"}, {"to": "latest"}, {"saved_with": "old"}, {"skip": ("action-specs",)}]
+    "options", [{"to": "0.15.1"}, {"to": "newest"}, {"saved_with": "old"}, {"skip": ("action-specs",)}]
 )
 def test_a_bad_option_is_refused(tmp_path, options):
     with pytest.raises(migrator.MigrateError):
