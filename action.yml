@@ -1,5 +1,5 @@
 name: ML-Agents migrate check
-description: Fail on a pending ML-Agents migration, or on an agent that does not fit its model. Needs no Unity.
+description: Fails if an ML-Agents asset needs updating, or if an agent does not fit its model. It does not need Unity.
 branding:
   icon: check-circle
   color: blue
@@ -21,17 +21,17 @@ inputs:
     description: A file for the self-contained HTML report.
     default: ""
   python-version:
-    description: The Python that runs the check. Later steps keep their own.
+    description: The Python that runs the check. It stays on the PATH for the job's later steps.
     default: "3.12"
 
 runs:
   using: composite
   steps:
+    # With `update-environment: false`, Python cannot find its shared library on self-hosted runners or in containers.
     - id: python
       uses: actions/setup-python@v6
       with:
         python-version: ${{ inputs.python-version }}
-        update-environment: false
 
     - id: restore
       uses: actions/cache/restore@v5

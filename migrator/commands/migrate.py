@@ -1,6 +1,7 @@
 """The `migrate` command plans a run on each project, writes the plans if asked to, and reports."""
 
 import gc
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -21,78 +22,93 @@ from migrator.commands.shared import (
 from migrator.options import Options
 from migrator.pipeline import plan_project
 from migrator.planning import writer
-from migrator.planning.results import Applied, Mode
+from migrator.planning.results import Applied, Mode, Plan
 from migrator.project.selection import paths_by_project
+from migrator.report.interrupted import keeping_lost_values
 from migrator.version import VERSION
 
+_EPILOG = """\b
+Examples:
+  migrate MyGame --status                See where the project stands
+  migrate MyGame --to latest --dry-run   Preview an upgrade
+  migrate MyGame --to latest             Upgrade
+  migrate MyGame --undo                  Take the upgrade back
+  migrate MyGame --check                 Check it, as in CI
 
-@click.command(
-    "migrate",
-    cls=Command,
-    epilog="Exit status: 0 clean; 1 an error, or a change pending under --check; 2 could not run.",
-)
+The exit status is 0 if all is well, 1 if there is an error or if --check finds a file to change, and 2 if the command
+could not run."""
+
+
+@click.command("migrate", cls=Command, epilog=_EPILOG, no_args_is_help=True)
 @click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path), metavar="PATH...")
-@click.option("--dry-run", is_flag=True, help="Write nothing; show the diff and the findings.")
-@click.option("--check", is_flag=True, help="Write nothing; a pending change fails.")
-@click.option("--to", metavar="VERSION", help="The release to end on. On a project or its Assets folder: an upgrade.")
+@click.option("--status", is_flag=True, help="Show where the project stands and what an upgrade would take.")
+@click.option(
+    "--to",
+    metavar="VERSION",
+    help="Upgrade to this ML-Agents release, such as 2.0.1, release_22 or latest. If PATH is the project or its Assets "
+    "folder, this also converts models and updates scripts, trainer files and the package.",
+)
 @click.option(
     "--from",
     "saved_with",
     metavar="VERSION",
-    help="The release that saved the assets, if the package was bumped first.",
+    help="Name the release that the assets were saved with, if you have already updated the package.",
 )
-@backend_option
-@click.option("--no-validate", is_flag=True, help="Rewrite only. A conversion is still proved.")
+@click.option("--dry-run", is_flag=True, help="Show the diff and the report, but write nothing.")
+@click.option("--check", is_flag=True, help="Write nothing, and fail if any file would change.")
+@click.option("--strict", is_flag=True, help="Also fail if an agent or a file could not be checked completely.")
 @skip_option
-@click.option("--strict", is_flag=True, help="Unverified agents and unreadable assets fail too.")
+@backend_option
+@click.option(
+    "--no-validate",
+    is_flag=True,
+    help="Do not check agents or run their models. A converted model is still compared with its original.",
+)
 @no_cache_option
 @format_option
 @html_option
 @quiet_option
 @verbose_option
 @explain_option
-@click.version_option(VERSION)
+@click.version_option(VERSION, help="Show the version of this tool.")
 def main(
     paths: tuple[Path, ...],
-    dry_run: bool,
-    check: bool,
+    status: bool,
     to: str | None,
     saved_with: str | None,
+    dry_run: bool,
+    check: bool,
+    strict: bool,
+    skip: tuple[str, ...],
     backends: tuple[str, ...],
     no_validate: bool,
-    skip: tuple[str, ...],
-    strict: bool,
     no_cache: bool,
     report_format: str,
     html: Path | None,
     quiet: bool,
     verbose: bool,
 ) -> None:
-    """Rewrite a Unity project's ML-Agents prefabs and scenes to a newer release, then check every agent and model.
+    """Upgrade a Unity ML-Agents project without opening Unity, and check that every agent fits its model.
 
-    A PATH is a project, or a folder or file in one. Unity is not run.
+    PATH is a project, or a folder or file in one. Without --to, prefabs and scenes are updated to the release that is
+    installed, and the package stays as it is.
     """
     # Planning makes millions of short-lived objects: the default collects young ones too often, and old ones too late.
     gc.set_threshold(20_000, 3, 2)
     mode: Mode = "check" if check else "dry-run" if dry_run else "write"
+    options = Options(to, saved_with, backends, not no_validate, skip, strict, use_cache=not no_cache)
     # A hook passes every changed file of the repository, whether or not it lies in a Unity project.
     projects = paths_by_project(paths, ignore_strays=quiet)
-    with report.progress_bar() as progress:
-        options = Options(
-            to=to,
-            saved_with=saved_with,
-            backends=backends,
-            validate=not no_validate,
-            skip=skip,
-            strict=strict,
-            use_cache=not no_cache,
-            lines_as_planned=mode == "write",
-            progress=progress,
-        )
-        plans = [plan_project(root, inside, options) for root, inside in projects.items()]
-    applied = writer.apply_all(plans, warn=warn_now) if mode == "write" else [Applied()] * len(plans)
-    report.render(plans, report_format, mode, applied, diff=dry_run, quiet=quiet, verbose=verbose)
+    plans = _plan(projects, replace(options, lines_as_planned=mode == "write"))
+    with keeping_lost_values(plans if mode == "write" else []):
+        applied = writer.apply_all(plans, warn=warn_now) if mode == "write" else [Applied()] * len(plans)
+        report.render(plans, report_format, mode, applied, diff=dry_run, quiet=quiet, verbose=verbose)
     if html:
         report.write_html(plans, mode, html, applied)
     gc.freeze()  # spares a last collection of it all at exit
     raise SystemExit(max((plan.exit_status(mode, done) for plan, done in zip(plans, applied, strict=True)), default=0))
+
+
+def _plan(projects: dict[Path, list[str]], options: Options) -> list[Plan]:
+    with report.progress_bar() as progress:
+        return [plan_project(root, paths, replace(options, progress=progress)) for root, paths in projects.items()]

@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from migrator.explain import explain, explanations, rule_names, suggest
+from migrator.explain import explain, explanations, list_codes, rule_names, suggest
 from migrator.findings import Finding, MigrateError
 from migrator.project.settings import BACKEND_CHOICES
 from migrator.report import FORMATS
@@ -22,6 +22,11 @@ DEBUG_VARIABLE = "MIGRATE_DEBUG"
 
 class Command(click.Command):
     """This command turns every fault into a message and exit status 2."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.context_settings.setdefault("help_option_names", ["-h", "--help"])
+        self.context_settings.setdefault("max_content_width", 110)
 
     def main(self, *args: Any, **kwargs: Any) -> Any:
         for name in ("stdout", "stderr"):
@@ -68,7 +73,7 @@ def _describe(fault: BaseException) -> str:
         case MigrateError():
             return str(fault)
         case KeyboardInterrupt() | click.Abort():
-            return "Interrupted. Every file is whole; run the command again to finish."
+            return "Interrupted. No file is half written. Run the same command again to finish."
         case BrokenPipeError():
             return "The program reading the output closed it before the report ended."
         case OSError():
@@ -77,7 +82,7 @@ def _describe(fault: BaseException) -> str:
         case MemoryError():
             return "Out of memory. Close other programs, or run on one folder at a time."
     return (
-        f"This is a bug in mlagents-migrate ({type(fault).__name__}: {fault}). Every file is whole.\n"
+        f"This is a bug in mlagents-migrate ({type(fault).__name__}: {fault}). No file is half written.\n"
         f"Please report it, with what the same command prints when {DEBUG_VARIABLE}=1 is set."
     )
 
@@ -91,16 +96,16 @@ def _drop_unwritable_output() -> None:
 
 
 def warn_now(finding: Finding) -> None:
-    """Shows a warning at once, for `apply`."""
+    """Shows a warning before the first write, while there is still time to press Ctrl-C."""
     screen = Screen(sys.stderr)
-    screen.line(f"warning: {finding.message} {finding.help}", "yellow")
+    screen.line(f"{finding.message} {finding.help}", "warning", label=f"warning[{finding.code}]: ", hang=2)
     screen.flush()
 
 
 def _check_rules(_context: click.Context, _option: click.Parameter, names: tuple[str, ...]) -> tuple[str, ...]:
     for name in names:
         if name not in rule_names():
-            raise click.BadParameter(f"{name!r} is no rule. {suggest(name, rule_names())}")
+            raise click.BadParameter(f"there is no rule named {name!r}. {suggest(name, rule_names())}")
     return names
 
 
@@ -108,7 +113,7 @@ def _show_explanation(context: click.Context, _option: click.Parameter, code: st
     if code is None or context.resilient_parsing:
         return
     try:
-        click.echo(explain(code))
+        click.echo(explain(code) if code else list_codes())
     except MigrateError as fault:
         raise click.BadParameter(str(fault)) from fault
     context.exit()
@@ -119,7 +124,7 @@ def _check_html_folder(_context: click.Context, _option: click.Parameter, file: 
     if file is not None and not file.parent.is_dir():
         raise click.BadParameter(f"the folder {str(file.parent)!r} does not exist. Create it first.")
     if file is not None and file.is_file() and file.suffix.lower() not in (".html", ".htm"):
-        raise click.BadParameter(f"{str(file)!r} exists and is no HTML file. Give a name such as report.html.")
+        raise click.BadParameter(f"{str(file)!r} exists and is not an HTML file. Give a name such as report.html.")
     return file
 
 
@@ -128,38 +133,47 @@ backend_option = click.option(
     "backends",
     multiple=True,
     type=click.Choice(BACKEND_CHOICES),
-    help="Where models run: burst by default. Repeatable. `agent` follows each agent's own device.",
+    metavar="NAME",
+    help="Run models on this stand-in for a Unity inference device: burst (the default), cpu, gpu or onnxruntime. "
+    "`all` runs every one, and `agent` the one for each agent's Inference Device. You can repeat this option.",
 )
-no_cache_option = click.option("--no-cache", is_flag=True, help="Read and write no index or verdict cache.")
+no_cache_option = click.option("--no-cache", is_flag=True, help="Do not use or save the results of earlier runs.")
 format_option = click.option(
     "--format",
     "report_format",
     type=click.Choice(FORMATS),
     default="text",
-    help="The report's format: text by default.",
+    metavar="NAME",
+    help="Print the report as text (the default), json, sarif, junit or github.",
 )
 html_option = click.option(
     "--html",
     type=click.Path(dir_okay=False, writable=True, path_type=Path),
     callback=_check_html_folder,
-    help="Also write the report as one self-contained page.",
+    help="Also save the report as a single HTML page.",
 )
-quiet_option = click.option("--quiet", "-q", is_flag=True, help="Show only changes and what fails the run.")
-verbose_option = click.option("--verbose", "-v", is_flag=True, help="List everything that the text report shortens.")
+quiet_option = click.option(
+    "--quiet", "-q", is_flag=True, help="Print nothing if all is well, and only a few lines otherwise."
+)
+verbose_option = click.option(
+    "--verbose", "-v", is_flag=True, help="Also show notes, and list every place, change, model and agent."
+)
 skip_option = click.option(
     "--skip",
     multiple=True,
     metavar="RULE",
     callback=_check_rules,
     shell_complete=lambda _context, _option, start: [name for name in rule_names() if name.startswith(start)],
-    help="Leave out a rule. Repeatable.",
+    help="Do not apply this rule; --explain lists the rules. You can repeat this option.",
 )
 explain_option = click.option(
     "--explain",
-    metavar="CODE",
+    metavar="[CODE]",
+    is_flag=False,
+    flag_value="",
     is_eager=True,
     expose_value=False,
     callback=_show_explanation,
     shell_complete=lambda _context, _option, start: [code for code in explanations() if code.startswith(start)],
-    help="Describe a rule or a finding, and exit.",
+    help="Describe a rule or a finding's code. Without CODE, list them all.",
 )

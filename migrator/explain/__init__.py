@@ -8,8 +8,6 @@ from typing import Literal
 
 from migrator.findings import Finding, MigrateError
 
-__all__ = ["Explanation", "Tag", "explain", "explanations", "finding_codes", "has_tag", "rule_names", "suggest"]
-
 _MOST_CHOICES = 20
 
 Tag = Literal[
@@ -22,6 +20,7 @@ Tag = Literal[
     "model-set-by-script",
     "of-one-backend",  # the model may still run on the other backends
     "prevents-trial-run",
+    "release-cannot-load",  # the release cannot use the model, whether or not an agent depends on it
     "reported-once",  # it may cite a value that the run removes, so no later run can report it again
     "tensorflow-plugin",
     "waits-for-another-file",
@@ -40,7 +39,7 @@ class Explanation:
 
 @functools.cache
 def explanations() -> dict[str, Explanation]:
-    """Every rule and finding by its code, in alphabetical order."""
+    """Returns every rule and finding by its code, in alphabetical order."""
     import tomllib
 
     entries = {}
@@ -64,20 +63,33 @@ def finding_codes() -> list[str]:
 
 
 def explain(code: str) -> str:
-    """The text that `migrate --explain` prints."""
+    """Returns the text that `migrate --explain CODE` prints."""
     import shutil
     import textwrap
 
     entry = explanations().get(code)
     if entry is None:
-        raise MigrateError(f"{code!r} is no rule or finding. {suggest(code, explanations())}")
+        raise MigrateError(f"There is no rule or finding named {code!r}. {suggest(code, explanations())}")
     width = max(20, min(shutil.get_terminal_size().columns, 100))
     paragraphs = [f"{code} ({entry.kind}): {entry.summary}", *entry.text.strip().split("\n\n")]
     return "\n\n".join(textwrap.fill(paragraph, width, break_on_hyphens=False) for paragraph in paragraphs)
 
 
+def list_codes() -> str:
+    """Returns the text that `migrate --explain` prints without a code."""
+    width = max(map(len, explanations()))
+    lines = []
+    for title, codes in (("Rules, which change files:", rule_names()), ("Findings:", finding_codes())):
+        lines += [
+            title,
+            *(f"  {code:<{width}}  {explanations()[code].summary.removesuffix('.')}" for code in codes),
+            "",
+        ]
+    return "\n".join([*lines, "For more about one of them, run: migrate --explain CODE"])
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
-    """A sentence that names what a mistyped word may have meant, or else the choices."""
+    """Returns a sentence that names what a mistyped word may have meant, or else the choices."""
     import difflib
 
     choices = list(known)

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from migrator.findings import MigrateError
 from migrator.planning.results import Applied, Mode, Plan
-from migrator.report.outcome import outcomes_of
-from migrator.report.terminal import progress_bar
+from migrator.report.outcome import Outcome, outcomes_of
+from migrator.report.terminal import Screen, progress_bar
 
 __all__ = ["FORMATS", "progress_bar", "render", "write_html"]
 
@@ -32,14 +32,28 @@ def render(
     """
     outcomes = outcomes_of(plans, mode, applied)
     if format == "text":
-        from migrator.report import text
-
-        text.show(outcomes, diff or mode == "dry-run", quiet, verbose)
+        _show_text(outcomes, diff or mode == "dry-run", quiet and not verbose, verbose)
         return
     report: str = importlib.import_module(f"{__name__}.{format}").document(outcomes)
     sys.stdout.flush()
     sys.stdout.buffer.write(report.encode())
     sys.stdout.buffer.flush()
+
+
+def _show_text(outcomes: list[Outcome], with_diff: bool, quiet: bool, verbose: bool) -> None:
+    from migrator.report import hook, text
+
+    if with_diff:
+        from migrator.report.patch import show_diff
+
+        show_diff(outcomes)
+    # A piped dry run is a patch and nothing else, while the findings still reach the person.
+    screen = Screen(sys.stderr if with_diff and not sys.stdout.isatty() else sys.stdout)
+    if quiet:
+        hook.show(screen, outcomes)
+    else:
+        text.show(screen, outcomes, verbose)
+    screen.flush()
 
 
 def write_html(plans: Sequence[Plan], mode: Mode, path: Path, applied: Sequence[Applied] = ()) -> None:

@@ -2,19 +2,26 @@
 
 from collections.abc import Iterator
 
-from migrator.report.outcome import Outcome, grouped
+from migrator.report import summary
+from migrator.report.groups import grouped
+from migrator.report.left_to_do import how_to_apply, left_to_do
+from migrator.report.outcome import Outcome
 from migrator.report.terminal import harmless, without_commands
 
 _COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
 
 
 def document(outcomes: list[Outcome]) -> str:
-    return "".join(f"{line}\n" for outcome in outcomes for line in _lines(outcome))
+    lines = [line for outcome in outcomes for line in _lines(outcome)]
+    lines += map(_log_line, (summary.limits(outcomes), summary.overall_verdict(outcomes)))
+    return "".join(f"{line}\n" for line in lines)
 
 
 def _lines(outcome: Outcome) -> Iterator[str]:
-    for label, text in [("Project", outcome.name), *outcome.releases()]:
-        yield without_commands(harmless(f"{label}: {text}"))
+    for label, text in [("Project", outcome.name), *summary.releases(outcome), *summary.work_done(outcome)]:
+        yield _log_line(f"{label}: {text}")
+    for step in left_to_do(outcome):
+        yield _log_line(f"Left to do: {step.text}")
     # GitHub shows only a step's first few annotations of each level, so a file's changes share one.
     findings = [*outcome.findings, *outcome.strict_failures()]
     for (path, *_), alike in grouped(
@@ -24,12 +31,14 @@ def _lines(outcome: Outcome) -> Iterator[str]:
         texts = [*(found.message for found in alike), *(found.help for found in alike)]
         yield _annotation(_COMMANDS[first.severity], outcome.from_base(path), first.line, first.code, texts)
     level = "error" if outcome.mode == "check" else "notice"
-    for path, changes in grouped(outcome.pending_changes(), lambda change: change.path).items():
+    for path, changes in outcome.pending_changes().items():
         texts = [f"{change.rule}: {change.message}" for change in changes]
         line = min(change.line for change in changes)
-        yield _annotation(level, outcome.from_base(path), line, "Pending migration", [*texts, outcome.how_to_apply()])
-    yield outcome.limits()
-    yield outcome.verdict()
+        yield _annotation(level, outcome.from_base(path), line, "Pending migration", [*texts, how_to_apply(outcome)])
+
+
+def _log_line(text: str) -> str:
+    return without_commands(harmless(text))
 
 
 def _annotation(level: str, path: str, line: int, title: str, texts: list[str]) -> str:

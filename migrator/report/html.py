@@ -6,24 +6,18 @@ from pathlib import Path
 
 import jinja2
 
-from migrator.findings import Finding
 from migrator.planning.results import AgentResult, FileWrite
-from migrator.report import drawing
-from migrator.report.outcome import (
-    Outcome,
-    alike_findings,
-    backend_details,
-    grouped,
-    identical_agents,
-    summary_of,
-)
+from migrator.report import drawing, summary
+from migrator.report.groups import behavior_name, grouped, identical_agents
+from migrator.report.left_to_do import left_to_do
+from migrator.report.outcome import Outcome
 from migrator.report.patch import readable_lines
 from migrator.report.terminal import harmless
 from migrator.version import VERSION
 from migrator.wording import counted
 
 MOST_DIFF_LINES = 2000
-"""For each file, so that the page of a large project still opens."""
+"""This limit is for each file, so that the page of a large project still opens."""
 
 _PAGE = Path(__file__).parent / "page"
 
@@ -37,20 +31,20 @@ def document(outcomes: list[Outcome]) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    helpers = (backend_details, counted, identical_agents, summary_of, drawing.action_link, drawing.observation_links)
-    environment.globals.update(
-        {helper.__name__: helper for helper in helpers}, diff=_diff, group_by=_group_by, findings_of=_findings_of
-    )
+    helpers = (behavior_name, counted, identical_agents, left_to_do, _diff, _group_by, _with_same_findings)
+    environment.globals.update({helper.__name__.lstrip("_"): helper for helper in helpers})
+    environment.globals.update(drawing=drawing, summary=summary)
     return environment.get_template("report.html").render(outcomes=outcomes, version=VERSION)
 
 
 def _group_by(items: list[object], *attributes: str) -> list[list[object]]:
-    """Unlike Jinja's own, keeps the order."""
+    """Unlike Jinja's own filter, this keeps the order."""
     return list(grouped(items, lambda item: tuple(getattr(item, name) for name in attributes)).values())
 
 
-def _findings_of(agents: list[AgentResult]) -> list[Finding]:
-    return [alike[0] for alike in alike_findings(finding for agent in agents for finding in agent.findings)]
+def _with_same_findings(agents: list[AgentResult]) -> list[list[AgentResult]]:
+    """A message may cite lines, so it is shown only above the agents that have that very message."""
+    return list(grouped(agents, lambda agent: tuple(finding.message for finding in agent.findings)).values())
 
 
 def _diff(write: FileWrite) -> dict[str, object]:

@@ -1,13 +1,14 @@
 """The JSON report is for scripts. Its lists cover all projects, and each entry names its own under `project`."""
 
-import io
 import json
 import math
 from dataclasses import asdict
 from typing import Any
 
-from migrator.planning.results import AgentResult, BackendResult, Conversion, ModelResult
+from migrator.mlagents.agent_shape import Actions, AgentShape
+from migrator.planning.results import AgentResult, BackendResult, Conversion, FileWrite, ModelResult
 from migrator.report.outcome import Outcome
+from migrator.report.summary import model_status
 from migrator.version import VERSION
 
 Entry = dict[str, Any]
@@ -25,11 +26,17 @@ def document(outcomes: list[Outcome]) -> str:
         **{key: [] for key in _LISTS},
     }
     for outcome in outcomes:
+        project = {"project": _project_name(outcome)}
         for key, entries in _lists(outcome).items():
-            report[key] += [{**entry, "project": _project_name(outcome)} for entry in entries]
-    text = io.StringIO()  # `dumps` would hold every token of a large report at once
-    json.dump(report, text, indent=2)
-    return text.getvalue() + "\n"
+            report[key] += [entry | project for entry in entries]
+    return "{\n" + ",\n".join(f'  "{key}": {_entry_per_line(value)}' for key, value in report.items()) + "\n}\n"
+
+
+def _entry_per_line(value: object) -> str:
+    """Python's own indenting is several times slower, which shows with thousands of agents."""
+    if isinstance(value, list) and value:
+        return "[\n    " + ",\n    ".join(map(json.dumps, value)) + "\n  ]"
+    return json.dumps(value)
 
 
 def _project_name(outcome: Outcome) -> str:
@@ -51,20 +58,30 @@ def _project(outcome: Outcome) -> Entry:
         "validated": plan.validated,
         "assets_read": plan.assets_read,
         "ignored": plan.ignored,
+        "baselined": plan.baselined,
+        "editor": plan.editor,
+        "upgrade": plan.is_upgrade,
         "next_steps": plan.next_steps,
     }
 
 
 def _lists(outcome: Outcome) -> dict[str, list[Entry]]:
     plan, written = outcome.plan, set(outcome.applied.written)
+    # Identical agents share one shape object, and hashing a shape costs more than describing it.
+    shapes = {id(agent.shape): agent.shape for agent in plan.agents}
+    described = {key: _shape(shape) for key, shape in shapes.items()}
     return {
         "changes": [vars(change) for change in plan.changes],
-        "files": [{"path": w.path, "new": w.before is None, "written": w.path in written} for w in plan.writes],
+        "files": [_file(write, write.path in written) for write in plan.writes],
         "conversions": [_conversion(conversion) for conversion in plan.conversions],
-        "agents": [_agent(agent) for agent in plan.agents],
+        "agents": [_agent(agent) | described[id(agent.shape)] for agent in plan.agents],
         "models": [_model(model) for model in plan.models],
         "findings": [vars(finding) for finding in outcome.findings],
     }
+
+
+def _file(write: FileWrite, is_written: bool) -> Entry:
+    return {"path": write.path, "new": write.before is None, "moved_from": write.moved_from, "written": is_written}
 
 
 def _conversion(conversion: Conversion) -> Entry:
@@ -92,10 +109,27 @@ def _agent(agent: AgentResult) -> Entry:
     }
 
 
+def _shape(shape: AgentShape | None) -> Entry:
+    """Whatever the files do not tell is null."""
+    if shape is None:
+        return {"sensors": None, "actuators": None, "actions": None}
+    is_known = all(actuator.actions for actuator in shape.actuators)
+    return {
+        "sensors": [{"name": sensor.name, "kind": sensor.kind, "shape": sensor.shape} for sensor in shape.sensors],
+        "actuators": [{"name": actuator.name, "actions": _actions(actuator.actions)} for actuator in shape.actuators],
+        "actions": _actions(shape.actions) if is_known else None,
+    }
+
+
+def _actions(actions: Actions | None) -> Entry | None:
+    return None if actions is None else {"continuous": actions.continuous, "branches": actions.branches}
+
+
 def _model(model: ModelResult) -> Entry:
     return {
         "path": model.path,
         "format": model.format,
+        "status": model_status(model),
         "backends": {name: _backend(result) for name, result in model.backends.items()},
         "findings": list(dict.fromkeys(finding.code for finding in model.findings)),
     }

@@ -5,11 +5,14 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from migrator.findings import Finding
 from migrator.planning.results import AgentResult
-from migrator.report.outcome import Outcome, grouped
+from migrator.report import summary
+from migrator.report.groups import grouped
+from migrator.report.left_to_do import how_to_apply
+from migrator.report.outcome import Outcome
 from migrator.report.terminal import harmless
 from migrator.wording import counted
 
-_NOT_JUDGED = {"unverified": "Unverified: checked only in part.", "no-model": "The agent has no model to check."}
+_NOT_JUDGED = {"unverified": "The agent could be checked only in part.", "no-model": "The agent has no model to check."}
 
 
 def document(outcomes: list[Outcome]) -> str:
@@ -63,9 +66,9 @@ def _other_cases(outcome: Outcome) -> Iterator[Element]:
         yield case
     if outcome.mode != "check":
         return
-    for path, changes in grouped(outcome.pending_changes(), lambda change: change.path).items():
+    for path, changes in outcome.pending_changes().items():
         case = _case(outcome, path, changes[0].line, "pending migration")
-        message = f"{counted(len(changes), 'pending change')}. {outcome.how_to_apply()}"
+        message = f"{counted(len(changes), 'pending change')}. {how_to_apply(outcome)}"
         failure = SubElement(case, "failure", type="pending", message=message)
         failure.text = _text(f"line {change.line}: {change.rule}: {change.message}" for change in changes)
         yield case
@@ -77,18 +80,18 @@ def _case(outcome: Outcome, path: str, line: int, name: str) -> Element:
 
 
 def _overview(outcome: Outcome) -> Iterator[str]:
-    yield from (f"{label}: {text}" for label, text in outcome.releases())
+    yield from (f"{label}: {text}" for label, text in [*summary.releases(outcome), *summary.work_done(outcome)])
     yield from (f"Pending: {outcome.from_base(path)}" for path in outcome.pending)
     of_agents = {finding for agent in outcome.plan.agents for finding in agent.findings}
     yield from _describe(outcome, [finding for finding in outcome.findings if finding not in of_agents])
-    yield outcome.limits()
-    yield outcome.verdict()
+    yield summary.limits([outcome])
+    yield summary.verdict(outcome)
 
 
 def _describe(outcome: Outcome, findings: Iterable[Finding]) -> Iterator[str]:
     for found in findings:
         yield f"{outcome.from_base(found.path)}:{found.line}: {found.severity} {found.code}: {found.message}"
-        yield f"  help: {found.help}"
+        yield from f"  help: {found.help}".split("\n")
 
 
 def _text(lines: Iterable[str]) -> str:

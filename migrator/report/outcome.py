@@ -1,33 +1,21 @@
 """An outcome is one project's plan together with what was written. Every report format is made from outcomes."""
 
 import os
-import re
-from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Sequence
+import shlex
+import subprocess
+import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
 
-from migrator.explain import explanations
 from migrator.findings import Finding, Location, Severity, error
-from migrator.mlagents.releases import recommended_release
-from migrator.planning.results import AgentResult, AgentStatus, Applied, BackendResult, Change, Mode, Plan
-from migrator.report.terminal import is_in_hook
-from migrator.wording import counted
+from migrator.planning.results import AgentResult, Applied, Change, FileWrite, Mode, Plan
+from migrator.report.groups import by_cause, grouped
 
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
-STATUSES: dict[AgentStatus, str] = {
-    "failed": "failed",
-    "unverified": "unverified",
-    "ok": "ok",
-    "no-model": "without a model",
-}
 
-_CITED_LINES = re.compile(r"(\.(?:prefab|unity|asset)):\d+(?:, \d+)*")
-
-T = TypeVar("T")
-K = TypeVar("K", bound=Hashable)
+_LONGEST_SCRIPT_LINE = 200
 
 
 @dataclass(frozen=True)
@@ -36,7 +24,7 @@ class Outcome:
     mode: Mode
     applied: Applied
     base: Path
-    """The folder that patches and CI annotations count paths from."""
+    """Patches, hooks and CI annotations count paths from this folder."""
 
     @cached_property
     def prefix(self) -> str:
@@ -47,6 +35,11 @@ class Outcome:
     def name(self) -> str:
         return self.prefix.removesuffix("/") or self.base.name
 
+    @property
+    def is_project(self) -> bool:
+        """This is false for `migrate-model check`, which reports on model files alone."""
+        return bool(self.plan.assets_read or self.plan.installed or self.plan.installed_evidence)
+
     @cached_property
     def findings(self) -> list[Finding]:
         """These are the findings of both planning and writing, with errors first."""
@@ -54,92 +47,65 @@ class Outcome:
         return sorted(every, key=lambda found: (SEVERITIES.index(found.severity), found.code, found.path, found.line))
 
     @cached_property
+    def causes(self) -> list[list[Finding]]:
+        return by_cause(self.findings)
+
+    @cached_property
     def pending(self) -> list[str]:
-        """The files whose planned content is not on disk."""
+        """These are the files whose planned content is not on disk."""
         written = set(self.applied.written)
         return [write.path for write in self.plan.writes if write.path not in written]
 
-    @property
+    @cached_property
     def exit_status(self) -> int:
         return self.plan.exit_status(self.mode, self.applied)
 
+    @cached_property
+    def unverified(self) -> list[AgentResult]:
+        return [agent for agent in self.plan.agents if agent.status == "unverified"]
+
     def strict_failures(self) -> list[Finding]:
-        """An error for each agent that fails only under --strict, for the formats that have no list of agents."""
+        """Returns an error for each agent that fails only under --strict, for formats that do not list agents."""
         remedy = "Declare what its scripts add in migrate.toml, or run without --strict."
         return [
             error("strict-unverified", Location(agent.path, agent.line), f"{agent.name} is unverified.", remedy)
-            for agent in self.plan.agents
-            if self.plan.fails(agent) and agent.status == "unverified"
+            for agent in self.unverified
+            if self.plan.fails(agent)
         ]
 
-    def pending_changes(self) -> list[Change]:
+    def pending_changes(self) -> dict[str, list[Change]]:
+        """Returns the changes that are not on disk, by file."""
         pending = set(self.pending)
-        return [change for change in self.plan.changes if change.path in pending]
-
-    def how_to_apply(self) -> str:
-        if self.plan.is_preview:
-            return f"Choose a release, such as --to {recommended_release()}. Without one, this project is not written."
-        if self.mode == "write":
-            return "Fix what kept the files from being written, then run the same command again."
-        if is_in_hook():
-            return "To make the changes, run `migrate` on these files, or let the `migrate` hook do it."
-        return f"To make the changes, run the same command without --{self.mode}."
+        return grouped((change for change in self.plan.changes if change.path in pending), lambda change: change.path)
 
     def from_base(self, path: str) -> str:
         return Path(os.path.normpath(Path(self.prefix, path))).as_posix()
 
-    def releases(self) -> list[tuple[str, str]]:
-        """Which release was found and where, and which is aimed at, as labelled lines."""
-        plan = self.plan
-        lines = []
-        if plan.installed or plan.installed_evidence:
-            installed = f"ML-Agents {plan.installed}" if plan.installed else "unknown"
-            lines.append(("Installed", _with_reason(installed, plan.installed_evidence)))
-        lines.append(("Target", _with_reason(plan.target, plan.target_reason)))
-        if plan.models and plan.judged_against not in ("", plan.target):
-            lines.append(("Models", f"judged against {plan.judged_against}"))
-        return lines
+    def script_line(self, finding: Finding) -> str:
+        """Returns the line of C# that a finding points at, or nothing if it is not about a line of a script."""
+        if not finding.path.endswith(".cs"):
+            return ""
+        if finding.path not in self._scripts:
+            self._scripts[finding.path] = self._script(finding.path).decode("utf-8-sig", "replace").split("\n")
+        line = " ".join("".join(self._scripts[finding.path][finding.line - 1 : finding.line]).split())
+        return line if len(line) <= _LONGEST_SCRIPT_LINE else f"{line[:_LONGEST_SCRIPT_LINE]}..."
 
-    def agent_counts(self) -> str:
-        counts = Counter(agent.status for agent in self.plan.agents)
-        return ", ".join(f"{counts[status]} {words}" for status, words in STATUSES.items() if counts[status])
+    @cached_property
+    def _scripts(self) -> dict[str, list[str]]:
+        return {}
 
-    def finding_counts(self) -> str:
-        counts = Counter(finding.severity for finding in self.findings)
-        return ", ".join(counted(counts[severity], severity) for severity in SEVERITIES if counts[severity])
+    @cached_property
+    def _writes(self) -> dict[str, FileWrite]:
+        return {write.path: write for write in self.plan.writes}
 
-    def verdict(self) -> str:
-        """The run in one line."""
-        parts = [self.finding_counts()] if self.findings else []
-        if unverified := sum(agent.status == "unverified" for agent in self.plan.agents):
-            parts.append(f"{counted(unverified, 'agent')} unverified")
-        if self.plan.ignored:
-            parts.append(f"{counted(self.plan.ignored, 'finding')} ignored by migrate.toml")
-        word = ("Done" if self.applied.written else "Passed", "Failed", "Incomplete")[self.exit_status]
-        return f"{word}: {', '.join([self._files(), *parts])}."
-
-    def _files(self) -> str:
-        written, pending = counted(len(self.applied.written), "file"), counted(len(self.pending), "file")
-        if not self.plan.writes:
-            if self.plan.assets_read:
-                return "nothing to change"
-            if self.plan.installed_evidence:
-                return "no prefab or scene that Unity imports lies at these paths or depends on them"
-            return f"{counted(len(self.plan.models), 'model')} read"
-        if self.mode != "write":
-            return f"{pending} would change"
-        return f"{written} written, {pending} not written" if self.pending else f"{written} written"
-
-    def limits(self) -> str:
-        """What this run does not show."""
-        if not self.plan.validated:
-            return "Unity was not run. Agents and models were not checked (--no-validate)."
-        text = "Unity was not run."
-        if any(result.status == "ok" for model in self.plan.models for result in model.backends.values()):
-            text = "Unity was not run: models ran on this tool's own backends, which stand in for Unity's devices."
-        if self.pending and self.plan.agents:
-            text += " Agents were judged as they will be once every change is written."
-        return text
+    def _script(self, path: str) -> bytes:
+        """Lines count in the planned script where the run writes it, and otherwise in the script on disk."""
+        if self.mode == "write" and path in self._writes:
+            return self._writes[path].after
+        try:
+            return (self.plan.root / path).read_bytes()
+        except OSError:  # the finding itself says that the script cannot be read
+            return b""
 
 
 def outcomes_of(plans: Sequence[Plan], mode: Mode, applied: Sequence[Applied] = ()) -> list[Outcome]:
@@ -152,56 +118,17 @@ def outcomes_of(plans: Sequence[Plan], mode: Mode, applied: Sequence[Applied] = 
 
 
 def _base(root: Path, roots: list[Path]) -> Path:
-    """The repository's top, since git counts from there; else the current folder; else the projects' own."""
+    """Returns the top of the repository, where Git counts from; or else the current folder, or the projects' own."""
     shared = [folder for folder in (root, *root.parents) if all(other.is_relative_to(folder) for other in roots)]
     repositories = [folder for folder in shared if (folder / ".git").exists()]
     current = [folder for folder in shared if folder == Path.cwd().resolve() and folder != folder.parent]
     return (repositories or current or shared or [root])[0]
 
 
-def _with_reason(fact: str, reason: str) -> str:
-    return f"{fact} ({reason})" if reason else fact
-
-
-def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
-    """Groups in the order of their first members."""
-    groups: dict[K, list[T]] = {}
-    for item in items:
-        groups.setdefault(key(item), []).append(item)
-    return groups
-
-
-def identical_agents(agents: Iterable[AgentResult]) -> list[list[AgentResult]]:
-    """Agents that differ only in name and place, the worst groups first."""
-
-    def likeness(agent: AgentResult) -> Hashable:
-        shape = agent.shape and (
-            tuple((sensor.name, sensor.shape) for sensor in agent.shape.sensors),
-            tuple((actuator.name, actuator.actions) for actuator in agent.shape.actuators),
-        )
-        codes = frozenset(finding.code for finding in agent.findings)
-        return agent.status, agent.behavior, agent.model, agent.backend, codes, shape
-
-    groups = grouped(agents, likeness).values()
-    return sorted(groups, key=lambda group: (list(STATUSES).index(group[0].status), group[0].behavior))
-
-
-def alike_findings(findings: Iterable[Finding]) -> list[list[Finding]]:
-    """Findings that say the same, but for the line numbers that their messages cite."""
-    return list(grouped(findings, lambda found: (found.code, _CITED_LINES.sub(r"\1", found.message))).values())
-
-
-def summary_of(code: str) -> str:
-    entry = explanations().get(code)
-    return entry.summary if entry else ""
-
-
-def backend_details(result: BackendResult) -> str:
-    details = [result.detail] if result.detail else []
-    if result.largest_difference is not None:
-        details.append(f"largest difference from cpu {result.largest_difference:.1e}")
-    if result.adapter:
-        details.append(f"on {result.adapter}")
-    if result.nodes_on_cpu is not None:
-        details.append(f"{counted(result.nodes_on_cpu, 'node')} on the CPU")
-    return ", ".join(details)
+def command_for(root: Path, *options: str) -> str:
+    """Returns a `migrate` command on a project, as the user can type it in the current folder."""
+    root, current = root.resolve(), Path.cwd().resolve()
+    is_near = root.is_relative_to(current) or current.is_relative_to(root)
+    path = os.path.relpath(root, current) if is_near else str(root)
+    words = ["migrate", f"./{path}" if path.startswith("-") else path, *options]
+    return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)

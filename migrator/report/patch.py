@@ -1,24 +1,51 @@
-"""This module turns a planned write into a patch in Git's format."""
+"""This module shows planned writes as a diff to read, or as a patch in Git's format."""
 
 import base64
 import hashlib
 import os
 import re
 import string
+import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from migrator.planning.results import FileWrite
 from migrator.report.line_edits import Edit, line_edits, split_lines
+from migrator.report.outcome import Outcome
+from migrator.report.terminal import Screen
 
 _CONTEXT = 3
+_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _LENGTH_LETTERS = (string.ascii_uppercase + string.ascii_lowercase).encode()
 
 
-def patch_lines(write: FileWrite, path: str) -> Iterator[bytes]:
+def show_diff(outcomes: Sequence[Outcome]) -> None:
+    """Prints a coloured diff on a terminal, and anywhere else a patch that `git apply` takes."""
+    screen = Screen(sys.stdout)
+    for outcome in outcomes:
+        for write in sorted(outcome.plan.writes, key=lambda write: write.path):
+            old_path, path = outcome.from_base(write.moved_from or write.path), outcome.from_base(write.path)
+            if not sys.stdout.isatty():
+                sys.stdout.buffer.writelines(patch_lines(write, old_path, path))
+            elif write.moved_from:
+                screen.verbatim(f"move {old_path} -> {path}", "bold")
+            else:
+                screen.verbatim("--- /dev/null" if write.before is None else f"--- a/{path}", "bold")
+                screen.verbatim(f"+++ b/{path}", "bold")
+                for line in readable_lines(write):
+                    screen.verbatim(line, _COLOURS.get(line[0], ""))
+                screen.line()
+            screen.flush()
+    sys.stdout.flush()
+
+
+def patch_lines(write: FileWrite, old_path: str, path: str) -> Iterator[bytes]:
     """Yields the lines that `git apply` needs to make this write at `path`, byte for byte."""
-    old_name, new_name = _quoted(f"a/{path}"), _quoted(f"b/{path}")
+    old_name, new_name = _quoted(f"a/{old_path}"), _quoted(f"b/{path}")
     yield b"diff --git %s %s\n" % (old_name, new_name)
+    if write.moved_from:
+        yield b"similarity index 100%%\nrename from %s\nrename to %s\n" % (_quoted(old_path), _quoted(path))
+        return
     if write.before is None:
         yield b"new file mode 100644\n"
     if _is_binary(write):
@@ -32,6 +59,9 @@ def patch_lines(write: FileWrite, path: str) -> Iterator[bytes]:
 
 def readable_lines(write: FileWrite) -> Iterator[str]:
     """Yields the hunks for a person to read, without headers or line endings. A binary file takes one line."""
+    if write.moved_from:
+        yield f"Moved from {write.moved_from}, unchanged"
+        return
     if _is_binary(write):
         yield f"Binary file, {len(write.after):,} bytes"
         return

@@ -2,45 +2,100 @@
 
 import json
 import os
+from collections import Counter
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from migrator.explain import explanations
-from migrator.report.outcome import Outcome
+from migrator.findings import Severity
+from migrator.report.groups import grouped
+from migrator.report.left_to_do import how_to_apply
+from migrator.report.outcome import SEVERITIES, Outcome
+from migrator.report.summary import releases
 from migrator.report.terminal import harmless
 from migrator.version import VERSION
+from migrator.wording import counted, listed
+
+MOST_RESULTS = 25_000
+"""GitHub refuses a run with more."""
+
+_PROJECT_FILES = ("Packages/manifest.json", "ProjectSettings/ProjectVersion.txt")
+
+
+class _Result(NamedTuple):
+    code: str
+    level: Severity
+    path: str | None
+    """This is a file that exists, counted from the repository; or None where there is no such file to point at."""
+    line: int
+    text: str
 
 
 def document(outcomes: list[Outcome]) -> str:
-    results = [result for outcome in outcomes for result in _results(outcome)]
-    rules = [_rule(code) for code in sorted({result["ruleId"] for result in results})]
+    every = [result for outcome in outcomes for result in _results(outcome)]
+    every.sort(key=lambda result: SEVERITIES.index(result.level))
+    placed = [result for result in every if result.path]
+    notices = [{"level": result.level, "message": _message(result.text)} for result in every if not result.path]
+    if len(placed) > MOST_RESULTS:
+        text = f"Only the gravest {MOST_RESULTS:,} of {len(placed):,} results are listed. --format json has them all."
+        notices.append({"level": "warning", "message": _message(text)})
+        del placed[MOST_RESULTS:]
+    rules = [_rule(code) for code in sorted({result.code for result in placed})]
+    has_succeeded = not any(outcome.applied.failed for outcome in outcomes)
     run = {
         "tool": {"driver": {"name": "mlagents-migrate", "version": VERSION, "rules": rules}},
-        "invocations": [{"executionSuccessful": not any(outcome.applied.failed for outcome in outcomes)}],
-        "results": results,
-        "properties": {"projects": {outcome.name: dict(outcome.releases()) for outcome in outcomes}},
+        "invocations": [{"executionSuccessful": has_succeeded, "toolExecutionNotifications": notices}],
+        "results": [_as_sarif(result) for result in placed],
+        "properties": {"projects": {outcome.name: dict(releases(outcome)) for outcome in outcomes}},
     }
     log = {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
-    return json.dumps(log, indent=2) + "\n"
+    return json.dumps(log) + "\n"
 
 
-def _results(outcome: Outcome) -> Iterator[dict[str, Any]]:
-    for found in [*outcome.findings, *outcome.strict_failures()]:
-        text = f"{found.message} {found.help}"
-        yield _result(found.code, found.severity, outcome.from_base(found.path), found.line, text)
-    level = "error" if outcome.mode == "check" else "note"
-    for change in outcome.pending_changes():
-        text = f"Pending change: {change.message.removesuffix('.')}. {outcome.how_to_apply()}"
-        yield _result(change.rule, level, outcome.from_base(change.path), change.line, text)
+def _results(outcome: Outcome) -> Iterator[_Result]:
+    findings, pending = [*outcome.findings, *outcome.strict_failures()], outcome.pending_changes()
+    shown_in = _existing_files(outcome, {finding.path for finding in findings} | pending.keys())
+
+    def result(code: str, level: Severity, path: str, line: int, text: str) -> _Result:
+        file = shown_in[path]
+        if file != path:
+            line, text = 1, f"{path}: {text}"
+        return _Result(code, level, file and outcome.from_base(file), line, text)
+
+    for finding in findings:
+        yield result(finding.code, finding.severity, finding.path, finding.line, f"{finding.message} {finding.help}")
+    level: Severity = "error" if outcome.mode == "check" else "note"
+    remedy = how_to_apply(outcome)
+    for file, paths in grouped(sorted(pending), lambda path: shown_in[path] or path).items():
+        changes = [change for path in sorted(paths, key=lambda path: path != file) for change in pending[path]]
+        rules = [f"{rule} ({number})" for rule, number in Counter(change.rule for change in changes).items()]
+        text = f"{counted(len(changes), 'pending change')}: {listed(rules)}. {remedy}"
+        yield result(changes[0].rule, level, changes[0].path, changes[0].line, text)
 
 
-def _result(code: str, level: str, path: str, line: int, text: str) -> dict[str, Any]:
+def _existing_files(outcome: Outcome, paths: set[str]) -> dict[str, str | None]:
+    """Chooses the file to show each path's results in, since code scanning cannot show a file that does not exist.
+
+    A converted model that is only planned is shown at its original. Any other is shown at a file of the whole project.
+    """
+    root = outcome.plan.root
+    originals = {conversion.destination: conversion.source for conversion in outcome.plan.conversions}
+
+    def existing(path: str) -> str | None:
+        candidates = (path, originals.get(path.removesuffix(".meta"), path), *_PROJECT_FILES)
+        return next((candidate for candidate in candidates if (root / candidate).is_file()), None)
+
+    return {path: existing(path) for path in paths}
+
+
+def _as_sarif(result: _Result) -> dict[str, Any]:
     place = {
-        "artifactLocation": {"uri": quote(os.fsencode(path)), "uriBaseId": "%SRCROOT%"},
-        "region": {"startLine": max(line, 1)},
+        "artifactLocation": {"uri": quote(os.fsencode(result.path or "")), "uriBaseId": "%SRCROOT%"},
+        "region": {"startLine": max(result.line, 1)},
     }
-    return {"ruleId": code, "level": level, "message": _message(text), "locations": [{"physicalLocation": place}]}
+    locations = [{"physicalLocation": place}]
+    return {"ruleId": result.code, "level": result.level, "message": _message(result.text), "locations": locations}
 
 
 def _rule(code: str) -> dict[str, Any]:
@@ -53,4 +108,5 @@ def _rule(code: str) -> dict[str, Any]:
 
 def _message(text: str) -> dict[str, str]:
     """In SARIF, `[text](target)` is a link and `{0}` a placeholder. A name from an asset must become neither."""
-    return {"text": harmless(text).replace("](", "] (").replace("{", "{{").replace("}", "}}")}
+    lines = "\n".join(map(harmless, text.split("\n")))
+    return {"text": lines.replace("](", "] (").replace("{", "{{").replace("}", "}}")}

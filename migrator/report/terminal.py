@@ -18,6 +18,14 @@ if TYPE_CHECKING:
 
 PROGRESS_DELAY_SECONDS = 0.7
 _WIDEST, _NARROWEST = 120, 20
+_LABEL_WIDTH = 12
+_COLOURS = {
+    **dict.fromkeys(("error", "failed"), "red"),
+    **dict.fromkeys(("warning", "unverified", "not-run", "unusable", "unfinished"), "yellow"),
+    "ok": "green",
+    "note": "cyan",
+    "no-model": "dim",
+}
 # Control characters, line separators, marks that reorder text, and what UTF-8 or XML cannot hold.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
@@ -41,7 +49,10 @@ def _is_capable(stream: TextIO) -> bool:
 
 
 class Screen:
-    """Collects lines for one stream. Piped output is not wrapped, so that it can be searched."""
+    """A screen collects lines for one stream. Piped output is not wrapped, so that it can be searched.
+
+    A style is "bold", "dim", a colour, or a severity or status, which stands for its colour.
+    """
 
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
@@ -49,10 +60,13 @@ class Screen:
         self._has_colour = _is_capable(stream) and not os.environ.get("NO_COLOR")
         self._width = _terminal_width(stream) if stream.isatty() else None
 
-    def line(self, text: str = "", style: str = "", indent: int = 0, label: str = "") -> None:
-        """Adds a line. With a `label`, only that takes the style, and wrapped text hangs beside it."""
+    def __len__(self) -> int:
+        return len(self._lines)
+
+    def line(self, text: str = "", style: str = "", indent: int = 0, label: str = "", hang: int = 0) -> None:
+        """Adds a line. With a `label`, only that takes the style, and wrapped text hangs beside it or at `hang`."""
         margin, label, text = " " * indent, harmless(label), harmless(text)
-        rows = self._wrap(margin + label, text)
+        rows = self._wrap(margin + label, text, hang)
         if label:
             rows[0] = margin + self._paint(label, style) + rows[0][len(margin + label) :]
         self._lines += rows if label else [self._paint(row, style) for row in rows]
@@ -61,20 +75,27 @@ class Screen:
         """Adds a line that must not be wrapped."""
         self._lines.append(self._paint("\t".join(map(harmless, text.split("\t"))), style))
 
-    def heading(self, title: str, text: str = "") -> None:
+    def fact(self, label: str, text: str) -> None:
+        self.line(text, "bold", label=label.ljust(_LABEL_WIDTH))
+
+    def heading(self, title: str) -> None:
         self.line()
-        self.line(text, "bold", label=f"{title}: " if text else title)
+        self.line(title, "bold")
+
+    def clear(self) -> None:
+        self._lines = []
 
     def flush(self) -> None:
         if self._lines:
             text = "\n".join(map(without_commands, self._lines))
             click.echo(text, err=self._stream is sys.stderr, color=self._has_colour)
-        self._lines = []
+        self.clear()
 
-    def _wrap(self, start: str, text: str) -> list[str]:
+    def _wrap(self, start: str, text: str, hang: int) -> list[str]:
         if self._width is None or not text.strip():
             return [start + text]
-        hang = len(start) if len(start) <= self._width // 4 else len(start) - len(start.lstrip()) + 2
+        if not hang:
+            hang = len(start) if len(start) <= self._width // 4 else len(start) - len(start.lstrip()) + 2
         # A path stays in one piece, so that it can be clicked or copied.
         return textwrap.wrap(
             text,
@@ -88,6 +109,7 @@ class Screen:
     def _paint(self, text: str, style: str) -> str:
         if not (self._has_colour and style):
             return text
+        style = _COLOURS.get(style, style)
         if style in ("bold", "dim"):
             return click.style(text, bold=style == "bold" or None, dim=style == "dim" or None)
         return click.style(text, fg=style)

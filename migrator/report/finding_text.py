@@ -1,0 +1,59 @@
+"""This module prints findings as a compiler prints its errors: the cause, the places where it shows, and the help."""
+
+from collections.abc import Sequence
+
+from migrator.explain import has_tag
+from migrator.findings import Finding
+from migrator.report.groups import grouped
+from migrator.report.outcome import Outcome
+from migrator.report.terminal import Screen
+from migrator.wording import counted
+
+_MOST_PLACES = 2
+
+
+def tells_of_lost_value(finding: Finding) -> bool:
+    """Says whether the finding holds a value that no run can report once the files are written."""
+    return has_tag(finding, "reported-once")
+
+
+def show_causes(
+    screen: Screen, outcome: Outcome, causes: Sequence[list[Finding]], every_place: bool = False, said: str = ""
+) -> None:
+    """Prints causes that have the same help as one block. Help that is part of the text `said` is not repeated."""
+    for (*_, help), block in grouped(causes, lambda cause: (cause[0].severity, cause[0].code, cause[0].help)).items():
+        screen.line()
+        for cause in block:
+            first = cause[0]
+            screen.line(first.message, first.severity, label=f"{first.severity}[{first.code}]: ", hang=2)
+            _show_places(screen, outcome, cause, every_place or tells_of_lost_value(first))
+        if help and help not in said:
+            _show_help(screen, help)
+
+
+def _show_places(screen: Screen, outcome: Outcome, cause: list[Finding], every_place: bool) -> None:
+    at_place = {(finding.path, finding.line): finding for finding in cause}
+    others = []
+    for (path, line), finding in at_place.items():
+        if source := outcome.script_line(finding):
+            screen.line(f"{path}:{line}", "dim", 2, "--> ")
+            screen.verbatim(f"    | {source}")
+        else:
+            others.append((path, line))
+    if every_place:
+        for path, places in grouped(others, lambda place: place[0]).items():
+            screen.line(f"{path}:{', '.join(str(line) for _, line in places)}", "dim", 2, "--> ")
+    elif others:
+        named = ", ".join(f"{path}:{line}" for path, line in others[:_MOST_PLACES])
+        rest = len(others) - _MOST_PLACES
+        screen.line(
+            named + (f" and {counted(rest, 'more place')} (-v lists them)" if rest > 0 else ""), "dim", 2, "--> "
+        )
+
+
+def _show_help(screen: Screen, help: str) -> None:
+    """Lines after the first are text to paste, such as a table for migrate.toml, so they are never wrapped."""
+    sentence, *to_paste = help.split("\n")
+    screen.line(sentence, "ok", 2, "help: ")
+    for line in to_paste:
+        screen.verbatim(f"    {line}".rstrip())

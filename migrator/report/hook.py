@@ -1,0 +1,105 @@
+"""With --quiet, the report is a hook's: nothing when all is well, and otherwise at most eight lines.
+
+Only two things make it longer, because no later run can show them: values that were dropped, and an upgrade's steps.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from migrator.explain import has_tag
+from migrator.findings import Finding
+from migrator.report import summary
+from migrator.report.finding_text import show_causes, tells_of_lost_value
+from migrator.report.left_to_do import how_to_apply
+from migrator.report.outcome import SEVERITIES, Outcome, command_for
+from migrator.report.terminal import Screen
+from migrator.report.text import show_steps
+from migrator.wording import counted, listed
+
+MOST_LINES = 8
+
+_MOST_FILES = 3
+
+
+class _Line(NamedTuple):
+    text: str
+    style: str = ""
+
+
+def show(screen: Screen, outcomes: Sequence[Outcome]) -> None:
+    outcomes = [outcome for outcome in outcomes if outcome.exit_status or outcome.plan.writes or _causes(outcome)]
+    if not outcomes:
+        return
+    for outcome in outcomes:
+        if outcome.plan.is_upgrade:
+            show_steps(screen, outcome)
+        if dropped := [cause for cause in outcome.causes if _was_dropped(outcome, cause)]:
+            show_causes(screen, outcome, dropped)
+            screen.line()
+    ending = [*_file_lines(outcomes), _verdict_line(outcomes)]
+    for line in [*_finding_lines(outcomes, MOST_LINES - len(ending)), *ending]:
+        screen.verbatim(*line)
+    for undo in filter(None, map(summary.how_to_undo, outcomes)):
+        screen.verbatim(undo)
+
+
+def _was_dropped(outcome: Outcome, cause: list[Finding]) -> bool:
+    return bool(outcome.applied.written) and tells_of_lost_value(cause[0])
+
+
+def _causes(outcome: Outcome) -> list[list[Finding]]:
+    """Returns what fails the run, what was not looked at, and the warnings about files that the run changes."""
+    changed = {write.path for write in outcome.plan.writes}
+    of_strict = {found for agent in outcome.unverified if outcome.plan.fails(agent) for found in agent.findings}
+
+    def matters(finding: Finding) -> bool:
+        is_relevant = finding.path in changed or finding in of_strict or has_tag(finding, "fails-strict")
+        return finding.severity == "error" or (finding.severity == "warning" and is_relevant)
+
+    return [cause for cause in outcome.causes if any(map(matters, cause)) and not _was_dropped(outcome, cause)]
+
+
+def _finding_lines(outcomes: Sequence[Outcome], room: int) -> list[_Line]:
+    causes = [(outcome, cause) for outcome in outcomes for cause in _causes(outcome)]
+    causes.sort(key=lambda pair: SEVERITIES.index(pair[1][0].severity))
+    lines: list[_Line] = []
+    for position, (outcome, cause) in enumerate(causes):
+        block, left = list(_cause_lines(outcome, cause)), len(causes) - position
+        if len(lines) + len(block) + (left > 1) > room:
+            more = counted(left, "more finding")
+            return [*lines, _Line(f"{more} not shown. To see all: {command_for(outcome.plan.root, '--check')}", "dim")]
+        lines += block
+    return lines
+
+
+def _cause_lines(outcome: Outcome, cause: list[Finding]) -> Iterator[_Line]:
+    first, others = cause[0], len({(finding.path, finding.line) for finding in cause}) - 1
+    elsewhere = f" (and {counted(others, 'more place')})" if others else ""
+    place = f"{outcome.from_base(first.path)}:{first.line}{elsewhere}"
+    yield _Line(f"{place}: {first.severity}[{first.code}]: {first.message}", first.severity)
+    if source := outcome.script_line(first):
+        yield _Line(f"    | {source}")
+    sentence, _, to_paste = first.help.partition("\n")
+    if sentence:
+        where = f" (`{command_for(outcome.plan.root, '--check')}` prints the lines to paste)" if to_paste else ""
+        yield _Line(f"  help: {sentence}{where}")
+
+
+def _file_lines(outcomes: Sequence[Outcome]) -> Iterator[_Line]:
+    written = [outcome.from_base(path) for outcome in outcomes for path in outcome.applied.written]
+    pending = [outcome.from_base(path) for outcome in outcomes for path in outcome.pending]
+    if written:
+        yield _Line(f"Changed {listed(sorted(written), _MOST_FILES)}. Review the changes and commit them.")
+    if pending:
+        first = next(outcome for outcome in outcomes if outcome.pending)
+        label = "Not written" if first.mode == "write" else "To change"
+        yield _Line(f"{label}: {listed(sorted(pending), _MOST_FILES)}. {how_to_apply(first)}")
+
+
+def _verdict_line(outcomes: Sequence[Outcome]) -> _Line:
+    parts = []
+    for outcome in outcomes:
+        facts = dict(summary.releases(outcome))
+        found = f"{outcome.name} has {facts['Installed']}; the" if outcome.is_project else "The"
+        parts.append(f"{summary.verdict(outcome)} {found} target is {outcome.plan.target}.")
+    return _Line(" ".join([*parts, "Unity was not run."]), summary.tone(outcomes))

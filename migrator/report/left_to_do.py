@@ -1,0 +1,53 @@
+"""The "Left to do" list says what a person has to do after a run. The text report and the page both show this one."""
+
+from collections.abc import Iterable
+
+from migrator.findings import Finding
+from migrator.planning.results import Step
+from migrator.report.outcome import Outcome, command_for
+from migrator.report.terminal import is_in_hook
+from migrator.wording import counted
+
+
+def left_to_do(outcome: Outcome) -> list[Step]:
+    if outcome.applied.failed:
+        # The steps of the upgrade lead into Unity, and saving there now would drop the values still to be moved.
+        errors = (finding for finding in outcome.applied.findings if finding.severity == "error")
+        return [Step(how_to_apply(outcome), _codes(errors)), Step("Until then, do not save the project in Unity.")]
+    steps = [Step(how_to_apply(outcome))] if outcome.pending else []
+    return steps + (outcome.plan.steps or _steps_after_a_check(outcome))
+
+
+def how_to_apply(outcome: Outcome) -> str:
+    """Returns what to do about the changes that are not on disk."""
+    if outcome.mode == "write":
+        files = counted(len(outcome.pending), "file")
+        return f"Fix what kept {files} from being written, then run the same command again."
+    if outcome.plan.is_preview:
+        upgrade = command_for(outcome.plan.root, "--to", "latest")
+        return f"This project is from before ML-Agents 1.0. To upgrade it, choose a release, as in `{upgrade}`."
+    if is_in_hook():
+        return "To make the changes, run `migrate` on these files, or let the `migrate` hook do it."
+    return f"To make the changes, run the same command without --{outcome.mode}."
+
+
+def _steps_after_a_check(outcome: Outcome) -> list[Step]:
+    """Only an upgrade plans steps of its own."""
+    steps = []
+    errors = [cause[0] for cause in outcome.causes if cause[0].severity == "error"]
+    if errors and outcome.is_project:
+        text = "Fix the error below." if len(errors) == 1 else f"Fix the {len(errors):,} errors below."
+        if outcome.mode == "check":
+            text += " To accept today's errors and fail only on new ones, run once with --write-baseline."
+        steps.append(Step(text, _codes(errors)))
+    if outcome.unverified:
+        agents = counted(len(outcome.unverified), "agent")
+        reasons = (found for agent in outcome.unverified for found in agent.findings if found.severity == "warning")
+        steps.append(Step(f"{agents} could be checked only in part. Follow the help below.", _codes(reasons)))
+    if outcome.applied.written:
+        steps.append(Step("Review the changed files and commit them."))
+    return steps
+
+
+def _codes(findings: Iterable[Finding]) -> tuple[str, ...]:
+    return tuple(sorted({finding.code for finding in findings}))

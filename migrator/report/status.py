@@ -1,0 +1,88 @@
+"""`migrate --status` shows on one screen where a project stands, and what an upgrade would take."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from migrator.report import summary
+from migrator.report.details import show_behavior
+from migrator.report.groups import by_behavior
+from migrator.report.outcome import Outcome, command_for
+from migrator.report.terminal import Screen
+from migrator.wording import counted
+
+MOST_LINES = 23
+"""With the prompt after it, this fills a terminal of 24 rows."""
+
+_MOST_BEHAVIORS = 6
+
+
+@dataclass(frozen=True)
+class Status:
+    today: Outcome
+    """This is a check of the project on its installed release."""
+    upgrade: Outcome | None
+    """This is a dry run of the upgrade, or None if the project is on the newest release already."""
+    newest: str
+    """This sentence names the newest release that the project's editor runs."""
+
+
+def show(screen: Screen, status: Status) -> None:
+    """Shortens the lists of behaviors and steps until the whole fits, since the commands that it names show them all."""
+    steps = len(status.upgrade.plan.steps) if status.upgrade else 0
+    sizes = [(behaviors, steps) for behaviors in range(_MOST_BEHAVIORS, 2, -1)]
+    for most_behaviors, most_steps in [*sizes, *((3, fewer) for fewer in range(steps - 1, 0, -1))]:
+        screen.clear()
+        _show_today(screen, status, most_behaviors)
+        if status.upgrade:
+            _show_upgrade(screen, status.upgrade, most_steps)
+        screen.line()
+        screen.verbatim(f"Next: {_next_command(status)}", "bold")
+        if len(screen) <= MOST_LINES:
+            break
+    screen.flush()
+
+
+def _show_today(screen: Screen, status: Status, most_behaviors: int) -> None:
+    today, plan = status.today, status.today.plan
+    screen.fact("Project", f"{today.name}, with {dict(summary.releases(today))['Installed']}")
+    screen.fact("Editor", f"Unity {plan.editor}" if plan.editor else "not known")
+    screen.fact("Newest", status.newest)
+    screen.fact("Check", f"{summary.verdict(today)} Unity was not run.")
+    screen.fact("Agents", summary.agents_text(today))
+    groups = by_behavior(plan.agents)
+    shown = groups if len(groups) <= most_behaviors else groups[: most_behaviors - 1]
+    for agents in shown:
+        show_behavior(screen, agents)
+    if rest := groups[len(shown) :]:
+        counts = summary.agent_counts([agent for agents in rest for agent in agents])
+        screen.line(f"and {counted(len(rest), 'more behavior')} (agents: {counts})", "dim", 13)
+
+
+def _show_upgrade(screen: Screen, upgrade: Outcome, most_steps: int) -> None:
+    screen.heading(f"An upgrade to {upgrade.plan.target} would")
+    for text in _automatic_work(upgrade):
+        screen.line(text, indent=2, label="- ")
+    steps = upgrade.plan.steps
+    if steps:
+        screen.line("and leave this to you", "bold")
+    for number, step in enumerate(steps[:most_steps], 1):
+        screen.line(step.text, indent=2, label=f"{number}. ")
+    if len(steps) > most_steps:
+        screen.line(f"and {counted(len(steps) - most_steps, 'more step')}, which the command below lists", "dim", 2)
+
+
+def _automatic_work(upgrade: Outcome) -> Iterator[str]:
+    yield f"change {summary.files_text(upgrade, upgrade.pending)}" if upgrade.pending else "change no file"
+    if upgrade.plan.conversions:
+        yield f"convert {summary.conversions_text(upgrade)}"
+    if upgrade.plan.agents:
+        yield f"end with these agents: {summary.agent_counts(upgrade.plan.agents)}"
+
+
+def _next_command(status: Status) -> str:
+    root = status.today.plan.root
+    if status.upgrade:
+        return command_for(root, "--to", status.upgrade.plan.target, "--dry-run")
+    if status.today.plan.writes:
+        return command_for(root, "--dry-run")
+    return command_for(root, "--check")

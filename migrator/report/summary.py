@@ -1,0 +1,211 @@
+"""These are the sentences that sum up a run. The text report, the page and the CI formats all use the same ones."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
+from typing import Literal
+
+from migrator.explain import explanations, has_tag
+from migrator.planning.results import AgentResult, BackendResult, ModelResult
+from migrator.report.groups import WORST_FIRST
+from migrator.report.left_to_do import left_to_do
+from migrator.report.outcome import Outcome, command_for
+from migrator.wording import counted, listed
+
+Tone = Literal["failed", "unfinished", "ok"]
+
+_MOST_NAMED_FILES = 3
+_KINDS_OF_FILE = {
+    ".prefab": "prefab",
+    ".unity": "scene",
+    ".cs": "script",
+    ".onnx": "model",
+    ".yaml": "trainer file",
+    ".yml": "trainer file",
+}
+_OTHER_FILE = "other file"
+
+
+def releases(outcome: Outcome) -> list[tuple[str, str]]:
+    """Returns labelled lines that say which release was found and where, and which one the run aims at."""
+    plan = outcome.plan
+    lines = []
+    if outcome.is_project:
+        installed = f"ML-Agents {plan.installed}" if plan.installed else "an unknown ML-Agents release"
+        lines.append(("Installed", _with_reason(installed, plan.installed_evidence)))
+    target = _with_reason(plan.target, plan.target_reason)
+    if plan.models and plan.judged_against not in ("", plan.target):
+        target += f"; models were checked against {plan.judged_against}"
+    return [*lines, ("Target", target)]
+
+
+def _with_reason(fact: str, reason: str) -> str:
+    return f"{fact} ({reason})" if reason else fact
+
+
+def work_done(outcome: Outcome) -> Iterator[tuple[str, str]]:
+    """Yields labelled lines that say what was changed and what was checked."""
+    plan = outcome.plan
+    if outcome.applied.written:
+        yield "Changed", files_text(outcome, outcome.applied.written)
+    if outcome.pending:
+        yield "Not written" if outcome.mode == "write" else "To change", files_text(outcome, outcome.pending)
+    if plan.conversions:
+        is_done = outcome.mode == "write" and not outcome.applied.failed
+        yield "Converted" if is_done else "To convert", conversions_text(outcome)
+    if outcome.is_project or plan.agents:
+        yield "Agents", agents_text(outcome)
+    if plan.models:
+        yield "Models", models_text(plan.models)
+    if left_out := _left_out(outcome):
+        yield "Left out", left_out
+
+
+def files_text(outcome: Outcome, paths: Sequence[str]) -> str:
+    """Describes some of a plan's files, with those that only move counted apart."""
+    moved = {write.path for write in outcome.plan.writes if write.moved_from}.intersection(paths)
+    parts = [_by_kind([path for path in paths if path not in moved])]
+    if moved:
+        folders = listed(sorted({f"{path.partition('/')[0]}/" for path in moved}))
+        parts.append(f"{counted(len(moved), 'file')} moved to {folders}")
+    return "; ".join(filter(None, parts))
+
+
+def _by_kind(paths: Sequence[str]) -> str:
+    """Names a few files, or counts many by their kind."""
+    if len(paths) <= _MOST_NAMED_FILES:
+        return listed(sorted(paths))
+    kinds = Counter(_KINDS_OF_FILE.get(PurePosixPath(path).suffix.lower(), _OTHER_FILE) for path in paths)
+    in_order = dict.fromkeys([*_KINDS_OF_FILE.values(), _OTHER_FILE])
+    if kinds.keys() == {_OTHER_FILE}:
+        return counted(len(paths), "file")
+    return listed([counted(kinds[kind], kind) for kind in in_order if kinds[kind]])
+
+
+def conversions_text(outcome: Outcome) -> str:
+    first, *others = outcome.plan.conversions
+    if others:
+        return f"{counted(len(others) + 1, 'model')} to .onnx files that give the same results; the originals stay"
+    return f"{first.source} to {PurePosixPath(first.destination).name}, with the same results; the original stays"
+
+
+def agents_text(outcome: Outcome) -> str:
+    plan = outcome.plan
+    if not plan.validated:
+        return "not checked, and nor were models (--no-validate)"
+    if not plan.assets_read and not plan.agents:
+        return "none found: no prefab or scene lies at these paths or depends on them"
+    if not plan.agents:
+        return f"none found in {counted(plan.assets_read, 'asset')}, so no agent was checked"
+    return agent_counts(plan.agents) + (", once the changes are made" if outcome.pending else "")
+
+
+def agent_counts(agents: Sequence[AgentResult]) -> str:
+    counts = Counter(agent.status for agent in agents)
+    words = {status: "without a model" if status == "no-model" else status for status in WORST_FIRST}
+    return ", ".join(f"{counts[status]:,} {words[status]}" for status in WORST_FIRST if counts[status])
+
+
+def model_status(model: ModelResult) -> Literal["failed", "unusable", "not-run", "ok"]:
+    """An unusable model is one that the release cannot load, but that fails no run because no agent runs it."""
+    statuses = {result.status for result in model.backends.values()}
+    if "failed" in statuses or any(finding.severity == "error" for finding in model.findings):
+        return "failed"
+    if any(has_tag(finding, "release-cannot-load") for finding in model.findings):
+        return "unusable"
+    return "ok" if "ok" in statuses else "not-run"
+
+
+def models_text(models: Sequence[ModelResult]) -> str:
+    counts = Counter(map(model_status, models))
+    sound = [model for model in models if model_status(model) == "ok"]
+    runs = [{name for name, result in model.backends.items() if result.status == "ok"} for model in sound]
+    on_backends = Counter(listed(sorted(backends)) for backends in runs)
+    faults = {"failed": "failed", "unusable": "unused that the release cannot load", "not-run": "not run"}
+    parts = [f"{counts[status]:,} {words}" for status, words in faults.items() if counts[status]]
+    return ", ".join([*parts, *(f"{number:,} ran correctly on {names}" for names, number in on_backends.items())])
+
+
+def _left_out(outcome: Outcome) -> str:
+    hidden = {"that migrate.toml ignores": outcome.plan.ignored, "in the baseline": outcome.plan.baselined}
+    return listed([f"{counted(number, 'finding')} {where}" for where, number in hidden.items() if number])
+
+
+def backend_details(result: BackendResult) -> str:
+    details = [result.detail] if result.detail else []
+    if result.largest_difference is not None:
+        details.append(f"differs from cpu by at most {result.largest_difference:.1e}")
+    if result.adapter:
+        details.append(f"on {result.adapter}")
+    if result.nodes_on_cpu is not None:
+        details.append(f"{counted(result.nodes_on_cpu, 'node')} on the CPU")
+    return ", ".join(details)
+
+
+def summary_of(code: str) -> str:
+    entry = explanations().get(code)
+    return entry.summary if entry else ""
+
+
+def verdict(outcome: Outcome) -> str:
+    """Returns one line that says what became of the files, and what is wrong."""
+    sentences = [_files_sentence(outcome), _faults_sentence(outcome)]
+    if outcome.plan.strict and outcome.unverified:
+        sentences.append(f"--strict does not accept {counted(len(outcome.unverified), 'unverified agent')}.")
+    if outcome.plan.assets_read and not outcome.plan.writes and not outcome.exit_status:
+        sentences.append("No file needs to change.")
+    return " ".join(filter(None, sentences))
+
+
+def _files_sentence(outcome: Outcome) -> str:
+    written, pending = counted(len(outcome.applied.written), "file"), counted(len(outcome.pending), "file")
+    if outcome.pending and outcome.mode == "write":
+        return f"Could not write {pending}; " + (f"wrote {written}." if outcome.applied.written else "wrote none.")
+    if outcome.pending:
+        return f"{pending} would change."
+    if outcome.applied.written:
+        return f"{'Upgraded' if outcome.plan.is_upgrade else 'Updated'} {written}."
+    return ""
+
+
+def _faults_sentence(outcome: Outcome) -> str:
+    """A cause counts once, however many places it shows in."""
+    causes = Counter(cause[0].severity for cause in outcome.causes)
+    errors, warnings = causes["error"], causes["warning"]
+    parts = [counted(errors, "error") if errors else "no errors", *[counted(warnings, "warning")] * bool(warnings)]
+    if not outcome.applied.written:
+        return f"Found {listed(parts)}."
+    return f"{listed(parts).capitalize()} {'remains' if (errors, warnings) == (1, 0) else 'remain'}."
+
+
+def tone(outcomes: Sequence[Outcome]) -> Tone:
+    """A run that passes is unfinished while it leaves a person something to do or to read."""
+    if any(outcome.exit_status for outcome in outcomes):
+        return "failed"
+    has_warning = any(finding.severity == "warning" for outcome in outcomes for finding in outcome.findings)
+    return "unfinished" if has_warning or any(map(left_to_do, outcomes)) else "ok"
+
+
+def overall_verdict(outcomes: Sequence[Outcome]) -> str:
+    if len(outcomes) == 1:
+        return verdict(outcomes[0])
+    projects = counted(len(outcomes), "project")
+    if failed := [outcome.name for outcome in outcomes if outcome.exit_status]:
+        return f"{len(failed)} of {projects} failed: {listed(failed)}."
+    if unfinished := [outcome.name for outcome in outcomes if tone([outcome]) == "unfinished"]:
+        return f"{projects} passed, but work remains in {listed(unfinished)}."
+    return f"{projects} passed." if outcomes else "None of the files is in a Unity project."
+
+
+def limits(outcomes: Sequence[Outcome]) -> str:
+    """Returns what the run does not show."""
+    models = (model for outcome in outcomes for model in outcome.plan.models)
+    if any(result.status == "ok" for model in models for result in model.backends.values()):
+        return "Unity was not run: models ran on this tool's stand-ins for Unity's inference devices."
+    return "Unity was not run."
+
+
+def how_to_undo(outcome: Outcome) -> str:
+    """Returns the last words of an upgrade that wrote, and nothing for any other run."""
+    is_due = outcome.plan.is_upgrade and outcome.applied.written
+    return f"To take it all back: {command_for(outcome.plan.root, '--undo')}" if is_due else ""
