@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from migrator.findings import Finding, Location, error, warning
 from migrator.mlagents.components import BEHAVIOR
-from migrator.mlagents.model_meta import NAMED_ID, NUMBERED_ID, main_object_ids
+from migrator.mlagents.model_meta import MODEL_SUFFIXES, NAMED_ID, NUMBERED_ID, main_object_ids
 from migrator.project.context import Context
 from migrator.unity.asset import MONO_BEHAVIOUR, REFERENCE, Asset, Document, bad_values_at, reference_in
 from migrator.unity.asset_index import index_of
@@ -23,7 +23,6 @@ Use = Literal["leftover", "text", "unloaded", "script", "policy"]
 An unloaded model is a heuristic-only agent's."""
 Holder = Literal["agent", "brain", "script", "other"]
 
-_MODEL_SUFFIXES = (".onnx", ".nn", ".sentis")
 _MODEL_FIELDS = ("m_Model", "model", "graphModel")
 _GUID = re.compile(rb"guid: (\w{32})")
 _REFERENCE = re.compile(REFERENCE)
@@ -133,7 +132,7 @@ class References:
         """Yields every reference to a model. An agent's counts as a leftover here, since the agent speaks for it."""
         asset = file.asset
         paths = {guid: self._files.path_of(guid) or "" for guid in self._files.guids_in(asset.path)}
-        models = {guid for guid, path in paths.items() if path.lower().endswith(_MODEL_SUFFIXES)}
+        models = {guid for guid, path in paths.items() if path.lower().endswith(MODEL_SUFFIXES)}
         models.update(guid for guid in map(bytes.decode, _NAMED_MODEL.findall(asset.content)) if not paths.get(guid))
         graphs = {guid for guid, path in paths.items() if path.lower().endswith(".bytes")}
         for site in sites_in(asset, models | graphs):

@@ -6,6 +6,7 @@ from migrator.findings import Finding, Location, warning
 from migrator.mlagents.components import BY_GUID
 from migrator.planning.results import Plan
 from migrator.project.context import Context
+from migrator.project.relevance import is_worth_reporting
 from migrator.unity.asset import AssetError
 from migrator.unity.listing import ASSET_SUFFIXES
 
@@ -19,7 +20,7 @@ def check_files(context: Context, _plan: Plan) -> Iterator[Finding]:
         try:
             context.files.asset(path)
         except AssetError as failure:
-            if not project.is_baked_data(failure.finding):
+            if is_worth_reporting(context, failure.finding):
                 yield failure.finding
     yield from (
         found for found in project.listing.findings if selection.covers(found.path) and not excludes(found.path)

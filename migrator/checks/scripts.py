@@ -89,10 +89,6 @@ def script_findings(
     return findings
 
 
-def api_findings(scripts: tuple[PlannedFiles, Sequence[str]], origin: Release | None, target: Release) -> list[Finding]:
-    return script_findings(*scripts, origin, target)
-
-
 def _unreadable(path: str, cause: str) -> Finding:
     message = f"This script was not searched for changed APIs: {cause}."
     return warning("script-unreadable", Location(path), message, "Make it a readable UTF-8 file and run again.")

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import click
+from click.core import ParameterSource
 
 from migrator import report
 from migrator.commands.shared import (
@@ -26,6 +27,7 @@ from migrator.planning.results import Applied, Mode, Plan
 from migrator.project.selection import paths_by_project
 from migrator.report.interrupted import keeping_lost_values
 from migrator.version import VERSION
+from migrator.wording import listed
 
 _EPILOG = """\b
 Examples:
@@ -37,6 +39,11 @@ Examples:
 
 The exit status is 0 if all is well, 1 if there is an error or if --check finds a file to change, and 2 if the command
 could not run."""
+_GOES_WITH = {
+    "--status": ("--to", "--from", "--strict", "--skip", "--backend", "--no-validate", "--no-cache"),
+    "--undo": (),
+    "--write-baseline": ("--from", "--strict", "--backend", "--no-cache"),
+}
 
 
 @click.command("migrate", cls=Command, epilog=_EPILOG, no_args_is_help=True)
@@ -56,6 +63,12 @@ could not run."""
 )
 @click.option("--dry-run", is_flag=True, help="Show the diff and the report, but write nothing.")
 @click.option("--check", is_flag=True, help="Write nothing, and fail if any file would change.")
+@click.option("--undo", is_flag=True, help="Take back the last run that wrote files in the project.")
+@click.option(
+    "--write-baseline",
+    is_flag=True,
+    help="Record today's errors and warnings in migrate-baseline.json, so that later runs fail only on new ones.",
+)
 @click.option("--strict", is_flag=True, help="Also fail if an agent or a file could not be checked completely.")
 @skip_option
 @backend_option
@@ -78,6 +91,8 @@ def main(
     saved_with: str | None,
     dry_run: bool,
     check: bool,
+    undo: bool,
+    write_baseline: bool,
     strict: bool,
     skip: tuple[str, ...],
     backends: tuple[str, ...],
@@ -99,6 +114,13 @@ def main(
     options = Options(to, saved_with, backends, not no_validate, skip, strict, use_cache=not no_cache)
     # A hook passes every changed file of the repository, whether or not it lies in a Unity project.
     projects = paths_by_project(paths, ignore_strays=quiet)
+    if status or undo or write_baseline:
+        from migrator.commands import other_modes
+
+        _refuse_mixed_modes()
+        if undo:
+            raise SystemExit(other_modes.undo_last_run(projects))
+        raise SystemExit((other_modes.show_status if status else other_modes.write_baselines)(projects, options))
     plans = _plan(projects, replace(options, lines_as_planned=mode == "write"))
     with keeping_lost_values(plans if mode == "write" else []):
         applied = writer.apply_all(plans, warn=warn_now) if mode == "write" else [Applied()] * len(plans)
@@ -107,6 +129,19 @@ def main(
         report.write_html(plans, mode, html, applied)
     gc.freeze()  # spares a last collection of it all at exit
     raise SystemExit(max((plan.exit_status(mode, done) for plan, done in zip(plans, applied, strict=True)), default=0))
+
+
+def _refuse_mixed_modes() -> None:
+    """Refuses options that would have no effect, since someone who adds --dry-run to --undo expects it to hold."""
+    context = click.get_current_context()
+    given = [
+        option.opts[0]
+        for option in context.command.params
+        if context.get_parameter_source(option.name or "") is ParameterSource.COMMANDLINE and option.name != "paths"
+    ]
+    mode = next(flag for flag in given if flag in _GOES_WITH)
+    if others := [flag for flag in given if flag not in (mode, *_GOES_WITH[mode])]:
+        raise click.UsageError(f"{mode} cannot be combined with {listed(others)}.")
 
 
 def _plan(projects: dict[Path, list[str]], options: Options) -> list[Plan]:

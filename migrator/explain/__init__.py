@@ -23,6 +23,7 @@ Tag = Literal[
     "release-cannot-load",  # the release cannot use the model, whether or not an agent depends on it
     "reported-once",  # it may cite a value that the run removes, so no later run can report it again
     "tensorflow-plugin",
+    "unity-can-read-it",  # the file is no fault in itself, and is reported only if it could concern an agent
     "waits-for-another-file",
 ]
 """A tag puts a finding's code into a group that the code treats alike."""

@@ -4,6 +4,8 @@ import re
 
 from migrator.mlagents.releases import BARRACUDA, INFERENCE_ENGINE, Release
 
+MODEL_SUFFIXES = (".onnx", ".nn", ".sentis")
+
 NAMED_ID = 5022602860645237092
 """Unity 2019 and later derive this file ID from the name `main obj`."""
 NUMBERED_ID = 11400000

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
 
 UNPLACED = Location("")
 """Findings about a model are made here and get the file's path last, so that no path reaches the cache."""
-TENSORFLOW_FAULTS = ("tensorflow-ios", "tensorflow-multinomial")
 
 
 def upgrade_command(facts: ModelFacts, release: Release) -> str:

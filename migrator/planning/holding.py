@@ -1,68 +1,88 @@
 """Finds the sources that must stay as they are, because an override of theirs could not move with them."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 
 from migrator.findings import Finding, Location, error
+from migrator.unity import binary
 from migrator.unity.asset import AssetError
+from migrator.unity.intact import is_reformatted
+from migrator.unity.listing import INSTANCE_HOLDERS
+from migrator.unity.mentions import is_readable, mentioned_guids
 from migrator.unity.planned_files import PlannedFiles
-from migrator.unity.project import Project
+from migrator.unity.prefab_graph import source_counts
 
 DeadPaths = Mapping[str, set[str]]
 """For each source: the property paths, or their beginnings, whose overrides stop working once it is written."""
 
 
-def sources_to_hold(files: PlannedFiles, dead_paths: DeadPaths, unwritable: Iterable[str]) -> dict[str, Finding]:
-    project, held = files.project, dict[str, Finding]()
-    every_path = set[str]().union(*dead_paths.values())
-    overridden_in = cache(lambda holder: _overridden_in(project, holder, every_path))
+class Holds:
+    """It collects the sources to hold back, each with the error that says why."""
 
-    def hold(sources: Iterable[str], overridden: set[str], cause: str, remedy: str) -> None:
+    def __init__(self, files: PlannedFiles, dead_paths: DeadPaths, is_left_out: Callable[[str], bool]) -> None:
+        self._files, self._project, self._dead_paths, self._is_left_out = files, files.project, dead_paths, is_left_out
+        self._every_path = set[str]().union(*dead_paths.values())
+        self._overridden_in = cache(self._search_overrides)
+        self.held: dict[str, Finding] = {}
+
+    def for_unwritable(self, paths: Iterable[str], problem: str, remedy: str) -> None:
+        """Holds the sources of these assets. `problem` follows an asset's path in a sentence."""
+        project = self._project
+        for path in (path for path in paths if path.lower().endswith(INSTANCE_HOLDERS)):
+            guids = mentioned_guids(self._files, path)
+            if guids is None and not self._is_left_out(path):
+                self._for_unknown(path)
+                continue
+            # The instances of a prefab that cannot be looked into cannot reach that prefab's own sources.
+            instancing = () if is_readable(self._files, path) else project.dependents([path], project.assets)
+            if overridden := self._overridden_in(path).union(*map(self._overridden_in, instancing)):
+                sources = self._dead_paths if guids is None else project.reached_from(guids) - {path}
+                cause = f"{path} {problem}, and overrides in it or in its instances would stop working."
+                self._hold(sources, overridden, cause, remedy)
+
+    def for_unlisted_folders(self) -> None:
+        for finding in self._project.listing.findings:
+            if finding.code == "unreadable-file" and not self._is_left_out(finding.path):
+                self._for_unknown(finding.path)
+
+    def for_prefabs_without_guid(self) -> None:
+        project = self._project
+        if unlinked := [path for path in project.with_suffix(".prefab") if not project.guid_of(path)]:
+            overridden = set[str]().union(*map(self._overridden_in, self._with_lost_sources()))
+            for path in unlinked:
+                cause = f"{path}.meta is missing or holds no GUID, so the instances of that prefab cannot be found."
+                sources = project.reached_from(project.guids_in(path)) | {path}
+                self._hold(sources, overridden, cause, "Restore that file")
+
+    def _with_lost_sources(self) -> Iterator[str]:
+        """Yields the assets with an instance of a prefab that cannot be found, and those that build on them."""
+        project = self._project
+        for path in project.with_suffix(*INSTANCE_HOLDERS):
+            if not all(map(project.path_of, source_counts(self._files, path))):
+                yield from (path, *project.dependents([path], project.assets))
+
+    def _for_unknown(self, path: str) -> None:
+        cause = f"what {path} holds is not known, and overrides in it could stop working."
+        remedy = "Make that readable, or list it under `exclude` in migrate.toml if it has no agents"
+        self._hold(self._dead_paths.keys() - {path}, self._every_path, cause, remedy)
+
+    def _hold(self, sources: Iterable[str], overridden: set[str], cause: str, remedy: str) -> None:
         for source in sources:
-            if not overridden.isdisjoint(dead_paths.get(source, ())):
-                held.setdefault(source, held_back(source, cause, remedy))
+            if not overridden.isdisjoint(self._dead_paths.get(source, ())):
+                self.held.setdefault(source, held_back(source, cause, remedy))
 
-    for path in unwritable:
-        instancing = project.dependents([path], project.assets) if _hides(files, path) else ()
-        if overridden := overridden_in(path).union(*map(overridden_in, instancing)):
-            # A binary file or an LFS pointer shows no GUIDs, and may use any.
-            sources = project.used_by(path) - {path} if project.guids_in(path) else dead_paths
-            cause = f"{path} cannot be rewritten, and overrides in it or in its instances would stop working."
-            hold(sources, overridden, cause, "Repair that file, or stop excluding it")
-    if unlinked := list(_without_guid(project)):
-        overridden = set[str]().union(*map(overridden_in, project.assets))
-        for path in unlinked:
-            cause = f"{path}.meta holds no GUID that can be read, so the instances of that prefab cannot be found."
-            hold(project.used_by(path) | {path}, overridden, cause, "Repair that file")
-    return held
+    def _search_overrides(self, holder: str) -> set[str]:
+        """Searches the bytes for the overrides in any spelling, since the file may be one that cannot be parsed."""
+        try:
+            content = self._project.read(holder)
+        except AssetError:
+            return set()
+        if binary.is_binary(content):
+            return self._every_path
+        prefix = b"" if is_reformatted(content) else rb"propertyPath:\s*['\"]?"
+        return {path for path in self._every_path if re.search(prefix + b"(?i:%s)" % re.escape(path.encode()), content)}
 
 
 def held_back(path: str, cause: str, remedy: str) -> Finding:
     return error("held-back", Location(path), f"This file was held back: {cause}", f"{remedy}, then run again.")
-
-
-def _hides(files: PlannedFiles, path: str) -> bool:
-    """Tells whether it is a prefab that cannot be looked into, so that its instances cannot reach their sources."""
-    if not path.lower().endswith(".prefab"):
-        return False
-    try:
-        files.asset(path)
-    except AssetError:
-        return True
-    return False
-
-
-def _without_guid(project: Project) -> Iterator[str]:
-    prefabs = (path for path in project.assets if path.lower().endswith(".prefab"))
-    return (path for path in prefabs if f"{path}.meta" in project.files and not project.guid_of(path))
-
-
-def _overridden_in(project: Project, holder: str, paths: set[str]) -> set[str]:
-    """Searches the bytes for those overrides in any spelling, since the file may be one that cannot be parsed."""
-    try:
-        content = project.read(holder)
-    except AssetError:
-        return set()
-    prefix = b"" if content.startswith(b"\0") else b"propertyPath: '?"
-    return {path for path in paths if re.search(prefix + b"(?i:%s)" % re.escape(path.encode()), content)}

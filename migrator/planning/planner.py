@@ -11,12 +11,16 @@ from migrator.explain import suggest
 from migrator.findings import Finding, Location, MigrateError
 from migrator.planning.asset_edit import AssetEdit
 from migrator.planning.asset_pass import AssetPass
-from migrator.planning.holding import held_back, sources_to_hold
+from migrator.planning.holding import Holds, held_back
+from migrator.planning.late_saves import held_for_late_saves
 from migrator.planning.results import Change, Conversion, FileWrite, Plan
 from migrator.planning.rule import Rule
 from migrator.project.context import Context
+from migrator.project.relevance import could_hold_agents, is_worth_reporting
 from migrator.project.script_types import ScriptTypes
 from migrator.unity.asset import AssetError, bad_values_at
+from migrator.unity.listing import INSTANCE_HOLDERS
+from migrator.unity.mentions import is_readable
 from migrator.unity.planned_files import PlannedFiles
 from migrator.unity.spool import Spool, Stored
 
@@ -65,7 +69,8 @@ class Planner:
     """It holds the edits planned so far. Each method's `after` names the files that must be written first."""
 
     def __init__(self, context: Context, failed: dict[str, Finding]) -> None:
-        self._context, self._as_read = context, context.files
+        self._context = self._first_context = context
+        self._as_read = context.files
         self._unseen: set[str] = set()
         self.rule = ""
         """The name of the project rule that is running."""
@@ -137,7 +142,10 @@ class Planner:
     @property
     def left_behind(self) -> list[str]:
         """These are the assets that the run cannot bring to the target, wholly or in part."""
-        return sorted({finding.path for finding in self._failures()} | self._partly_migrated)
+        context = self._first_context
+        failed = (path for path in self.failed if not context.is_left_out(path) and could_hold_agents(context, path))
+        folders = (found.path for found in self._as_read.project.listing.findings if found.code == "unreadable-file")
+        return sorted({*failed, *(path for path in folders if not context.is_left_out(path)), *self._partly_migrated})
 
     def context_for_checks(self) -> Context:
         """A run that writes counts lines in the files as it leaves them. Any other counts in those on disk."""
@@ -165,6 +173,7 @@ class Planner:
             outer_folders=context.selection.outer_folders,
             is_upgrade=context.is_upgrade,
             editor=context.packages.editor.name if context.packages.editor else None,
+            recheck=self._recheck(),
         )
 
     def failed_too_late(self) -> bool:
@@ -176,13 +185,25 @@ class Planner:
         if not self._dead_override_paths:
             return {}
         unwritable = (path for path in self._as_read.project.assets if path in self.failed or not self.may_write(path))
-        return sources_to_hold(self._as_read, self._dead_override_paths, unwritable)
+        holds = Holds(self._as_read, self._dead_override_paths, self._context.is_left_out)
+        holds.for_unwritable(unwritable, "cannot be rewritten", "Repair that file, or stop excluding it")
+        holds.for_unlisted_folders()
+        holds.for_prefabs_without_guid()
+        return holds.held
+
+    def _recheck(self) -> Callable[[], dict[str, Finding]] | None:
+        assets = set(self._as_read.project.assets)
+        edited = (path for path, before in self._before.items() if before and path not in assets)
+        package_step = [*edited, *self._moves]
+        if not (self._dead_override_paths or package_step):
+            return None
+        return partial(held_for_late_saves, self._first_context, self._dead_override_paths, self._planned, package_step)
 
     def _files(self, as_read: PlannedFiles | None) -> PlannedFiles:
         return PlannedFiles(self._as_read.project, self._planned, as_read, frozenset(self._moves.values()))
 
     def _failures(self) -> list[Finding]:
-        return [finding for finding in self.failed.values() if not self._as_read.project.is_baked_data(finding)]
+        return [finding for finding in self.failed.values() if is_worth_reporting(self._first_context, finding)]
 
     def _plan(self, path: str, content: bytes, after: Iterable[str] = ()) -> None:
         self._planned[path] = self._spool.keep(content)
@@ -213,10 +234,12 @@ class Planner:
         return FileWrite(path, self._before[path], self._planned[path], needs)
 
     def _possible_overriders(self) -> set[str]:
-        """Looks beyond the rewritable assets. A binary file or an LFS pointer shows no GUIDs, and may be one."""
+        """Looks beyond the rewritable assets. A file that cannot be read may not show its GUIDs, and may be one."""
         project = self._as_read.project
         others = set(project.assets) - self._context.rewritable
-        unknown = (path for path in others if not path.lower().endswith(".asset") and not project.guids_in(path))
+        unknown = (
+            path for path in others if path.lower().endswith(INSTANCE_HOLDERS) and not is_readable(self._as_read, path)
+        )
         return project.dependents(self._dead_override_paths, others).union(unknown)
 
     def _edit_each(self, context: Context, paths: Sequence[str], function: EditAsset) -> None:

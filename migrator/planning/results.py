@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from migrator.findings import Finding
 from migrator.mlagents.agent_shape import AgentShape
@@ -181,6 +181,8 @@ class Plan:
 
     def exit_status(self, mode: Mode, applied: Applied | None = None) -> int:
         """Returns 0 when clean, 1 for an error or a change pending under `check`, and 2 if a write failed."""
+        if mode not in get_args(Mode):
+            raise ValueError(f"The mode must be one of {', '.join(get_args(Mode))}, not {mode!r}.")
         if applied and applied.failed:
             return 2
         has_error = any(finding.severity == "error" for finding in self.findings)

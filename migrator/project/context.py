@@ -15,6 +15,9 @@ from migrator.unity.planned_files import PlannedFiles
 from migrator.unity.prefab_graph import PrefabGraph
 from migrator.unity.project import Project
 
+_RECOVERED_SCENES = "Assets/_Recovery/"
+"""Unity 6 saves the open scenes here after a crash. They are stale copies that no build uses."""
+
 
 @dataclass(frozen=True)
 class Context:
@@ -54,7 +57,7 @@ class Context:
         return target.release.since(version) and (bool(self.options.to) or target.is_preview or is_behind)
 
     def is_left_out(self, path: str) -> bool:
-        """Tells whether migrate.toml excludes the file, or it belongs to an embedded copy of ML-Agents."""
+        """Tells whether the file is excluded in migrate.toml, part of an embedded ML-Agents, or a recovered scene."""
         return _is_left_out(self.packages, self.settings, path)
 
 
@@ -84,4 +87,5 @@ def open_project(root: Path, paths: list[str], options: Options) -> Context:
 
 def _is_left_out(packages: Packages, settings: Settings, path: str) -> bool:
     embedded = packages.embedded.get(PACKAGE)
-    return (embedded is not None and path.startswith(f"{embedded}/")) or settings.excludes(path)
+    is_of_package = embedded is not None and path.startswith(f"{embedded}/")
+    return is_of_package or path.startswith(_RECOVERED_SCENES) or settings.excludes(path)

@@ -26,7 +26,7 @@ def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
 
 
 def by_cause(findings: Iterable[Finding]) -> list[list[Finding]]:
-    """Groups findings that say the same but for the line numbers that they cite. Causes with one remedy are adjacent."""
+    """Groups findings that differ only in the lines that they cite. Causes with one remedy end up side by side."""
     remedies = grouped(findings, lambda finding: (finding.severity, finding.code, finding.help))
     return [
         cause

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from migrator.mlagents.editors import editors_for, newest_release_for
+from migrator.mlagents.releases import recommended_release
 from migrator.report import summary
 from migrator.report.details import show_behavior
 from migrator.report.groups import by_behavior
@@ -22,12 +24,10 @@ class Status:
     """This is a check of the project on its installed release."""
     upgrade: Outcome | None
     """This is a dry run of the upgrade, or None if the project is on the newest release already."""
-    newest: str
-    """This sentence names the newest release that the project's editor runs."""
 
 
 def show(screen: Screen, status: Status) -> None:
-    """Shortens the lists of behaviors and steps until the whole fits, since the commands that it names show them all."""
+    """Shortens the lists of behaviors and steps until the whole fits. The command that it names shows them all."""
     steps = len(status.upgrade.plan.steps) if status.upgrade else 0
     sizes = [(behaviors, steps) for behaviors in range(_MOST_BEHAVIORS, 2, -1)]
     for most_behaviors, most_steps in [*sizes, *((3, fewer) for fewer in range(steps - 1, 0, -1))]:
@@ -46,7 +46,7 @@ def _show_today(screen: Screen, status: Status, most_behaviors: int) -> None:
     today, plan = status.today, status.today.plan
     screen.fact("Project", f"{today.name}, with {dict(summary.releases(today))['Installed']}")
     screen.fact("Editor", f"Unity {plan.editor}" if plan.editor else "not known")
-    screen.fact("Newest", status.newest)
+    screen.fact("Newest", _newest(plan.editor))
     screen.fact("Check", f"{summary.verdict(today)} Unity was not run.")
     screen.fact("Agents", summary.agents_text(today))
     groups = by_behavior(plan.agents)
@@ -56,6 +56,14 @@ def _show_today(screen: Screen, status: Status, most_behaviors: int) -> None:
     if rest := groups[len(shown) :]:
         counts = summary.agent_counts([agent for agents in rest for agent in agents])
         screen.line(f"and {counted(len(rest), 'more behavior')} (agents: {counts})", "dim", 13)
+
+
+def _newest(editor: str | None) -> str:
+    newest, fitting = recommended_release(), newest_release_for(editor) if editor else None
+    if fitting == newest:
+        return f"ML-Agents {newest}, which works in this editor"
+    in_general = f"{newest} needs {editors_for(newest)}"
+    return f"ML-Agents {fitting} for this editor; {in_general}" if fitting else f"ML-Agents {in_general}"
 
 
 def _show_upgrade(screen: Screen, upgrade: Outcome, most_steps: int) -> None:

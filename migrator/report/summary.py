@@ -117,7 +117,7 @@ def model_status(model: ModelResult) -> Literal["failed", "unusable", "not-run",
 
 
 def models_text(models: Sequence[ModelResult]) -> str:
-    counts = Counter(map(model_status, models))
+    counts = Counter[str](map(model_status, models))
     sound = [model for model in models if model_status(model) == "ok"]
     runs = [{name for name, result in model.backends.items() if result.status == "ok"} for model in sound]
     on_backends = Counter(listed(sorted(backends)) for backends in runs)

@@ -22,6 +22,10 @@ _HEADER = re.compile(rb"--- !u!(\d{1,10}) &(-?\d{1,20})( stripped)?[ \t]*\r?\n(\
 # A pattern is found sooner if it starts with a rare byte, so the start of the line is checked by looking back.
 FILE_IDS = re.compile(rb"!u!(?<=\n--- !u!)\d+ &(-?\d{1,20})")
 _SCRIPT = re.compile(rb"Script: (?<=\n  m_Script: )\{fileID: -?\d+,\s+guid: (\w{32})")
+_SCRIPTS_FIELD = re.compile(
+    r"\n  (?!(?:m_(?:ObjectHideFlags|CorrespondingSourceObject|Prefab(?:Instance|Asset|ParentObject|Internal)|"
+    r"GameObject|Enabled|EditorHideFlags)|serializedVersion):)[^\s-]"
+)
 _WRAPPED = re.compile(rb",\r?\n +type: ")
 _LINE_STRIDE = 1 << 14
 
@@ -160,8 +164,9 @@ class Document:
 
     @cached_property
     def script_start(self) -> int:
-        """Returns where in `text` a MonoBehaviour's `m_Script` line starts."""
-        return self.text.find("\n  m_Script:") + 1
+        """Returns where in `text` a MonoBehaviour's `m_Script` line starts, or an earlier field of its script."""
+        first_own = _SCRIPTS_FIELD.search(self.text)
+        return first_own.start() + 1 if first_own and "\n  m_Script:" in self.text else 0
 
     @cached_property
     def script_fields(self) -> Block:

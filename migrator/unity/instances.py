@@ -123,8 +123,9 @@ class PrefabInstance:
     def _entries(self) -> list[re.Match[bytes]]:
         content, start, end = self.asset.content, self.document.start, self.document.end
         entries = list(_ENTRY.finditer(content, start, end))
-        if len(entries) != content.count(_ENTRY_MARK, start, end):
-            raise malformed(self.document.location(), "an override of this prefab instance has no target or path")
+        if len(entries) != max(content.count(_ENTRY_MARK, start, end), content.count(b"  propertyPath:", start, end)):
+            cause = "an override of this prefab instance does not start with its target and its path"
+            raise malformed(self.document.location(), cause)
         return entries
 
     @cached_property

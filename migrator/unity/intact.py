@@ -1,9 +1,11 @@
 """Tells a whole Unity text file from the things that turn up in its place."""
 
 import re
+from collections import Counter
 
 from migrator.findings import Finding, Location, error, warning
 from migrator.unity.asset import FILE_IDS, MONO_BEHAVIOUR, PREFAB_INSTANCE, Asset, AssetError, Document
+from migrator.unity.binary import is_binary
 
 MAX_ASSET_BYTES = 512 << 20
 LFS_POINTER = b"version https://git-lfs"
@@ -12,6 +14,7 @@ BOM = b"\xef\xbb\xbf"
 _CONFLICT = re.compile(rb"\n(?:<{7}|>{7})[ \r\n]")
 _LISTED = re.compile(rb"\n  - (?:component|\d+): \{fileID: (-?\d{1,20})\}")
 _RELATIVES = re.compile(rb"\n  m_(?:Father|GameObject): \{[^}]*\}|\n  m_Children:(?:\s+- \{[^}]*\})+")
+_FIRST_FIELD = re.compile(rb"\n--- !u![^\n]*\n\w+:[ \t\r]*\n([ \t]+)")
 _FIELD = re.compile(rb"\n  (\w+):")
 _ALWAYS_WRITTEN = {
     MONO_BEHAVIOUR: (b"\n  m_Script:",),
@@ -57,7 +60,7 @@ def require_text(asset: Asset) -> None:
     if content.startswith(LFS_POINTER):
         raise AssetError(lfs_pointer(path))
     is_yaml = content.startswith((b"%YAML", BOM + b"%YAML"))
-    if not is_yaml and content.startswith(b"\0"):
+    if not is_yaml and is_binary(content):
         remedy = "In Unity, set Project Settings > Editor > Asset Serialization to Force Text, then run again."
         message = "The file is binary-serialized, so it was neither migrated nor checked."
         raise AssetError(warning("binary-asset", Location(path), message, remedy))
@@ -73,13 +76,28 @@ def require_text(asset: Asset) -> None:
         raise truncated(asset, "it holds no object")
     if b"\0" in content:
         raise truncated(asset, "part of it is zero bytes", content.index(b"\0"))
+    if is_reformatted(content):
+        message = "The file is not laid out as Unity writes it, as after a YAML formatter, so it was not read."
+        remedy = "Restore it from version control, or save it once in Unity, and keep formatters off Unity's files."
+        raise AssetError(error("reformatted-asset", Location(path), message, remedy))
     _require_whole(asset)
+
+
+def is_reformatted(content: bytes) -> bool:
+    """A formatter changes the whole file, so the first object and the first reference show it."""
+    first_field, first_reference = _FIRST_FIELD.search(content), content.find(b"fileID")
+    is_indented_otherwise = first_field is not None and first_field[1] != b"  "
+    is_spelled_otherwise = first_reference > 0 and not content.startswith(b"{fileID: ", first_reference - 1)
+    return is_indented_otherwise or is_spelled_otherwise or b"{ fileID:" in content
 
 
 def _require_whole(asset: Asset) -> None:
     """Raises if the file was cut short, as far as its own contents show."""
     content = asset.content
-    if missing := set(_LISTED.findall(content)).difference(FILE_IDS.findall(content), [b"0"]):
+    file_ids = FILE_IDS.findall(content)
+    if len(set(file_ids)) < len(file_ids):
+        raise _repeated_id(asset, Counter(file_ids).most_common(1)[0][0].decode())
+    if missing := set(_LISTED.findall(content)).difference(file_ids, [b"0"]):
         raise truncated(asset, f"a GameObject lists component {min(missing).decode()}, which the file does not hold")
     try:
         last = asset.document_at(len(content) - 1)
@@ -88,6 +106,13 @@ def _require_whole(asset: Asset) -> None:
         is_whole = False
     if not is_whole:
         raise truncated(asset, "it ends in the middle of an object")
+
+
+def _repeated_id(asset: Asset, file_id: str) -> AssetError:
+    where = Location(asset.path, asset.line_at(asset.starts[int(file_id)]))
+    message = f"Two objects in this file have the file ID {file_id}, which usually comes from a merge."
+    remedy = "Delete the object that is the copy, then run again. The file was left as it is."
+    return AssetError(error("duplicate-file-id", where, message, remedy, file_id))
 
 
 def _has_what_all_have(document: Document) -> bool:

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from migrator.findings import Finding, Location, warning
 
-ASSET_SUFFIXES = (".prefab", ".unity", ".asset")
+INSTANCE_HOLDERS = (".prefab", ".unity")
+ASSET_SUFFIXES = (*INSTANCE_HOLDERS, ".asset")
 _GENERATED_FOLDERS = ("Library", "Temp", "Logs", "obj", "node_modules")
 
 

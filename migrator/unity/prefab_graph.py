@@ -78,13 +78,18 @@ class PrefabGraph:
     def _sources_of(self, path: str) -> dict[str, int]:
         """Returns how many instances the file has of each prefab."""
         if path not in self._sources:
-            counts = self._files.fact(path, "sources", _count_sources).items()
+            counts = source_counts(self._files, path).items()
             self._sources[path] = {source: count for guid, count in counts if (source := self._prefab_with(guid))}
         return self._sources[path]
 
     def _prefab_with(self, guid: str) -> str | None:
         path = self._files.path_of(guid)
         return path if path and path.lower().endswith(".prefab") and self._files.exists(path) else None
+
+
+def source_counts(files: PlannedFiles, path: str) -> dict[str, int]:
+    """Returns how many prefab instances the asset has of each source, by the source's GUID."""
+    return files.fact(path, "sources", _count_sources)
 
 
 def _count_sources(content: bytes) -> dict[str, int]:

@@ -11,9 +11,10 @@ from typing import Any, TypeVar
 
 from migrator.cache import Cache
 from migrator.findings import Finding, Location, error, warning
+from migrator.unity import binary
 from migrator.unity.asset import AssetError
 from migrator.unity.intact import LFS_POINTER, MAX_ASSET_BYTES, lfs_pointer, merge_conflict, too_large
-from migrator.unity.listing import ASSET_SUFFIXES, Listing, unreadable
+from migrator.unity.listing import ASSET_SUFFIXES, INSTANCE_HOLDERS, Listing, unreadable
 
 Fact = TypeVar("Fact")
 
@@ -24,6 +25,7 @@ _SETTLING_NS, _SETTLING_IN_WHOLE_SECONDS_NS = 100_000_000, 2_000_000_000
 _WORK_PER_FILE, _WORK_PER_ENTRY = 20_000, 200
 """Opening a file, and saving an index entry, each as a number of bytes that take about as long to search."""
 _KEPT_BYTES = 128 << 20
+_SMALL_FILE_BYTES = 1 << 16
 
 
 class Project:
@@ -72,9 +74,16 @@ class Project:
     def _read_file(self, path: str) -> bytes:
         entry = self._entry(path)
         try:
-            if (size := entry.stat().st_size) > MAX_ASSET_BYTES:
-                raise AssetError(too_large(path, size))
+            size = entry.stat().st_size
             with open(entry, "rb", buffering=0) as file:  # noqa: PTH123 (a Path per file costs more than the read)
+                if size > _SMALL_FILE_BYTES and path.lower().endswith(ASSET_SUFFIXES):
+                    header = file.read(binary.HEADER_BYTES)
+                    file.seek(0)
+                    # Of a binary asset, such as a terrain, only the part before its objects is of any use.
+                    if binary.is_binary(header):
+                        return file.read(min(binary.objects_start(header) or len(header), MAX_ASSET_BYTES))
+                if size > MAX_ASSET_BYTES:
+                    raise AssetError(too_large(path, size))
                 return file.readall()
         except OSError as failure:
             raise AssetError(unreadable(path, failure)) from None
@@ -131,12 +140,6 @@ class Project:
             paths[self.fact(meta, "guid", guid_in)].append(meta[: -len(".meta")])
         return dict(paths)
 
-    def is_baked_data(self, finding: Finding) -> bool:
-        """Unity saves lighting, navigation and terrain as binary `.asset` files even in a text project."""
-        if finding.code != "binary-asset" or not finding.path.lower().endswith(".asset"):
-            return False
-        return b"rainParameters" not in self.read(finding.path)
-
     def meta_findings(self, matters: Callable[[str], bool]) -> list[Finding]:
         """Reports duplicate GUIDs and unreadable `.meta` files, for the files that matter."""
         findings = []
@@ -170,15 +173,23 @@ class Project:
         """Returns every GUID that the asset mentions, even if it cannot be understood."""
         return self.fact(asset, "mentions", guids_in).split()
 
-    def used_by(self, asset: str) -> set[str]:
-        """Returns the assets that this one refers to, directly or through one another."""
-        found, pending = set[str](), [asset]
+    def reached_from(self, guids: Iterable[str]) -> set[str]:
+        """Returns the assets with these GUIDs, and those that they refer to, directly or through one another."""
+        found, pending = set[str](), [guids]
         while pending:
-            paths = map(self.path_of, self.guids_in(pending.pop()))
+            paths = map(self.path_of, pending.pop())
             new = {path for path in paths if path in self.files and path.lower().endswith(ASSET_SUFFIXES)} - found
             found |= new
-            pending += new
+            pending += map(self.guids_in, new)
         return found
+
+    def saved_since(self, earlier: "Project") -> list[str]:
+        """Returns the prefabs and scenes that are new, or have changed since the earlier listing read them."""
+        return [
+            path
+            for path in self.with_suffix(*INSTANCE_HOLDERS)
+            if path not in earlier.files or _state(self.files[path]) != _state(earlier.files[path])
+        ]
 
     def dependents(self, paths: Iterable[str], among: Collection[str]) -> set[str]:
         """Returns those assets that refer to any of these files, directly or through any other asset."""
@@ -198,10 +209,21 @@ class Project:
         return users
 
 
+def _state(entry: os.DirEntry[str]) -> tuple[int, ...]:
+    """An entry keeps the answer that it got first."""
+    try:
+        status = entry.stat()
+    except OSError:
+        return ()
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
 def guid_in(meta: bytes) -> str:
     guids = set(_META_GUID.findall(meta))
     return guids.pop().decode().lower() if len(guids) == 1 else ""
 
 
 def guids_in(content: bytes) -> str:
+    if binary.is_binary(content):
+        return " ".join(binary.listed_guids(content) or ())
     return b" ".join(sorted(set(_ANY_GUID.findall(content)))).decode().lower()

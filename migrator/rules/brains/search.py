@@ -19,8 +19,6 @@ _OLD_KEY = re.compile(
     rb"\n  brain: \{|\n    (?:agentCameras|agentRenderTextures|resetOnDone|onDemandDecision|numberOfA)"
 )
 _OLD_OVERRIDE = re.compile(rb"propertyPath: '?(?:brain\s|agentParameters\.(?!maxStep))")
-_NEARBY = 200
-"""Bytes around `agentParameters:` that take in the `brain` before it and the first keys within it."""
 _STRIPPED_GAME_OBJECT = re.compile(rb"!1 &(-?\d{1,20}) stripped")
 _ADDED_SCRIPTS = (BEHAVIOR.guid, REQUESTER.guid)
 _ACADEMY = re.compile(rb"\n  broadcastHub:")
@@ -77,7 +75,11 @@ def _agent_offsets(content: bytes) -> Iterator[int]:
 
 
 def _is_old(content: bytes, offset: int) -> bool:
-    return _OLD_KEY.search(content, max(0, offset - _NEARBY), offset + _NEARBY) is not None
+    """Looks through the whole object, since Unity reads keys in any order. An override is no agent."""
+    if not content.startswith(b"\n  agentParameters:", offset - 3):
+        return False
+    start, end = content.rfind(b"\n--- ", 0, offset), content.find(b"\n--- ", offset)
+    return _OLD_KEY.search(content, max(start, 0), len(content) if end < 0 else end) is not None
 
 
 def _has_academy(content: bytes) -> bool:

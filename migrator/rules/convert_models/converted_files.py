@@ -5,14 +5,16 @@ import itertools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from migrator.convert import Converted, meta_file
 from migrator.findings import Location, warning
 from migrator.mlagents.model_meta import main_object_ids
 from migrator.planning.planner import Planner
 from migrator.planning.results import Conversion
+from migrator.planning.staging import content_of
 from migrator.unity.asset import AssetError
+from migrator.unity.project import guid_in
 from migrator.unity.values import Reference
 
 _IMPORTED_ASSET = 3
@@ -64,7 +66,8 @@ class ConvertedFiles:
     def _place(self, source: str, converted: Converted, brain: str | None) -> NewFile:
         project = self._project
         guid = next(guid for guid in self._guids(source, converted.content) if self._is_usable(guid, converted))
-        path = project.path_of(guid) or next(filter(self._is_free, _names(source, converted.version, brain)))
+        names = _names(source, converted.version, brain)
+        path = project.path_of(guid) or next(name for name in names if self._is_free(name, guid))
         self._taken.add(path.casefold())
         meta = f"{path}.meta"
         if meta not in project.files:
@@ -94,8 +97,12 @@ class ConvertedFiles:
         except AssetError:
             return False
 
-    def _is_free(self, path: str) -> bool:
-        return path.casefold() not in self._taken and not (self._project.root / path).exists()
+    def _is_free(self, path: str, guid: str) -> bool:
+        """Another run may have written this very model since the project was listed. Its name is then shared."""
+        if path.casefold() in self._taken:
+            return False
+        file = self._project.root / path
+        return not file.exists() or guid_in(content_of(Path(f"{file}.meta")) or b"") == guid
 
 
 def _stem(source: str, brain: str | None) -> str:

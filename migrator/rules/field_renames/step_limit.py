@@ -46,13 +46,13 @@ def move_limit(component: ComponentEdit) -> bool:
 
 
 def translate_override(overridden: OverrideEdit) -> None:
-    old = next((override for override in overridden.own if override.path == _NESTED_PATH), None)
+    old = next((override for override in reversed(overridden.own) if override.path == _NESTED_PATH), None)
     document, limit = overridden.component.document, AGENT["MaxStep"]
     if old is None or _shadows_limit(overridden.context, document):
         return
     name = name_in(limit, overridden.context.target.release)
     paths = [path for path in reversed(limit.names) if path != "maxStep" or not is_users_field(overridden, AGENT, path)]
-    new = next((override for path in paths for override in overridden.own if override.path == path), None)
+    new = next((override for path in paths for override in reversed(overridden.own) if override.path == path), None)
     if new:
         if new.value != old.value:
             overridden.report_conflict(old, old.value, name, new.value)

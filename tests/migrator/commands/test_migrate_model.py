@@ -96,7 +96,7 @@ def test_bench_has_a_row_for_each_batch():
 
 def test_convert_gives_an_input_to_each_sensor(folder):
     result = command("convert camera.nn new.onnx --sensor 5 --sensor 20x24x3 --sensor 3 --branches 3,2")
-    assert "Wrote new.onnx, a version-3 model for ML-Agents 4.0.0." in result.output
+    assert "Wrote new.onnx, a version-3 model for ML-Agents 4.1.0." in result.output
     facts = read_facts(ModelFile("new.onnx", folder / "new.onnx"), use_cache=False)
     assert (facts.observations, facts.branches) == ({"obs_0": (5,), "obs_1": (20, 24, 3), "obs_2": (3,)}, (3, 2))
     assert command("check new.onnx").exit_code == 0

@@ -82,7 +82,7 @@ def test_explain_describes_a_code():
         (["--explain", "readonly"], "Did you mean 'read-only'?"),
         (["--skip", "actionspec"], "Did you mean 'action-spec'?"),
         (["--html", "no/such/report.html"], "does not exist"),
-        (["--html", __file__], "is no HTML file"),
+        (["--html", __file__], "is not an HTML file"),
     ],
 )
 def test_a_wrong_option_is_refused_before_any_work(arguments, words):

@@ -22,10 +22,10 @@ VECTOR, CAMERA = {"vector_observation": (8,)}, {"vector_observation": (8,), "vis
         ("camera.nn", "G2-nn", CAMERA, 0, (3, 2), 0, "0.7.0", "2.3.0-exp.3"),
         ("recurrent.nn", "G2-nn", VECTOR, 0, (3, 2), 16, "0.7.0", "1.9.1-preview"),
         ("discrete_action_only.onnx", "G2-old", VECTOR, 0, (3, 2), 0, "0.12.0", "2.3.0-exp.3"),
-        ("continuous_v2.onnx", "G2-new", VECTOR, 2, (), 0, "0.12.0", "4.1.0"),
+        ("continuous_v2.onnx", "G2-new", VECTOR, 2, (), 0, "0.12.0", "4.2.0"),
         ("recurrent_v2.onnx", "G2-new", VECTOR, 0, (3, 2), 16, "0.12.0", "1.9.1-preview"),
-        ("hybrid.onnx", "G3", {"obs_0": (8,)}, 2, (3, 2), 0, "2.0.0-exp.1", "4.1.0"),
-        ("camera.onnx", "G3", {"obs_0": (20, 24, 3), "obs_1": (8,)}, 0, (3, 2), 0, "2.0.0-exp.1", "4.1.0"),
+        ("hybrid.onnx", "G3", {"obs_0": (8,)}, 2, (3, 2), 0, "2.0.0-exp.1", "4.2.0"),
+        ("camera.onnx", "G3", {"obs_0": (20, 24, 3), "obs_1": (8,)}, 0, (3, 2), 0, "2.0.0-exp.1", "4.2.0"),
     ],
 )
 def test_every_generation(name, generation, observations, continuous, branches, memory, first, last):

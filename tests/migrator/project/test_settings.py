@@ -98,7 +98,7 @@ def test_path_patterns(pattern, path, matches):
         ("zzz = 1", "Choose from: to, backends"),
         ('[scripts.A]\nskip = ["action-spec"]', "belongs at the top of the file"),
         ("to = 4.0", "`to` must be text in quotes, not 4.0"),
-        ('to = "0.15"', "no ML-Agents version from 1.0.0 on"),
+        ('to = "0.15"', "too old to be a target"),
         ('backends = "burst"', "`backends` must be a list"),
         ('backends = ["Brust"]', "Did you mean 'burst'?"),
         ('skip = ["inference_device"]', "Did you mean 'inference-device'?"),

@@ -89,7 +89,23 @@ def test_an_agent_that_fails_only_when_strict_is_marked(root, report, format):
     assert "Seer is unverified" in report([replace(busy_plan(root), strict=True)], format)
 
 
+def touch(root, *paths):
+    for path in paths:
+        (root / path).parent.mkdir(parents=True, exist_ok=True)
+        (root / path).touch()
+
+
+def test_sarif_has_one_result_for_the_changes_of_a_file_and_none_for_a_file_that_is_not_there(root, report):
+    touch(root, PREFAB)
+    plan = busy_plan(root)
+    plan.changes *= 30_000
+    (run,) = json.loads(report([plan], "sarif"))["runs"]
+    assert [result["message"]["text"][:21] for result in run["results"]] == ["30000 pending changes"]
+    assert len(run["invocations"][0]["toolExecutionNotifications"]) == 3
+
+
 def test_sarif_has_findings_and_pending_changes(root, report):
+    touch(root, PREFAB, SCENE, "Assets/Old.prefab")
     log = json.loads(report([busy_plan(root)], "sarif"))
     (run,) = log["runs"]
     places = [(result, result["locations"][0]["physicalLocation"]) for result in run["results"]]
@@ -98,8 +114,8 @@ def test_sarif_has_findings_and_pending_changes(root, report):
     ] == [
         ("merge-conflict", "error", "My%20Game/Assets/Old.prefab", 7),
         ("observation-mismatch", "error", f"My%20Game/{SCENE}", 412),
-        ("a-note", "note", f"My%20Game/{SCENE}", 3),
         ("inference-device", "error", f"My%20Game/{PREFAB}", 2),
+        ("a-note", "note", f"My%20Game/{SCENE}", 3),
     ]
     assert log["version"] == "2.1.0"
     assert {rule["id"] for rule in run["tool"]["driver"]["rules"]} == {result["ruleId"] for result in run["results"]}
@@ -133,5 +149,6 @@ def test_junit_keeps_names_as_text(root, report):
 
 
 def test_sarif_makes_no_link_or_placeholder_of_a_name(root, report):
+    touch(root, PREFAB)
     plan = replace(clean_plan(root), findings=[error("a-fault", Location(PREFAB), "{0} [a](b).", "Mend it.")])
     assert json.loads(report([plan], "sarif"))["runs"][0]["results"][0]["message"]["text"] == "{{0}} [a] (b). Mend it."

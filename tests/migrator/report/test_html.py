@@ -24,7 +24,7 @@ const rowsWith = (name, value) => {
   form.reset();
   form.elements[name].value = value;
   form.elements[name].dispatchEvent(new Event("input", { bubbles: true }));
-  return visible(".agent").map((row) => `${row.cells[0].innerText} ${row.cells[2].innerText}`);
+  return visible(".agent").map((row) => `${row.cells[0].innerText} ${row.cells[1].innerText}`);
 };
 const seen = {
   marked: visible(".box.mismatch span").map((box) => box.innerText),

@@ -42,7 +42,7 @@ def test_git_turns_any_text_into_any_other(tmp_path_factory, before, after):
     folder = tmp_path_factory.mktemp("patch")
     after += b"."
     (folder / "f").write_bytes(before)
-    git_apply(folder, b"".join(patch_lines(FileWrite("f", before, after), "f")))
+    git_apply(folder, b"".join(patch_lines(FileWrite("f", before, after), "f", "f")))
     assert (folder / "f").read_bytes() == after
 
 

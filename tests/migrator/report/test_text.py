@@ -37,34 +37,60 @@ def on_terminal(monkeypatch):
     return attach
 
 
-def test_the_summary_says_what_was_found_done_and_left(tmp_path, text):
+def test_what_to_do_comes_first_and_the_verdict_last(tmp_path, text):
     shown = " ".join(text(busy_plan(tmp_path)).split())
+    in_order = (
+        "with ML-Agents 2.0.1 (Packages/manifest.json) Target 2.0.1 (the installed release)",
+        "Left to do 1. To make the changes, run the same command without --check.",
+        "The model takes 8; the agent gives 6. --> Assets/Arena.unity:412 help: Set it to 8.",
+        "Agents 1 failed, 1 unverified, 3 ok, 1 without a model",
+    )
+    assert sorted(in_order, key=shown.index) == list(in_order)
+    assert shown.count("Unity was not run") == 1
+    assert shown.endswith("1 file would change. Found 2 errors.")
+    assert not any(words in shown for words in ("\x1b", "A remark.", "SwiftShader"))
+
+
+def test_verbose_adds_notes_changes_and_models(tmp_path, text):
+    shown = " ".join(text(busy_plan(tmp_path), verbose=True).split())
     for words in (
-        "Installed ML-Agents 2.0.1 (Packages/manifest.json) Target 2.0.1 (the installed release)",
+        "A remark.",
         "inference-device: 1 change in 1 file",
-        "Assets/Walker.nn -> Walker.onnx (largest difference 3.0e-07 over 16 steps)",
-        "Assets/Walker.onnx: burst ok, gpu ok",
-        "burst, 1 model: largest difference from cpu 2.0e-07",
-        "gpu, 1 model: on SwiftShader, 2 nodes on the CPU",
-        "ok 3 x Walk with Walker.onnx",
-        "The model takes 8; the agent gives 6. Assets/Arena.unity:412 help: Set it to 8.",
-        "without --check",
-        "Open the project in Unity.",
-        "Unity was not run",
+        "Assets/Walker.nn -> Walker.onnx (they differ by at most 3.0e-07 over 16 steps)",
+        "burst: ran, differs from cpu by at most 2.0e-07",
+        "gpu: ran, on SwiftShader, 2 nodes on the CPU",
+        "ok Walk: 3 agents with Walker.onnx",
     ):
         assert words in shown
-    assert shown.endswith("Failed: 1 file would change, 2 errors, 1 note, 1 agent unverified.")
-    assert "\x1b" not in shown
+
+
+def test_a_clean_check_takes_a_few_lines(tmp_path, text):
+    assert len(text(clean_plan(tmp_path)).splitlines()) <= 8
 
 
 def test_a_run_without_validation_says_so(tmp_path, text):
-    assert "Agents and models were not checked" in text(replace(clean_plan(tmp_path), validated=False))
+    assert "not checked, and nor were models" in text(replace(clean_plan(tmp_path), validated=False))
 
 
 def test_a_file_that_was_not_written_is_not_called_written(tmp_path, text):
     shown = text(busy_plan(tmp_path), "write", [Applied(failed=True)])
-    assert f"{PREFAB} (not written)" in shown
-    assert "Incomplete: 0 files written, 1 file not written" in shown
+    assert f"Not written {PREFAB}" in shown
+    assert "Could not write 1 file; wrote none." in shown
+
+
+def test_a_value_that_only_this_run_can_report_is_never_cut(tmp_path, text):
+    plan = busy_plan(tmp_path)
+    plan.findings = [warning("leftover-value", Location(PREFAB, n), f"It was {n}.", "Keep it.") for n in range(40)]
+    for quiet in (False, True):
+        assert text(plan, "write", [Applied((PREFAB,))], quiet=quiet).count("It was ") == 40
+
+
+def test_a_failing_hook_takes_at_most_eight_lines(tmp_path, text):
+    plan = busy_plan(tmp_path)
+    plan.findings = [error("a-fault", Location(PREFAB, n), f"Wrong {n}.", f"Mend {n}.") for n in range(40)]
+    shown = text(plan, quiet=True)
+    assert len(shown.splitlines()) <= 8
+    assert "38 more findings" in shown
 
 
 def test_quiet_prints_nothing_when_all_is_well(tmp_path, text):
@@ -92,7 +118,7 @@ def test_hundreds_of_repeats_take_a_few_lines_unless_verbose(tmp_path, text):
     shown = text(plan)
     assert len(shown.splitlines()) < 60
     assert (shown.count("Wrong."), shown.count("Mend it.")) == (1, 1)
-    assert all(words in shown for words in ("(300 times)", "Assets/0.prefab:9", "and 296 more files", "--verbose"))
+    assert all(words in shown for words in ("Assets/0.prefab:9", "and 298 more places (-v lists them)"))
     assert text(plan, verbose=True).count(".prefab:9") == 300
 
 
@@ -102,8 +128,7 @@ def test_findings_that_differ_only_in_the_lines_that_they_cite_are_grouped(tmp_p
     plan.findings = [error("a-fault", Location(PREFAB, n), f"Gives {size} ({PREFAB}:{n}).", "") for n, size in cases]
     shown = text(plan)
     assert (shown.count("Gives 6"), shown.count("Gives 7")) == (1, 1)
-    assert f"{PREFAB}:10 (and 20)" in shown
-    assert text(plan, verbose=True).count("Gives 6") == 2
+    assert f"{PREFAB}:10, {PREFAB}:20" in shown
 
 
 @pytest.mark.parametrize("number", [9, 10, 11])
@@ -155,7 +180,7 @@ def test_names_cannot_steer_a_workflow_through_its_log(tmp_path, text):
     plan.findings = [error("a-fault", Location("::group::.prefab"), "::error::a ##[error]b", "Mend it.")]
     shown = text(plan)
     assert [line for line in shown.splitlines() if line.lstrip().startswith("::") or "##[" in line] == []
-    assert ": :error::a ## [error]b" in shown
+    assert "::error::a ## [error]b" in shown
 
 
 def test_quiet_says_why_an_agent_fails_when_strict(tmp_path, text):
@@ -173,9 +198,8 @@ def test_a_hook_s_advice_names_no_option_that_the_user_never_typed(tmp_path, tex
     assert "--check" not in shown
 
 
-def test_a_long_list_of_models_is_shortened_with_the_failed_ones_first(tmp_path, text):
+def test_the_failed_models_are_listed_first(tmp_path, text):
     plan = clean_plan(tmp_path)
-    plan.models = [replace(plan.models[0], path=f"Assets/{number}.onnx") for number in range(100)]
     plan.models.append(replace(plan.models[0], path="Assets/Z.onnx", backends={"burst": BackendResult("failed")}))
-    shown = text(plan)
-    assert shown.index("Assets/Z.onnx") < shown.index("Assets/0.onnx") < shown.index("and 81 more models")
+    shown = text(plan, verbose=True)
+    assert shown.index("Assets/Z.onnx") < shown.index("Assets/Walker.onnx")

@@ -1,0 +1,72 @@
+"""These are the things that `migrate` does in place of an ordinary run: --status, --undo and --write-baseline."""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from migrator.mlagents.editors import newest_release_for
+from migrator.mlagents.releases import Release, recommended_release, release_for
+from migrator.options import Options
+from migrator.pipeline import plan_baseline, plan_project
+from migrator.planning import writer
+from migrator.planning.results import Plan
+from migrator.planning.undo import undo_all
+from migrator.project.selection import BASELINE_FILE
+from migrator.report import progress_bar, status
+from migrator.report.finding_text import show_causes
+from migrator.report.outcome import outcomes_of
+from migrator.report.terminal import Screen
+from migrator.wording import counted, listed
+
+Projects = dict[Path, list[str]]
+
+_MOST_FILES = 3
+
+
+def show_status(projects: Projects, options: Options) -> int:
+    for root, paths in projects.items():
+        whole = [".", *paths]
+        with progress_bar() as progress:
+            today = plan_project(root, whole, replace(options, to=None, progress=progress))
+            target = options.to or _next_release(today)
+            upgrade = plan_project(root, whole, replace(options, to=str(target), progress=progress)) if target else None
+        preview = outcomes_of([upgrade], "dry-run")[0] if upgrade else None
+        status.show(Screen(sys.stdout), status.Status(outcomes_of([today], "check")[0], preview))
+    return 0
+
+
+def _next_release(plan: Plan) -> Release | None:
+    """Prefers an upgrade that the project's editor can open. An experimental release is not worth stopping at."""
+    installed = release_for(plan.installed or "")
+    fitting = newest_release_for(plan.editor) if plan.editor else None
+    candidates = [fitting] if fitting and "-" not in fitting.name else []
+    return next((known for known in (*candidates, recommended_release()) if not installed or installed < known), None)
+
+
+def undo_last_run(projects: Projects) -> int:
+    screen = Screen(sys.stdout)
+    for undone in undo_all(list(projects)):
+        when = undone.written_at.astimezone().strftime("%Y-%m-%d %H:%M")
+        screen.line(f"Took back the run of {when} in {undone.root.name}.", "ok")
+        for label, paths in (("Restored", undone.restored), ("Removed", undone.removed)):
+            if paths:
+                screen.fact(label, f"{counted(len(paths), 'file')}: {listed(sorted(paths), _MOST_FILES)}")
+    screen.flush()
+    return 0
+
+
+def write_baselines(projects: Projects, options: Options) -> int:
+    with progress_bar() as progress:
+        plans = [plan_baseline(root, paths, replace(options, progress=progress)) for root, paths in projects.items()]
+    screen, outcomes = Screen(sys.stdout), outcomes_of(plans, "write", writer.apply_all(plans))
+    for outcome in outcomes:
+        if errors := [cause for cause in outcome.causes if cause[0].severity == "error"]:
+            screen.line("A baseline cannot hide these errors:", "bold")
+            show_causes(screen, outcome, errors)
+            screen.line()
+        if not outcome.applied.failed:
+            recorded = counted(outcome.plan.baselined, "finding")
+            screen.line(f"{outcome.from_base(BASELINE_FILE)} records {recorded}. Later runs fail only on others.", "ok")
+            screen.line("Commit the file, and run this command again after you have fixed some of them.")
+    screen.flush()
+    return max((outcome.exit_status for outcome in outcomes), default=0)

@@ -1,0 +1,51 @@
+"""Tells whether an asset that cannot be read could have anything to do with ML-Agents."""
+
+import re
+
+from migrator.explain import has_tag
+from migrator.findings import Finding
+from migrator.mlagents.model_meta import MODEL_SUFFIXES
+from migrator.project.context import Context
+from migrator.unity.asset import AssetError
+from migrator.unity.listing import INSTANCE_HOLDERS
+from migrator.unity.mentions import mentioned_guids
+
+_KEYS_OF_AGENTS = re.compile(rb"rainParameters|agentParameters|broadcastHub")
+_BAKED_DATA = re.compile(rb"mainObjectFileID: (?!(?:11400000|0|-1)\b)")
+
+
+def could_hold_agents(context: Context, path: str) -> bool:
+    """Tells whether a prefab or scene may hold or override something of ML-Agents, itself or through its prefabs."""
+    if not path.lower().endswith(INSTANCE_HOLDERS):
+        return False
+    guids = mentioned_guids(context.files, path)
+    if guids is None:
+        return True
+    prefabs = {used for used in context.files.project.reached_from(guids) if used.lower().endswith(".prefab")}
+    return any(_is_about_agents(context, asset) for asset in (path, *prefabs))
+
+
+def is_worth_reporting(context: Context, finding: Finding) -> bool:
+    """Projects hold terrain, lighting and bought prefabs in forms that are no fault, and no concern of this tool."""
+    path, project = finding.path, context.files.project
+    if path.lower().endswith(INSTANCE_HOLDERS):
+        return not has_tag(finding, "unity-can-read-it") or could_hold_agents(context, path)
+    if has_tag(finding, "unity-can-read-it"):
+        return _is_about_agents(context, path)
+    if finding.code == "lfs-pointer" and path.lower().endswith(".asset") and f"{path}.meta" in project.files:
+        return not project.fact(f"{path}.meta", "baked", lambda meta: bool(_BAKED_DATA.search(meta)))
+    return True
+
+
+def _is_about_agents(context: Context, path: str) -> bool:
+    files = context.files
+    guids = mentioned_guids(files, path)
+    if guids is None and path.lower().endswith(INSTANCE_HOLDERS):
+        return True
+    for guid in guids or ():
+        if context.script_types.package_class(guid) or (files.path_of(guid) or "").lower().endswith(MODEL_SUFFIXES):
+            return True
+    try:
+        return bool(_KEYS_OF_AGENTS.search(files.read(path)))
+    except AssetError:
+        return True
