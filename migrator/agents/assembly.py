@@ -15,7 +15,7 @@ from migrator.project.context import Context
 from migrator.unity.asset import Asset, AssetError, Document, bad_values_at
 from migrator.unity.asset_index import index_of
 from migrator.unity.hierarchy import LoadedPrefab, UnityObject, instance_cycle
-from migrator.unity.instances import PrefabInstance
+from migrator.unity.instances import Override, PrefabInstance
 from migrator.unity.values import Reference, as_reference
 
 DEFAULT, HEURISTIC_ONLY, INFERENCE_ONLY = 0, 1, 2
@@ -44,6 +44,8 @@ class AgentConfig:
     agent_script: str | None = None
     """The GUID of the Agent beside it."""
     has_requester: bool = False
+    blind_cameras: tuple[Location, ...] = ()
+    """The Camera fields of its camera sensors that are empty."""
     findings: tuple[Finding, ...] = ()
 
 
@@ -153,6 +155,7 @@ class Assembler:
             has_underived_actions=parts.has_underived_actions,
             agent_script=parts.agent.document.script if parts.agent else None,
             has_requester=parts.has_requester,
+            blind_cameras=tuple(parts.blind_cameras),
             findings=tuple(parts.findings),
         )
         if outer_files.isdisjoint(place.path for sensor in presumed.sensors for place in sensor.set_at):
@@ -166,8 +169,10 @@ _SHAPING_FIELDS = {
     *(name for layout in _LAYOUTS for name in layout.by_any_name),
     *(name for field in _OF_BEHAVIOR for name in components.BEHAVIOR[field].names),
     *("Rows", "Columns", "NumCellTypes", "NumSpecialTypes"),
+    "m_Script",
     *("m_ArticulationJointType", "m_SwingY", "m_SwingZ", "m_Twist"),
 } - set(components.CAMERA["m_Camera"].names)
+_SWITCHES = {"m_Name", "m_IsActive", *components.CAMERA["m_Camera"].names}
 
 
 def likeness(behavior: UnityObject) -> tuple[Hashable, set[str]]:
@@ -192,10 +197,14 @@ def _may_reshape(holder: LoadedPrefab, instance: PrefabInstance) -> bool:
 
 
 def _switches(instance: PrefabInstance) -> Hashable:
-    """Returns which objects it renames, since a sensor may be named after one, and which it switches on or off."""
+    """Returns which objects it renames, since a sensor may be named after one, and what it switches on or off."""
     return tuple(
-        (target, override.path, override.path == "m_IsActive" and override.value)
-        for target in instance.targets_of({"m_Name", "m_IsActive"})
+        (target, override.path, override.path == "m_IsActive" and override.value, _assigns_camera(override))
+        for target in instance.targets_of(_SWITCHES)
         for override in instance.overrides_of(target)
-        if override.path in ("m_Name", "m_IsActive")
+        if override.path in _SWITCHES
     )
+
+
+def _assigns_camera(override: Override) -> bool:
+    return override.path in components.CAMERA["m_Camera"].names and bool(override.reference)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import count, islice, zip_longest
 from typing import NamedTuple, Protocol, TypeVar
 
+from migrator.agents.sensors import SPACE_SIZE
 from migrator.mlagents.agent_shape import Actions, Actuator, AgentShape, Sensor
 from migrator.mlagents.model_facts import ModelFacts
 from migrator.mlagents.sensor_order import ties
@@ -27,6 +28,8 @@ class Mismatch:
     """Completes "The model "."""
     parts: tuple[Sensor | Actuator, ...]
     inputs: tuple[str, ...] = ()
+    cures: tuple[str, ...] = ()
+    """Each names one value that alone would make the sizes fit, as in "Stacked Vectors to 1"."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,8 @@ class Need:
     """This is what the model takes from, or gives to, the parts of unknown size."""
 
     text: str
+    shapes: tuple[Shape, ...] = ()
+    actions: Actions | None = None
 
 
 class Fit(NamedTuple):
@@ -71,10 +76,17 @@ def compare(shape: AgentShape, facts: Policy) -> Fit:
     if any(map(_is_unsized_image, shape.sensors)) and all(sensor.shape for sensor in sensors):
         sized = {sensor.shape for sensor in sensors}
         images = [pair for pair in inputs if len(pair[1]) == 3]
-        results += [Need(_inputs_text([pair for pair in images if pair[1] not in sized] or images))] if images else []
+        results += [_need([pair for pair in images if pair[1] not in sized] or images)] if images else []
     mismatches = [result for result in results if isinstance(result, Mismatch)]
     needs = [result for result in results if isinstance(result, Need)]
     return Fit(mismatches, needs, tuple(name if name in facts.observations else None for name in fed))
+
+
+def label_of(part: Sensor | Actuator) -> str:
+    """Returns the Inspector's heading for the two parts whose names ML-Agents makes up, and else the part's name."""
+    if isinstance(part, Actuator):
+        return "Actions" if part.name.startswith("VectorActuator") else part.name
+    return "Vector Observation" if part.arithmetic.startswith(SPACE_SIZE) else part.name
 
 
 def _inputs_fed(sensors: Sequence[Sensor], inputs: list[Input], version: int | None) -> Iterator[str | None]:
@@ -92,7 +104,7 @@ def _inputs_fed(sensors: Sequence[Sensor], inputs: list[Input], version: int | N
 
 
 def in_model_order(shape: AgentShape, facts: ModelFacts) -> AgentShape:
-    """Sensors whose order is not certain, put in the order that suits the model best."""
+    """Puts the sensors whose order is not certain into the order that suits the model best."""
     wanted = [size for _, size in _numbered_inputs(facts) if facts.version == 3 or len(size) == 3]
     sensors, upcoming = list[Sensor](), iter(wanted)
     for run in ties(shape.sensors):
@@ -144,11 +156,22 @@ def _vector(sensors: list[Sensor], inputs: list[Input], has_unknown: bool) -> It
         return
     arithmetic = _worked_out(" + ".join(sensor.arithmetic for sensor in sensors), given) if sensors else "none"
     if has_unknown and given < wanted:
-        yield Need(f"{counted(wanted - given, 'value')} (it takes {wanted}; the known sensors give {arithmetic})")
+        text = f"{counted(wanted - given, 'value')} (it takes {wanted}; the known sensors give {arithmetic})"
+        yield Need(text, ((wanted - given,),))
     else:
         takes = counted(wanted, "value") if inputs else "no vector"
         gives = f"{'at least ' * has_unknown}{arithmetic}"
-        yield Mismatch(False, f"takes {takes}; this agent gives {gives}.", tuple(sensors), tuple(dict(inputs)))
+        cures = () if has_unknown else _cures(sensors, wanted - given)
+        yield Mismatch(False, f"takes {takes}; this agent gives {gives}.", tuple(sensors), tuple(dict(inputs)), cures)
+
+
+def _cures(sensors: Iterable[Sensor], growth: int) -> tuple[str, ...]:
+    dials = (dial for sensor in sensors for dial in sensor.dials)
+    return tuple(f"{dial.label} to {value}" for dial in dials if (value := dial.value_for(growth)))
+
+
+def _need(inputs: list[Input]) -> Need:
+    return Need(_inputs_text(inputs), tuple(shape for _, shape in inputs))
 
 
 def _pairwise(fed: Iterable[tuple[str | None, Sensor]], inputs: dict[str, Shape]) -> Iterator[Mismatch]:
@@ -157,7 +180,7 @@ def _pairwise(fed: Iterable[tuple[str | None, Sensor]], inputs: dict[str, Shape]
     if not wrong:
         return
     clauses = [
-        f"takes {_size(inputs[name])} as {name}; this agent's {sensor.name} gives {_given(sensor)}."
+        f"takes {_size(inputs[name])} as {name}; this agent's {label_of(sensor)} gives {_given(sensor)}."
         if name in inputs
         else f"has no input {name} for this agent's {sensor.name}."
         for name, sensor in wrong
@@ -165,7 +188,10 @@ def _pairwise(fed: Iterable[tuple[str | None, Sensor]], inputs: dict[str, Shape]
     text = " It ".join(clauses)
     if sorted(sensor.shape or () for _, sensor in wrong) == sorted(inputs.get(name, ()) for name, _ in wrong):
         text += " These are the right sizes in another order, and sensors are sorted by name."
-    yield Mismatch(False, text, tuple(sensor for _, sensor in wrong), tuple(name for name, _ in wrong))
+    (name, sensor), *others = wrong
+    wanted, given = inputs.get(name, ()), sensor.shape or ()
+    cures = _cures([sensor], wanted[0] - given[0]) if not others and len(wanted) == len(given) == 1 else ()
+    yield Mismatch(False, text, tuple(sensor for _, sensor in wrong), tuple(name for name, _ in wrong), cures)
 
 
 def _among_unknown(known: list[Sensor], inputs: list[Input], nouns: str) -> Iterator[Mismatch | Need]:
@@ -178,15 +204,15 @@ def _among_unknown(known: list[Sensor], inputs: list[Input], nouns: str) -> Iter
             left.append(pair)
         else:
             text = f"takes {_inputs_text(inputs) or f'no {nouns}'}, which leaves no place for this agent's "
-            yield Mismatch(False, f"{text}{sensor.name}: {_given(sensor)}.", (sensor,))
+            yield Mismatch(False, f"{text}{label_of(sensor)}: {_given(sensor)}.", (sensor,))
             return
     if left := [*left, *upcoming]:
-        yield Need(_inputs_text(left))
+        yield _need(left)
 
 
 def _all_of(sensors: list[Sensor], inputs: list[Input], noun: str) -> Mismatch:
     takes = counted(len(inputs), noun) + (f" ({_inputs_text(inputs)})" if inputs else "")
-    listed = "; ".join(f"{sensor.name}: {_given(sensor)}" for sensor in sensors)
+    listed = "; ".join(f"{label_of(sensor)}: {_given(sensor)}" for sensor in sensors)
     gives = f"{len(sensors)} ({listed})" if sensors else "none"
     odd = [
         (sensor, pair)
@@ -209,7 +235,8 @@ def _actions(shape: AgentShape, facts: Policy) -> Iterator[Mismatch | Need]:
     if other_branches is not None and (continuous, choices) == (0, 0):
         yield from _previous_actions(known, facts, has_unknown) if isinstance(facts, ModelFacts) else ()
     elif other_branches is not None and has_unknown and min(continuous, choices) >= 0:
-        yield Need(actions_text(continuous, other_branches, choices))
+        branches_left = other_branches or (choices,) * bool(choices)
+        yield Need(actions_text(continuous, other_branches, choices), actions=Actions(continuous, branches_left))
     else:
         gives = actions_text(facts.continuous_size, facts.branches or (), facts.discrete_size)
         text = f"gives {gives}; this agent takes {'at least ' * has_unknown}{_joined(known)}."
@@ -217,7 +244,9 @@ def _actions(shape: AgentShape, facts: Policy) -> Iterator[Mismatch | Need]:
             text += " The totals agree, but the choices would be cut up in the wrong places."
         if taken.continuous and branches and isinstance(facts, ModelFacts) and not facts.names_action_kinds:
             text += " A model with only an `action` output throws on an agent with both kinds."
-        yield Mismatch(True, text, tuple(known))
+        is_only_continuous = len(shape.actuators) == 1 and continuous and not choices and other_branches == ()
+        cures = (f"Continuous Actions to {facts.continuous_size}",) if is_only_continuous else ()
+        yield Mismatch(True, text, tuple(known), cures=cures)
 
 
 def _previous_actions(known: list[Actuator], facts: ModelFacts, has_unknown: bool) -> Iterator[Mismatch]:
@@ -275,6 +304,8 @@ def _given(sensor: Sensor) -> str:
 
 
 def _worked_out(arithmetic: str, result: object) -> str:
+    if arithmetic == f"{SPACE_SIZE} {result}":
+        return f"{result} ({SPACE_SIZE})"
     return arithmetic if arithmetic == str(result) else f"{arithmetic} = {result}"
 
 

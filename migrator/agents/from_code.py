@@ -1,13 +1,13 @@
-"""The sensors that an agent's `[Observable]` members create, as far as the C# outline tells them."""
+"""Reads what scripts add to an agent or change in it: `[Observable]` members, sizes set in code, custom sensors."""
 
 import re
 from collections.abc import Iterator, Sequence
 
 from migrator.agents.sensors import stacked
 from migrator.csharp.classes import Lineage, ScriptClass
-from migrator.csharp.expressions import access_of, arguments_of, call_of
+from migrator.csharp.expressions import access_of, added_types, call_of, is_assigned
 from migrator.csharp.outline import Member
-from migrator.csharp.syntax import Node, Script
+from migrator.csharp.syntax import Script
 from migrator.findings import Location
 from migrator.mlagents.agent_shape import Sensor
 from migrator.mlagents.components import BY_GUID
@@ -25,9 +25,15 @@ def observables_of(classes: Sequence[ScriptClass]) -> Iterator[Sensor]:
     """`classes` are the agent's own, then those of its ancestors that count."""
     for script in classes:
         for member in script.members:
-            marks = [one["arguments"] for one in member["attributes"] if one["name"] == "Observable"]
-            if marks and not member["is_static"] and not _UNSUPPORTED.fullmatch(member["type"]):
+            marks = [mark["arguments"] for mark in member["attributes"] if mark["name"] == "Observable"]
+            # Reflection does not show a base class's private members.
+            is_hidden = member["is_static"] or (member["is_private"] and script is not classes[0])
+            if marks and not is_hidden and not _UNSUPPORTED.fullmatch(member["type"]):
                 yield _sensor(script, member, marks[0])
+
+
+def has_observables(script: ScriptClass) -> bool:
+    return any(mark["name"] == "Observable" for member in script.members for mark in member["attributes"])
 
 
 def _sensor(script: ScriptClass, member: Member, written: list[str]) -> Sensor:
@@ -70,21 +76,15 @@ def changes_by(context: Context, guid: str) -> Iterator[str]:
 
 def _changes_in(source: bytes) -> str:
     script = Script("", source)
-    changes = [kind for kind, names in _SETTINGS.items() if any(map(_is_assigned, script.identifiers(*names.split())))]
+    changes = [kind for kind, names in _SETTINGS.items() if sets_member(script, *names.split())]
     calls = filter(None, map(call_of, script.identifiers("AddComponent")))
-    added = " ".join(name.text for call in calls for name in _added_types(call))
+    added = " ".join(name.text for call in calls for name in added_types(call))
     return " ".join(changes + [kind for kind, suffix in _ADDED.items() if suffix in added])
 
 
-def _is_assigned(member: Node) -> bool:
-    access = access_of(member)
-    return access != member and access.parent.kind == "assignment_expression" and access.parent.field("left") == access
-
-
-def _added_types(call: Node) -> list[Node]:
-    function = call.field("function") or call
-    in_brackets = (function.field("name") or function).children("type_argument_list")
-    return in_brackets + [argument for argument in arguments_of(call) if argument.kind == "typeof_expression"]
+def sets_member(script: Script, *names: str) -> bool:
+    """Tells whether the script assigns one of these members of another object."""
+    return any(access_of(name) != name and is_assigned(name) for name in script.identifiers(*names))
 
 
 _SENSOR_LIKE = re.compile(r"sensor|actuator|perception|observ", re.IGNORECASE)
@@ -92,6 +92,7 @@ _PLAIN_BASE = re.compile(r"Behaviou?r|Singleton")
 _CLASS_IDENTIFIER = re.compile(rb"\n  m_EditorClassIdentifier: ([\w.]+)::?([\w.:]+)")
 _UNITY_ASSEMBLIES = ("Unity.", "UnityEngine.", "Cinemachine")
 _UI_LIBRARIES = ("f70555f144d8491a825f0804e09c671c", "f5f67c52d1564df4a8936ccd202a3bd8")
+_MODEL_OVERRIDER = "3a6da8f78a394c6ab027688eab81e04d"
 # For each of Unity's own packages, fields of which its common components have at least one.
 _TELLING_FIELDS = {
     "UI": "m_RaycastTarget m_Navigation m_UiScaleMode m_IgnoreReversedGraphics m_ChildAlignment m_HorizontalFit "
@@ -107,13 +108,14 @@ _TELLING_FIELDS = {
     "ProBuilder": "m_SharedVertices _quads",
     "rigging": "m_RigLayers m_Effectors m_ConstrainedObject m_RootBone",
     "Netcode": "GlobalObjectIdHash SyncPositionX",
+    "the ModelOverrider of ML-Agents' examples": "debugCommandLineOverride",
 }
 _KEY = re.compile(rb"\n  (\w+):")
 _TELLING = {name.encode() for names in _TELLING_FIELDS.values() for name in names.split()}
 
 
 def could_be_sensor(component: Document, lineage: Lineage) -> bool:
-    """Or an actuator. `lineage` is what the project holds of the script: nothing, or classes without their base."""
+    """Tells whether a component could be a sensor or an actuator. `lineage` is what the project has of its script."""
     if lineage.classes and looks_like_sensor(component, lineage):
         return True
     if _PLAIN_BASE.search(lineage.beyond or ""):
@@ -122,16 +124,18 @@ def could_be_sensor(component: Document, lineage: Lineage) -> bool:
     identifier = _CLASS_IDENTIFIER.search(content, start, end)
     if identifier and identifier[1].decode().startswith(_UNITY_ASSEMBLIES) and b"MLAgents" not in identifier[2]:
         return False
-    return component.script not in _UI_LIBRARIES and _TELLING.isdisjoint(_KEY.findall(content, start, end))
+    return component.script not in (*_UI_LIBRARIES, _MODEL_OVERRIDER) and _TELLING.isdisjoint(
+        _KEY.findall(content, start, end)
+    )
 
 
 def looks_like_sensor(component: Document, lineage: Lineage) -> bool:
-    """Whether the name of one of its classes or fields says so."""
+    """Tells whether the name of one of its classes or fields suggests a sensor or an actuator."""
     content, start, end = component.asset.content, component.start, component.end
     identifier = _CLASS_IDENTIFIER.search(content, start, end)
     written = [*_KEY.findall(content, start, end), identifier[2] if identifier else b""]
     names = (
-        [lineage.beyond or "", *(one.name for one in lineage.classes)]
+        [lineage.beyond or "", *(script.name for script in lineage.classes)]
         if lineage.classes
         else map(bytes.decode, written)
     )

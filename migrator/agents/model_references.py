@@ -8,9 +8,16 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Literal, NamedTuple
 
-from migrator.findings import Finding, Location, error, warning
+from migrator.findings import Finding, Location, error
 from migrator.mlagents.components import BEHAVIOR
-from migrator.mlagents.model_meta import MODEL_SUFFIXES, NAMED_ID, NUMBERED_ID, main_object_ids
+from migrator.mlagents.model_meta import (
+    MODEL_SUFFIXES,
+    NAMED_ID,
+    NUMBERED_ID,
+    has_name_table,
+    main_object_ids,
+    names_model_by_path,
+)
 from migrator.project.context import Context
 from migrator.unity.asset import MONO_BEHAVIOUR, REFERENCE, Asset, Document, bad_values_at, reference_in
 from migrator.unity.asset_index import index_of
@@ -104,7 +111,7 @@ class References:
     def __init__(self, context: Context) -> None:
         self._context, self._files = context, context.files
         self._is_graph: dict[str, bool] = {}
-        self._ids: dict[str, tuple[int, ...]] = {}
+        self._metas: dict[str, bytes] = {}
 
     def model_path(self, reference: Reference) -> str | None:
         """Returns the file, even if only its `.meta` is there."""
@@ -118,15 +125,20 @@ class References:
                 f"{path} is missing beside its .meta" if path else f"with GUID {reference.guid} is not in the project"
             )
             help = "Restore the file (is it ignored by version control?), assign another model, or clear the field."
-            return [error("model-missing", where, f"The model {what}, so Unity takes the field for empty.", help)]
-        expected = self._main_object_ids(path)
-        if reference.file_id in expected:
+            return [error("model-missing", where, f"The model {what}, so the field shows as Missing.", help)]
+        meta, release = self._meta(path), self._context.target.judged_against
+        if release.since("3.0") and path.lower().endswith(".onnx") and has_name_table(meta):
+            expected: tuple[int, ...] = (NAMED_ID,)
+            cause = "Unity drops the name table from its .meta and then gives the model"
+        else:
+            expected, cause = main_object_ids(meta), "its .meta gives the model"
+        has_first_importer = not release.since("0.9") or self._context.target.is_preview
+        is_from_path = has_first_importer and names_model_by_path(meta) and reference.file_id != NUMBERED_ID
+        if reference.file_id in expected or is_from_path:
             return []
-        message = f"The reference to {path} has fileID {reference.file_id}, but its .meta gives the model {expected[0]}"
-        help = "Assign the model again in the Inspector, or write that fileID."
-        if (reference.file_id, expected[0]) == (NUMBERED_ID, NAMED_ID):
-            return [warning("model-file-id", where, f"{message}, so it may not resolve.", help)]
-        return [error("model-file-id", where, f"{message}, so Unity takes the field for empty.", help)]
+        message = f"The reference to {path} has fileID {reference.file_id}, but {cause} {expected[0]}"
+        help = "Assign the model again in the Inspector. An upgrade (--to) also repairs every such reference."
+        return [error("model-file-id", where, f"{message}, so the field shows as Missing.", help)]
 
     def uses_in(self, file: LoadedPrefab) -> Iterator[tuple[Site, Use]]:
         """Yields every reference to a model. An agent's counts as a leftover here, since the agent speaks for it."""
@@ -169,10 +181,10 @@ class References:
             self._is_graph[reference.guid] = is_there and self._files.project.fact(path, "graph", _is_graph)
         return self._is_graph[reference.guid]
 
-    def _main_object_ids(self, path: str) -> tuple[int, ...]:
-        if path not in self._ids:
-            self._ids[path] = main_object_ids(self._files.read(f"{path}.meta"))
-        return self._ids[path]
+    def _meta(self, path: str) -> bytes:
+        if path not in self._metas:
+            self._metas[path] = self._files.read(f"{path}.meta")
+        return self._metas[path]
 
 
 def _is_brain(document: Document) -> bool:

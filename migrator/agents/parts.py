@@ -9,10 +9,18 @@ from migrator.agents.from_code import (
     NEW_SENSOR,
     changes_by,
     could_be_sensor,
+    has_observables,
     looks_like_sensor,
     observables_of,
 )
-from migrator.agents.sensors import SENSOR_COMPONENTS, match3_actuator, match3_sensor, own_vector, sensors_of
+from migrator.agents.sensors import (
+    SENSOR_COMPONENTS,
+    match3_actuator,
+    match3_sensor,
+    misordered_images,
+    own_vector,
+    sensors_of,
+)
 from migrator.findings import Finding, Location, error, warning
 from migrator.mlagents import components, on_deserialize
 from migrator.mlagents.agent_shape import Actions, Actuator, AgentShape, Sensor
@@ -23,6 +31,7 @@ from migrator.project.context import Context
 from migrator.unity.asset import MONO_BEHAVIOUR
 from migrator.unity.hierarchy import UnityObject
 from migrator.unity.instances import PrefabInstance
+from migrator.unity.values import as_reference
 
 Part = Sensor | Actuator
 
@@ -53,6 +62,7 @@ class Parts:
         self._hidden: set[PrefabInstance] = set()
         self.unknowns: list[Unknown] = []
         self.findings: list[Finding] = []
+        self.blind_cameras: list[Location] = []
         self.overridden: set[Location] = set()
         self.behavior = self._read(behavior, components.BEHAVIOR)
         owner = behavior.game_object
@@ -63,6 +73,7 @@ class Parts:
         self._add([self._own_actuator()])  # stays first
         if self.agent:
             self._add_observables(self.agent)
+            self._require_script(self.agent)
         below = self.behavior.is_on("m_UseChildSensors"), self.behavior.is_on("m_UseChildActuators")
         if owner:
             self._add_object(owner, (Sensor, Actuator))
@@ -127,6 +138,16 @@ class Parts:
         )
         return Actuator(name, actions, behavior.places(*(f"{_BRAIN}.{path}" for path in paths)))
 
+    def _require_script(self, agent: UnityObject) -> None:
+        guid = agent.document.script
+        if guid != components.AGENT.guid and not self._script_types.scripts.path_of(guid) and not self._declared(guid):
+            message = f"The agent's script (GUID {guid or 'none'}) is not among the project's files."
+            help = (
+                "Restore the script and its .meta. If it comes from a package or a DLL, add this to migrate.toml:\n"
+                f"[scripts.{self._script_name(guid)}]"
+            )
+            self.findings.append(warning("script-missing", agent.document.location(), message, help))
+
     def _add_observables(self, agent: UnityObject) -> None:
         guid = agent.document.script
         declared, is_on = self._declared(guid), self.behavior.is_on("m_ObservableAttributeHandling")
@@ -144,9 +165,7 @@ class Parts:
         if not classes or (self._script_types.is_missing_script(guid) and not own_only):
             why = "the agent's class may have [Observable] members in a script that the project does not hold"
             self._add_unknown(Unknown(why, name), (Sensor,), where)
-        elif not sensors and not any(
-            own_class.methods for own_class in classes
-        ):  # a stub; real agents override methods
+        elif not any(own.methods or has_observables(own) for own in classes):  # A real agent overrides methods.
             why = f"[Observable] members are switched on, and none could be read from {name}"
             self._add_unknown(Unknown(why, name), (Sensor,), where, presumed=[])
 
@@ -277,7 +296,11 @@ class Parts:
         if layout is components.GRID and (layers := component.number("m_GridSize.y")) != 1:
             message = f"The grid is {layers} cells high, so the sensor throws as soon as the agent is enabled."
             self.findings.append(error("sensor-invalid", component.set_at("m_GridSize"), message, "Set its y to 1."))
-        return list(sensors_of(component))
+        if layout is components.CAMERA and not as_reference(component.get("m_Camera")):
+            self.blind_cameras.append(component.component.document.location("m_Camera"))
+        sensors = sensors_of(component)
+        self.findings += misordered_images(component, sensors)
+        return list(sensors)
 
     def _declared(self, guid: str) -> AgentShape | None:
         declarations = self._context.settings.sensors

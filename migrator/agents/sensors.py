@@ -1,16 +1,18 @@
 """Works out the names and shapes of the sensors that the package's own components create."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
+from migrator.findings import Finding, warning
 from migrator.mlagents import components
-from migrator.mlagents.agent_shape import Actions, Actuator, Sensor
+from migrator.mlagents.agent_shape import Actions, Actuator, Dial, Sensor
 from migrator.mlagents.layouts import Layout
 from migrator.project.components import ComponentValues
 from migrator.unity.hierarchy import UnityObject
 from migrator.unity.values import as_int, as_ints, as_list, as_reference
 from migrator.wording import counted
 
+SPACE_SIZE = "Space Size"
 _STACKS = "m_ObservationStacks"
 
 
@@ -20,7 +22,8 @@ def stacked(sensor: Sensor, count: int) -> Sensor:
     if sensor.shape is None:
         return replace(sensor, name=name)
     shape = (*sensor.shape[:-1], sensor.shape[-1] * count)
-    return replace(sensor, name=name, shape=shape, arithmetic=f"{sensor.arithmetic} x {count} stacked")
+    dials = tuple(replace(dial, step=dial.step * count) for dial in sensor.dials)
+    return replace(sensor, name=name, shape=shape, arithmetic=f"{sensor.arithmetic} x {count} stacked", dials=dials)
 
 
 def own_vector(behavior: ComponentValues) -> list[Sensor]:
@@ -28,30 +31,63 @@ def own_vector(behavior: ComponentValues) -> list[Sensor]:
     size_path, count_path = "m_BrainParameters.VectorObservationSize", "m_BrainParameters.NumStackedVectorObservations"
     size, count = behavior.number(size_path), behavior.number(count_path)
     set_at = behavior.places(size_path, *[count_path] * (count > 1))
-    sensor = Sensor(f"VectorSensor_size{size}", "vector", (size,), str(size), set_at)
-    return [] if size <= 0 else [stacked(sensor, count) if count > 1 else sensor]
+    sensor = Sensor(f"VectorSensor_size{size}", "vector", (size,), f"Space Size {size}", set_at)
+    if count > 1:
+        sensor = replace(stacked(sensor, count), arithmetic=f"Space Size {size} x Stacked Vectors {count}")
+    dials = Dial("Stacked Vectors", max(count, 1), size), Dial(SPACE_SIZE, size, max(count, 1))
+    return [replace(sensor, dials=dials)] if size > 0 else []
 
 
 def sensors_of(component: ComponentValues) -> list[Sensor]:
     sensors = SENSOR_COMPONENTS[component.layout](component)
     count = component.number(_STACKS) if component.release_has(_STACKS) else 1
     if count == 1:
-        return sensors
-    return [stacked(replace(sensor, set_at=(*sensor.set_at, *component.places(_STACKS))), count) for sensor in sensors]
+        return [_with_stacks_dial(sensor, count, component) for sensor in sensors]
+    placed = (replace(sensor, set_at=(*sensor.set_at, *component.places(_STACKS))) for sensor in sensors)
+    return [_with_stacks_dial(stacked(sensor, count), count, component) for sensor in placed]
+
+
+def _with_stacks_dial(sensor: Sensor, count: int, component: ComponentValues) -> Sensor:
+    if not (sensor.dials and sensor.shape and count > 0 and component.release_has(_STACKS)):
+        return sensor
+    label = "Stacked Raycasts" if sensor.kind == "ray" else "Observation Stacks"
+    return replace(sensor, dials=(*sensor.dials, Dial(f"{label} of {sensor.name}", count, sensor.shape[0] // count)))
+
+
+def misordered_images(component: ComponentValues, sensors: list[Sensor]) -> Iterator[Finding]:
+    """Warns of an uncompressed image in the releases that send it to the trainer in another order than to the model."""
+    release = component.release
+    setting = next((name for name in ("m_Compression", "m_CompressionType") if component.release_has(name)), None)
+    if not setting or component.is_on(setting) or not release.since("3.0") or release.since("4.0.1"):
+        return
+    for sensor in sensors:
+        if sensor.shape and len(sensor.shape) == 3 and sensor.shape[2] > 1:
+            message = (
+                f"{sensor.name} is not compressed, so ML-Agents {release} gives the trainer its pixels in another "
+                "order than it gives the model. A policy trained here plays on scrambled images."
+            )
+            help = "Set its Compression to PNG or upgrade to 4.1.0, then train again any model that was trained so."
+            yield warning("image-order", component.component.document.location(setting), message, help)
 
 
 def _vector(component: ComponentValues) -> list[Sensor]:
     size = component.number("m_ObservationSize")
     goal = "_GoalSignal" if component.is_on("m_ObservationType") else ""
     name = component.text("m_SensorName") or f"VectorSensor_size{size}{goal}"
-    return [Sensor(name, "vector", (size,), str(size), component.places("m_ObservationSize"))]
+    dials = (Dial(f"Observation Size of {name}", size, 1),)
+    return [Sensor(name, "vector", (size,), str(size), component.places("m_ObservationSize"), dials=dials)]
 
 
 def _rays(component: ComponentValues) -> list[Sensor]:
     rays, tags = 2 * component.number("m_RaysPerDirection") + 1, len(as_list(component.get("m_DetectableTags")))
     arithmetic = f"{counted(rays, 'ray')} x ({counted(tags, 'tag')} + 2)"
     set_at = component.places("m_DetectableTags", "m_RaysPerDirection")
-    return [Sensor(component.text("m_SensorName"), "ray", (rays * (tags + 2),), arithmetic, set_at)]
+    name = component.text("m_SensorName")
+    dials = (
+        Dial(f"Rays Per Direction of {name}", rays // 2, 2 * (tags + 2)),
+        Dial(f"the number of Detectable Tags of {name}", tags, rays),
+    )
+    return [Sensor(name, "ray", (rays * (tags + 2),), arithmetic, set_at, dials=dials)]
 
 
 def _camera(component: ComponentValues) -> list[Sensor]:

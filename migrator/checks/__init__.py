@@ -3,8 +3,12 @@
 from collections.abc import Callable, Iterable
 
 from migrator.checks.agents import check_agents
+from migrator.checks.agents_in_code import check_agents_in_code
 from migrator.checks.editor import check_editor
 from migrator.checks.files import check_files
+from migrator.checks.packages import check_packages
+from migrator.checks.settings import check_settings
+from migrator.checks.tensorflow_plugin import check_tensorflow_plugin
 from migrator.checks.upgrade import check_scripts
 from migrator.findings import Finding
 from migrator.planning.results import Plan
@@ -13,4 +17,13 @@ from migrator.project.context import Context
 Check = Callable[[Context, Plan], Iterable[Finding]]
 """A check returns its findings. It may read the agents and models that an earlier check put into the plan."""
 
-CHECKS: tuple[Check, ...] = (check_files, check_editor, check_scripts, check_agents)
+CHECKS: tuple[Check, ...] = (
+    check_files,
+    check_editor,
+    check_packages,
+    check_tensorflow_plugin,
+    check_scripts,
+    check_agents,
+    check_agents_in_code,
+    check_settings,
+)

@@ -19,8 +19,9 @@ from migrator.project.context import Context
 from migrator.unity.asset import AssetError, bad_values_at
 from migrator.unity.hierarchy import LoadedPrefab
 from migrator.unity.values import Reference
+from migrator.wording import counted
 
-_LEFTOVER = "No agent is assigned this model: only an old brain or a dead override refers to it."
+_LEFTOVER = "No agent is assigned this model, so this fails nothing."
 _IN_TEXT_ASSET = "A script holds it as a TextAsset, which no upgrade relinks."
 _NOT_CONVERTED = "This upgrade leaves it in use: unless convert-models is skipped, a finding on its user says why."
 
@@ -37,6 +38,10 @@ def check_agents(context: Context, plan: Plan) -> list[Finding]:
     check.run_models()
     plan.agents = [agent for entries in files for agent in check.judge(entries)]
     plan.models = list(check.models.values())
+    if context.selection.names_project and not plan.agents and not context.is_upgrade:
+        message = f"No agent was found in the project's {counted(len(assets), 'asset')}, so none was checked."
+        help = "An agent is a Behavior Parameters component in a prefab or scene. Is this the right project?"
+        check.findings.append(warning("no-agents", Location("Assets"), message, help))
     return check.findings
 
 
@@ -80,6 +85,10 @@ class _Check:
         self._backends = context.options.backends or context.settings.backends
         resolve_backends(self._backends)
         self._demands: dict[str, _Demand] = {}
+        models = context.files.with_suffix(".onnx", ".nn")
+        self._named_models = {
+            path for path in models if context.selection.names(path) and not context.is_left_out(path)
+        }
         self.models: dict[str, ModelResult] = {}
         self.findings: list[Finding] = []
 
@@ -128,6 +137,8 @@ class _Check:
         return demand
 
     def run_models(self) -> None:
+        for path in self._named_models:
+            self._demands.setdefault(path, _Demand())
         for done, (path, demand) in enumerate(sorted(self._demands.items())):
             self._context.progress("Running models", done, len(self._demands))
             backends, use_cache = resolve_backends(self._backends, demand.backends), self._context.options.use_cache
@@ -141,11 +152,26 @@ class _Check:
         """A model that nothing loads cannot fail a run."""
         findings = list(model.findings)
         if use == "leftover":
-            return [_as_leftover(finding) for finding in findings if not has_tag(finding, "tensorflow-plugin")]
+            is_named = model.path in self._named_models
+            return [_as_leftover(found, is_named) for found in findings if not has_tag(found, "tensorflow-plugin")]
+        if self._context.target.is_guess:
+            findings = self._with_doubt(findings)
         if use == "text" or self._context.is_upgrade:
             why = _IN_TEXT_ASSET if use == "text" else _NOT_CONVERTED
             findings = advise_converting_alone(findings, model.facts, self._release, why)
         return softened(findings) if use in ("text", "unloaded") else findings
+
+    def _with_doubt(self, findings: list[Finding]) -> list[Finding]:
+        """The assets show only the earliest release that is possible, and a later one may load the model."""
+        context = self._context
+        is_certain = "" if context.target.is_preview else "model-too-old"
+        doubtful = [found for found in findings if has_tag(found, "release-cannot-load") and found.code != is_certain]
+        if not doubtful:
+            return findings
+        message = f"The release is not known ({context.installed.evidence}), so {self._release} was only assumed."
+        help = 'Name the release in migrate.toml, as in `to = "2.0.1"`.'
+        doubt = warning("release-unknown", Location(doubtful[0].path), message, help)
+        return [*(found for found in findings if found not in doubtful), *softened(doubtful), doubt]
 
     def _model_file(self, path: str, scope: str = "") -> ModelFile:
         files = self._context.files
@@ -178,6 +204,7 @@ class _Check:
     def _judge(self, kind: _Kind, runners: Runners) -> AgentResult:
         config, where, model = kind.config, kind.where, self._used_model(kind)
         others = [*self._callers.findings(config, where)] if model.is_present else []
+        others += self._callers.camera_findings(config, where)
         others += runners.findings(config, model.facts, where) if model.facts and kind.active else ()
         verdict = Judgement(self._context, config, where, kind.set_at).verdict(model, others)
         return AgentResult(
@@ -235,7 +262,7 @@ def _with_batch(model: ModelResult, size: int | None) -> ModelResult:
     return replace(model, facts=replace(model.facts, inputs=inputs), findings=(*model.findings, *findings))
 
 
-def _as_leftover(finding: Finding) -> Finding:
+def _as_leftover(finding: Finding, is_named: bool) -> Finding:
     if has_tag(finding, "model-not-read"):
-        return replace(finding, severity="warning")
+        return finding if is_named else replace(finding, severity="warning")
     return replace(finding, severity="note", help=_LEFTOVER)

@@ -1,77 +1,44 @@
-"""Checks the editor's version, and looks for what the TensorFlowSharp plugin leaves behind."""
+"""Holds the ML-Agents release against the Unity editor that last opened the project."""
 
-import os
-import re
-from pathlib import Path
+from collections.abc import Iterator
 
-from migrator.findings import Finding, Location, note, warning
-from migrator.mlagents.releases import Release, is_older
+from migrator.findings import Finding, Location, error, note, warning
+from migrator.mlagents.editors import Editor, editors_for, releases_for, why_too_new
+from migrator.mlagents.releases import Release, recommended_release, version_numbers
 from migrator.planning.results import Plan
 from migrator.project.context import Context
+from migrator.project.manifest import EDITOR_VERSION, MANIFEST, PACKAGE
 
-_VERSION_FILE = "ProjectSettings/ProjectVersion.txt"
-_EDITOR_VERSION = re.compile(r"m_EditorVersion: *((\d{1,4}\.\d{1,4})\S*)")
-_DEFINE = re.compile(r"\bENABLE_TENSORFLOW\b")
-_DEFINED_IN = ("ProjectSettings/ProjectSettings.asset", "Assets/csc.rsp", "Assets/mcs.rsp")
-_PLUGIN = re.compile(r"(TensorFlowSharp[\w.]*\.dll|(lib)?tensorflow(_framework|-core)?\.(dll|so|a|dylib|bundle))", re.I)
+_WHERE = Location(EDITOR_VERSION)
 
 
-def check_editor(context: Context, _plan: Plan) -> list[Finding]:
-    """Tells an upgrade whether the editor is new enough, and what is left of the TensorFlowSharp plugin."""
-    if not context.is_upgrade:
-        return []
-    root = context.files.project.root
-    return [*_editor_findings(root, context.target.release), *_tensorflow_findings(root)]
+def check_editor(context: Context, _plan: Plan) -> Iterator[Finding]:
+    release = context.target.release if context.is_upgrade else context.installed.release
+    if not (release and release.min_unity and context.selection.is_whole_project):
+        return
+    if release.fault:
+        help = f"Upgrade with --to {recommended_release()}."
+        yield warning("release-fault", Location(MANIFEST), f"ML-Agents {release} {release.fault}.", help)
+    editor = context.packages.editor
+    if editor:
+        yield from _editor_findings(context, editor, release)
+    elif context.is_upgrade:
+        message = f"ML-Agents {release} needs {editors_for(release)}, and this file does not tell the project's editor."
+        yield note("editor-unknown", _WHERE, message, "Check the version in Unity Hub.")
 
 
-def _editor_findings(root: Path, target: Release) -> list[Finding]:
-    where = Location(_VERSION_FILE)
-    needs = f"ML-Agents {target} needs Unity {target.min_unity} or later"
-    found = _EDITOR_VERSION.search(_text_of(root / _VERSION_FILE))
-    if not found:
-        message = f"{needs}, and the project's editor version cannot be read from this file."
-        return [note("editor-unknown", where, message, "Check the version in Unity Hub.")]
-    if not is_older(found[2], target.min_unity):
-        return []
-    message = f"{needs}; the project was last opened in {found[1]}."
-    return [warning("editor-too-old", where, message, f"Install Unity {target.min_unity} or later for this project.")]
-
-
-def _tensorflow_findings(root: Path) -> list[Finding]:
-    defines = [
-        warning(
-            "tensorflow-leftover",
-            Location(path, number),
-            "ENABLE_TENSORFLOW is still defined. It switched on the TensorFlowSharp plugin, which is no longer used.",
-            "Remove it from the scripting define symbols.",
+def _editor_findings(context: Context, editor: Editor, release: Release) -> Iterator[Finding]:
+    # Teams lower the minimum in a local copy of the package, and the Package Manager goes by that.
+    stated = None if context.is_upgrade else context.packages.description(PACKAGE).get("unity")
+    lowest = str(stated) if version_numbers(stated) else release.min_unity
+    if not editor.since(lowest):
+        message = f"ML-Agents {release} needs Unity {lowest} or later, but the project was last opened in {editor}."
+        yield warning("editor-too-old", _WHERE, message, f"Open the project in {editors_for(release)}.")
+    elif too_new := why_too_new(editor, release):
+        later = [known for known in releases_for(editor) if release < known]
+        help = f"Open the project in {editors_for(release)}" + (
+            f", or upgrade with --to {later[-1]}." if later else "."
         )
-        for path in _DEFINED_IN
-        for number, line in enumerate(_text_of(root / path).split("\n"), 1)
-        if _DEFINE.search(line)
-    ]
-    plugins = [
-        warning(
-            "tensorflow-leftover",
-            Location(path),
-            "This belongs to the TensorFlowSharp plugin, which ML-Agents no longer uses. It is why an iOS build "
-            "fails to load libtensorflow.",
-            "Delete the plugin once the project's .bytes models are converted, unless your own code calls it.",
-        )
-        for path in _plugin_files(root)
-    ]
-    return defines + plugins
-
-
-def _plugin_files(root: Path) -> list[str]:
-    found = []
-    for folder, folders, files in os.walk(root / "Assets"):
-        folders[:] = [name for name in folders if not name.startswith(".") and not name.endswith("~")]
-        found += [Path(folder, name) for name in (*folders, *files) if _PLUGIN.fullmatch(name)]
-    return sorted(path.relative_to(root).as_posix() for path in found)
-
-
-def _text_of(file: Path) -> str:
-    try:
-        return file.read_bytes().decode(errors="replace")
-    except OSError:
-        return ""
+        is_changeable = bool(context.packages.description(PACKAGE)) and not context.is_upgrade
+        severity = error if too_new.is_certain and not is_changeable else warning
+        yield severity("editor-too-new", _WHERE, f"ML-Agents {release} {too_new.effect}.", help)

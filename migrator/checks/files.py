@@ -1,19 +1,22 @@
 """Checks the selected files themselves, whatever they hold: can they be read, and is each GUID there once?"""
 
+import re
 from collections.abc import Iterator
 
+from migrator.explain import has_tag
 from migrator.findings import Finding, Location, warning
-from migrator.mlagents.components import BY_GUID
+from migrator.mlagents.components import AGENT, BY_GUID
 from migrator.planning.results import Plan
 from migrator.project.context import Context
 from migrator.project.relevance import is_worth_reporting
 from migrator.unity.asset import AssetError
 from migrator.unity.listing import ASSET_SUFFIXES
 
+_BRAIN = re.compile(rb"\n  brain: \{fileID: -?[1-9]")
 _REFERRED_TO = (*ASSET_SUFFIXES, ".cs", ".onnx", ".nn", ".bytes", ".sentis")
 
 
-def check_files(context: Context, _plan: Plan) -> Iterator[Finding]:
+def check_files(context: Context, plan: Plan) -> Iterator[Finding]:
     project, selection, excludes = context.files.project, context.selection, context.settings.excludes
     # The planner has read the other assets, and reports those that it could not.
     for path in sorted(selection.checked - selection.rewritten):
@@ -35,6 +38,24 @@ def check_files(context: Context, _plan: Plan) -> Iterator[Finding]:
             and BY_GUID.keys() & project.guids_in(path)
         ):
             yield _not_upgraded(path)
+    if context.is_upgrade and "brains" not in (*context.options.skip, *context.settings.skip):
+        reported = {finding.path for finding in plan.findings if has_tag(finding, "keeps-old-values")}
+        reported |= {finding.path for finding in plan.findings if finding.severity == "error"}
+        yield from (found for path in sorted(selection.rewritten - reported) for found in _kept_brains(context, path))
+
+
+def _kept_brains(context: Context, path: str) -> Iterator[Finding]:
+    """Whatever kept the rule from moving an agent's brain, the person must hear of it."""
+    try:
+        asset = context.files.asset(path)
+    except AssetError:
+        return
+    for document, _ in asset.matching(_BRAIN):
+        is_agent = document.holds(b"\n  agentParameters:") or context.script_types.layout_of(document) is AGENT
+        if is_agent and "brain" not in context.script_types.own_fields(document.script):
+            message = "This agent still refers to a brain, which Unity drops when it next saves the file."
+            help = "Add Behavior Parameters to the agent, and copy the brain's settings and model into them."
+            yield warning("brain-left", document.location("brain"), message, help, str(document.file_id))
 
 
 def _not_upgraded(path: str) -> Finding:

@@ -4,13 +4,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from migrator.agents.assembly import HEURISTIC_ONLY, INFERENCE_ONLY, AgentConfig
-from migrator.agents.fit import Mismatch, Need, compare, in_model_order
+from migrator.agents.declaration import how_to_declare
+from migrator.agents.fit import Mismatch, Need, compare, in_model_order, label_of
 from migrator.agents.retraining import retraining_finding
 from migrator.explain import has_tag
 from migrator.findings import Finding, Location, Severity, error, note, warning
 from migrator.mlagents.agent_shape import Actuator, AgentShape, Sensor
 from migrator.mlagents.model_facts import ModelFacts
-from migrator.mlagents.releases import LAST_CONFIRMED, Release, release
+from migrator.mlagents.releases import LAST_CONFIRMED, Release, release, throws_on_gpu
 from migrator.mlagents.sensor_order import ties
 from migrator.planning.results import AgentStatus
 from migrator.project.context import Context
@@ -18,6 +19,7 @@ from migrator.wording import origins
 from runtime import tensor_names as names
 
 _COMPUTE_SHADER, _CPU_OR_PIXEL_SHADER = 1, 3
+_MOST_CURES = 3
 
 
 @dataclass(frozen=True)
@@ -113,7 +115,7 @@ class Judgement:
             yield retrain
 
     def _device(self) -> Iterator[Finding]:
-        if self._release.since("3.0.0-exp.2") and backend_of(self._config.device, self._release) == "gpu":
+        if throws_on_gpu(self._release) and backend_of(self._config.device, self._release) == "gpu":
             device = "Compute Shader" if self._config.device == _COMPUTE_SHADER else "Pixel Shader"
             where, help = self._field("m_InferenceDevice"), "Set Inference Device to Burst (m_InferenceDevice: 2)."
             cause = f"reads a model's outputs while they are still on the GPU, so {device} throws at each decision"
@@ -138,34 +140,26 @@ class Judgement:
     def _mismatch(self, mismatch: Mismatch, path: str) -> Finding:
         self._mismatched += (*(part.name for part in mismatch.parts), *mismatch.inputs)
         where = self._at([*(place for part in mismatch.parts for place in part.set_at), self._set_at["m_Model"]])
-        labelled = (
-            ("Actions" if part.name.startswith("VectorActuator") else part.name, part) for part in mismatch.parts
-        )
-        places = origins(((label, part.set_at) for label, part in labelled), self._config.overridden)
+        places = origins(((label_of(part), part.set_at) for part in mismatch.parts), self._config.overridden)
         message = f"The model {path} {mismatch.text} {places}".rstrip()
+        kind = "actions" if mismatch.is_of_actions else "sensors"
+        help = f"Restore the {kind} that the model was trained with, assign the right model, or train again."
+        if mismatch.cures:
+            help = f"The sizes would fit if you set {' or '.join(mismatch.cures[:_MOST_CURES])}. {help}"
         if not mismatch.is_of_actions:
-            help = "Restore the sensors that the model was trained with, assign the right model, or train again."
             return error("observation-mismatch", where, message, help)
         if self._config.has_underived_actions:
             message += f" ML-Agents {self._release} does not read action sizes that were saved before 1.7."
             return error("action-mismatch", where, message, "Run migrate on the prefab that holds the component.")
-        help = "Restore the actions that the model was trained with, assign the right model, or train again."
         return error("action-mismatch", where, message, help)
 
     def _unverified(self, reasons: list[str], needs: list[Need], path: str, is_wrong: bool) -> Finding:
-        message = f"The files do not tell all of this agent: {'; '.join(reasons)}."
+        message = f"This agent could be checked only in part, because {', and '.join(reasons)}."
         if needs:
-            message += f" From the unknown part, {path} needs {'; '.join(need.text for need in needs)}."
+            message += f" From that part, {path} needs {'; '.join(need.text for need in needs)}."
         elif not is_wrong and self._config.unknowns:
             message += f" What is known already fits {path}, so the unknown part must add nothing."
-        return warning("agent-unverified", self._where, message, self._how_to_settle())
-
-    def _how_to_settle(self) -> str:
-        if tables := ", ".join(
-            dict.fromkeys(f"[scripts.{unknown.script}]" for unknown in self._config.unknowns if unknown.script)
-        ):
-            return f"Declare the sensors and actuators in migrate.toml, under {tables}. An empty table declares none."
-        return "Select the agent in Unity, whose Inspector says whether the model fits."
+        return warning("agent-unverified", self._where, message, how_to_declare(self._config.unknowns, needs))
 
     def _ties(self, shape: AgentShape) -> Iterator[Finding]:
         runs: list[Sequence[Sensor | Actuator]] = [

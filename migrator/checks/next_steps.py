@@ -8,6 +8,8 @@ _STEPS: dict[str, str] = {
     "keeps-old-values": "Before Unity saves anything, repair {files} ({codes}) and run the upgrade again.",
     "waits-for-another-file": "Run the upgrade again once nothing holds back {files} ({codes}).",
     "editor-too-old": "{help}",
+    "editor-too-new": "{help}",
+    "two-engines": "{help}",
     "package-manual-step": "{help}",
     "tensorflow-leftover": "Remove what is left of TensorFlowSharp in {files}.",
     "api-removed": "Change the uses of removed APIs in {files}; until then the scripts do not compile.",

@@ -1,10 +1,12 @@
-"""What goes wrong because of an agent's neighbours: others that share its model, and the project's scripts."""
+"""Finds what goes wrong because of an agent's neighbours: others that share its model, and the project's scripts."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 
 from migrator.agents.assembly import HEURISTIC_ONLY, AgentConfig
+from migrator.agents.from_code import sets_member
+from migrator.csharp.own_scripts import own_scripts
 from migrator.csharp.syntax import Script
 from migrator.findings import Finding, Location, error, warning
 from migrator.mlagents.model_facts import ModelFacts
@@ -51,7 +53,7 @@ class Runners:
 
 
 class Callers:
-    """Whether anything asks an agent to decide."""
+    """Looks for the scripts that do at run time what an agent's components leave undone."""
 
     def __init__(self, context: Context) -> None:
         self._context = context
@@ -60,7 +62,7 @@ class Callers:
         context = self._context
         if config.has_requester or not config.agent_script or not context.target.judged_against.since("0.14"):
             return
-        is_readable = any(one.methods for one in context.script_types.own_classes(config.agent_script))
+        is_readable = any(own.methods for own in context.script_types.own_classes(config.agent_script))
         if (
             is_readable
             and not context.script_types.is_missing_script(config.agent_script)
@@ -71,6 +73,25 @@ class Callers:
             )
             yield warning("never-decides", where, message, "Add a Decision Requester, or call RequestDecision.")
 
+    def camera_findings(self, config: AgentConfig, where: Location) -> Iterator[Finding]:
+        if not config.blind_cameras or self._any_script_sets_camera or self._instances_set_camera(where.path):
+            return
+        for place in config.blind_cameras:
+            message = f"The Camera Sensor at {place} has no Camera, so each decision throws."
+            yield warning("camera-missing", place if place.path == where.path else where, message, "Assign a camera.")
+
+    def _instances_set_camera(self, path: str) -> bool:
+        """A prefab cannot refer to a scene's camera, so its instances do. Each of those is judged in its own file."""
+        files = self._context.files
+        users = files.project.dependents([path], files.project.assets)
+        return any(files.fact(user, "sets-camera", lambda content: b"Path: m_Camera" in content) for user in users)
+
+    @cached_property
+    def _any_script_sets_camera(self) -> bool:
+        files = self._context.files
+        paths = own_scripts(files, files.with_suffix(".cs"))
+        return any(files.fact(path, "sets-camera", _sets_camera) for path in paths)
+
     @cached_property
     def _any_script_asks(self) -> bool:
         context = self._context
@@ -79,3 +100,7 @@ class Callers:
 
 def _asks(source: bytes) -> bool:
     return bool(Script("", source).identifiers("RequestDecision", "DecisionRequester"))
+
+
+def _sets_camera(source: bytes) -> bool:
+    return b"CameraSensor" in source and sets_member(Script("", source), "Camera", "camera")

@@ -12,6 +12,7 @@ from migrator.convert.inputs import ConversionError, inputs_for
 from migrator.mlagents.agent_shape import AgentShape
 from migrator.mlagents.model_meta import meta_file
 from migrator.mlagents.releases import Release
+from runtime import tensor_names as names
 
 __all__ = ["ConversionError", "Converted", "convert", "meta_file"]
 
@@ -40,9 +41,12 @@ def convert(
     `scope` names one brain of a TensorFlow graph that holds several. `renamed` pairs such a graph's own names
     for its nodes with the standard ones.
     """
-    from migrator.convert import export, policy, proof
+    from migrator.convert import export, policy, proof, repair
 
     try:
+        if source.suffix.lower() == ".onnx" and (loaded := repair.needs_only_repair(source, target)):
+            content, difference = repair.repair(source, loaded)
+            return Converted(content, loaded.roles.number(names.VERSION) or 0, difference, proof.STEPS)
         old = policy.policy_of(runtime.load(source), scope, renamed)
         inputs = inputs_for(old.observation_shapes, shape, target, is_recurrent=old.is_recurrent)
         new = export.rewrite(old, inputs, shape.actions.branches if shape else (), target)

@@ -8,6 +8,7 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 
 from migrator.convert.builder import Builder, Tensor
+from migrator.convert.distinct_outputs import with_distinct_outputs
 from migrator.convert.inputs import ConversionError, ModelInputs
 from migrator.convert.policy import Policy
 from migrator.convert.tracing import Traced, Tracer, Value
@@ -182,7 +183,7 @@ class _Rewrite:
         )
         opsets = [helper.make_opsetid("", _OPSET)]
         model = helper.make_model(proto, producer_name=_PRODUCER, ir_version=_IR_VERSION, opset_imports=opsets)
-        return bytes(model.SerializeToString())
+        return with_distinct_outputs(model)
 
 
 def _declared(name: str, shape: list[int | str], is_integer: bool = False) -> onnx.ValueInfoProto:

@@ -32,13 +32,18 @@ def largest_difference(old: Policy, new: Rewritten) -> float:
     rollout, largest = _Rollout(old, new), 0.0
     for step in range(STEPS):
         for what, difference in rollout.step(is_noisy=step % 2 == 0):
-            if not difference <= TOLERANCE:
-                raise ConversionError(
-                    f"at step {step + 1} of a trial, the new model's {what} differed from the original's by "
-                    f"{difference:.2g}, more than {TOLERANCE:g}"
-                )
-            largest = max(largest, difference)
+            largest = max(largest, require_agreement(step, what, difference))
     return largest
+
+
+def require_agreement(step: int, what: str, difference: float) -> float:
+    """Returns the difference, or raises ConversionError if it is above the tolerance."""
+    if not difference <= TOLERANCE:
+        raise ConversionError(
+            f"at step {step + 1} of a trial, the new model's {what} differed from the original's by "
+            f"{difference:.2g}, more than {TOLERANCE:g}"
+        )
+    return difference
 
 
 class _Rollout:
@@ -73,7 +78,7 @@ class _Rollout:
                 state[previous] = ours[names.DISCRETE].reshape(state[previous].shape)
             if self._old.continuous:
                 output = names.CONTINUOUS if is_noisy else names.DETERMINISTIC_CONTINUOUS
-                yield output, _difference(ours[output], wanted[self._old.continuous].ravel())
+                yield output, relative_difference(ours[output], wanted[self._old.continuous].ravel())
             if self._new.branches:
                 yield from self._discrete_differences(given[names.MASKS], ours, wanted)
 
@@ -89,9 +94,9 @@ class _Rollout:
             likeliest = np.array([*map(np.argmax, self._by_branch(likeliest))])
         for old, new, choice in zip(self._by_branch(logits), sampled, likeliest, strict=True):
             possible = old != -np.inf
-            yield "log-probabilities", _difference(new[possible], old[possible])
-            yield "probabilities", _difference(_probabilities(new), _probabilities(old))
-            yield names.DETERMINISTIC_DISCRETE, _difference(old[choice], old.max())
+            yield "log-probabilities", relative_difference(new[possible], old[possible])
+            yield "probabilities", relative_difference(_probabilities(new), _probabilities(old))
+            yield names.DETERMINISTIC_DISCRETE, relative_difference(old[choice], old.max())
 
     def _by_branch(self, row: Array) -> list[Array]:
         return np.split(row, np.cumsum(self._new.branches)[:-1])
@@ -181,7 +186,7 @@ def _probabilities(logits: Array) -> Array:
     return np.asarray(weights / weights.sum())
 
 
-def _difference(new: Array, old: Array) -> float:
+def relative_difference(new: Array, old: Array) -> float:
     """Returns a relative error, because a masked log-probability is near -1e8, where floats are 8 apart."""
     if np.shape(new) != np.shape(old):
         return np.inf

@@ -59,3 +59,17 @@ def accepts(method: Node, count: int) -> bool:
     listed, parameters = method.field("parameters"), parameters_of(method)
     required = sum(value_of(parameter) is None for parameter in parameters)
     return required <= count and (count <= len(parameters) or bool(listed and listed.child("params")))
+
+
+def added_types(call: Node) -> list[Node]:
+    """Returns the type in `AddComponent<Walker>()` or `AddComponent(typeof(Walker))`."""
+    function = call.field("function") or call
+    lists = (function.field("name") or function).children("type_argument_list")
+    in_typeof = (argument.field("type") for argument in arguments_of(call) if argument.kind == "typeof_expression")
+    return [*(written for listed in lists for written in listed.children()), *filter(None, in_typeof)]
+
+
+def is_assigned(identifier: Node) -> bool:
+    """Tells whether this name ends the left side of an assignment."""
+    access = access_of(identifier)
+    return access.parent.kind == "assignment_expression" and access.parent.field("left") == access

@@ -23,6 +23,7 @@ class Member(TypedDict):
     type: str
     line: int
     is_static: bool
+    is_private: bool
     saved_as: str
     """This is the key under which Unity serializes the member. It is empty if Unity does not."""
     attributes: list[Attribute]
@@ -108,6 +109,7 @@ def _member(node: Node) -> Member | None:
         type=written_type.text if written_type else "",
         line=node.line,
         is_static=bool(declaration.modifiers & {"static", "const"}),
+        is_private=not declaration.modifiers & {"public", "protected", "internal"},
         saved_as=key if _is_saved(declaration, attributes) else "",
         attributes=attributes,
     )

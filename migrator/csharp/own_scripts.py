@@ -16,7 +16,7 @@ _SDK_NAMESPACE = re.compile(r"(?:Unity\.)?(?:MLAgents|Barracuda)\b")
 
 def own_scripts(files: PlannedFiles, paths: Sequence[str]) -> list[str]:
     """Returns those of these .cs and .asmdef files that belong neither to a package of the SDK nor to a copy of it."""
-    academies = sdk_academies(files, paths)
+    academies = sdk_academies(files, files.project.with_suffix("/academy.cs")) if paths else []
     outside = sorted(path for path in paths if not _SDK_PACKAGE.match(path))
     return [path for path in outside if not any(_is_part_of(files, path, academy) for academy in academies)]
 

@@ -1,8 +1,7 @@
 """This module works out what a name in a script refers to, as far as the project's own declarations tell."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from migrator.csharp.classes import ScriptClass, Scripts
 from migrator.csharp.expressions import (
@@ -16,11 +15,7 @@ from migrator.csharp.expressions import (
     value_of,
 )
 from migrator.csharp.outline import base_types, members_of
-from migrator.csharp.own_scripts import sdk_academies
 from migrator.csharp.syntax import TYPE_DECLARATIONS, Node
-from migrator.findings import Finding
-from migrator.unity.planned_files import PlannedFiles
-from migrator.unity.project import Project
 
 ARRAY = "[]"
 
@@ -279,16 +274,3 @@ def _type_parameters(declaration: Node) -> list[str]:
 def _substituted(found: Type, arguments: Mapping[str, Type]) -> Type:
     inner = tuple(_substituted(argument, arguments) for argument in found.arguments)
     return arguments.get(found.name) or replace(found, arguments=inner)
-
-
-@dataclass
-class Sources:
-    own: tuple[PlannedFiles, Sequence[str]]
-    vendored_sdks: list[str]
-    findings: list[Finding]
-
-
-def read_scripts(root: Path, paths: Sequence[str]) -> Sources:
-    """This serves callers that have a root but no `PlannedFiles`."""
-    files = PlannedFiles(Project(root, use_cache=False))
-    return Sources((files, paths), sdk_academies(files, paths), [])

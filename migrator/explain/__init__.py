@@ -94,8 +94,9 @@ def suggest(word: str, known: Iterable[str]) -> str:
     import difflib
 
     choices = list(known)
-    if close := difflib.get_close_matches(word.lower(), choices, n=1):
-        return f"Did you mean {close[0]!r}?"
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    if close := difflib.get_close_matches(word.lower(), by_lower_case, n=1):
+        return f"Did you mean {by_lower_case[close[0]]!r}?"
     if len(choices) > _MOST_CHOICES:
         return f"The nearest are: {', '.join(difflib.get_close_matches(word.lower(), choices, n=5, cutoff=0))}."
     return f"Choose from: {', '.join(choices)}."

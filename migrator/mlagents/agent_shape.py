@@ -6,6 +6,21 @@ from migrator.findings import Location
 
 
 @dataclass(frozen=True)
+class Dial:
+    """This is one of the Inspector's numbers that a vector's size follows from."""
+
+    label: str
+    value: int
+    step: int
+    """How many values the vector gains when the number grows by one."""
+
+    def value_for(self, growth: int) -> int | None:
+        """Returns the number that makes the vector grow by this much, if there is one."""
+        steps, rest = divmod(growth, self.step) if self.step else (0, 1)
+        return None if rest or self.value + steps < 1 else self.value + steps
+
+
+@dataclass(frozen=True)
 class Sensor:
     """This is one sensor after stacking. Images are (height, width, channels) here, in every release."""
 
@@ -19,6 +34,7 @@ class Sensor:
     set_at: tuple[Location, ...] = ()
     name_is_known: bool = True
     """False where code chooses the name, and with it the sensor's place in the order."""
+    dials: tuple[Dial, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,25 @@ def main_object_ids(meta: bytes) -> tuple[int, ...]:
     return (NAMED_ID,) if b"internalIDToNameTable:" in meta else (NUMBERED_ID, NAMED_ID)
 
 
+def has_name_table(meta: bytes) -> bool:
+    """Tells whether references depend on a table in the `.meta`, which Unity drops when the engine changes."""
+    return b"ScriptedImporter:" in meta and main_object_ids(meta) != (NAMED_ID,)
+
+
+def without_name_table(meta: bytes) -> bytes:
+    line_end = b"\r\n" if b"\r\n" in meta else b"\n"
+    emptied = b"  internalIDToNameTable: []" + line_end
+    content, count = _NAME_TABLE.subn(emptied, meta, count=1)
+    return content if count else re.sub(rb"ScriptedImporter:[ \r]*\n", lambda line: line[0] + emptied, meta, count=1)
+
+
+def names_model_by_path(meta: bytes) -> bool:
+    """The importer of ML-Agents 0.7 and 0.8 named the model after its path, so its file ID is a hash of that."""
+    return _FIRST_IMPORTER in meta and not has_name_table(meta)
+
+
+_NAME_TABLE = re.compile(rb"(?m)^  (?:fileIDToRecycleName|internalIDToNameTable):.*\n(?:  [ -].*\n)*")
+_FIRST_IMPORTER = b"83221ad3db87f4b3b91b041047cb2bc5"
 _IMPORTER = "683b6cb6d0a474744822c888b46772c9"
 _INFERENCE_ENGINE_IMPORTER = "f22407ba6b4157b4a93d0a670bd3dd57"
 

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 UNPLACED = Location("")
 """Findings about a model are made here and get the file's path last, so that no path reaches the cache."""
+SCRAMBLED_BUFFER, EQUAL_OUTPUTS = "scrambled-buffer", "equal-outputs"
+"""These are the subjects of the engines' faults that a small change to the graph cures."""
 
 
 def upgrade_command(facts: ModelFacts, release: Release) -> str:
@@ -32,7 +34,11 @@ def advise_converting_alone(
 
 
 def is_cured_by_conversion(finding: Finding) -> bool:
-    return finding.code == "model-too-old" or has_tag(finding, "tensorflow-plugin")
+    return finding.code == "model-too-old" or is_cured_by_repair(finding) or has_tag(finding, "tensorflow-plugin")
+
+
+def is_cured_by_repair(finding: Finding) -> bool:
+    return finding.subject in (SCRAMBLED_BUFFER, EQUAL_OUTPUTS)
 
 
 def explain_tensorflow(loaded: "LoadedModel", facts: ModelFacts, release: Release) -> Iterator[Finding]:

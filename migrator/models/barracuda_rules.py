@@ -51,6 +51,8 @@ def faults(loaded: LoadedModel, engine: Engine) -> Iterator[Fault]:
     if loaded.model.format != "onnx":
         return
     imported = _Import(loaded, engine)
+    if loaded.has_external_data:
+        yield Fault("its initializers", "cannot read weights from a second file", "Export the model as a single file.")
     for node in loaded.model.graph.nodes:
         yield from _import_failures(node, imported)
     for node in loaded.graph.nodes:
@@ -191,6 +193,16 @@ def _same_padding(node: Node, imported: _Import) -> Iterator[Fault]:
         )
 
 
+def _dense_after_concat(node: Node, imported: _Import) -> Iterator[Fault]:
+    """Until 1.1.2, a Concat on the last axis counts as a flattened image, for which Gemm reorders its weights."""
+    joined = imported.loaded.producers.get(node.inputs[0])
+    if imported.engine.since("1.1.2") or joined is None or joined.op != "Concat" or not joined.inputs[1:]:
+        return
+    if imported.loaded.producer != "tf2onnx" and joined.attributes.get("axis") == -1:
+        what = "cannot import a Gemm after a Concat on the last axis, or reorders its weights"
+        yield Fault(node.name, what, "Move to ML-Agents 1.6 or later.")
+
+
 def _transpose(node: Node, imported: _Import) -> Iterator[Fault]:
     if "perm" not in node.attributes and node.inputs[0] not in imported.constants and not imported.is_legacy:
         yield Fault(node.name, "leaves the axes as they are where Transpose has no perm", "Give perm explicitly.")
@@ -206,7 +218,8 @@ def _noise_of_fixed_shape(node: Node, imported: _Import) -> Iterator[Fault]:
 def _lstm(node: Node, imported: _Import) -> Iterator[Fault]:
     """Until 1.3.3 the importer made memories of its own, which fit the exports of ML-Agents 1.x alone."""
     is_old_export = imported.loaded.is_old_lstm_export or imported.loaded.producer == "tf2onnx"
-    if any(node.inputs[5:7]) and not is_old_export and not imported.engine.since("1.3.3"):
+    is_followed_back = is_old_export or bool(imported.loaded.roles.lstm_state_inputs)
+    if any(node.inputs[5:7]) and not is_followed_back and not imported.engine.since("1.3.3"):
         yield Fault(node.name, "does not take an LSTM's initial state from the graph", "Use Barracuda 1.4 or later.")
     if imported.loaded.is_old_lstm_export and imported.engine.between("1.3.3", "1.4.0"):
         yield Fault(node.name, "breaks the LSTM exports of ML-Agents 1.x", "Use Barracuda 1.3.2 or 1.4.")
@@ -241,6 +254,7 @@ _RULES: dict[str, Callable[[Node, _Import], Iterator[Fault]]] = {
     **dict.fromkeys(_REDUCTIONS, _reduction),
     "AveragePool": _same_padding,
     "Conv": _convolution,
+    "Gemm": _dense_after_concat,
     "LSTM": _lstm,
     "MaxPool": _same_padding,
     "RandomNormal": _noise_of_fixed_shape,

@@ -3,31 +3,35 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from onnx import TensorProto
+
 from migrator.findings import Finding, error, note
 from migrator.mlagents.engines import Engine, engine_of
 from migrator.mlagents.releases import RELEASES
 from migrator.models import barracuda_rules
-from migrator.models.advice import UNPLACED
+from migrator.models.advice import EQUAL_OUTPUTS, SCRAMBLED_BUFFER, UNPLACED
+from migrator.models.graph_patterns import buffer_inputs, equal_outputs
 from migrator.models.loaded import Fault, LoadedModel
+from runtime import tensor_names as names
 from runtime.graph import Node
 
 _NODES_NAMED = 3
+_CONVERT = "An upgrade (`migrate PROJECT --to VERSION`) or `migrate-model convert` writes a copy that works."
 
 
 def check_engine(loaded: LoadedModel, engine: Engine) -> Iterator[Finding]:
     """Yields one finding for each kind of fault, however many nodes have it."""
-    places: dict[tuple[str, str], list[str]] = {}
+    places: dict[tuple[str, str, str], list[str]] = {}
     try:
         for fault in _faults(loaded, engine):
-            places.setdefault((fault.what, fault.help), []).append(fault.place)
+            places.setdefault((fault.what, fault.help, fault.subject), []).append(fault.place)
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
         message = "A node lacks an input or has an attribute of the wrong kind, so the file is not valid ONNX."
         yield error("model-unreadable", UNPLACED, message, "Restore the file, or export the model again.")
-    for (what, help), nodes in places.items():
+    for (what, help, subject), nodes in places.items():
         more = f" and {len(nodes) - _NODES_NAMED} more" if len(nodes) > _NODES_NAMED else ""
-        yield error(
-            "engine-unsupported", UNPLACED, f"{engine} {what} (at {', '.join(nodes[:_NODES_NAMED])}{more}).", help
-        )
+        message = f"{engine} {what} (at {', '.join(nodes[:_NODES_NAMED])}{more})."
+        yield error("engine-unsupported", UNPLACED, message, help, subject)
     if not engine.is_known:
         yield note(
             "engine-assumed",
@@ -45,8 +49,46 @@ def _faults(loaded: LoadedModel, engine: Engine) -> Iterator[Fault]:
             yield from _ignored_attributes(node, loaded, engine)
             if node.op in ("Softmax", "LogSoftmax"):
                 yield from _softmax_axes(node, loaded, engine)
+            if node.op == "Cast" and node.attributes.get("to") == TensorProto.BOOL:
+                yield from _cast_to_bool(node, loaded)
+        yield from _buffer_order(loaded, engine)
+        if not engine.is_barracuda:
+            yield from _sentis_faults(loaded, engine)
     if engine.is_barracuda:
         yield from barracuda_rules.faults(loaded, engine)
+
+
+def _buffer_order(loaded: LoadedModel, engine: Engine) -> Iterator[Fault]:
+    """ML-Agents fills a buffer's tensor column by column under Barracuda, and row by row under later engines."""
+    for buffer in buffer_inputs(loaded) if loaded.tensor(names.VERSION) else ():
+        if buffer.reordered and not engine.is_barracuda:
+            what = "scrambles the rows of a Buffer Sensor for this model, which a trainer of 0.25 to 0.30 exported"
+            yield Fault(buffer.name, what, _CONVERT, SCRAMBLED_BUFFER)
+        elif not buffer.reordered and engine.is_barracuda:
+            what = "scrambles the rows of a Buffer Sensor for this model, which was exported for ML-Agents 3.0 or later"
+            yield Fault(buffer.name, what, "Upgrade the project to 3.0 or later, or train with mlagents 0.25 to 0.30.")
+
+
+def _sentis_faults(loaded: LoadedModel, engine: Engine) -> Iterator[Fault]:
+    graph = loaded.model.graph
+    for group in equal_outputs(graph) if engine.between("2.1.0", "2.1.1") else ():
+        help = f"{_CONVERT} Or put com.unity.sentis 2.1.1 or later into Packages/manifest.json."
+        yield Fault(" and ".join(group), "cannot import a model with two equal outputs", help, EQUAL_OUTPUTS)
+    for node in graph.nodes:
+        if node.op == "LayerNormalization" and not any(node.inputs[2:]):
+            yield Fault(node.name, "cannot import a LayerNormalization without a bias", "Give it a bias of zeros.")
+        is_constant = node.op == "Identity" and names.role_of(node.outputs[0]) in names.CONSTANTS
+        if is_constant and loaded.model.missing_outputs and not engine.since("1.3.0"):
+            what = f"finds no constant behind an Identity, since nothing produces {loaded.model.missing_outputs[0]}"
+            yield Fault(node.outputs[0], what, "Take that output out of the graph, or move to ML-Agents 3.0.0.")
+
+
+def _cast_to_bool(node: Node, loaded: LoadedModel) -> Iterator[Fault]:
+    """No engine has a type for truth values, so the number passes through. Only arithmetic on it shows that."""
+    value = loaded.tensors.get(node.inputs[0])
+    is_number_again = any(other.op == "Cast" and node.outputs[0] in other.inputs for other in loaded.graph.nodes)
+    if is_number_again and value is not None and ((value != 0) & (value != 1)).any():
+        yield Fault(node.name, "does not turn a number into 0 or 1 in a Cast to bool", "Compare it with 0 instead.")
 
 
 def _unknown_operators(nodes: Iterable[Node], engine: Engine) -> Iterator[Fault]:

@@ -21,6 +21,7 @@ class Fault:
     place: str
     what: str
     help: str
+    subject: str = ""
 
 
 class LoadedModel:

@@ -72,6 +72,7 @@ def _missing_tensors(facts: ModelFacts, release: Release) -> Iterator[Finding]:
         return
     missing = list(_missing_constants(facts, release))
     yield from missing
+    yield from _misleading_outputs(facts, release)
     if not (missing or facts.continuous_size or facts.discrete_size):
         message = "The model's constants give it no actions, so no agent can act."
         yield error("model-tensor-missing", UNPLACED, message, _EXPORT_AGAIN)
@@ -83,6 +84,21 @@ def _missing_tensors(facts: ModelFacts, release: Release) -> Iterator[Finding]:
     elif facts.memory_size == 0 and facts.output(names.MEMORY_OUT) and _memory_width(facts):
         message = "The model has recurrent_in and recurrent_out but a memory_size of 0, so it never remembers."
         yield error("model-shape-mismatch", UNPLACED, message, _EXPORT_AGAIN)
+
+
+def _misleading_outputs(facts: ModelFacts, release: Release) -> Iterator[Finding]:
+    """From 3.0.0, ML-Agents takes an output to exist if its name is part of any output's name."""
+    for output, size in ((names.CONTINUOUS, names.CONTINUOUS_SIZE), (names.DISCRETE, names.DISCRETE_SIZE)):
+        if facts.output(output):
+            continue
+        is_promised = facts.names_action_kinds and any(facts.constants.get(size, ()))
+        alike = next((tensor.name for tensor in facts.outputs if output in tensor.name), None)
+        if alike and release.since("3.0.0-exp.2") and (is_promised or not facts.names_action_kinds):
+            message = f"ML-Agents {release} takes the output {alike} for {output}, and then does not find that."
+            yield error("model-tensor-missing", UNPLACED, message, "Rename that output, or take it out of the graph.")
+        elif is_promised:
+            message = f"The model's {size} promises actions, but it has no output {output} to give them."
+            yield warning("model-tensor-missing", UNPLACED, message, _EXPORT_AGAIN)
 
 
 def _memory_width(facts: ModelFacts) -> int:
@@ -117,7 +133,7 @@ def _missing_memory(facts: ModelFacts) -> Iterator[Finding]:
         if not {"_c", "_h"} <= {name[-2:] for name in facts.memories}:
             yield warning("model-tensor-missing", UNPLACED, f"{lacks} memories that end in _c and _h.", _EXPORT_AGAIN)
         return
-    if not facts.input(names.MEMORY_IN):
+    if not (facts.input(names.MEMORY_IN) or facts.memories):
         yield warning("model-tensor-missing", UNPLACED, f"{lacks} recurrent_in to remember with.", _EXPORT_AGAIN)
     if facts.version == 3 and not facts.output(names.MEMORY_OUT):
         yield error("model-tensor-missing", UNPLACED, f"{lacks} recurrent_out, so each decision throws.", _EXPORT_AGAIN)

@@ -34,7 +34,7 @@ def run_rules(context: Context, rules: Sequence[Rule]) -> "Planner":
     names = [rule.name for rule in rules]
     for name in context.options.skip:
         if name not in names:
-            raise MigrateError(f"{name!r} is no rule. {suggest(name, sorted(names))}")
+            raise MigrateError(f"There is no rule named {name!r}. {suggest(name, sorted(names))}")
     due = [
         rule
         for rule in rules

@@ -39,11 +39,13 @@ class Installed:
 
 
 def find_installed(packages: Packages, files: PlannedFiles) -> Installed:
-    copies = sdk_academies(files, list(files.project.files))
+    copies = sdk_academies(files, files.with_suffix("/academy.cs"))
     found = _declared(packages) or _from_sdk_copies(files.project, copies)
     if found is None:
         cause = "cannot be read" if MANIFEST in packages.unreadable else f"does not name {PACKAGE}"
         found = Installed(None, f"{MANIFEST} {cause}")
+    if not found.release:
+        found = _from_timers(files) or found
     if found.release:
         found = replace(found, release=with_resolved_engine(found.release, packages))
     return replace(found, sdk_copies=tuple(copies))
@@ -102,6 +104,19 @@ def _from_engine(dependencies: dict[str, Any]) -> Installed | None:
     newest = [known for known in earlier if not any(is_older(known.engine_version, o.engine_version) for o in earlier)]
     release = min(exact or newest)
     return Installed(release, f"inferred from {release.engine} {dependencies[release.engine]} in {LOCK}", release.name)
+
+
+def _from_timers(files: PlannedFiles) -> Installed | None:
+    """ML-Agents notes its version in the timers that it saves after each play. The newest one counts."""
+    paths = (path for path in files.with_suffix("_timers.json") if "/Timers/" in path)
+    versions = {version: path for path in paths if release_for(version := files.fact(path, "timers", _timers_version))}
+    newest = max(versions, key=release, default=None)
+    return _named(newest, versions[newest]) if newest else None
+
+
+def _timers_version(timers: bytes) -> str:
+    found = re.search(rb'"com\.unity\.ml-agents_version"\s*:\s*"([\w.-]{1,40})"', timers)
+    return found[1].decode() if found else ""
 
 
 def _from_sdk_copies(project: Project, copies: list[str]) -> Installed | None:

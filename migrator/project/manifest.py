@@ -10,6 +10,7 @@ from migrator.findings import Finding, Location, warning
 from migrator.mlagents.editors import Editor
 from migrator.project.json_text import JsonText
 from migrator.unity.intact import LFS_POINTER, lfs_pointer, merge_conflict
+from migrator.unity.planned_files import PlannedFiles
 
 PACKAGE = "com.unity.ml-agents"
 MANIFEST, LOCK = "Packages/manifest.json", "Packages/packages-lock.json"
@@ -18,8 +19,11 @@ DEPENDENCIES = "dependencies"
 
 
 class Packages:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, planned: PlannedFiles | None = None) -> None:
+        """With `planned`, it reads the files as a plan would leave them."""
         self.root = root
+        self._planned = planned.planned if planned else {}
+        self._moved_away = planned.moved_away if planned else frozenset[str]()
         self.findings: list[Finding] = []
         self.unreadable: dict[str, Exception] = {}
         """The files that exist and are not JSON, each with the cause."""
@@ -28,9 +32,10 @@ class Packages:
         self.locked = self.table(LOCK, DEPENDENCIES)
 
     def text(self, path: str) -> JsonText | None:
-        """Returns a JSON file as it is on disk, or None if it is absent or unreadable. Edit only a copy of it."""
+        """Returns a JSON file, or None if it is absent or unreadable. Edit only a copy of it."""
         if path not in self._texts:
-            self._texts[path] = self._read(path) if os.path.isfile(self.root / path) else None  # noqa: PTH113 (never raises)
+            exists = path in self._planned or os.path.isfile(self.root / path)  # noqa: PTH113 (never raises)
+            self._texts[path] = self._read(path) if exists and path not in self._moved_away else None
         return self._texts[path]
 
     def table(self, path: str, *keys: str) -> dict[str, Any]:
@@ -44,7 +49,8 @@ class Packages:
         folders: dict[str, str] = {}
         for file in sorted(self.root.glob("Packages/*/package.json")):
             folder = f"Packages/{file.parent.name}"
-            folders.setdefault(str(self.table(f"{folder}/package.json").get("name", file.parent.name)), folder)
+            if f"{folder}/package.json" not in self._moved_away:
+                folders.setdefault(str(self.table(f"{folder}/package.json").get("name", file.parent.name)), folder)
         return folders
 
     @cached_property
@@ -73,7 +79,7 @@ class Packages:
     def _read(self, path: str) -> JsonText | None:
         content = b""
         try:
-            content = (self.root / path).read_bytes()
+            content = self._planned[path]() if path in self._planned else (self.root / path).read_bytes()
             return JsonText(content)
         except (OSError, ValueError) as failure:
             self.unreadable[path] = failure

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from migrator.csharp.classes import Scripts
 from migrator.findings import MigrateError
+from migrator.mlagents.model_meta import MODEL_SUFFIXES
 from migrator.project.manifest import LOCK, MANIFEST
 from migrator.project.settings import SETTINGS_FILE
 from migrator.unity.listing import has_settings, root_above, roots_below
@@ -41,6 +42,10 @@ class Selection:
     def names_project(self) -> bool:
         """Tells whether the project's root or its Assets folder was named."""
         return "" in self.folders or "Assets/" in self.folders
+
+    def names(self, path: str) -> bool:
+        """Tells whether the file itself was named, and not just a folder around it."""
+        return path in self.named and not path.startswith(self.folders)
 
     def covers(self, path: str) -> bool:
         """Tells whether a path was named or lies in a named folder, even if it is no file that can be listed."""
@@ -116,14 +121,16 @@ def select(project: Project, scripts: Scripts, paths: list[str], is_left_out: Ca
 
     changed_scripts = [path for path in named if path.endswith(".cs") and path in project.files]
     sources = named | scripts.heirs(changed_scripts)
-    orphans = _with_broken_links(project, assets) if any(path.endswith(".meta") for path in paths) else set()
+    linked_to = (path for path in named if path.lower().endswith((".prefab", *MODEL_SUFFIXES)))
+    may_break_links = any(path.endswith(".meta") for path in paths) or not all(map(project.guid_of, linked_to))
+    orphans = _with_broken_links(project, assets) if may_break_links else set()
     dependents = project.dependents(sources | orphans, project.assets) | orphans | named
     checked = frozenset(dependents.intersection(assets))
     return Selection(frozenset(named), rewritten, checked, folders, False, outer_folders)
 
 
 def _with_broken_links(project: Project, assets: list[str]) -> set[str]:
-    """A changed `.meta` may have had another GUID, and whatever used that one now leads nowhere."""
+    """A changed or lost `.meta` may have had another GUID, and whatever used that one now leads nowhere."""
     links = {path: project.fact(path, "links", _links_in).split() for path in assets}
     return {path for path, guids in links.items() if not all(map(project.path_of, guids))}
 

@@ -35,6 +35,9 @@ class Ignore:
     code: str | None = None
     path: str | None = None
 
+    def hides(self, finding: Finding) -> bool:
+        return self.code in (None, finding.code) and (self.path is None or matches(self.path, finding.path))
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -49,13 +52,10 @@ class Settings:
     """For each class name, its fields' new names by their old ones."""
 
     def excludes(self, path: str) -> bool:
-        return any(_matches(pattern, path) for pattern in self.exclude)
+        return any(matches(pattern, path) for pattern in self.exclude)
 
     def ignores(self, finding: Finding) -> bool:
-        return any(
-            entry.code in (None, finding.code) and (entry.path is None or _matches(entry.path, finding.path))
-            for entry in self.ignore
-        )
+        return any(entry.hides(finding) for entry in self.ignore)
 
 
 def load_settings(root: Path) -> Settings:
@@ -78,7 +78,7 @@ def load_settings(root: Path) -> Settings:
         raise MigrateError(f"{file}: {fault}") from fault
 
 
-def _matches(pattern: str, path: str) -> bool:
+def matches(pattern: str, path: str) -> bool:
     return _compile(pattern).match(path) is not None
 
 
@@ -115,7 +115,9 @@ def _target(value: object) -> str:
 def _pattern(value: object, where: str) -> str:
     pattern = _typed(value, str, where)
     if not pattern.strip("./\\ ") or re.match(r"[A-Za-z]:|\.\.[/\\]|!", pattern):
-        raise MigrateError(f"{pattern!r} in `{where}` is no path inside the project. Write one such as 'Assets/Old'.")
+        raise MigrateError(
+            f"{pattern!r} in `{where}` is not a path inside the project. Write one such as 'Assets/Old'."
+        )
     return pattern
 
 
@@ -183,7 +185,9 @@ def _renames(name: str, entry: object) -> dict[str, str]:
 
 def _name(name: str, where: str) -> str:
     if not name.isidentifier():
-        raise MigrateError(f"{name!r} in `{where}` is no plain C# name. Give it without a namespace or a file suffix.")
+        raise MigrateError(
+            f"{name!r} in `{where}` is not a plain C# name. Give it without a namespace or a file suffix."
+        )
     return name
 
 
@@ -215,5 +219,5 @@ def _typed(value: object, kind: type[T], where: str) -> T:
 
 def _choice(name: str, known: Collection[str], what: str) -> str:
     if name not in known:
-        raise MigrateError(f"{name!r} is no {what}. {suggest(name, known)}")
+        raise MigrateError(f"there is no {what} named {name!r}. {suggest(name, known)}")
     return name

@@ -5,7 +5,15 @@ edit components and overrides. The values therefore move between components befo
 """
 
 from migrator.planning.rule import Rule
-from migrator.rules import action_spec, convert_models, field_renames, grid_sensor, inference_device, package_version
+from migrator.rules import (
+    action_spec,
+    convert_models,
+    field_renames,
+    grid_sensor,
+    inference_device,
+    model_links,
+    package_version,
+)
 from migrator.rules.brains import cameras, decision_interval, old_brain
 from migrator.rules.brains.search import move_old_agents
 
@@ -36,5 +44,6 @@ RULES = (
         override_keys=lambda _context: [inference_device.KEY],
     ),
     Rule("convert-models", upgrade_only=True, project=convert_models.convert_models),
+    Rule("model-links", upgrade_only=True, project=model_links.repair_links),
     Rule("package-version", upgrade_only=True, project=package_version.move_package),
 )

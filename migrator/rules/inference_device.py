@@ -1,17 +1,18 @@
 """The rule `inference-device` moves agents to Burst, which ML-Agents 1.8 added as device 2."""
 
-from migrator.findings import Location, warning
+from migrator.findings import Location, note, warning
 from migrator.mlagents.components import BEHAVIOR
+from migrator.mlagents.releases import throws_on_gpu
 from migrator.planning.asset_edit import AssetEdit
 from migrator.planning.component_edit import ComponentEdit, OverrideEdit
 from migrator.project.context import Context
 
 KEY = "m_InferenceDevice"
-_DEFAULT, _BURST, _CPU_OR_PIXEL_SHADER = "0", "2", "3"
+_DEFAULT, _GPU, _BURST, _CPU_OR_PIXEL_SHADER = "0", "1", "2", "3"
 
 
 def edit_component(component: ComponentEdit) -> None:
-    if component.layout is BEHAVIOR and component.fields.get(KEY) in (_DEFAULT, _CPU_OR_PIXEL_SHADER):
+    if component.layout is BEHAVIOR and component.fields.get(KEY) in (_DEFAULT, _GPU, _CPU_OR_PIXEL_SHADER):
         component.fields[KEY] = _migrated(component.context, component.edit, component.fields[KEY], component.at(KEY))
 
 
@@ -31,9 +32,18 @@ def _migrated(context: Context, edit: AssetEdit, device: str, where: Location) -
     if device == _DEFAULT and target.moves_to_burst:
         edit.changed(where, "Moved inference to Burst (device 0 to 2)")
         return _BURST
+    was_cpu = device == _CPU_OR_PIXEL_SHADER and target.origin is not None and not target.origin.since("3.0")
+    if device in (_GPU, _CPU_OR_PIXEL_SHADER) and not was_cpu and context.is_upgrade and throws_on_gpu(target.release):
+        edit.changed(where, f"Moved inference from the GPU to Burst (device {device} to 2)")
+        message = (
+            f"Inference Device was changed from the GPU (device {device}) to Burst, because from ML-Agents 3.0.0 on "
+            "an agent on the GPU throws at each decision."
+        )
+        edit.findings.append(note("device-moved", where, message, "Switch back once a release fixes that."))
+        return _BURST
     if device != _CPU_OR_PIXEL_SHADER or not target.release.since("3.0"):
         return device
-    if target.origin and not target.origin.since("3.0"):
+    if was_cpu:
         edit.changed(where, "Kept inference on the CPU (device 3 to 2), as 3 means PixelShader from 3.0")
         return _BURST
     if not target.origin_is_stated:

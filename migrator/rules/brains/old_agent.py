@@ -37,7 +37,7 @@ RULE_OF = {
 }
 _READ_THE_BRAIN = {old_brain.RULE, cameras.RULE}
 
-# The package's fields come first, so a `brain` anywhere else belongs to the user's subclass.
+# The package's fields come first, so a `brain` anywhere else may belong to the user's subclass.
 _PACKAGE_BRAIN = re.compile(rb"\n  brain: \{[^}]*\}\s+agentParameters:")
 
 Slot = tuple[Layout, int]
@@ -254,7 +254,10 @@ def written_rules(agent: Document) -> set[str]:
     """Returns the rules whose old keys an agent still has."""
     if agent.class_id != MONO_BEHAVIOUR:
         return set()
-    rules = {old_brain.RULE} if _PACKAGE_BRAIN.search(agent.asset.content, agent.start, agent.end) else set()
+    # An agent that still has its cameras among its parameters is from before 0.11, and so has the package's `brain`.
+    is_reordered = old_brain.KEY in agent.fields and "agentCameras" in as_block(agent.fields.get(PARAMETERS))
+    has_brain = is_reordered or _PACKAGE_BRAIN.search(agent.asset.content, agent.start, agent.end)
+    rules = {old_brain.RULE} if has_brain else set()
     keys = {f"{PARAMETERS}.{key}" for key in as_block(agent.fields.get(PARAMETERS))}
     return rules | {rule for rule, paths in PATHS.items() if keys.intersection(paths)}
 

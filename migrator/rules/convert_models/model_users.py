@@ -12,6 +12,7 @@ from migrator.findings import Finding, Location
 from migrator.mlagents.generations import refusal
 from migrator.mlagents.model_facts import Generation, ModelFacts
 from migrator.models import ModelFile, examine, read_facts
+from migrator.models.advice import is_cured_by_repair
 from migrator.project.context import Context
 from migrator.rules.brains.old_brain import Brain, renamed_nodes
 from migrator.unity.as_seen_from import AsSeenFrom
@@ -96,15 +97,16 @@ class ModelUsers:
         """A TensorFlow graph with no standard action is a policy if an agent has it: its brain named the nodes."""
         file, release, use_cache = self.file_of(path), self._context.target.release, self._context.options.use_cache
         facts = read_facts(file, use_cache)
-        if isinstance(facts, Finding) or facts.generation == Generation.TORCH_2_0:
+        if isinstance(facts, Finding):
             return None
         if not facts.generation and not (is_agents and facts.format == "tensorflow"):
             return None
         if refused := refusal(facts, release):
             return OldModel(path, facts) if refused.is_too_old else None
         findings = examine(file, release, (), use_cache=use_cache, is_policy=True).findings
-        is_refused = any(finding.code == "engine-unsupported" and finding.severity == "error" for finding in findings)
-        return OldModel(path, facts) if is_refused else None
+        faults = [found for found in findings if found.code == "engine-unsupported" and found.severity == "error"]
+        can_be_cured = facts.generation != Generation.TORCH_2_0 or all(map(is_cured_by_repair, faults))
+        return OldModel(path, facts) if faults and can_be_cured else None
 
     def _agents(self, path: str) -> list[AssembledAgent]:
         files = self._context.files

@@ -18,8 +18,9 @@ def test_a_mismatch_shows_its_arithmetic_and_where_each_number_was_set(project):
     tags, count, stack = (project.line("Walker.prefab", key) for key in ("Tags", "RaysPer", "NumStacked"))
     override = project.line("Arena.unity", SIZE)
     assert message(agent, "observation-mismatch") == (
-        "The model Assets/Policy.onnx takes 112 values; this agent gives 7 rays x (3 tags + 2) + 8 x 3 stacked = 59. "
-        f"Rays: set at Assets/Walker.prefab:{tags}, {count}. StackingSensor_size3_VectorSensor_size8: "
+        "The model Assets/Policy.onnx takes 112 values; this agent gives 7 rays x (3 tags + 2) + "
+        "Space Size 8 x Stacked Vectors 3 = 59. "
+        f"Rays: set at Assets/Walker.prefab:{tags}, {count}. Vector Observation: "
         f"set at Assets/Walker.prefab:{stack}, overridden at Assets/Arena.unity:{override}."
     )
     assert (agent.findings[0].path, agent.findings[0].line) == ("Assets/Arena.unity", override)
@@ -174,3 +175,19 @@ def test_images_are_numbered_from_0(project):
     project.add("Policy.onnx", model.replace(b"visual_observation_0", b"visual_observation_1"), NAMED_META)
     project.add("Walker.prefab", walker(CAMERA, model=model_reference("Policy.onnx")))
     assert "has no input visual_observation_0" in message(project.agent(), "observation-mismatch")
+
+
+@pytest.mark.parametrize(
+    ("extras", "takes", "cure"),
+    [
+        ((), (8,), "Stacked Vectors to 1."),
+        ((), (30,), "Space Size to 10."),
+        ((rays(),), (49,), "Rays Per Direction of Rays to 2."),
+        ((), (7,), None),
+    ],
+)
+def test_the_help_names_one_value_that_would_make_the_sizes_fit(project, extras, takes, cure):
+    stacks = [("Observations: 1", "Observations: 3")]
+    project.add("Walker.prefab", walker(*extras, model=project.policy(takes, version=2), edits=stacks))
+    help = project.agent().findings[0].help
+    assert f"would fit if you set {cure}" in help if cure else help.startswith("Restore")

@@ -32,7 +32,7 @@ def test_the_meta_gives_the_file_id(meta, ids):
 
 @pytest.mark.parametrize(
     ("meta", "file_id", "severity"),
-    [(NUMBERED_META, NUMBERED_ID, None), (NUMBERED_META, NAMED_ID, "error"), (NAMED_META, NUMBERED_ID, "warning")],
+    [(NUMBERED_META, NUMBERED_ID, None), (NUMBERED_META, NAMED_ID, "error"), (NAMED_META, NUMBERED_ID, "error")],
 )
 def test_a_reference_is_held_to_the_meta(project, meta, file_id, severity):
     guid = project.add("Policy.onnx", fixture("continuous.onnx"), meta)
@@ -78,7 +78,7 @@ def test_a_bytes_file_is_a_model_only_if_it_is_a_graph(project):
 def test_a_scripts_field_that_lost_its_model(project):
     script = project.add_script("Switcher", "MonoBehaviour")
     project.add("Switch.prefab", one_object((script, f"spare: {model_reference('Gone.onnx')}")))
-    (finding,) = project.check().findings
+    _, finding = project.check().findings
     assert (finding.code, finding.line) == ("model-missing", project.line("Switch.prefab", "spare"))
 
 

@@ -17,9 +17,9 @@ def compass(project):
     ("version", "inputs", "status", "said"),
     [
         (3, [(4,), (8,)], "unverified", "needs 4 values as obs_0"),
-        (2, [(12,)], "unverified", "needs 4 values (it takes 12; the known sensors give 8)"),
+        (2, [(12,)], "unverified", "needs 4 values (it takes 12; the known sensors give 8 (Space Size))"),
         (3, [(8,)], "unverified", "must add nothing"),
-        (3, [(4,), (9,)], "failed", "leaves no place for this agent's VectorSensor_size8"),
+        (3, [(4,), (9,)], "failed", "leaves no place for this agent's Vector Observation"),
         (2, [(7,)], "failed", "takes 7 values; this agent gives at least 8"),
     ],
 )
@@ -95,7 +95,7 @@ def test_a_script_out_of_reach_is_declared_by_its_guid(project):
 
 
 def test_observable_members_are_sized_from_the_script(project):
-    project.add_script("Creature", body='[Observable("Age")] int age;')
+    project.add_script("Creature", body='[Observable("Age")] protected int age; [Observable] float hidden;')
     members = """
         [Observable] Vector3 Speed { get; }
         [Observable(numStackedObservations: 2)] float tilt;
@@ -167,3 +167,11 @@ def test_declaring_a_script_that_resizes_makes_the_file_count_again(project):
 def test_a_base_class_out_of_reach_may_be_a_sensor_whatever_its_name(project, base, fields, status):
     project.add("Walker.prefab", walker((project.add_script("Eyes", base), fields), model=project.policy((8,))))
     assert project.agent().status == status
+
+
+def test_the_table_that_an_unverified_agent_offers_settles_it(project, compass):
+    project.add("Walker.prefab", walker(compass, model=project.policy((4,), (8,))))
+    table = project.agent().findings[0].help.partition("\n")[2]
+    assert table == '[scripts.Compass]\nsensors = [{ name = "NAME", shape = [4] }]'
+    project.settings(table)
+    assert project.agent().status == "ok"

@@ -129,7 +129,8 @@ def test_which_engines_get_a_pattern_wrong(case):
 @pytest.mark.parametrize("name", ["camera.onnx", "hybrid.onnx", "recurrent.onnx", "recurrent_v2.onnx"])
 @pytest.mark.parametrize("version", ["2.0.1", "2.2.1", "2.3.0", "3.0.0-exp.1", "3.0.0", "4.0.0"])
 def test_what_the_trainers_export_passes(name, version):
-    assert refusals(fixture(name), version) == []
+    expected = ["equal-outputs"] if (name, version) == ("recurrent_v2.onnx", "3.0.0") else []
+    assert [finding.subject for finding in refusals(fixture(name), version)] == expected
 
 
 def test_one_finding_names_the_nodes_and_a_release_that_has_the_operator():

@@ -21,9 +21,9 @@ MISSING, SHAPE, TYPE = "model-tensor-missing", "model-shape-mismatch", "model-ty
 @pytest.mark.parametrize(
     ("name", "version", "cause", "target"),
     [
-        ("continuous_05.bytes", "0.6", "no version_number", "4.0.0"),
+        ("continuous_05.bytes", "0.6", "no version_number", "4.1.0"),
         ("continuous_06.bytes", "1.8.0", "TensorFlow graph", "1.8.0-preview"),
-        ("recurrent_05.bytes", "1.8.0", "TensorFlow graph", "4.0.0"),
+        ("recurrent_05.bytes", "1.8.0", "TensorFlow graph", "4.1.0"),
         ("recurrent.nn", "2.0.1", "recurrent model of version 2", "2.0.1"),
         ("discrete.nn", "3.0.0", "Barracuda .nn file", "3.0.0"),
         ("discrete_action_only.onnx", "4.0.0", "is_continuous_control", "4.0.0"),

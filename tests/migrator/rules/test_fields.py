@@ -88,7 +88,10 @@ def test_a_skipped_rule_leaves_its_part_alone(project, rule, absent, present):
         ("3.0.0", {"saved_with": "2.0.1"}, 3, 2, False),
         ("3.0.0", {"saved_with": "3.0.0"}, 3, 3, False),
         ("3.0.0", {}, 3, 3, True),
-        (None, {"to": "4.0.0"}, 3, 3, True),
+        (None, {"to": "3.0.0-exp.1"}, 3, 3, True),
+        (None, {"to": "4.0.0"}, 3, 2, False),
+        ("2.0.1", {"to": "4.1.0"}, 1, 2, False),
+        ("2.0.1", {"to": "3.0.0-exp.1"}, 1, 1, False),
     ],
 )
 def test_inference_device(tmp_path, installed, options, before, after, warned):

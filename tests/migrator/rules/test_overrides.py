@@ -257,8 +257,10 @@ def test_a_source_is_held_back_while_the_way_to_an_override_is_broken(project, d
     file, whole = project.assets / damage[0], project.text(damage[0])
     file.write_bytes(damage[1](whole).encode())
     plan = project.migrate()
-    assert [one.path for one in plan.findings if one.code == "held-back"] == ["Assets/Base.prefab"]
-    assert "MaxStep: 100" in project.text("Agent.prefab")
+    is_unknown = "git-lfs" in damage[1](whole) or "binary" in damage[1](whole)
+    held = ["Assets/Agent.prefab"] * is_unknown + ["Assets/Base.prefab"]
+    assert [finding.path for finding in plan.findings if finding.code == "held-back"] == held
+    assert ("MaxStep: 100" in project.text("Agent.prefab")) != is_unknown
     file.write_bytes(whole.encode())
     assert not project.migrate().findings
     assert overrides_in(project)[CONTINUOUS] == "5"
@@ -294,7 +296,7 @@ def test_each_of_many_nested_instances_gets_its_own_translation(project):
     ("content", "found"),
     [
         (f"\0\0\0\x09{OLD_SIZES}.size", ["held-back", "binary-asset"]),
-        ("version https://git-lfs.github.com/spec/v1\n", ["lfs-pointer"]),
+        ("version https://git-lfs.github.com/spec/v1\n", ["held-back", "lfs-pointer"]),
     ],
     ids=["binary", "LFS pointer"],
 )

@@ -93,7 +93,7 @@ def test_an_asset_that_is_held_back_holds_the_package_back(tmp_path):
 def test_a_version_is_never_lowered(tmp_path, pinned, to):
     plan = upgrade(tmp_path, {MANIFEST: manifest_of(ml_agents=pinned)}, to=to)
     assert plan.writes == []
-    assert set(codes(plan)) <= {"older-target", "unlisted-release"}
+    assert set(codes(plan)) <= {"older-target", "unlisted-release", "no-agents", "release-fault"}
 
 
 @pytest.mark.parametrize(("engine", "kept"), [("1.0.4", {}), ("3.0.0", {"barracuda": "3.0.0"})])

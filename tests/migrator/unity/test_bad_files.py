@@ -51,10 +51,15 @@ def project(tmp_path):
 )
 def test_a_bad_file_is_reported_and_left_while_the_rest_is_handled(project, content, code, line):
     project.add("Bad.prefab", content)
-    (finding,) = project.migrate().findings
+    project.add("Current.prefab", one_object(behavior(device=0)))
+    finding, *held = project.migrate(to="2.0.1", skip=("package-version",)).findings
     assert (finding.code, finding.path, finding.line) == (code, "Assets/Bad.prefab", line)
     assert (project.assets / "Bad.prefab").read_bytes() == content
-    assert "m_ActionSpec" in project.text("Good.prefab")
+    assert "m_InferenceDevice: 2" in project.text("Current.prefab")
+    # The old prefab's overrides would stop working, so it waits for a file whose content is unknown.
+    is_unknown = code in ("binary-asset", "lfs-pointer", "truncated-asset") or content.startswith(b"\xff")
+    assert ("held-back" in {other.code for other in held}) == is_unknown
+    assert ("m_ActionSpec" in project.text("Good.prefab")) != is_unknown
 
 
 @pytest.mark.parametrize(
@@ -92,12 +97,12 @@ def test_a_file_cut_within_any_line_is_never_written(project, whole):
 )
 def test_a_file_cut_where_it_still_parses_is_reported(project, last):
     project.add("Cut.prefab", OLD + last.rstrip().encode())
-    assert codes(project.plan()) == ["truncated-asset"]
+    assert codes(project.plan()) == ["truncated-asset", "held-back"]
 
 
 def test_a_file_cut_between_the_lines_of_an_instance_is_reported(project):
     project.add("Level.unity", instance(7, "Good.prefab").partition("  m_SourcePrefab")[0])
-    assert codes(project.plan()) == ["truncated-asset"]
+    assert codes(project.plan()) == ["held-back", "truncated-asset"]
 
 
 def test_a_missing_final_newline_stays_missing(project):
@@ -112,6 +117,7 @@ def test_baked_data_is_always_binary_and_no_fault(project):
 
 
 def test_strict_fails_on_an_unreadable_asset(project):
+    project.migrate()
     project.add("Level.unity", b"\0\0\0\x09binary")
     assert [project.plan(strict=strict).exit_status("dry-run") for strict in (False, True)] == [0, 1]
 

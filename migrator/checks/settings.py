@@ -1,0 +1,56 @@
+"""Reports the entries of migrate.toml that match nothing in the project, which usually means a typing mistake."""
+
+import os
+from collections.abc import Iterator
+
+from migrator.explain import suggest
+from migrator.findings import Finding, Location, note, warning
+from migrator.mlagents.components import BY_NAME
+from migrator.planning.results import Plan
+from migrator.project.context import Context
+from migrator.project.settings import SETTINGS_FILE, Ignore, matches
+
+_REMEDY = "Correct the entry, or remove it."
+
+
+def check_settings(context: Context, plan: Plan) -> Iterator[Finding]:
+    """It runs last, since an `ignore` entry is held against what the other checks found."""
+    settings, project = context.settings, context.files.project
+    if not context.selection.is_whole_project:
+        return
+    for table, names in (("scripts", settings.sensors), ("renames", settings.renames)):
+        for name in (name for name in names if not _is_known_script(context, name)):
+            stems = [path.rpartition("/")[2].removesuffix(".cs") for path in context.script_types.scripts.paths]
+            help = f"{suggest(name, stems)} {_REMEDY}" if stems else _REMEDY
+            message = f"[{table}.{name}] has no effect, because the project has no class of that name."
+            yield warning("unused-setting", _where(context, name), message, help, name)
+    paths = {*project.files, *(finding.path for finding in plan.findings)}
+    patterns = [*settings.exclude, *(entry.path for entry in settings.ignore if entry.path)]
+    unmatched = [
+        pattern
+        for pattern in patterns
+        if not any(matches(pattern, path) for path in paths) and not os.path.lexists(project.root / pattern.lstrip("/"))
+    ]
+    for pattern in unmatched:
+        message = f"The path {pattern!r} has no effect, because it matches no file of the project."
+        yield warning("unused-setting", _where(context, pattern), message, _REMEDY, pattern)
+    for entry in settings.ignore if context.is_complete else ():
+        if entry.path not in unmatched and not any(map(entry.hides, plan.findings)):
+            yield _hides_nothing(context, entry)
+
+
+def _hides_nothing(context: Context, entry: Ignore) -> Finding:
+    name = entry.path or entry.code or ""
+    message = f"The `ignore` entry for {' in '.join(filter(None, (entry.code, entry.path)))} hides nothing in this run."
+    return note("unused-setting", _where(context, name), message, "Remove it if the fault is fixed.", name)
+
+
+def _is_known_script(context: Context, name: str) -> bool:
+    if name.startswith("guid_"):
+        return any(name.removeprefix("guid_") in context.files.guids_in(path) for path in context.files.project.assets)
+    return name in BY_NAME or context.script_types.scripts.declares(name)
+
+
+def _where(context: Context, text: str) -> Location:
+    content = context.files.read(SETTINGS_FILE)
+    return Location(SETTINGS_FILE, content.count(b"\n", 0, max(content.find(text.encode()), 0)) + 1)

@@ -1,0 +1,57 @@
+"""Looks, in an upgrade, for what the TensorFlowSharp plugin of the first releases leaves behind."""
+
+import os
+import re
+from pathlib import Path
+
+from migrator.findings import Finding, Location, warning
+from migrator.planning.results import Plan
+from migrator.project.context import Context
+
+_DEFINE = re.compile(r"\bENABLE_TENSORFLOW\b")
+_DEFINED_IN = ("ProjectSettings/ProjectSettings.asset", "Assets/csc.rsp", "Assets/mcs.rsp")
+_PLUGIN = re.compile(r"(TensorFlowSharp[\w.]*\.dll|(lib)?tensorflow(_framework|-core)?\.(dll|so|a|dylib|bundle))", re.I)
+
+
+def check_tensorflow_plugin(context: Context, _plan: Plan) -> list[Finding]:
+    if not context.is_upgrade:
+        return []
+    root, retired = context.files.project.root, context.files.moved_away
+    defines = [
+        warning(
+            "tensorflow-leftover",
+            Location(path, number),
+            "ENABLE_TENSORFLOW is still defined. It switched on the TensorFlowSharp plugin, which is no longer used.",
+            "Remove it from the scripting define symbols.",
+        )
+        for path in _DEFINED_IN
+        for number, line in enumerate(_text_of(root / path).split("\n"), 1)
+        if _DEFINE.search(line)
+    ]
+    plugins = [
+        warning(
+            "tensorflow-leftover",
+            Location(path),
+            "This belongs to the TensorFlowSharp plugin, which ML-Agents no longer uses. It is why an iOS build "
+            "fails to load libtensorflow.",
+            "Delete the plugin once the project's .bytes models are converted, unless your own code calls it.",
+        )
+        for path in _plugin_files(root)
+        if path not in retired and f"{path}.meta" not in retired
+    ]
+    return defines + plugins
+
+
+def _plugin_files(root: Path) -> list[str]:
+    found = []
+    for folder, folders, files in os.walk(root / "Assets"):
+        folders[:] = [name for name in folders if not name.startswith(".") and not name.endswith("~")]
+        found += [Path(folder, name) for name in (*folders, *files) if _PLUGIN.fullmatch(name)]
+    return sorted(path.relative_to(root).as_posix() for path in found)
+
+
+def _text_of(file: Path) -> str:
+    try:
+        return file.read_bytes().decode(errors="replace")
+    except OSError:
+        return ""
