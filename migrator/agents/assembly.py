@@ -91,6 +91,14 @@ class Assembler:
                 if not (component := prefab.object(document)).is_removed:
                     yield self._assemble(component)
 
+    def agents_in(self, path: str) -> list[AssembledAgent]:
+        """A file that cannot be read has a finding of its own, and gives none here."""
+        files = self._context.files
+        try:
+            return list(self.agents(LoadedPrefab(files, files.asset(path))))
+        except AssetError:
+            return []
+
     def broken_instances(self, file: LoadedPrefab) -> Iterator[Finding]:
         """Reports each of the file's own instances whose source is missing or unreadable, or contains the file."""
         for instance in file.instances:

@@ -7,9 +7,9 @@ from migrator.checks.agents_in_code import check_agents_in_code
 from migrator.checks.editor import check_editor
 from migrator.checks.files import check_files
 from migrator.checks.packages import check_packages
+from migrator.checks.scripts import check_scripts
 from migrator.checks.settings import check_settings
 from migrator.checks.tensorflow_plugin import check_tensorflow_plugin
-from migrator.checks.upgrade import check_scripts
 from migrator.findings import Finding
 from migrator.planning.results import Plan
 from migrator.project.context import Context

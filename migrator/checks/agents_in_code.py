@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from migrator.csharp.expressions import added_types, call_of
-from migrator.csharp.own_scripts import own_scripts
 from migrator.csharp.uses import Uses
 from migrator.findings import Finding, Location, note
 from migrator.planning.results import Plan
 from migrator.project.context import Context
+from migrator.project.sdk_copy import own_scripts
 
 _SETTERS = ("SetModel", "GiveModel")
 _AGENT_PARTS = ("Agent", "BehaviorParameters")

@@ -1,112 +1,166 @@
-"""This check finds each use of a C# API that the target removed or changed. api_changes.toml lists them."""
+"""Finds the code that the release cannot compile, and the comments that an upgrade left for a person."""
 
-import functools
 import re
-import tomllib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import replace
 
-from migrator.csharp.classes import Scripts
-from migrator.csharp.expressions import is_declared_here
-from migrator.csharp.own_scripts import own_scripts, unreadable_cause
+from migrator.checks.examples import with_examples_apart
+from migrator.csharp.edits import TO_FIX, TO_REVIEW, LineMap
+from migrator.csharp.expressions import access_of, is_declared_here, receiver_of
 from migrator.csharp.syntax import Node, Script
-from migrator.csharp.uses import Uses
-from migrator.findings import Finding, Location, warning
+from migrator.findings import Finding, Location, error, warning
+from migrator.mlagents.api import (
+    OLD_NAMESPACE,
+    REQUIRED_METHODS,
+    ApiChange,
+    api_changes,
+    moved_assembly,
+    moved_namespace,
+)
 from migrator.mlagents.releases import Release
+from migrator.planning.results import Plan
+from migrator.project.api_uses import SDK_WORDS, ApiUses, dotted_names
+from migrator.project.assemblies import references_in_assembly
+from migrator.project.context import Context
+from migrator.project.sdk_copy import own_scripts, sdk_academies, unreadable_cause
 from migrator.unity.planned_files import PlannedFiles
 
-_MENTIONS_SDK = re.compile(rb"ML-?Agents|Barracuda|Sentis|TensorFlow")
-_MEMBER_TYPES = {
-    "Agent.agentParameters": "AgentParameters",
-    "Agent.brain": "Brain",
-    "Brain.brainParameters": "BrainParameters",
-    "LearningBrain.brainParameters": "BrainParameters",
-    "BehaviorParameters.brainParameters": "BrainParameters",
-    "BehaviorParameters.BrainParameters": "BrainParameters",
-    "Academy.Instance": "Academy",
-}
-"""These are the members of the SDK through which scripts reach its other types."""
+_MARKER = re.compile(rf"// ({re.escape(TO_REVIEW)}|{re.escape(TO_FIX)}) (.*(?:\n[ \t]*//.*)*)\s*".encode())
+_DOTTED = re.compile(rb"(?<![\w.])(?:Unity\.)?(?:MLAgents|Barracuda|Sentis|InferenceEngine)[\w.]*")
 
 
-@dataclass(frozen=True)
-class _ApiChange:
-    since: str
-    use: str
-    new: str | dict[str, str]
-    of: Sequence[str] = ()
-    inside: Sequence[str] = ()
-    variable_of: Sequence[str] = ()
-    still_compiles: str = ""
-    files: str = ".cs"
+def check_scripts(context: Context, plan: Plan) -> list[Finding]:
+    files, selection = context.files, context.selection
+    own = own_scripts(files, files.with_suffix(".cs", ".asmdef"))
+    paths = [path for path in own if selection.is_whole_project or path in selection.named]
+    paths = [path for path in paths if not context.is_left_out(path) and path not in files.project.listing.linked]
+    findings = script_findings(files, own, paths, _release_to_judge_by(context, plan)) if paths else []
+    findings = with_examples_apart(context, findings)
+    if context.options.lines_as_planned:
+        return findings
+    planned = {finding.path for finding in findings} & files.planned.keys()
+    maps = {path: LineMap(files.project.read(path), files.read(path)) for path in planned}
+    return [
+        replace(found, line=maps[found.path].earlier_line(found.line)) if found.path in maps else found
+        for found in findings
+    ]
 
-    @functools.cached_property
-    def pattern(self) -> re.Pattern[bytes]:
-        return re.compile(rf"(?<!\w)(?:{self.use})(?!(?<=\w)\w)".replace(" ", r"\s+").encode())
 
-    @property
-    def owners(self) -> list[str]:
-        return [*self.of, *self.inside, *self.variable_of]
-
-    def applies(self, origin: Release | None, target: Release) -> bool:
-        """A removed name is wrong whatever release a project claims; a changed meaning only on the way across."""
-        crossed_before = origin is not None and origin.since(self.since)
-        return target.since(self.since) and not (self.still_compiles and crossed_before)
-
-    def finding(self, where: Location, use: str, target: Release) -> Finding:
-        advice = {self.since: self.new} if isinstance(self.new, str) else self.new
-        help = [text for version, text in advice.items() if target.since(version)][-1]
-        help = help.replace("{Name}", use[0].upper() + use[1:])
-        if self.still_compiles:
-            message = f"`{use}` acts differently from ML-Agents {self.since}: {self.still_compiles}."
-            return warning("api-changed", where, message, help)
-        return warning("api-removed", where, f"`{use}` no longer compiles from ML-Agents {self.since}.", help)
+def _release_to_judge_by(context: Context, plan: Plan) -> Release | None:
+    """A team may have changed its copy of the SDK, and a guess is no ground for saying that code does not compile."""
+    is_held_back = any(finding.code == "package-held-back" for finding in plan.findings)
+    release = context.installed.release if is_held_back else context.target.judged_against
+    is_copy = not context.target.version and sdk_academies(context.files)
+    return release if release and release.since("1.0") and not context.target.is_guess and not is_copy else None
 
 
 def script_findings(
-    files: PlannedFiles, paths: Sequence[str], origin: Release | None, target: Release
+    files: PlannedFiles, own: Sequence[str], paths: Sequence[str], release: Release | None
 ) -> list[Finding]:
-    """Searches these .cs and .asmdef files, which were written for `origin`. A copy of the SDK is left out."""
-    table = (Path(__file__).parents[1] / "mlagents" / "api_changes.toml").read_text(encoding="utf-8")
-    changes = [
-        change for row in tomllib.loads(table)["change"] if (change := _ApiChange(**row)).applies(origin, target)
-    ]
-    paths = own_scripts(files, paths)
-    causes = {path: cause for path in paths if (cause := unreadable_cause(files, path))}
-    findings = [_unreadable(path, cause) for path, cause in causes.items()]
-    library = {owner for change in changes for owner in change.owners}
-    uses = Uses(Scripts(files, library, [path for path in paths if path.endswith(".cs")]), _MEMBER_TYPES)
-    for script in (uses.scripts.script(path) for path in paths if path not in causes):
-        mentions_sdk = bool(_MENTIONS_SDK.search(script.source))
-        found = {
-            (line, use, change.still_compiles): change
-            for change in changes
-            if script.path.endswith(change.files) and (mentions_sdk or change.owners)
-            for line, use in _uses_of(change, script, uses)
-        }
-        for (line, use, _), change in sorted(found.items()):
-            findings.append(change.finding(Location(script.path, line), use, target))
-    return findings
+    """Searches `paths`, which are among the team's `own` .cs and .asmdef files; without a release, for comments."""
+    uses, findings = ApiUses(files, [path for path in own if path.endswith(".cs")]), []
+    changes = [change for change in api_changes() if release and change.breaks_in(release)]
+    vocabulary = {word for change in changes for word in change.words} | SDK_WORDS
+    for path in paths:
+        if cause := unreadable_cause(files, path):
+            message = f"This script was not searched for changed APIs: {cause}."
+            findings.append(warning("script-unreadable", Location(path), message, "Make it a readable UTF-8 file."))
+        elif path.endswith(".asmdef"):
+            findings += _assembly_findings(files, path, release) if release else ()
+        else:
+            words = uses.words(path)
+            findings += _marked(uses.scripts.script(path)) if "migrate" in words else ()
+            if release and not words.isdisjoint(vocabulary):
+                search = _Search(uses, uses.scripts.script(path), words, release)
+                findings += sorted(search.findings(changes), key=lambda finding: finding.line)
+    return list(dict.fromkeys(findings))
 
 
-def _unreadable(path: str, cause: str) -> Finding:
-    message = f"This script was not searched for changed APIs: {cause}."
-    return warning("script-unreadable", Location(path), message, "Make it a readable UTF-8 file and run again.")
+class _Search:
+    def __init__(self, uses: ApiUses, script: Script, words: set[str], release: Release) -> None:
+        self._uses, self._script, self._words, self._release = uses, script, words, release
+
+    def findings(self, changes: list[ApiChange]) -> Iterator[Finding]:
+        for change in changes:
+            for name in self._uses.of(change, self._script, self._words):
+                yield self._ahead(name, change.added) if change.added else self._removed(name, name.name, change)
+            if change.becomes and change.of == ["Agent"]:
+                yield from self._doubtful(change)
+        yield from self._namespaces()
+        yield from self._missing_methods()
+        yield from self._indexed_parameters()
+
+    def _removed(self, node: Node, use: str, change: ApiChange) -> Finding:
+        message = f"`{use}` no longer compiles from ML-Agents {change.since.partition('-')[0]} on."
+        return self._finding("api-removed", node, message, change.advice(use, self._release), use)
+
+    def _ahead(self, node: Node, version: str) -> Finding:
+        message = f"`{node.name}` came with ML-Agents {version}, so it does not compile with {self._release}."
+        return self._finding("api-too-new", node, message, f"Upgrade the project to {version} or later.", node.name)
+
+    def _finding(self, code: str, node: Node, message: str, help: str, subject: str) -> Finding:
+        finding = error(code, Location(self._script.path, node.line), message, help, subject)
+        if self._script.may_be_switched_off(node.start):
+            return replace(finding, severity="note", message=f"{message} It stands under an #if that may be off.")
+        return finding
+
+    def _doubtful(self, change: ApiChange) -> Iterator[Finding]:
+        """These are an agent's old names on an object whose type only the compiler can tell."""
+        uses = self._uses
+        for name in self._script.identifiers(*change.words & self._words - {"Done", "maxStep"}):
+            if receiver_of(access_of(name)) and not uses.owner_of(name) and not is_declared_here(name):
+                message = (
+                    f"If this is an agent's `{name.name}`, it no longer compiles from ML-Agents {change.since} on."
+                )
+                where = Location(self._script.path, name.line)
+                yield warning("api-removed", where, message, change.advice(name.name, self._release), name.name)
+
+    def _namespaces(self) -> Iterator[Finding]:
+        # Nearly every script names the right namespace, and need not be parsed to show that.
+        written = {found.decode() for found in _DOTTED.findall(self._script.source)}
+        if not any(moved_namespace(name, self._release) for name in written):
+            return
+        for name in dotted_names(self._script):
+            text = name.text.removeprefix("global::")
+            moved = moved_namespace(text, self._release)
+            if moved and not (text.startswith(OLD_NAMESPACE) and self._uses.scripts.declares_in(text)):
+                message = f"`{text}` does not compile with ML-Agents {self._release}."
+                yield self._finding("api-removed", name, message, f"Use {moved}.", text)
+
+    def _missing_methods(self) -> Iterator[Finding]:
+        for interface, method, since in REQUIRED_METHODS:
+            if interface in self._words and self._release.since(since):
+                for declared in self._uses.classes_lacking(self._script, interface, method):
+                    message = f"From ML-Agents {since} on, a class that implements {interface} needs {method}."
+                    yield self._finding("api-removed", declared, message, "Add that method.", method)
+
+    def _indexed_parameters(self) -> Iterator[Finding]:
+        """An upgrade gives a variable of reset parameters this type, which has no indexer."""
+        accesses = (
+            self._script.root.descendants("element_access_expression") if "EnvironmentParameters" in self._words else ()
+        )
+        for access in accesses:
+            if self._uses.is_a(self._uses.type_of(receiver_of(access)), ["EnvironmentParameters"]):
+                message, help = "Environment parameters have no indexer.", "Use GetWithDefault(name, default)."
+                yield self._finding("api-removed", access, message, f"{help} Only the trainer can set one.", "[]")
 
 
-def _uses_of(change: _ApiChange, script: Script, uses: Uses) -> Iterator[tuple[int, str]]:
-    for match in change.pattern.finditer(script.source):
-        if change.files != ".cs" or _is_use(change, script.node_at(match.start(), match.start() + 1), uses):
-            yield script.source.count(b"\n", 0, match.start()) + 1, " ".join(match[0].decode(errors="replace").split())
+def _marked(script: Script) -> Iterator[Finding]:
+    for found in _MARKER.finditer(script.source):
+        text = " ".join(re.sub(rb"\n\s*//", b" ", found[2]).decode(errors="replace").split())
+        where = Location(script.path, script.source.count(b"\n", 0, found.end()) + 1)
+        help = f"Deal with it, then delete the {found[1].decode().removesuffix(':')} comment above this line."
+        severity = warning if found[1].decode() == TO_REVIEW else error
+        yield severity("api-changed", where, text, help, text.partition(".")[0])
 
 
-def _is_use(change: _ApiChange, node: Node, uses: Uses) -> bool:
-    if node.kind not in ("identifier", "public", "override"):
-        return False
-    if change.inside:
-        return uses.is_a(uses.class_around(node), change.inside)
-    if change.variable_of:
-        return uses.is_a(uses.type_of(node), change.variable_of)
-    if change.of:
-        return uses.is_member_of(node, change.of)
-    return not (uses.scripts.declares(node.name) or is_declared_here(node) or uses.declarations(node))
+def _assembly_findings(files: PlannedFiles, path: str, release: Release) -> Iterator[Finding]:
+    """Unity skips a reference that it cannot find, so it is a fault only where the successor is not listed too."""
+    source = files.read(path)
+    references = references_in_assembly(source)
+    for reference in references:
+        moved = moved_assembly(reference.name, release)
+        if moved and moved not in (other.name for other in references):
+            where = Location(path, source.count(b"\n", 0, reference.start) + 1)
+            message = f"ML-Agents {release} brings no assembly {reference.name}."
+            yield warning("api-removed", where, message, f"Refer to {moved}.", reference.name)

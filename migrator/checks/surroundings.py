@@ -6,11 +6,11 @@ from functools import cached_property
 
 from migrator.agents.assembly import HEURISTIC_ONLY, AgentConfig
 from migrator.agents.from_code import sets_member
-from migrator.csharp.own_scripts import own_scripts
 from migrator.csharp.syntax import Script
 from migrator.findings import Finding, Location, error, warning
 from migrator.mlagents.model_facts import ModelFacts
 from migrator.project.context import Context
+from migrator.project.sdk_copy import own_scripts
 from migrator.unity.values import Reference
 
 SHARING = 2

@@ -17,6 +17,7 @@ _COMMENT = rb"//[^\n]*+|/\*.*?(?:\*/|\Z)"
 _AFTER_KEYWORD = re.compile(
     rb"(?:class|struct|interface|enum)\b(?=(?:\s|#[^\n]*+|%s){1,200}+@?([\w\x80-\xff]+))" % _COMMENT, re.DOTALL
 )
+_NAMESPACE = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?[ \t]*namespace\s+([\w.]+)")
 _CLASS_HEADER = re.compile(rb"class\b(?:%s|[^{])*+" % _COMMENT, re.DOTALL)
 
 
@@ -70,7 +71,7 @@ class Scripts:
 
     @cached_property
     def paths(self) -> Sequence[str]:
-        return self.files.project.with_suffix(".cs") if self._paths is None else self._paths
+        return self.files.with_suffix(".cs") if self._paths is None else self._paths
 
     def script(self, path: str) -> Script:
         """A file that cannot be opened gives an empty script. The check of scripts reports it."""
@@ -80,6 +81,10 @@ class Scripts:
             except AssetError:
                 self._scripts[path] = Script(path, b"")
         return self._scripts[path]
+
+    def identifiers(self, *names: str) -> list[Node]:
+        """Returns each place where any of the scripts has one of these names."""
+        return [node for path in self.paths for node in self.script(path).identifiers(*names)]
 
     def declarations(self, script_class: ScriptClass) -> list[Node]:
         """Returns the syntax of each part of the class."""
@@ -122,6 +127,18 @@ class Scripts:
 
     def declares(self, name: str) -> bool:
         return bool(self._named(name))
+
+    def declares_in(self, dotted: str) -> bool:
+        """Tells whether the project has a namespace of this name, or a type with which this name starts."""
+        parts = dotted.split(".")
+        for count in range(1, len(parts)):
+            if any(declared["namespace"] == ".".join(parts[:count]) for _, declared in self._named(parts[count])):
+                return True
+        return any(f"{namespace}.".startswith(f"{dotted}.") for namespace in self._namespaces)
+
+    @cached_property
+    def _namespaces(self) -> set[str]:
+        return {name for path in self.paths for name in self.files.fact(path, "namespaces", _namespaces_in).split()}
 
     def find(self, written: str, namespace: str, usings: Collection[str], is_base: bool = False) -> ScriptClass | None:
         """Returns the project's type that a name means in this namespace. A class is never its own base."""
@@ -213,6 +230,10 @@ def _visibility(declared_in: str, used_in: str, usings: Collection[str], qualifi
 
 def _words_after_keywords(source: bytes) -> str:
     return b" ".join(sorted(set(_AFTER_KEYWORD.findall(source)))).decode(errors="replace")
+
+
+def _namespaces_in(source: bytes) -> str:
+    return b" ".join(_NAMESPACE.findall(source)).decode()
 
 
 def _header_words(source: bytes) -> str:

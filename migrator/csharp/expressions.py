@@ -1,9 +1,13 @@
 """These functions take apart the C# expressions and declarations that come up again and again."""
 
+import itertools
+
 from migrator.csharp.syntax import Node
 
 METHODS = ("method_declaration", "local_function_statement")
 FUNCTIONS = (*METHODS, "lambda_expression", "anonymous_method_expression")
+
+_PRIMARY = ("identifier", "this", "invocation_expression", "parenthesized_expression")
 
 
 def access_of(identifier: Node) -> Node:
@@ -71,5 +75,90 @@ def added_types(call: Node) -> list[Node]:
 
 def is_assigned(identifier: Node) -> bool:
     """Tells whether this name ends the left side of an assignment."""
-    access = access_of(identifier)
-    return access.parent.kind == "assignment_expression" and access.parent.field("left") == access
+    return is_written(access_of(identifier))
+
+
+def operator_of(expression: Node) -> str:
+    return operator.text if (operator := expression.field("operator")) else ""
+
+
+def without_brackets(expression: Node) -> Node:
+    while expression.kind == "parenthesized_expression":
+        expression = expression.children()[-1]
+    return expression
+
+
+def with_brackets(expression: Node) -> Node:
+    """Returns the outermost pair of round brackets that holds just this expression, or else the expression."""
+    while expression.parent.kind == "parenthesized_expression":
+        expression = expression.parent
+    return expression
+
+
+def items_of(expression: Node) -> list[Node] | None:
+    """Returns the items of an array or a list that is written out, as in `new[] { 1, 2 }`."""
+    is_creation = expression.kind.endswith("creation_expression")
+    listed = expression.child("initializer_expression") if is_creation else expression
+    return listed.children() if listed and listed.kind == "initializer_expression" else None
+
+
+def indexing_of(expression: Node) -> Node | None:
+    """Returns the `actions[0]` in which this expression is the array."""
+    parent = expression.parent
+    return parent if parent.kind == "element_access_expression" and parent.field("expression") == expression else None
+
+
+def member_taken(expression: Node) -> str:
+    """Returns the `Length` of `actions.Length`, for `actions`."""
+    parent = expression.parent
+    return parent.name if parent.kind == "member_access_expression" and parent.field("expression") == expression else ""
+
+
+def is_written(expression: Node) -> bool:
+    """Tells whether the expression is assigned to, counted up or down, or passed by reference."""
+    parent = expression.parent
+    if parent.kind == "assignment_expression":
+        return parent.field("left") == expression
+    return bool(parent.children("++", "--") or (parent.kind == "argument" and parent.children("ref", "out")))
+
+
+def as_operand(expression: Node) -> str:
+    """Returns the expression's source, in brackets if it needs them after a cast or before a dot."""
+    return expression.source if is_primary(expression) else f"({expression.source})"
+
+
+def is_primary(expression: Node) -> bool:
+    return expression.kind in _PRIMARY or expression.kind.endswith(("_literal", "_access_expression"))
+
+
+def free_name(scope: Node, *wishes: str) -> str:
+    """Returns the first of these names that the code does not use, or the last with a number."""
+    taken = {name.name for name in scope.descendants("identifier", "implicit_parameter") if access_of(name) == name}
+    numbered = (f"{wishes[-1]}{number}" for number in itertools.count(2))
+    return next(name for name in itertools.chain(wishes, numbered) if name not in taken)
+
+
+def body_of(method: Node) -> Node | None:
+    """Returns a method's block, or its expression with the arrow."""
+    return method.child("block", "arrow_expression_clause")
+
+
+def is_own_member(identifier: Node) -> bool:
+    """Tells whether the name stands alone, or after `this` or `base`."""
+    receiver = receiver_of(access_of(identifier))
+    return receiver is None or receiver.kind in ("this", "base")
+
+
+def is_base_call(identifier: Node, method: Node) -> bool:
+    """Tells whether this is the name in the method's call of the one that it overrides."""
+    receiver = receiver_of(access_of(identifier))
+    return identifier.name == method.name and receiver is not None and receiver.kind == "base"
+
+
+def variable_given(value: Node) -> Node | None:
+    """Returns the name of the variable or field that this expression is assigned to."""
+    around = value.parent
+    if around.kind == "variable_declarator":
+        return around.field("name")
+    left = around.field("left") if around.kind == "assignment_expression" else None
+    return left.field("name") or left if left and left != value else None

@@ -15,6 +15,7 @@ _DIRECTIVE = re.compile(
     rb"(?m)(?:^|(?<=\A\xef\xbb\xbf))[ \t]*#[ \t]*"
     rb"(?:if|elif|else|endif|region|endregion|define|undef|pragma|nullable|line|error|warning)\b[^\r\n]*"
 )
+_CONDITIONAL = re.compile(rb"(?m)(?:^|(?<=\A\xef\xbb\xbf))[ \t]*#[ \t]*(if|elif|else|endif)\b([^\r\n/]*)")
 # In Shift JIS and GBK, the second byte of a character can look like a backslash.
 _LEGACY_CHARACTER = re.compile(rb"[\x80-\xff]\\?")
 _WORD = re.compile(rb"[\w\x80-\xff]+")
@@ -40,6 +41,26 @@ class Script:
         nodes = (self.node_at(*match.span()) for match in matches)
         return [node for node in nodes if node.kind == "identifier" and node.name in names]
 
+    def may_be_switched_off(self, offset: int) -> bool:
+        """Tells whether the byte stands under an `#if` that may be false in the editor."""
+        return not all(re.fullmatch(rb"\s*UNITY_EDITOR\s*", condition) for condition in self._conditions(offset))
+
+    def is_conditional(self, offset: int) -> bool:
+        return bool(self._conditions(offset))
+
+    def has_directive(self, start: int, end: int) -> bool:
+        """Tells whether an `#if`, `#else` or `#endif` stands between these bytes."""
+        return _CONDITIONAL.search(self.source, start, end) is not None
+
+    def _conditions(self, offset: int) -> list[bytes]:
+        conditions: list[bytes] = []
+        for directive in _CONDITIONAL.finditer(self.source, 0, offset):
+            if directive[1] == b"if":
+                conditions.append(directive[2])
+            elif conditions:
+                conditions[-1:] = [] if directive[1] == b"endif" else [b"else"]
+        return conditions
+
     def node_at(self, start: int, end: int) -> "Node":
         """Returns the smallest node that covers these bytes."""
         return Node(self, self.root.raw.descendant_for_byte_range(start, end) or self.root.raw)
@@ -63,6 +84,11 @@ class Node:
     @property
     def text(self) -> str:
         return self.script.source[self.start : self.end].decode(errors="replace")
+
+    @property
+    def source(self) -> str:
+        """This is the text for writing back: bytes that are not UTF-8 survive in it."""
+        return self.script.source[self.start : self.end].decode(errors="surrogateescape")
 
     @property
     def name(self) -> str:

@@ -92,6 +92,29 @@ class Uses:
         candidates = self._declared_in(member).get(identifier.name, ())
         return next((found for found in reversed(candidates) if _scope_of(found, member).contains(identifier)), None)
 
+    def of_local(self, declaration: Node) -> list[Node]:
+        """Returns each use of a parameter or a local variable."""
+        scope = declaration.enclosing(*FUNCTIONS) or declaration
+        names = (name for name in scope.descendants("identifier") if name.name == declaration.name)
+        return [name for name in names if not is_declared_here(name) and self.local(name) == declaration]
+
+    def is_hidden(self, identifier: Node, name: str) -> bool:
+        """Tells whether that name, put in this identifier's place, would mean something of the project's own."""
+        call, method = call_of(identifier), identifier.enclosing("method_declaration")
+        members = (
+            found for found in self.members(self.owner_of(identifier), name) if "override" not in found.modifiers
+        )
+        if any(
+            not call or found.kind != "method_declaration" or accepts(found, len(arguments_of(call)))
+            for found in members
+        ):
+            return True
+        return access_of(identifier) == identifier and method is not None and name in self._declared_in(method)
+
+    def type_of_base(self, node: Node) -> str:
+        """Returns the name of the base class of the class around the node."""
+        return next((base.name for base in self.ancestry(self.class_around(node))[1:]), "")
+
     def owner_of(self, identifier: Node) -> Type | None:
         """Returns the type in which this name is looked up as a member, if it is one and the type can be told."""
         if is_declared_here(identifier):
@@ -162,6 +185,10 @@ class Uses:
             case "implicit_array_creation_expression":
                 first = self.type_of(node.children()[-1].child())
                 return Type(ARRAY, (first,) if first else ())
+            case "prefix_unary_expression" | "postfix_unary_expression":
+                return self.type_of(node.child())
+            case "boolean_literal":
+                return Type("bool")
             case "integer_literal":
                 return Type("int")
             case "real_literal":

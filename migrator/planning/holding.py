@@ -1,7 +1,7 @@
 """Finds the sources that must stay as they are, because an override of theirs could not move with them."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cache
 
 from migrator.findings import Finding, Location, error
@@ -26,11 +26,11 @@ class Holds:
         self._overridden_in = cache(self._search_overrides)
         self.held: dict[str, Finding] = {}
 
-    def for_unwritable(self, paths: Iterable[str], problem: str, remedy: str) -> None:
+    def for_unwritable(self, paths: Iterable[str], problem: str, remedy: str, cut_off: Collection[str] = ()) -> None:
         """Holds the sources of these assets. `problem` follows an asset's path in a sentence."""
         project = self._project
         for path in (path for path in paths if path.lower().endswith(INSTANCE_HOLDERS)):
-            guids = mentioned_guids(self._files, path)
+            guids = None if path in cut_off else mentioned_guids(self._files, path)
             if guids is None and not self._is_left_out(path):
                 self._for_unknown(path)
                 continue

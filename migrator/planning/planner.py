@@ -186,7 +186,8 @@ class Planner:
             return {}
         unwritable = (path for path in self._as_read.project.assets if path in self.failed or not self.may_write(path))
         holds = Holds(self._as_read, self._dead_override_paths, self._context.is_left_out)
-        holds.for_unwritable(unwritable, "cannot be rewritten", "Repair that file, or stop excluding it")
+        cut_off = {path for path, finding in self.failed.items() if finding.code == "truncated-asset"}
+        holds.for_unwritable(unwritable, "cannot be rewritten", "Repair that file, or stop excluding it", cut_off)
         holds.for_unlisted_folders()
         holds.for_prefabs_without_guid()
         return holds.held

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from migrator.csharp.own_scripts import sdk_academies
 from migrator.mlagents.components import BY_GUID, COMPONENTS
 from migrator.mlagents.layouts import Layout
 from migrator.mlagents.releases import (
@@ -20,6 +19,7 @@ from migrator.mlagents.releases import (
 )
 from migrator.project.manifest import DEPENDENCIES, LOCK, MANIFEST, PACKAGE, Packages, local_folder
 from migrator.project.resolution import with_resolved_engine
+from migrator.project.sdk_copy import sdk_academies
 from migrator.unity.asset import AssetError
 from migrator.unity.planned_files import PlannedFiles
 from migrator.unity.project import Project
@@ -39,7 +39,7 @@ class Installed:
 
 
 def find_installed(packages: Packages, files: PlannedFiles) -> Installed:
-    copies = sdk_academies(files, files.with_suffix("/academy.cs"))
+    copies = sdk_academies(files)
     found = _declared(packages) or _from_sdk_copies(files.project, copies)
     if found is None:
         cause = "cannot be read" if MANIFEST in packages.unreadable else f"does not name {PACKAGE}"
@@ -67,7 +67,7 @@ def _declared(packages: Packages) -> Installed | None:
     folder = local_folder(spec)
     if folder and (description := packages.table(f"{folder}/package.json")).get("name") == PACKAGE:
         return _named(str(description.get("version")), f"{folder}/package.json")
-    unknown = Installed(None, f"{MANIFEST} takes it from {_without_credentials(spec)}, whose version cannot be read")
+    unknown = Installed(None, f"{MANIFEST} takes it from {without_credentials(spec)}, whose version cannot be read")
     return _from_tag(spec) or _from_engine(packages.table(LOCK, DEPENDENCIES, PACKAGE, DEPENDENCIES)) or unknown
 
 
@@ -76,7 +76,7 @@ def _named(version: str, evidence: str) -> Installed:
     return Installed(release, evidence if release else f"{evidence} gives {version!r}, which is no version", version)
 
 
-def _without_credentials(spec: str) -> str:
+def without_credentials(spec: str) -> str:
     return re.sub(r"//[^/@]*@", "//", spec)
 
 

@@ -43,6 +43,21 @@ class JsonText:
         member = self._member(keys)
         self._splice(member.value_start, member.end, json.dumps(to))
 
+    def add(self, *keys: str, value: object) -> None:
+        """Adds a member in alphabetical order, laid out like its neighbours."""
+        opening = self._opening(keys[:-1])
+        siblings, text = self._members(opening), f"{json.dumps(keys[-1])}: {json.dumps(value)}"
+        if not siblings:
+            line_end = "\r\n" if "\r\n" in self._text else "\n"
+            indent = line_end + "  " * (len(keys) - 1)
+            self._splice(opening + 1, self._skip(opening + 1), f"{indent}  {text}{indent}")
+            return
+        gap = self._text[opening + 1 : siblings[0].start] or " "
+        if later := next((member for member in siblings if member.key > keys[-1]), None):
+            self._splice(later.start, later.start, f"{text},{gap}")
+        else:
+            self._splice(siblings[-1].end, siblings[-1].end, f",{gap}{text}")
+
     def rename(self, *keys: str, to: str) -> None:
         member = self._member(keys)
         self._splice(member.start, member.key_end, json.dumps(to))

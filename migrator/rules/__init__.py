@@ -8,11 +8,13 @@ from migrator.planning.rule import Rule
 from migrator.rules import (
     action_spec,
     convert_models,
+    csharp_api,
     field_renames,
     grid_sensor,
     inference_device,
     model_links,
     package_version,
+    sdk_copy,
 )
 from migrator.rules.brains import cameras, decision_interval, old_brain
 from migrator.rules.brains.search import move_old_agents
@@ -45,5 +47,7 @@ RULES = (
     ),
     Rule("convert-models", upgrade_only=True, project=convert_models.convert_models),
     Rule("model-links", upgrade_only=True, project=model_links.repair_links),
+    Rule("csharp-api", upgrade_only=True, project=csharp_api.rewrite_scripts),
+    Rule("sdk-copy", upgrade_only=True, project=sdk_copy.retire_copies),
     Rule("package-version", upgrade_only=True, project=package_version.move_package),
 )

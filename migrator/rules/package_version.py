@@ -1,50 +1,77 @@
-"""Moves the project's ML-Agents package to the target, or says how to where it does not come from the registry."""
+"""The rule `package-version` leaves the target in the project's manifest, however ML-Agents was installed."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from migrator.findings import Finding, Location, error, warning
-from migrator.mlagents.releases import (
-    BARRACUDA,
-    INFERENCE_ENGINE,
-    SENTIS,
-    Release,
-    release,
-    version_numbers,
-)
+from migrator.findings import Finding, Location, error, note, warning
+from migrator.mlagents.components import BY_GUID
+from migrator.mlagents.releases import ENGINES, Release, release, version_numbers
 from migrator.planning.planner import Planner
+from migrator.project.context import Context
+from migrator.project.installed import without_credentials
 from migrator.project.json_text import JsonText
-from migrator.project.manifest import DEPENDENCIES, LOCK, MANIFEST, PACKAGE
+from migrator.project.manifest import DEPENDENCIES, LOCK, MANIFEST, PACKAGE, Packages
+from migrator.project.sdk_copy import sdk_academies
+from migrator.wording import listed
 
 EXTENSIONS = f"{PACKAGE}.extensions"
-_ENGINES = (BARRACUDA, SENTIS, INFERENCE_ENGINE)
-"""Oldest first. Each claims the .onnx extension, so a project can hold only one."""
+_BUILT_IN_MODULES = """
+    ai animation assetbundle audio cloth director imageconversion imgui jsonserialize particlesystem physics physics2d
+    screencapture terrain terrainphysics tilemap ui uielements umbra unityanalytics unitywebrequest
+    unitywebrequestassetbundle unitywebrequestaudio unitywebrequesttexture unitywebrequestwww vehicles video vr wind xr
+"""
+"""A manifest that does not list one of these switches it off."""
+
+
+def can_move_package(planner: Planner) -> bool:
+    """Tells whether the project may get the new package. Until then, its scripts and its copy of the SDK must stay."""
+    return not planner.left_behind and planner.context.packages.unreadable.keys().isdisjoint((MANIFEST, LOCK))
+
+
+def has_target_on_disk(context: Context) -> bool:
+    """Tells whether an embedded or local package is the target already."""
+    version = context.packages.description(PACKAGE).get("version")
+    return version_numbers(version) is not None and release(str(version)) == release(context.target.version)
 
 
 def move_package(planner: Planner) -> None:
-    """The manifest is written after every asset, and the lock file after it. Each is planned from its own state."""
+    """The manifest is written after every other file, and the lock file after it."""
     context = planner.context
-    packages, installed = context.packages, context.installed
-    target = replace(release(context.target.version), name=context.target.version)
+    packages, target = context.packages, replace(release(context.target.version), name=context.target.version)
+    manifest, version = packages.text(MANIFEST), packages.wanted.get(PACKAGE)
+    where = Location(MANIFEST, manifest.line_of(DEPENDENCIES, PACKAGE) if manifest and version else 1)
+    embedded = Packages(packages.root, context.files).embedded
+    copies = [*sdk_academies(context.files), *([f"{embedded[PACKAGE]}/package.json"] if PACKAGE in embedded else ())]
     if unreadable := [path for path in (MANIFEST, LOCK) if path in packages.unreadable]:
         planner.report(_unreadable(unreadable[0], packages.unreadable[unreadable[0]]))
+    elif has_target_on_disk(context) or not (version or _uses_mlagents(context)):
         return
-    manifest = packages.text(MANIFEST) or JsonText(b"{}")
-    version = packages.wanted.get(PACKAGE)
-    is_pinned = PACKAGE not in packages.embedded and version_numbers(version) is not None
-    if not is_pinned or installed.sdk_copies:
-        if is_pinned or installed.release is None or installed.release < target:
-            planner.report(_by_hand(manifest, packages.embedded, installed.sdk_copies, target))
-        return
-    if not (held_back := planner.left_behind):
-        planner.report(*_leftovers(manifest, packages.embedded, target))
+    elif held_back := planner.left_behind:
+        if version != target.name:
+            message = f"The package and the scripts stay as they are, as {listed(held_back, 3)} could not be upgraded."
+            planner.report(warning("package-held-back", where, message, "Fix those files and run the upgrade again."))
+    elif copies:
+        message = f"The project still has its own copy of ML-Agents, so it cannot get the package {target}."
+        remedy = "Run the upgrade again without skipping sdk-copy, and without excluding the copy."
+        planner.report(warning("package-manual-step", Location(copies[0]), message, remedy))
+    else:
+        planner.report(*_leftovers(packages, embedded, target))
+        if version and not version_numbers(version):
+            message = f"ML-Agents now comes from Unity's registry. It came from {without_credentials(str(version))}."
+            planner.report(note("package-replaced", where, message, "Carry over any changes that you made there."))
         _edit(planner, manifest, packages.text(LOCK), target)
-    elif version != target.name:
-        where = Location(MANIFEST, manifest.line_of(DEPENDENCIES, PACKAGE))
-        message = f"The package stays at {version}, because {', '.join(held_back[:3])} could not be upgraded"
-        message += f", nor {len(held_back) - 3} more." if len(held_back) > 3 else "."
-        planner.report(warning("package-held-back", where, message, "Fix those files and run the upgrade again."))
+
+
+def _uses_mlagents(context: Context) -> bool:
+    """A repository may hold other Unity projects too, and those must not get the package."""
+    files = context.files
+    if context.installed.release or context.installed.sdk_copies or PACKAGE in context.packages.embedded:
+        return True
+    if any(BY_GUID.keys() & files.guids_in(path) for path in files.project.assets):
+        return True
+    return any(b"MLAgents" in context.script_types.scripts.script(path).source for path in files.with_suffix(".cs"))
 
 
 def _unreadable(path: str, fault: Exception) -> Finding:
@@ -57,9 +84,9 @@ def _unreadable(path: str, fault: Exception) -> Finding:
     )
 
 
-def _superseded(target: Release) -> list[str]:
+def superseded(target: Release) -> list[str]:
     """Returns the packages whose place the target takes."""
-    return [*_ENGINES[: _ENGINES.index(target.engine)], *([EXTENSIONS] if target.since("4.0") else [])]
+    return [*ENGINES[: ENGINES.index(target.engine)], *([EXTENSIONS] if target.since("4.0") else [])]
 
 
 def _clashes(entries: dict[str, Any], target: Release) -> dict[str, str]:
@@ -67,101 +94,90 @@ def _clashes(entries: dict[str, Any], target: Release) -> dict[str, str]:
 
     A direct entry of the engine overrules the version that the package asks for.
     """
-    reasons = {name: f"ML-Agents {target} takes its place" for name in _superseded(target) if name in entries}
+    reasons = {name: f"ML-Agents {target} takes its place" for name in superseded(target) if name in entries}
     engine, needed = version_numbers(entries.get(target.engine)), version_numbers(target.engine_version)
     if engine and needed and engine < needed:
         reasons[target.engine] = f"ML-Agents {target} needs {target.engine_version}"
     return reasons
 
 
-def _edit(planner: Planner, manifest: JsonText, lock: JsonText | None, target: Release) -> None:
+def _edit(planner: Planner, manifest: JsonText | None, lock: JsonText | None, target: Release) -> None:
     def plan(path: str, before: JsonText, after: JsonText, messages: dict[str, str]) -> None:
-        changes = [(before.line_of(DEPENDENCIES, name), message) for name, message in messages.items()]
+        entries = before.get(DEPENDENCIES)
+        changes = [
+            (before.line_of(DEPENDENCIES, name) if name in entries else 1, text) for name, text in messages.items()
+        ]
         if changes:
             planner.edit_file(path, after.to_bytes(), changes, after=planner.planned_paths)
 
-    new_manifest = JsonText(manifest.to_bytes())
-    plan(MANIFEST, manifest, new_manifest, _edit_manifest(new_manifest, target))
+    new_manifest = JsonText(manifest.to_bytes() if manifest else _new_manifest(target))
+    if manifest:
+        plan(MANIFEST, manifest, new_manifest, _edit_manifest(new_manifest, target))
+    else:
+        message = f"Added a manifest with {PACKAGE} {target} and Unity's built-in modules"
+        planner.add_file(MANIFEST, new_manifest.to_bytes(), message, after=planner.planned_paths)
     if lock:
         new_lock = JsonText(lock.to_bytes())
         plan(LOCK, lock, new_lock, _edit_lock(new_lock, new_manifest, target))
 
 
+def _new_manifest(target: Release) -> bytes:
+    """From Unity 2019.2 on, which ML-Agents 2.0 needs, the UI system is a package too."""
+    entries = {PACKAGE: target.name, **({"com.unity.ugui": "1.0.0"} if target.since("2.0") else {})}
+    modules = sorted([*_BUILT_IN_MODULES.split(), *["androidjni"] * target.since("2.0")])
+    entries |= {f"com.unity.modules.{name}": "1.0.0" for name in modules}
+    return f"{json.dumps({DEPENDENCIES: entries}, indent=2)}\n".encode()
+
+
 def _edit_manifest(manifest: JsonText, target: Release) -> dict[str, str]:
+    if not isinstance(manifest.get().get(DEPENDENCIES), dict):
+        if DEPENDENCIES in manifest.get():
+            manifest.remove(DEPENDENCIES)
+        manifest.add(DEPENDENCIES, value={})
     entries, notes = manifest.get(DEPENDENCIES), {}
-    if entries[PACKAGE] != target.name:
+    if PACKAGE not in entries:
+        manifest.add(DEPENDENCIES, PACKAGE, value=target.name)
+        notes[PACKAGE] = f"Added {PACKAGE} {target}"
+    elif entries[PACKAGE] != target.name:
         manifest.set(DEPENDENCIES, PACKAGE, to=target.name)
-        notes[PACKAGE] = f"Moved {PACKAGE} from {entries[PACKAGE]} to {target}"
+        notes[PACKAGE] = f"Moved {PACKAGE} from {without_credentials(str(entries[PACKAGE]))} to {target}"
     for name, reason in _clashes(entries, target).items():
         while name in manifest.get(DEPENDENCIES):
             manifest.remove(DEPENDENCIES, name)
-        notes[name] = f"Removed {name} {entries[name]}: {reason}"
+        notes[name] = f"Removed {name} {without_credentials(str(entries[name]))}: {reason}"
     return notes
 
 
 def _edit_lock(lock: JsonText, manifest: JsonText, target: Release) -> dict[str, str]:
     """Drops what no longer holds. Unity adds the entries of new dependencies when it resolves them."""
     notes, locked = {}, lock.get(DEPENDENCIES, PACKAGE).get("version")
-    if version_numbers(locked) and locked != target.name:
+    if locked and not version_numbers(locked):
+        lock.remove(DEPENDENCIES, PACKAGE)
+        notes[PACKAGE] = f"Removed the entry of {PACKAGE}, which Unity writes anew"
+    elif locked and locked != target.name:
         lock.set(DEPENDENCIES, PACKAGE, "version", to=target.name)
         needs = (DEPENDENCIES, PACKAGE, DEPENDENCIES)
-        for engine in [name for name in _ENGINES if name in lock.get(*needs)][:1]:
+        for engine in [name for name in ENGINES if name in lock.get(*needs)][:1]:
             lock.set(*needs, engine, to=target.engine_version)
             lock.rename(*needs, engine, to=target.engine)
         notes[PACKAGE] = f"Moved {PACKAGE} from {locked} to {target}"
     versions = {name: lock.get(DEPENDENCIES, name).get("version") for name in lock.get(DEPENDENCIES)}
     for name, reason in _clashes(versions, target).items():
-        if name not in manifest.get(DEPENDENCIES) and lock.get(DEPENDENCIES, name).get("source") != "embedded":
+        if name not in manifest.get(DEPENDENCIES):
             lock.remove(DEPENDENCIES, name)
-            notes[name] = f"Removed {name} {versions[name]}: {reason}"
+            notes[name] = f"Removed {name} {without_credentials(str(versions[name]))}: {reason}"
     return notes
 
 
-def _leftovers(manifest: JsonText, embedded: dict[str, str], target: Release) -> list[Finding]:
-    """Returns what stands in the target's way and cannot be mended in the manifest."""
-    findings = [
-        warning(
-            "package-manual-step",
-            Location(f"{embedded[name]}/package.json"),
-            f"The embedded package {name} clashes with ML-Agents {target}.",
-            f"Delete {embedded[name]}.",
-        )
-        for name in _superseded(target)
-        if name in embedded
-    ]
-    entries = manifest.get(DEPENDENCIES)
-    if EXTENSIONS in entries and not target.since("4.0") and entries[PACKAGE] != target.name:
-        findings.append(
-            warning(
-                "package-manual-step",
-                Location(MANIFEST, manifest.line_of(DEPENDENCIES, EXTENSIONS)),
-                f"{EXTENSIONS} has to come from the same release as the main package.",
-                f"Point it at {_checkout_of(target)}.",
-            )
-        )
-    return findings
-
-
-def _checkout_of(target: Release) -> str:
-    return f"the repository's tag release_{target.numbers[-1]}" if target.numbers else f"the source of {target}"
-
-
-def _by_hand(manifest: JsonText, embedded: dict[str, str], sdk_copies: Sequence[str], target: Release) -> Finding:
-    entries = manifest.get(DEPENDENCIES)
-    pin = f'put "{PACKAGE}": "{target}" among the dependencies in {MANIFEST}'
-    if sdk_copies:
-        where, cause = Location(sdk_copies[0]), "is a copy of its source among the project's assets"
-        remedy = f"Delete the SDK's own scripts, editor code and plugins from Assets, and {pin}"
-    elif PACKAGE in embedded:
-        where, cause = Location(f"{embedded[PACKAGE]}/package.json"), "is embedded in the project"
-        remedy = f"Save any changes that you made to it, delete {embedded[PACKAGE]}, and {pin}"
-    elif PACKAGE in entries:
-        where, cause = Location(MANIFEST, manifest.line_of(DEPENDENCIES, PACKAGE)), f"comes from {entries[PACKAGE]}"
-        remedy = f"Move the package's source to {_checkout_of(target)}, or {pin}"
-    else:
-        where, cause = Location(MANIFEST), "is not among the project's packages"
-        remedy = f"To install ML-Agents, {pin}"
-    if clashes := [*_clashes(entries, target), *(name for name in _superseded(target) if name in embedded)]:
-        remedy += f". Remove {' and '.join(dict.fromkeys(clashes))} as well"
-    message = f"ML-Agents {cause}, so this run cannot move it to {target}."
-    return warning("package-manual-step", where, message, f"{remedy}.")
+def _leftovers(packages: Packages, embedded: dict[str, str], target: Release) -> Iterator[Finding]:
+    """Yields what stands in the target's way and cannot be mended in the manifest."""
+    for name in (name for name in superseded(target) if name in embedded):
+        message = f"The embedded package {name} clashes with ML-Agents {target}."
+        where = Location(f"{embedded[name]}/package.json")
+        yield warning("package-manual-step", where, message, f"Delete {embedded[name]}.")
+    manifest, entries = packages.text(MANIFEST), packages.wanted
+    if manifest and EXTENSIONS in entries and not target.since("4.0") and entries.get(PACKAGE) != target.name:
+        source = f"the repository's tag release_{target.numbers[-1]}" if target.numbers else f"the source of {target}"
+        message = f"{EXTENSIONS} has to come from the same release as the main package."
+        where = Location(MANIFEST, manifest.line_of(DEPENDENCIES, EXTENSIONS))
+        yield warning("package-manual-step", where, message, f"Point {EXTENSIONS} at {source}.")

@@ -17,7 +17,7 @@ from migrator.project.context import Context
 from migrator.rules.brains.old_brain import Brain, renamed_nodes
 from migrator.unity.as_seen_from import AsSeenFrom
 from migrator.unity.asset import AssetError
-from migrator.unity.hierarchy import LoadedPrefab, UnityObject
+from migrator.unity.hierarchy import UnityObject
 from migrator.unity.values import Block, Reference
 
 _BRAIN = re.compile(rb"\n  CoreBrains:")
@@ -77,12 +77,14 @@ class ModelUsers:
     def users(self) -> Iterator[User]:
         for path in self._dependents if self.models else ():
             yield from (
-                self._user(path, agent) for agent in self._agents(path) if agent.config.model.guid in self.models
+                self._user(path, agent)
+                for agent in self._assembler.agents_in(path)
+                if agent.config.model.guid in self.models
             )
 
     def configs(self) -> dict[str, set[AgentConfig]]:
         """Returns every agent of every asset, whichever model it has."""
-        return {path: {agent.config for agent in self._agents(path)} for path in self._assets}
+        return {path: {agent.config for agent in self._assembler.agents_in(path)} for path in self._assets}
 
     def file_of(self, path: str, brain: str | None = None) -> ModelFile:
         return ModelFile(path, self._project.root / path, brain or "")
@@ -107,13 +109,6 @@ class ModelUsers:
         faults = [found for found in findings if found.code == "engine-unsupported" and found.severity == "error"]
         can_be_cured = facts.generation != Generation.TORCH_2_0 or all(map(is_cured_by_repair, faults))
         return OldModel(path, facts) if faults and can_be_cured else None
-
-    def _agents(self, path: str) -> list[AssembledAgent]:
-        files = self._context.files
-        try:
-            return list(self._assembler.agents(LoadedPrefab(files, files.asset(path))))
-        except AssetError:
-            return []
 
     def _user(self, path: str, agent: AssembledAgent) -> User:
         component, place = agent.component, None

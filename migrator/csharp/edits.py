@@ -1,0 +1,263 @@
+"""Edits a script as a programmer would, in the file's own indentation and line ends, and changes no other byte."""
+
+import difflib
+import re
+import textwrap
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+
+from migrator.csharp.expressions import METHODS
+from migrator.csharp.syntax import Node, Script
+
+TO_REVIEW, TO_FIX = "TODO(migrate):", "FIXME(migrate):"
+"""A comment that starts with one of these marks code that acts differently, or that no longer compiles."""
+
+Lines = Sequence[str]
+"""These are lines of new code. A leading tab stands for one level of indentation, and each brace has its own line."""
+
+_BLOCKS = ("block", "switch_section")
+_REST_OF_LINE = re.compile(rb"[ \t]*(//[^\r\n]*|/\*[^\r\n]*?\*/[ \t]*)?(?:\r?\n|\Z)")
+_FILE_HEAD = re.compile(
+    rb"(?s)(?:\s*(?:(?://[^\n]*\n)++|/\*.*?\*/\s*?\n)(?:\r?\n|(?=using|#))|\s*#(?:define|undef)[^\n]*\n)*"
+)
+_COMMENT_WIDTH = 110
+
+
+class UnsafeEditError(Exception):
+    """The edits overlap, lose a comment, or give a script that no longer parses."""
+
+
+class ScriptEdit:
+    def __init__(self, script: Script) -> None:
+        self.script, self._source = script, script.source
+        self._newline = "\r\n" if b"\r\n" in script.source else "\n"
+        self._splices: list[tuple[int, int, str]] = []
+        self.changes: list[tuple[int, str]] = []
+        """Describes the edits for the report, each by its line and a message."""
+
+    def describe(self, node: Node, message: str) -> None:
+        self.changes.append((node.line, message))
+
+    def splice(self, start: int, end: int, text: str) -> None:
+        self._splices.append((start, end, text))
+
+    def replace(self, node: Node, text: str) -> None:
+        self.splice(node.start, node.end, text)
+
+    def wrap(self, node: Node, before: str, after: str = "") -> None:
+        """Puts text around a node, which leaves the node itself free for other edits."""
+        self.splice(node.start, node.start, before)
+        self.splice(node.end, node.end, after)
+
+    def remove(self, node: Node) -> None:
+        """Removes a node, with its lines if it has them to itself."""
+        rest = _REST_OF_LINE.match(self._source, node.end)
+        if node.kind.endswith("_statement") and node.parent.kind not in _BLOCKS:
+            self.replace(node, "{ }")
+        elif self._starts_line(node.start) and rest and not rest[1]:
+            start = self._line_start(node.start)
+            line_before = self._line_start(max(start - 1, 0))
+            is_set_apart = node.kind in METHODS and not self._source[line_before:start].strip()
+            self.splice(line_before if is_set_apart else start, rest.end(), "")
+        else:
+            after = self._source[node.end :]
+            self.splice(node.start, node.end + len(after) - len(after.lstrip(b" \t")), "")
+
+    def touches(self, node: Node) -> bool:
+        return any(start < node.end and node.start < end for start, end, _ in self._splices)
+
+    def take(self, statement: Node) -> list[str]:
+        """Removes a statement with the comments above and behind it, and returns their lines for use elsewhere."""
+        rest = _REST_OF_LINE.match(self._source, statement.end)
+        if not rest or not self._starts_line(statement.start):
+            self.remove(statement)
+            return [statement.source]
+        start, indent = self._start_with_comments(statement), self.indent_of(statement)
+        self.splice(start, rest.end(), "")
+        text = self._source[start : rest.end()].decode(errors="surrogateescape")
+        return [line.removeprefix(indent).rstrip() for line in text.rstrip().split("\n")]
+
+    def replace_body(self, arrow: Node, lines: Lines) -> None:
+        """Gives a method with an expression body these statements instead."""
+        if len(lines) == 1:
+            self.replace(arrow.children()[-1], lines[0].removesuffix(";"))
+        else:
+            self.splice(arrow.start, arrow.parent.end, _on_one_line(["{", *lines, "}"]))
+
+    def replace_statement(self, statement: Node, lines: Lines) -> None:
+        """Several statements get braces where they take the place of a single one under an `if` or a loop."""
+        needs_braces = statement.parent.kind not in _BLOCKS and (len(lines) != 1 or lines[0].startswith("if "))
+        if not lines:
+            self.remove(statement)
+        elif not self._starts_line(statement.start):
+            self.replace(statement, _on_one_line(["{", *lines, "}"] if needs_braces else lines))
+        elif needs_braces:
+            indent = self.indent_of(statement.parent)
+            braced = "\n".join([f"{indent}{{", self._laid_out(lines, indent + self._step), f"{indent}}}"])
+            self.splice(self._line_start(statement.start), statement.end, braced)
+        else:
+            self.replace(statement, self._laid_out(lines, self.indent_of(statement)).lstrip())
+
+    def insert_first(self, body: Node, lines: Lines) -> None:
+        """Puts statements at the start of a block, or of an expression body, which then becomes a block."""
+        if body.kind == "arrow_expression_clause":
+            self._as_block(body, lines, ())
+        elif rest := _REST_OF_LINE.match(self._source, body.start + 1):
+            self.splice(rest.end(), rest.end(), self._laid_out(lines, self._inner_indent(body)) + "\n")
+        else:
+            self.splice(body.start + 1, body.start + 1, f" {_on_one_line(lines)}")
+
+    def insert_last(self, body: Node, lines: Lines) -> None:
+        if body.kind == "arrow_expression_clause":
+            self._as_block(body, (), lines)
+        elif self._starts_line(body.end - 1):
+            start = self._line_start(body.end - 1)
+            self.splice(start, start, self._laid_out(lines, self._inner_indent(body)) + "\n")
+        else:
+            space = "" if self._source[body.end - 2 : body.end - 1].isspace() else " "
+            self.splice(body.end - 1, body.end - 1, f"{space}{_on_one_line(lines)} ")
+
+    def insert_before(self, node: Node, lines: Lines) -> None:
+        """Puts statements or members before another one. Comments above that one stay with it."""
+        if not self._starts_line(node.start):
+            self.splice(node.start, node.start, f"{_on_one_line(lines)} ")
+            return
+        start = self._start_with_comments(node)
+        self.splice(start, start, self._laid_out(lines, self.indent_of(node)) + "\n")
+
+    def insert_after(self, node: Node, lines: Lines) -> None:
+        if rest := _REST_OF_LINE.match(self._source, node.end):
+            self.splice(rest.end(), rest.end(), self._laid_out(lines, self.indent_of(node)) + "\n")
+        else:
+            self.splice(node.end, node.end, f" {_on_one_line(lines)}")
+
+    def insert_at_top(self, lines: Lines) -> None:
+        """Puts `using` lines below the file's opening comments and `#define` lines, and above any `#if`."""
+        start = _FILE_HEAD.match(self._source, self._line_start(0))
+        position = start.end() if start else 0
+        gap = [] if self._source.startswith((b"using", b"\n", b"\r"), position) else [""]
+        self.splice(position, position, "\n".join([*lines, *gap, ""]))
+
+    def add_member(self, after: Node, lines: Lines) -> None:
+        """Adds a method below another member, with an empty line between them."""
+        self.insert_after(after, ["", *lines])
+
+    def mark(self, node: Node, text: str, marker: str = TO_REVIEW) -> None:
+        """Leaves a comment above the node's line, which every check reports until a person removes it."""
+        start, indent = self._line_start(node.start), self.indent_of(node)
+        if marker.encode() not in self._source[max(0, start - 3 * _COMMENT_WIDTH) : start].rpartition(b";")[2]:
+            lines = textwrap.wrap(f"{marker} {text}", _COMMENT_WIDTH - len(indent.expandtabs(4)))
+            comment = start, start, "".join(f"{indent}// {line}\n" for line in lines)
+            if comment not in self._splices:
+                self._splices.append(comment)
+                self.describe(node, "Left a comment on code that needs a person")
+
+    def indent_of(self, node: Node) -> str:
+        line = self._source[self._line_start(node.start) : node.start]
+        return line[: len(line) - len(line.lstrip(b" \t"))].decode()
+
+    def result(self) -> bytes:
+        """Returns the new source, once it is parsed again. Raises `UnsafeEditError`."""
+        parts, position = list[bytes](), 0
+        for start, end, text in sorted(self._splices, key=lambda splice: splice[:2]):
+            if start < position:
+                raise UnsafeEditError
+            parts += (
+                self._source[position:start],
+                re.sub(r"\r?\n", self._newline, text).encode(errors="surrogateescape"),
+            )
+            position = end
+        edited = Script(self.script.path, b"".join([*parts, self._source[position:]]))
+        if _syntax_errors(edited) > _syntax_errors(self.script) or _comments(self.script) - _comments(edited):
+            raise UnsafeEditError
+        return edited.source
+
+    def _as_block(self, arrow: Node, before: Lines, after: Lines) -> None:
+        method, expression = arrow.parent, arrow.children()[-1]
+        head = self._source[method.start : arrow.start].rstrip()
+        indent, inner = self.indent_of(method), self.indent_of(method) + self._step
+        opening = self._laid_out(["", "{", *(f"\t{line}" for line in before)], indent).removeprefix(indent)
+        self.splice(method.start + len(head), expression.start, f"{opening}\n{inner}")
+        closing = [f"{inner}{line}" for line in after]
+        self.splice(method.end, method.end, "\n".join(["", *closing, f"{indent}}}"]))
+
+    def _laid_out(self, lines: Lines, indent: str) -> str:
+        text = "\n".join(line and indent + line.replace("\t", self._step) for line in lines)
+        return re.sub(r"\n[ \t]*\{$", " {", text, flags=re.MULTILINE) if self._opens_braces_on_same_line else text
+
+    def _inner_indent(self, block: Node) -> str:
+        first = next((child for child in block.children() if self._starts_line(child.start)), None)
+        return self.indent_of(first) if first else self.indent_of(block) + self._step
+
+    @cached_property
+    def _blocks(self) -> list[Node]:
+        """These are the file's bodies of more than one line, which show its style."""
+        blocks = self.script.root.descendants("block", "declaration_list")
+        return [block for block in blocks if self._starts_line(block.end - 1)]
+
+    @cached_property
+    def _step(self) -> str:
+        steps = Counter(
+            self.indent_of(first).removeprefix(self.indent_of(block))
+            for block in self._blocks
+            if (first := block.child()) and self._starts_line(first.start)
+        )
+        return next((step for step, _ in steps.most_common() if step), "    ")
+
+    @cached_property
+    def _opens_braces_on_same_line(self) -> bool:
+        return 2 * sum(not self._starts_line(block.start) for block in self._blocks) > len(self._blocks)
+
+    def _start_with_comments(self, node: Node) -> int:
+        start = node.start
+        while (before := self._code_before(start)) and before.kind == "comment" and self._starts_line(before.start):
+            start = before.start
+        return self._line_start(start)
+
+    def _code_before(self, offset: int) -> Node | None:
+        """Returns the token or comment that ends on the line above."""
+        end = len(self._source[:offset].rstrip())
+        return self.script.node_at(end - 1, end) if end and self._source.count(b"\n", end, offset) == 1 else None
+
+    def _line_start(self, offset: int) -> int:
+        start = self._source.rfind(b"\n", 0, offset) + 1
+        return start or (3 if self._source.startswith(b"\xef\xbb\xbf") else 0)
+
+    def _starts_line(self, offset: int) -> bool:
+        return not self._source[self._line_start(offset) : offset].strip()
+
+
+class LineMap:
+    """Tells on which line of an earlier text each line of a later one stood."""
+
+    def __init__(self, earlier: bytes, later: bytes) -> None:
+        self._earlier, self._later = earlier, later
+
+    def earlier_line(self, line: int) -> int:
+        if self._earlier == self._later:
+            return line
+        _, start, end, new_start, _ = next((block for block in self._blocks if line <= block[4]), self._blocks[-1])
+        return max(1, min(start + line - new_start, end))
+
+    @cached_property
+    def _blocks(self) -> Sequence[tuple[str, int, int, int, int]]:
+        return difflib.SequenceMatcher(None, self._earlier.split(b"\n"), self._later.split(b"\n")).get_opcodes()
+
+
+def _on_one_line(lines: Lines) -> str:
+    return " ".join(filter(None, map(str.strip, lines)))
+
+
+def _syntax_errors(script: Script) -> int:
+    count, pending = 0, [script.root.raw]
+    while pending:
+        node = pending.pop()
+        count += node.is_error or node.is_missing
+        pending += (child for child in node.children if child.has_error)
+    return count
+
+
+def _comments(script: Script) -> Counter[str]:
+    starts = (script.node_at(found.start(), found.end()) for found in re.finditer(rb"/[/*]", script.source))
+    return Counter(node.source.strip() for node in set(starts) if node.kind == "comment")

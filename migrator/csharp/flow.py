@@ -1,0 +1,152 @@
+"""Works out what can run after a statement, and which methods call which."""
+
+import re
+from collections.abc import Collection, Iterator
+
+from migrator.csharp.expressions import FUNCTIONS, call_of, is_declared_here, parameters_of
+from migrator.csharp.syntax import Node
+from migrator.csharp.uses import Uses
+
+LOOPS = ("for_statement", "foreach_statement", "while_statement", "do_statement")
+JUMPS = ("return_statement", "throw_statement", "break_statement", "continue_statement", "goto_statement")
+
+_BODY_HOLDERS = (*FUNCTIONS, "accessor_declaration", "constructor_declaration", "property_declaration")
+_UNITY_MESSAGE = re.compile(r"Awake|Start|Reset|(?:Fixed|Late)?Update|On[A-Z]\w*")
+
+
+def function_around(node: Node) -> Node | None:
+    """Returns the innermost method, lambda or accessor."""
+    return node.enclosing(*_BODY_HOLDERS)
+
+
+def statement_of(expression: Node) -> Node | None:
+    """Returns the statement that consists of just this expression, as in `Done();` or `agent?.Done();`."""
+    whole = expression.parent if expression.parent.kind == "conditional_access_expression" else expression
+    return whole.parent if whole.parent.kind == "expression_statement" else None
+
+
+def later_siblings(statement: Node) -> list[Node]:
+    if statement.parent.kind not in ("block", "switch_section"):
+        return []
+    return [other for other in statement.parent.children() if other.start >= statement.end]
+
+
+def work_after(node: Node) -> Iterator[Node]:
+    """Yields the statements of the same function that can run after this node. A loop around it is one of them."""
+    skipped_to: tuple[str, ...] = ()
+    for current in (node, *node.ancestors()):
+        if current.kind in _BODY_HOLDERS:
+            return
+        if skipped_to:
+            if current.kind not in skipped_to:
+                continue
+            skipped_to = ()
+        elif current.kind in LOOPS and current != node:
+            yield current
+        for later in later_siblings(current):
+            if later.kind == "break_statement":
+                skipped_to = (*LOOPS, "switch_statement")
+                break
+            if later.kind in ("return_statement", "throw_statement") or later.text.startswith("yield break"):
+                yield from [later] if any(later.descendants("invocation_expression")) else ()
+                return
+            yield later
+
+
+def returns_in(function: Node) -> list[Node]:
+    return list(function.descendants("return_statement", outside=FUNCTIONS))
+
+
+def returned_by(method: Node) -> list[Node]:
+    """Returns each expression whose value the method can return."""
+    return [
+        holder.children()[-1]
+        for holder in (*method.children("arrow_expression_clause"), *returns_in(method))
+        if holder.children()
+    ]
+
+
+def always_runs(code: Node, expressions: Collection[Node]) -> bool:
+    """Tells whether each way through the code evaluates at least one of these expressions."""
+    if code.kind in ("block", "switch_section"):
+        return any(always_runs(statement, expressions) for statement in code.children())
+    if code.kind == "if_statement":
+        return all(arm and always_runs(arm, expressions) for arm in map(code.field, ("consequence", "alternative")))
+    if code.kind == "switch_statement":
+        sections = [section for section in (code.field("body") or code).children() if section.children()[1:]]
+        return "default" in code.text and all(always_runs(section, expressions) for section in sections)
+    return code.kind in ("expression_statement", "arrow_expression_clause") and any(map(code.contains, expressions))
+
+
+def is_void(method: Node) -> bool:
+    returned = method.field("returns")
+    return method.kind == "method_declaration" and returned is not None and returned.text == "void"
+
+
+class CallGraph:
+    def __init__(self, uses: Uses) -> None:
+        self._uses = uses
+        self._named: dict[str, list[Node]] = {}
+
+    def references(self, method: Node) -> list[Node]:
+        """Returns each name in the project that can refer to the method, or to one that it overrides."""
+        family = set(self.family(method))
+        names = (name for name in self._identifiers(method.name) if not is_declared_here(name))
+        return [name for name in names if not family.isdisjoint(self._uses.declarations(name))]
+
+    def family(self, method: Node) -> list[Node]:
+        """Returns the method with the project's methods that it overrides, and all that override those."""
+        if not method.modifiers & {"virtual", "abstract", "override"}:
+            return [method]
+        uses, count = self._uses, len(parameters_of(method))
+        inherited = set(uses.members(uses.class_around(method), method.name))
+        declared = (name.parent for name in self._identifiers(method.name) if is_declared_here(name))
+        return [
+            other
+            for other in declared
+            if other.kind == "method_declaration"
+            and len(parameters_of(other)) == count
+            and not inherited.isdisjoint(uses.members(uses.class_around(other), method.name))
+        ]
+
+    def is_callback(self, method: Node) -> bool:
+        """Tells whether Unity or a package calls the method, so that its parameters are not ours to change."""
+        if "override" in method.modifiers:
+            return all("override" in other.modifiers for other in self.family(method))
+        return bool(_UNITY_MESSAGE.fullmatch(method.name))
+
+    def may_be_called_unseen(self, method: Node) -> bool:
+        """Tells whether some call may mean this method, on an object whose type only the compiler can tell."""
+        names = (name for name in self._identifiers(method.name) if not is_declared_here(name))
+        is_reachable = not method.modifiers.isdisjoint(("public", "internal"))
+        return is_reachable and any(not self._uses.owner_of(name) and not self._uses.local(name) for name in names)
+
+    def entries(self, method: Node) -> set[Node]:
+        """Returns the callbacks, and the methods that nothing calls, from which this method is reached."""
+        return {caller for caller in self.callers(method) if self.is_callback(caller) or not self.references(caller)}
+
+    def reached_from(self, node: Node) -> set[Node]:
+        """Returns the project's methods that this code calls, directly or not."""
+        found, pending = set[Node](), [node]
+        while pending:
+            called = (name for name in pending.pop().descendants("identifier") if call_of(name))
+            declared = (found for name in called for found in self._uses.declarations(name) if found.kind in FUNCTIONS)
+            new = {relative for method in declared for relative in self.family(method)} - found
+            found |= new
+            pending += new
+        return found
+
+    def callers(self, method: Node) -> set[Node]:
+        """Returns the method, and those that refer to it, directly or not."""
+        found, pending = {method}, [method]
+        while pending:
+            users = (name.enclosing("method_declaration") for name in self.references(pending.pop()))
+            new = set(filter(None, users)) - found
+            found |= new
+            pending += new
+        return found
+
+    def _identifiers(self, name: str) -> list[Node]:
+        if name not in self._named:
+            self._named[name] = self._uses.scripts.identifiers(name)
+        return self._named[name]

@@ -1,0 +1,47 @@
+"""Tells whole numbers from fractions in C# expressions."""
+
+from migrator.csharp.expressions import arguments_of, operator_of, without_brackets
+from migrator.csharp.syntax import Node
+from migrator.csharp.uses import Uses
+
+TO_INTEGER = ("FloorToInt", "RoundToInt", "CeilToInt", "ToInt32")
+
+_GIVE_WHOLE_FLOATS = ("GetAxisRaw", "Round", "Floor", "Ceil", "Sign", "ToSingle")
+_LIKE_THEIR_ARGUMENTS = ("Range", "Min", "Max", "Abs", "Clamp")
+
+
+def is_integer(expression: Node, uses: Uses) -> bool:
+    """Tells whether the expression is certainly an `int`."""
+    node = without_brackets(expression)
+    if node.kind == "conditional_expression":
+        return all(is_integer(arm, uses) for arm in node.children()[1:])
+    if node.kind == "binary_expression":
+        return operator_of(node) in "+-*/%" and all(is_integer(side, uses) for side in node.children())
+    if found := uses.type_of(node):
+        return found.name in ("int", "Int32")
+    called = node.field("function") if node.kind == "invocation_expression" else None
+    name = called.name if called else ""
+    if name in _LIKE_THEIR_ARGUMENTS:
+        return all(is_integer(argument, uses) for argument in arguments_of(node))
+    return name in TO_INTEGER
+
+
+def whole_number(expression: Node) -> int | None:
+    """Returns the value of a literal such as `2`, `2f` or `-1.0f`, if it is a whole number."""
+    if expression.kind not in ("integer_literal", "real_literal", "prefix_unary_expression"):
+        return None
+    try:
+        value = float(expression.text.rstrip("fFdD"))
+    except ValueError:
+        return None
+    return int(value) if value.is_integer() else None
+
+
+def is_whole(expression: Node, uses: Uses) -> bool:
+    """Tells whether the expression certainly has no fraction, even if it is a float."""
+    node = without_brackets(expression)
+    if node.kind == "binary_expression":
+        return operator_of(node) in "+-*%" and all(is_whole(side, uses) for side in node.children())
+    function = node.field("function") if node.kind == "invocation_expression" else None
+    is_rounded = function is not None and function.name in _GIVE_WHOLE_FLOATS
+    return is_rounded or whole_number(node) is not None or is_integer(node, uses)

@@ -1,0 +1,152 @@
+"""Describes the C# API of ML-Agents and its engines: what each release removed, added or moved."""
+
+import functools
+import re
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from migrator.mlagents.releases import BARRACUDA, INFERENCE_ENGINE, SENTIS, Release
+
+NAMESPACE, OLD_NAMESPACE = "Unity.MLAgents", "MLAgents"
+ASSEMBLY, ASSEMBLY_GUID = "Unity.ML-Agents", "85e0054f8e64b47309646d35f8851f81"
+ENGINE_NAMESPACES = {BARRACUDA: "Unity.Barracuda", SENTIS: "Unity.Sentis", INFERENCE_ENGINE: "Unity.InferenceEngine"}
+"""Each engine's assembly has the same name as its namespace."""
+_ENGINE_GUIDS = {
+    BARRACUDA: "5c2b5ba89f9e74e418232e154bc5cc7a",
+    SENTIS: "c98377141161c7746a178fb5cb1af075",
+    INFERENCE_ENGINE: "63a57c8b658089e49a173b0f0c4870a7",
+}
+MODEL_TYPES = ("NNModel", "ModelAsset")
+ENGINE_TYPES = {
+    *(*MODEL_TYPES, "NNModelData", "ModelAssetData", "Model", "ModelLoader", "ModelWriter", "ModelBuilder"),
+    *("IWorker", "Worker", "WorkerFactory", "BarracudaWorkerFactory", "BackendType", "ONNXModelConverter", "Layer"),
+    *("Tensor", "TensorFloat", "TensorInt", "TensorShape", "TextureConverter", "TextureTransform", "Functional"),
+    *("FunctionalGraph", "FunctionalTensor", "ModelQuantizer", "ComputeInfo", "ComputeTensorData", "IOps"),
+}
+CLASHING_ENGINE_TYPES = ("Random", "DeviceType", "Worker", "Channel", "Constant", "Functional")
+"""Sentis and Inference Engine have these, and Barracuda did not."""
+REQUIRED_METHODS = (
+    ("ISensor", "Reset", "1.0"),
+    ("ISensor", "GetObservationSpec", "2.0"),
+    ("ISensor", "GetCompressionSpec", "2.0"),
+    ("IActuator", "Heuristic", "2.0"),
+)
+"""Each is an interface, a method that a class must have to implement it, and the release that added the method."""
+MEMBER_TYPES = {
+    "Agent.agentParameters": "AgentParameters",
+    "Agent.brain": "Brain",
+    "Brain.brainParameters": "BrainParameters",
+    "LearningBrain.brainParameters": "BrainParameters",
+    "BehaviorParameters.brainParameters": "BrainParameters",
+    "BehaviorParameters.BrainParameters": "BrainParameters",
+    "Academy.Instance": "Academy",
+    "Academy.resetParameters": "ResetParameters",
+    "Academy.FloatProperties": "IFloatProperties",
+    "Academy.EnvironmentParameters": "EnvironmentParameters",
+    "RayPerceptionSensor.Perceive": "RayPerceptionOutput",
+    "RayPerceptionOutput.rayOutputs": "RayOutput[]",
+    "RayPerceptionSensorComponent2D.GetRayPerceptionInput": "RayPerceptionInput",
+    "RayPerceptionSensorComponent3D.GetRayPerceptionInput": "RayPerceptionInput",
+    "RayPerceptionSensorComponentBase.GetRayPerceptionInput": "RayPerceptionInput",
+}
+"""These are the members of the SDK through which scripts reach its other types."""
+
+
+@dataclass(frozen=True)
+class ApiChange:
+    """This is one row of api_changes.toml, whose head explains the fields."""
+
+    names: str
+    since: str = ""
+    added: str = ""
+    of: Sequence[str] = ()
+    inside: Sequence[str] = ()
+    preceded_by: str = ""
+    followed_by: str = ""
+    is_common: bool = False
+    becomes: str = ""
+    new: str | dict[str, str] = ""
+
+    @functools.cached_property
+    def words(self) -> frozenset[str]:
+        return frozenset(self.names.split())
+
+    def breaks_in(self, release: Release) -> bool:
+        return release.since(self.since) if self.since else not release.since(self.added)
+
+    def new_name(self, old: str) -> str:
+        return self.becomes.replace("{Name}", old[0].upper() + old[1:])
+
+    def advice(self, old: str, release: Release) -> str:
+        if isinstance(self.new, dict):
+            return [text for version, text in self.new.items() if release.since(version)][-1]
+        return self.new or f"Use {self.new_name(old)}."
+
+
+@functools.cache
+def api_changes() -> list[ApiChange]:
+    """Returns the changes in the order of their releases, and then the added types."""
+    types = _table("api_types.toml").values()
+    added = [ApiChange(names, added=version) for table in types for version, names in table.items() if version != "1.0"]
+    return [
+        *(ApiChange(**row) for row in _table("api_changes.toml")["change"]),
+        *added,
+        ApiChange("ModelAsset", added="3.0"),
+    ]
+
+
+@functools.cache
+def renamed_agent_methods() -> dict[str, str]:
+    changes = (change for change in api_changes() if change.of == ["Agent"] and change.since == "1.0")
+    return {change.names: change.becomes for change in changes if change.becomes.isalpha()}
+
+
+@functools.cache
+def type_namespaces() -> dict[str, str]:
+    """Returns the namespace of each public type from 1.0 on."""
+    tables = _table("api_types.toml").items()
+    return {name: namespace for namespace, table in tables for names in table.values() for name in names.split()}
+
+
+def moved_namespace(namespace: str, release: Release) -> str | None:
+    """Returns the name that a namespace of ML-Agents or an engine has in a release, if that is another one."""
+    engine = ENGINE_NAMESPACES.get(release.engine, "")
+    moves = (
+        [(r"MLAgents\.Sensor\b", f"{NAMESPACE}.Sensors"), (r"MLAgents\b", NAMESPACE)] if release.since("1.0") else []
+    )
+    if release.since("1.0"):
+        moves.append((r"(?:Barracuda|Unity\.(?:Barracuda|Sentis|InferenceEngine))\b", engine))
+    if release.since("2.0"):
+        moves.append((r"Unity\.MLAgents\.Extensions\.Match3\b", f"{NAMESPACE}.Integrations.Match3"))
+    if release.since("4.0"):
+        moves.append((r"Unity\.MLAgents\.Extensions(?=\.(?:Sensors|Input)\b)", NAMESPACE))
+    moved = (re.sub(rf"\A{pattern}", new, namespace) for pattern, new in moves)
+    return next((name for name in moved if name != namespace), None)
+
+
+def moved_assembly(reference: str, release: Release) -> str | None:
+    """Returns what takes the place of a reference in an assembly definition, if the release needs another one."""
+    by_name = dict.fromkeys(("Barracuda", *ENGINE_NAMESPACES.values()), ENGINE_NAMESPACES[release.engine])
+    by_name |= {f"{name}.ONNX": f"{ENGINE_NAMESPACES[release.engine]}.ONNX" for name in ENGINE_NAMESPACES.values()}
+    by_name |= dict.fromkeys(("UnitySDK", "Unity.MLAgents"), ASSEMBLY)
+    by_guid = dict.fromkeys(_ENGINE_GUIDS.values(), _ENGINE_GUIDS[release.engine])
+    if release.since("4.0"):
+        by_name |= {f"{ASSEMBLY}.Extensions": ASSEMBLY, f"{ASSEMBLY}.Extensions.Input": f"{ASSEMBLY}.Input"}
+        by_guid["0234213bbb9574f66bb4d93920cc6bb7"] = ASSEMBLY_GUID
+        by_guid["a7b0d999fb2a7493a85c4c7017412530"] = "49852c668e604b83a3b4b39e4a7609ed"
+    moved = (by_name | {f"GUID:{old}": f"GUID:{new}" for old, new in by_guid.items()}).get(reference)
+    return None if moved == reference else moved
+
+
+def assembly_references(release: Release) -> tuple[tuple[str, str], tuple[str, str]]:
+    """Returns the two ways to refer to the assembly of ML-Agents, and the two for its engine's."""
+    engine = ENGINE_NAMESPACES[release.engine], f"GUID:{_ENGINE_GUIDS[release.engine]}"
+    return (ASSEMBLY, f"GUID:{ASSEMBLY_GUID}"), engine
+
+
+@functools.cache
+def _table(name: str) -> dict[str, Any]:
+    return tomllib.loads((Path(__file__).parent / name).read_text(encoding="utf-8"))

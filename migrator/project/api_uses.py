@@ -1,0 +1,114 @@
+"""Finds where the team's scripts use a name of ML-Agents' API, by what each name refers to."""
+
+import functools
+import re
+from collections.abc import Iterator, Sequence
+
+from migrator.csharp.classes import Scripts
+from migrator.csharp.expressions import access_of, is_declared_here, is_own_member, receiver_of
+from migrator.csharp.syntax import Node, Script, words_in
+from migrator.csharp.uses import Uses
+from migrator.mlagents.api import MEMBER_TYPES, ApiChange, api_changes, type_namespaces
+from migrator.unity.planned_files import PlannedFiles
+
+SDK_WORDS = frozenset(("MLAgents", "Barracuda", "Sentis", "InferenceEngine"))
+
+_NAMESPACE = re.compile(r"(?:global::)?(?:Unity\.)?(?:MLAgents|Barracuda|Sentis|InferenceEngine)(?:\.\w+)*")
+_LOOK_BACK = 120
+
+
+class ApiUses(Uses):
+    """`paths` are the team's scripts. A copy of the SDK is not among them, so its types count as the package's."""
+
+    def __init__(self, files: PlannedFiles, paths: Sequence[str]) -> None:
+        super().__init__(Scripts(files, _owners(), paths), MEMBER_TYPES)
+        self._files = files
+
+    def words(self, path: str) -> set[str]:
+        """Returns those of a script's words that could be part of the API. They are kept between runs."""
+        return set(self._files.fact(path, "api-words", _api_words).split())
+
+    def may_use_api(self, path: str) -> bool:
+        return not self.words(path).isdisjoint(_telling_words())
+
+    def of(self, change: ApiChange, script: Script, words: set[str]) -> Iterator[Node]:
+        """Yields each use of the change's names in the script. `words` are that script's."""
+        if change.words.isdisjoint(words) or (change.is_common and words.isdisjoint(change.of)):
+            return
+        if change.of or change.inside or not words.isdisjoint(SDK_WORDS):
+            yield from (name for name in script.identifiers(*change.words & words) if self._is_use(change, name))
+
+    def is_sdk_type(self, name: Node) -> bool:
+        """Tells whether the identifier names a type that the project does not declare."""
+        if receiver := receiver_of(access_of(name)):
+            return bool(_NAMESPACE.fullmatch(receiver.text))
+        is_label = name.parent.kind in ("argument", "attribute_argument") and name.parent.field("name") == name
+        is_member = name.parent.kind == "assignment_expression" and name.parent.field("left") == name
+        if is_label or is_member or is_declared_here(name) or self.type_named(name).declared:
+            return False
+        return _stands_for_type(name) or not self.declarations(name)
+
+    def classes_lacking(self, script: Script, interface: str, method: str) -> Iterator[Node]:
+        """Yields the script's classes that name the interface among their bases, and do not have the method."""
+        for name in script.identifiers(interface):
+            listed, owner = access_of(name).parent, self.class_around(name)
+            if listed.kind == "base_list" and listed.parent.kind != "interface_declaration" and self.is_sdk_type(name):
+                foreign = (base.name for base in self.ancestry(owner) if not base.declared)
+                may_inherit = any(base.endswith("Sensor") and base != interface for base in foreign)
+                may_inherit = may_inherit or self.is_a(owner, ["Agent"])
+                yield from [] if may_inherit or self.members(owner, method) else [listed.parent]
+
+    def _is_use(self, change: ApiChange, name: Node) -> bool:
+        source = name.script.source
+        if change.followed_by and not re.compile(change.followed_by.encode()).match(source, name.end):
+            return False
+        before = source[max(0, name.start - _LOOK_BACK) : name.start]
+        if change.preceded_by and not re.search(rf"(?:{change.preceded_by})\Z".encode(), before):
+            return False
+        if change.inside:
+            is_new = is_declared_here(name) and "override" not in name.parent.modifiers
+            return is_own_member(name) and not is_new and self.is_a(self.class_around(name), change.inside)
+        return self.is_member_of(name, change.of) if change.of else self.is_sdk_type(name)
+
+
+def dotted_names(script: Script) -> Iterator[Node]:
+    """Yields each whole name that starts with a namespace of ML-Agents or an engine, in a `using` line or in code."""
+    for word in script.identifiers(*SDK_WORDS):
+        whole = word
+        while whole.parent.kind in ("qualified_name", "member_access_expression", "alias_qualified_name"):
+            whole = whole.parent
+        is_declared = whole.parent.kind.endswith("namespace_declaration") or is_declared_here(word)
+        is_alone = whole == word and whole.parent.kind != "using_directive"
+        if _NAMESPACE.match(whole.text) and not is_declared and not is_alone:
+            around = word.enclosing("namespace_declaration")
+            name = around.field("name") if around else None
+            if whole.text.startswith(("Unity.", "global::")) or not (name and name.text.split(".")[0] == "Unity"):
+                yield whole
+
+
+def _stands_for_type(name: Node) -> bool:
+    """A property may be named like its type, as in `ActionSpec ActionSpec`."""
+    return name in (name.parent.field("type"), name.parent.field("returns")) or name.parent.kind == "type_argument_list"
+
+
+@functools.cache
+def _owners() -> frozenset[str]:
+    changes = api_changes()
+    types = (name for change in changes for name in (*change.of, *change.inside) or change.words)
+    return frozenset((*types, *type_namespaces()))
+
+
+@functools.cache
+def _vocabulary() -> frozenset[str]:
+    return frozenset((*SDK_WORDS, *_owners(), *(name for change in api_changes() for name in change.words), "migrate"))
+
+
+@functools.cache
+def _telling_words() -> frozenset[str]:
+    """These are the words that few scripts have for any other reason."""
+    names = (name for change in api_changes() if not change.is_common for name in change.words)
+    return frozenset((*SDK_WORDS, *names, *type_namespaces()))
+
+
+def _api_words(source: bytes) -> str:
+    return " ".join(sorted(words_in(source) & _vocabulary()))

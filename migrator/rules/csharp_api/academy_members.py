@@ -1,0 +1,117 @@
+"""Rewrites what scripts ask of the Academy, which is now the singleton `Academy.Instance`."""
+
+from migrator.csharp.expressions import (
+    access_of,
+    arguments_of,
+    call_of,
+    indexing_of,
+    is_written,
+    receiver_of,
+    value_of,
+    variable_given,
+    with_brackets,
+)
+from migrator.csharp.syntax import Node
+from migrator.csharp.uses import Type
+from migrator.rules.csharp_api.rewrite import ACADEMY, Rewrite
+from migrator.wording import listed
+
+INSTANCE = "Academy.Instance"
+
+_PARAMETERS = f"{INSTANCE}.EnvironmentParameters"
+_PROPERTIES = {
+    "GetStepCount": "StepCount",
+    "GetEpisodeCount": "EpisodeCount",
+    "GetTotalStepCount": "TotalStepCount",
+    "IsCommunicatorOn": "IsCommunicatorOn",
+    "EnableAutomaticStepping": "AutomaticSteppingEnabled = true",
+    "DisableAutomaticStepping": "AutomaticSteppingEnabled = false",
+}
+_SEARCHES = ("FindObjectOfType", "GetComponent", "GetComponentInParent", "GetComponentInChildren")
+
+
+def read_parameters(rewrite: Rewrite) -> None:
+    """A reset parameter had its default in the Academy's asset. Now each read has to give it."""
+    uses = rewrite.uses
+    names = rewrite.members(ACADEMY, "resetParameters")
+    for name in names:
+        indexing = indexing_of(access_of(name))
+        if not indexing or not is_written(indexing):
+            rewrite.replace_member(name, _PARAMETERS)
+    for script in rewrite.scripts if names or rewrite.named("ResetParameters") else ():
+        for indexing in script.root.descendants("element_access_expression"):
+            parameters = receiver_of(indexing)
+            if parameters and uses.is_a(uses.type_of(parameters), ["ResetParameters"]) and not is_written(indexing):
+                academy = uses.type_of(receiver_of(parameters)) or uses.class_around(indexing)
+                _read_with_default(rewrite, indexing, parameters, academy)
+
+
+def _read_with_default(rewrite: Rewrite, indexing: Node, parameters: Node, academy: Type | None) -> None:
+    key = arguments_of(indexing)[0]
+    constants = (value_of(found) for found in rewrite.uses.declarations(key.field("name") or key))
+    literal = key if key.kind == "string_literal" else next(constants, None)
+    values = rewrite.saved.parameter(academy, literal.text.strip('"')) if literal else []
+    edit = rewrite.edit(indexing, f"Read the reset parameter {key.text} with GetWithDefault")
+    edit.splice(parameters.end, key.start, ".GetWithDefault(")
+    edit.splice(key.end, indexing.end, f", {values[0] if values else 0}f)")
+    if not values:
+        rewrite.to_review(indexing, f"No saved value of {key.text} was found. Give its default in place of 0.")
+    elif values[1:]:
+        rewrite.to_review(
+            indexing, f"The scenes gave {key.text} the values {listed(values)}. Now there is one default."
+        )
+
+
+def use_properties(rewrite: Rewrite) -> None:
+    for name, call in rewrite.calls_of(ACADEMY, *_PROPERTIES):
+        rewrite.replace(call, f"{INSTANCE}.{_PROPERTIES[name.name]}")
+    for _, call in rewrite.calls_of(ACADEMY, "GetIsInference"):
+        around = with_brackets(call).parent
+        if around.kind == "prefix_unary_expression":
+            rewrite.replace(around, f"{INSTANCE}.IsCommunicatorOn")
+        else:
+            negated = f"!{INSTANCE}.IsCommunicatorOn"
+            rewrite.replace(call, f"({negated})" if call.parent.kind == "member_access_expression" else negated)
+    for name in rewrite.members(ACADEMY, "IsAutomaticSteppingEnabled"):
+        rewrite.replace(name, "AutomaticSteppingEnabled")
+    for name in rewrite.members(ACADEMY, "FloatProperties"):
+        rewrite.replace_member(name, _PARAMETERS)
+        written = _type_given(rewrite, access_of(name))
+        if written and written.text.endswith("FloatPropertiesChannel"):
+            _retype(rewrite, written, "EnvironmentParameters")
+    manager = "SideChannelManager" if rewrite.release.since("1.2") else "SideChannelsManager"
+    for name in rewrite.members(ACADEMY, "RegisterSideChannel", "UnregisterSideChannel"):
+        rewrite.replace_member(name, f"{manager}.{name.name}")
+
+
+def retype_variables(rewrite: Rewrite) -> None:
+    """The Academy cannot be searched for, and a class that derived from it no longer fits a variable of its type."""
+    uses = rewrite.uses
+    for name in rewrite.named(*_SEARCHES):
+        call, sought = call_of(name), uses.type_of(access_of(name))
+        if not call or not sought or not uses.is_a(sought, ACADEMY):
+            continue
+        around = with_brackets(call).parent
+        cast = uses.type_of(around) if around.kind in ("cast_expression", "as_expression") else None
+        if sought.declared:
+            written = _type_given(rewrite, call)
+            if written and uses.type_named(written) == Type("Academy"):
+                _retype(rewrite, written, sought.name)
+        elif cast and cast.declared:
+            rewrite.replace(name.parent, f"{name.name}<{cast.name}>")
+        else:
+            rewrite.replace(call, INSTANCE)
+
+
+def _type_given(rewrite: Rewrite, value: Node) -> Node | None:
+    """Returns the written type of the variable that gets this value."""
+    variable = variable_given(value)
+    declared = next(iter(rewrite.uses.declarations(variable)), None) if variable else None
+    declared = variable.parent if variable and variable.parent.kind == "variable_declarator" else declared
+    return (declared.parent if declared.kind == "variable_declarator" else declared).field("type") if declared else None
+
+
+def _retype(rewrite: Rewrite, written: Node, name: str) -> None:
+    """A variable may be given its value in several places."""
+    if not rewrite.edit(written).touches(written):
+        rewrite.replace(written, name)

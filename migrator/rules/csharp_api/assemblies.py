@@ -1,0 +1,63 @@
+"""Updates the references of assembly definitions, by name or by GUID, as each file has them."""
+
+import re
+from itertools import pairwise
+from pathlib import PurePosixPath
+
+from migrator.mlagents.api import ASSEMBLY_GUID, ENGINE_NAMESPACES, assembly_references, moved_assembly
+from migrator.planning.planner import Planner
+from migrator.project.assemblies import REFERENCES, references_in_assembly
+from migrator.project.context import Context
+from migrator.project.sdk_copy import own_scripts, sdk_files, unreadable_cause
+
+
+def update_assemblies(planner: Planner) -> None:
+    context = planner.context
+    paths = own_scripts(context.files, context.files.with_suffix(".asmdef"))
+    for path in paths:
+        if planner.may_write(path) and not context.is_left_out(path) and not unreadable_cause(context.files, path):
+            source = context.files.read(path)
+            old = [reference.name for reference in references_in_assembly(source)]
+            new = _references(context, path, old, paths)
+            if new != old and (listed := REFERENCES.search(source)):
+                line = source.count(b"\n", 0, listed.start()) + 1
+                changes = [(line, f"Removed the reference {name}") for name in old if name not in new]
+                changes += [(line, f"Added the reference {name}") for name in new if name not in old]
+                planner.edit_file(path, _with_references(source, new), changes)
+
+
+def _references(context: Context, path: str, old: list[str], assemblies: list[str]) -> list[str]:
+    release, project = context.target.release, context.files.project
+    copied = (own for own in sdk_files(context.files) if own.endswith(".asmdef") and "Barracuda" not in own)
+    retired = {f"GUID:{project.guid_of(own)}": f"GUID:{ASSEMBLY_GUID}" for own in copied}
+    moved = [moved_assembly(name, release) or retired.get(name, name) for name in old]
+    new = [name for index, name in enumerate(moved) if name == old[index] or name not in (*old, *moved[:index])]
+    of_agents, of_engine = assembly_references(release)
+    if new != old or not set(of_agents).isdisjoint(new):
+        code = b"".join(context.files.read(script) for script in _scripts_of(context, path, assemblies))
+        names_engine = re.search(rb"\b%s\b" % ENGINE_NAMESPACES[release.engine].encode(), code)
+        if names_engine and set(of_engine).isdisjoint(new):
+            new.append(of_engine[new[0].startswith("GUID:")])
+    return new
+
+
+def _scripts_of(context: Context, assembly: str, assemblies: list[str]) -> list[str]:
+    folder = f"{PurePosixPath(assembly).parent}/"
+    inner = tuple(
+        f"{PurePosixPath(other).parent}/" for other in assemblies if other.startswith(folder) and other != assembly
+    )
+    scripts = (
+        path for path in context.files.with_suffix(".cs") if path.startswith(folder) and not path.startswith(inner)
+    )
+    return [path for path in scripts if not unreadable_cause(context.files, path)]
+
+
+def _with_references(source: bytes, names: list[str]) -> bytes:
+    """Keeps the list's layout: each name takes the place of an old one, and further ones follow alike."""
+    old = references_in_assembly(source)
+    before = source[: old[0].start]
+    first_gap = b"," + (before[len(before.rstrip()) :] or b" ")
+    gaps = [source[one.end : other.start] for one, other in pairwise(old)]
+    gaps += [gaps[-1] if gaps else first_gap] * len(names)
+    listed = b"".join(gap + f'"{name}"'.encode() for gap, name in zip([b"", *gaps], names, strict=False))
+    return before + listed + source[old[-1].end :]

@@ -1,0 +1,139 @@
+"""Gives each script the `using` lines that it needs at the target, and no others."""
+
+import re
+from collections.abc import Iterator
+
+from migrator.csharp.expressions import access_of
+from migrator.csharp.syntax import Node, Script
+from migrator.mlagents.api import (
+    CLASHING_ENGINE_TYPES,
+    ENGINE_NAMESPACES,
+    ENGINE_TYPES,
+    MODEL_TYPES,
+    NAMESPACE,
+    OLD_NAMESPACE,
+    api_changes,
+    moved_namespace,
+    type_namespaces,
+)
+from migrator.project.api_uses import dotted_names
+from migrator.rules.csharp_api.rewrite import Rewrite
+
+_OLD_NAME = re.compile(rb"(?<!Unity\.)\bMLAgents\b|Barracuda|Sentis|MLAgents\.Extensions")
+
+
+def update_namespaces(rewrite: Rewrite) -> None:
+    for script in rewrite.scripts:
+        # Before 0.4, the SDK had no namespace.
+        if script.path in rewrite.contents or _OLD_NAME.search(script.source) or rewrite.comes_from_before("0.4"):
+            _Usings(rewrite, script).update()
+
+
+class _Usings:
+    def __init__(self, rewrite: Rewrite, script: Script) -> None:
+        self._rewrite, self._script, self._uses = rewrite, script, rewrite.uses
+        self._engine = ENGINE_NAMESPACES[rewrite.release.engine]
+        self._directives = list(script.root.descendants("using_directive", outside=["class_declaration"]))
+        plain = (line for line in self._directives if len(line.children()) == 1 and not line.child("static"))
+        self._lines = {line: line.children()[0].text for line in plain}
+
+    def update(self) -> None:
+        rewrite = self._rewrite
+        moved = {}
+        for name in dotted_names(self._script):
+            text = name.text.removeprefix("global::")
+            new = moved_namespace(text, rewrite.release)
+            if new and not (text.startswith(OLD_NAMESPACE) and self._uses.scripts.declares_in(text)):
+                if name.parent in self._lines:
+                    moved[name.parent] = new
+                else:
+                    self._qualify(name, new)
+        present = {name for line, name in self._lines.items() if line not in moved}
+        missing = sorted(self._needed(set(moved.values())) - present - set(self._enclosing()))
+        aliases = list(self._aliases(present)) if self._engine in missing and rewrite.release.since("3.0") else []
+        kept = [line for line in self._lines if line not in moved]
+        for line, new in moved.items():
+            if new in missing and not self._script.is_conditional(line.start):
+                missing.remove(new)
+                rewrite.replace(line.children()[0], new)
+                kept.append(line)
+            elif new in missing and self._is_alike(line, moved):
+                rewrite.replace(line.children()[0], new)
+            else:
+                rewrite.edit(line, f"Removed `{line.text}`").remove(line)
+        rewritten = {
+            new
+            for line, new in moved.items()
+            if self._script.is_conditional(line.start) and self._is_alike(line, moved)
+        }
+        self._add([name for name in missing if name not in rewritten], aliases, kept, moved)
+
+    def _is_alike(self, line: Node, moved: dict[Node, str]) -> bool:
+        """A line under an `#if` stays under it, unless one outside names the same namespace."""
+        same = (other for other, new in moved.items() if new == moved[line])
+        return all(self._script.is_conditional(other.start) for other in same)
+
+    def _qualify(self, name: Node, moved: str) -> None:
+        """Rewrites a full name, such as `MLAgents.BehaviorParameters`, whose type may have moved further down."""
+        parts = moved.split(".")
+        position = next(
+            (index for index, part in enumerate(parts) if part in type_namespaces() or part in MODEL_TYPES), 0
+        )
+        namespace = type_namespaces().get(parts[position], self._engine)
+        self._rewrite.replace(name, ".".join([namespace, *parts[position:]]) if position else moved)
+
+    def _needed(self, moved: set[str]) -> set[str]:
+        needed = {type_namespaces()[name] for name in self._sdk_types(*type_namespaces())}
+        has_engine = self._engine in moved or any(name.startswith(f"{self._engine}.") for name in moved)
+        if any(self._sdk_types(*(ENGINE_TYPES if has_engine else MODEL_TYPES))):
+            needed |= {self._engine} | {name for name in moved if name.startswith(self._engine)}
+        removed = (
+            name
+            for change in api_changes()
+            if change.since and not (change.of or change.inside)
+            for name in change.words
+        )
+        if NAMESPACE in moved and not needed and any(self._sdk_types(*removed)):
+            needed.add(NAMESPACE)
+        from_extensions = (line for line in self._lines.values() if line.startswith(f"{NAMESPACE}.Extensions."))
+        needed |= moved & {moved_namespace(line, self._rewrite.release) for line in from_extensions}
+        return needed | self._rewrite.namespaces[self._script.path]
+
+    def _sdk_types(self, *names: str) -> Iterator[str]:
+        written = (name for name in self._script.identifiers(*names) if not name.enclosing("using_directive"))
+        unqualified = (name for name in written if access_of(name) in (name, name.parent) and not _is_member(name))
+        return (name.name for name in unqualified if self._uses.is_sdk_type(name))
+
+    def _enclosing(self) -> Iterator[str]:
+        for declared in self._script.root.children("namespace_declaration", "file_scoped_namespace_declaration"):
+            parts = (declared.field("name") or declared).text.split(".")
+            yield from (".".join(parts[: count + 1]) for count in range(len(parts)))
+
+    def _aliases(self, present: set[str]) -> Iterator[str]:
+        """The engine's namespace would make these names ambiguous."""
+        aliased = {(line.field("name") or line).text for line in self._directives}
+        names = {name.name: name for name in self._script.identifiers(*CLASHING_ENGINE_TYPES) if not _is_member(name)}
+        for text, name in sorted(item for item in names.items() if item[0] not in aliased):
+            if declared := self._uses.type_named(name).declared:
+                yield from [f"{text} = {declared.full_name}"] if declared.namespace in present else ()
+            elif text in ("Random", "DeviceType") and not self._uses.declarations(name):
+                yield f"{text} = {'UnityEngine' if 'UnityEngine' in present else 'System'}.{text}"
+
+    def _add(self, namespaces: list[str], aliases: list[str], kept: list[Node], moved: dict[Node, str]) -> None:
+        """Each new line goes below those that begin most like it, and aliases go last."""
+        lines = sorted(kept, key=lambda line: line.start)
+        lines = [line for line in lines if not self._script.is_conditional(line.start)]
+        for name in (*namespaces, *aliases):
+            first = name.partition(".")[0]
+            alike = [line for line in lines if moved.get(line, self._lines[line]).partition(".")[0] == first]
+            anchors = alike or ([] if first == "System" else lines)
+            edit = self._rewrite.edit(anchors[-1] if anchors else self._script.root, f"Added `using {name};`")
+            if anchors:
+                edit.insert_after(anchors[-1], [f"using {name};"])
+            else:
+                edit.insert_at_top([f"using {name};"])
+
+
+def _is_member(name: Node) -> bool:
+    access = access_of(name)
+    return access.kind in ("member_access_expression", "member_binding_expression", "qualified_name")

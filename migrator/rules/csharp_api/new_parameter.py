@@ -1,0 +1,69 @@
+"""Hands a callback's new parameter down to the helper methods that need it."""
+
+from collections.abc import Iterable
+
+from migrator.csharp.expressions import call_of, free_name, is_declared_here, parameters_of
+from migrator.csharp.syntax import Node
+from migrator.rules.csharp_api.rewrite import Rewrite
+
+
+class NewParameter:
+    """`callbacks` are the methods to which ML-Agents passes it. `wishes` are the names to choose from."""
+
+    def __init__(self, rewrite: Rewrite, type_name: str, callbacks: Iterable[Node], *wishes: str) -> None:
+        self._rewrite, self._type, self._callbacks, self._wishes = rewrite, type_name, set(callbacks), wishes
+        self._names: dict[Node, str] = {}
+
+    def can_reach(self, node: Node) -> bool:
+        """Tells whether this code runs only within the callbacks, through calls that can all be changed."""
+        methods = self._helpers(node)
+        if methods is None:
+            return False
+        calls = self._rewrite.calls
+        references = [name for method in methods for name in calls.references(method)]
+        return (
+            all(map(self._rewrite.may_write, (*methods, *references)))
+            and all(call_of(name) for name in references)
+            and not any(calls.is_callback(method) or calls.may_be_called_unseen(method) for method in methods)
+            and not any(parameter.text.startswith("this ") for method in methods for parameter in parameters_of(method))
+        )
+
+    def name_at(self, node: Node) -> str:
+        """Returns the parameter's name in the method around the node, once each method on the way has it."""
+        method = node if node.kind == "method_declaration" else node.enclosing("method_declaration") or node
+        if method not in self._names:
+            self._add_to(method)
+        return self._names[method]
+
+    def pass_in(self, call: Node) -> None:
+        self._prepend(call.field("arguments") or call, self.name_at(call))
+
+    def _add_to(self, method: Node) -> None:
+        existing = [parameter for parameter in parameters_of(method) if self._type in parameter.text.split()]
+        if existing:
+            self._names[method] = existing[0].name
+            return
+        family = [method] if method in self._callbacks else self._rewrite.calls.family(method)
+        for relative in family:
+            name = self._names[relative] = free_name(relative, *self._wishes)
+            self._rewrite.edit(relative, f"Gave {relative.name} the parameter {self._type} {name}")
+            self._prepend(relative.field("parameters") or relative, f"{self._type} {name}")
+        references = [] if method in self._callbacks else self._rewrite.calls.references(method)
+        for call in filter(None, map(call_of, references)):
+            self.pass_in(call)
+
+    def _prepend(self, brackets: Node, text: str) -> None:
+        text = f"{text}, " if brackets.children() else text
+        self._rewrite.edit(brackets).splice(brackets.start + 1, brackets.start + 1, text)
+
+    def _helpers(self, node: Node) -> set[Node] | None:
+        """Returns the methods between the callbacks and the node, or None if other code calls one of them."""
+        found, pending = set[Node](), [node]
+        while pending:
+            method = pending.pop().enclosing("method_declaration")
+            if method is None:
+                return None
+            if method not in found and method not in self._callbacks:
+                found.update(self._rewrite.calls.family(method))
+                pending += (name for name in self._rewrite.calls.references(method) if not is_declared_here(name))
+        return found

@@ -1,0 +1,44 @@
+"""Rewrites `AddVectorObs` into calls on the VectorSensor that `CollectObservations` now gets."""
+
+from migrator.csharp.expressions import access_of, arguments_of, is_base_call, is_primary, parameters_of
+from migrator.csharp.syntax import Node
+from migrator.rules.csharp_api.new_parameter import NewParameter
+from migrator.rules.csharp_api.rewrite import AGENT, Rewrite
+
+_NO_LISTS = ("IEnumerable", "Queue", "Stack", "HashSet", "LinkedList", "ICollection", "IReadOnlyList")
+_LAZY = ("Select", "SelectMany", "Where", "Concat", "Take", "Skip", "Cast", "Repeat", "OrderBy")
+
+
+def pass_the_sensor(rewrite: Rewrite) -> None:
+    callbacks = rewrite.overrides(AGENT, "CollectObservations")
+    sensor = NewParameter(rewrite, "VectorSensor", callbacks, "sensor", "vectorSensor", "observations")
+    for callback in callbacks:
+        if not parameters_of(callback):
+            sensor.name_at(callback)
+    for name, call in rewrite.calls_of(AGENT, "CollectObservations"):
+        if not arguments_of(call) and is_base_call(name, call.enclosing("method_declaration") or call):
+            sensor.pass_in(call)
+    for name, call in rewrite.calls_of(AGENT, "AddVectorObs"):
+        if sensor.can_reach(call):
+            method = "AddOneHotObservation" if len(arguments_of(call)) == 2 else "AddObservation"
+            rewrite.replace(access_of(name), f"{sensor.name_at(call)}.{method}")
+
+
+def pass_lists(rewrite: Rewrite) -> None:
+    """From 2.0 on, many observations have to come as a list."""
+    for _, call in rewrite.calls_of(("VectorSensor", "ObservationWriter"), "AddObservation", "AddList"):
+        for values in arguments_of(call)[:1]:
+            if _is_only_enumerable(rewrite, values):
+                edit = rewrite.edit(values, "Made a list of the observations")
+                edit.wrap(values, *(("", ".ToList()") if is_primary(values) else ("(", ").ToList()")))
+                rewrite.needs(values, "System.Linq")
+
+
+def _is_only_enumerable(rewrite: Rewrite, values: Node) -> bool:
+    found = rewrite.uses.type_of(values)
+    if found and found.name in _NO_LISTS:
+        return not found.declared
+    function = values.field("function") if values.kind == "invocation_expression" else None
+    if function is None or function.name not in _LAZY or function.text.startswith("Mathf."):
+        return False
+    return not rewrite.uses.declarations(function.field("name") or function)

@@ -1,0 +1,76 @@
+"""Gives the types and members that were only renamed their new names, as api_changes.toml lists them."""
+
+from collections.abc import Iterator
+
+from migrator.csharp.expressions import (
+    access_of,
+    arguments_of,
+    as_operand,
+    call_of,
+    free_name,
+    is_declared_here,
+    is_own_member,
+    parameters_of,
+    receiver_of,
+)
+from migrator.csharp.syntax import Node
+from migrator.mlagents.api import api_changes, renamed_agent_methods
+from migrator.rules.csharp_api.rewrite import Rewrite
+
+_BY_NAME = ("Invoke", "InvokeRepeating", "CancelInvoke", "IsInvoking")
+
+
+def _renamed(rewrite: Rewrite) -> Iterator[tuple[Node, str, str]]:
+    """Yields each old name with its new one, and with the type that has it."""
+    changes = [change for change in api_changes() if change.becomes and change.breaks_in(rewrite.release)]
+    for script in rewrite.scripts:
+        words, found = rewrite.uses.words(script.path), {}
+        for change in changes:
+            for name in rewrite.uses.of(change, script, words):
+                found[name] = name, change.new_name(name.name), next(iter(change.of), "")
+        yield from found.values()
+
+
+def _namesakes(rewrite: Rewrite, override: Node, new: str) -> list[Node]:
+    """Returns the class's own members that the override would clash with under its new name."""
+    members = rewrite.uses.members(rewrite.uses.class_around(override), new)
+    count = len(parameters_of(override))
+    return [member for member in members if member.kind != "method_declaration" or len(parameters_of(member)) == count]
+
+
+def free_new_names(rewrite: Rewrite) -> None:
+    """A class may already have a method of its own with the name that one of its overrides gets."""
+    overrides = ((name.parent, new) for name, new, _ in _renamed(rewrite) if is_declared_here(name))
+    for method in {namesake for override, new in overrides for namesake in _namesakes(rewrite, override, new)}:
+        calls = rewrite.calls
+        if method.kind != "method_declaration" or calls.is_callback(method) or calls.may_be_called_unseen(method):
+            continue
+        names = {*calls.references(method), *(relative.field("name") or relative for relative in calls.family(method))}
+        if all(map(rewrite.may_write, names)):
+            new = free_name(method.parent, f"Own{method.name}")
+            for name in names:
+                if not rewrite.edit(name).touches(name):
+                    rewrite.replace(name, new)
+            if "public" in method.modifiers:
+                rewrite.to_review(method, f"This was {method.name}. Update any UnityEvent that calls it by that name.")
+
+
+def rename(rewrite: Rewrite) -> None:
+    for name, new, owner in _renamed(rewrite):
+        receiver = receiver_of(access_of(name))
+        if is_declared_here(name):
+            if not _namesakes(rewrite, name.parent, new):
+                rewrite.replace(name, new)
+        elif not owner or not rewrite.uses.is_hidden(name, new):
+            rewrite.replace(name, new)
+        elif is_own_member(name) and rewrite.uses.type_of_base(name) == owner:
+            rewrite.replace(access_of(name), f"base.{new}")
+        else:
+            rewrite.replace(access_of(name), f"(({owner}){as_operand(receiver) if receiver else 'this'}).{new}")
+    for name in rewrite.named(*_BY_NAME):
+        call, agent = call_of(name), rewrite.uses.owner_of(name)
+        for text in arguments_of(call)[:1] if call and rewrite.uses.is_a(agent, ["Agent"]) else ():
+            old = text.text.strip('"') if text.kind == "string_literal" else ""
+            is_own = any("override" not in member.modifiers for member in rewrite.uses.members(agent, old))
+            if old in renamed_agent_methods() and not is_own:
+                rewrite.replace(text, f'"{renamed_agent_methods()[old]}"')

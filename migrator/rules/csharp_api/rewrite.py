@@ -1,0 +1,131 @@
+"""Holds the team's scripts while they are rewritten: what their names refer to, and the edits made so far."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from functools import partial
+
+from migrator.csharp.edits import TO_FIX, TO_REVIEW, LineMap, ScriptEdit, UnsafeEditError
+from migrator.csharp.expressions import access_of, call_of, is_declared_here
+from migrator.csharp.flow import CallGraph
+from migrator.csharp.syntax import Node, Script
+from migrator.findings import Location, warning
+from migrator.planning.planner import Planner
+from migrator.project.api_uses import ApiUses
+from migrator.project.sdk_copy import own_scripts, unreadable_cause
+from migrator.rules.csharp_api.saved_values import SavedValues
+from migrator.rules.sdk_copy import kept_scripts
+from migrator.unity.planned_files import PlannedFiles
+
+AGENT, ACADEMY = ("Agent",), ("Academy",)
+
+
+class Rewrite:
+    def __init__(self, planner: Planner) -> None:
+        self._planner, context = planner, planner.context
+        self.release, self.origin = context.target.release, context.target.origin
+        self.saved = SavedValues(context)
+        self._before = self._files = context.files
+        self._own = sorted({*own_scripts(context.files, context.files.with_suffix(".cs")), *kept_scripts(context)})
+        self._start_step()
+        self._paths = [
+            path
+            for path in self._own
+            if self.uses.may_use_api(path)
+            and planner.may_write(path)
+            and not context.is_left_out(path)
+            and not unreadable_cause(context.files, path)
+        ]
+        self.contents: dict[str, bytes] = {}
+        """These are the scripts that have changed, as they are now."""
+        self.namespaces = defaultdict[str, set[str]](set)
+        """These are the namespaces other than ML-Agents' that the new code in each script needs."""
+        self._changes = defaultdict[str, list[tuple[int, str]]](list)
+
+    def _start_step(self) -> None:
+        self.uses = ApiUses(self._files, self._own)
+        self.calls = CallGraph(self.uses)
+        self._edits: dict[str, ScriptEdit] = {}
+
+    @property
+    def scripts(self) -> list[Script]:
+        """These are the scripts that may use ML-Agents and may be written."""
+        return [self.uses.scripts.script(path) for path in self._paths]
+
+    def comes_from_before(self, version: str) -> bool:
+        return self.origin is not None and not self.origin.since(version)
+
+    def named(self, *names: str) -> list[Node]:
+        return [name for script in self.scripts for name in script.identifiers(*names)]
+
+    def members(self, owners: Collection[str], *names: str) -> list[Node]:
+        """Returns each name that refers to one of these members of an ML-Agents class."""
+        named = (name for name in self.named(*names) if not is_declared_here(name))
+        return [name for name in named if self.uses.is_member_of(name, owners)]
+
+    def calls_of(self, owners: Collection[str], *names: str) -> Iterator[tuple[Node, Node]]:
+        """Yields those of the names that are called, each with its call."""
+        return ((name, call) for name in self.members(owners, *names) if (call := call_of(name)))
+
+    def overrides(self, owners: Collection[str], *names: str) -> list[Node]:
+        """Returns the methods that override one of these methods of an ML-Agents class."""
+        declared = (name for name in self.named(*names) if name.parent.kind == "method_declaration")
+        return [name.parent for name in declared if is_declared_here(name) and self.uses.is_member_of(name, owners)]
+
+    def may_write(self, node: Node) -> bool:
+        return self._planner.may_write(node.script.path) and not self._planner.context.is_left_out(node.script.path)
+
+    def edit(self, node: Node, message: str = "") -> ScriptEdit:
+        """Returns this step's edit of the node's script. The message describes a change at the node."""
+        edit = self._edits.setdefault(node.script.path, ScriptEdit(node.script))
+        if message:
+            edit.describe(node, message)
+        return edit
+
+    def replace(self, node: Node, text: str) -> None:
+        self.edit(node, f"Replaced {' '.join(node.text.split())} with {text}").replace(node, text)
+
+    def replace_member(self, name: Node, text: str) -> None:
+        """Replaces a member together with the object that it is taken from."""
+        access = access_of(name)
+        self.replace(access.enclosing("conditional_access_expression") or access if _is_bound(access) else access, text)
+
+    def to_review(self, node: Node, text: str) -> None:
+        self.edit(node).mark(node, text, TO_REVIEW)
+
+    def to_fix(self, node: Node, text: str) -> None:
+        self.edit(node).mark(node, text, TO_FIX)
+
+    def needs(self, node: Node, namespace: str) -> None:
+        self.namespaces[node.script.path].add(namespace)
+
+    def finish_step(self) -> None:
+        edits = [edit for edit in self._edits.values() if self.may_write(edit.script.root)]
+        for edit in edits:
+            self._keep(edit)
+        if self._edits:
+            planned = {path: partial(bytes, content) for path, content in self.contents.items()}
+            self._files = PlannedFiles(self._before.project, self._before.planned | planned)
+            self._start_step()
+
+    def _keep(self, edit: ScriptEdit) -> None:
+        path = edit.script.path
+        lines = LineMap(self._before.read(path), edit.script.source)
+        changes = [(lines.earlier_line(line), message) for line, message in edit.changes]
+        try:
+            self.contents[path] = edit.result()
+        except UnsafeEditError:
+            where = Location(path, changes[0][0] if changes else 1)
+            message = "Some of this script could not be rewritten safely, so those lines were left as they are."
+            self._planner.report(warning("unproved-edit", where, message, "Change them as the other findings say."))
+            return
+        self._changes[path] += changes
+        self._paths += [path] if path not in self._paths else ()
+
+    def plan(self) -> None:
+        for path, content in self.contents.items():
+            if content != self._before.read(path):
+                self._planner.edit_file(path, content, sorted(set(self._changes[path])))
+
+
+def _is_bound(access: Node) -> bool:
+    return access.kind == "member_binding_expression"

@@ -1,0 +1,84 @@
+"""Reads what scripts need and only prefabs and scenes hold: each agent's actions, and the Academy's parameters."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, Literal
+
+from migrator.agents import Assembler
+from migrator.csharp.uses import Type
+from migrator.mlagents.agent_shape import Actions
+from migrator.project.context import Context
+from migrator.unity.asset import AssetError
+from migrator.unity.hierarchy import LoadedPrefab
+from migrator.unity.values import BadValueError
+
+ActionKind = Literal["Continuous", "Discrete"]
+
+_PARAMETERS = re.compile(rb"\n  resetParameters:")
+
+
+class SavedValues:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+
+    def actions_of(self, agent: Type | None) -> set[Actions]:
+        """Returns the actions of every agent whose script is this class or derives from it."""
+        return self._actions[agent.declared.full_name] if agent and agent.declared else set()
+
+    def action_kind(self, agent: Type | None) -> ActionKind | None:
+        """Returns None if no prefab or scene has such an agent, or if they differ."""
+        actions = self.actions_of(agent)
+        is_continuous, is_discrete = any(one.continuous for one in actions), any(one.branches for one in actions)
+        return None if is_continuous == is_discrete else "Continuous" if is_continuous else "Discrete"
+
+    def parameter(self, academy: Type | None, key: str) -> list[str]:
+        """Returns the different values of a reset parameter on such an Academy, or else on any."""
+        saved = self._parameters[key]
+        own = [value for classes, value in saved if academy and academy.declared and academy.name in classes]
+        return list(dict.fromkeys(own or (value for _, value in saved)))
+
+    @cached_property
+    def _actions(self) -> defaultdict[str, set[Actions]]:
+        context, actions = self._context, defaultdict[str, set[Actions]](set)
+        assembler = Assembler(context)
+        for path in sorted(context.selection.checked):
+            for config in {agent.config for agent in assembler.agents_in(path)}:
+                for own_class in context.script_types.own_classes(config.agent_script or ""):
+                    actions[own_class.full_name].update(config.listed_actions[:1])
+        return actions
+
+    @cached_property
+    def _parameters(self) -> defaultdict[str, list[tuple[set[str], str]]]:
+        """Scenes come first, because a prefab's values count only where no instance overrides them."""
+        parameters = defaultdict[str, list[tuple[set[str], str]]](list)
+        in_scenes = set[str]()
+        for path in sorted(self._context.selection.checked, key=lambda path: (not path.endswith(".unity"), path)):
+            for script, key, value in self._parameters_in(path):
+                in_scenes.update([script] if path.endswith(".unity") else ())
+                if path.endswith(".unity") or script not in in_scenes:
+                    classes = {own_class.name for own_class in self._context.script_types.own_classes(script)}
+                    parameters[key].append((classes, value))
+        return parameters
+
+    def _parameters_in(self, path: str) -> list[tuple[str, str, str]]:
+        """A file that cannot be read has a finding of its own."""
+        files = self._context.files
+        try:
+            return [
+                (document.script, *entry)
+                for prefab in LoadedPrefab(files, files.asset(path)).walk()
+                for document, _ in prefab.asset.matching(_PARAMETERS)
+                for entry in _entries(prefab.object(document).fields["resetParameters"])
+            ]
+        except (AssetError, BadValueError):
+            return []
+
+
+def _entries(saved: Any) -> Iterator[tuple[str, str]]:
+    """The list stood in the field itself, and later in a field of that field."""
+    lists = saved.values() if isinstance(saved, dict) else [saved]
+    for entry in (entry for listed in lists if isinstance(listed, list) for entry in listed):
+        if isinstance(entry, dict) and re.fullmatch(r"-?[\d.]+(?:[eE][-+]?\d+)?", str(entry.get("value"))):
+            yield str(entry.get("key")), entry["value"]

@@ -1,0 +1,76 @@
+"""Renames the methods of Agent in UnityEvents, such as a button's On Click, which call them by name."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from migrator.mlagents.api import renamed_agent_methods
+from migrator.mlagents.components import AGENT
+from migrator.planning.asset_edit import AssetEdit
+from migrator.planning.planner import Planner
+from migrator.project.context import Context
+from migrator.rules.csharp_api.rewrite import Rewrite
+from migrator.unity.hierarchy import UnityObject
+from migrator.unity.values import as_reference
+
+_METHOD = "m_MethodName"
+_OLD_NAME = re.compile(rf"(?:{_METHOD}|\.{_METHOD}'?\s+value): (?:{'|'.join(renamed_agent_methods())})\b".encode())
+
+
+def rename_event_methods(planner: Planner, rewrite: Rewrite) -> None:
+    files = planner.context.files
+
+    def new_name(context: Context, target: UnityObject | None, old: str) -> str | None:
+        """A method of the team's own keeps its name, whatever that is."""
+        script_types, guid = context.script_types, target.document.script if target else ""
+        if old not in renamed_agent_methods() or script_types.layout_of_script(guid) is not AGENT:
+            return None
+        declared = (part for own in script_types.own_classes(guid) for part in script_types.scripts.declarations(own))
+        methods = (
+            method for part in declared for method in part.descendants("method_declaration") if method.name == old
+        )
+        return renamed_agent_methods()[old] if all("override" in method.modifiers for method in methods) else None
+
+    def rename(context: Context, edit: AssetEdit) -> None:
+        prefab = edit.prefab
+        for document, _ in edit.asset.matching(re.compile(rf"\n +{_METHOD}: \w".encode())):
+            for call in _calls(edit.fields_of(document)):
+                target = prefab.find(as_reference(call.get("m_Target")).file_id)
+                if new := new_name(context, target, call[_METHOD]):
+                    edit.changed(document.location(), f"Let a UnityEvent call {new} in place of {call[_METHOD]}")
+                    call[_METHOD] = new
+        for instance in prefab.instances:
+            for override in (override for override in instance.overrides if override.path.endswith(f".{_METHOD}")):
+                holder = prefab.find_in(instance, override.target.file_id)
+                target = _overridden_target(holder, override.path) if holder else None
+                if new := new_name(context, target, override.value):
+                    edit.changed(override.location(), f"Let a UnityEvent call {new} in place of {override.value}")
+                    edit.entry_of(override)["value"] = new
+
+    def has_old_name(path: str) -> bool:
+        return files.fact(path, "calls-old-method", lambda content: bool(_OLD_NAME.search(content)))
+
+    if rewrite.origin is None or rewrite.comes_from_before("1.0") or rewrite.named(*renamed_agent_methods()):
+        planner.edit_assets(filter(has_old_name, planner.context.rewritable), rename)
+
+
+def _calls(value: Any) -> Iterator[dict[str, Any]]:
+    if isinstance(value, dict) and isinstance(value.get(_METHOD), str):
+        yield value
+    elif not isinstance(value, str):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _calls(item)
+
+
+def _overridden_target(holder: UnityObject, method_path: str) -> UnityObject | None:
+    """The call's target is overridden too, or is the one that the prefab itself has."""
+    path = method_path.removesuffix(_METHOD) + "m_Target"
+    for prefab, override in holder.overrides_of(path)[-1:]:
+        return prefab.find(override.reference.file_id)
+    value: Any = holder.document.fields
+    try:
+        for key, index in re.findall(r"(\w+)(?:\.Array\.data\[(\d+)\])?", path):
+            value = value[key][int(index)] if index else value[key]
+    except (LookupError, TypeError):
+        return None
+    return holder.prefab.find(as_reference(value).file_id)
