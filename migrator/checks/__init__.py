@@ -10,6 +10,7 @@ from migrator.checks.packages import check_packages
 from migrator.checks.scripts import check_scripts
 from migrator.checks.settings import check_settings
 from migrator.checks.tensorflow_plugin import check_tensorflow_plugin
+from migrator.checks.trainer_files import check_trainer_files
 from migrator.findings import Finding
 from migrator.planning.results import Plan
 from migrator.project.context import Context
@@ -25,5 +26,6 @@ CHECKS: tuple[Check, ...] = (
     check_scripts,
     check_agents,
     check_agents_in_code,
+    check_trainer_files,
     check_settings,
 )

@@ -2,6 +2,8 @@
 
 from migrator.explain import explanations
 from migrator.findings import Finding
+from migrator.mlagents.releases import release
+from migrator.mlagents.trainers import trainer_for
 from migrator.planning.results import Plan, Step
 
 _STEPS: dict[str, str] = {
@@ -21,6 +23,8 @@ _STEPS: dict[str, str] = {
     "no-successor": "Carry over by hand the settings that have no successor: see no-successor in {files}.",
     "model-does-not-fit": "Give the agents a model that fits and loads: see {codes} in {files}.",
     "retrain-needed": "Retrain the policies that cannot be kept: see retrain-needed in {files}.",
+    "trainer-setting-lost": "Check the trainer settings that have no successor: see {codes} in {files}.",
+    "demo-unusable": "Before you train, record the demonstrations again that {files} names (demo-unusable).",
     "error": "Fix the other errors in {files} ({codes}).",
     "warning": "Read the other warnings in {files} ({codes}).",
 }
@@ -36,7 +40,13 @@ def next_steps(plan: Plan) -> list[Step]:
         if finding.severity != "note":
             keys = (finding.code, *explanations()[finding.code].tags, finding.severity)
             groups[next(key for key in _STEPS if key in keys)].append(finding)
-    return [*(_step(group, _STEPS[key]) for key, group in groups.items() if group), Step(_LAST_STEP)]
+    return [*(_step(group, _STEPS[key]) for key, group in groups.items() if group), Step(_LAST_STEP), _training(plan)]
+
+
+def _training(plan: Plan) -> Step:
+    trainer = trainer_for(release(plan.target))
+    text = f"To train, use Python {trainer.python} and run: {trainer.install_command}"
+    return Step(f"A converted model plays, but cannot be trained further. {text}" if plan.conversions else text)
 
 
 def _step(findings: list[Finding], text: str) -> Step:

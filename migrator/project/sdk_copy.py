@@ -11,6 +11,9 @@ from migrator.unity.asset import AssetError
 from migrator.unity.intact import LFS_POINTER
 from migrator.unity.planned_files import PlannedFiles
 
+RETIRED = "ML-Agents-retired"
+"""An upgrade moves a copy of the SDK into this folder, which Unity does not look into."""
+
 _SDK_PACKAGE = re.compile(r"Packages/com\.unity\.(?:ml-agents|barracuda|sentis|ai\.inference)")
 _SDK_NAMESPACE = re.compile(r"(?:Unity\.)?(?:MLAgents|Barracuda)\b")
 _PLUGIN = re.compile(

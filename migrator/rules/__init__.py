@@ -15,6 +15,7 @@ from migrator.rules import (
     model_links,
     package_version,
     sdk_copy,
+    trainer_config,
 )
 from migrator.rules.brains import cameras, decision_interval, old_brain
 from migrator.rules.brains.search import move_old_agents
@@ -48,6 +49,7 @@ RULES = (
     Rule("convert-models", upgrade_only=True, project=convert_models.convert_models),
     Rule("model-links", upgrade_only=True, project=model_links.repair_links),
     Rule("csharp-api", upgrade_only=True, project=csharp_api.rewrite_scripts),
+    Rule("trainer-config", since="1.1", upgrade_only=True, project=trainer_config.upgrade_trainer_files),
     Rule("sdk-copy", upgrade_only=True, project=sdk_copy.retire_copies),
     Rule("package-version", upgrade_only=True, project=package_version.move_package),
 )

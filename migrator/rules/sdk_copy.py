@@ -12,14 +12,12 @@ from migrator.planning.asset_edit import AssetEdit
 from migrator.planning.planner import Planner
 from migrator.project.context import Context
 from migrator.project.manifest import PACKAGE
-from migrator.project.sdk_copy import own_scripts, sdk_academies, sdk_files
+from migrator.project.sdk_copy import RETIRED, own_scripts, sdk_academies, sdk_files
 from migrator.rules.package_version import can_move_package, has_target_on_disk, superseded
 from migrator.unity.asset import SCRIPT_FILE_ID
 from migrator.unity.listing import INSTANCE_HOLDERS
 from migrator.unity.values import Reference
 from migrator.wording import counted, listed
-
-RETIRED = "ML-Agents-retired"
 
 
 def retire_copies(planner: Planner) -> None:

@@ -101,8 +101,8 @@ def is_demo(path: Path) -> bool:
     return path.suffix.lower() == ".demo"
 
 
-def read_demo(path: Path, on_step: Callable[[Any], None] | None = None) -> Demo:
-    """Reads the whole file and hands each decoded step to `on_step`. Raises `DemoError` for a bad file."""
+def read_demo(path: Path, on_step: Callable[[Any], None] | None = None, most_steps: int | None = None) -> Demo:
+    """Reads the file and hands each decoded step to `on_step`. Raises `DemoError` for a bad file."""
     try:
         if not path.is_file():
             raise DemoError(path, "there is no such file", "Check the path.")
@@ -113,14 +113,14 @@ def read_demo(path: Path, on_step: Callable[[Any], None] | None = None) -> Demo:
             if file.read(len(LFS_POINTER)) == LFS_POINTER:
                 raise DemoError(path, "it is a Git LFS pointer", "Fetch the file itself with `git lfs pull`.")
             file.seek(0)
-            return _read(file, on_step)
+            return _read(file, on_step, most_steps)
     except OSError as failure:
         raise DemoError(path, str(failure.strerror), "Check its permissions.") from None
     except DamagedError as failure:
         raise DemoError(path, str(failure)) from None
 
 
-def _read(file: BinaryIO, on_step: Callable[[Any], None] | None) -> Demo:
+def _read(file: BinaryIO, on_step: Callable[[Any], None] | None, most_steps: int | None) -> Demo:
     messages = messages_in(file)
     header = decode("Header", next(messages))
     if header.version not in (0, 1) or min(header.steps, header.episodes) < 0:
@@ -141,7 +141,7 @@ def _read(file: BinaryIO, on_step: Callable[[Any], None] | None) -> Demo:
         raise DamagedError("the sizes of its observations or actions are damaged")
 
     # Like the trainer, this stops at the header's count, which is 0 if Unity quit before the recording ended.
-    for count, message in enumerate(islice(chain([first_message], messages), header.steps or None), 1):
+    for count, message in enumerate(islice(chain([first_message], messages), most_steps or header.steps or None), 1):
         if max(count, header.steps) > MAX_STEPS:
             raise DamagedError(f"it has more than the limit of {MAX_STEPS:,} steps")
         step = decode(step_kind, message)

@@ -10,7 +10,7 @@ from migrator.findings import Finding, Location, warning
 
 INSTANCE_HOLDERS = (".prefab", ".unity")
 ASSET_SUFFIXES = (*INSTANCE_HOLDERS, ".asset")
-_GENERATED_FOLDERS = ("Library", "Temp", "Logs", "obj", "node_modules")
+GENERATED_FOLDERS = ("Library", "Temp", "Logs", "obj", "node_modules")
 
 
 def is_hidden(name: str) -> bool:
@@ -39,7 +39,7 @@ def roots_below(folder: Path) -> Iterator[Path]:
         if "Assets" in folders and is_root(Path(parent)):
             yield Path(parent)
             folders[:] = [] if has_settings(Path(parent)) else [name for name in folders if name != "Assets"]
-        folders[:] = sorted(name for name in folders if not is_hidden(name) and name not in _GENERATED_FOLDERS)
+        folders[:] = sorted(name for name in folders if not is_hidden(name) and name not in GENERATED_FOLDERS)
 
 
 def _is_link(entry: os.DirEntry[str]) -> bool:

@@ -14,6 +14,7 @@ from migrator.rules.csharp_api import (
     agent_members,
     behavior_settings,
     done,
+    example_scripts,
     heuristic,
     masks,
     namespaces,
@@ -52,6 +53,8 @@ _STEPS: tuple[tuple[str, Callable[[Rewrite], None]], ...] = (
     ("2.0", sensors.return_arrays),
     ("3.0", sensors.put_channel_first),
     ("3.0", sensors.cast_rays_singly),
+    ("1.0", example_scripts.replace_utilities),
+    ("3.0", example_scripts.stop_importing_models),
     ("1.0", namespaces.update_namespaces),
 )
 """Each step is listed with the first target that needs it."""

@@ -72,6 +72,9 @@ def use_properties(rewrite: Rewrite) -> None:
         else:
             negated = f"!{INSTANCE}.IsCommunicatorOn"
             rewrite.replace(call, f"({negated})" if call.parent.kind == "member_access_expression" else negated)
+    for name in rewrite.members(ACADEMY, "IsCommunicatorOn"):
+        if not call_of(name) and not access_of(name).text.endswith(f"{INSTANCE}.{name.name}"):
+            rewrite.replace_member(name, f"{INSTANCE}.{name.name}")
     for name in rewrite.members(ACADEMY, "IsAutomaticSteppingEnabled"):
         rewrite.replace(name, "AutomaticSteppingEnabled")
     for name in rewrite.members(ACADEMY, "FloatProperties"):

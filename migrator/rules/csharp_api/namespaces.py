@@ -86,7 +86,9 @@ class _Usings:
         needed = {type_namespaces()[name] for name in self._sdk_types(*type_namespaces())}
         has_engine = self._engine in moved or any(name.startswith(f"{self._engine}.") for name in moved)
         if any(self._sdk_types(*(ENGINE_TYPES if has_engine else MODEL_TYPES))):
-            needed |= {self._engine} | {name for name in moved if name.startswith(self._engine)}
+            needed.add(self._engine)
+        if any(self._sdk_types("ONNXModelConverter")):
+            needed |= {name for name in moved if name.startswith(self._engine)}
         removed = (
             name
             for change in api_changes()

@@ -1,0 +1,33 @@
+"""Mends two helper scripts of Unity's examples that teams keep in their projects and often use."""
+
+from migrator.csharp.expressions import access_of, arguments_of, as_operand, call_of, receiver_of
+from migrator.csharp.flow import later_siblings
+from migrator.csharp.syntax import Node
+from migrator.rules.csharp_api.rewrite import Rewrite
+
+_NOT_SUPPORTED = 'throw new System.NotSupportedException("A model can no longer be imported while the game runs.");'
+
+
+def replace_utilities(rewrite: Rewrite) -> None:
+    """RayPerception3D used this helper of the SDK, which is internal now."""
+    for name in rewrite.named("AddRangeNoAlloc"):
+        call, owner = call_of(name), receiver_of(access_of(name))
+        if call and owner and rewrite.uses.is_sdk_type(owner.field("name") or owner) and len(arguments_of(call)) == 2:
+            destination, source = arguments_of(call)
+            rewrite.replace(call, f"{as_operand(destination)}.AddRange({source.source})")
+
+
+def stop_importing_models(rewrite: Rewrite) -> None:
+    """ModelOverrider imports a model only when a command-line option asks it to, which the new engines cannot do."""
+    firsts: dict[Node, Node] = {}
+    for name in rewrite.named("NNModelData", "ONNXModelConverter"):
+        owner = rewrite.uses.class_around(name)
+        statement = next((node for node in name.ancestors() if node.parent.kind == "block"), None)
+        if owner and owner.name == "ModelOverrider" and statement and rewrite.uses.is_sdk_type(name):
+            firsts.setdefault(statement.parent, statement)
+    for statement in firsts.values():
+        rewrite.to_review(statement, "The command-line options that override a model no longer work.")
+        edit = rewrite.edit(statement, "Replaced the import of a model with an exception")
+        edit.replace(statement, _NOT_SUPPORTED)
+        for later in later_siblings(statement):
+            edit.replace_statement(later, [comment.source for comment in later.descendants("comment")])

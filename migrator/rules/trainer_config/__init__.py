@@ -1,0 +1,128 @@
+"""The rule `trainer-config` upgrades trainer files, curricula and sampler files for the target's trainer."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from migrator.agents import Assembler
+from migrator.findings import Location, note, warning
+from migrator.mlagents.trainers import FIRST_WITH_LESSONS, trainer_for
+from migrator.planning.planner import Planner
+from migrator.rules.package_version import can_move_package
+from migrator.rules.trainer_config.behaviors_layout import BehaviorsLayout
+from migrator.rules.trainer_config.flat_layout import FlatLayout
+from migrator.rules.trainer_config.outcome import CannotUpgradeError, Upgraded
+from migrator.rules.trainer_config.parameters import parameters_of, whole_configuration
+from migrator.training.document import Document, Setting
+from migrator.training.search import TrainerFile, TrainingFiles
+
+
+def upgrade_trainer_files(planner: Planner) -> None:
+    if can_move_package(planner):
+        _Upgrade(planner).run()
+
+
+class _Upgrade:
+    def __init__(self, planner: Planner) -> None:
+        self._planner, self._context = planner, planner.context
+        self._trainer = trainer_for(self._context.target.release)
+        self._files = [file for file in TrainingFiles(self._context).files if planner.may_write(file.path)]
+        self._were_flat: list[TrainerFile] = []
+
+    def run(self) -> None:
+        origin = self._context.target.origin
+        for file in (file for file in self._files if file.kind in ("flat", "behaviors")):
+            try:
+                if file.kind == "flat":
+                    upgraded = FlatLayout(file.document, self._trainer, self._behaviors).upgrade()
+                    self._were_flat.append(TrainerFile(file.path, "behaviors", Document(upgraded.text.encode())))
+                    self._keep(file, file.path, upgraded)
+                elif updated := BehaviorsLayout(file.document, origin and trainer_for(origin), self._trainer).upgrade():
+                    self._keep(file, file.path, updated)
+            except CannotUpgradeError as failure:
+                self._report_failure(file, failure)
+        for path, sources in self._parameter_files():
+            try:
+                self._make_configuration(path, sources)
+            except CannotUpgradeError as failure:
+                self._report_failure(sources[0], failure)
+
+    @cached_property
+    def _behaviors(self) -> set[str]:
+        assembler = Assembler(self._context)
+        agents = (agent for path in self._context.selection.checked for agent in assembler.agents_in(path))
+        return {agent.config.behavior for agent in agents} - {""}
+
+    def _parameter_files(self) -> Iterator[tuple[str, list[TrainerFile]]]:
+        """A folder of JSON curricula was one curriculum, and becomes one YAML file beside that folder."""
+        folders = defaultdict[str, list[TrainerFile]](list)
+        for file in self._files:
+            if file.kind == "curriculum":
+                folder = PurePosixPath(file.path).parent
+                folders[
+                    f"{folder}/curriculum.yaml" if folder.name in ("", "..", "Assets") else f"{folder}.yaml"
+                ].append(file)
+            elif file.kind in ("curricula", "samplers"):
+                yield file.path, [file]
+        root = self._context.files.project.root
+        yield from (
+            (os.path.normpath(path).replace(os.sep, "/"), files)
+            for path, files in folders.items()
+            if not os.path.lexists(root / path)
+        )
+
+    def _make_configuration(self, path: str, sources: list[TrainerFile]) -> None:
+        """The trainer took such a file only when asked to, so it becomes a whole trainer file of its own."""
+        first, names = sources[0], {name for source in sources for name in source.behaviors}
+        if self._trainer.version < FIRST_WITH_LESSONS:
+            remedy = "Copy it into the trainer file, under curriculum or parameter_randomization."
+            raise CannotUpgradeError(f"trainer {self._trainer.name} takes no such file", remedy=remedy)
+        if not self._were_flat:
+            remedy = "If you still use it, write it under environment_parameters in the trainer file."
+            raise CannotUpgradeError("no trainer file in the old layout goes with it", remedy=remedy)
+        folders = set(PurePosixPath(path).parents)
+        base = max(
+            self._were_flat,
+            key=lambda file: (len(names & {*file.behaviors}), len(folders & {*PurePosixPath(file.path).parents})),
+        )
+        if first.kind == "curriculum":
+            parameters = parameters_of(Setting(source.behaviors[0], source.document.top) for source in sources)
+        else:
+            top = first.document.top
+            parameters = parameters_of(top.values()) if first.kind == "curricula" else parameters_of((), top)
+        comments_from = None if first.kind == "curriculum" else first.document
+        upgraded = whole_configuration(base.document, parameters, self._trainer, comments_from, first.document.newline)
+        upgraded.changes.append((1, f"Joined the settings of {base.path} with these environment_parameters"))
+        self._keep(first, path, upgraded)
+        # A second run takes the trainer file's old layout as the sign that this is still to do.
+        self._planner.write_after(base.path, [path])
+        message = f"The trainer no longer takes a curriculum or sampler file by itself. {path} now holds all settings."
+        self._planner.report(
+            note("trainer-file-joined", Location(first.path), message, f"Run mlagents-learn on {path}.")
+        )
+
+    def _keep(self, source: TrainerFile, path: str, upgraded: Upgraded) -> None:
+        content = source.document.encode(upgraded.text)
+        if path == source.path:
+            self._planner.edit_file(path, content, upgraded.changes)
+        else:
+            self._planner.add_file(path, content, upgraded.changes[0][1])
+        for loss in upgraded.losses:
+            finding = warning if self._is_in_use(source, loss.behavior) else note
+            self._planner.report(
+                finding("trainer-setting-lost", Location(source.path, loss.line), loss.message, loss.help, loss.name)
+            )
+
+    def _report_failure(self, file: TrainerFile, failure: CannotUpgradeError) -> None:
+        finding = warning if self._is_in_use(file) else note
+        message = f"This file was not upgraded, because {failure}."
+        self._planner.report(
+            finding("trainer-file-outdated", Location(file.path, failure.line), message, failure.remedy)
+        )
+
+    def _is_in_use(self, file: TrainerFile, behavior: str | None = None) -> bool:
+        """What is lost from a file or a section for other projects is only a note."""
+        names = [behavior] if behavior else file.behaviors
+        return not names or not self._behaviors.isdisjoint(names)

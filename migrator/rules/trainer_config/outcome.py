@@ -1,0 +1,79 @@
+"""These types describe the upgrade of one trainer file, and `prove` checks it before it is planned."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from migrator.mlagents.trainers import Trainer
+from migrator.training.configuration import Configuration, Values
+from migrator.training.document import Document, DocumentError
+
+
+class CannotUpgradeError(Exception):
+    """The file is left as it is. The text completes "This file was not upgraded, because "."""
+
+    def __init__(self, cause: str, line: int = 1, remedy: str = "Correct that, then run the upgrade again.") -> None:
+        super().__init__(cause)
+        self.line, self.remedy = line, remedy
+
+
+@dataclass(frozen=True)
+class Loss:
+    """A loss is a key or a section whose meaning could not be carried over."""
+
+    line: int
+    name: str
+    message: str
+    help: str
+    behavior: str | None = None
+    """The section that it concerns, or None if it concerns every behavior."""
+
+
+@dataclass
+class Upgraded:
+    """This is a file's new text, without a byte order mark, and what the report says about it."""
+
+    text: str
+    changes: list[tuple[int, str]] = field(default_factory=list)
+    losses: list[Loss] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Meaning:
+    """The meaning of a trainer file is every value that training takes from it."""
+
+    default: Values | None
+    behaviors: dict[str, Values]
+    parameters: dict[str, list[Values]]
+
+    @classmethod
+    def of(cls, configuration: Configuration) -> "Meaning":
+        default = configuration.default.values if configuration.default else None
+        behaviors = {name: behavior.values for name, behavior in configuration.behaviors.items()}
+        return cls(default, behaviors, configuration.parameters)
+
+
+def require_accepted(configuration: Configuration) -> Configuration:
+    for refusal in configuration.refusals:
+        raise CannotUpgradeError(f"the trainer would refuse the result: {refusal.text}", max(refusal.line, 1))
+    return configuration
+
+
+def prove(text: str, trainer: Trainer, wanted: Meaning, sources: Iterable[Document]) -> None:
+    """Reads the new text again. Raises unless it means what is wanted and holds every comment of its sources."""
+    remedy = "Upgrade it by hand, or write out its aliases and braces as ordinary indented keys and run again."
+    try:
+        document = Document(text.encode())
+    except DocumentError as failure:
+        raise CannotUpgradeError(f"its new text could not be read back: {failure}", remedy=remedy) from None
+    configuration = Configuration(document.top, trainer.version)
+    if configuration.refusals or Meaning.of(configuration) != wanted:
+        raise CannotUpgradeError("its new text would not have given the trainer the same values", remedy=remedy)
+    if sum(map(_comment_parts, sources), Counter[str]()) - _comment_parts(document):
+        raise CannotUpgradeError("its new text would have lost a comment", remedy=remedy)
+
+
+def _comment_parts(document: Document) -> Counter[str]:
+    """A line that is commented out keeps its own comment after a second `#`."""
+    parts = (part.strip() for comment in document.comments.values() for part in comment.split("#"))
+    return Counter(filter(None, parts))

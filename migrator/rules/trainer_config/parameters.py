@@ -1,0 +1,110 @@
+"""This module turns old curricula and samplers into `environment_parameters`."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from migrator.mlagents.trainers import Trainer
+from migrator.rules.trainer_config.outcome import CannotUpgradeError, Loss, Meaning, Upgraded, prove, require_accepted
+from migrator.rules.trainer_config.writer import Writer
+from migrator.training.configuration import Configuration
+from migrator.training.document import Block, Document, Setting
+
+RESAMPLING = "resampling-interval"
+
+
+@dataclass
+class Parameters:
+    """It collects the parameters of one configuration. Its methods raise `CannotUpgradeError`."""
+
+    block: Block = field(default_factory=Block)
+    losses: list[Loss] = field(default_factory=list)
+    headings: list[Setting] = field(default_factory=list)
+    """The old keys that only grouped others, and need no place in the result."""
+
+    def add_curriculum(self, curriculum: Setting) -> None:
+        """Adds the lessons of one behavior, whose name is the setting's key."""
+        given = curriculum.block
+        thresholds = given.value("thresholds") or []
+        if not isinstance(thresholds, list) or not given.block("parameters"):
+            raise CannotUpgradeError(f"{curriculum.key} needs a list of thresholds, and parameters", curriculum.line)
+        self.headings += [curriculum, given["parameters"], *filter(None, [given.get("thresholds")]), *thresholds]
+        for parameter in given["parameters"].block.values():
+            values = parameter.value
+            if not isinstance(values, list) or len(values) != len(thresholds) + 1:
+                cause = f"{parameter.key} must list {len(thresholds) + 1} values, one more than there are thresholds"
+                raise CannotUpgradeError(cause, parameter.line)
+            criteria = [_criteria(curriculum, threshold) for threshold in thresholds]
+            lessons = [_lesson(place, value, criteria[place : place + 1]) for place, value in enumerate(values)]
+            self._add(parameter.holding(Block.of([Setting("curriculum", lessons)])))
+
+    def add_samplers(self, samplers: Block) -> None:
+        for name, sampler in samplers.items():
+            if name == RESAMPLING:
+                message = f"The key {RESAMPLING} was turned into a comment, because the trainer no longer has it."
+                remedy = "A parameter is now sampled anew each time that a script asks for it, as in OnEpisodeBegin."
+                self.losses.append(Loss(sampler.line, name, message, remedy))
+                continue
+            arguments = Block(sampler.block)
+            if (kind := arguments.pop("sampler-type", None)) is None:
+                raise CannotUpgradeError(f"{name} has no sampler-type", sampler.line)
+            kind = kind.holding("multirangeuniform") if kind.value == "multirange_uniform" else kind
+            self._add(
+                sampler.holding(Block.of([kind.renamed("sampler_type"), Setting("sampler_parameters", arguments)]))
+            )
+
+    def setting(self, line: int = 0) -> Setting:
+        return Setting("environment_parameters", self.block, line)
+
+    def _add(self, parameter: Setting) -> None:
+        if self.block.pop(parameter.key, None):
+            message = f"The parameter {parameter.key} is set twice, and only its last curriculum was carried over."
+            remedy = "A parameter can now follow only one behavior. Give each behavior a parameter of its own."
+            self.losses.append(Loss(parameter.line, parameter.key, message, remedy))
+        self.block[parameter.key] = parameter
+
+
+def whole_configuration(
+    base: Document, parameters: Parameters, trainer: Trainer, source: Document | None, newline: str
+) -> Upgraded:
+    """Returns the upgraded trainer file `base` with the parameters after it, and with the comments of `source`."""
+    top = Block(base.top | {"environment_parameters": parameters.setting()})
+    wanted = Meaning.of(require_accepted(Configuration(top, trainer.version)))
+    writer = Writer(source or base, base.indent)
+    writer.pass_over(*parameters.headings)
+    lines = writer.write(parameters.setting(), range(1, len(source.lines) + 1) if source else range(0))
+    text = newline.join([*base.lines, *lines, ""])
+    prove(text, trainer, wanted, filter(None, [base, source]))
+    return Upgraded(text, losses=parameters.losses)
+
+
+def parameters_of(curricula: Iterable[Setting], samplers: Block | None = None) -> Parameters:
+    """Where both set a parameter, the curriculum counts, as it did in the old trainers."""
+    parameters = Parameters()
+    parameters.add_samplers(samplers or Block())
+    for curriculum in curricula:
+        parameters.add_curriculum(curriculum)
+    return parameters
+
+
+def _criteria(curriculum: Setting, threshold: Setting) -> Setting:
+    given = curriculum.block
+    settings = [
+        Setting("behavior", curriculum.key),
+        given.get("measure"),
+        _number(threshold).renamed("threshold"),
+        given.get("min_lesson_length"),
+        given.get("signal_smoothing"),
+    ]
+    return Setting("completion_criteria", Block.of(filter(None, settings)))
+
+
+def _lesson(place: int, value: Setting, criteria: Sequence[Setting]) -> Setting:
+    return Setting("", Block.of([Setting("name", f"Lesson{place}"), _number(value).renamed("value"), *criteria]))
+
+
+def _number(setting: Setting) -> Setting:
+    """JSON takes `1e-3` for a number. The trainer's YAML takes it for text, which a lesson's value must not be."""
+    try:
+        return setting.holding(float(setting.value)) if isinstance(setting.value, str) else setting
+    except ValueError:
+        return setting

@@ -1,0 +1,115 @@
+"""Finds the trainer's files in a project, and in a named folder that holds the project."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from migrator.project.context import Context
+from migrator.project.sdk_copy import RETIRED, own_scripts
+from migrator.training.document import MAX_BYTES, Document, DocumentError
+from migrator.training.kinds import FLAT_DEFAULT, Kind, is_meant_for_trainer, is_record, is_worth_parsing, kind_of
+from migrator.unity.listing import GENERATED_FOLDERS, has_settings, is_hidden
+
+_YAML = (".yaml", ".yml")
+_MAX_JSON_BYTES = 1 << 16
+_PINNING = re.compile(r"(?i)(?:^|/)(?:[^/]*requirements[^/]*\.txt|environment[^/]*\.ya?ml|pyproject\.toml|Pipfile)$")
+_SKIPPED = {name.lower() for name in (*GENERATED_FOLDERS, RETIRED, "results", "summaries", "site-packages")}
+_MARKS_OF_OTHERS = ("pyvenv.cfg", "conda-meta", "mlagents", "mlagents_envs", "ml-agents-envs", "UnityPlayer.dll")
+"""A folder that holds one of these is a Python environment, a copy of the trainer's source, or a built game."""
+
+
+@dataclass(frozen=True)
+class TrainerFile:
+    path: str
+    kind: Kind
+    document: Document
+
+    @property
+    def behaviors(self) -> list[str]:
+        """These are the Behavior Names that the file is about."""
+        top = self.document.top
+        if self.kind == "curriculum":
+            return [Path(self.path).stem]
+        names = top.block("behaviors") if self.kind == "behaviors" else () if self.kind == "samplers" else top
+        return [name for name in names if name != FLAT_DEFAULT]
+
+    @property
+    def has_default(self) -> bool:
+        return bool(self.document.top.block("default_settings" if self.kind == "behaviors" else FLAT_DEFAULT))
+
+
+class TrainingFiles:
+    """These are the files as the plan would leave them. Paths start at the project's root, and may start with `..`."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self.files: list[TrainerFile] = []
+        self.unreadable: dict[str, DocumentError] = {}
+        self.pinning: dict[str, bytes] = {}
+        """These are the files that list Python packages, with their content."""
+        for path in sorted({*self._candidates(), *context.files.planned}):
+            if not context.is_left_out(path) and (_PINNING.search(path) or path.lower().endswith((*_YAML, ".json"))):
+                self._read(path)
+
+    def _read(self, path: str) -> None:
+        files, is_yaml = self._context.files, path.lower().endswith(_YAML)
+        limit = _MAX_JSON_BYTES if path.lower().endswith(".json") else MAX_BYTES
+        try:
+            if path in files.planned:
+                content = files.read(path)
+            else:
+                with (files.project.root / path).open("rb") as file:
+                    content = file.read(limit + 1)
+        except OSError as failure:
+            self.unreadable.update(
+                {path: DocumentError(f"it cannot be opened ({failure.strerror})")} if is_yaml else {}
+            )
+            return
+        if _PINNING.search(path):
+            self.pinning[path] = content
+        elif is_worth_parsing(content) or (is_yaml and b"\0" in content):
+            self._parse(path, content if is_yaml else content.replace(b"\t", b" "), is_yaml)
+
+    def _parse(self, path: str, content: bytes, is_yaml: bool) -> None:
+        try:
+            document = Document(content)
+        except DocumentError as failure:
+            if is_yaml and is_meant_for_trainer(content) and not path.endswith("/configuration.yaml"):
+                self.unreadable[path] = failure
+            return
+        kind = kind_of(document.top)
+        if kind and is_yaml != (kind == "curriculum") and not is_record(path, document.top):
+            self.files.append(TrainerFile(path, kind, document))
+
+    def _candidates(self) -> Iterator[str]:
+        files = self._context.files
+        listed = files.with_suffix(*_YAML, ".json", ".txt", ".toml")
+        others = {path.rpartition("/")[0] + "/" for path in files.with_suffix("/pyvenv.cfg", "/setup.py")}
+        for path in own_scripts(files, listed):
+            if _SKIPPED.isdisjoint(path.lower().split("/")[:-1]) and not path.startswith(tuple(others)):
+                yield from () if path in files.project.listing.linked else [path]
+        root = files.project.root
+        yield from _walk(root, (root / max(self._context.selection.outer_folders, key=len, default=".")).resolve())
+
+
+def _walk(root: Path, top: Path) -> Iterator[str]:
+    """Passes over what the project's listing already has, and over whatever belongs to others."""
+    for parent, folders, names in os.walk(top):
+        folder = Path(parent)
+        is_of_others = not set(_MARKS_OF_OTHERS).isdisjoint((*folders, *names)) or (
+            "Assets" in folders and has_settings(folder)
+        )
+        if is_of_others and not root.is_relative_to(folder):
+            folders.clear()
+            continue
+        skipped = {*_SKIPPED, *(("assets", "packages", "projectsettings") if folder == root else ())}
+        folders[:] = [
+            name
+            for name in folders
+            if root.is_relative_to(folder / name) or not (is_hidden(name) or name.lower() in skipped)
+        ]
+        prefix = Path(os.path.relpath(folder, root))
+        files = (name for name in names if name.lower().endswith((*_YAML, ".json", ".txt", ".toml", "pipfile")))
+        yield from ((prefix / name).as_posix() for name in files if (folder / name).is_file() and not is_hidden(name))
