@@ -136,6 +136,20 @@ class Scripts:
                 return True
         return any(f"{namespace}.".startswith(f"{dotted}.") for namespace in self._namespaces)
 
+    def may_need(self, script: Script, namespace: str) -> bool:
+        """Tells whether the script may use a type or an extension method that the project has in this namespace."""
+        names = {name.name for name in script.root.descendants("identifier")}
+        holders = (
+            path for path in self.paths if namespace in self.files.fact(path, "namespaces", _namespaces_in).split()
+        )
+        return any(
+            declared["name"] in names
+            or (b"(this " in self.script(path).source and not names.isdisjoint(declared["methods"]))
+            for path in holders
+            for declared in self._outlines(path)
+            if declared["namespace"] == namespace and path != script.path
+        )
+
     @cached_property
     def _namespaces(self) -> set[str]:
         return {name for path in self.paths for name in self.files.fact(path, "namespaces", _namespaces_in).split()}

@@ -118,12 +118,12 @@ class ScriptEdit:
             space = "" if self._source[body.end - 2 : body.end - 1].isspace() else " "
             self.splice(body.end - 1, body.end - 1, f"{space}{_on_one_line(lines)} ")
 
-    def insert_before(self, node: Node, lines: Lines) -> None:
-        """Puts statements or members before another one. Comments above that one stay with it."""
+    def insert_before(self, node: Node, lines: Lines, is_below_comments: bool = False) -> None:
+        """Puts statements or members before another one. Comments above that one normally stay with it."""
         if not self._starts_line(node.start):
             self.splice(node.start, node.start, f"{_on_one_line(lines)} ")
             return
-        start = self._start_with_comments(node)
+        start = self._line_start(node.start) if is_below_comments else self._start_with_comments(node)
         self.splice(start, start, self._laid_out(lines, self.indent_of(node)) + "\n")
 
     def insert_after(self, node: Node, lines: Lines) -> None:

@@ -8,7 +8,10 @@ from migrator.csharp.syntax import Node
 from migrator.csharp.uses import Uses
 
 LOOPS = ("for_statement", "foreach_statement", "while_statement", "do_statement")
-JUMPS = ("return_statement", "throw_statement", "break_statement", "continue_statement", "goto_statement")
+JUMPS = (
+    *("return_statement", "throw_statement", "break_statement", "continue_statement"),
+    *("goto_statement", "yield_statement"),
+)
 
 _BODY_HOLDERS = (*FUNCTIONS, "accessor_declaration", "constructor_declaration", "property_declaration")
 _UNITY_MESSAGE = re.compile(r"Awake|Start|Reset|(?:Fixed|Late)?Update|On[A-Z]\w*")

@@ -40,6 +40,8 @@ def whole_number(expression: Node) -> int | None:
 def is_whole(expression: Node, uses: Uses) -> bool:
     """Tells whether the expression certainly has no fraction, even if it is a float."""
     node = without_brackets(expression)
+    if node.kind == "conditional_expression":
+        return all(is_whole(arm, uses) for arm in node.children()[1:])
     if node.kind == "binary_expression":
         return operator_of(node) in "+-*%" and all(is_whole(side, uses) for side in node.children())
     function = node.field("function") if node.kind == "invocation_expression" else None

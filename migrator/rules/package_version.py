@@ -51,7 +51,10 @@ def move_package(planner: Planner) -> None:
     elif held_back := planner.left_behind:
         if version != target.name:
             message = f"The package and the scripts stay as they are, as {listed(held_back, 3)} could not be upgraded."
-            planner.report(warning("package-held-back", where, message, "Fix those files and run the upgrade again."))
+            remedy = (
+                "Fix those files, or exclude any that you no longer use in migrate.toml. Then run the upgrade again."
+            )
+            planner.report(warning("package-held-back", where, message, remedy))
     elif copies:
         message = f"The project still has its own copy of ML-Agents, so it cannot get the package {target}."
         remedy = "Run the upgrade again without skipping sdk-copy, and without excluding the copy."

@@ -51,7 +51,7 @@ def _move_down(rewrite: Rewrite, call: Node) -> bool:
         return False
     later, work = later_siblings(statement), _work_after(statement)
     jump = later.pop() if later and later[-1].kind in JUMPS else None
-    work = [other for other in work if not other.text.endswith(".Done();")]
+    work = [other for other in work if not "".join(other.text.split()).endswith(".Done();")]
     if not work or not set(work) <= set(later) or any(any(other.descendants(*JUMPS)) for other in later):
         return False
     function = call.field("function") or call
@@ -90,7 +90,8 @@ class _OwnCalls:
                 for call in late:
                     self._rewrite.to_review(call, _ENDS_AT_ONCE)
             for name in set(references) - set(inside):
-                if _rewards_in(self._rewrite, work_after(name)):
+                later = (other for other in work_after(name) if name.name not in other.text)
+                if _rewards_in(self._rewrite, later):
                     self._rewrite.to_review(name, f"{name.name} can end the episode. {_ENDS_AT_ONCE}")
 
     def _groups(self) -> list[tuple[list[Node], set[Node]]]:

@@ -145,6 +145,9 @@ def _take_buffers(rewrite: Rewrite, array: ActionArray) -> None:
         before, after = _copying(array, buffers)
         edit.insert_first(body, before)
         edit.insert_last(body, after)
+        for item in array.items if array.kind == "Discrete" else ():
+            if item.parent.kind == "assignment_expression" and is_written(item):
+                _mark_fraction(rewrite, item.parent.children()[-1])
         _mark_base_calls(rewrite, array)
     elif body and array.uses:
         edit.insert_first(body, [f"var {name} = {buffers}.{array.kind}Actions;"])
@@ -203,5 +206,9 @@ def _make_integer(rewrite: Rewrite, value: Node) -> None:
         edit.splice(node.start, node.children()[-1].start, "")
     elif node.kind != "assignment_expression" and not is_integer(node, rewrite.uses):
         edit.wrap(value, *(("(int)", "") if is_primary(value) else ("(int)(", ")")))
-        if not is_whole(node, rewrite.uses):
-            rewrite.to_review(value, f"A discrete action is now an int, so {as_operand(node)} loses any fraction here.")
+        _mark_fraction(rewrite, node)
+
+
+def _mark_fraction(rewrite: Rewrite, value: Node) -> None:
+    if not is_whole(value, rewrite.uses):
+        rewrite.to_review(value, f"A discrete action is now an int, so {as_operand(value)} loses any fraction here.")

@@ -43,11 +43,12 @@ class _Usings:
         for name in dotted_names(self._script):
             text = name.text.removeprefix("global::")
             new = moved_namespace(text, rewrite.release)
-            if new and not (text.startswith(OLD_NAMESPACE) and self._uses.scripts.declares_in(text)):
-                if name.parent in self._lines:
-                    moved[name.parent] = new
-                else:
-                    self._qualify(name, new)
+            scripts, is_line = self._uses.scripts, name.parent in self._lines
+            is_own = text.startswith(OLD_NAMESPACE) and scripts.declares_in(text)
+            if new and is_line and not (is_own and (scripts.may_need(self._script, text) or text in self._enclosing())):
+                moved[name.parent] = new
+            elif new and not is_own:
+                self._qualify(name, new)
         present = {name for line, name in self._lines.items() if line not in moved}
         missing = sorted(self._needed(set(moved.values())) - present - set(self._enclosing()))
         aliases = list(self._aliases(present)) if self._engine in missing and rewrite.release.since("3.0") else []
@@ -122,18 +123,20 @@ class _Usings:
                 yield f"{text} = {'UnityEngine' if 'UnityEngine' in present else 'System'}.{text}"
 
     def _add(self, namespaces: list[str], aliases: list[str], kept: list[Node], moved: dict[Node, str]) -> None:
-        """Each new line goes below those that begin most like it, and aliases go last."""
-        lines = sorted(kept, key=lambda line: line.start)
-        lines = [line for line in lines if not self._script.is_conditional(line.start)]
+        """Each new line takes its alphabetical place among those that begin like it. Aliases go last."""
+        lines = {line: moved.get(line, self._lines[line]) for line in sorted(kept, key=lambda line: line.start)}
+        lines = {line: name for line, name in lines.items() if not self._script.is_conditional(line.start)}
         for name in (*namespaces, *aliases):
-            first = name.partition(".")[0]
-            alike = [line for line in lines if moved.get(line, self._lines[line]).partition(".")[0] == first]
-            anchors = alike or ([] if first == "System" else lines)
-            edit = self._rewrite.edit(anchors[-1] if anchors else self._script.root, f"Added `using {name};`")
-            if anchors:
-                edit.insert_after(anchors[-1], [f"using {name};"])
+            first, new = name.partition(".")[0], [f"using {name};"]
+            alike = [line for line, other in lines.items() if other.partition(".")[0] == first]
+            above = [line for line in alike if lines[line] < name] if alike or first == "System" else list(lines)
+            edit = self._rewrite.edit(next(iter(above[-1:] or alike), self._script.root), f"Added `{new[0]}`")
+            if above:
+                edit.insert_after(above[-1], new)
+            elif alike:
+                edit.insert_before(alike[0], new, is_below_comments=True)
             else:
-                edit.insert_at_top([f"using {name};"])
+                edit.insert_at_top(new)
 
 
 def _is_member(name: Node) -> bool:
