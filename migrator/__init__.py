@@ -3,25 +3,52 @@
 `plan` reads a project and writes nothing; `apply` writes a plan. Only the names below are public.
 """
 
-from migrator.findings import Finding, MigrateError
-from migrator.options import Options
+from migrator.findings import Finding, Location, MigrateError, Severity
+from migrator.mlagents.agent_shape import Actions, Actuator, AgentShape, Dial, Sensor
+from migrator.mlagents.model_facts import Generation, ModelFacts, TensorFacts
+from migrator.options import Options, Progress
 from migrator.pipeline import plan
-from migrator.planning.results import AgentResult, BackendResult, Change, Conversion, FileWrite, ModelResult, Plan
+from migrator.planning.results import (
+    AgentResult,
+    AgentStatus,
+    BackendResult,
+    Change,
+    Conversion,
+    FileWrite,
+    Mode,
+    ModelResult,
+    Plan,
+    Step,
+)
 from migrator.planning.writer import Applied, apply
 from migrator.version import VERSION as __version__
 
 __all__ = [
+    "Actions",
+    "Actuator",
     "AgentResult",
+    "AgentShape",
+    "AgentStatus",
     "Applied",
     "BackendResult",
     "Change",
     "Conversion",
+    "Dial",
     "FileWrite",
     "Finding",
+    "Generation",
+    "Location",
     "MigrateError",
+    "Mode",
+    "ModelFacts",
     "ModelResult",
     "Options",
     "Plan",
+    "Progress",
+    "Sensor",
+    "Severity",
+    "Step",
+    "TensorFacts",
     "__version__",
     "apply",
     "plan",

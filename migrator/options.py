@@ -21,3 +21,5 @@ class Options:
     lines_as_planned: bool = False
     """Whether the checks count lines in files as the plan leaves them, which suits a run that writes."""
     progress: Progress | None = None
+    staged: bool = False
+    """Whether a model must also be in Git's index, as a commit needs it to be."""

@@ -9,12 +9,14 @@ from migrator.checks import CHECKS
 from migrator.checks.baseline import Baseline, faults_in, load_baseline
 from migrator.checks.next_steps import next_steps
 from migrator.checks.triage import triage
+from migrator.checks.trial import model_files, try_on_agent
 from migrator.findings import MigrateError
 from migrator.options import Options
 from migrator.planning.planner import run_rules
 from migrator.planning.results import Plan
 from migrator.project.context import Context, open_project
 from migrator.project.selection import paths_by_project
+from migrator.project.settings import Settings
 from migrator.rules import RULES
 
 StrPath = str | os.PathLike[str]
@@ -52,6 +54,17 @@ def plan_baseline(root: Path, paths: list[str], options: Options) -> Plan:
     baseline = Baseline(faults_in(finding for finding in set(result.findings) if not context.settings.ignores(finding)))
     triage(result, context.settings, baseline)
     return replace(result, writes=baseline.writes(root), changes=[], is_preview=False, recheck=None)
+
+
+def plan_trial(asset: Path, behavior: str | None, models: Iterable[Path], options: Options) -> Plan:
+    """Checks whether these models would fit the agent of a prefab or a scene. The plan has nothing to write."""
+    ((root, paths),) = paths_by_project([asset]).items()
+    planner = run_rules(open_project(root, paths, options), RULES)
+    context = planner.context_for_checks()
+    result = replace(planner.result(), changes=[], writes=[], findings=[], is_preview=False, recheck=None)
+    try_on_agent(context, result, paths[0], behavior, model_files(models, root))
+    triage(result, Settings())
+    return result
 
 
 def _planned_and_checked(context: Context) -> tuple[Context, Plan]:

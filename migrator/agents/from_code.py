@@ -8,14 +8,13 @@ from migrator.csharp.classes import Lineage, ScriptClass
 from migrator.csharp.expressions import access_of, added_types, call_of, is_assigned
 from migrator.csharp.outline import Member
 from migrator.csharp.syntax import Script
+from migrator.csharp.unity_types import VALUE_COUNTS
 from migrator.findings import Location
 from migrator.mlagents.agent_shape import Sensor
 from migrator.mlagents.components import BY_GUID
 from migrator.project.context import Context
 from migrator.unity.asset import Document
 
-_SIZES = {"int": 1, "Int32": 1, "float": 1, "Single": 1, "bool": 1, "Boolean": 1}
-_SIZES |= {"Vector2": 2, "Vector3": 3, "Vector4": 4, "Quaternion": 4}
 _UNSUPPORTED = re.compile(r"string|double|decimal|char|u?long|u?short|s?byte|uint|.*[\]>?]")
 _ARGUMENT = re.compile(r"(?:(\w+)\s*:\s*)?(.*)", re.DOTALL)
 _PARAMETERS = ("name", "numStackedObservations")
@@ -42,7 +41,7 @@ def _sensor(script: ScriptClass, member: Member, written: list[str]) -> Sensor:
     given, count = arguments.get("name", "null"), arguments.get("numStackedObservations", "1")
     literal = re.fullmatch(r'"([^"\\]*)"|null', given)
     name = (literal and literal[1]) or f"ObservableAttribute:{script.name}.{member['name']}"
-    size, set_at = _SIZES.get(member["type"].rpartition(".")[2]), (Location(script.path, member["line"]),)
+    size, set_at = VALUE_COUNTS.get(member["type"].rpartition(".")[2]), (Location(script.path, member["line"]),)
     if size is None or literal is None or not re.fullmatch(r"[0-9]{1,9}", count):
         why = f"the [Observable] member {member['name']} has a type or an argument that only the compiler can work out"
         return Sensor(name, "observable", None, why, set_at, name_is_known=bool(literal) and count == "1")

@@ -9,6 +9,7 @@ from migrator.checks.files import check_files
 from migrator.checks.packages import check_packages
 from migrator.checks.scripts import check_scripts
 from migrator.checks.settings import check_settings
+from migrator.checks.staged import check_staged
 from migrator.checks.tensorflow_plugin import check_tensorflow_plugin
 from migrator.checks.trainer_files import check_trainer_files
 from migrator.findings import Finding
@@ -27,5 +28,6 @@ CHECKS: tuple[Check, ...] = (
     check_agents,
     check_agents_in_code,
     check_trainer_files,
+    check_staged,
     check_settings,
 )

@@ -7,6 +7,7 @@ from typing import NamedTuple, get_args
 from migrator.agents.assembly import HEURISTIC_ONLY, AgentConfig, AssembledAgent, Assembler
 from migrator.agents.model_references import References, Use
 from migrator.checks.judgement import Judgement, UsedModel, backend_of, softened
+from migrator.checks.observation_count import ObservationCounter
 from migrator.checks.surroundings import SHARING, Callers, Runners
 from migrator.explain import has_tag
 from migrator.findings import Finding, Location, error, warning
@@ -82,6 +83,7 @@ class _Check:
     def __init__(self, context: Context) -> None:
         self._context, self._release = context, context.target.judged_against
         self._assembler, self._references, self._callers = Assembler(context), References(context), Callers(context)
+        self._counter = ObservationCounter(context)
         self._backends = context.options.backends or context.settings.backends
         resolve_backends(self._backends)
         self._demands: dict[str, _Demand] = {}
@@ -206,23 +208,8 @@ class _Check:
         others = [*self._callers.findings(config, where)] if model.is_present else []
         others += self._callers.camera_findings(config, where)
         others += runners.findings(config, model.facts, where) if model.facts and kind.active else ()
-        verdict = Judgement(self._context, config, where, kind.set_at).verdict(model, others)
-        return AgentResult(
-            path=where.path,
-            line=where.line,
-            file_id="",
-            source_id=None,
-            name="",
-            behavior=config.behavior,
-            model=model.path,
-            status=verdict.status,
-            findings=verdict.findings,
-            shape=verdict.shape,
-            mismatched=verdict.mismatched,
-            model_inputs=verdict.model_inputs,
-            behavior_type=config.behavior_type,
-            backend=backend_of(config.device, self._release) if config.shape else None,
-        )
+        others += self._counter.findings(config, where)
+        return Judgement(self._context, config, where, kind.set_at).result(model, others)
 
     def _used_model(self, kind: _Kind) -> UsedModel:
         reference, set_at = kind.config.model, kind.set_at["m_Model"]

@@ -13,7 +13,7 @@ from migrator.mlagents.agent_shape import Actuator, AgentShape, Sensor
 from migrator.mlagents.model_facts import ModelFacts
 from migrator.mlagents.releases import LAST_CONFIRMED, Release, release, throws_on_gpu
 from migrator.mlagents.sensor_order import ties
-from migrator.planning.results import AgentStatus
+from migrator.planning.results import AgentResult, AgentStatus
 from migrator.project.context import Context
 from migrator.wording import origins
 from runtime import tensor_names as names
@@ -30,15 +30,6 @@ class UsedModel:
     facts: ModelFacts | None = None
     findings: tuple[Finding, ...] = ()
     is_present: bool = False
-
-
-@dataclass(frozen=True)
-class Verdict:
-    status: AgentStatus
-    findings: tuple[Finding, ...]
-    shape: AgentShape | None
-    mismatched: tuple[str, ...]
-    model_inputs: tuple[str | None, ...]
 
 
 def backend_of(device: int, version: Release) -> str:
@@ -64,15 +55,29 @@ class Judgement:
         self._mismatched: list[str] = []
         self._model_inputs: tuple[str | None, ...] = ()
 
-    def verdict(self, model: UsedModel, others: Iterable[Finding]) -> Verdict:
-        """`others` come from looking beyond the agent: at its scripts, and at agents that share its model."""
+    def result(self, model: UsedModel, others: Iterable[Finding]) -> AgentResult:
+        """`others` are findings on its scripts, and on agents that share its model. The caller adds name and IDs."""
         config = self._config
         of_model = [*model.findings, *others, *self._model_findings(model)]
         findings = [*config.findings, *(softened(of_model) if config.behavior_type == HEURISTIC_ONLY else of_model)]
         if self._shape:
             findings += self._policy(model)
-        status = self._status(model, findings)
-        return Verdict(status, tuple(dict.fromkeys(findings)), self._shape, tuple(self._mismatched), self._model_inputs)
+        return AgentResult(
+            path=self._where.path,
+            line=self._where.line,
+            file_id="",
+            source_id=None,
+            name="",
+            behavior=config.behavior,
+            model=model.path,
+            status=self._status(model, findings),
+            findings=tuple(dict.fromkeys(findings)),
+            shape=self._shape,
+            mismatched=tuple(self._mismatched),
+            model_inputs=self._model_inputs,
+            behavior_type=config.behavior_type,
+            backend=backend_of(config.device, self._release) if config.shape else None,
+        )
 
     def _status(self, model: UsedModel, findings: list[Finding]) -> AgentStatus:
         """Leaves errors aside: triage fails the agent for those that are not ignored."""

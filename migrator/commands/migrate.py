@@ -24,7 +24,8 @@ from migrator.options import Options
 from migrator.pipeline import plan_project
 from migrator.planning import writer
 from migrator.planning.results import Applied, Mode, Plan
-from migrator.project.selection import paths_by_project
+from migrator.project.git_index import staged_deletions
+from migrator.project.selection import add_deleted, paths_by_project
 from migrator.report.interrupted import keeping_lost_values
 from migrator.version import VERSION
 from migrator.wording import listed
@@ -47,7 +48,7 @@ _GOES_WITH = {
 
 
 @click.command("migrate", cls=Command, epilog=_EPILOG, no_args_is_help=True)
-@click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path), metavar="PATH...")
+@click.argument("paths", nargs=-1, type=click.Path(path_type=Path), metavar="PATH...")
 @click.option("--status", is_flag=True, help="Show where the project stands and what an upgrade would take.")
 @click.option(
     "--to",
@@ -70,6 +71,11 @@ _GOES_WITH = {
     help="Record today's errors and warnings in migrate-baseline.json, so that later runs fail only on new ones.",
 )
 @click.option("--strict", is_flag=True, help="Also fail if an agent or a file could not be checked completely.")
+@click.option(
+    "--staged",
+    is_flag=True,
+    help="Also fail if the next Git commit deletes or lacks a model that is in use. PATH may then be left out.",
+)
 @skip_option
 @backend_option
 @click.option(
@@ -94,6 +100,7 @@ def main(
     undo: bool,
     write_baseline: bool,
     strict: bool,
+    staged: bool,
     skip: tuple[str, ...],
     backends: tuple[str, ...],
     no_validate: bool,
@@ -111,7 +118,9 @@ def main(
     # Planning makes millions of short-lived objects: the default collects young ones too often, and old ones too late.
     gc.set_threshold(20_000, 3, 2)
     mode: Mode = "check" if check else "dry-run" if dry_run else "write"
-    options = Options(to, saved_with, backends, not no_validate, skip, strict, use_cache=not no_cache)
+    options = Options(to, saved_with, backends, not no_validate, skip, strict, use_cache=not no_cache, staged=staged)
+    if not paths and not staged:
+        raise click.UsageError("Missing argument 'PATH...'.")
     # A hook passes every changed file of the repository, whether or not it lies in a Unity project.
     projects = paths_by_project(paths, ignore_strays=quiet)
     if status or undo or write_baseline:
@@ -121,6 +130,8 @@ def main(
         if undo:
             raise SystemExit(other_modes.undo_last_run(projects))
         raise SystemExit((other_modes.show_status if status else other_modes.write_baselines)(projects, options))
+    if staged:
+        add_deleted(projects, staged_deletions())
     plans = _plan(projects, replace(options, lines_as_planned=mode == "write"))
     with keeping_lost_values(plans if mode == "write" else []):
         applied = writer.apply_all(plans, warn=warn_now) if mode == "write" else [Applied()] * len(plans)

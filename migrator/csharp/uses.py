@@ -11,6 +11,7 @@ from migrator.csharp.expressions import (
     arguments_of,
     call_of,
     is_declared_here,
+    operator_of,
     receiver_of,
     value_of,
 )
@@ -27,6 +28,8 @@ _SCOPES = ("block", "switch_body", "for_statement", "using_statement", "catch_cl
 # These methods of arrays, collections and LINQ give one of the elements, or a sequence of them.
 _GIVE_ELEMENT = ("First", "FirstOrDefault", "Last", "LastOrDefault", "Single", "ElementAt", "Find", "Pop", "Dequeue")
 _GIVE_SEQUENCE = ("Where", "ToList", "ToArray", "OrderBy", "OrderByDescending", "Take", "Skip", "FindAll", "Concat")
+_BY_WIDTH = ("int", "float", "double", "Quaternion", "Vector2", "Vector3")
+"""Arithmetic on two of these gives the later one."""
 
 
 @dataclass(frozen=True)
@@ -187,6 +190,8 @@ class Uses:
                 return Type(ARRAY, (first,) if first else ())
             case "prefix_unary_expression" | "postfix_unary_expression":
                 return self.type_of(node.child())
+            case "binary_expression":
+                return _result_of(operator_of(node), *map(self.type_of, (node.field("left"), node.field("right"))))
             case "boolean_literal":
                 return Type("bool")
             case "integer_literal":
@@ -262,6 +267,16 @@ class Uses:
                 if not is_field or node.enclosing(*FUNCTIONS):
                     named.setdefault((node.field("left") or node).name, []).append(node)
         return self._named[holder]
+
+
+def _result_of(operator: str, left: Type | None, right: Type | None) -> Type | None:
+    """Knows the operators of numbers and of Unity's vectors."""
+    if operator in ("==", "!=", "<", "<=", ">", ">=", "&&", "||"):
+        return Type("bool")
+    names = [side.name for side in (left, right) if side and not side.declared and side.name in _BY_WIDTH]
+    if operator not in ("+", "-", "*", "/", "%") or len(names) < 2:
+        return left if operator == "/" and left and left.name in ("Vector2", "Vector3") else None
+    return Type(max(names, key=_BY_WIDTH.index))
 
 
 def _scope_of(local: Node, member: Node) -> Node:

@@ -1,6 +1,7 @@
 """Describes a model in words, for `migrate-model inspect`."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import groupby
 
 from migrator.mlagents.engines import engine_of
@@ -24,17 +25,45 @@ def describe(loaded: LoadedModel, facts: ModelFacts) -> Iterator[tuple[str, str]
         yield "Generation", "none: no ML-Agents trainer wrote this"
     if facts.scopes:
         yield "Brains", f"{', '.join(facts.scopes)} (showing {loaded.scope or 'the unnamed one'}; see --scope)"
-    for number, (name, shape) in enumerate(facts.observations.items()):
-        yield "" if number else "Observations", f"{name}: {_observation(shape)}"
-    if facts.generation:
-        yield "Actions", _actions(facts)
-        yield "Memory", f"{facts.memory_size} values for each agent" if facts.memory_size else "none"
-    yield "Inputs", ", ".join(map(_tensor, facts.inputs)) or "none"
-    yield "Outputs", ", ".join(_tensor(tensor) for tensor in facts.outputs if tensor.name not in names.CONSTANTS)
+    for label, text in interface_of(facts).items():
+        if facts.generation or label not in ("Actions", "Memory"):
+            yield from ((label * (number == 0), line) for number, line in enumerate(text.splitlines()))
     yield "Size", f"{facts.parameters:,} parameters, {len(loaded.graph.nodes):,} nodes, {facts.file_size:,} bytes"
     yield "Loads in", _releases(loaded, facts)
     if loaded.failure:
         yield "Not run", loaded.failure.reason
+
+
+def interface_of(facts: ModelFacts) -> dict[str, str]:
+    """Describes what a model takes and gives."""
+    return {
+        "Observations": "\n".join(f"{name}: {_observation(shape)}" for name, shape in facts.observations.items()),
+        "Actions": _actions(facts),
+        "Memory": f"{facts.memory_size} values for each agent" if facts.memory_size else "none",
+        "Inputs": ", ".join(map(_tensor, facts.inputs)) or "none",
+        "Outputs": ", ".join(_tensor(tensor) for tensor in facts.outputs if tensor.name not in names.CONSTANTS),
+    }
+
+
+def as_json(loaded: LoadedModel, facts: ModelFacts) -> dict[str, object]:
+    return {
+        "format": facts.format,
+        "version": facts.version,
+        "trainer": TRAINERS[facts.generation] if facts.generation else None,
+        "observations": list(facts.observations.values()),
+        "observation_names": list(facts.observations),
+        "continuous_actions": facts.continuous_size,
+        "discrete_branches": facts.branches if facts.discrete_size else [],
+        "discrete_size": facts.discrete_size,
+        "memory_size": facts.memory_size or 0,
+        "inputs": {tensor.name: tensor.shape for tensor in facts.inputs},
+        "outputs": {tensor.name: tensor.shape for tensor in facts.outputs},
+        "scopes": facts.scopes,
+        "parameters": facts.parameters,
+        "file_size": facts.file_size,
+        "loads_in": [release.name for release in sorted(RELEASES) if _loads_in(loaded, facts, release)],
+        "not_run": loaded.failure.reason if loaded.failure else None,
+    }
 
 
 def _format(loaded: LoadedModel) -> str:
@@ -64,15 +93,15 @@ def _tensor(tensor: TensorFacts) -> str:
     return f"{tensor.name} [{', '.join(sizes)}]"
 
 
+def _loads_in(loaded: LoadedModel, facts: ModelFacts, release: Release) -> bool:
+    if any(finding.severity == "error" for finding in check_contract(facts, release, is_policy=False)):
+        return False
+    engine = engine_of(release)
+    return not engine or all(finding.severity != "error" for finding in check_engine(loaded, engine))
+
+
 def _releases(loaded: LoadedModel, facts: ModelFacts) -> str:
     """Names the ranges of releases in which neither the package nor its engine finds a fault."""
-
-    def is_clean(release: Release) -> bool:
-        if any(finding.severity == "error" for finding in check_contract(facts, release, is_policy=False)):
-            return False
-        engine = engine_of(release)
-        return not engine or all(finding.severity != "error" for finding in check_engine(loaded, engine))
-
-    runs = [list(run) for clean, run in groupby(sorted(RELEASES), is_clean) if clean]
+    runs = [list(run) for loads, run in groupby(sorted(RELEASES), partial(_loads_in, loaded, facts)) if loads]
     spans = ", ".join(f"{run[0]} to {run[-1]}" if run[1:] else str(run[0]) for run in runs)
     return f"ML-Agents {spans}" if spans else "no release; `migrate-model check` says why"

@@ -72,6 +72,14 @@ def paths_by_project(paths: Iterable[str | os.PathLike[str]], ignore_strays: boo
     return dict(projects)
 
 
+def add_deleted(projects: dict[Path, list[str]], deleted: Iterable[Path]) -> None:
+    """Adds the models, prefabs and `.meta` files that are gone, so that whatever used them is checked."""
+    for file in deleted:
+        is_used = file.name.lower().removesuffix(".meta").endswith((".prefab", ".bytes", *MODEL_SUFFIXES))
+        if is_used and (root := root_above(file.parent)) and file.is_relative_to(root / "Assets"):
+            projects.setdefault(root, []).append(file.relative_to(root).as_posix())
+
+
 def _projects_below(folder: Path) -> list[Path]:
     """Returns the projects below a folder, without those that only have an `Assets` folder and lie around another."""
     roots = list(roots_below(folder))
@@ -90,12 +98,12 @@ def as_listed(root: Path, inside: Path, names_in: Callable[[Path], set[str]] = _
     listed = Path()
     for part in inside.parts:
         names = names_in(root / listed)
-        alike = (name for name in names if _folded(name) == _folded(part))
+        alike = (name for name in names if folded(name) == folded(part))
         listed /= part if part in names else min(alike, default=part)
     return listed.as_posix()
 
 
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 

@@ -78,22 +78,24 @@ class Demo:
             "recorded_before_0_12": self.is_old_form,
         }
 
-    def as_text(self) -> str:
+    def describe(self) -> list[tuple[str, str]]:
+        """Returns a label and a text for each line."""
         length = f"{counted(self.steps, 'step')} in {counted(self.episodes, 'episode')}"
-        lines = [
-            f"Demonstration: {self.name}",
-            f"Behavior Name: {self.behavior}",
-            f"Recorded:      {length}, with a mean reward of {self.mean_reward:.4g}",
-            f"Observations:  {', '.join(map(dimensions, self.observations)) or 'none'}",
-            f"Actions:       {actions_text(self.actions.continuous, self.actions.branches)}",
-        ]
         if self.is_old_form:
-            lines.append("It was recorded before ML-Agents 0.12, in a form that no later trainer reads.")
-        elif self.has_images and self.has_channels_first:
-            lines.append("Its images are stored as channels x height x width, which suits ML-Agents 3.0 and later.")
+            usable = "none from ML-Agents 0.12 on, as it was recorded in an earlier form"
         elif self.has_images:
-            lines.append("Its images are stored as height x width x channels, which suits ML-Agents before 3.0.")
-        return "\n".join(lines)
+            usable = "those from ML-Agents 3.0 on" if self.has_channels_first else "those before ML-Agents 3.0"
+            usable += f", as its images have the channel {'first' if self.has_channels_first else 'last'}"
+        else:
+            usable = "all from ML-Agents 0.12 on"
+        return [
+            ("Name", self.name),
+            ("Behavior Name", self.behavior),
+            ("Recorded", f"{length}, with a mean reward of {self.mean_reward:.4g}"),
+            ("Observations", ", ".join(map(dimensions, self.observations)) or "none"),
+            ("Actions", actions_text(self.actions.continuous, self.actions.branches)),
+            ("Trainers", usable),
+        ]
 
 
 def is_demo(path: Path) -> bool:

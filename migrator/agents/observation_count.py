@@ -1,0 +1,150 @@
+"""Counts the values that `CollectObservations` adds, where the code leaves no doubt about them."""
+
+import re
+from typing import NamedTuple
+
+from migrator.csharp.classes import ScriptClass, Scripts
+from migrator.csharp.expressions import (
+    FUNCTIONS,
+    access_of,
+    arguments_of,
+    body_of,
+    is_base_call,
+    is_written,
+    parameters_of,
+    receiver_of,
+    value_of,
+)
+from migrator.csharp.flow import JUMPS
+from migrator.csharp.numbers import whole_number
+from migrator.csharp.syntax import Node
+from migrator.csharp.unity_types import UNITY_MEMBER_TYPES, VALUE_COUNTS
+from migrator.csharp.uses import Type, Uses
+from migrator.findings import Location
+
+CALLBACK = "CollectObservations"
+
+_MOST_CALLS = 5000
+_COUNTING_LOOP = re.compile(r"for\((?:int|var)(\w+)=0;\1<([\w.]+);(?:\1\+\+|\+\+\1|\1\+=1)\)")
+
+
+class Observed(NamedTuple):
+    """This is one call that adds observations, with the number of values that it adds in all."""
+
+    code: str
+    values: int
+    where: Location
+
+
+class _UncertainError(Exception):
+    """The number depends on something that only the running game knows."""
+
+
+def count_observations(scripts: Scripts, agent: ScriptClass) -> list[Observed] | None:
+    """Returns None unless the class or one of its bases has the callback, and every part of that can be counted."""
+    counter = _Counter(Uses(scripts, UNITY_MEMBER_TYPES), Type(agent.name, declared=agent))
+    methods = counter.callbacks()
+    try:
+        return counter.in_method(methods[0], 0) if methods else None
+    except (_UncertainError, RecursionError):
+        return None
+
+
+class _Counter:
+    def __init__(self, uses: Uses, agent: Type) -> None:
+        self._uses, self._agent, self._calls = uses, agent, 0
+
+    def callbacks(self, owner: Type | None = None) -> list[Node]:
+        methods = self._uses.members(owner or self._agent, CALLBACK)
+        return [method for method in methods if "override" in method.modifiers and len(parameters_of(method)) == 1]
+
+    def in_method(self, method: Node, position: int) -> list[Observed]:
+        """`position` says which of the method's parameters is the sensor."""
+        body, script = body_of(method), method.script
+        is_conditional = script.is_conditional(method.start) or script.has_directive(method.start, method.end)
+        if body is None or is_conditional or method.raw.has_error:
+            raise _UncertainError
+        return self._in(body, self._uses.of_local(parameters_of(method)[position]))
+
+    def _in(self, code: Node, sensors: list[Node]) -> list[Observed]:
+        """`sensors` are all the places in the method that name the sensor."""
+        if not any(map(code.contains, sensors)):
+            leaves = code.kind in JUMPS or any(
+                code.descendants("return_statement", "goto_statement", outside=FUNCTIONS)
+            )
+            if leaves and any(sensor.start > code.start for sensor in sensors):
+                raise _UncertainError
+            return []
+        if code.kind in ("block", "expression_statement", "arrow_expression_clause"):
+            return [observed for part in code.children() for observed in self._in(part, sensors)]
+        if any(code.descendants(*JUMPS)):
+            raise _UncertainError
+        if code.kind == "if_statement" and not self._in(code.children()[0], sensors):
+            first, second = (
+                self._in(arm, sensors) if arm else [] for arm in map(code.field, ("consequence", "alternative"))
+            )
+            if sum(observed.values for observed in first) == sum(observed.values for observed in second):
+                return first
+        elif code.kind == "for_statement" and (body := code.field("body")):
+            times = self._times(code, body)
+            return [Observed(f"{times} x {one.code}", times * one.values, one.where) for one in self._in(body, sensors)]
+        elif code.kind == "invocation_expression" and len(named := list(filter(code.contains, sensors))) == 1:
+            return self._in_call(code, named[0])
+        raise _UncertainError
+
+    def _times(self, loop: Node, body: Node) -> int:
+        head = _COUNTING_LOOP.fullmatch("".join(loop.text[: len(loop.text) - len(body.text)].split()))
+        condition = loop.field("condition")
+        if (
+            not head
+            or not condition
+            or any(name.name == head[1] and is_written(name) for name in body.descendants("identifier"))
+        ):
+            raise _UncertainError
+        return self._constant(condition.children()[-1])
+
+    def _constant(self, expression: Node) -> int:
+        """A field that is not `const` may get another value in the Inspector."""
+        for declared in self._uses.declarations(expression.field("name") or expression)[:1]:
+            value = value_of(declared) if "const" in declared.parent.parent.modifiers else None
+            expression = value or expression
+        number = whole_number(expression)
+        if number is None or number < 0:
+            raise _UncertainError
+        return number
+
+    def _in_call(self, call: Node, sensor: Node) -> list[Observed]:
+        function, arguments = call.field("function") or call, arguments_of(call)
+        self._calls += 1
+        if self._calls > _MOST_CALLS or any(argument.parent.field("name") for argument in arguments):
+            raise _UncertainError
+        if sensor in arguments:
+            callee = self._callee(function.field("name") or function, call)
+            return self.in_method(callee, arguments.index(sensor)) if callee else []
+        found = self._uses.type_of(arguments[0]) if arguments and receiver_of(function) == sensor else None
+        where = Location(call.script.path, call.line)
+        if function.name == "AddOneHotObservation" and len(arguments) == 2 and receiver_of(function) == sensor:
+            return [Observed(f"one-hot {_on_one_line(arguments[0])}", self._constant(arguments[1]), where)]
+        if function.name == "AddObservation" and found and not found.declared and found.name in VALUE_COUNTS:
+            return [Observed(_on_one_line(arguments[0]), VALUE_COUNTS[found.name], where)]
+        raise _UncertainError
+
+    def _callee(self, name: Node, call: Node) -> Node | None:
+        """Returns None for the callback of Agent itself, which adds nothing."""
+        if name.name == CALLBACK and is_base_call(name, call.enclosing("method_declaration") or call):
+            return next(iter(self.callbacks(self._uses.type_of(receiver_of(access_of(name))))), None)
+        methods = self._uses.declarations(name)
+        if (
+            len(methods) != 1
+            or methods[0].kind != "method_declaration"
+            or methods[0].modifiers & {"virtual", "abstract", "override"}
+        ):
+            raise _UncertainError
+        if len(parameters_of(methods[0])) < len(arguments_of(call)) or "(this " in methods[0].text:
+            raise _UncertainError
+        return methods[0]
+
+
+def _on_one_line(expression: Node) -> str:
+    text = " ".join(expression.text.split())
+    return text if len(text) <= 40 else f"{text[:37]}..."

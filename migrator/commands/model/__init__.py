@@ -1,0 +1,1 @@
+"""Each module here is one subcommand of `migrate-model`."""

@@ -1,0 +1,83 @@
+"""Lets a model decide on observations that are given, recorded or made up from a seed."""
+
+import zipfile
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+import runtime
+from migrator.findings import MigrateError
+from migrator.mlagents.model_facts import Generation, ModelFacts
+from migrator.training.demo import is_demo
+from migrator.training.demo_steps import MAX_VALUES, recorded_observations
+from migrator.wording import dimensions, listed
+from runtime import tensor_names as names
+from runtime.graph import Array
+
+Observations = Mapping[str, Array] | Sequence[Array]
+"""These are arrays by the name of a model's input, or one for each sensor. Each has a row for each observation."""
+
+_ROWS_AT_ONCE = 256
+_TORCH = (Generation.TORCH_1_4, Generation.TORCH_1_7, Generation.TORCH_2_0)
+
+
+def in_model_layout(sensors: Sequence[Array], facts: ModelFacts) -> list[Array]:
+    """Turns images from (height, width, channels) into the order in which the model takes them."""
+    is_turned = facts.generation in _TORCH
+    return [values.transpose(0, 3, 1, 2) if is_turned and values.ndim == 4 else values for values in sensors]
+
+
+def read_observations(file: Path, runner: runtime.ModelRunner, facts: ModelFacts) -> Observations:
+    if not is_demo(file):
+        return _arrays_in(file, runner)
+    recorded = recorded_observations(file)
+    given, taken = (
+        observation_summary([values.shape[1:] for values in recorded]),
+        observation_summary(sensor_shapes(facts)),
+    )
+    if given != taken:
+        raise MigrateError(f"{file} holds {given}, but the model takes {taken}. Use a recording of the model's agent.")
+    return in_model_layout(recorded, facts)
+
+
+def sensor_shapes(facts: ModelFacts) -> list[tuple[int, ...]]:
+    """Returns the shape of each observation, in the order of the inputs' numbers."""
+    return [facts.observations[name] for name in sorted(facts.observations, key=lambda name: (len(name), name))]
+
+
+def observation_summary(shapes: Sequence[tuple[int, ...]]) -> str:
+    """An old model takes all vectors as one, so only their sum is given."""
+    images = [f"an image of {'x'.join(map(str, shape))}" for shape in shapes if len(shape) > 1]
+    return " and ".join([*images, f"{sum(shape[0] for shape in shapes if len(shape) == 1)} values"])
+
+
+def _arrays_in(file: Path, runner: runtime.ModelRunner) -> dict[str, Array]:
+    wanted = {key: spec.name for key, spec in runner.observations.items()}
+    remedy = f"Save it with numpy.savez, with an array for each of {listed(wanted)}."
+    try:
+        with zipfile.ZipFile(file) as archive:
+            if sum(entry.file_size for entry in archive.infolist()) > 4 * MAX_VALUES:
+                raise MigrateError(f"{file} holds more than the limit of {MAX_VALUES >> 18} MB. Split it.")
+        with np.load(file) as saved:
+            arrays = {name: np.asarray(saved[name], np.float32) for name in saved}
+    except (zipfile.BadZipFile, ValueError, TypeError, EOFError) as fault:
+        raise MigrateError(f"{file} is neither a .demo file nor an .npz file of numbers. {remedy}") from fault
+    if missing := [key for key, name in wanted.items() if key not in arrays and name not in arrays]:
+        raise MigrateError(f"{file} has no array for {listed(missing)}. {remedy}")
+    if len({values.shape[:1] for values in arrays.values()}) > 1 or min(values.ndim for values in arrays.values()) < 2:
+        shapes = listed(f"{name} ({dimensions(values.shape)})" for name, values in arrays.items())
+        raise MigrateError(f"{file} has the arrays {shapes}. Give each of them one row for each observation.")
+    return arrays
+
+
+def decide_on(runner: runtime.ModelRunner, observations: Observations, has_memory: bool) -> Iterator[runtime.Actions]:
+    """A model with memory takes the rows as the steps of one agent. Any other takes many of them at once."""
+    named = list(observations) if isinstance(observations, Mapping) else None
+    arrays = list(observations.values() if isinstance(observations, Mapping) else observations)
+    step = 1 if has_memory else _ROWS_AT_ONCE
+    for start in range(0, len(arrays[0]), step):
+        rows = [values[start : start + step] for values in arrays]
+        given = dict(zip(named, rows, strict=True)) if named else None
+        masks = given.pop(names.MASKS, None) if given else None
+        yield runner.decide(range(len(rows[0])), given or rows, masks)
