@@ -25,23 +25,24 @@ def describe(loaded: LoadedModel, facts: ModelFacts) -> Iterator[tuple[str, str]
         yield "Generation", "none: no ML-Agents trainer wrote this"
     if facts.scopes:
         yield "Brains", f"{', '.join(facts.scopes)} (showing {loaded.scope or 'the unnamed one'}; see --scope)"
-    for label, text in interface_of(facts).items():
+    for label, lines in interface_of(facts).items():
         if facts.generation or label not in ("Actions", "Memory"):
-            yield from ((label * (number == 0), line) for number, line in enumerate(text.splitlines()))
+            yield from ((label * (number == 0), line) for number, line in enumerate(lines))
     yield "Size", f"{facts.parameters:,} parameters, {len(loaded.graph.nodes):,} nodes, {facts.file_size:,} bytes"
     yield "Loads in", _releases(loaded, facts)
     if loaded.failure:
         yield "Not run", loaded.failure.reason
 
 
-def interface_of(facts: ModelFacts) -> dict[str, str]:
-    """Describes what a model takes and gives."""
+def interface_of(facts: ModelFacts) -> dict[str, list[str]]:
+    """Describes what a model takes and gives, in lines under their labels."""
+    outputs = (tensor for tensor in facts.outputs if tensor.name not in names.CONSTANTS)
     return {
-        "Observations": "\n".join(f"{name}: {_observation(shape)}" for name, shape in facts.observations.items()),
-        "Actions": _actions(facts),
-        "Memory": f"{facts.memory_size} values for each agent" if facts.memory_size else "none",
-        "Inputs": ", ".join(map(_tensor, facts.inputs)) or "none",
-        "Outputs": ", ".join(_tensor(tensor) for tensor in facts.outputs if tensor.name not in names.CONSTANTS),
+        "Observations": [f"{name}: {_observation(shape)}" for name, shape in facts.observations.items()],
+        "Actions": [_actions(facts)],
+        "Memory": [f"{facts.memory_size} values for each agent" if facts.memory_size else "none"],
+        "Inputs": [", ".join(map(_tensor, facts.inputs)) or "none"],
+        "Outputs": [", ".join(map(_tensor, outputs))],
     }
 
 

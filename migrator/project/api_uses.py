@@ -33,10 +33,21 @@ class ApiUses(Uses):
 
     def of(self, change: ApiChange, script: Script, words: set[str]) -> Iterator[Node]:
         """Yields each use of the change's names in the script. `words` are that script's."""
-        if change.words.isdisjoint(words) or (change.is_common and words.isdisjoint(change.of)):
+        if change.words.isdisjoint(words):
+            return
+        if change.is_common and (words.isdisjoint(_telling_words()) or not self._mentions(change.of, words)):
             return
         if change.of or change.inside or not words.isdisjoint(SDK_WORDS):
             yield from (name for name in script.identifiers(*change.words & words) if self._is_use(change, name))
+
+    def _mentions(self, types: Sequence[str], words: set[str]) -> bool:
+        """A script can also get such an object from another script, without naming its type."""
+        rare = (name for name in types if name not in ("Agent", "Academy"))
+        return not words.isdisjoint(types) or any(name in self._all_words for name in rare)
+
+    @functools.cached_property
+    def _all_words(self) -> set[str]:
+        return {word for path in self.scripts.paths for word in self.words(path)}
 
     def is_sdk_type(self, name: Node) -> bool:
         """Tells whether the identifier names a type that the project does not declare."""
@@ -107,7 +118,7 @@ def _vocabulary() -> frozenset[str]:
 def _telling_words() -> frozenset[str]:
     """These are the words that few scripts have for any other reason."""
     names = (name for change in api_changes() if not change.is_common for name in change.words)
-    return frozenset((*SDK_WORDS, *names, *type_namespaces()))
+    return frozenset((*SDK_WORDS, *names, *_owners() - {"MonoBehaviour"}))
 
 
 def _api_words(source: bytes) -> str:

@@ -41,7 +41,7 @@ def diff(first: Path, second: Path, branches: tuple[int, ...] | None) -> None:
     for label in (label for label in descriptions[0] if descriptions[0][label] != descriptions[1][label]):
         screen.line(f"{label}:", "bold")
         for file, description in zip((first, second), descriptions, strict=True):
-            screen.line(description[label], label=f"  {file}: ")
+            screen.line("; ".join(description[label]), label=f"  {file}: ")
     difference = _misfit(one[1], other[1]) or _difference((first, one), (second, other), branches)
     same = f"They are the same policy: they chose the same actions in all {_AGENTS * _STEPS} decisions."
     screen.line(f"They are different policies: {difference}." if difference else same, "error" if difference else "ok")

@@ -52,7 +52,11 @@ def _move_down(rewrite: Rewrite, call: Node) -> bool:
     later, work = later_siblings(statement), _work_after(statement)
     jump = later.pop() if later and later[-1].kind in JUMPS else None
     work = [other for other in work if not "".join(other.text.split()).endswith(".Done();")]
-    if not work or not set(work) <= set(later) or any(any(other.descendants(*JUMPS)) for other in later):
+    if (
+        not work
+        or not set(work) <= set(later)
+        or any(other.kind in JUMPS or any(other.descendants(*JUMPS)) for other in later)
+    ):
         return False
     function = call.field("function") or call
     used = {name.name for name in (receiver_of(function) or call).descendants("identifier")} | {

@@ -18,16 +18,17 @@ def test_steps_follow_the_order_of_the_work_and_leave_notes_out():
         Finding("editor-unknown", "note", "ProjectVersion.txt", 1, "", ""),
         Finding("editor-too-old", "warning", "ProjectVersion.txt", 1, "", "Open the project in Unity {6}."),
     ]
-    assert next_steps(findings)[:-1] == [
+    assert next_steps(findings)[:-2] == [
         "Open the project in Unity {6}.",
-        "Change the uses of removed APIs in 2 files; until then the scripts do not compile.",
+        "Change the lines in 2 files that no longer compile (api-removed).",
         "Retrain the policies that cannot be kept: see retrain-needed in Assets/Grid.prefab.",
         "Fix the other errors in Assets/C.meta (duplicate-guid).",
     ]
 
 
-def test_a_clean_upgrade_leaves_only_the_look_in_unity():
-    assert len(next_steps([])) == 1
+def test_a_clean_upgrade_leaves_the_look_in_unity_and_the_trainer():
+    _, training = next_steps([])
+    assert training == 'To train, use Python 3.10.1 to 3.10.12 and run: pip install mlagents==1.1.0 "torch>=2.1.1,<2.9"'
 
 
 def test_a_file_that_keeps_old_values_is_repaired_before_the_package_moves():
@@ -35,7 +36,7 @@ def test_a_file_that_keeps_old_values_is_repaired_before_the_package_moves():
         Finding("package-manual-step", "warning", "Assets/Academy.cs", 1, "", "Delete the SDK."),
         Finding("brain-unreadable", "error", "Assets/A.prefab", 1, "", ""),
     ]
-    assert next_steps(findings)[:-1] == [
+    assert next_steps(findings)[:-2] == [
         "Before Unity saves anything, repair Assets/A.prefab (brain-unreadable) and run the upgrade again.",
         "Delete the SDK.",
     ]

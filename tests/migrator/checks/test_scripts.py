@@ -2,19 +2,21 @@ import pytest
 
 from migrator.checks.scripts import script_findings
 from migrator.mlagents.releases import release
+from migrator.project.sdk_copy import own_scripts
 from migrator.unity.planned_files import PlannedFiles
 from migrator.unity.project import Project
 
 
 @pytest.fixture
 def scan(tmp_path):
-    def findings(files, origin="0.13", to="4.0.0"):
+    def findings(files, to="4.0.0"):
         files = {"Assets/A.cs": files} if isinstance(files, str) else files
         for path, text in files.items():
             (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / path).write_bytes(text if isinstance(text, bytes) else text.encode())
         planned = PlannedFiles(Project(tmp_path, use_cache=False))
-        return script_findings(planned, list(files), origin and release(origin), release(to))
+        own = own_scripts(planned, files)
+        return script_findings(planned, own, own, release(to))
 
     return findings
 
@@ -40,18 +42,19 @@ public class Runner : Agent {
 def test_uses_are_listed_by_line_but_not_in_comments_or_strings(scan, saved):
     assert uses(scan(saved(OLD_AGENT))) == [
         (1, "MLAgents"),
-        (3, "CollectObservations()"),
+        (3, "CollectObservations"),
         (4, "AddVectorObs"),
         (5, "GetStepCount"),
         (8, "AgentAction"),
+        (9, "agentParameters"),
         (9, "Done"),
-        (9, "maxStep"),
     ]
 
 
-@pytest.mark.parametrize(("to", "advice"), [("1.0.8", "float[] vectorAction"), ("2.0.1", "ActionBuffers")])
+@pytest.mark.parametrize(("to", "advice"), [("1.0.8", "SetMask"), ("2.0.1", "SetActionEnabled")])
 def test_the_replacement_is_the_targets(scan, to, advice):
-    assert advice in next(finding.help for finding in scan(OLD_AGENT, to=to) if finding.line == 8)
+    (finding,) = scan("class A : Agent { void F() { SetActionMask(1); } }", to=to)
+    assert (finding.severity, advice in finding.help) == ("error", True)
 
 
 def test_a_member_is_followed_through_the_users_classes_and_variables(scan):
@@ -81,35 +84,32 @@ def test_look_alikes_are_left_alone(scan, code):
     assert scan(f"using Unity.MLAgents;\n{code}") == []
 
 
-@pytest.mark.parametrize(("origin", "lines"), [("2.0.1", [2, 3]), (None, [2, 3]), ("3.0.0", [])])
-def test_a_change_that_still_compiles_is_listed_only_on_the_way_across(scan, origin, lines):
-    code = """using Unity.MLAgents.Sensors; class Eye : ISensor {
-        ObservationSpec Spec() => ObservationSpec.Visual(8, 8, 3);
-        int Write(ObservationWriter writer) { writer[y, x, c] = 1; } }"""
-    assert [(finding.code, finding.line) for finding in scan(code, origin)] == [("api-changed", line) for line in lines]
+def test_a_script_that_is_ahead_of_its_package_is_an_error(scan):
+    found = scan("using Unity.MLAgents.Actuators; class A { ActionBuffers last; }", to="1.0.8")
+    assert [(finding.code, finding.severity) for finding in found] == [("api-too-new", "error")]
 
 
-def test_a_reward_after_the_end_of_an_episode(scan):
-    code = "class A : Agent { void F() { AddReward(1); EndEpisode(); }\n void G() { EndEpisode(); AddReward(1); } }"
-    assert uses(scan(code)) == [(2, "EndEpisode")]
+def test_a_use_under_a_condition_is_only_a_note(scan):
+    found = scan("class A : Agent { void F() {\n#if OLD\nDone();\n#endif\n} }")
+    assert [finding.severity for finding in found] == ["note"]
 
 
 def test_what_the_target_still_has_is_not_listed(scan):
     code = "using Unity.Barracuda; class A : Agent { NNModel m; public override void OnActionReceived(float[] a) {} }"
-    assert scan(code, "1.0.8", "1.9.1") == []
-    assert len(scan(code, "1.0.8", "3.0.0")) == 3
+    assert scan(code, "1.9.1") == []
+    assert len(scan(code, "3.0.0")) == 3
 
 
 def test_assembly_references(scan):
     found = scan({"Assets/Game.asmdef": '{"references": [\n"Unity.ML-Agents",\n"Unity.Barracuda"]}'})
-    assert [(finding.line, finding.help) for finding in found] == [(3, "Refer to the assembly Unity.InferenceEngine.")]
+    assert [(finding.line, finding.help) for finding in found] == [(3, "Refer to Unity.InferenceEngine.")]
 
 
 def test_a_vendored_sdk_is_not_searched_but_the_users_scripts_inside_it_are(scan):
     files = {
         "Assets/SDK/Scripts/Academy.cs": "using Barracuda; namespace MLAgents { class Academy {} }",
         "Assets/SDK/Scripts/Agent.cs": "namespace MLAgents { class Agent { void Done() {} } }",
-        "Assets/SDK/Editor/Drawer.cs": "using MLAgents;",
+        "Assets/SDK/Editor/AgentEditor.cs": "using MLAgents;",
         "Assets/SDK/Scripts/Mine.cs": "class Mine : Agent { void F() { Done(); } }",
     }
     assert [finding.path for finding in scan(files)] == ["Assets/SDK/Scripts/Mine.cs"]
@@ -125,11 +125,6 @@ def test_a_parameter_or_an_overload_hides_the_sdks_member_only_where_it_applies(
         void Grab() { var maxStep = 3; if (brain != null) { GiveBrain(null, maxStep); } }
     }"""
     assert uses(scan(code)) == [(2, "GiveBrain"), (3, "brain")]
-
-
-def test_a_reward_after_done_is_named_beside_the_rename(scan):
-    findings = scan("class Runner : Agent { void Fall() { Done(); SetReward(-1f); } }")
-    assert [finding.code for finding in findings] == ["api-removed", "api-changed"]
 
 
 def test_a_decision_script_and_a_search_for_the_academy_are_named(scan):

@@ -82,6 +82,26 @@ def test_the_checking_hook_stops_the_commit_and_writes_nothing(run):
     assert "2 files would change" in done.stdout
 
 
+@pytest.mark.parametrize(
+    ("removal", "code"),
+    [
+        ((MODEL,), "model-missing"),
+        ((f"{MODEL}.meta",), "model-missing"),
+        ((MODEL, f"{MODEL}.meta"), "model-missing"),
+        (("--cached", MODEL), "model-not-staged"),
+        (("--cached", f"{MODEL}.meta"), "model-not-staged"),
+    ],
+)
+def test_a_commit_that_loses_a_model_is_stopped(run, removal, code):
+    walker_project(run.folder / GAME, model="continuous.onnx")
+    run("migrate", GAME, "--no-validate")
+    commit(run)
+    install(run, "migrate-check")
+    run("git", "-C", GAME, "rm", *removal)
+    done = run("git", "commit", "--quiet", "--message", "change")
+    assert (done.returncode, code in done.stdout) == (1, True)
+
+
 def replace_in(file, old, new):
     file.write_bytes(file.read_bytes().replace(old, new))
 

@@ -2,6 +2,8 @@ import json
 import re
 import shutil
 
+import numpy as np
+import onnx
 import pytest
 from click.testing import CliRunner
 
@@ -9,6 +11,8 @@ from fixtures.make_models import FOLDER
 from migrator.commands.migrate_model import main
 from migrator.models import ModelFile, read_facts
 from tests.migrator.models.graphs import network, policy
+from tests.migrator.training.recordings import recording
+from tests.projects import walker_project
 
 
 @pytest.fixture(autouse=True)
@@ -140,3 +144,56 @@ def test_what_cannot_be_done_exits_with_2_and_changes_nothing(folder, line, word
     assert result.exit_code == 2
     assert words in result.stderr
     assert {file: file.read_bytes() for file in folder.iterdir()} == before
+
+
+def test_inspect_gives_json_for_a_model_and_a_demonstration(folder):
+    model = json.loads(command("inspect hybrid.onnx --format json").stdout)
+    assert (model["format"], "4.0.0" in model["loads_in"], bool(model["discrete_branches"])) == ("onnx", True, True)
+    (folder / "take.demo").write_bytes(recording())
+    assert json.loads(command("inspect take.demo --format json").stdout)["observations"] == [[8]]
+    assert "Behavior Name Walker?team=0" in command("inspect take.demo").output
+
+
+def test_a_model_is_tried_against_an_agent(folder):
+    walker_project(folder / "Game")
+    check = "check {} --agent Game/Assets/Walker.prefab --backend cpu"
+    assert command(check.format("continuous.onnx")).exit_code == 0
+    misfit = command(check.format("discrete.onnx"))
+    assert (misfit.exit_code, "action-mismatch" in misfit.output) == (1, True)
+    assert "Did you mean 'Walker'?" in command(check.format("continuous.onnx --behavior walkr")).output
+
+
+@pytest.mark.parametrize("name", ["continuous.nn", "discrete_06.bytes", "camera.nn", "recurrent.nn"])
+def test_a_model_and_its_conversion_are_the_same_policy(name):
+    options = {"continuous.nn": "", "recurrent.nn": "--sensor 8 --branches 3,2"}.get(name, "--branches 3,2")
+    assert command(f"convert {name} new.onnx {options}").exit_code == 0
+    done = command(f"diff {name} new.onnx")
+    assert (done.exit_code, "Outputs:" in done.output) == (0, True)
+
+
+def test_other_weights_or_actions_are_another_policy(folder):
+    model = onnx.load(folder / "continuous.onnx")
+    weights = max(model.graph.initializer, key=lambda tensor: len(tensor.raw_data))
+    weights.CopyFrom(onnx.numpy_helper.from_array(onnx.numpy_helper.to_array(weights) * 1.1, weights.name))
+    onnx.save(model, folder / "later.onnx")
+    for other, said in (("later.onnx", "actions differed"), ("hybrid.onnx", "different actions")):
+        done = command(f"diff continuous.onnx {other}")
+        assert (done.exit_code, said in " ".join(done.output.split())) == (1, True)
+
+
+def test_saved_and_recorded_observations_give_the_same_actions(folder):
+    np.savez(folder / "seen.npz", obs_0=np.tile(np.arange(8), (3, 1)))
+    (folder / "seen.demo").write_bytes(recording())
+    run = "run continuous.onnx --deterministic --backend cpu --format json --obs seen."
+    saved, recorded = (json.loads(command(run + suffix).stdout) for suffix in ("npz", "demo"))
+    assert (saved, np.shape(saved["continuous_actions"])) == (recorded, (3, 2))
+
+
+@pytest.mark.parametrize(
+    ("arrays", "said"),
+    [({"other": np.zeros((1, 8))}, "no array for obs_0"), ({"obs_0": np.zeros(8)}, "one row"), (None, "neither")],
+)
+def test_observations_that_do_not_fit_are_refused(folder, arrays, said):
+    np.savez(folder / "seen.npz", **arrays) if arrays else (folder / "seen.npz").write_text("junk")
+    done = command("run continuous.onnx --backend cpu --obs seen.npz")
+    assert (done.exit_code, said in done.output) == (2, True)

@@ -110,19 +110,19 @@ def test_broken_json_is_a_finding_and_neither_file_changes(tmp_path, path, broke
     assert [finding.path for finding in plan.findings if finding.code == "manifest-unreadable"] == [path]
 
 
-@pytest.mark.parametrize(
-    ("files", "advice"),
-    [
-        ({MANIFEST: manifest_of(ml_agents="file:../sdk", barracuda="1.0.4")}, "Remove com.unity.barracuda"),
-        ({MANIFEST: manifest_of(ml_agents="https://example.com/sdk.git#release_3")}, "release_23"),
-        ({MANIFEST: OLD_MANIFEST, "Packages/sdk/package.json": '{"name": "com.unity.ml-agents"}'}, "Packages/sdk"),
-        ({"Assets/SDK/Scripts/Academy.cs": "namespace MLAgents { class Academy {} }"}, "Delete the SDK's own scripts"),
-    ],
-)
-def test_a_package_that_is_not_from_the_registry_gets_advice(tmp_path, files, advice):
-    plan = upgrade(tmp_path, files)
-    assert (plan.writes, codes(plan)) == ([], ["package-manual-step"])
-    assert advice in plan.findings[0].help
+@pytest.mark.parametrize("source", ["file:../sdk", "https://me:secret@example.com/sdk.git#release_3"])
+def test_a_package_from_elsewhere_is_replaced_and_named(tmp_path, source):
+    plan = upgrade(tmp_path, {MANIFEST: manifest_of(ml_agents=source, barracuda="1.0.4")})
+    assert written(plan) == {MANIFEST: manifest_of(ml_agents="4.0.0")}
+    assert codes(plan) == ["package-replaced"]
+    assert "/sdk" in plan.findings[0].message
+    assert "secret" not in repr([plan.findings, plan.changes])
+
+
+def test_an_embedded_package_is_retired(tmp_path):
+    files = {MANIFEST: manifest_of(ml_agents="2.0.1"), "Packages/sdk/package.json": '{"name": "com.unity.ml-agents"}'}
+    writes = upgrade(tmp_path, files).writes
+    assert [write.path for write in writes] == ["ML-Agents-retired/Packages/sdk/package.json", MANIFEST]
 
 
 def test_a_local_package_that_is_already_at_the_target_needs_nothing(tmp_path):

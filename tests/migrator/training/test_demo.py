@@ -39,8 +39,8 @@ def test_a_recording_is_described(saved):
         "channels_first": True,
         "recorded_before_0_12": False,
     }
-    assert "8, 3 x 4 x 6" in demo.as_text()
-    assert "3.0 and later" in demo.as_text()
+    assert "8, 3 x 4 x 6" in str(demo.describe())
+    assert "from ML-Agents 3.0 on" in str(demo.describe())
 
 
 @pytest.mark.parametrize("release", ["0.10", "0.11"])

@@ -149,7 +149,7 @@ LAYERED = (
 def test_an_interrupted_run_ends_with_the_same_bytes(tmp_path, written):
     undisturbed, interrupted = layered(tmp_path / "a"), layered(tmp_path / "b")
     writes = upgrade(undisturbed).writes
-    assert [write.path for write in writes] == ["Assets/C.unity", "Assets/B.prefab", "Assets/A.prefab"]
+    assert [write.path for write in writes[:3]] == ["Assets/C.unity", "Assets/B.prefab", "Assets/A.prefab"]
     assert outcome(undisturbed) == LAYERED
     for write in writes[:written]:
         (interrupted.root / write.path).write_bytes(write.after)

@@ -179,7 +179,7 @@ def test_a_field_named_brain_in_the_users_subclass_is_left_alone(project):
     fields = "agentParameters:\n  maxStep: 0\nhasUpgradedFromAgentParameters: 1\nMaxStep: 0\nbrain: {fileID: 1020}"
     project.add("A.prefab", agent_object(fields, behavior()))
     project.add("S.unity", instance(7, "A.prefab", [(AGENT, "brain", "{fileID: 5}")]))
-    plan = project.plan(to="2.0.1")
+    plan = project.plan(to="2.0.1", skip=("package-version",))
     assert (plan.writes, messages(plan, "leftover-value")) == ([], [])
 
 

@@ -1,0 +1,128 @@
+import json
+
+import pytest
+
+import migrator
+from migrator.training.configuration import Configuration
+from migrator.training.document import Document
+from tests.projects import UnityProject, old_behavior, one_object
+
+FLAT = """# Shared by all
+default:
+    trainer: ppo
+    batch_size: 64  # small
+    learning_rate_schedule: constant
+    max_steps: 5.0e4
+    use_recurrent: false
+    sequence_length: 16
+    memory_size: 32
+    reward_signals:
+        extrinsic: {strength: 1.0, gamma: 0.9}
+        gail: {demo_path: a.demo}
+
+Walker:
+    use_recurrent: true
+    buffer_size: 1e4
+    colour: red
+"""
+MODERN = "behaviors:\n  Walker:\n    trainer_type: ppo\n"
+CURRICULUM = {"measure": "reward", "thresholds": [5], "min_lesson_length": 9, "parameters": {"gap": [1, 2.5]}}
+
+
+@pytest.fixture
+def project(tmp_path):
+    project = UnityProject(tmp_path / "Game", "1.0.8")
+    project.add("Walker.prefab", one_object(old_behavior()))
+    return project
+
+
+def upgrade(project, files):
+    for path, content in files.items():
+        project.write(path, content)
+    plan = project.migrate(to="4.0.0")
+    assert project.plan(to="4.0.0").writes == []
+    return plan
+
+
+def read(project, path):
+    configuration = Configuration(Document((project.root / path).read_bytes()).top)
+    assert configuration.problems == []
+    return configuration
+
+
+def test_every_setting_keeps_its_value_and_old_defaults_are_written_out(project):
+    upgrade(project, {"config/a.yaml": FLAT})
+    values = read(project, "config/a.yaml").behaviors["Walker"].values
+    tuning = values["hyperparameters"]
+    assert (tuning["batch_size"], tuning["buffer_size"], tuning["beta_schedule"]) == (64, 10_000, "linear")
+    assert values["network_settings"]["memory"] == {"sequence_length": 16, "memory_size": 32}
+    assert values["reward_signals"]["gail"]["network_settings"]["hidden_units"] == 64
+    assert (values["max_steps"], values["reward_signals"]["extrinsic"]["gamma"]) == (50_000, 0.9)
+
+
+def test_comments_the_bom_and_line_ends_survive(project):
+    upgrade(project, {"a.yml": FLAT.replace("\n", "\r\n").encode("utf-8-sig")})
+    content = project.snapshot()["a.yml"]
+    assert content.startswith(b"\xef\xbb\xbf# Shared by all\r\n")
+    assert b"batch_size: 64  # small\r\n" in content
+    assert content.count(b"\n") == content.count(b"\r\n")
+
+
+def test_a_key_without_a_successor_is_named_and_kept_as_a_comment(project):
+    plan = upgrade(project, {"a.yaml": FLAT})
+    assert [(found.line, found.subject) for found in plan.findings if found.code == "trainer-setting-lost"] == [
+        (17, "Walker.colour")
+    ]
+    assert b"# colour: red" in project.snapshot()["a.yaml"]
+
+
+def test_a_sections_reward_signals_replace_the_defaults(project):
+    upgrade(project, {"a.yaml": FLAT + "    reward_signals:\n        extrinsic: {strength: 2.0}\n"})
+    assert list(read(project, "a.yaml").behaviors["Walker"].values["reward_signals"]) == ["extrinsic"]
+
+
+@pytest.mark.parametrize(
+    ("source", "content", "result"),
+    [
+        ("lessons/Walker.json", json.dumps(CURRICULUM, indent="\t"), "lessons.yaml"),
+        ("lessons.yaml", json.dumps({"Walker": CURRICULUM}), "lessons.yaml"),
+    ],
+)
+def test_a_curriculum_becomes_a_trainer_file_of_its_own(project, source, content, result):
+    upgrade(project, {"a.yaml": FLAT, source: content})
+    lessons = read(project, result).parameters["gap"]
+    assert [(lesson["value"], lesson.get("threshold")) for lesson in lessons] == [(1, 5), (2.5, None)]
+    assert read(project, "a.yaml").parameters == {}
+
+
+@pytest.mark.parametrize(
+    ("path", "content"),
+    [
+        ("config/right.yaml", MODERN),
+        ("config/other.yaml", "default:\n  trainer: adam\n  batch_size: 3\n"),
+        ("results/run/old.yaml", FLAT),
+        ("Library/cache.yaml", FLAT),
+        ("env/pyvenv.cfg", ""),
+        ("../outside.yaml", FLAT),
+    ],
+)
+def test_other_files_keep_every_byte(project, path, content):
+    project.write("env/pyvenv.cfg", "")
+    plan = upgrade(project, {path: content, "env/share/a.yaml": FLAT})
+    assert [change for change in plan.changes if change.rule == "trainer-config"] == []
+
+
+def test_a_file_beside_the_project_is_found_from_the_folder_that_holds_both(project):
+    file = project.write("../config/a.yaml", FLAT)
+    migrator.apply(migrator.plan(project.root.parent, migrator.Options("4.0.0", validate=False)))
+    assert "default_settings:" in file.read_text()
+
+
+def test_a_retired_trainer_is_reported_and_left_alone(project):
+    plan = upgrade(project, {"a.yaml": "Walker:\n  trainer: offline_bc\n  batch_size: 8\n"})
+    (finding,) = (found for found in plan.findings if found.path == "a.yaml")
+    assert (finding.code, finding.severity, "offline_bc" in finding.message) == (
+        "trainer-file-outdated",
+        "warning",
+        True,
+    )
