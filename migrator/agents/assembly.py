@@ -83,6 +83,8 @@ class Assembler:
     def __init__(self, context: Context) -> None:
         self._context, self._prefabs = context, context.prefabs
         self._configs: dict[Hashable, AgentConfig] = {}
+        self._switch_numbers: dict[Hashable, int] = {}
+        self._of_instances: dict[tuple[str, int], int | None] = {}
 
     def agents(self, file: LoadedPrefab) -> Iterator[AssembledAgent]:
         self._prefabs.require_within_limits(file.asset.path, list(filter(self._holds_agents, file.instances)))
@@ -149,7 +151,7 @@ class Assembler:
             return AssembledAgent(behavior, *place, config=AgentConfig(findings=(failure.finding,)))
 
     def _parts_of(self, behavior: UnityObject) -> AgentConfig:
-        key, outer_files = likeness(behavior)
+        key, outer_files = self._likeness(behavior)
         if known := self._configs.get(key):
             return known
         parts = Parts(self._context, behavior)
@@ -170,6 +172,26 @@ class Assembler:
             self._configs[key] = config
         return config
 
+    def _likeness(self, behavior: UnityObject) -> tuple[Hashable, set[str]]:
+        """Returns a key that is equal for agents with the same parts, and the outer files that it does not name."""
+        prefabs = list(behavior.prefab.chain())
+        passed_over, switches = set(), []
+        while len(prefabs) > 1 and (instance := prefabs[-2].instance):
+            if (number := self._switches_number(prefabs[-1], instance)) is None:
+                break
+            passed_over.add(prefabs.pop().asset.path)
+            switches.append(number)
+        way_in = tuple(prefab.instance.file_id for prefab in prefabs[:-1] if prefab.instance)
+        return (prefabs[-1].asset.path, way_in, behavior.document.file_id, tuple(switches)), passed_over
+
+    def _switches_number(self, holder: LoadedPrefab, instance: PrefabInstance) -> int | None:
+        """Instances that switch the same things share a number. One that may reshape an agent has none."""
+        key = holder.asset.path, instance.file_id
+        if key not in self._of_instances:
+            numbers, may_reshape = self._switch_numbers, _may_reshape(holder, instance)
+            self._of_instances[key] = None if may_reshape else numbers.setdefault(_switches(instance), len(numbers))
+        return self._of_instances[key]
+
 
 _LAYOUTS = (*SENSOR_COMPONENTS, components.MATCH3_SENSOR, components.MATCH3_ACTUATOR, components.INPUT_ACTUATOR)
 _OF_BEHAVIOR = ("m_BrainParameters", "m_UseChildSensors", "m_UseChildActuators", "m_ObservableAttributeHandling")
@@ -181,17 +203,6 @@ _SHAPING_FIELDS = {
     *("m_ArticulationJointType", "m_SwingY", "m_SwingZ", "m_Twist"),
 } - set(components.CAMERA["m_Camera"].names)
 _SWITCHES = {"m_Name", "m_IsActive", *components.CAMERA["m_Camera"].names}
-
-
-def likeness(behavior: UnityObject) -> tuple[Hashable, set[str]]:
-    """Returns a key that is equal for agents with the same parts, and the outer files that the key does not name."""
-    prefabs = list(behavior.prefab.chain())
-    passed_over, switches = set(), []
-    while len(prefabs) > 1 and (instance := prefabs[-2].instance) and not _may_reshape(prefabs[-1], instance):
-        passed_over.add(prefabs.pop().asset.path)
-        switches.append(_switches(instance))
-    way_in = tuple(prefab.instance.file_id for prefab in prefabs[:-1] if prefab.instance)
-    return (prefabs[-1].asset.path, way_in, behavior.document.file_id, tuple(switches)), passed_over
 
 
 def _may_reshape(holder: LoadedPrefab, instance: PrefabInstance) -> bool:

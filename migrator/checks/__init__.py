@@ -11,13 +11,22 @@ from migrator.checks.scripts import check_scripts
 from migrator.checks.settings import check_settings
 from migrator.checks.staged import check_staged
 from migrator.checks.tensorflow_plugin import check_tensorflow_plugin
-from migrator.checks.trainer_files import check_trainer_files
 from migrator.findings import Finding
 from migrator.planning.results import Plan
 from migrator.project.context import Context
 
 Check = Callable[[Context, Plan], Iterable[Finding]]
 """A check returns its findings. It may read the agents and models that an earlier check put into the plan."""
+
+
+def _check_trainer_files(context: Context, plan: Plan) -> Iterable[Finding]:
+    """A hook names single files, and need not pay for importing this check."""
+    if not context.selection.names_project:
+        return ()
+    from migrator.checks.trainer_files import check_trainer_files
+
+    return check_trainer_files(context, plan)
+
 
 CHECKS: tuple[Check, ...] = (
     check_files,
@@ -27,7 +36,7 @@ CHECKS: tuple[Check, ...] = (
     check_scripts,
     check_agents,
     check_agents_in_code,
-    check_trainer_files,
+    _check_trainer_files,
     check_staged,
     check_settings,
 )

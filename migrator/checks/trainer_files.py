@@ -33,7 +33,7 @@ _EFFECTS = {
 
 def check_trainer_files(context: Context, plan: Plan) -> list[Finding]:
     release = context.target.judged_against
-    if not context.selection.names_project or context.target.is_preview or not release.since("1.0"):
+    if context.target.is_preview or not release.since("1.0"):
         return []
     found, trainer = TrainingFiles(context), trainer_for(release)
     check = _Check(context, plan, trainer, found.files)

@@ -4,21 +4,39 @@ Rules next to each other that have only an `asset` function share one pass over 
 edit components and overrides. The values therefore move between components before their fields are renamed.
 """
 
+from migrator.planning.planner import Planner
 from migrator.planning.rule import Rule
 from migrator.rules import (
     action_spec,
-    convert_models,
-    csharp_api,
     field_renames,
     grid_sensor,
     inference_device,
     model_links,
     package_version,
     sdk_copy,
-    trainer_config,
 )
 from migrator.rules.brains import cameras, decision_interval, old_brain
 from migrator.rules.brains.search import move_old_agents
+
+
+# These three rules are large, and are imported only when they run, since every commit's hook would pay for them.
+def _convert_models(planner: Planner) -> None:
+    from migrator.rules.convert_models import convert_models
+
+    convert_models(planner)
+
+
+def _rewrite_scripts(planner: Planner) -> None:
+    from migrator.rules.csharp_api import rewrite_scripts
+
+    rewrite_scripts(planner)
+
+
+def _upgrade_trainer_files(planner: Planner) -> None:
+    from migrator.rules.trainer_config import upgrade_trainer_files
+
+    upgrade_trainer_files(planner)
+
 
 RULES = (
     Rule(old_brain.RULE, asset=move_old_agents),
@@ -46,10 +64,10 @@ RULES = (
         overrides=inference_device.edit_overrides,
         override_keys=lambda _context: [inference_device.KEY],
     ),
-    Rule("convert-models", upgrade_only=True, project=convert_models.convert_models),
+    Rule("convert-models", upgrade_only=True, project=_convert_models),
     Rule("model-links", upgrade_only=True, project=model_links.repair_links),
-    Rule("csharp-api", upgrade_only=True, project=csharp_api.rewrite_scripts),
-    Rule("trainer-config", since="1.1", upgrade_only=True, project=trainer_config.upgrade_trainer_files),
+    Rule("csharp-api", upgrade_only=True, project=_rewrite_scripts),
+    Rule("trainer-config", since="1.1", upgrade_only=True, project=_upgrade_trainer_files),
     Rule("sdk-copy", upgrade_only=True, project=sdk_copy.retire_copies),
     Rule("package-version", upgrade_only=True, project=package_version.move_package),
 )

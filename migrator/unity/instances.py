@@ -108,16 +108,18 @@ class PrefabInstance:
         """Overrides by the object's ID in the source."""
         return {source_id: self.overrides_of(source_id) for source_id in self._indexes_by_target}
 
-    def targets_of(self, keys: set[str]) -> list[int]:
+    def targets_of(self, keys: Iterable[str]) -> list[int]:
         """Returns the source IDs of the objects with an override of one of these top-level keys."""
-        wanted = {key.encode() for key in keys}
-        if not any(map(self.document.holds, wanted)):
-            return []
-        return [
-            source_id
-            for source_id, indexes in self._indexes_by_target.items()
-            if any(self._entries[index]["key"] in wanted for index in indexes)
-        ]
+        by_key = self._targets_by_key
+        return list(dict.fromkeys(target for key in sorted(by_key.keys() & keys) for target in by_key[key]))
+
+    @cached_property
+    def _targets_by_key(self) -> dict[str, list[int]]:
+        grouped, entries = defaultdict(list), self._entries
+        for source_id, indexes in self._indexes_by_target.items():
+            for key in {entries[index]["key"] for index in indexes}:
+                grouped[key.decode(errors="replace")].append(source_id)
+        return dict(grouped)
 
     @cached_property
     def _entries(self) -> list[re.Match[bytes]]:

@@ -48,7 +48,17 @@ class Project:
         return self.with_suffix(*ASSET_SUFFIXES)
 
     def with_suffix(self, *suffixes: str) -> list[str]:
-        return sorted(path for path in self.files if path.lower().endswith(suffixes))
+        """A suffix is in lower case, and may take in more of the path than the extension."""
+        extensions = {suffix.rpartition(".")[2] for suffix in suffixes}
+        likely = self.files if "" in extensions else (path for name in extensions for path in self._by_extension[name])
+        return sorted(path for path in likely if path.lower().endswith(suffixes))
+
+    @cached_property
+    def _by_extension(self) -> defaultdict[str, list[str]]:
+        paths = defaultdict(list)
+        for path in self.files:
+            paths[path.rpartition(".")[2].lower()].append(path)
+        return paths
 
     def read(self, path: str) -> bytes:
         """Each stage of a run reads the assets again, so they stay in memory for as long as all of them fit."""

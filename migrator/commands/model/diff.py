@@ -1,6 +1,8 @@
 """`migrate-model diff` tells whether two models are the same policy, and what differs between them."""
 
+import copy
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -89,11 +91,15 @@ def _actions(model: _Model, observed: ModelFacts, branches: tuple[int, ...] | No
     import numpy as np
 
     from migrator.models.decisions import in_model_layout, sensor_shapes
+    from runtime.policy import without_noise
 
-    file, (_, facts) = model
+    file, (loaded, facts) = model
+    if is_deterministic:  # A converted model keeps its last sampled action in its memory.
+        loaded = copy.copy(loaded)
+        loaded.model = replace(loaded.model, graph=without_noise(loaded.model.graph))
     random, rows = np.random.default_rng(0), []
     with naming(file):
-        runner = runner_for(file, model[1], branches, "cpu", 0, is_deterministic)
+        runner = runner_for(file, (loaded, facts), branches, "cpu", 0, is_deterministic)
         for _ in range(_STEPS):
             sensors = [random.random((_AGENTS, *map(abs, shape)), np.float32) for shape in sensor_shapes(observed)]
             sensors = [values if values.ndim == 4 else 2 * values - 1 for values in sensors]
