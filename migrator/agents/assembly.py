@@ -2,11 +2,11 @@
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 from migrator.agents.parts import Parts, Unknown
 from migrator.agents.sensors import SENSOR_COMPONENTS
 from migrator.findings import Finding, Location
+from migrator.lazy import cached_property
 from migrator.mlagents import components
 from migrator.mlagents.agent_shape import Actions, AgentShape
 from migrator.mlagents.components import BEHAVIOR
@@ -48,6 +48,13 @@ class AgentConfig:
     """The Camera fields of its camera sensors that are empty."""
     findings: tuple[Finding, ...] = ()
 
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((self.behavior, self.model, self.shape))
+
 
 @dataclass(frozen=True, eq=False)
 class AssembledAgent:
@@ -83,7 +90,9 @@ class Assembler:
     def __init__(self, context: Context) -> None:
         self._context, self._prefabs = context, context.prefabs
         self._configs: dict[Hashable, AgentConfig] = {}
-        self._switch_numbers: dict[Hashable, int] = {}
+        self._complete: dict[tuple[int, int], tuple[AgentConfig, object, object]] = {}
+        self._switch_numbers: dict[Hashable, int] = {(): 0}
+        self._roots: dict[str, set[int]] = {}
         self._of_instances: dict[tuple[str, int], int | None] = {}
 
     def agents(self, file: LoadedPrefab) -> Iterator[AssembledAgent]:
@@ -137,18 +146,27 @@ class Assembler:
         behavior = ComponentValues(component, BEHAVIOR, self._context.target.judged_against)
         try:
             with bad_values_at(document.location, "a component of this agent"):
-                config = replace(
-                    self._parts_of(component),
-                    behavior=behavior.text("m_BehaviorName"),
-                    behavior_type=behavior.number("m_BehaviorType"),
-                    device=behavior.number("m_InferenceDevice"),
-                    is_deterministic=behavior.is_on("m_DeterministicInference"),
-                    model=as_reference(behavior.get("m_Model")),
-                )
+                config = self._with_settings(self._parts_of(component), behavior)
                 name = owner.name if (owner := component.game_object) else ""
                 return AssembledAgent(behavior, *place, name, config, behavior.number("TeamId"))
         except AssetError as failure:
             return AssembledAgent(behavior, *place, config=AgentConfig(findings=(failure.finding,)))
+
+    def _with_settings(self, parts: AgentConfig, behavior: ComponentValues) -> AgentConfig:
+        """Equal agents get one object, since comparing whole configurations is slow."""
+        key = id(parts), id(behavior.fields)
+        if key not in self._complete:
+            config = replace(
+                parts,
+                behavior=behavior.text("m_BehaviorName"),
+                behavior_type=behavior.number("m_BehaviorType"),
+                device=behavior.number("m_InferenceDevice"),
+                is_deterministic=behavior.is_on("m_DeterministicInference"),
+                model=as_reference(behavior.get("m_Model")),
+            )
+            # The entry holds both objects, so that their IDs are not used again.
+            self._complete[key] = config, parts, behavior.fields
+        return self._complete[key][0]
 
     def _parts_of(self, behavior: UnityObject) -> AgentConfig:
         key, outer_files = self._likeness(behavior)
@@ -180,7 +198,7 @@ class Assembler:
             if (number := self._switches_number(prefabs[-1], instance)) is None:
                 break
             passed_over.add(prefabs.pop().asset.path)
-            switches.append(number)
+            switches += [(len(prefabs), number)] if number else []
         way_in = tuple(prefab.instance.file_id for prefab in prefabs[:-1] if prefab.instance)
         return (prefabs[-1].asset.path, way_in, behavior.document.file_id, tuple(switches)), passed_over
 
@@ -188,9 +206,24 @@ class Assembler:
         """Instances that switch the same things share a number. One that may reshape an agent has none."""
         key = holder.asset.path, instance.file_id
         if key not in self._of_instances:
-            numbers, may_reshape = self._switch_numbers, _may_reshape(holder, instance)
-            self._of_instances[key] = None if may_reshape else numbers.setdefault(_switches(instance), len(numbers))
+            numbers, number = self._switch_numbers, None
+            if not _may_reshape(holder, instance):
+                number = numbers.setdefault(_switches(instance, self._plain_roots(holder, instance)), len(numbers))
+            self._of_instances[key] = number
         return self._of_instances[key]
+
+    def _plain_roots(self, holder: LoadedPrefab, instance: PrefabInstance) -> set[int]:
+        """Returns the ID of the source's root, unless it is a body, after which a physics sensor may be named."""
+        guid = instance.source.guid
+        if guid not in self._roots:
+            source = holder.inner(instance)
+            roots = [root for root in source.roots() if root.prefab is source] if source else []
+            self._roots[guid] = {
+                root.document.file_id
+                for root in roots
+                if not any(part.document.type_name in ("Rigidbody", "ArticulationBody") for part in root.components)
+            }
+        return self._roots[guid]
 
 
 _LAYOUTS = (*SENSOR_COMPONENTS, components.MATCH3_SENSOR, components.MATCH3_ACTUATOR, components.INPUT_ACTUATOR)
@@ -206,20 +239,18 @@ _SWITCHES = {"m_Name", "m_IsActive", *components.CAMERA["m_Camera"].names}
 
 
 def _may_reshape(holder: LoadedPrefab, instance: PrefabInstance) -> bool:
-    index = holder.index
-    stand_ins = index.aliases.get(instance.file_id, {}).values()
-    adds = any(
-        file_id in index.components or file_id in index.transforms or file_id in index.instances_under
-        for file_id in stand_ins
-    )
-    return adds or bool(instance.removed or instance.targets_of(_SHAPING_FIELDS))
+    return holder.index.adds_to(instance) or bool(instance.removed or instance.targets_of(_SHAPING_FIELDS))
 
 
-def _switches(instance: PrefabInstance) -> Hashable:
-    """Returns which objects it renames, since a sensor may be named after one, and what it switches on or off."""
+def _switches(instance: PrefabInstance, roots: set[int]) -> Hashable:
+    """Returns which objects it renames, since a sensor may be named after one, and what it switches on or off.
+
+    Every instance names its root, and no sensor depends on whether that is on.
+    """
     return tuple(
         (target, override.path, override.path == "m_IsActive" and override.value, _assigns_camera(override))
         for target in instance.targets_of(_SWITCHES)
+        if target not in roots
         for override in instance.overrides_of(target)
         if override.path in _SWITCHES
     )

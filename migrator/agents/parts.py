@@ -38,6 +38,7 @@ Part = Sensor | Actuator
 _BRAIN = "m_BrainParameters"
 _EXCLUDE_INHERITED = 1
 _ACTUATOR_COMPONENTS = (components.MATCH3_ACTUATOR, components.INPUT_ACTUATOR)
+_NO_PARTS = (None, *(layout.name for layout in (components.AGENT, components.BEHAVIOR, components.REQUESTER)))
 _REMOVED_IN_2 = (components.EXTENSIONS_GRID, components.COUNTING_GRID)
 _SIZING_METHODS = {
     *("CreateSensor", "CreateSensors", "GetObservationShape", "GetFloatObservationShape", "GetGridSensors"),
@@ -77,7 +78,7 @@ class Parts:
         below = self.behavior.is_on("m_UseChildSensors"), self.behavior.is_on("m_UseChildActuators")
         if owner:
             self._add_object(owner, (Sensor, Actuator))
-        if owner and any(below):
+        if owner and any(below) and self._may_have_parts_below(owner):
             self._add_children(owner, (Sensor,) * below[0] + (Actuator,) * below[1])
         self._add(own_vector(self.behavior))
         for script in beside:
@@ -189,6 +190,26 @@ class Parts:
             self._add_unknown(unknown, (Sensor,), where(), presumed=[])
         if NEW_ACTUATOR in changes:
             self._add_unknown(unknown, (Actuator,), where(), presumed=[])
+
+    def _may_have_parts_below(self, owner: UnityObject) -> bool:
+        """Most agents have many children and no sensor on any, which their file's list of scripts shows."""
+        prefab = owner.prefab
+        if prefab.instances or any(
+            outer.parent.index.adds_to(outer.instance) for outer in prefab.chain() if outer.parent and outer.instance
+        ):
+            return True
+        derived, asset = prefab.asset.derived, prefab.asset
+        if "part-holders" not in derived:
+            documents = (asset.document_at(offset) for guid, offset in asset.scripted if self._may_be_part(guid))
+            derived["part-holders"] = {document.reference("m_GameObject").file_id for document in documents}
+        return bool(derived["part-holders"] - {owner.document.file_id})
+
+    def _may_be_part(self, guid: str) -> bool:
+        return (
+            self._script_types.package_class(guid) not in _NO_PARTS
+            or bool(self._declared(guid))
+            or self._script_types.is_missing_script(guid)
+        )
 
     def _add_children(self, owner: UnityObject, kinds: tuple[type[Part], ...]) -> None:
         family = dict.fromkeys(owner.descendants())

@@ -116,7 +116,7 @@ def main(
     installed, and the package stays as it is.
     """
     # Planning makes millions of short-lived objects: the default collects young ones too often, and old ones too late.
-    gc.set_threshold(20_000, 3, 2)
+    gc.set_threshold(100_000, 4, 2)
     mode: Mode = "check" if check else "dry-run" if dry_run else "write"
     options = Options(to, saved_with, backends, not no_validate, skip, strict, use_cache=not no_cache, staged=staged)
     if not paths and not staged:

@@ -1,8 +1,7 @@
 """An asset edit collects what the rules plan for one prefab, scene or `.asset` file."""
 
-from functools import cached_property
-
 from migrator.findings import Finding, Location
+from migrator.lazy import cached_property
 from migrator.planning.results import Change
 from migrator.unity.asset import Asset
 from migrator.unity.draft import Draft

@@ -1,15 +1,15 @@
 """Reads an ML-Agents component's values as Unity loads them, whichever release's spelling the files use."""
 
-from functools import cached_property
 from typing import Any
 
 from migrator.findings import Location
+from migrator.lazy import cached_property
 from migrator.mlagents.layouts import Layout, is_in
 from migrator.mlagents.releases import Release
 from migrator.unity.asset import bad_values_at
 from migrator.unity.hierarchy import LoadedPrefab, UnityObject
 from migrator.unity.instances import Override, with_overrides
-from migrator.unity.values import Block, as_block, as_int, as_reference, editable_copy
+from migrator.unity.values import BadValueError, Block, as_block, as_int, as_reference, editable_copy
 
 
 class ComponentValues:
@@ -46,7 +46,9 @@ class ComponentValues:
     @cached_property
     def fields(self) -> Block:
         """Returns every field with its default or its value after overrides. It must not be changed."""
-        written = latest_fields(self.component.document.script_fields, self.layout)
+        document = self.component.document
+        derived, key = document.asset.derived, f"{self.layout.name} {document.start}"
+        written: Block = derived.get(key) or derived.setdefault(key, latest_fields(document.script_fields, self.layout))
         overrides = [override for _, override in self.overrides]
         return with_overrides(written, overrides, self.layout.latest_path) if overrides else written
 
@@ -60,8 +62,11 @@ class ComponentValues:
         return value
 
     def number(self, path: str) -> int:
-        with bad_values_at(lambda: self.set_at(path)):
+        try:
             return as_int(self.get(path))
+        except BadValueError:
+            with bad_values_at(lambda: self.set_at(path)):
+                raise
 
     def is_on(self, path: str) -> bool:
         return self.release_has(path.partition(".")[0]) and self.number(path) != 0

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import accumulate
 from typing import Any
 
 from migrator.findings import Finding, Location, error
+from migrator.lazy import cached_property
 from migrator.unity.values import BadValueError, Block, Reference
 from migrator.unity.yaml_parse import ParseError, parse
 from migrator.unity.yaml_write import WRAP_COLUMN
@@ -27,7 +28,7 @@ _SCRIPTS_FIELD = re.compile(
     r"GameObject|Enabled|EditorHideFlags)|serializedVersion):)[^\s-]"
 )
 _WRAPPED = re.compile(rb",\r?\n +type: ")
-_LINE_STRIDE = 1 << 14
+_LINE_STRIDE = 1 << 12
 
 
 class AssetError(Exception):
@@ -206,6 +207,15 @@ class Document:
                 self.reference("m_GameObject").file_id
             )
             return before.location(*keys) if before else Location(self.asset.path)
+        if keys not in self._locations:
+            self._locations[keys] = self._find(keys)
+        return self._locations[keys]
+
+    @cached_property
+    def _locations(self) -> dict[tuple[str, ...], Location]:
+        return {}
+
+    def _find(self, keys: tuple[str, ...]) -> Location:
         offset = None
         is_scripts = bool(keys) and self.class_id == MONO_BEHAVIOUR and keys[0] not in ("m_Enabled", "m_GameObject")
         start = self.script_start if is_scripts else 0

@@ -2,25 +2,28 @@
 
 import re
 from collections import defaultdict
-from functools import cached_property
 
+from migrator.lazy import cached_property
 from migrator.unity.asset import GAME_OBJECT, Asset
 from migrator.unity.instances import PrefabInstance, instances_in
 
 ID_BITS = (1 << 63) - 1
 
-_STRIPPED = re.compile(rb" stripped[ \t]*\r?\n")
-_OWNER = re.compile(rb"\n  m_GameObject: \{fileID: (-?\d{1,20})\}")
-_IN_INSTANCE = re.compile(rb"\n  m_Prefab(?:Instance|Internal): \{fileID: (-?[1-9]\d{0,19})\}")
-_FATHER = re.compile(rb"\n  m_Father: \{fileID: (-?\d{1,20})\}")
+_STRIPPED = re.compile(rb"stripped(?<= stripped)[ \t]*\r?\n")
+_OWNER = re.compile(rb"GameObject: (?<=\n  m_GameObject: )\{fileID: (-?\d{1,20})\}")
+_IN_INSTANCE = re.compile(rb"PrefabIn(?<=\n  m_PrefabIn)(?:stance|ternal): \{fileID: (-?[1-9]\d{0,19})\}")
+_FATHER = re.compile(rb"Father: (?<=\n  m_Father: )\{fileID: (-?\d{1,20})\}")
 
 
 class AssetIndex:
     def __init__(self, asset: Asset) -> None:
         self.asset = asset
-        self.instances = {instance.file_id: instance for instance in instances_in(asset)}
         self.found_source_ids: set[int] = set()
         """Of the nested objects that have been looked up."""
+
+    @cached_property
+    def instances(self) -> dict[int, PrefabInstance]:
+        return {instance.file_id: instance for instance in instances_in(self.asset)}
 
     @cached_property
     def by_nested_id(self) -> dict[int, PrefabInstance]:
@@ -75,6 +78,13 @@ class AssetIndex:
             if instance.file_id not in self.written_out:
                 grouped[instance.parent_transform].append(instance)
         return dict(grouped)
+
+    def adds_to(self, instance: PrefabInstance) -> bool:
+        """Tells whether this file adds a component or a child to any object of the instance."""
+        return any(
+            file_id in self.components or file_id in self.transforms or file_id in self.instances_under
+            for file_id in self.aliases.get(instance.file_id, {}).values()
+        )
 
     def _offsets_by(self, pattern: re.Pattern[bytes]) -> dict[int, list[int]]:
         grouped = defaultdict(list)

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain
 
 from migrator.findings import Finding, Location, error, warning
+from migrator.lazy import cached_property
 from migrator.unity.asset import GAME_OBJECT, PREFAB_INSTANCE, RECT_TRANSFORM, TRANSFORM, Asset, AssetError, Document
 from migrator.unity.asset_index import ID_BITS, index_of
 from migrator.unity.instances import Override, PrefabInstance, with_overrides
@@ -269,10 +269,8 @@ class UnityObject:
 
     @property
     def transform(self) -> "UnityObject | None":
-        return next(
-            (component for component in self.components if component.document.class_id in (TRANSFORM, RECT_TRANSFORM)),
-            None,
-        )
+        transforms = (part for part in self.components if part.document.class_id in (TRANSFORM, RECT_TRANSFORM))
+        return next(transforms, None)
 
     @cached_property
     def children(self) -> "list[UnityObject]":
@@ -283,9 +281,11 @@ class UnityObject:
         if transform is None:
             return []
         children = [child for prefab, file_id in transform.ids for child in prefab.objects_under(file_id)]
+        kept = [child for child in children if not child.is_removed_itself]
+        if len(kept) < 2:
+            return kept
         listed = (transform.prefab.find(file_id) for file_id in transform._listed())
         order = {child_transform.game_object: place for place, child_transform in enumerate(listed) if child_transform}
-        kept = (child for child in children if not child.is_removed_itself)
         return sorted(kept, key=lambda child: order.get(child, len(order)))
 
     @property

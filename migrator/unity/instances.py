@@ -1,13 +1,14 @@
 """Reads prefab instances and their overrides, in the formats before and after Unity 2018.3."""
 
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from migrator.findings import Location
+from migrator.lazy import cached_property
 from migrator.unity.asset import REFERENCE, Asset, Document, loosely, malformed, reference_in
 from migrator.unity.values import (
     BadValueError,
@@ -24,13 +25,14 @@ from migrator.unity.yaml_parse import ParseError, parse
 
 MAX_ARRAY_SIZE = 1 << 20
 
-_INSTANCE = re.compile(rb"\n--- !u!1001 ")
+_INSTANCE = re.compile(rb"!u!1001 (?<=\n--- !u!1001 )")
 _ENTRY_MARK = b"\n    - target:"
 _KEY = re.compile(rb"""propertyPath: ?['"]?(?P<key>[^.'"\s]*)""")
 _KEY_BEYOND_TRANSFORM = re.compile(rb"""propertyPath: (?!m_Local[PRSE]\w+\.)['"]?([^.'"\s]*)""")
 _ENTRY = re.compile(_ENTRY_MARK + b" " + REFERENCE + rb"\s+" + _KEY.pattern + rb"(?P<rest>[^\r\n]*)")
 _ENTRY_END = re.compile(rb"\n {0,4}[-\w]")
-_REMOVED = re.compile(rb"\n    m_Removed(?:Components|GameObjects):((?:\s+- \{[^}]*\})+)")
+_PLAIN_VALUE = re.compile(rb"[^\n]*+\n      value: (\w[\w.()/-]*+(?: [\w.()/-]++)*+)\r?\n      objectReference:")
+_REMOVED = re.compile(rb"Removed(?<=\n    m_Removed)(?:Components|GameObjects):((?:\s+- \{[^}]*\})+)")
 _STEP = re.compile(r"Array\.size|Array\.data\[(\d{1,9})\]|[^.]+")
 
 
@@ -61,7 +63,10 @@ class Override:
 
     @property
     def value(self) -> str:
-        return str(self._fields.get("value", ""))
+        """Most values are a number or a plain name, which need no parser."""
+        content = self.instance.asset.content
+        plain = _PLAIN_VALUE.match(content, content.index(b"propertyPath:", self.start))
+        return plain[1].decode() if plain else str(self._fields.get("value", ""))
 
     @property
     def reference(self) -> Reference:
@@ -85,6 +90,7 @@ class PrefabInstance:
     def __init__(self, document: Document) -> None:
         self.document, self.asset, self.file_id = document, document.asset, document.file_id
         self.source = document.reference("m_SourcePrefab", "m_ParentPrefab")
+        self._source_guid = self.source.guid.encode()
         self._overrides: dict[int, Override] = {}
 
     @property
@@ -109,17 +115,17 @@ class PrefabInstance:
         return {source_id: self.overrides_of(source_id) for source_id in self._indexes_by_target}
 
     def targets_of(self, keys: Iterable[str]) -> list[int]:
-        """Returns the source IDs of the objects with an override of one of these top-level keys."""
-        by_key = self._targets_by_key
-        return list(dict.fromkeys(target for key in sorted(by_key.keys() & keys) for target in by_key[key]))
+        """Returns the source IDs of the objects with an override of one of these keys, other than a Transform's."""
+        wanted = {key.encode() for key in self._keys.intersection(keys)}
+        entries = self._entries if wanted else ()
+        found = (
+            entry for entry in entries if entry["key"] in wanted and (entry[2] or b"").lower() == self._source_guid
+        )
+        return list(dict.fromkeys(int(entry[1]) for entry in found))
 
     @cached_property
-    def _targets_by_key(self) -> dict[str, list[int]]:
-        grouped, entries = defaultdict(list), self._entries
-        for source_id, indexes in self._indexes_by_target.items():
-            for key in {entries[index]["key"] for index in indexes}:
-                grouped[key.decode(errors="replace")].append(source_id)
-        return dict(grouped)
+    def _keys(self) -> set[str]:
+        return overridden_keys(self.asset, self.document.start, self.document.end)
 
     @cached_property
     def _entries(self) -> list[re.Match[bytes]]:
@@ -133,7 +139,7 @@ class PrefabInstance:
     @cached_property
     def _indexes_by_target(self) -> dict[int, list[int]]:
         """Unity ignores overrides that are left over from another source."""
-        grouped, source = defaultdict(list), self.source.guid.encode()
+        grouped, source = defaultdict(list), self._source_guid
         for index, entry in enumerate(self._entries):
             if (entry[2] or b"").lower() == source:
                 grouped[int(entry[1])].append(index)
@@ -159,9 +165,9 @@ def instances_in(asset: Asset) -> list[PrefabInstance]:
     return [instance for instance in found if instance.source.guid]
 
 
-def overridden_keys(asset: Asset) -> set[str]:
+def overridden_keys(asset: Asset, start: int = 0, end: int = sys.maxsize) -> set[str]:
     """Searches the bytes for the top-level keys of the file's overrides, other than a Transform's."""
-    return {key.decode(errors="replace") for key in set(_KEY_BEYOND_TRANSFORM.findall(asset.content))}
+    return {key.decode(errors="replace") for key in set(_KEY_BEYOND_TRANSFORM.findall(asset.content, start, end))}
 
 
 def with_overrides(written: Block, overrides: Iterable[Override], spell: Callable[[str], str] = str) -> Block:

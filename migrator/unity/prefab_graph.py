@@ -22,6 +22,7 @@ class PrefabGraph:
         self._passing: dict[tuple[PrefabTest, str], bool] = {}
         self._tests: dict[Callable[[bytes], bool], PrefabTest] = {}
         self._sizes: dict[str, int] = {}
+        self._paths: dict[str, str | None] = {}
 
     def content_test(self, search: Callable[[bytes], bool]) -> PrefabTest:
         """Makes a test of a byte search. Its answers are kept between runs under the function's name."""
@@ -83,8 +84,10 @@ class PrefabGraph:
         return self._sources[path]
 
     def _prefab_with(self, guid: str) -> str | None:
-        path = self._files.path_of(guid)
-        return path if path and path.lower().endswith(".prefab") and self._files.exists(path) else None
+        if guid not in self._paths:
+            path = self._files.path_of(guid)
+            self._paths[guid] = path if path and path.lower().endswith(".prefab") and self._files.exists(path) else None
+        return self._paths[guid]
 
 
 def source_counts(files: PlannedFiles, path: str) -> dict[str, int]:

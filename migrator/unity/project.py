@@ -141,7 +141,9 @@ class Project:
     def path_of(self, guid: str) -> str | None:
         """Returns the file that a `.meta` gives this GUID. The file itself may be missing."""
         paths = self._paths_by_guid.get(guid) if guid else None
-        return next((path for path in paths if path in self.files), paths[0]) if paths else None
+        if not paths or len(paths) == 1:
+            return paths[0] if paths else None
+        return next((path for path in paths if path in self.files), paths[0])
 
     @cached_property
     def _paths_by_guid(self) -> dict[str, list[str]]:

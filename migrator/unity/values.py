@@ -5,6 +5,8 @@ import struct
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+_WHOLE_NUMBER = re.compile(r"-?[0-9]{1,20}")
+
 Keys = tuple[str | int, ...]
 
 
@@ -74,7 +76,7 @@ def editable_copy(value: Any) -> Any:
 
 
 def as_int(value: object) -> int:
-    if isinstance(value, str) and re.fullmatch(r"-?[0-9]{1,20}", value):
+    if isinstance(value, str) and _WHOLE_NUMBER.fullmatch(value):
         return int(value)
     raise BadValueError(f"{_quoted(value)} stands where a whole number belongs")
 
