@@ -34,15 +34,12 @@ def _summary(context: Context, broken: list[Finding]) -> Finding:
         message += (
             f" Your own files use {listed(map(_name, used), _MOST_NAMED)}; for example, {user} uses {_name(script)}."
         )
-        help = "Fix the scripts that you use, and delete the other examples that are named here. -v lists each place."
+        help = "Fix the examples' scripts that you use, and delete the others that do not compile. -v lists each place."
     else:
         message += " Nothing of yours uses those scripts."
-        help = f"Delete those examples from {top}; in SharedAssets, delete only the scripts that -v lists."
-        help = (
-            help
-            if any(folder.endswith("/SharedAssets") for folder in folders)
-            else f"Delete those examples from {top}."
-        )
+        help = f"Delete the examples that do not compile from {top}."
+        if any(folder.endswith("/SharedAssets") for folder in folders):
+            help += " In SharedAssets, delete only the scripts that -v lists."
     return error("examples-broken", Location(top), message, help)
 
 

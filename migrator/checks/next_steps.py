@@ -29,7 +29,7 @@ _STEPS: dict[str, str] = {
     "warning": "Read the other warnings in {files} ({codes}).",
 }
 """A finding belongs to the first step whose key is its code, one of its tags, or its severity."""
-_LAST_STEP = "Open the project in Unity and watch each agent play; Unity was not run here."
+_LAST_STEP = "Watch each agent play in Unity."
 
 
 def next_steps(plan: Plan) -> list[Step]:

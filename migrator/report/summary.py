@@ -121,7 +121,7 @@ def models_text(models: Sequence[ModelResult]) -> str:
     sound = [model for model in models if model_status(model) == "ok"]
     runs = [{name for name, result in model.backends.items() if result.status == "ok"} for model in sound]
     on_backends = Counter(listed(sorted(backends)) for backends in runs)
-    faults = {"failed": "failed", "unusable": "unused that the release cannot load", "not-run": "not run"}
+    faults = {"failed": "failed", "unusable": "that the release cannot load (no agent runs them)", "not-run": "not run"}
     parts = [f"{counts[status]:,} {words}" for status, words in faults.items() if counts[status]]
     return ", ".join([*parts, *(f"{number:,} ran correctly on {names}" for names, number in on_backends.items())])
 
@@ -175,7 +175,8 @@ def _faults_sentence(outcome: Outcome) -> str:
     parts = [counted(errors, "error") if errors else "no errors", *[counted(warnings, "warning")] * bool(warnings)]
     if not outcome.applied.written:
         return f"Found {listed(parts)}."
-    return f"{listed(parts).capitalize()} {'remains' if (errors, warnings) == (1, 0) else 'remain'}."
+    parts = parts[1:] if warnings and not errors else parts
+    return f"{listed(parts).capitalize()} {'remains' if errors + warnings == 1 else 'remain'}."
 
 
 def tone(outcomes: Sequence[Outcome]) -> Tone:

@@ -20,7 +20,7 @@ def exercise(path):
     with contextlib.suppress(DemoError):
         demo = read_demo(path)
         json.dumps(demo.as_json(), allow_nan=False)
-        demo.as_text()
+        demo.describe()
         recorded_observations(path)
 
 

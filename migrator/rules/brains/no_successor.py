@@ -111,8 +111,8 @@ def _of_old_object(context: Context, document: Document) -> Iterator[Finding]:
             settings = shown_fields(fields, _ACADEMY)
             message = f"The Academy is no component from 0.14 on, and its settings are gone: {settings}."
             remedy = (
-                "Pass the engine settings to mlagents-learn (--time-scale, --width, ...), make the reset parameters "
-                "environment parameters, and turn the subclass into a plain MonoBehaviour."
+                "Pass the engine settings to mlagents-learn, as with --time-scale and --width. To change a reset "
+                "parameter in training, list it under environment_parameters."
             )
             yield note("no-successor", document.location(), message, remedy)
     else:

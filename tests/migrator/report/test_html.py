@@ -1,9 +1,5 @@
 import errno
-import html
-import json
 import re
-import shutil
-import subprocess
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,9 +9,9 @@ from migrator.findings import MigrateError
 from migrator.mlagents.agent_shape import AgentShape, Sensor
 from migrator.report import write_html
 from migrator.report.drawing import observation_links
+from tests.migrator.report.browser import seen_in
 from tests.migrator.report.plans import FACTS, busy_plan, clean_plan, hostile_plan
 
-CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 AS_A_READER = """
 const [page, hostile] = document.querySelectorAll("article");
 const form = page.querySelector("form");
@@ -38,22 +34,17 @@ const seen = {
   hostileName: hostile.querySelector(".agent button").innerText,
   injected: document.querySelectorAll("article img, article script").length,
 };
-document.body.textContent = JSON.stringify(seen);
+return seen;
 """
 
 
 @pytest.fixture(scope="module")
 def seen(tmp_path_factory):
     """What a reader sees in a real browser while using the page."""
-    if CHROMIUM is None:
-        pytest.skip("Chromium is not installed")
     folder = tmp_path_factory.mktemp("page")
     page = folder / "report.html"
     write_html([busy_plan(folder / "a"), hostile_plan(folder / "b")], "check", page)
-    page.write_bytes(page.read_bytes().replace(b"</body>", f"<script>{AS_A_READER}</script></body>".encode()))
-    flags = ["--headless", "--no-sandbox", "--disable-background-networking", f"--user-data-dir={folder / 'profile'}"]
-    done = subprocess.run([CHROMIUM, *flags, "--dump-dom", page.as_uri()], capture_output=True, check=True, timeout=120)
-    return json.loads(html.unescape(re.search(r"<body>(.*)</body>", done.stdout.decode(), re.DOTALL)[1]))
+    return seen_in(page, AS_A_READER)
 
 
 def test_a_mismatch_is_marked_on_opening_the_page(seen):
