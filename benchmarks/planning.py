@@ -1,6 +1,8 @@
 """Times planning on copies of a Unity project, scaled up. The project itself is only read.
 
-    python benchmarks/planning.py PROJECT [--megabytes 100 1000] [--scene-megabytes 5 50] [--libraries]
+    python benchmarks/planning.py PROJECT [--megabytes 100 1000] [--scene-megabytes 50 200] [--libraries]
+
+It also times an upgrade of the project, and a check with 400 MB of binary terrain beside it.
 
 Needs psutil, and unityparser for --libraries.
 """
@@ -12,6 +14,7 @@ import os
 import re
 import shutil
 import statistics
+import struct
 import subprocess
 import sys
 import tempfile
@@ -134,6 +137,30 @@ def report_first_check(project, cache):
     )
 
 
+def report_check(project, cache):
+    files = assets_of(project)
+    floor = median_seconds(lambda: [len(re.findall(rb"\n--- !u!\d+ &-?\d+", file.read_bytes())) for file in files])
+    seconds = median_seconds(lambda: migrate(project / "Assets", "--check", "--no-cache", cache=cache).wait())
+    print(f"--check of all of it: {seconds:.1f} s, {seconds / floor:.0f}x indexing")
+
+
+def report_upgrade(project, cache):
+    upgrade = ("--to", "latest", "--dry-run", "--no-cache", "--format", "json")
+    print(
+        f"upgrade to the latest release: {median_seconds(lambda: migrate(project, *upgrade, cache=cache).wait()):.1f} s"
+    )
+
+
+def report_terrain(project):
+    """Each file has the header of a binary asset of Unity 2019, no references, and then 20 MB of objects."""
+    before, size = median_seconds(lambda: migrate(project / "Assets", *PLAN).wait()), 20_000_000
+    for number in range(20):
+        header = struct.pack(">4I", 64, size, 21, 4096) + bytes(4) + b"2019.4.40f1\0"
+        (project / f"Assets/Terrain{number}.asset").write_bytes(header.ljust(4096, b"\0") + os.urandom(size - 4096))
+    after = median_seconds(lambda: migrate(project / "Assets", *PLAN).wait())
+    print(f"planning: {before:.2f} s, and {after:.2f} s beside 400 MB of binary terrain")
+
+
 def report_libraries(project, scratch):
     from ruamel.yaml import YAML
     from unityparser import UnityDocument
@@ -162,12 +189,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("project", type=Path)
     parser.add_argument("--megabytes", type=int, nargs="*", default=[100])
-    parser.add_argument("--scene-megabytes", type=int, nargs="*", default=[50])
+    parser.add_argument("--scene-megabytes", type=int, nargs="*", default=[200])
     parser.add_argument("--libraries", action="store_true")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         report_first_check(arguments.project, scratch / "cache")
+        report_upgrade(arguments.project, scratch / "cache")
+        report_terrain(writable_copy(arguments.project, scratch / "terrain"))
         if arguments.libraries:
             report_libraries(arguments.project, scratch)
         for megabytes in arguments.megabytes:
@@ -179,6 +208,7 @@ def main():
                 make_components_differ(distinct)
                 report_planning("copies whose components all differ", distinct)
                 report_hook(project, scratch / "cache")
+                report_check(project, scratch / "cache")
         for megabytes in arguments.scene_megabytes:
             project = writable_copy(arguments.project, scratch / f"scene{megabytes}")
             add_large_scene(project, megabytes)

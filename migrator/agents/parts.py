@@ -223,7 +223,7 @@ class Parts:
             self._add_object(unplaced, kinds)
         doubtful, self._parts[certain:] = self._parts[certain:], []
         for part in doubtful:
-            why = f"{part.name} hangs on a 3D model, and files do not tell whether that is one of this agent's"
+            why = f"{part.name} is attached to a 3D model, which may or may not belong to this agent"
             self._add_unknown(Unknown(why), (type(part),), part.set_at[0], presumed=[])
 
     def _add_object(self, game_object: UnityObject, kinds: tuple[type[Part], ...]) -> None:

@@ -23,7 +23,7 @@ def check_editor(context: Context, _plan: Plan) -> Iterator[Finding]:
     if editor:
         yield from _editor_findings(context, editor, release)
     elif context.is_upgrade:
-        message = f"ML-Agents {release} needs {editors_for(release)}, and this file does not tell the project's editor."
+        message = f"ML-Agents {release} needs {editors_for(release)}, and this file names no editor version."
         yield note("editor-unknown", _WHERE, message, "Check the version in Unity Hub.")
 
 

@@ -123,7 +123,7 @@ def _action_tensors(tensor_roles: TensorRoles) -> tuple[str | None, tuple[str, .
     if continuous or discrete:
         return continuous, (discrete,) if discrete else ()
     if names.ACTION not in tensors:
-        raise ConversionError("it has no action output, so it is no ML-Agents policy", "Choose a trainer's model.")
+        raise ConversionError("it has no action output, so it is not an ML-Agents policy", "Choose a trainer's model.")
     action = tensors[names.ACTION]
     if samplers := [node for node in model.graph.pruned_to([action]).nodes if node.op == "Multinomial"]:
         return None, _sampled_branches(model, action, samplers)

@@ -26,7 +26,7 @@ def check_contract(facts: ModelFacts, release: Release, is_policy: bool) -> Iter
         yield note(
             "model-not-a-policy",
             UNPLACED,
-            "No agent uses this model and no ML-Agents trainer wrote it, so it is not held to what agents need.",
+            "No agent uses this model and no ML-Agents trainer wrote it, so it need not fit an agent.",
             "Nothing to do if your own code runs it.",
         )
     elif facts.generation != Generation.TENSORFLOW_0_5:  # Until 0.6, each brain's settings named the tensors.

@@ -24,7 +24,7 @@ _HELP = "Export an earlier checkpoint. In an export of your own, check how actio
 def roll_out(loaded: LoadedModel, facts: ModelFacts, actions: Actions, backend: str) -> Iterator[Finding]:
     """Reports actions that are not finite, out of range or masked. Raises ModelError."""
     rollout = _Rollout(loaded, actions, backend)
-    where = f"In a rollout on {backend}"
+    where = f"In a trial on {backend}"
     rollout.decide(_BATCHES)
     if not rollout.is_finite:
         yield error("model-not-finite", UNPLACED, f"{where}, the actions or the memory are not finite.", _HELP)

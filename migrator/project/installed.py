@@ -73,7 +73,7 @@ def _declared(packages: Packages) -> Installed | None:
 
 def _named(version: str, evidence: str) -> Installed:
     release = release_for(version)
-    return Installed(release, evidence if release else f"{evidence} gives {version!r}, which is no version", version)
+    return Installed(release, evidence if release else f"{evidence} gives {version!r}, which is not a version", version)
 
 
 def without_credentials(spec: str) -> str:

@@ -47,7 +47,7 @@ def _migrated(context: Context, edit: AssetEdit, device: str, where: Location) -
         edit.changed(where, "Kept inference on the CPU (device 3 to 2), as 3 means PixelShader from 3.0")
         return _BURST
     if not target.origin_is_stated:
-        message = "Inference device 3 meant CPU in 2.x and means PixelShader from 3.0. Which was meant cannot be told."
+        message = "Inference device 3 meant CPU in 2.x and means PixelShader from 3.0. The files do not show which."
         remedy = (
             "If the file was saved with 2.x, run again with `--from 2.0.1` to keep it on the CPU; else `--from 3.0.0`."
         )

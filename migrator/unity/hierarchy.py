@@ -394,7 +394,7 @@ def instance_cycle(instance: PrefabInstance, holder: str) -> Finding:
 def _missing_source(instance: PrefabInstance, path: str | None) -> Finding:
     what = f"{path}, which is missing beside its .meta" if path else f"GUID {instance.source.guid}, which no file has"
     message = f"This prefab instance comes from {what}. Whatever it holds was not checked."
-    remedy = "Restore the prefab, or remove the instance. A prefab or 3D model from a downloaded package is no fault."
+    remedy = "Restore the prefab, or remove the instance. Ignore this if it comes from a downloaded package."
     return warning("prefab-missing", instance.document.location(), message, remedy)
 
 

@@ -23,7 +23,7 @@ from migrator.unity.instances import PrefabInstance
 from migrator.unity.values import Block, Reference, as_block, shown
 
 _ADDED = {
-    old_brain.RULE: "Added BehaviorParameters with the values of the agent's brain",
+    old_brain.RULE: "Added Behavior Parameters with the values of the agent's brain",
     cameras.RULE: "Added a sensor component for one of the agent's cameras or render textures",
     decision_interval.RULE: "Added a DecisionRequester with the agent's decision interval",
 }
@@ -114,7 +114,7 @@ class AgentMove:
             findings.append(brain)
         elif brain is None and (BEHAVIOR, 0) in here.wanted:
             severity = warning if seen_from.is_scene else note
-            message = "This agent has no brain here, so its BehaviorParameters have no model and the default name."
+            message = "This agent has no brain here, so its Behavior Parameters have no model and the default name."
             remedy = "If a script gave it a brain, check the sizes, and call SetModel where that called GiveBrain."
             findings.append(severity("no-brain", self._old.set_at(seen_from, old_brain.RULE), message, remedy))
         elif brain:

@@ -33,7 +33,7 @@ _OLD_OBJECT = re.compile(rb"\n  (?:brainParameters|discretePlayerActions|(?:m_T|
 _BRAIN_PARAMETERS = re.compile(rb"\n  brainParameters:")
 _ASSET_REFERENCE = re.compile(rb"\{fileID: 11400000,\s+guid: (\w{32})")
 _ANY_REFERENCE = re.compile(REFERENCE)
-_HEURISTIC = "Override Heuristic in the agent's script; it runs when the behaviour type is Heuristic Only."
+_HEURISTIC = "Override Heuristic in the agent's script; it runs when Behavior Type is Heuristic Only."
 
 
 def report(context: Context, edit: AssetEdit) -> None:
@@ -109,7 +109,7 @@ def _of_old_object(context: Context, document: Document) -> Iterator[Finding]:
             document.script
         ):
             settings = shown_fields(fields, _ACADEMY)
-            message = f"The Academy is no component from 0.14 on, and its settings are gone: {settings}."
+            message = f"The Academy is not a component from 0.14 on, and its settings are gone: {settings}."
             remedy = (
                 "Pass the engine settings to mlagents-learn, as with --time-scale and --width. To change a reset "
                 "parameter in training, list it under environment_parameters."
