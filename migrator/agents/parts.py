@@ -283,7 +283,10 @@ class Parts:
         else:
             self._add(parts)
             self.unknowns += (
-                Unknown(f"{part.name} has no known size, as {_why_unknown(part)}", name)
+                Unknown(
+                    f"{part.name} has no known size, as {_why_unknown(part)}",
+                    "" if layout is components.RENDER_TEXTURE else name,
+                )
                 for part in parts
                 if (part.shape if isinstance(part, Sensor) else part.actions) is None
             )

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from migrator.agents.assembly import AgentConfig
 from migrator.agents.observation_count import CALLBACK, Observed, count_observations
 from migrator.agents.sensors import SPACE_SIZE
+from migrator.checks.surroundings import is_set_by_instances
 from migrator.findings import Finding, Location, warning
 from migrator.project.context import Context
 from migrator.wording import counted, listed
@@ -19,11 +20,13 @@ class ObservationCounter:
 
     def findings(self, config: AgentConfig, where: Location) -> Iterator[Finding]:
         sensors = config.shape.sensors if config.shape else ()
-        vectors = [sensor for sensor in sensors if sensor.name.startswith("VectorSensor_size")]
+        vectors = [sensor for sensor in sensors if any(dial.label == SPACE_SIZE for dial in sensor.dials)]
         is_known = config.shape and all(sensor.shape for sensor in vectors) and (vectors or not config.unknowns)
         calls = self._count(config.agent_script) if config.agent_script and is_known else None
         size = next((dial.value for sensor in vectors for dial in sensor.dials if dial.label == SPACE_SIZE), 0)
         if not calls or (total := sum(call.values for call in calls)) == size:
+            return
+        if is_set_by_instances(self._context, where.path, "m_BrainParameters.VectorObservationSize"):
             return
         parts = listed((f"{call.code} ({call.values})" for call in calls), _MOST_CALLS_SHOWN)
         message = f"{CALLBACK} adds {counted(total, 'value')}, but Space Size is {size}."

@@ -91,7 +91,8 @@ class _Search:
         yield from self._indexed_parameters()
 
     def _removed(self, node: Node, use: str, change: ApiChange) -> Finding:
-        message = f"`{use}` no longer compiles from ML-Agents {change.since.partition('-')[0]} on."
+        form = "This form of " if change.followed_by or change.preceded_by else ""
+        message = f"{form}`{use}` no longer compiles from ML-Agents {change.since.partition('-')[0]} on."
         return self._finding("api-removed", node, message, change.advice(use, self._release), use)
 
     def _ahead(self, node: Node, version: str) -> Finding:

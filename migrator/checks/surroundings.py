@@ -74,17 +74,14 @@ class Callers:
             yield warning("never-decides", where, message, "Add a Decision Requester, or call RequestDecision.")
 
     def camera_findings(self, config: AgentConfig, where: Location) -> Iterator[Finding]:
-        if not config.blind_cameras or self._any_script_sets_camera or self._instances_set_camera(where.path):
+        if not config.blind_cameras or self._any_script_sets_camera:
+            return
+        # A prefab cannot refer to a scene's camera, so its instances do.
+        if is_set_by_instances(self._context, where.path, "m_Camera"):
             return
         for place in config.blind_cameras:
             message = f"The Camera Sensor at {place} has no Camera, so each decision throws."
             yield warning("camera-missing", place if place.path == where.path else where, message, "Assign a camera.")
-
-    def _instances_set_camera(self, path: str) -> bool:
-        """A prefab cannot refer to a scene's camera, so its instances do. Each of those is judged in its own file."""
-        files = self._context.files
-        users = files.project.dependents([path], files.project.assets)
-        return any(files.fact(user, "sets-camera", lambda content: b"Path: m_Camera" in content) for user in users)
 
     @cached_property
     def _any_script_sets_camera(self) -> bool:
@@ -96,6 +93,13 @@ class Callers:
     def _any_script_asks(self) -> bool:
         context = self._context
         return any(context.files.fact(path, "asks", _asks) for path in context.script_types.scripts.paths)
+
+
+def is_set_by_instances(context: Context, prefab: str, property_path: str) -> bool:
+    """Tells whether a file that uses the prefab overrides this property. Each instance is judged in its own file."""
+    files, override = context.files, f"Path: {property_path}".encode()
+    users = files.project.dependents([prefab], files.project.assets)
+    return any(files.fact(user, f"sets {property_path}", lambda content: override in content) for user in users)
 
 
 def _asks(source: bytes) -> bool:

@@ -26,7 +26,7 @@ _MOST_SPARE_SECTIONS = 3
 """A file with more sections than this for no agent is taken to be shared with other projects."""
 _EFFECTS = {
     "refused": "The trainer refuses this file: {}.",
-    "skipped": "The trainer skips a key without a word: {}.",
+    "skipped": "The trainer silently ignores a key: {}.",
     "misread": "The trainer misreads a value: {}.",
 }
 
@@ -36,7 +36,7 @@ def check_trainer_files(context: Context, plan: Plan) -> list[Finding]:
     if context.target.is_preview or not release.since("1.0"):
         return []
     found, trainer = TrainingFiles(context), trainer_for(release)
-    check = _Check(context, plan, trainer, found.files)
+    check = _TrainerCheck(context, plan, trainer, found.files)
     findings = [finding for file in found.files for finding in check.findings(file)]
     findings += check.agents_without_section()
     findings += () if context.target.is_guess else pin_findings(found.pinning, release)
@@ -47,7 +47,7 @@ def check_trainer_files(context: Context, plan: Plan) -> list[Finding]:
     return findings
 
 
-class _Check:
+class _TrainerCheck:
     def __init__(self, context: Context, plan: Plan, trainer: Trainer, files: list[TrainerFile]) -> None:
         self._context, self._trainer, self._agents = context, trainer, defaultdict[str, list[AgentResult]](list)
         self._already_reported = {finding.path for finding in plan.findings if finding.code == "trainer-file-outdated"}
@@ -115,7 +115,7 @@ class _Check:
         spare = [name for name in file.behaviors if name not in self._agents and self._agents]
         for name in spare:
             meant = self._meant_by(name)
-            is_doubtful = not meant and (len(spare) > _MOST_SPARE_SECTIONS or self._is_set_by_script("BehaviorName"))
+            is_doubtful = not meant and (len(spare) > _MOST_SPARE_SECTIONS or self._is_named_by_script(name))
             message = f"No agent has the Behavior Name {name}, so this section is never used."
             help = f"Did you mean {meant!r}?" if meant else "Rename the section, or remove it."
             finding = note if is_doubtful else warning
@@ -150,7 +150,11 @@ class _Check:
 
     def _one_team(self, file: TrainerFile, configuration: Configuration) -> Iterator[Finding]:
         """The teams of different behaviors play each other too."""
-        playing = {name: found for name, found in configuration.behaviors.items() if "self_play" in found.values}
+        playing = {
+            name: found
+            for name, found in configuration.behaviors.items()
+            if found.settings.block("self_play") or found.settings.value("self_play") == {}
+        }
         teams = {agent.team for name in playing for agent in self._agents.get(name, ())}
         if len(teams) == 1 and None not in teams and not self._is_set_by_script("TeamId"):
             name = next(name for name in playing if name in self._agents)
@@ -159,6 +163,12 @@ class _Check:
                 f"{name} trains with self_play, but all its agents have Team Id {teams.pop()}, so it has no opponent."
             )
             yield warning("self-play-one-team", where, message, "Give the opponents another Team Id.", name)
+
+    def _is_named_by_script(self, behavior: str) -> bool:
+        """SetModel gives an agent another Behavior Name while the game runs."""
+        scripts = self._context.script_types.scripts
+        is_quoted = any(f'"{behavior}"'.encode() in scripts.script(path).source for path in scripts.paths)
+        return is_quoted or self._is_set_by_script("BehaviorName")
 
     def _is_set_by_script(self, member: str) -> bool:
         return member in self._set_by_scripts
@@ -178,7 +188,7 @@ def _can_train(agent: AgentResult) -> bool:
 
 def _problem_finding(path: str, problem: Problem) -> Finding:
     help = suggest(problem.key, problem.choices) if problem.choices else "Correct the value."
-    if problem.key in OLD_PARAMETER_KEYS:
+    if problem.key in OLD_PARAMETER_KEYS and problem.choices:
         help = "Run an upgrade with --to, which rewrites it as environment_parameters."
     message = _EFFECTS[problem.effect].format(problem.text)
     return warning("trainer-setting-invalid", Location(path, problem.line), message, help, problem.key)

@@ -16,6 +16,7 @@ from migrator.planning.results import AgentResult, ModelResult, Plan
 from migrator.project.context import Context
 from migrator.unity.asset import AssetError
 from migrator.unity.hierarchy import LoadedPrefab
+from migrator.unity.listing import INSTANCE_HOLDERS
 from migrator.wording import listed
 
 
@@ -49,6 +50,8 @@ def try_on_agent(context: Context, plan: Plan, path: str, behavior: str | None, 
 
 
 def _agents(context: Context, path: str, behavior: str | None) -> list[AssembledAgent]:
+    if not path.lower().endswith(INSTANCE_HOLDERS):
+        raise MigrateError(f"{path} is neither a prefab nor a scene. Give --agent one that holds the agent.")
     try:
         agents = list(Assembler(context).agents(LoadedPrefab(context.files, context.files.asset(path))))
     except AssetError as failure:

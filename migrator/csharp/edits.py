@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
-from migrator.csharp.expressions import METHODS
+from migrator.csharp.expressions import METHODS, is_primary
 from migrator.csharp.syntax import Node, Script
 
 TO_REVIEW, TO_FIX = "TODO(migrate):", "FIXME(migrate):"
@@ -49,6 +49,13 @@ class ScriptEdit:
         """Puts text around a node, which leaves the node itself free for other edits."""
         self.splice(node.start, node.start, before)
         self.splice(node.end, node.end, after)
+
+    def wrap_operand(self, node: Node, before: str = "", after: str = "") -> None:
+        """Does the same for a cast or a call, and adds brackets where the expression needs them."""
+        if is_primary(node):
+            self.wrap(node, before, after)
+        else:
+            self.wrap(node, f"{before}(", f"){after}")
 
     def remove(self, node: Node) -> None:
         """Removes a node, with its lines if it has them to itself."""

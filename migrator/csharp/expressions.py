@@ -96,10 +96,12 @@ def with_brackets(expression: Node) -> Node:
 
 
 def items_of(expression: Node) -> list[Node] | None:
-    """Returns the items of an array or a list that is written out, as in `new[] { 1, 2 }`."""
+    """Returns the items of an array or a list that consists of nothing else, as `new[] { 1, 2 }` does."""
     is_creation = expression.kind.endswith("creation_expression")
     listed = expression.child("initializer_expression") if is_creation else expression
-    return listed.children() if listed and listed.kind == "initializer_expression" else None
+    if not listed or listed.kind != "initializer_expression" or any(expression.descendants("comment")):
+        return None
+    return None if is_creation and arguments_of(expression) else listed.children()
 
 
 def indexing_of(expression: Node) -> Node | None:
@@ -119,6 +121,8 @@ def is_written(expression: Node) -> bool:
     parent = expression.parent
     if parent.kind == "assignment_expression":
         return parent.field("left") == expression
+    if parent.kind == "argument" and parent.parent.kind == "tuple_expression":
+        return is_written(parent.parent)
     return bool(parent.children("++", "--") or (parent.kind == "argument" and parent.children("ref", "out")))
 
 
@@ -162,3 +166,24 @@ def variable_given(value: Node) -> Node | None:
         return around.field("name")
     left = around.field("left") if around.kind == "assignment_expression" else None
     return left.field("name") or left if left and left != value else None
+
+
+def called_name(call: Node) -> Node:
+    """Returns the `Done` of `agent.Done()`."""
+    return call.part("function").part("name")
+
+
+def call_taking(argument: Node) -> Node | None:
+    """Returns the call of which this expression is an argument."""
+    brackets = argument.parent.parent
+    is_argument = argument.parent.kind == "argument" and brackets.parent.kind == "invocation_expression"
+    return brackets.parent if is_argument else None
+
+
+def member_around(node: Node) -> Node:
+    """Returns the method, property or field of a class that holds the node."""
+    return next((ancestor for ancestor in node.ancestors() if ancestor.parent.kind == "declaration_list"), node)
+
+
+def names_in(code: Node) -> set[str]:
+    return {name.name for name in code.descendants("identifier")}

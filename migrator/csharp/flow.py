@@ -44,8 +44,8 @@ def work_after(node: Node) -> Iterator[Node]:
             if current.kind not in skipped_to:
                 continue
             skipped_to = ()
-        elif current.kind in LOOPS and current != node:
-            yield current
+        elif current != node:
+            yield from _still_to_run_in(current, node)
         for later in later_siblings(current):
             if later.kind == "break_statement":
                 skipped_to = (*LOOPS, "switch_statement")
@@ -54,6 +54,17 @@ def work_after(node: Node) -> Iterator[Node]:
                 yield from [later] if any(later.descendants("invocation_expression")) else ()
                 return
             yield later
+
+
+def _still_to_run_in(around: Node, node: Node) -> list[Node]:
+    """Returns the parts of a statement or an expression that run after this node within it."""
+    if around.kind in LOOPS:
+        return [around]
+    if around.kind in ("if_statement", "switch_statement", "conditional_expression", "binary_expression"):
+        first, *others = around.children()
+        return others if first.contains(node) else []
+    is_argument = around.kind == "invocation_expression" and around.part("arguments").contains(node)
+    return [around] if is_argument else []
 
 
 def returns_in(function: Node) -> list[Node]:
@@ -72,13 +83,29 @@ def returned_by(method: Node) -> list[Node]:
 def always_runs(code: Node, expressions: Collection[Node]) -> bool:
     """Tells whether each way through the code evaluates at least one of these expressions."""
     if code.kind in ("block", "switch_section"):
-        return any(always_runs(statement, expressions) for statement in code.children())
+        for statement in code.children():
+            if always_runs(statement, expressions):
+                return True
+            if any(not _follows_one_of(leaving, expressions) for leaving in returns_in(statement)):
+                return False
+        return False
     if code.kind == "if_statement":
         return all(arm and always_runs(arm, expressions) for arm in map(code.field, ("consequence", "alternative")))
     if code.kind == "switch_statement":
-        sections = [section for section in (code.field("body") or code).children() if section.children()[1:]]
-        return "default" in code.text and all(always_runs(section, expressions) for section in sections)
+        sections = [
+            section
+            for section in code.part("body").children()
+            if section.children()[-1:] and section.children()[-1].kind.endswith(("statement", "block"))
+        ]
+        return any(section.child("default") for section in sections) and all(
+            always_runs(section, expressions) for section in sections
+        )
     return code.kind in ("expression_statement", "arrow_expression_clause") and any(map(code.contains, expressions))
+
+
+def _follows_one_of(statement: Node, expressions: Collection[Node]) -> bool:
+    earlier = (other for other in statement.parent.children() if other.end <= statement.start)
+    return statement.parent.kind == "block" and any(always_runs(other, expressions) for other in earlier)
 
 
 def is_void(method: Node) -> bool:
@@ -93,13 +120,15 @@ class CallGraph:
 
     def references(self, method: Node) -> list[Node]:
         """Returns each name in the project that can refer to the method, or to one that it overrides."""
+        if not method.name:
+            return []
         family = set(self.family(method))
         names = (name for name in self._identifiers(method.name) if not is_declared_here(name))
         return [name for name in names if not family.isdisjoint(self._uses.declarations(name))]
 
     def family(self, method: Node) -> list[Node]:
         """Returns the method with the project's methods that it overrides, and all that override those."""
-        if not method.modifiers & {"virtual", "abstract", "override"}:
+        if method.kind != "method_declaration" or not method.modifiers & {"virtual", "abstract", "override"}:
             return [method]
         uses, count = self._uses, len(parameters_of(method))
         inherited = set(uses.members(uses.class_around(method), method.name))
@@ -140,10 +169,12 @@ class CallGraph:
         return found
 
     def callers(self, method: Node) -> set[Node]:
-        """Returns the method, and those that refer to it, directly or not."""
+        """Returns the method, and the methods and properties that refer to it, directly or not."""
         found, pending = {method}, [method]
         while pending:
-            users = (name.enclosing("method_declaration") for name in self.references(pending.pop()))
+            users = (
+                name.enclosing("method_declaration", "property_declaration") for name in self.references(pending.pop())
+            )
             new = set(filter(None, users)) - found
             found |= new
             pending += new

@@ -117,6 +117,10 @@ class Node:
         child = self.raw.child_by_field_name(name)
         return Node(self.script, child) if child else None
 
+    def part(self, name: str) -> "Node":
+        """Returns a child that the grammar requires. Where broken code lacks it, the node itself stands in."""
+        return self.field(name) or self
+
     def children(self, *kinds: str) -> "list[Node]":
         """Returns the children of these kinds, or all of them, without punctuation and comments."""
         return [

@@ -60,7 +60,7 @@ def _arrays_in(file: Path, runner: runtime.ModelRunner) -> dict[str, Array]:
             if sum(entry.file_size for entry in archive.infolist()) > 4 * MAX_VALUES:
                 raise MigrateError(f"{file} holds more than the limit of {MAX_VALUES >> 18} MB. Split it.")
         with np.load(file) as saved:
-            arrays = {name: np.asarray(saved[name], np.float32) for name in saved}
+            arrays = {name: saved[name].astype(np.float32, casting="same_kind") for name in saved}
     except (zipfile.BadZipFile, ValueError, TypeError, EOFError) as fault:
         raise MigrateError(f"{file} is neither a .demo file nor an .npz file of numbers. {remedy}") from fault
     if missing := [key for key, name in wanted.items() if key not in arrays and name not in arrays]:
@@ -68,6 +68,8 @@ def _arrays_in(file: Path, runner: runtime.ModelRunner) -> dict[str, Array]:
     if len({values.shape[:1] for values in arrays.values()}) > 1 or min(values.ndim for values in arrays.values()) < 2:
         shapes = listed(f"{name} ({dimensions(values.shape)})" for name, values in arrays.items())
         raise MigrateError(f"{file} has the arrays {shapes}. Give each of them one row for each observation.")
+    if not all(values.size and np.isfinite(values).all() for values in arrays.values()):
+        raise MigrateError(f"{file} has an array that is empty or holds values that are not finite. Correct it.")
     return arrays
 
 

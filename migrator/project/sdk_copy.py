@@ -20,7 +20,7 @@ _PLUGIN = re.compile(
     r"(?i)(?:^|/)(?:Barracuda\.Core/|ProtoBuffer/|System\.IO\.Abstractions[\w.]*\.dll$|DemoIcon\.png$|"
     r"(?:UnitySDK|Unity\.ML-Agents[\w.]*)\.asmdef$|CommunicatorObjects/)"
 )
-_EXAMPLE = re.compile(r"(.*/Examples/([^/]+))/")
+_EXAMPLE = re.compile(r"(.*/(?:Examples|ML-Agents(?=/(?:SharedAssets|Template)/))/([^/]+))/")
 
 
 def own_scripts(files: PlannedFiles, paths: Iterable[str]) -> list[str]:

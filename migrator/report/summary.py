@@ -191,6 +191,10 @@ def overall_verdict(outcomes: Sequence[Outcome]) -> str:
     if len(outcomes) == 1:
         return verdict(outcomes[0])
     projects = counted(len(outcomes), "project")
+    if any(outcome.applied.written for outcome in outcomes) and not any(outcome.pending for outcome in outcomes):
+        faulty = [outcome.name for outcome in outcomes if outcome.exit_status]
+        done = f"Changed {counted(sum(len(outcome.applied.written) for outcome in outcomes), 'file')} in {projects}."
+        return f"{done} Errors remain in {listed(faulty)}." if faulty else done
     if failed := [outcome.name for outcome in outcomes if outcome.exit_status]:
         return f"{len(failed)} of {projects} failed: {listed(failed)}."
     if unfinished := [outcome.name for outcome in outcomes if tone([outcome]) == "unfinished"]:

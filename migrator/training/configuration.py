@@ -14,6 +14,7 @@ Values = dict[str, Any]
 _OPTIONAL_BLOCKS = {"self_play": keys.SELF_PLAY, "behavioral_cloning": keys.CLONING}
 _BEHAVIOR_BLOCKS = ("hyperparameters", "network_settings", "reward_signals", *_OPTIONAL_BLOCKS)
 _TOP_LEVEL = ("behaviors", "default_settings", "environment_parameters", "debug", *keys.RUN_BLOCKS)
+_KIND_NAMES = {"text": "text", "switch": "true or false", "step count": "a number of steps"}
 _NOT_A_VALUE = object()
 
 
@@ -201,7 +202,11 @@ class Configuration:
             return {} if key.default is None else {setting.key: False}
         value = _converted(setting, key.kind)
         if value is _NOT_A_VALUE:
-            wanted = f"one of {', '.join(key.kind)}" if isinstance(key.kind, tuple) else f"a {key.kind}"
+            wanted = (
+                f"one of {', '.join(key.kind)}"
+                if isinstance(key.kind, tuple)
+                else _KIND_NAMES.get(key.kind, f"a {key.kind}")
+            )
             self._refuse(setting, f"{setting.key} must be {wanted}, but is {_shown(setting)}")
             return {}
         if key.kind == "switch" and isinstance(setting.value, str) and setting.value.lower() != "true":

@@ -4,7 +4,7 @@ import copy
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
@@ -15,7 +15,7 @@ from migrator.commands.model.shared import (
     opened,
     runner_for,
 )
-from migrator.mlagents.model_facts import ModelFacts
+from migrator.mlagents.model_facts import Generation, ModelFacts
 from migrator.report.terminal import Screen
 
 if TYPE_CHECKING:
@@ -23,7 +23,12 @@ if TYPE_CHECKING:
     from runtime.graph import Array
 
 _AGENTS, _STEPS = 64, 8
-_Model = tuple[Path, "tuple[LoadedModel, ModelFacts]"]
+
+
+class _Model(NamedTuple):
+    file: Path
+    loaded: "LoadedModel"
+    facts: ModelFacts
 
 
 @click.command()
@@ -44,7 +49,7 @@ def diff(first: Path, second: Path, branches: tuple[int, ...] | None) -> None:
         screen.line(f"{label}:", "bold")
         for file, description in zip((first, second), descriptions, strict=True):
             screen.line("; ".join(description[label]), label=f"  {file}: ")
-    difference = _misfit(one[1], other[1]) or _difference((first, one), (second, other), branches)
+    difference = _misfit(one[1], other[1]) or _difference(_Model(first, *one), _Model(second, *other), branches)
     same = f"They are the same policy: they chose the same actions in all {_AGENTS * _STEPS} decisions."
     screen.line(f"They are different policies: {difference}." if difference else same, "error" if difference else "ok")
     screen.flush()
@@ -72,13 +77,12 @@ def _difference(first: _Model, second: _Model, branches: tuple[int, ...] | None)
 
     from migrator.convert.proof import TOLERANCE
 
-    facts = first[1][1], second[1][1]
+    facts = first.facts, second.facts
     branches = branches or facts[0].branches or facts[1].branches or None
+    # An old model joins its vectors and takes images apart from them, so the newer one gives the order.
+    finer = max(facts, key=lambda own: (own.generation == Generation.TORCH_2_0, len(own.observations)))
     for is_deterministic in (True, False) if facts[0].generation == facts[1].generation else (True,):
-        one, other = (
-            _actions(model, max(facts, key=lambda own: len(own.observations)), branches, is_deterministic)
-            for model in (first, second)
-        )
+        one, other = (_actions(model, finer, branches, is_deterministic) for model in (first, second))
         if differing := np.count_nonzero(
             ~np.isclose(one, other, 10 * TOLERANCE, 10 * TOLERANCE, equal_nan=True).all(axis=1)
         ):
@@ -93,7 +97,7 @@ def _actions(model: _Model, observed: ModelFacts, branches: tuple[int, ...] | No
     from migrator.models.decisions import in_model_layout, sensor_shapes
     from runtime.policy import without_noise
 
-    file, (loaded, facts) = model
+    file, loaded, facts = model
     if is_deterministic:  # A converted model keeps its last sampled action in its memory.
         loaded = copy.copy(loaded)
         loaded.model = replace(loaded.model, graph=without_noise(loaded.model.graph))

@@ -28,7 +28,7 @@ def sizes(text: str) -> tuple[int, ...]:
     """This is the type of an option. click names it after the function."""
     parts = [part.strip() for part in re.split("[x,]", text)]
     if not all(re.fullmatch("[1-9][0-9]{0,8}", part) for part in parts):
-        raise click.BadParameter(f"{text!r} is not whole numbers above 0, such as 8 or 3,2 or 84x84x3.")
+        raise click.BadParameter(f"{text!r} is not a list of whole numbers above 0, separated by commas or by x.")
     return tuple(map(int, parts))
 
 

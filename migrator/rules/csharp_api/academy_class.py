@@ -38,7 +38,7 @@ def _replace(rewrite: Rewrite, method: Node) -> None:
         elif modifier.text in ("override", "sealed") or is_renamed:
             edit.remove(modifier)
     if message and is_renamed:
-        rewrite.replace(method.field("name") or method, message)
+        rewrite.replace(method.part("name"), message)
     elif message:
         _run_in(rewrite, method, message, [f"{method.name}();"])
     else:

@@ -6,6 +6,7 @@ from migrator.csharp.expressions import (
     call_of,
     indexing_of,
     is_written,
+    member_taken,
     receiver_of,
     value_of,
     variable_given,
@@ -35,8 +36,12 @@ def read_parameters(rewrite: Rewrite) -> None:
     uses = rewrite.uses
     names = rewrite.members(ACADEMY, "resetParameters")
     for name in names:
-        indexing = indexing_of(access_of(name))
-        if not indexing or not is_written(indexing):
+        access = access_of(name)
+        indexing, asking = indexing_of(access), access.parent.parent
+        keys = arguments_of(asking) if member_taken(access) == "ContainsKey" else []
+        if keys and rewrite.saved.parameter(None, keys[0].text.strip('"')):
+            rewrite.replace(asking, "true")
+        elif not indexing or not is_written(indexing):
             rewrite.replace_member(name, _PARAMETERS)
     for script in rewrite.scripts if names or rewrite.named("ResetParameters") else ():
         for indexing in script.root.descendants("element_access_expression"):
@@ -48,7 +53,7 @@ def read_parameters(rewrite: Rewrite) -> None:
 
 def _read_with_default(rewrite: Rewrite, indexing: Node, parameters: Node, academy: Type | None) -> None:
     key = arguments_of(indexing)[0]
-    constants = (value_of(found) for found in rewrite.uses.declarations(key.field("name") or key))
+    constants = (value_of(found) for found in rewrite.uses.declarations(key.part("name")))
     literal = key if key.kind == "string_literal" else next(constants, None)
     values = rewrite.saved.parameter(academy, literal.text.strip('"')) if literal else []
     edit = rewrite.edit(indexing, f"Read the reset parameter {key.text} with GetWithDefault")

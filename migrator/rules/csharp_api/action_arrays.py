@@ -2,6 +2,8 @@
 
 from migrator.csharp.expressions import (
     arguments_of,
+    call_taking,
+    called_name,
     indexing_of,
     is_base_call,
     is_written,
@@ -14,6 +16,9 @@ from migrator.csharp.numbers import TO_INTEGER
 from migrator.csharp.syntax import Node
 from migrator.csharp.uses import ARRAY
 from migrator.rules.csharp_api.rewrite import AGENT, Rewrite
+from migrator.rules.csharp_api.saved_values import ActionKind
+
+HEURISTIC = "Heuristic"
 
 _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 
@@ -23,15 +28,23 @@ class ActionArray:
 
     def __init__(self, rewrite: Rewrite, method: Node) -> None:
         self.method, self.parameter = method, parameters_of(method)[0]
-        self.name = (self.parameter.field("name") or self.parameter).source
+        self.name = self.parameter.part("name").source
         self.agent = rewrite.uses.class_around(method)
         self.kind = rewrite.saved.action_kind(self.agent)
         uses = rewrite.uses.of_local(self.parameter)
         self.passed_to_base = [use for use in uses if _is_passed_to_base(use, method)]
         self.uses = [use for use in uses if use not in self.passed_to_base]
         self.items = list(filter(None, map(indexing_of, self.uses)))
-        self.whole = [use for use in self.uses if not indexing_of(use) and member_taken(use) != "Length"]
+        self.whole = [use for use in self.uses if self._needs_real_array(use)]
         """These are the uses that need a real array."""
+
+    def _needs_real_array(self, use: Node) -> bool:
+        """A segment's item cannot be passed by reference, and an int cannot be scaled in place as a float was."""
+        item = indexing_of(use)
+        if item is None:
+            return member_taken(use) != "Length"
+        is_scaled = self.kind == "Discrete" and operator_of(item.parent) in ("*=", "/=")
+        return is_written(item) and (item.parent.kind == "argument" or is_scaled)
 
     @property
     def is_changed(self) -> bool:
@@ -49,26 +62,33 @@ def is_array(rewrite: Rewrite, node: Node) -> bool:
 
 
 def _is_passed_to_base(use: Node, method: Node) -> bool:
-    function = use.parent.parent.parent.field("function") if use.parent.kind == "argument" else None
-    return function is not None and is_base_call(function.field("name") or function, method)
+    call = call_taking(use)
+    return call is not None and is_base_call(called_name(call), method)
+
+
+def wrap_in_buffers(rewrite: Rewrite, actions: Node, kind: ActionKind | None) -> None:
+    edit = rewrite.edit(actions, "Passed the actions as ActionBuffers")
+    if kind == "Discrete":
+        edit.wrap(actions, "ActionBuffers.FromDiscreteActions(", ")")
+    else:
+        edit.wrap(actions, "new ActionBuffers(", ", new int[0])")
 
 
 def keep_float(rewrite: Rewrite, item: Node) -> None:
     """A discrete action is an int now. It is cast back wherever an int could divide or overload differently."""
     whole = with_brackets(item)
     around, edit = whole.parent, rewrite.edit(item)
-    call = around.parent.parent if around.kind == "argument" else None
-    function = call.field("function") if call else None
+    call = call_taking(whole)
     if around.kind == "cast_expression":
-        if (around.field("type") or around).text == "int":
+        if around.part("type").text == "int":
             edit.splice(around.start, whole.start, "")
-        elif (around.field("type") or around).text == "object":
+        elif around.part("type").text == "object":
             edit.wrap(item, "(float)")
-    elif call and function and function.name in TO_INTEGER and arguments_of(call) == [whole]:
+    elif call and called_name(call).name in TO_INTEGER and arguments_of(call) == [whole]:
         edit.splice(call.start, whole.start, "")
         edit.splice(whole.end, call.end, "")
-    elif member_taken(whole):
-        edit.wrap(item, *(("((float)", ")") if whole == item else ("(float)", "")))
+    elif member_taken(item):
+        edit.wrap(item, "((float)", ")")
     elif not _is_the_same_as_int(around):
         edit.wrap(item, "(float)")
 

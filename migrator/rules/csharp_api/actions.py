@@ -1,9 +1,9 @@
 """Lets `OnActionReceived` take ActionBuffers. Its body keeps the name under which it read the array."""
 
-from migrator.csharp.expressions import access_of, arguments_of, body_of, call_of, free_name, is_written
+from migrator.csharp.expressions import access_of, arguments_of, body_of, call_of, free_name, is_written, member_around
 from migrator.csharp.flow import function_around, work_after
 from migrator.csharp.syntax import Node
-from migrator.rules.csharp_api.action_arrays import ActionArray, arrays_of, is_array, keep_float
+from migrator.rules.csharp_api.action_arrays import ActionArray, arrays_of, is_array, keep_float, wrap_in_buffers
 from migrator.rules.csharp_api.rewrite import AGENT, Rewrite
 from migrator.rules.csharp_api.saved_values import ActionKind
 
@@ -19,17 +19,17 @@ def take_buffers(rewrite: Rewrite) -> None:
             array.uses, array.whole = array.uses + array.passed_to_base, array.whole + array.passed_to_base
             array.passed_to_base = []
         handled.update(array.passed_to_base)
-        _take_buffers(rewrite, array)
+        _rewrite_override(rewrite, array)
     for name, call in rewrite.calls_of(AGENT, _CALLBACK):
         for actions in arguments_of(call)[:1]:
             if actions not in handled and is_array(rewrite, actions):
-                _wrap_in_buffers(rewrite, actions, rewrite.saved.action_kind(rewrite.uses.owner_of(name)))
+                wrap_in_buffers(rewrite, actions, rewrite.saved.action_kind(rewrite.uses.owner_of(name)))
     for name, call in rewrite.calls_of(AGENT, "GetAction"):
         stored = f"{access_of(name).source.removesuffix(name.source)}GetStoredActionBuffers()"
         rewrite.replace(call, _as_array(rewrite, call, stored, rewrite.saved.action_kind(rewrite.uses.owner_of(name))))
 
 
-def _take_buffers(rewrite: Rewrite, array: ActionArray) -> None:
+def _rewrite_override(rewrite: Rewrite, array: ActionArray) -> None:
     method, body = array.method, body_of(array.method)
     buffers = free_name(method, "actions", "actionBuffers") if array.uses or array.name != "actions" else array.name
     edit = rewrite.edit(method, f"Let {_CALLBACK} take ActionBuffers")
@@ -61,19 +61,9 @@ def _is_read_after_the_end(rewrite: Rewrite, array: ActionArray) -> bool:
 def _as_array(rewrite: Rewrite, node: Node, buffers: str, kind: ActionKind | None) -> str:
     """Returns the code for a copy of the actions. Without a kind it joins both, of which one is empty."""
     rewrite.needs(node, "System.Linq")
-    action = free_name(node.enclosing("method_declaration") or node, "action", "choice")
-    continuous, discrete = (
-        f"{buffers}.ContinuousActions",
-        f"{buffers}.DiscreteActions.Select({action} => (float){action})",
-    )
-    return {"Continuous": continuous, "Discrete": discrete, None: f"{continuous}.Concat({discrete})"}[
-        kind
-    ] + ".ToArray()"
-
-
-def _wrap_in_buffers(rewrite: Rewrite, actions: Node, kind: ActionKind | None) -> None:
-    edit = rewrite.edit(actions, "Passed the actions as ActionBuffers")
-    if kind == "Discrete":
-        edit.wrap(actions, "ActionBuffers.FromDiscreteActions(", ")")
-    else:
-        edit.wrap(actions, "new ActionBuffers(", ", new int[0])")
+    action = free_name(member_around(node), "action", "choice")
+    continuous = f"{buffers}.ContinuousActions"
+    discrete = f"{buffers}.DiscreteActions.Select({action} => (float){action})"
+    if kind is None:
+        return f"{continuous}.Concat({discrete}).ToArray()"
+    return f"{continuous if kind == 'Continuous' else discrete}.ToArray()"

@@ -3,67 +3,59 @@
 from migrator.csharp.expressions import (
     access_of,
     arguments_of,
-    is_declared_here,
+    as_operand,
+    member_around,
     member_taken,
     parameters_of,
+    receiver_of,
 )
-from migrator.csharp.syntax import Node
 from migrator.rules.csharp_api.academy_class import does_nothing
 from migrator.rules.csharp_api.rewrite import AGENT, Rewrite
 
-_PARAMETERS = {
-    "maxStep": "maxStep",
+_SUCCESSORS = {
+    "maxStep": "MaxStep",
     "numberOfActionsBetweenDecisions": "GetComponent<DecisionRequester>().DecisionPeriod",
 }
 _WITHIN_A_STEP = ("AgentAction", "CollectObservations", "Heuristic")
+_NEEDS_NO_BRACKETS = ("argument", "variable_declarator", "assignment_expression", "parenthesized_expression")
 
 
-def replace_members(rewrite: Rewrite) -> None:
+def replace_agent_parameters(rewrite: Rewrite) -> None:
     for name in rewrite.members(AGENT, "agentParameters"):
         access = access_of(name)
-        if new := _PARAMETERS.get(member_taken(access)):
-            new = "MaxStep" if new == "maxStep" and not rewrite.uses.is_hidden(name, "MaxStep") else new
-            edit = rewrite.edit(name, f"Replaced agentParameters.{member_taken(access)} with {new}")
-            if new == "maxStep":
-                edit.replace(
-                    access.parent, f"((Agent){access.source.removesuffix('agentParameters')[:-1] or 'this'}).MaxStep"
-                )
-            else:
-                edit.splice(name.start, access.parent.end, new)
+        old, receiver = member_taken(access), receiver_of(access)
+        if old == "maxStep" and rewrite.uses.is_hidden(name, "MaxStep"):
+            rewrite.replace(access.parent, f"((Agent){as_operand(receiver) if receiver else 'this'}).MaxStep")
+        elif new := _SUCCESSORS.get(old):
+            edit = rewrite.edit(name, f"Replaced agentParameters.{old} with {new}")
+            edit.splice(name.start, access.parent.end, new)
+
+
+def use_step_count(rewrite: Rewrite) -> None:
+    """Before 0.14 the count rose after the action. Now it rises before the observations."""
     for name, call in rewrite.calls_of(AGENT, "GetStepCount"):
-        _use_step_count(rewrite, name, call)
+        entries = rewrite.calls.entries(member_around(call)) if rewrite.comes_from_before("0.14") else set()
+        is_within_step = {entry.name in _WITHIN_A_STEP for entry in entries}
+        edit = rewrite.edit(name, "Replaced GetStepCount() with StepCount")
+        edit.splice(name.start, call.end, "StepCount")
+        if is_within_step == {True} and call.parent.kind in _NEEDS_NO_BRACKETS:
+            edit.wrap(call, "", " - 1")
+        elif is_within_step == {True}:
+            edit.wrap(call, "(", " - 1)")
+        elif True in is_within_step:
+            rewrite.to_review(call, "While the agent observes or acts, StepCount is one more than GetStepCount was.")
+
+
+def use_cumulative_reward(rewrite: Rewrite) -> None:
     for name in rewrite.members(AGENT, "GetReward"):
         rewrite.replace(name, "GetCumulativeReward")
-        rewrite.to_review(
-            name, "GetReward gave the reward since the last decision. This gives that of the whole episode."
-        )
+        rewrite.to_review(name, "GetReward gave the reward since the last decision. This gives the whole episode's.")
+
+
+def remove_empty_on_done(rewrite: Rewrite) -> None:
     for method in rewrite.overrides(AGENT, "AgentOnDone"):
         if does_nothing(method) and all(map(method.contains, rewrite.calls.references(method))):
             rewrite.edit(method, "Removed the empty AgentOnDone").remove(method)
-    for name in rewrite.named("OnMessageReceived"):
-        if is_declared_here(name) and rewrite.uses.is_member_of(name, ["SideChannel"]):
-            for modifier in (modifier for modifier in name.parent.children("modifier") if modifier.text == "public"):
-                rewrite.replace(modifier, "protected")
-
-
-def _use_step_count(rewrite: Rewrite, name: Node, call: Node) -> None:
-    """Before 0.14 the count rose after the action. Now it rises before the observations."""
-    method = call.enclosing("method_declaration")
-    entries = rewrite.calls.entries(method) if method and rewrite.comes_from_before("0.14") else set()
-    within = [entry.name in _WITHIN_A_STEP for entry in entries]
-    is_one_ahead = bool(within) and all(within)
-    edit = rewrite.edit(name, f"Replaced GetStepCount() with StepCount{' - 1' * is_one_ahead}")
-    edit.splice(name.start, call.end, "StepCount")
-    if is_one_ahead:
-        stands_alone = call.parent.kind in (
-            "argument",
-            "variable_declarator",
-            "assignment_expression",
-            "parenthesized_expression",
-        )
-        edit.wrap(call, *(("", " - 1") if stands_alone else ("(", " - 1)")))
-    elif any(within):
-        rewrite.to_review(call, "While the agent observes or acts, StepCount is one more than GetStepCount was.")
 
 
 def drop_text_actions(rewrite: Rewrite) -> None:

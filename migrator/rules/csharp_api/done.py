@@ -2,145 +2,203 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass
 
-from migrator.csharp.expressions import access_of, body_of, free_name, is_own_member, is_written, receiver_of
-from migrator.csharp.flow import JUMPS, function_around, is_void, later_siblings, returns_in, statement_of, work_after
+from migrator.csharp.expressions import (
+    access_of,
+    body_of,
+    call_of,
+    called_name,
+    free_name,
+    is_base_call,
+    is_own_member,
+    is_written,
+    member_around,
+    names_in,
+    receiver_of,
+)
+from migrator.csharp.flow import (
+    JUMPS,
+    LOOPS,
+    function_around,
+    is_void,
+    later_siblings,
+    returns_in,
+    statement_of,
+    work_after,
+)
 from migrator.csharp.syntax import Node
 from migrator.rules.csharp_api.rewrite import AGENT, Rewrite
 
-_REWARDS = ("AddReward", "SetReward")
-_NOT_REENTRANT = ("CollectObservations", "AgentReset")
+_REWARDS = {"AddReward", "SetReward"}
+_CALLED_BY_END_EPISODE = {"CollectObservations": "while the agent observes", "AgentReset": "while an episode begins"}
 _ENDS_AT_ONCE = (
     "EndEpisode resets the agent at once, while Done waited for the end of the step. Code that runs after this line "
     "now belongs to the next episode."
 )
 
 
+@dataclass
+class _Step:
+    """These are the calls of Done that can meet in one step of an agent, with its methods that lead to them."""
+
+    calls: list[Node]
+    methods: set[Node]
+
+
 def end_after_the_step(rewrite: Rewrite) -> None:
     """The calls keep their name here, and are renamed with all the others."""
     if rewrite.comes_from_before("1.0") and not rewrite.comes_from_before("0.14"):
         return
-    by_class = defaultdict[Node | None, list[Node]](list)
+    own_calls = defaultdict[Node, list[Node]](list)
     for name, call in rewrite.calls_of(AGENT, "Done"):
-        method = call.enclosing("method_declaration")
-        callers = {caller.name for caller in rewrite.calls.callers(method)} if method else set()
-        if callback := next((callback for callback in _NOT_REENTRANT if callback in callers), None):
-            where = "while the agent observes" if callback == "CollectObservations" else "while an episode begins"
-            rewrite.to_review(call, f"This can run {where}, and EndEpisode then calls that method again. Move it.")
+        member = member_around(call)
+        callers = {caller.name for caller in rewrite.calls.callers(member)}
+        if when := next((when for callback, when in _CALLED_BY_END_EPISODE.items() if callback in callers), None):
+            rewrite.to_review(call, f"This can run {when}, and EndEpisode then calls that method again. Move it.")
         elif is_own_member(name):
-            by_class[method and method.parent].append(call)
-        elif not _move_down(rewrite, call) and _rewards_in(rewrite, work_after(call)):
+            own_calls[member.parent].append(call)
+        else:
+            _keep_for_another_agent(rewrite, name, call)
+    for class_body, calls in own_calls.items():
+        for step in _steps(rewrite, class_body, calls):
+            _keep_for_own_step(rewrite, class_body, step)
+
+
+def _keep_for_another_agent(rewrite: Rewrite, name: Node, call: Node) -> None:
+    later = [] if _move_down(rewrite, call) else _rest_of_step(call)
+    for reference in _references_to(rewrite, rewrite.calls.callers(member_around(call))):
+        later += _rest_of_step(reference)
+    if _concerns_agent(rewrite, name, later):
+        rewrite.to_review(call, _ENDS_AT_ONCE)
+
+
+def _keep_for_own_step(rewrite: Rewrite, class_body: Node, step: _Step) -> None:
+    references = _references_to(rewrite, step.methods)
+    inside = [name for name in references if class_body.contains(name) and not is_base_call(name, member_around(name))]
+    outside = [name for name in references if not class_body.contains(name)]
+    goes_on_in_caller = any(map(_rest_of_step, inside))
+    early = [call for call in step.calls if goes_on_in_caller or _rest_of_step(call)]
+    is_kept = not early or (len(early) == 1 and not goes_on_in_caller and _move_down(rewrite, early[0]))
+    if not is_kept and _can_use_flag(rewrite, step, inside, outside):
+        _use_flag(
+            rewrite,
+            step,
+            inside,
+            rewrite.new_member(class_body, "episodeIsOver") if inside else free_name(class_body, "episodeIsOver"),
+        )
+    elif not is_kept:
+        for call in early:
             rewrite.to_review(call, _ENDS_AT_ONCE)
-    for calls in by_class.values():
-        _OwnCalls(rewrite, calls).rewrite()
+    for name in outside:
+        later = [statement for statement in _rest_of_step(name) if name.name not in names_in(statement)]
+        if (later and is_own_member(name)) or _concerns_agent(rewrite, name, later):
+            rewrite.to_review(name, f"{name.name} can end the episode. {_ENDS_AT_ONCE}")
 
 
-def _rewards_in(rewrite: Rewrite, statements: Iterable[Node]) -> bool:
+def _steps(rewrite: Rewrite, class_body: Node, calls: list[Node]) -> list[_Step]:
+    steps: list[_Step] = []
+    for call in calls:
+        callers = rewrite.calls.callers(member_around(call))
+        step = _Step([call], {caller for caller in callers if caller.parent == class_body})
+        for other in [other for other in steps if other.methods & step.methods]:
+            steps.remove(other)
+            step = _Step(other.calls + step.calls, other.methods | step.methods)
+        steps.append(step)
+    return steps
+
+
+def _references_to(rewrite: Rewrite, methods: Iterable[Node]) -> list[Node]:
+    return list(dict.fromkeys(name for method in methods for name in rewrite.calls.references(method)))
+
+
+def _rest_of_step(node: Node) -> list[Node]:
+    """Returns what can run after the node, without the statements that only log a fixed text."""
+    return [later for later in work_after(node) if not names_in(later) <= {"Debug", "Log", "LogWarning", "print"}]
+
+
+def _concerns_agent(rewrite: Rewrite, name: Node, statements: list[Node]) -> bool:
+    """Tells whether the statements give a reward, or use the object from which this name is taken."""
+    receiver = receiver_of(access_of(name))
+    # The next round of a loop usually has another agent.
+    in_line = [statement for statement in statements if statement.kind not in LOOPS]
+    if receiver and any(node.text == receiver.text for one in in_line for node in one.descendants(receiver.kind)):
+        return True
     code = (node for statement in statements for node in (statement, *rewrite.calls.reached_from(statement)))
-    return any(name.name in _REWARDS for node in code for name in node.descendants("identifier"))
-
-
-def _work_after(node: Node) -> list[Node]:
-    return [later for later in work_after(node) if not later.text.startswith(("Debug.Log", "print("))]
+    return any(names_in(node) & _REWARDS for node in code)
 
 
 def _move_down(rewrite: Rewrite, call: Node) -> bool:
     """Moves the call to the end of its block, if all that can follow it stands there."""
     statement = statement_of(call)
-    if statement is None:
+    if statement is None or statement.script.has_directive(statement.start, statement.parent.end):
         return False
-    later, work = later_siblings(statement), _work_after(statement)
-    jump = later.pop() if later and later[-1].kind in JUMPS else None
-    work = [other for other in work if not "".join(other.text.split()).endswith(".Done();")]
-    if (
-        not work
-        or not set(work) <= set(later)
-        or any(other.kind in JUMPS or any(other.descendants(*JUMPS)) for other in later)
-    ):
-        return False
-    function = call.field("function") or call
-    used = {name.name for name in (receiver_of(function) or call).descendants("identifier")} | {
-        function.text.split(".")[0]
-    }
-    names = [name for other in later for name in other.descendants("identifier")]
-    is_repeated = any(name.name == "Done" and access_of(name).text == function.text for name in names)
-    is_changed = any(name.name in used and is_written(name) for name in names)
-    if is_repeated or is_changed or statement.script.has_directive(statement.start, statement.parent.end):
+    later = later_siblings(statement)
+    last_jump = later.pop() if later and later[-1].kind in JUMPS else None
+    work = [other for other in _rest_of_step(statement) if not _only_calls_done(other)]
+    leaves_early = any(other.kind in JUMPS or any(other.descendants(*JUMPS)) for other in later)
+    if not work or not set(work) <= set(later) or leaves_early or _repeats_or_retargets(call, later):
         return False
     edit = rewrite.edit(call, "Moved the end of the episode below the rest of the step")
-    if jump:
-        edit.insert_before(jump, edit.take(statement))
+    if last_jump:
+        edit.insert_before(last_jump, edit.take(statement))
     else:
         edit.insert_last(statement.parent, edit.take(statement))
     return True
 
 
-class _OwnCalls:
-    """These are the calls with which one class ends its own episodes."""
+def _only_calls_done(statement: Node) -> bool:
+    call = statement.child("invocation_expression") if statement.kind == "expression_statement" else None
+    return call is not None and called_name(call).name == "Done"
 
-    def __init__(self, rewrite: Rewrite, calls: list[Node]) -> None:
-        self._rewrite, self._calls = rewrite, calls
-        self._members = (calls[0].enclosing("method_declaration") or calls[0]).parent
 
-    def rewrite(self) -> None:
-        for group, methods in self._groups():
-            references = [name for method in methods for name in self._rewrite.calls.references(method)]
-            inside = [name for name in references if self._members.contains(name)]
-            goes_on_in_caller = any(map(_work_after, inside))
-            late = [call for call in group if goes_on_in_caller or _work_after(call)]
-            is_simple = not goes_on_in_caller and len(late) == 1
-            is_kept = not late or (is_simple and _move_down(self._rewrite, late[0]))
-            if not is_kept and not self._use_flag(group, methods, references):
-                for call in late:
-                    self._rewrite.to_review(call, _ENDS_AT_ONCE)
-            for name in set(references) - set(inside):
-                later = (other for other in work_after(name) if name.name not in other.text)
-                if _rewards_in(self._rewrite, later):
-                    self._rewrite.to_review(name, f"{name.name} can end the episode. {_ENDS_AT_ONCE}")
+def _repeats_or_retargets(call: Node, statements: list[Node]) -> bool:
+    """Tells whether the statements make the same call again, or change which agent it means."""
+    names = [name for statement in statements for name in statement.descendants("identifier")]
+    is_repeated = any((other := call_of(name)) and other.text == call.text for name in names)
+    return is_repeated or any(name.name in names_in(call) and is_written(name) for name in names)
 
-    def _groups(self) -> list[tuple[list[Node], set[Node]]]:
-        """Returns the calls that can meet in one step, with the class's methods that lead to them."""
-        groups: list[tuple[list[Node], set[Node]]] = []
-        for call in self._calls:
-            method = call.enclosing("method_declaration")
-            callers = self._rewrite.calls.callers(method) if method else set()
-            calls, methods = [call], {caller for caller in callers if caller.parent == self._members}
-            for group in [group for group in groups if group[1] & methods]:
-                groups.remove(group)
-                calls, methods = group[0] + calls, group[1] | methods
-            groups.append((calls, methods))
-        return groups
 
-    def _use_flag(self, calls: list[Node], methods: set[Node], references: list[Node]) -> bool:
-        """Lets the calls raise a flag, and ends the episode where the outermost methods return."""
-        rewrite = self._rewrite
-        inside = [name for name in references if self._members.contains(name) and access_of(name).text[:5] != "base."]
-        helpers = {method for method in methods if any(name.name == method.name for name in inside)}
-        outermost = sorted(methods - helpers, key=lambda method: method.start)
-        is_shared = any(name.name == helper.name for name in set(references) - set(inside) for helper in helpers)
-        runs_later = any(function_around(node) not in methods for node in (*calls, *inside))
-        statements = [statement for call in calls if (statement := statement_of(call))]
-        bodies = [body for method in outermost if (body := body_of(method)) and body.kind == "block"]
-        is_plain = all(map(is_void, outermost)) and not any(any(one.descendants("yield_statement")) for one in methods)
-        if is_shared or runs_later or not is_plain or len(statements) < len(calls) or not outermost:
-            return False
-        if len(bodies) < len(outermost) or any(map(rewrite.calls.is_callback, helpers)):
-            return False
-        flag = free_name(self._members, "episodeIsOver")
-        edit = rewrite.edit(calls[0], f"Ended the episode after the rest of the step, through {flag}")
-        for statement in statements:
-            edit.replace(statement, f"{flag} = true;")
-        ending = [f"if ({flag})", "\tDone();"]
-        if helpers:
-            edit.insert_before(min(methods, key=lambda method: method.start), [f"bool {flag};", ""])
-            ending = [f"if ({flag})", "{", f"\t{flag} = false;", "\tDone();", "}"]
-        for body in bodies:
-            if not helpers:
-                edit.insert_first(body, [f"var {flag} = false;"])
-            raised = [node for node in (*calls, *inside) if body.contains(node)]
-            loops_or_first = min((later.start for node in raised for later in (node, *work_after(node))), default=0)
-            for leaving in (leaving for leaving in returns_in(body) if leaving.start > loops_or_first):
+def _outermost(step: _Step, inside: list[Node]) -> list[Node]:
+    """Returns those of the step's methods that none of the others calls."""
+    called = {name.name for name in inside}
+    return sorted((method for method in step.methods if method.name not in called), key=lambda method: method.start)
+
+
+def _can_use_flag(rewrite: Rewrite, step: _Step, inside: list[Node], outside: list[Node]) -> bool:
+    """The flag must be looked at on every way out, so nothing else may call a helper, and nothing may run later."""
+    outermost = _outermost(step, inside)
+    helpers = step.methods - set(outermost)
+    return (
+        bool(outermost)
+        and all(is_void(method) and method.child("block") for method in outermost)
+        and all(map(statement_of, step.calls))
+        and all(function_around(node) in step.methods for node in (*step.calls, *inside))
+        and not any(any(method.descendants("yield_statement")) for method in step.methods)
+        and not any(map(rewrite.calls.is_callback, helpers))
+        and {name.name for name in outside}.isdisjoint(helper.name for helper in helpers)
+    )
+
+
+def _use_flag(rewrite: Rewrite, step: _Step, inside: list[Node], flag: str) -> None:
+    """Lets the calls raise a flag, and ends the episode where the outermost methods return."""
+    first = min(step.methods, key=lambda method: method.start)
+    is_field = bool(inside)
+    edit = rewrite.edit(step.calls[0], f"Ended the episode after the rest of the step, through {flag}")
+    for statement in filter(None, map(statement_of, step.calls)):
+        edit.replace(statement, f"{flag} = true;")
+    ending = (
+        [f"if ({flag})", "{", f"\t{flag} = false;", "\tDone();", "}"] if is_field else [f"if ({flag})", "\tDone();"]
+    )
+    if is_field:
+        edit.insert_before(first, [f"bool {flag};", ""])
+    for body in filter(None, map(body_of, _outermost(step, inside))):
+        if not is_field:
+            edit.insert_first(body, [f"var {flag} = false;"])
+        raising = [node for node in (*step.calls, *inside) if body.contains(node)]
+        may_be_raised_from = min(later.start for node in raising for later in (node, *work_after(node)))
+        for leaving in returns_in(body):
+            if leaving.start > may_be_raised_from:
                 edit.replace_statement(leaving, [*ending, leaving.source])
-            if body.children()[-1].kind != "return_statement":
-                edit.insert_last(body, ending)
-        return True
+        if body.children()[-1].kind != "return_statement":
+            edit.insert_last(body, ending)

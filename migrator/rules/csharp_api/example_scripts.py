@@ -12,7 +12,7 @@ def replace_utilities(rewrite: Rewrite) -> None:
     """RayPerception3D used this helper of the SDK, which is internal now."""
     for name in rewrite.named("AddRangeNoAlloc"):
         call, owner = call_of(name), receiver_of(access_of(name))
-        if call and owner and rewrite.uses.is_sdk_type(owner.field("name") or owner) and len(arguments_of(call)) == 2:
+        if call and owner and rewrite.uses.is_sdk_type(owner.part("name")) and len(arguments_of(call)) == 2:
             destination, source = arguments_of(call)
             rewrite.replace(call, f"{as_operand(destination)}.AddRange({source.source})")
 

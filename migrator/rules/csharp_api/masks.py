@@ -7,13 +7,17 @@ from migrator.csharp.expressions import (
     access_of,
     arguments_of,
     body_of,
+    call_of,
     free_name,
+    indexing_of,
     is_declared_here,
     is_own_member,
+    is_written,
     items_of,
+    member_around,
     receiver_of,
 )
-from migrator.csharp.flow import returns_in, statement_of
+from migrator.csharp.flow import later_siblings, returns_in, statement_of
 from migrator.csharp.numbers import is_integer
 from migrator.csharp.syntax import Node
 from migrator.rules.csharp_api.new_parameter import NewParameter
@@ -38,6 +42,7 @@ def move_to_own_callback(rewrite: Rewrite) -> None:
         if not body or body.kind != "block" or not moved or len(rewrite.calls.family(method)) > 1:
             continue
         is_mixed = any(makes(statement, observing) for statement in moved) or _share_locals(rewrite, body, moved)
+        is_mixed = is_mixed or _order_matters(rewrite, moved)
         if not is_mixed and not returns_in(body) and not body.script.has_directive(body.start, body.end):
             edit = rewrite.edit(moved[0], f"Moved the action masks into {_CALLBACK}")
             lines = [line for statement in moved for line in edit.take(statement)]
@@ -57,6 +62,19 @@ def _share_locals(rewrite: Rewrite, body: Node, moved: list[Node]) -> bool:
     return any(is_moved(name) != is_moved(local) for name in names if (local := rewrite.uses.local(name)))
 
 
+def _order_matters(rewrite: Rewrite, moved: list[Node]) -> bool:
+    """Tells whether the masks would move past other statements, while either side may change a field."""
+    passed = [statement for statement in later_siblings(moved[0]) if statement not in moved]
+    statements = [*moved, *passed] if passed else []
+    code = [node for statement in statements for node in (statement, *rewrite.calls.reached_from(statement))]
+    for name in (name for node in code for name in node.descendants("identifier") if not rewrite.uses.local(name)):
+        access, call = access_of(name), call_of(name)
+        is_foreign = name.name not in ("AddVectorObs", "SetActionMask") and not rewrite.uses.declarations(name)
+        if is_written(indexing_of(access) or access) or (call and statement_of(call) and is_foreign):
+            return True
+    return False
+
+
 def pass_the_masker(rewrite: Rewrite) -> None:
     masker = NewParameter(rewrite, _MASKER, rewrite.overrides(AGENT, _CALLBACK), *_MASKER_NAMES)
     elsewhere = defaultdict[Node, list[Node]](list)
@@ -74,14 +92,14 @@ def _call_with_branch_and_list(rewrite: Rewrite, call: Node, function: str) -> N
     *branch, actions = arguments_of(call) or [call]
     is_single = is_integer(actions, rewrite.uses)
     if is_single or items_of(actions) is not None or rewrite.uses.type_of(actions) or branch:
-        rewrite.replace(call.field("function") or call, function)
+        rewrite.replace(call.part("function"), function)
         before, after = ("new[] { ", " }") if is_single else ("", "")
         rewrite.edit(call).wrap(actions, before if branch else f"0, {before}", after)
 
 
 def _collect_until_asked(rewrite: Rewrite, members: Node, calls: list[Node]) -> None:
     """Masks that cannot move are kept in a list until ML-Agents asks for them."""
-    uses, methods = rewrite.uses, [call.enclosing("method_declaration") or call for call in calls]
+    uses, methods = rewrite.uses, [member_around(call) for call in calls]
     relatives = (uses.class_around(other) for other in rewrite.overrides(AGENT, _CALLBACK))
     own = uses.class_around(calls[0])
     if any(other in uses.ancestry(own) or own in uses.ancestry(other) for other in relatives):
@@ -106,14 +124,14 @@ def _collect_until_asked(rewrite: Rewrite, members: Node, calls: list[Node]) -> 
 def disable_each_action(rewrite: Rewrite) -> None:
     for name, call in rewrite.calls_of((_MASKER, "IDiscreteActionMask"), "SetMask", "WriteMask"):
         mask, arguments, statement = receiver_of(access_of(name)), arguments_of(call), statement_of(call)
-        if mask is None or len(arguments) != 2:
+        if mask is None or len(arguments) != 2 or any(argument.parent.field("name") for argument in arguments):
             continue
         (branch, actions), items = arguments, items_of(arguments[1])
         start = f"{mask.source}.SetActionEnabled({branch.source}, "
         if items and len(items) == 1:
             rewrite.replace(call, f"{start}{items[0].source}, false)")
         elif statement and not any(branch.descendants("invocation_expression", "postfix_unary_expression")):
-            index = free_name(call.enclosing("method_declaration") or call, "action", "maskedAction")
+            index = free_name(member_around(call), "action", "maskedAction")
             loop = [f"foreach (var {index} in {actions.source})", f"\t{start}{index}, false);"]
             lines = [f"{start}{item.source}, false);" for item in items] if items else loop
             rewrite.edit(call, f"Replaced {name.name} with SetActionEnabled").replace_statement(statement, lines)

@@ -109,12 +109,12 @@ class _Usings:
 
     def _enclosing(self) -> Iterator[str]:
         for declared in self._script.root.children("namespace_declaration", "file_scoped_namespace_declaration"):
-            parts = (declared.field("name") or declared).text.split(".")
+            parts = declared.part("name").text.split(".")
             yield from (".".join(parts[: count + 1]) for count in range(len(parts)))
 
     def _aliases(self, present: set[str]) -> Iterator[str]:
         """The engine's namespace would make these names ambiguous."""
-        aliased = {(line.field("name") or line).text for line in self._directives}
+        aliased = {line.part("name").text for line in self._directives}
         names = {name.name: name for name in self._script.identifiers(*CLASHING_ENGINE_TYPES) if not _is_member(name)}
         for text, name in sorted(item for item in names.items() if item[0] not in aliased):
             if declared := self._uses.type_named(name).declared:

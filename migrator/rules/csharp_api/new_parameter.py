@@ -2,17 +2,18 @@
 
 from collections.abc import Iterable
 
-from migrator.csharp.expressions import call_of, free_name, is_declared_here, parameters_of
+from migrator.csharp.expressions import call_of, free_name, member_around, parameters_of
 from migrator.csharp.syntax import Node
 from migrator.rules.csharp_api.rewrite import Rewrite
 
 
 class NewParameter:
-    """`callbacks` are the methods to which ML-Agents passes it. `wishes` are the names to choose from."""
+    """`callbacks` are the methods to which ML-Agents passes it. `names` are the names to choose from."""
 
-    def __init__(self, rewrite: Rewrite, type_name: str, callbacks: Iterable[Node], *wishes: str) -> None:
-        self._rewrite, self._type, self._callbacks, self._wishes = rewrite, type_name, set(callbacks), wishes
+    def __init__(self, rewrite: Rewrite, type_name: str, callbacks: Iterable[Node], *names: str) -> None:
+        self._rewrite, self._type, self._callbacks, self._choices = rewrite, type_name, set(callbacks), names
         self._names: dict[Node, str] = {}
+        self._passed: set[Node] = set()
 
     def can_reach(self, node: Node) -> bool:
         """Tells whether this code runs only within the callbacks, through calls that can all be changed."""
@@ -30,27 +31,39 @@ class NewParameter:
 
     def name_at(self, node: Node) -> str:
         """Returns the parameter's name in the method around the node, once each method on the way has it."""
-        method = node if node.kind == "method_declaration" else node.enclosing("method_declaration") or node
+        method = node if node.kind == "method_declaration" else member_around(node)
         if method not in self._names:
             self._add_to(method)
         return self._names[method]
 
     def pass_in(self, call: Node) -> None:
-        self._prepend(call.field("arguments") or call, self.name_at(call))
+        if call not in self._passed:
+            self._passed.add(call)
+            self._prepend(call.part("arguments"), self.name_at(call))
 
     def _add_to(self, method: Node) -> None:
         existing = [parameter for parameter in parameters_of(method) if self._type in parameter.text.split()]
         if existing:
             self._names[method] = existing[0].name
             return
-        family = [method] if method in self._callbacks else self._rewrite.calls.family(method)
-        for relative in family:
-            name = self._names[relative] = free_name(relative, *self._wishes)
+        family = [method] if method in self._callbacks else self._relatives(method)
+        for relative in (relative for relative in family if relative not in self._names):
+            name = self._names[relative] = free_name(relative, *self._choices)
             self._rewrite.edit(relative, f"Gave {relative.name} the parameter {self._type} {name}")
-            self._prepend(relative.field("parameters") or relative, f"{self._type} {name}")
-        references = [] if method in self._callbacks else self._rewrite.calls.references(method)
+            self._prepend(relative.part("parameters"), f"{self._type} {name}")
+        references = (
+            []
+            if method in self._callbacks
+            else [name for one in family for name in self._rewrite.calls.references(one)]
+        )
         for call in filter(None, map(call_of, references)):
             self.pass_in(call)
+
+    def _relatives(self, method: Node) -> list[Node]:
+        """Only the compiler can choose among overloads with equally many parameters, so all of them change."""
+        calls, uses = self._rewrite.calls, self._rewrite.uses
+        overloads = [method, *(other for name in calls.references(method) for other in uses.declarations(name))]
+        return list(dict.fromkeys(relative for overload in overloads for relative in calls.family(overload)))
 
     def _prepend(self, brackets: Node, text: str) -> None:
         text = f"{text}, " if brackets.children() else text
@@ -64,6 +77,6 @@ class NewParameter:
             if method is None:
                 return None
             if method not in found and method not in self._callbacks:
-                found.update(self._rewrite.calls.family(method))
-                pending += (name for name in self._rewrite.calls.references(method) if not is_declared_here(name))
+                found.update(relatives := self._relatives(method))
+                pending += (name for relative in relatives for name in self._rewrite.calls.references(relative))
         return found

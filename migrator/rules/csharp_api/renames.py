@@ -10,14 +10,16 @@ from migrator.csharp.expressions import (
     free_name,
     is_declared_here,
     is_own_member,
+    is_written,
     parameters_of,
     receiver_of,
 )
 from migrator.csharp.syntax import Node
 from migrator.mlagents.api import api_changes, renamed_agent_methods
-from migrator.rules.csharp_api.rewrite import Rewrite
+from migrator.rules.csharp_api.rewrite import AGENT, Rewrite
 
-_BY_NAME = ("Invoke", "InvokeRepeating", "CancelInvoke", "IsInvoking")
+_INVOKING = ("Invoke", "InvokeRepeating", "CancelInvoke", "IsInvoking")
+_SENDING = ("SendMessage", "SendMessageUpwards", "BroadcastMessage")
 
 
 def _renamed(rewrite: Rewrite) -> Iterator[tuple[Node, str, str]]:
@@ -45,7 +47,7 @@ def free_new_names(rewrite: Rewrite) -> None:
         calls = rewrite.calls
         if method.kind != "method_declaration" or calls.is_callback(method) or calls.may_be_called_unseen(method):
             continue
-        names = {*calls.references(method), *(relative.field("name") or relative for relative in calls.family(method))}
+        names = {*calls.references(method), *(relative.part("name") for relative in calls.family(method))}
         if all(map(rewrite.may_write, names)):
             new = free_name(method.parent, f"Own{method.name}")
             for name in names:
@@ -63,14 +65,29 @@ def rename(rewrite: Rewrite) -> None:
                 rewrite.replace(name, new)
         elif not owner or not rewrite.uses.is_hidden(name, new):
             rewrite.replace(name, new)
+        elif name.parent.parent.kind == "initializer_expression" and is_written(name):
+            continue
         elif is_own_member(name) and rewrite.uses.type_of_base(name) == owner:
             rewrite.replace(access_of(name), f"base.{new}")
         else:
             rewrite.replace(access_of(name), f"(({owner}){as_operand(receiver) if receiver else 'this'}).{new}")
-    for name in rewrite.named(*_BY_NAME):
-        call, agent = call_of(name), rewrite.uses.owner_of(name)
-        for text in arguments_of(call)[:1] if call and rewrite.uses.is_a(agent, ["Agent"]) else ():
+
+
+def rename_in_strings(rewrite: Rewrite) -> None:
+    """Unity calls a method by its name for Invoke and SendMessage. A message may reach any component."""
+    uses = rewrite.uses
+    for name in rewrite.named(*_INVOKING, *_SENDING):
+        call, owner = call_of(name), uses.owner_of(name)
+        for text in arguments_of(call)[:1] if call else ():
             old = text.text.strip('"') if text.kind == "string_literal" else ""
-            is_own = any("override" not in member.modifiers for member in rewrite.uses.members(agent, old))
-            if old in renamed_agent_methods() and not is_own:
-                rewrite.replace(text, f'"{renamed_agent_methods()[old]}"')
+            if old not in renamed_agent_methods():
+                continue
+            new = renamed_agent_methods()[old]
+            if name.name in _INVOKING:
+                is_agents = uses.is_a(owner, AGENT) and not uses.members(owner, old)
+            else:
+                is_agents = not any(map(is_declared_here, uses.scripts.identifiers(old)))
+            if is_agents:
+                rewrite.replace(text, f'"{new}"')
+            elif name.name in _SENDING and rewrite.comes_from_before("1.0"):
+                rewrite.to_review(text, f"If this message is meant for an agent, its method is now called {new}.")

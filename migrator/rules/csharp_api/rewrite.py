@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from functools import partial
 
 from migrator.csharp.edits import TO_FIX, TO_REVIEW, LineMap, ScriptEdit, UnsafeEditError
-from migrator.csharp.expressions import access_of, call_of, is_declared_here
+from migrator.csharp.expressions import access_of, call_of, free_name, is_declared_here
 from migrator.csharp.flow import CallGraph
 from migrator.csharp.syntax import Node, Script
 from migrator.findings import Location, warning
@@ -44,6 +44,7 @@ class Rewrite:
     def _start_step(self) -> None:
         self.uses = ApiUses(self._files, self._own)
         self.calls = CallGraph(self.uses)
+        self._new_members = defaultdict[Node, list[str]](list)
         self._edits: dict[str, ScriptEdit] = {}
 
     @property
@@ -88,6 +89,12 @@ class Rewrite:
         """Replaces a member together with the object that it is taken from."""
         access = access_of(name)
         self.replace(access.enclosing("conditional_access_expression") or access if _is_bound(access) else access, text)
+
+    def new_member(self, class_body: Node, name: str) -> str:
+        """Returns a name that the class does not use, and that this step has not given out for it yet."""
+        taken = self._new_members[class_body]
+        taken.append(free_name(class_body, f"{name}{len(taken) + 1}" if taken else name))
+        return taken[-1]
 
     def to_review(self, node: Node, text: str) -> None:
         self.edit(node).mark(node, text, TO_REVIEW)

@@ -1,4 +1,4 @@
-"""Brings the team's own sensors and actuators up to the interfaces of the target."""
+"""Brings the team's own sensors, actuators and side channels up to the interfaces of the target."""
 
 from migrator.csharp.expressions import access_of, arguments_of, body_of, indexing_of, items_of, receiver_of
 from migrator.csharp.flow import returned_by
@@ -33,8 +33,8 @@ def _add_spec(rewrite: Rewrite, old: Node, name: str) -> None:
     returned, edit = returned_by(old), rewrite.edit(old, f"Added {name} for {old.name}")
     spec = _spec_for(returned[0]) if len(returned) == 1 and "virtual" not in old.modifiers else None
     if spec and not rewrite.calls.references(old):
-        edit.replace(old.field("returns") or old, name.removeprefix("Get"))
-        edit.replace(old.field("name") or old, name)
+        edit.replace(old.part("returns"), name.removeprefix("Get"))
+        edit.replace(old.part("name"), name)
         edit.replace(returned[0], spec)
         return
     if name == "GetCompressionSpec":
@@ -61,8 +61,8 @@ def _visual(height: str, width: str, channels: str) -> str:
 def return_arrays(rewrite: Rewrite) -> None:
     for method in rewrite.overrides(_COMPONENTS, *_CREATED):
         created, edit = _CREATED[method.name], rewrite.edit(method)
-        rewrite.replace(method.field("name") or method, f"{method.name}s")
-        edit.replace(method.field("returns") or method, f"{created}[]")
+        rewrite.replace(method.part("name"), f"{method.name}s")
+        edit.replace(method.part("returns"), f"{created}[]")
         for returned in returned_by(method):
             edit.wrap(returned, f"new {created}[] {{ ", " }")
     for name, call in rewrite.calls_of(_COMPONENTS, *_CREATED):
@@ -126,3 +126,9 @@ def cast_rays_singly(rewrite: Rewrite) -> None:
             rewrite.edit(name, "Told Perceive not to batch its rays").wrap(
                 arguments_of(call)[0], "", ", batched: false"
             )
+
+
+def protect_side_channels(rewrite: Rewrite) -> None:
+    for method in rewrite.overrides(["SideChannel"], "OnMessageReceived"):
+        for modifier in (modifier for modifier in method.children("modifier") if modifier.text == "public"):
+            rewrite.replace(modifier, "protected")

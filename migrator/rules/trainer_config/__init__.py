@@ -29,7 +29,7 @@ class _Upgrade:
         self._planner, self._context = planner, planner.context
         self._trainer = trainer_for(self._context.target.release)
         self._files = [file for file in TrainingFiles(self._context).files if planner.may_write(file.path)]
-        self._were_flat: list[TrainerFile] = []
+        self._upgraded_from_flat: list[TrainerFile] = []
 
     def run(self) -> None:
         origin = self._context.target.origin
@@ -37,7 +37,9 @@ class _Upgrade:
             try:
                 if file.kind == "flat":
                     upgraded = FlatLayout(file.document, self._trainer, self._behaviors).upgrade()
-                    self._were_flat.append(TrainerFile(file.path, "behaviors", Document(upgraded.text.encode())))
+                    self._upgraded_from_flat.append(
+                        TrainerFile(file.path, "behaviors", Document(upgraded.text.encode()))
+                    )
                     self._keep(file, file.path, upgraded)
                 elif updated := BehaviorsLayout(file.document, origin and trainer_for(origin), self._trainer).upgrade():
                     self._keep(file, file.path, updated)
@@ -79,12 +81,12 @@ class _Upgrade:
         if self._trainer.version < FIRST_WITH_LESSONS:
             remedy = "Copy it into the trainer file, under curriculum or parameter_randomization."
             raise CannotUpgradeError(f"trainer {self._trainer.name} takes no such file", remedy=remedy)
-        if not self._were_flat:
+        if not self._upgraded_from_flat:
             remedy = "If you still use it, write it under environment_parameters in the trainer file."
             raise CannotUpgradeError("no trainer file in the old layout goes with it", remedy=remedy)
         folders = set(PurePosixPath(path).parents)
         base = max(
-            self._were_flat,
+            self._upgraded_from_flat,
             key=lambda file: (len(names & {*file.behaviors}), len(folders & {*PurePosixPath(file.path).parents})),
         )
         if first.kind == "curriculum":

@@ -72,7 +72,7 @@ class FlatSection:
             return self._signals_until_0_8()
         given, signals = self._flat["reward_signals"], []
         for name, signal in given.block.items():
-            if name == "extrinsic" or name in keys.FLAT_ENCODING_SIZES:
+            if (name == "extrinsic" or name in keys.FLAT_ENCODING_SIZES) and (signal.block or not signal.value):
                 signals.append(self._signal(signal))
             elif name != "reward_signal_steps_per_update":
                 self.unknown.append(signal)

@@ -47,3 +47,12 @@ def test_a_certain_count_is_held_against_the_space_size(tmp_path, code, count):
 )
 def test_nothing_is_said_where_any_part_is_unknown(tmp_path, code):
     assert messages(tmp_path, f"sensor.AddObservation(0f);\n{code}") == []
+
+
+def test_stacked_vectors_do_not_count(tmp_path):
+    project = Walkers(tmp_path)
+    script = project.add_script("Bot", body=f"{CALLBACK} {{ sensor.AddObservation(transform.position); }}")
+    stacked = [("NumStackedVectorObservations: 1", "NumStackedVectorObservations: 2")]
+    for size, codes in ((3, []), (6, ["observation-count"])):
+        project.add("Walker.prefab", walker(agent=(script, AN_AGENT[1]), observations=size, edits=stacked))
+        assert [finding.code for finding in project.agent().findings] == codes

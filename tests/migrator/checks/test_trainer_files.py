@@ -60,7 +60,7 @@ def test_files_that_are_not_in_use_make_no_noise(project, other):
     ("more", "said"),
     [
         ("    max_step: 5\n", "refuses this file: max_step"),
-        ("    network_settings: {use_recurrent: true}\n", "skips a key"),
+        ("    network_settings: {use_recurrent: true}\n", "ignores a key"),
         ("    network_settings: {normalize: flase}\n", "any text counts as true"),
     ],
 )

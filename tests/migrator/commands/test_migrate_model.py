@@ -132,7 +132,7 @@ def test_convert_replaces_a_file_only_when_forced(folder):
         ("convert discrete.nn new.nn", "does not end in .onnx"),
         ("convert discrete.nn absent/new.onnx", "does not exist"),
         ("convert discrete.nn new.onnx --sensor 5", "takes 8 values, but the sensors give 5 values"),
-        ("convert discrete.nn new.onnx --sensor five", "not whole numbers"),
+        ("convert discrete.nn new.onnx --sensor five", "not a list of whole numbers"),
         ("convert plain.onnx new.onnx", "plain.onnx cannot be converted"),
     ],
 )
@@ -197,3 +197,10 @@ def test_observations_that_do_not_fit_are_refused(folder, arrays, said):
     np.savez(folder / "seen.npz", **arrays) if arrays else (folder / "seen.npz").write_text("junk")
     done = command("run continuous.onnx --backend cpu --obs seen.npz")
     assert (done.exit_code, said in done.output) == (2, True)
+
+
+def test_the_order_of_the_files_does_not_matter_to_diff():
+    assert {command(f"diff {pair}").exit_code for pair in ("camera.nn camera.onnx", "camera.onnx camera.nn")} in (
+        {0},
+        {1},
+    )

@@ -147,7 +147,7 @@ def test_memory_that_blows_up_shows_only_when_fed_back():
 
     result = verdict(policy(build, continuous=8, memory=4), backends=["cpu"])
     assert faults(result) == [("error", "model-not-finite")]
-    assert "In a rollout on cpu" in messages(result)
+    assert "In a trial on cpu" in messages(result)
 
 
 def test_unclipped_actions_are_a_warning():

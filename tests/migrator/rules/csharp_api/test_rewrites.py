@@ -89,6 +89,38 @@ REWRITES = {
         "AddReward(1); if (episodeIsOver) { episodeIsOver = false; EndEpisode(); } } "
         "void Judge() { episodeIsOver = true; }",
     ),
+    "Done in a condition waits for the branch": (
+        CONTINUOUS,
+        f"bool Fell() {{ Done(); return true; }} {ACT} {{ if (Fell()) SetReward(-1); }}",
+        "if (Fell()) SetReward(-1); if (episodeIsOver) { episodeIsOver = false; EndEpisode(); }",
+    ),
+    "Done moves below a log of the reward": (
+        CONTINUOUS,
+        "void Fall() { Done(); Debug.Log(GetCumulativeReward()); }",
+        "Debug.Log(GetCumulativeReward()); EndEpisode();",
+    ),
+    "masks do not move past a change of what they read": (
+        DISCRETE,
+        f"List<int> walls;\n{OBSERVE}()\n{{\n    SetActionMask(walls);\n    walls.Clear();\n}}",
+        "MaskActions(0, walls); walls.Clear();",
+    ),
+    "overloads get the sensor once": (
+        CONTINUOUS,
+        f"{OBSERVE}() {{ See(1); }} void See(int a) {{ AddVectorObs(a); }} void See(float a) {{ }}",
+        "{ See(sensor, 1); } void See(VectorSensor sensor, int a) { sensor.AddObservation(a); } "
+        "void See(VectorSensor sensor, float a)",
+    ),
+    "an action that is passed by reference": (
+        CONTINUOUS,
+        f"{ACT} {{ Fix(ref act[0]); }}",
+        "ContinuousActions.ToArray();",
+    ),
+    "a comment in a returned array": (
+        CONTINUOUS,
+        "public override float[] Heuristic()\n{\n    return new[] { 1f, // steer\n        2f };\n}",
+        "System.Array.Copy(new[] { 1f, // steer 2f }, actionsOut, actionsOut.Length);",
+    ),
+    "a message to an agent": (CONTINUOUS, 'void Win() { SendMessage("Done"); }', 'SendMessage("EndEpisode");'),
     "the step count is one ahead in a step": (
         CONTINUOUS,
         f"{ACT} {{ AddReward(2f * GetStepCount() / agentParameters.maxStep); }} "
@@ -168,6 +200,9 @@ def test_an_action_that_is_read_after_the_end_is_copied(tmp_path):
     [
         ("if (up) keys[0] = 1;", ["api-changed"]),
         ("if (up) keys[0] = 1; else keys[0] = 2;", []),
+        ("if (!anyKey) return; keys[0] = 1;", ["api-changed"]),
+        ("if (up) { keys[0] = 1; return; } keys[0] = 2;", []),
+        ("switch (key) { case 1: case 2: keys[0] = 1; break; default: keys[0] = 0; break; }", []),
         ("keys[0] = 0; if (up) keys[0] = 1;", []),
         ('keys[0] = Input.GetAxis("x");', ["api-changed"]),
     ],
@@ -180,3 +215,20 @@ def test_a_heuristic_that_acts_differently_is_marked(tmp_path, body, codes):
 def test_a_target_before_2_keeps_the_arrays(tmp_path):
     project, findings = upgraded(tmp_path, agent(f"{ACT} {{ Move(act[0]); }}"), to="1.9.1")
     assert ("OnActionReceived(float[] act) { Move(act[0]); }" in project.text("Bot.cs"), findings) == (True, [])
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "void Finish() { bot.Done(); }\nvoid Tick() { Finish(); bot.AddReward(1); }",
+        "void Tick() {\nif (over) bot.Done();\nbest = bot.score; }",
+    ],
+)
+def test_using_another_agent_after_its_end_is_marked(tmp_path, code):
+    _, findings = upgraded(tmp_path, {"Bot.cs": agent(""), "Game.cs": f"class Game {{ Bot bot;\n{code} }}"})
+    assert [finding.code for finding in findings] == ["api-changed"]
+
+
+def test_a_returned_array_of_zeros_clears_the_parameter_before_2(tmp_path):
+    code = "public override float[] Heuristic() { if (up) return new[] { 1f, 0f }; return new float[2]; }"
+    assert "System.Array.Clear(actionsOut, 0" in upgraded(tmp_path, agent(code), to="1.0.8")[0].text("Bot.cs")

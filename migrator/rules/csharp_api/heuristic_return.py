@@ -1,0 +1,86 @@
+"""Lets a `Heuristic` from before 1.0, which returned an array, fill its parameter instead."""
+
+from migrator.csharp.expressions import (
+    arguments_of,
+    body_of,
+    called_name,
+    free_name,
+    is_base_call,
+    is_written,
+    items_of,
+    member_around,
+    parameters_of,
+    value_of,
+)
+from migrator.csharp.flow import returned_by, returns_in
+from migrator.csharp.numbers import whole_number
+from migrator.csharp.syntax import Node
+from migrator.rules.csharp_api.action_arrays import HEURISTIC
+from migrator.rules.csharp_api.rewrite import AGENT, Rewrite
+
+
+def fill_the_parameter(rewrite: Rewrite) -> None:
+    for method in rewrite.overrides(AGENT, HEURISTIC):
+        if (body := body_of(method)) and not parameters_of(method):
+            _Filling(rewrite, method, body).write()
+    for name, call in rewrite.calls_of(AGENT, HEURISTIC):
+        method = member_around(call)
+        if not arguments_of(call) and not (is_base_call(name, method) and call in returned_by(method)):
+            rewrite.to_fix(call, "Heuristic no longer returns the actions. It fills the ones that it is given.")
+
+
+class _Filling:
+    def __init__(self, rewrite: Rewrite, method: Node, body: Node) -> None:
+        self._rewrite, self._method, self._body = rewrite, method, body
+        saved = rewrite.saved.actions_of(rewrite.uses.class_around(method))
+        self._size = min((actions.continuous + len(actions.branches) for actions in saved), default=None)
+        self._local = self._returned_local()
+        self._name = self._local.name if self._local else free_name(method, "actionsOut")
+
+    def write(self) -> None:
+        method, body, local = self._method, self._body, self._local
+        edit = self._rewrite.edit(method, f"Let {HEURISTIC} fill its parameter")
+        edit.replace(method.part("returns"), "void")
+        edit.replace(method.part("parameters"), f"(float[] {self._name})")
+        if local and (value := value_of(local)):
+            edit.replace_statement(_statement_declaring(local), self._lines_for(value))
+        if body.kind != "block":
+            edit.replace_body(body, self._lines_for(body.children()[-1]))
+        for leaving in returns_in(body):
+            lines = [] if local else self._lines_for(leaving.children()[-1])
+            edit.replace_statement(leaving, lines if leaving == body.children()[-1] else [*lines, "return;"])
+
+    def _returned_local(self) -> Node | None:
+        """Returns the variable that is created as a new array of the right size, and that is always returned."""
+        uses = self._rewrite.uses
+        returned = set(map(uses.local, returned_by(self._method)))
+        local = returned.pop() if len(returned) == 1 else None
+        value = value_of(local) if local and local.kind == "variable_declarator" else None
+        if not local or not value or _statement_declaring(local).parent != self._body:
+            return None
+        items = items_of(value)
+        if len(local.parent.children("variable_declarator")) > 1 or (items is None and not _is_zeros(value)):
+            return None
+        length = len(items) if items is not None else whole_number(next(value.descendants("integer_literal"), value))
+        is_too_long = length is not None and self._size is not None and length > self._size
+        return None if is_too_long or any(map(is_written, uses.of_local(local))) else local
+
+    def _lines_for(self, array: Node) -> list[str]:
+        """An array that was too long did no harm, so only as many values are copied as the agent takes."""
+        name, items = self._name, items_of(array)
+        if array.kind == "invocation_expression" and is_base_call(called_name(array), self._method):
+            return [f"base.{HEURISTIC}({name});"]
+        if items is not None:
+            return [f"{name}[{index}] = {item.source};" for index, item in enumerate(items[: self._size])]
+        if array.kind == "null_literal" or _is_zeros(array):
+            is_zeroed_anyway = self._rewrite.release.since("2.0")
+            return [] if is_zeroed_anyway else [f"System.Array.Clear({name}, 0, {name}.Length);"]
+        return [f"System.Array.Copy({array.source}, {name}, {name}.Length);"]
+
+
+def _is_zeros(array: Node) -> bool:
+    return array.kind == "array_creation_expression" and not array.child("initializer_expression")
+
+
+def _statement_declaring(local: Node) -> Node:
+    return local.parent.parent
