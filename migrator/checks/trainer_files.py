@@ -51,7 +51,9 @@ class _TrainerCheck:
     def __init__(self, context: Context, plan: Plan, trainer: Trainer, files: list[TrainerFile]) -> None:
         self._context, self._trainer, self._agents = context, trainer, defaultdict[str, list[AgentResult]](list)
         self._already_reported = {finding.path for finding in plan.findings if finding.code == "trainer-file-outdated"}
-        for agent in plan.agents:
+        self._all_behaviors = {agent.behavior for agent in plan.agents}
+        # Unity's examples count only in a project that has nothing else.
+        for agent in [agent for agent in plan.agents if not example_folder(agent.path)] or plan.agents:
             self._agents[agent.behavior.partition("?")[0]].append(agent)
         self._layout = "behaviors" if trainer.version >= FIRST_WITH_BEHAVIORS else "flat"
         self._current = [file for file in files if file.kind == self._layout]
@@ -113,7 +115,7 @@ class _TrainerCheck:
         top = file.document.top
         sections = top.block("behaviors") if file.kind == "behaviors" else top
         spare = [name for name in file.behaviors if name not in self._agents and self._agents]
-        for name in spare:
+        for name in (name for name in spare if name not in self._all_behaviors):
             meant = self._meant_by(name)
             is_doubtful = not meant and (len(spare) > _MOST_SPARE_SECTIONS or self._is_named_by_script(name))
             message = f"No agent has the Behavior Name {name}, so this section is never used."
@@ -138,7 +140,7 @@ class _TrainerCheck:
             yield finding("trainer-section-missing", Location(agent.path, agent.line), message, help, name)
 
     def _lessons(self, file: TrainerFile, configuration: Configuration) -> Iterator[Finding]:
-        known = {*self._agents, *configuration.behaviors}
+        known = {*self._agents, *self._all_behaviors, *configuration.behaviors}
         for setting in {
             found.value: found for found in configuration.lesson_behaviors if found.value not in known
         }.values():
@@ -183,7 +185,7 @@ class _TrainerCheck:
 
 
 def _can_train(agent: AgentResult) -> bool:
-    return agent.behavior_type == DEFAULT and bool(agent.behavior) and not example_folder(agent.path)
+    return agent.behavior_type == DEFAULT and bool(agent.behavior)
 
 
 def _problem_finding(path: str, problem: Problem) -> Finding:

@@ -10,6 +10,7 @@ from migrator.agents import Assembler
 from migrator.findings import Location, note, warning
 from migrator.mlagents.trainers import FIRST_WITH_LESSONS, trainer_for
 from migrator.planning.planner import Planner
+from migrator.project.sdk_copy import example_folder
 from migrator.rules.package_version import can_move_package
 from migrator.rules.trainer_config.behaviors_layout import BehaviorsLayout
 from migrator.rules.trainer_config.flat_layout import FlatLayout
@@ -21,10 +22,10 @@ from migrator.training.search import TrainerFile, TrainingFiles
 
 def upgrade_trainer_files(planner: Planner) -> None:
     if can_move_package(planner):
-        _Upgrade(planner).run()
+        _TrainerUpgrade(planner).run()
 
 
-class _Upgrade:
+class _TrainerUpgrade:
     def __init__(self, planner: Planner) -> None:
         self._planner, self._context = planner, planner.context
         self._trainer = trainer_for(self._context.target.release)
@@ -52,10 +53,16 @@ class _Upgrade:
                 self._report_failure(sources[0], failure)
 
     @cached_property
-    def _behaviors(self) -> set[str]:
+    def _behaviors(self) -> dict[str, bool]:
+        """Tells for each Behavior Name whether an agent outside Unity's examples has it."""
         assembler = Assembler(self._context)
         agents = (agent for path in self._context.selection.checked for agent in assembler.agents_in(path))
-        return {agent.config.behavior for agent in agents} - {""}
+        behaviors: dict[str, bool] = {}
+        for agent in (agent for agent in agents if agent.config.behavior):
+            behaviors[agent.config.behavior] = behaviors.get(agent.config.behavior) or not example_folder(
+                agent.where.path
+            )
+        return behaviors
 
     def _parameter_files(self) -> Iterator[tuple[str, list[TrainerFile]]]:
         """A folder of JSON curricula was one curriculum, and becomes one YAML file beside that folder."""
@@ -127,4 +134,4 @@ class _Upgrade:
     def _is_in_use(self, file: TrainerFile, behavior: str | None = None) -> bool:
         """What is lost from a file or a section for other projects is only a note."""
         names = [behavior] if behavior else file.behaviors
-        return not names or not self._behaviors.isdisjoint(names)
+        return not names or any(map(self._behaviors.get, names))
