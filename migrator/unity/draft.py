@@ -65,12 +65,12 @@ class Draft:
         """
         for document, entries in self._entries.items():
             self.fields_of(document)["m_Modification"]["m_Modifications"] = self._final_entries(entries)
-        content, pieces, position = self.asset.content, [], 0
+        content, pieces, position = memoryview(self.asset.content), list[bytes | memoryview](), 0
         for document in sorted({*self._edited, *self._added}, key=lambda document: document.start):
             if text := self._new_text(document):
                 pieces += [content[position : document.body_start], text.encode()]
                 position = document.end
-        return b"".join([*pieces, content[position:]]) if pieces else content
+        return b"".join([*pieces, content[position:]]) if pieces else self.asset.content
 
     def _entries_of(self, instance: PrefabInstance) -> list[Block]:
         if instance.document not in self._entries:
