@@ -34,6 +34,7 @@ class _TrainerUpgrade:
 
     def run(self) -> None:
         origin = self._context.target.origin
+        earlier = trainer_for(origin) if origin else None
         for file in (file for file in self._files if file.kind in ("flat", "behaviors")):
             try:
                 if file.kind == "flat":
@@ -42,7 +43,7 @@ class _TrainerUpgrade:
                         TrainerFile(file.path, "behaviors", Document(upgraded.text.encode()))
                     )
                     self._keep(file, file.path, upgraded)
-                elif updated := BehaviorsLayout(file.document, origin and trainer_for(origin), self._trainer).upgrade():
+                elif updated := BehaviorsLayout(file.document, earlier, self._trainer).upgrade():
                     self._keep(file, file.path, updated)
             except CannotUpgradeError as failure:
                 self._report_failure(file, failure)
