@@ -23,6 +23,7 @@ from migrator.unity.asset import MONO_BEHAVIOUR, REFERENCE, Asset, Document, bad
 from migrator.unity.asset_index import index_of
 from migrator.unity.hierarchy import LoadedPrefab
 from migrator.unity.instances import PrefabInstance
+from migrator.unity.search import Search
 from migrator.unity.values import Keys, Reference, references_in
 
 Use = Literal["leftover", "text", "unloaded", "script", "policy"]
@@ -33,7 +34,7 @@ Holder = Literal["agent", "brain", "script", "other"]
 _MODEL_FIELDS = ("m_Model", "model", "graphModel")
 _GUID = re.compile(rb"guid: (\w{32})")
 _REFERENCE = re.compile(REFERENCE)
-_NAMED_MODEL = re.compile(rb"%d,\s+guid: (\w{32})" % NAMED_ID)
+_NAMED_MODEL = Search(b"%d," % NAMED_ID, rb"\s+guid: (\w{32})")
 
 
 class Place(NamedTuple):
@@ -145,7 +146,8 @@ class References:
         asset = file.asset
         paths = {guid: self._files.path_of(guid) or "" for guid in self._files.guids_in(asset.path)}
         models = {guid for guid, path in paths.items() if path.lower().endswith(MODEL_SUFFIXES)}
-        models.update(guid for guid in map(bytes.decode, _NAMED_MODEL.findall(asset.content)) if not paths.get(guid))
+        named = (found[1].decode() for found in _NAMED_MODEL.finditer(asset.content))
+        models.update(guid for guid in named if not paths.get(guid))
         graphs = {guid for guid, path in paths.items() if path.lower().endswith(".bytes")}
         for site in sites_in(asset, models | graphs):
             holder, key = self._field_at(file, site.place)

@@ -78,7 +78,7 @@ class Parts:
         below = self.behavior.is_on("m_UseChildSensors"), self.behavior.is_on("m_UseChildActuators")
         if owner:
             self._add_object(owner, (Sensor, Actuator))
-        if owner and any(below) and self._may_have_parts_below(owner):
+        if owner and any(below):
             self._add_children(owner, (Sensor,) * below[0] + (Actuator,) * below[1])
         self._add(own_vector(self.behavior))
         for script in beside:
@@ -192,17 +192,18 @@ class Parts:
             self._add_unknown(unknown, (Actuator,), where(), presumed=[])
 
     def _may_have_parts_below(self, owner: UnityObject) -> bool:
-        """Most agents have many children and no sensor on any, which their file's list of scripts shows."""
+        """Most children of an agent have no sensor on or below them, which their file's list of scripts shows."""
         prefab = owner.prefab
-        if prefab.instances or any(
+        if owner.is_opaque or any(
             outer.parent.index.adds_to(outer.instance) for outer in prefab.chain() if outer.parent and outer.instance
         ):
             return True
         derived, asset = prefab.asset.derived, prefab.asset
-        if "part-holders" not in derived:
+        if "above parts" not in derived:
             documents = (asset.document_at(offset) for guid, offset in asset.scripted if self._may_be_part(guid))
-            derived["part-holders"] = {document.reference("m_GameObject").file_id for document in documents}
-        return bool(derived["part-holders"] - {owner.document.file_id})
+            holders = {document.reference("m_GameObject").file_id for document in documents}
+            derived["above parts"] = prefab.index.objects_above(holders)
+        return owner.document.file_id in derived["above parts"]
 
     def _may_be_part(self, guid: str) -> bool:
         return (
@@ -212,7 +213,7 @@ class Parts:
         )
 
     def _add_children(self, owner: UnityObject, kinds: tuple[type[Part], ...]) -> None:
-        family = dict.fromkeys(owner.descendants())
+        family = dict.fromkeys(owner.descendants(enters=self._may_have_parts_below))
         for child in list(family)[1:]:
             self._add_object(child, kinds)
         certain = len(self._parts)

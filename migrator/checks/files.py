@@ -1,6 +1,5 @@
 """Checks the selected files themselves, whatever they hold: can they be read, and is each GUID there once?"""
 
-import re
 from collections.abc import Iterator
 
 from migrator.explain import has_tag
@@ -11,8 +10,9 @@ from migrator.project.context import Context
 from migrator.project.relevance import is_worth_reporting
 from migrator.unity.asset import AssetError
 from migrator.unity.listing import ASSET_SUFFIXES
+from migrator.unity.search import Search
 
-_BRAIN = re.compile(rb"\n  brain: \{fileID: -?[1-9]")
+_BRAIN = Search(b"\n  brain: {fileID: ", rb"-?[1-9]")
 _REFERRED_TO = (*ASSET_SUFFIXES, ".cs", ".onnx", ".nn", ".bytes", ".sentis")
 
 

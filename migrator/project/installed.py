@@ -23,6 +23,7 @@ from migrator.project.sdk_copy import sdk_academies
 from migrator.unity.asset import AssetError
 from migrator.unity.planned_files import PlannedFiles
 from migrator.unity.project import Project
+from migrator.unity.search import Search
 
 _ACADEMY_GUID = "b1fc0029fee784d9cb9854f8912bfd07"
 
@@ -134,7 +135,7 @@ def _sdk_version(academy: bytes) -> str:
     return f"0.{int(found[1])}.0" if found else ""
 
 
-_UPGRADED_AGENT = re.compile(rb"\n  hasUpgradedFromAgentParameters: \d\r?\n  MaxStep:")
+_UPGRADED_AGENT = Search(b"\n  hasUpgradedFromAgentParameters: ", rb"\d\r?\n  MaxStep:")
 
 
 def _first_with(version: str) -> int:

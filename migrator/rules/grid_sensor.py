@@ -1,7 +1,5 @@
 """The rule `grid-sensor` replaces the extensions' grid sensors with the Grid Sensor component of ML-Agents 2.0."""
 
-import re
-
 from migrator.findings import Location, warning
 from migrator.mlagents.components import COUNTING_GRID, EXTENSIONS_GRID, GRID
 from migrator.mlagents.layouts import defaults
@@ -10,6 +8,7 @@ from migrator.project.components import latest_fields
 from migrator.project.context import Context
 from migrator.unity.asset import SCRIPT_FILE_ID, Document
 from migrator.unity.hierarchy import UnityObject
+from migrator.unity.search import Search
 from migrator.unity.values import Reference, as_ints, shown
 
 _PREFIXED = ("MaxColliderBufferSize", "InitialColliderBufferSize", "DebugColors", "GizmoYOffset", "ShowGizmos")
@@ -29,7 +28,7 @@ _NEW_PATHS = {
 _COMMON_WORDS = {"Name", "CompressionType"}
 """Any binary asset holds these, and would be taken for one that overrides the sensor."""
 _ENCODING = ("ChannelDepth", "gridDepthType")
-_OLD_GRID = re.compile(rb"\n  GridNumSideX:")
+_OLD_GRID = Search(b"\n  GridNumSideX:")
 _ONE_HOT = (
     "Retrain any model that learned from it. The new sensor gives one channel for each tag; for other data, "
     "derive from GridSensorBase."
@@ -56,7 +55,7 @@ def replace_sensors(context: Context, edit: AssetEdit) -> None:
 
 
 def _has_old_grid(content: bytes) -> bool:
-    return b"GridNumSideX:" in content
+    return _OLD_GRID.search(content) is not None
 
 
 def _is_replaceable(context: Context, document: Document) -> bool:

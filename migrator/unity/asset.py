@@ -9,11 +9,13 @@ from typing import Any
 
 from migrator.findings import Finding, Location, error
 from migrator.lazy import cached_property
+from migrator.unity.search import Search, occurrences
 from migrator.unity.values import BadValueError, Block, Reference
 from migrator.unity.yaml_parse import ParseError, parse
 from migrator.unity.yaml_write import WRAP_COLUMN
 
 GAME_OBJECT, TRANSFORM, RECT_TRANSFORM, MONO_BEHAVIOUR, PREFAB_INSTANCE = 1, 4, 224, 114, 1001
+TRANSFORMS = (TRANSFORM, RECT_TRANSFORM)
 SCRIPT_FILE_ID = 11500000
 
 REFERENCE = rb"\{fileID: (-?\d{1,20})(?:,\s+guid: (\w{32}),\s+type: (\d))?\}"
@@ -22,12 +24,12 @@ _MARK = b"\n--- !u!"
 _HEADER = re.compile(rb"--- !u!(\d{1,10}) &(-?\d{1,20})( stripped)?[ \t]*\r?\n(\w*)")
 # A pattern is found sooner if it starts with a rare byte, so the start of the line is checked by looking back.
 FILE_IDS = re.compile(rb"!u!(?<=\n--- !u!)\d+ &(-?\d{1,20})")
-_SCRIPT = re.compile(rb"Script: (?<=\n  m_Script: )\{fileID: -?\d+,\s+guid: (\w{32})")
+_SCRIPT = Search(b"\n  m_Script: ", rb"\{fileID: -?\d+,\s+guid: (\w{32})")
 _SCRIPTS_FIELD = re.compile(
     r"\n  (?!(?:m_(?:ObjectHideFlags|CorrespondingSourceObject|Prefab(?:Instance|Asset|ParentObject|Internal)|"
     r"GameObject|Enabled|EditorHideFlags)|serializedVersion):)[^\s-]"
 )
-_WRAPPED = re.compile(rb",\r?\n +type: ")
+_WRAPPED = Search(b"  type: ", rb"\d\}")
 _LINE_STRIDE = 1 << 12
 
 
@@ -88,7 +90,7 @@ class Asset:
         """Returns the document that holds this byte."""
         return self._document_starting(self.content.rfind(_MARK, 0, offset + len(_MARK) - 1) + 1)
 
-    def matching(self, pattern: re.Pattern[bytes]) -> "Iterator[tuple[Document, re.Match[bytes]]]":
+    def matching(self, pattern: Search | re.Pattern[bytes]) -> "Iterator[tuple[Document, re.Match[bytes]]]":
         """Yields each document in which the pattern occurs, with its first match."""
         position = 0
         while found := pattern.search(self.content, position):
@@ -113,7 +115,7 @@ class Asset:
 
     @cached_property
     def quotes_brackets(self) -> bool:
-        return b"'" in self.content and b"propertyPath: '" in self.content
+        return occurrences(b"propertyPath: '", self.content) > 0
 
     def line_at(self, offset: int) -> int:
         stride = offset // _LINE_STRIDE

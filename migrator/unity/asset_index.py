@@ -2,17 +2,19 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 
 from migrator.lazy import cached_property
-from migrator.unity.asset import GAME_OBJECT, Asset
+from migrator.unity.asset import GAME_OBJECT, TRANSFORMS, Asset
 from migrator.unity.instances import PrefabInstance, instances_in
+from migrator.unity.search import Search
 
 ID_BITS = (1 << 63) - 1
 
-_STRIPPED = re.compile(rb"stripped(?<= stripped)[ \t]*\r?\n")
+_STRIPPED = Search(b" stripped", rb"[ \t]*\r?\n")
 _OWNER = re.compile(rb"GameObject: (?<=\n  m_GameObject: )\{fileID: (-?\d{1,20})\}")
 _IN_INSTANCE = re.compile(rb"PrefabIn(?<=\n  m_PrefabIn)(?:stance|ternal): \{fileID: (-?[1-9]\d{0,19})\}")
-_FATHER = re.compile(rb"Father: (?<=\n  m_Father: )\{fileID: (-?\d{1,20})\}")
+_FATHER = Search(b"\n  m_Father: ", rb"\{fileID: (-?\d{1,20})\}")
 
 
 class AssetIndex:
@@ -86,7 +88,20 @@ class AssetIndex:
             for file_id in self.aliases.get(instance.file_id, {}).values()
         )
 
-    def _offsets_by(self, pattern: re.Pattern[bytes]) -> dict[int, list[int]]:
+    def objects_above(self, object_ids: Iterable[int]) -> set[int]:
+        """Returns the GameObjects that have one of these, or a prefab instance, somewhere below them."""
+        asset = self.asset
+        components = (asset.document_at(offset) for owner in object_ids for offset in self.components.get(owner, ()))
+        pending = [part.reference("m_Father").file_id for part in components if part.class_id in TRANSFORMS]
+        pending += (instance.parent_transform for instance in self.instances.values())
+        above: dict[int, int] = {}
+        while pending:
+            if (file_id := pending.pop()) and file_id not in above and (transform := asset.get(file_id)):
+                above[file_id] = transform.reference("m_GameObject").file_id
+                pending.append(transform.reference("m_Father").file_id)
+        return set(above.values())
+
+    def _offsets_by(self, pattern: Search | re.Pattern[bytes]) -> dict[int, list[int]]:
         grouped = defaultdict(list)
         for found in pattern.finditer(self.asset.content):
             grouped[int(found[1])].append(found.end())

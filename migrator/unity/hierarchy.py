@@ -7,7 +7,7 @@ from itertools import chain
 
 from migrator.findings import Finding, Location, error, warning
 from migrator.lazy import cached_property
-from migrator.unity.asset import GAME_OBJECT, PREFAB_INSTANCE, RECT_TRANSFORM, TRANSFORM, Asset, AssetError, Document
+from migrator.unity.asset import GAME_OBJECT, PREFAB_INSTANCE, TRANSFORMS, Asset, AssetError, Document
 from migrator.unity.asset_index import ID_BITS, index_of
 from migrator.unity.instances import Override, PrefabInstance, with_overrides
 from migrator.unity.planned_files import PlannedFiles
@@ -269,7 +269,7 @@ class UnityObject:
 
     @property
     def transform(self) -> "UnityObject | None":
-        transforms = (part for part in self.components if part.document.class_id in (TRANSFORM, RECT_TRANSFORM))
+        transforms = (part for part in self.components if part.document.class_id in TRANSFORMS)
         return next(transforms, None)
 
     @cached_property
@@ -309,14 +309,20 @@ class UnityObject:
             yield parent
             seen.add(current := parent)
 
-    def descendants(self, active_only: bool = True) -> "Iterator[UnityObject]":
-        """Yields this GameObject and those below it, depth first, as `GetComponentsInChildren` visits them."""
+    def descendants(
+        self, active_only: bool = True, enters: "Callable[[UnityObject], bool]" = lambda _: True
+    ) -> "Iterator[UnityObject]":
+        """Yields this GameObject and those below it, depth first, as `GetComponentsInChildren` visits them.
+
+        The children of an object for which `enters` says no are left out.
+        """
         seen, pending = set(), [self]
         while pending:
             if (current := pending.pop()) not in seen:
                 seen.add(current)
                 yield current
-                pending += (child for child in reversed(current.children) if not active_only or child.is_active)
+                children = current.children if enters(current) else []
+                pending += (child for child in reversed(children) if not active_only or child.is_active)
 
     @property
     def hidden_by(self) -> Finding | None:

@@ -10,6 +10,7 @@ from typing import Any
 from migrator.findings import Location
 from migrator.lazy import cached_property
 from migrator.unity.asset import REFERENCE, Asset, Document, loosely, malformed, reference_in
+from migrator.unity.search import Search
 from migrator.unity.values import (
     BadValueError,
     Block,
@@ -25,7 +26,7 @@ from migrator.unity.yaml_parse import ParseError, parse
 
 MAX_ARRAY_SIZE = 1 << 20
 
-_INSTANCE = re.compile(rb"!u!1001 (?<=\n--- !u!1001 )")
+_INSTANCE = Search(b"\n--- !u!1001 ")
 _ENTRY_MARK = b"\n    - target:"
 _KEY = re.compile(rb"""propertyPath: ?['"]?(?P<key>[^.'"\s]*)""")
 _KEY_BEYOND_TRANSFORM = re.compile(rb"""propertyPath: (?!m_Local[PRSE]\w+\.)['"]?([^.'"\s]*)""")

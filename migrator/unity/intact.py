@@ -6,6 +6,7 @@ from collections import Counter
 from migrator.findings import Finding, Location, error, warning
 from migrator.unity.asset import FILE_IDS, MONO_BEHAVIOUR, PREFAB_INSTANCE, Asset, AssetError, Document
 from migrator.unity.binary import is_binary
+from migrator.unity.search import occurrences
 
 MAX_ASSET_BYTES = 512 << 20
 LFS_POINTER = b"version https://git-lfs"
@@ -15,7 +16,6 @@ _CONFLICT = re.compile(rb"\n(?:<{7}|>{7})[ \r\n]")
 _LISTED = re.compile(rb"- (?<=\n  - )(?:component|\d+): \{fileID: (-?\d{1,20})\}")
 _RELATIVES = re.compile(rb"\n  m_(?:Father|GameObject): \{[^}]*\}|\n  m_Children:(?:\s+- \{[^}]*\})+")
 _FIRST_FIELD = re.compile(rb"\n--- !u![^\n]*\n\w+:[ \t\r]*\n([ \t]+)")
-_SPACED = re.compile(rb"\{ fileID:")
 _FIELD = re.compile(rb"\n  (\w+):")
 _ALWAYS_WRITTEN = {
     MONO_BEHAVIOUR: (b"\n  m_Script:",),
@@ -89,7 +89,7 @@ def is_reformatted(content: bytes) -> bool:
     first_field, first_reference = _FIRST_FIELD.search(content), content.find(b"fileID")
     is_indented_otherwise = first_field is not None and first_field[1] != b"  "
     is_spelled_otherwise = first_reference > 0 and not content.startswith(b"{fileID: ", first_reference - 1)
-    return is_indented_otherwise or is_spelled_otherwise or _SPACED.search(content) is not None
+    return is_indented_otherwise or is_spelled_otherwise or occurrences(b"{ fileID:", content) > 0
 
 
 def _require_whole(asset: Asset) -> None:

@@ -1,5 +1,6 @@
 """Shows a project's files as they are, or as a plan would leave them."""
 
+import gc
 from collections import OrderedDict
 from collections.abc import Callable, Mapping
 from functools import cached_property
@@ -11,6 +12,7 @@ from migrator.unity.project import Fact, Project, guid_in, guids_in
 from migrator.unity.spool import Stored
 
 _KEPT_BYTES = 24 << 20
+_UNCOLLECTED_BYTES = 96 << 20
 
 
 class PlannedFiles:
@@ -26,7 +28,7 @@ class PlannedFiles:
         self.moved_away = moved_away
         self.project, self.planned, self._as_read = project, dict(planned), as_read
         self._recent: OrderedDict[str, Asset] = OrderedDict()
-        self._recent_bytes = 0
+        self._recent_bytes = self._dropped_bytes = 0
         self._intact: set[str] = set()
         self._facts: dict[tuple[str, str], Any] = {}
 
@@ -71,10 +73,19 @@ class PlannedFiles:
             self._intact.add(path)
         self._recent[path] = asset
         self._recent_bytes += len(asset.content)
-        keeps_all = not self.planned and self.project.fits_in_memory
-        while not keeps_all and self._recent_bytes > _KEPT_BYTES and len(self._recent) > 1:
-            self._recent_bytes -= len(self._recent.popitem(last=False)[1].content)
+        if self.planned or not self.project.fits_in_memory:
+            self._drop_oldest()
         return asset
+
+    def _drop_oldest(self) -> None:
+        while self._recent_bytes > _KEPT_BYTES and len(self._recent) > 1:
+            size = len(self._recent.popitem(last=False)[1].content)
+            self._recent_bytes -= size
+            self._dropped_bytes += size
+        # An asset and its documents refer to each other, so only the garbage collector frees them.
+        if self._dropped_bytes > _UNCOLLECTED_BYTES:
+            self._dropped_bytes = 0
+            gc.collect()
 
     def readable_asset(self, guid: str) -> Asset | None:
         """Returns the prefab, scene or `.asset` with this GUID, if it is there and can be read."""

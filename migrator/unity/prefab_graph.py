@@ -1,17 +1,17 @@
 """The prefab graph knows which prefabs are made of which, so that only the instances that matter are opened."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 
 from migrator.unity.hierarchy import MAX_INSTANCES, MAX_PREFAB_DEPTH, LoadedPrefab, too_nested
 from migrator.unity.instances import PrefabInstance
 from migrator.unity.planned_files import PlannedFiles
+from migrator.unity.search import Search
 
 PrefabTest = Callable[[str], bool]
 """Tells, from a prefab's path, whether that file itself has something. It may be wrong only by saying yes."""
 
-_SOURCE = re.compile(rb"Prefab: (?:(?<=m_SourcePrefab: )|(?<=m_ParentPrefab: ))\{fileID: -?\d+,\s+guid: (\w{32})")
+_SOURCE = Search(b"Prefab: ", rb"(?:(?<=m_SourcePrefab: )|(?<=m_ParentPrefab: ))\{fileID: -?\d+,\s+guid: (\w{32})")
 
 
 class PrefabGraph:
@@ -96,4 +96,4 @@ def source_counts(files: PlannedFiles, path: str) -> dict[str, int]:
 
 
 def _count_sources(content: bytes) -> dict[str, int]:
-    return {guid.decode().lower(): count for guid, count in Counter(_SOURCE.findall(content)).items()}
+    return dict(Counter(found[1].decode().lower() for found in _SOURCE.finditer(content)))

@@ -13,15 +13,17 @@ from migrator.rules.brains.old_agent import OldAgent, rule_of_path
 from migrator.unity.as_seen_from import AsSeenFrom, Referent
 from migrator.unity.asset import bad_values_at
 from migrator.unity.hierarchy import LoadedPrefab, UnityObject
+from migrator.unity.search import Search, occurrences
 
-_PARAMETERS = re.compile(rb"\n  agentParameters:")
+_PARAMETERS = Search(b"\n  agentParameters:")
 _OLD_KEY = re.compile(
     rb"\n  brain: \{|\n    (?:agentCameras|agentRenderTextures|resetOnDone|onDemandDecision|numberOfA)"
 )
 _OLD_OVERRIDE = re.compile(rb"propertyPath: '?(?:brain\s|agentParameters\.(?!maxStep))")
 _STRIPPED_GAME_OBJECT = re.compile(rb"!1 &(-?\d{1,20}) stripped")
 _ADDED_SCRIPTS = (BEHAVIOR.guid, REQUESTER.guid)
-_ACADEMY = re.compile(rb"\n  broadcastHub:")
+_ACADEMY = Search(b"\n  broadcastHub:")
+_PARAMETERS_OR_OVERRIDE = Search(b"agentParameters")
 
 
 def move_old_agents(context: Context, edit: AssetEdit) -> None:
@@ -59,7 +61,8 @@ def _has_unmoved_agent(content: bytes) -> bool:
     """Looks for an agent with an old key, or without Behavior Parameters, whose brain an instance may still name."""
     offsets = list(_agent_offsets(content))
     return bool(offsets) and (
-        any(_is_old(content, offset) for offset in offsets) or len(offsets) > content.count(b"m_BrainParameters:")
+        any(_is_old(content, offset) for offset in offsets)
+        or len(offsets) > occurrences(b"m_BrainParameters:", content)
     )
 
 
@@ -68,10 +71,7 @@ def _has_leftover(content: bytes) -> bool:
 
 
 def _agent_offsets(content: bytes) -> Iterator[int]:
-    """`find` takes half the time of a regular expression, and every asset is searched."""
-    offset = -1
-    while (offset := content.find(b"agentParameters", offset + 1)) >= 0:
-        yield offset
+    return (found.start() for found in _PARAMETERS_OR_OVERRIDE.finditer(content))
 
 
 def _is_old(content: bytes, offset: int) -> bool:

@@ -1,14 +1,13 @@
 """Reports the sizes of a Match-3 board, which AbstractBoard no longer holds from ML-Agents 2.0 on."""
 
-import re
-
 from migrator.findings import warning
 from migrator.planning.asset_edit import AssetEdit
 from migrator.project.context import Context
+from migrator.unity.search import Search
 from migrator.unity.values import shown_fields
 
 _SIZES = ("Rows", "Columns", "NumCellTypes", "NumSpecialTypes")
-_BOARD = re.compile(rb"\n  NumCellTypes:")
+_BOARD = Search(b"\n  NumCellTypes:")
 
 
 def report(context: Context, edit: AssetEdit) -> None:

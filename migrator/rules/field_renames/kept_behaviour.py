@@ -10,6 +10,7 @@ from migrator.planning.component_edit import ComponentEdit
 from migrator.project.context import Context
 from migrator.unity.as_seen_from import AsSeenFrom, Referent, seen_from_each_file
 from migrator.unity.hierarchy import LoadedPrefab, UnityObject
+from migrator.unity.search import occurrences
 
 _CAMERA_ENABLE, _CHILD_SENSORS = CAMERA["m_RuntimeCameraEnable"], BEHAVIOR["m_UseChildSensors"]
 
@@ -79,8 +80,8 @@ def _lacks_child_sensors(content: bytes) -> bool:
 
 def _outnumbers(content: bytes, always_had: bytes, gained: bytes) -> bool:
     """Each key is given by the end that all its spellings share."""
-    count = content.count(always_had)
-    return count > 0 and count > content.count(gained)
+    count = occurrences(always_had, content)
+    return count > 0 and count > occurrences(gained, content)
 
 
 def _lacking(context: Context, prefab: LoadedPrefab, layout: Layout, new: Field) -> Iterator[UnityObject]:

@@ -3,7 +3,7 @@ import pytest
 from migrator.mlagents import components as c
 from migrator.mlagents.agent_shape import Actions
 from tests.migrator.agents.walkers import Walkers, child, graded, rays, sensors, walker
-from tests.projects import ints
+from tests.projects import instance, ints
 
 CAMERA = "m_SensorName: Eye\nm_Width: 24\nm_Height: 20\n"
 GRID = "m_SensorName: Map\nm_GridSize: {x: 10, y: 1, z: 12}\nm_DetectableTags:\n- food\n- wall"
@@ -69,6 +69,14 @@ def test_children_count_unless_inactive_or_switched_off(project):
 
     project.add("Walker.prefab", walker(observations=0, edits=[("ChildSensors: 1", "ChildSensors: 0")]) + children)
     assert sensors(project.agent()) == []
+
+
+def test_a_sensor_is_found_below_children_that_have_none(project):
+    project.add("Eye.prefab", child(20, 0) + child(30, 21, rays("Nested")))
+    arm = child(20, 2) + child(30, 21) + child(40, 31, rays("Deep"))
+    head = child(50, 2) + child(60, 51) + instance(7, "Eye.prefab", parent=61)
+    project.add("Walker.prefab", walker(observations=0) + arm + head + child(70, 0, rays("Beside")))
+    assert sensors(project.agent()) == [("Deep", (35,)), ("Nested", (35,))]
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,38 @@
+"""Searches whole files for rare text, several times faster than Python's own searches do."""
+
+import re
+import sys
+from collections.abc import Iterator
+
+import stringzilla
+
+from migrator.lazy import cached_property
+
+
+class Search:
+    """This is some fixed text, and a regular expression for what follows it. It is used like a compiled pattern.
+
+    The expression is only tried where the text stands, so a search pays off when that is on few lines of a file.
+    """
+
+    def __init__(self, text: bytes, followed_by: bytes = b"") -> None:
+        self._text, self._followed_by = text, followed_by
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[bytes]:
+        return re.compile(re.escape(self._text) + self._followed_by)
+
+    def search(self, content: bytes, start: int = 0, end: int = sys.maxsize) -> re.Match[bytes] | None:
+        return next(self.finditer(content, start, end), None)
+
+    def finditer(self, content: bytes, start: int = 0, end: int = sys.maxsize) -> Iterator[re.Match[bytes]]:
+        end = min(end, len(content))
+        while start < end and (start := stringzilla.find(content, self._text, start, end)) >= 0:
+            if found := self._pattern.match(content, start, end):
+                yield found
+            start = found.end() if found else start + 1
+
+
+def occurrences(text: bytes, content: bytes) -> int:
+    count: int = stringzilla.count(content, text)
+    return count

@@ -1,0 +1,24 @@
+import re
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from migrator.unity.search import Search, occurrences
+
+# Long runs of few letters give overlapping and partial matches, on both sides of the library's 64-byte steps.
+contents = st.lists(st.sampled_from([b"a", b"b", b"aab", b"1", b"\n", b"\xff", b"c" * 31]), max_size=40).map(b"".join)
+texts = st.sampled_from([b"a", b"aa", b"ab", b"aab", b"\naa", b"b\xff", b"c" * 33])
+
+
+@given(contents, texts, st.sampled_from([b"", rb"\d+", rb"(b*)\n"]), st.integers(0, 90), st.integers(0, 400))
+def test_a_search_finds_what_a_regular_expression_does(content, text, followed_by, start, end):
+    expected = [found.regs for found in re.compile(re.escape(text) + followed_by).finditer(content, start, end)]
+    search = Search(text, followed_by)
+    assert [found.regs for found in search.finditer(content, start, end)] == expected
+    first = search.search(content, start, end)
+    assert ([first.regs] if first else []) == expected[:1]
+
+
+@given(contents, texts)
+def test_occurrences_are_counted_as_python_counts_them(content, text):
+    assert occurrences(text, content) == content.count(text)
