@@ -36,8 +36,6 @@ def main(*options):
     import atheris
 
     with atheris.instrument_imports(include=["migrator"]):
-        import migrator.checks.project
-
         import migrator.pipeline  # noqa: F401
     from migrator.mlagents.components import CAMERA, RAY_3D
     from migrator.unity.hierarchy import nested_id
@@ -65,7 +63,7 @@ def main(*options):
     def mutate(data, max_size, seed):
         return with_lines_changed(data, random.Random(seed))[:max_size] if seed % 3 else atheris.Mutate(data, max_size)
 
-    atheris.AgentConfig(arguments, lambda data: exercise(project, originals, data), custom_mutator=mutate)
+    atheris.Setup(arguments, lambda data: exercise(project, originals, data), custom_mutator=mutate)
     atheris.Fuzz()
 
 
