@@ -56,7 +56,7 @@ class AgentConfig:
         return hash((self.behavior, self.model, self.shape))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class AssembledAgent:
     """This is one Behavior Parameters component. Its `values` keep whole files in memory, so results omit them."""
 

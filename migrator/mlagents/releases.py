@@ -27,6 +27,9 @@ class Release:
     def __str__(self) -> str:
         return self.name
 
+    def __hash__(self) -> int:
+        return hash(self.name)
+
     def since(self, version: str) -> bool:
         """Tells whether this is `version` or later.
 

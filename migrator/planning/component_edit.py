@@ -1,11 +1,11 @@
 """These are the views of one component, and of one instance's overrides of it, that a rule works on."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain
 from typing import Any
 
 from migrator.findings import Location, warning
+from migrator.lazy import cached_property
 from migrator.mlagents.layouts import Field, Layout, name_in
 from migrator.mlagents.releases import Release
 from migrator.planning.asset_edit import AssetEdit
@@ -19,7 +19,7 @@ from migrator.unity.values import Block
 _LAST_EDITOR_KEYS = ("m_EditorClassIdentifier", "m_Name", "m_Script")
 
 
-@dataclass(frozen=True)
+@dataclass
 class ComponentEdit:
     context: Context
     edit: AssetEdit
@@ -27,7 +27,7 @@ class ComponentEdit:
     layout: Layout | None
     """The ML-Agents component that it is or derives from. It is None for any other script."""
 
-    @property
+    @cached_property
     def fields(self) -> Block:
         """A rule changes these in place."""
         return self.edit.script_fields_of(self.document)
@@ -55,7 +55,7 @@ class ComponentEdit:
         block.insert_after(previous, name_in(new, self.release), value)
 
 
-@dataclass(frozen=True)
+@dataclass
 class OverrideEdit:
     context: Context
     edit: AssetEdit

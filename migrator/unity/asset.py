@@ -30,6 +30,7 @@ _SCRIPTS_FIELD = re.compile(
     r"GameObject|Enabled|EditorHideFlags)|serializedVersion):)[^\s-]"
 )
 _WRAPPED = Search(b"  type: ", rb"\d\}")
+_PAST_WRAP_COLUMN = re.compile(rb"guid: .{32},(?<=.{%d})" % (WRAP_COLUMN + 1))
 _LINE_STRIDE = 1 << 12
 
 
@@ -106,12 +107,7 @@ class Asset:
     @cached_property
     def wraps_references(self) -> bool:
         """Wrapping is the editor's default, so it takes a long reference on one line to show otherwise."""
-        if _WRAPPED.search(self.content):
-            return True
-        for found in re.finditer(rb"guid: \w{32},", self.content):
-            if found.end() - self.content.rfind(b"\n", 0, found.end()) - 1 > WRAP_COLUMN:
-                return False
-        return True
+        return bool(_WRAPPED.search(self.content)) or not _PAST_WRAP_COLUMN.search(self.content)
 
     @cached_property
     def quotes_brackets(self) -> bool:
@@ -127,9 +123,7 @@ class Asset:
         return [0, *accumulate(self.content.count(b"\n", start, start + _LINE_STRIDE) for start in strides)]
 
     def _document_starting(self, start: int) -> "Document":
-        if start not in self._documents:
-            self._documents[start] = Document(self, start)
-        return self._documents[start]
+        return self._documents.get(start) or self._documents.setdefault(start, Document(self, start))
 
 
 class Document:

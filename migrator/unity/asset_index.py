@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from migrator.lazy import cached_property
-from migrator.unity.asset import GAME_OBJECT, TRANSFORMS, Asset
+from migrator.unity.asset import GAME_OBJECT, TRANSFORMS, Asset, Document
 from migrator.unity.instances import PrefabInstance, instances_in
 from migrator.unity.search import Search
 
@@ -88,15 +88,17 @@ class AssetIndex:
             for file_id in self.aliases.get(instance.file_id, {}).values()
         )
 
+    def transform_of(self, object_id: int) -> Document | None:
+        components = map(self.asset.document_at, self.components.get(object_id, ()))
+        return next((component for component in components if component.class_id in TRANSFORMS), None)
+
     def objects_above(self, object_ids: Iterable[int]) -> set[int]:
         """Returns the GameObjects that have one of these, or a prefab instance, somewhere below them."""
-        asset = self.asset
-        components = (asset.document_at(offset) for owner in object_ids for offset in self.components.get(owner, ()))
-        pending = [part.reference("m_Father").file_id for part in components if part.class_id in TRANSFORMS]
+        pending = [own.reference("m_Father").file_id for own in map(self.transform_of, object_ids) if own]
         pending += (instance.parent_transform for instance in self.instances.values())
         above: dict[int, int] = {}
         while pending:
-            if (file_id := pending.pop()) and file_id not in above and (transform := asset.get(file_id)):
+            if (file_id := pending.pop()) and file_id not in above and (transform := self.asset.get(file_id)):
                 above[file_id] = transform.reference("m_GameObject").file_id
                 pending.append(transform.reference("m_Father").file_id)
         return set(above.values())

@@ -7,7 +7,7 @@ from itertools import chain
 
 from migrator.findings import Finding, Location, error, warning
 from migrator.lazy import cached_property
-from migrator.unity.asset import GAME_OBJECT, PREFAB_INSTANCE, TRANSFORMS, Asset, AssetError, Document
+from migrator.unity.asset import GAME_OBJECT, PREFAB_INSTANCE, Asset, AssetError, Document
 from migrator.unity.asset_index import ID_BITS, index_of
 from migrator.unity.instances import Override, PrefabInstance, with_overrides
 from migrator.unity.planned_files import PlannedFiles
@@ -267,10 +267,11 @@ class UnityObject:
             )
         return [component for component in components if not component.is_removed_itself]
 
-    @property
+    @cached_property
     def transform(self) -> "UnityObject | None":
-        transforms = (part for part in self.components if part.document.class_id in TRANSFORMS)
-        return next(transforms, None)
+        """No instance can add or remove a Transform, so it stands in the GameObject's own file."""
+        document = self.prefab.index.transform_of(self.document.file_id)
+        return document and self.prefab.object(document)
 
     @cached_property
     def children(self) -> "list[UnityObject]":
@@ -377,9 +378,11 @@ class UnityObject:
 
         Unlike `fields`, this parses no document and works for an opaque object.
         """
-        overrides = (override for instance, file_id in self._source_ids for override in instance.overrides_of(file_id))
-        values = [override.value for override in overrides if override.path == key]
-        return values[-1] if values else None
+        for instance, file_id in reversed(self._source_ids):
+            for override in reversed(instance.overrides_of(file_id)) if key in instance.keys else ():
+                if override.path == key:
+                    return override.value
+        return None
 
     def _listed(self) -> list[int]:
         """Returns a GameObject's `m_Component`, or a transform's `m_Children`."""

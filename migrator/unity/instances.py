@@ -37,7 +37,7 @@ _REMOVED = re.compile(rb"Removed(?<=\n    m_Removed)(?:Components|GameObjects):(
 _STEP = re.compile(r"Array\.size|Array\.data\[(\d{1,9})\]|[^.]+")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Override:
     """This is one entry of `m_Modifications`."""
 
@@ -117,7 +117,7 @@ class PrefabInstance:
 
     def targets_of(self, keys: Iterable[str]) -> list[int]:
         """Returns the source IDs of the objects with an override of one of these keys, other than a Transform's."""
-        wanted = {key.encode() for key in self._keys.intersection(keys)}
+        wanted = {key.encode() for key in self.keys.intersection(keys)}
         entries = self._entries if wanted else ()
         found = (
             entry for entry in entries if entry["key"] in wanted and (entry[2] or b"").lower() == self._source_guid
@@ -125,7 +125,8 @@ class PrefabInstance:
         return list(dict.fromkeys(int(entry[1]) for entry in found))
 
     @cached_property
-    def _keys(self) -> set[str]:
+    def keys(self) -> set[str]:
+        """These are the top-level keys of its overrides, other than a Transform's."""
         return overridden_keys(self.asset, self.document.start, self.document.end)
 
     @cached_property

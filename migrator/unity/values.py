@@ -62,17 +62,15 @@ class BadValueError(ValueError):
 
 
 def editable_copy(value: Any) -> Any:
-    if not isinstance(value, list | dict):
-        return value
-    if isinstance(value, list):
-        return Items(map(editable_copy, value))
-    copied = {key: item if type(item) is str else editable_copy(item) for key, item in value.items()}
-    if isinstance(value, Flow):
-        return Flow(copied)
-    block = Block(copied)
-    if isinstance(value, Block):
-        block.original = value if value.starts else value.original
-    return block
+    if not isinstance(value, dict):
+        return Items(map(editable_copy, value)) if isinstance(value, list) else value
+    copied = Flow(value) if type(value) is Flow else Block(value)
+    for key, item in value.items():
+        if type(item) is not str:
+            copied[key] = editable_copy(item)
+    if type(value) is Block and type(copied) is Block:
+        copied.original = value if value.starts else value.original
+    return copied
 
 
 def as_int(value: object) -> int:

@@ -52,9 +52,12 @@ class _Rewriter:
         return (" " * indent).join(entries)
 
     def _kept_entry(self, old_key: str, old: Any, key: str, new: Any, indent: int, start: int, end: int) -> str:
+        is_same = old is new or same(old, new)
+        if is_same and key == old_key:
+            return self.text[start:end]
         name, after_key = key.partition(REPEATED)[0], start + len(old_key.partition(REPEATED)[0])
-        if same(old, new):
-            return self.text[start:end] if key == old_key else name + self.text[after_key:end]
+        if is_same:
+            return name + self.text[after_key:end]
         if isinstance(old, Block) and isinstance(new, Block) and new:
             return name + self.text[after_key : old.starts[0]] + self.block(old, new, end)
         if isinstance(old, Items) and old.starts and isinstance(new, list) and new:
@@ -91,13 +94,15 @@ def _renamed_from(gone: list[str], old: Block, value: Any) -> str | None:
 
 def same(first: Any, second: Any) -> bool:
     """Tells whether two values are equal and have their keys in the same order."""
-    if first != second:
-        return False
+    return bool(first == second) and _in_same_order(first, second)
+
+
+def _in_same_order(first: Any, second: Any) -> bool:
     if isinstance(first, Block):
         return list(first) == list(second) and all(
-            same(value, second[key]) for key, value in first.items() if type(value) is not str
+            _in_same_order(value, second[key]) for key, value in first.items() if isinstance(value, (Block, list))
         )
-    return not isinstance(first, list) or all(map(same, first, second))
+    return not isinstance(first, list) or all(map(_in_same_order, first, second))
 
 
 def _entry(key: str, value: Any, indent: int, style: Style) -> str:

@@ -54,7 +54,7 @@ def _conform(component: ComponentEdit, block: Block, layout: Layout, parents: tu
             if known.inner:
                 block[key] = as_block(block[key])
                 _conform(component, block[key], known.inner, (*parents, key))
-            if known.former_names:
+            if not block.keys().isdisjoint(known.former_names):
                 _rename(component, block, known, key, parents)
 
 
