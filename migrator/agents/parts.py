@@ -13,6 +13,7 @@ from migrator.agents.from_code import (
     looks_like_sensor,
     observables_of,
 )
+from migrator.agents.part_holders import PartHolders
 from migrator.agents.sensors import (
     SENSOR_COMPONENTS,
     match3_actuator,
@@ -191,20 +192,6 @@ class Parts:
         if NEW_ACTUATOR in changes:
             self._add_unknown(unknown, (Actuator,), where(), presumed=[])
 
-    def _may_have_parts_below(self, owner: UnityObject) -> bool:
-        """Most children of an agent have no sensor on or below them, which their file's list of scripts shows."""
-        prefab = owner.prefab
-        if owner.is_opaque or any(
-            outer.parent.index.adds_to(outer.instance) for outer in prefab.chain() if outer.parent and outer.instance
-        ):
-            return True
-        derived, asset = prefab.asset.derived, prefab.asset
-        if "above parts" not in derived:
-            documents = (asset.document_at(offset) for guid, offset in asset.scripted if self._may_be_part(guid))
-            holders = {document.reference("m_GameObject").file_id for document in documents}
-            derived["above parts"] = prefab.index.objects_above(holders)
-        return owner.document.file_id in derived["above parts"]
-
     def _may_be_part(self, guid: str) -> bool:
         return (
             self._script_types.package_class(guid) not in _NO_PARTS
@@ -213,8 +200,9 @@ class Parts:
         )
 
     def _add_children(self, owner: UnityObject, kinds: tuple[type[Part], ...]) -> None:
-        family = dict.fromkeys(owner.descendants(enters=self._may_have_parts_below))
-        for child in list(family)[1:]:
+        holders = PartHolders(self._may_be_part)
+        family = dict.fromkeys(owner.descendants(enters=holders.may_lie_below))
+        for child in filter(holders.may_include, list(family)[1:]):
             self._add_object(child, kinds)
         certain = len(self._parts)
         tops = dict.fromkeys(top for member in family for top in member.unplaced if top.is_active)

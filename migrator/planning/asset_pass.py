@@ -17,6 +17,8 @@ class AssetPass:
         self._component_rules = [((rule.name,), rule.component) for rule in rules if rule.component]
         self._override_rules = [((rule.name,), rule.overrides) for rule in rules if rule.overrides]
         self._override_keys = {key for rule in rules for key in rule.override_keys(context)}
+        self._left_alone: set[str] = set()
+        """The texts of the ML-Agents components that the rules had nothing to do or say about."""
         self._asset_rules: dict[Callable[[Context, AssetEdit], None], tuple[str, ...]] = {}
         for rule in rules:
             if rule.asset:
@@ -38,10 +40,19 @@ class AssetPass:
             if not (may_matter or context.settings.renames) or (document := edit.asset.document_at(offset)).is_stripped:
                 continue
             with bad_values_at(document.location, "this component"):
-                component = ComponentEdit(context, edit, document, script_types.layout_of(document))
-                for names, function in self._component_rules:
-                    edit.rules = names
-                    function(component)
+                self._edit_component(ComponentEdit(context, edit, document, script_types.layout_of(document)))
+
+    def _edit_component(self, component: ComponentEdit) -> None:
+        edit, document = component.edit, component.document
+        text = document.text[document.script_start :] if component.layout else None
+        if text in self._left_alone:
+            return
+        reported = len(edit.changes), len(edit.findings)
+        for names, function in self._component_rules:
+            edit.rules = names
+            function(component)
+        if text and reported == (len(edit.changes), len(edit.findings)) and not edit.is_changed(document):
+            self._left_alone.add(text)
 
     def _edit_overrides(self, context: Context, edit: AssetEdit, keys: set[str]) -> None:
         for instance in edit.prefab.instances:

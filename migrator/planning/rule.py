@@ -22,7 +22,10 @@ class Rule:
     """The first target release for which it runs."""
     upgrade_only: bool = False
     component: Callable[[ComponentEdit], None] | None = None
-    """Is called for each MonoBehaviour that may be an ML-Agents component, in the assets being migrated."""
+    """Is called for each MonoBehaviour that may be an ML-Agents component, in the assets being migrated.
+
+    Once the rules have left a component alone, they are not called for others with the same script and fields.
+    """
     overrides: Callable[[OverrideEdit], None] | None = None
     """Is called for each MonoBehaviour of a prefab instance that has an override of any rule's `override_keys`."""
     override_keys: Callable[[Context], Iterable[str]] = lambda _context: ()

@@ -1,7 +1,7 @@
 """Opens a project for a run, and holds what the rules and checks know about it."""
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 
 from migrator.options import Options, Progress
@@ -69,16 +69,16 @@ def open_project(root: Path, paths: list[str], options: Options) -> Context:
     files = PlannedFiles(project)
     script_types = ScriptTypes(files)
     installed = find_installed(packages, files)
-    is_left_out = partial(_is_left_out, packages, settings)
+    assets = [path for path in project.assets if not _is_left_out(packages, settings, path)]
     target = choose_target(
         packages,
         installed,
         options,
         settings.to,
-        lambda: shown_release(files, [path for path in project.assets if not is_left_out(path)]),
+        lambda: shown_release(files, assets),
         names_folder=any((root / path).is_dir() for path in paths),
     )
-    selection = select(project, script_types.scripts, paths, is_left_out)
+    selection = select(project, script_types.scripts, paths, assets)
     is_upgrade = bool(options.to and target.version) and selection.names_project
     return Context(
         files, script_types, packages, installed, target, options, settings, selection, selection.rewritten, is_upgrade

@@ -116,13 +116,13 @@ def _located(given: Path) -> Path:
     return root.resolve() / spelled.relative_to(root)
 
 
-def select(project: Project, scripts: Scripts, paths: list[str], is_left_out: Callable[[str], bool]) -> Selection:
+def select(project: Project, scripts: Scripts, paths: list[str], assets: list[str]) -> Selection:
+    """`assets` are those of the project that are not left out."""
     outer_folders = tuple(path for path in paths if set(path.split("/")) == {".."})
     paths = [path for path in paths if path not in outer_folders]
     files = {path.removesuffix(".meta") for path in paths}
     folders = tuple("" if path == "." else f"{path}/" for path in paths if path not in project.files)
     named = files | {path for path in project.files if path.startswith(folders)} if folders else files
-    assets = [path for path in project.assets if not is_left_out(path)]
     rewritten = frozenset(named.intersection(assets) - project.listing.linked)
     if files.intersection(_WHOLE_PROJECT) or rewritten.issuperset(assets):
         return Selection(frozenset(named), rewritten, frozenset(assets), folders, True, outer_folders)

@@ -35,7 +35,7 @@ def document(outcomes: list[Outcome]) -> str:
 def _entry_per_line(value: object) -> str:
     """Python's own indenting is several times slower, which shows with thousands of agents."""
     if isinstance(value, list) and value:
-        return "[\n    " + ",\n    ".join(map(json.dumps, value)) + "\n  ]"
+        return "[\n    " + ",\n    ".join(map(json.JSONEncoder(check_circular=False).encode, value)) + "\n  ]"
     return json.dumps(value)
 
 

@@ -15,7 +15,6 @@ from migrator.rules import (
     package_version,
     sdk_copy,
 )
-from migrator.rules.brains import cameras, decision_interval, old_brain
 from migrator.rules.brains.search import move_old_agents
 
 
@@ -39,9 +38,9 @@ def _upgrade_trainer_files(planner: Planner) -> None:
 
 
 RULES = (
-    Rule(old_brain.RULE, asset=move_old_agents),
-    Rule(cameras.RULE, asset=move_old_agents),
-    Rule(decision_interval.RULE, asset=move_old_agents),
+    Rule("brains", asset=move_old_agents),
+    Rule("cameras", asset=move_old_agents),
+    Rule("decision-interval", asset=move_old_agents),
     Rule("grid-sensor", since="2.0", asset=grid_sensor.replace_sensors),
     Rule(
         "field-renames",

@@ -120,7 +120,7 @@ class Asset:
     @cached_property
     def _lines_before(self) -> list[int]:
         strides = range(0, len(self.content), _LINE_STRIDE)
-        return [0, *accumulate(self.content.count(b"\n", start, start + _LINE_STRIDE) for start in strides)]
+        return [0, *accumulate(occurrences(b"\n", self.content, start, start + _LINE_STRIDE) for start in strides)]
 
     def _document_starting(self, start: int) -> "Document":
         return self._documents.get(start) or self._documents.setdefault(start, Document(self, start))

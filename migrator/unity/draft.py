@@ -58,6 +58,12 @@ class Draft:
         )
         self._after_entry.setdefault(id(entries[siblings[-1].index] if siblings else entries), []).append(entry)
 
+    def is_changed(self, document: Document) -> bool:
+        if document not in self._edited:
+            return False
+        written = document.script_fields if document in self._edited_from_script else document.fields
+        return not same(written, self._edited[document])
+
     def render(self) -> bytes:
         """Returns the file's new content.
 
@@ -94,7 +100,7 @@ class Draft:
     def _new_text(self, document: Document) -> str | None:
         fields, added = self._edited.get(document), self._added.get(document, [])
         start = document.script_start if document in self._edited_from_script else 0
-        is_changed = fields is not None and not same(document.script_fields if start else document.fields, fields)
+        is_changed = self.is_changed(document)
         if not is_changed and not added:
             return None
         style = self._style_of(document)

@@ -10,7 +10,7 @@ from typing import Any
 from migrator.findings import Location
 from migrator.lazy import cached_property
 from migrator.unity.asset import REFERENCE, Asset, Document, loosely, malformed, reference_in
-from migrator.unity.search import Search
+from migrator.unity.search import Search, occurrences
 from migrator.unity.values import (
     BadValueError,
     Block,
@@ -29,7 +29,8 @@ MAX_ARRAY_SIZE = 1 << 20
 _INSTANCE = Search(b"\n--- !u!1001 ")
 _ENTRY_MARK = b"\n    - target:"
 _KEY = re.compile(rb"""propertyPath: ?['"]?(?P<key>[^.'"\s]*)""")
-_KEY_BEYOND_TRANSFORM = re.compile(rb"""propertyPath: (?!m_Local[PRSE]\w+\.)['"]?([^.'"\s]*)""")
+_KEY_BEYOND_TRANSFORM = re.compile(rb"""propertyPath: (?!m_Local[PRSE]\w++\.|m_RootOrder\s)['"]?([^.'"\s]*)""")
+_PATH = Search(b"propertyPath: ")
 _ENTRY = re.compile(_ENTRY_MARK + b" " + REFERENCE + rb"\s+" + _KEY.pattern + rb"(?P<rest>[^\r\n]*)")
 _ENTRY_END = re.compile(rb"\n {0,4}[-\w]")
 _PLAIN_VALUE = re.compile(rb"[^\n]*+\n      value: (\w[\w.()/-]*+(?: [\w.()/-]++)*+)\r?\n      objectReference:")
@@ -133,7 +134,7 @@ class PrefabInstance:
     def _entries(self) -> list[re.Match[bytes]]:
         content, start, end = self.asset.content, self.document.start, self.document.end
         entries = list(_ENTRY.finditer(content, start, end))
-        if len(entries) != max(content.count(_ENTRY_MARK, start, end), content.count(b"  propertyPath:", start, end)):
+        if len(entries) != max(occurrences(mark, content, start, end) for mark in (_ENTRY_MARK, b"  propertyPath:")):
             cause = "an override of this prefab instance does not start with its target and its path"
             raise malformed(self.document.location(), cause)
         return entries
@@ -169,7 +170,9 @@ def instances_in(asset: Asset) -> list[PrefabInstance]:
 
 def overridden_keys(asset: Asset, start: int = 0, end: int = sys.maxsize) -> set[str]:
     """Searches the bytes for the top-level keys of the file's overrides, other than a Transform's."""
-    return {key.decode(errors="replace") for key in set(_KEY_BEYOND_TRANSFORM.findall(asset.content, start, end))}
+    first = _PATH.search(asset.content, start, end)
+    keys = _KEY_BEYOND_TRANSFORM.findall(asset.content, first.start(), end) if first else ()
+    return {key.decode(errors="replace") for key in set(keys)}
 
 
 def with_overrides(written: Block, overrides: Iterable[Override], spell: Callable[[str], str] = str) -> Block:

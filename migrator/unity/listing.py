@@ -4,6 +4,7 @@ import os
 import stat
 import sys
 from collections.abc import Iterator
+from operator import attrgetter
 from pathlib import Path
 
 from migrator.findings import Finding, Location, warning
@@ -84,7 +85,7 @@ class Listing:
     def _entries(self, folder: str) -> list[os.DirEntry[str]]:
         try:
             with os.scandir(os.path.join(self._root, folder)) as entries:  # noqa: PTH118 (quicker than a Path)
-                return sorted(entries, key=lambda entry: entry.name)
+                return sorted(entries, key=attrgetter("name"))
         except OSError as failure:
             self.findings.append(unreadable(folder, failure))
             return []

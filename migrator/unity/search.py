@@ -33,6 +33,6 @@ class Search:
             start = found.end() if found else start + 1
 
 
-def occurrences(text: bytes, content: bytes) -> int:
-    count: int = stringzilla.count(content, text)
-    return count
+def occurrences(text: bytes, content: bytes, start: int = 0, end: int = sys.maxsize) -> int:
+    end = min(end, len(content))
+    return stringzilla.count(content, text, start, end) if start < end else 0

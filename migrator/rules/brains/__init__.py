@@ -1,1 +1,1 @@
-"""Migrations that move values from one component to another. `stage.py` runs them."""
+"""The rules `brains`, `cameras` and `decision-interval` move values from old agents and brains to new components."""

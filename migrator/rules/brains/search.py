@@ -5,13 +5,7 @@ from collections.abc import Iterator
 
 from migrator.mlagents.components import AGENT, BEHAVIOR, REQUESTER
 from migrator.planning.asset_edit import AssetEdit
-from migrator.planning.component_adder import ComponentAdder
 from migrator.project.context import Context
-from migrator.rules.brains import no_successor, old_brain
-from migrator.rules.brains.agent_move import AgentMove
-from migrator.rules.brains.old_agent import OldAgent, rule_of_path
-from migrator.unity.as_seen_from import AsSeenFrom, Referent
-from migrator.unity.asset import bad_values_at
 from migrator.unity.hierarchy import LoadedPrefab, UnityObject
 from migrator.unity.search import Search, occurrences
 
@@ -22,22 +16,17 @@ _OLD_KEY = re.compile(
 _OLD_OVERRIDE = re.compile(rb"propertyPath: '?(?:brain\s|agentParameters\.(?!maxStep))")
 _STRIPPED_GAME_OBJECT = re.compile(rb"!1 &(-?\d{1,20}) stripped")
 _ADDED_SCRIPTS = (BEHAVIOR.guid, REQUESTER.guid)
-_ACADEMY = Search(b"\n  broadcastHub:")
 _PARAMETERS_OR_OVERRIDE = Search(b"agentParameters")
 
 
 def move_old_agents(context: Context, edit: AssetEdit) -> None:
     """The rules `brains`, `cameras` and `decision-interval` share this, since each needs what the others read."""
     agents = _old_agents(context, edit)
-    controlled = _controlled(context, edit) if agents else []
-    adder = ComponentAdder(edit)
-    has_moved = False
-    for agent in agents:
-        old = OldAgent(context, edit.rules, agent, agent.game_object or agent, controlled, adder.new_ids)
-        with bad_values_at(agent.document.location, "this agent or its overrides"):
-            has_moved |= AgentMove(old, edit, adder).plan()
-    if edit.asset.path in context.rewritable and (has_moved or context.upgrades_past("0.14")):
-        no_successor.report(context, edit)
+    if agents or context.upgrades_past("0.14"):
+        # Most projects have no such agent, and their hook need not pay for importing the rest of these rules.
+        from migrator.rules.brains.asset_move import move_agents
+
+        move_agents(context, edit, agents)
 
 
 def _old_agents(context: Context, edit: AssetEdit) -> list[UnityObject]:
@@ -82,10 +71,6 @@ def _is_old(content: bytes, offset: int) -> bool:
     return _OLD_KEY.search(content, max(start, 0), len(content) if end < 0 else end) is not None
 
 
-def _has_academy(content: bytes) -> bool:
-    return _ACADEMY.search(content) is not None
-
-
 def _written_in(prefab: LoadedPrefab) -> list[UnityObject]:
     asset = prefab.asset
     if "old agents" not in asset.derived:
@@ -97,6 +82,8 @@ def _written_in(prefab: LoadedPrefab) -> list[UnityObject]:
 
 
 def _overridden_in(prefab: LoadedPrefab) -> list[UnityObject]:
+    from migrator.rules.brains.old_agent import rule_of_path
+
     instances = (prefab.index.instances.get(document.file_id) for document, _ in prefab.asset.matching(_OLD_OVERRIDE))
     found = (
         prefab.find_in(instance, source_id)
@@ -116,11 +103,3 @@ def _beside_added(edit: AssetEdit) -> Iterator[UnityObject]:
     for file_id in sorted(owners & stand_ins):
         if owner := edit.prefab.find(file_id):
             yield from owner.components
-
-
-def _controlled(context: Context, edit: AssetEdit) -> list[Referent]:
-    if not AsSeenFrom(edit.prefab).is_scene:
-        return []
-    prefabs = [edit.prefab, *context.prefabs.prefabs_within(edit.prefab, _has_academy)]
-    academies = [prefab.object(document) for prefab in prefabs for document, _ in prefab.asset.matching(_ACADEMY)]
-    return old_brain.controlled_brains([academy for academy in academies if not academy.is_removed])

@@ -30,7 +30,7 @@ def project(tmp_path):
 
 def selected(project, *paths):
     files = Project(project.root, use_cache=False)
-    selection = select(files, Scripts(PlannedFiles(files)), list(paths), lambda _: False)
+    selection = select(files, Scripts(PlannedFiles(files)), list(paths), files.assets)
     return [
         {path.rpartition("/")[2].partition(".")[0] for path in part}
         for part in (selection.rewritten, selection.checked)

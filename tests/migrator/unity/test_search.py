@@ -19,6 +19,7 @@ def test_a_search_finds_what_a_regular_expression_does(content, text, followed_b
     assert ([first.regs] if first else []) == expected[:1]
 
 
-@given(contents, texts)
-def test_occurrences_are_counted_as_python_counts_them(content, text):
+@given(contents, texts, st.integers(0, 90), st.integers(0, 400))
+def test_occurrences_are_counted_as_python_counts_them(content, text, start, end):
     assert occurrences(text, content) == content.count(text)
+    assert occurrences(text, content, start, end) == content.count(text, start, end)
