@@ -30,7 +30,7 @@ def parse(text: str) -> Any:
     return _parse_short(text) if len(text) <= _SHORT else _parse(text)
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=4096)
 def _parse_short(text: str) -> Any:
     return _parse(text)
 

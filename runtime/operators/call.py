@@ -30,7 +30,7 @@ DTYPES: dict[int, np.dtype[Any]] = {
 DTYPE_CODES = {dtype: code for code, dtype in DTYPES.items()}
 
 
-@dataclass(frozen=True)
+@dataclass
 class Call:
     node: Node
     opset: int

@@ -15,7 +15,8 @@ from runtime.operators.call import Call, Operator
 
 def matmul(a: Array, b: Array) -> Any:
     rows, columns = a.shape[-2:-1], b.shape[-1:] if b.ndim > 1 else ()
-    check_shape((*np.broadcast_shapes(a.shape[:-2], b.shape[:-2]), *rows, *columns))
+    batch = np.broadcast_shapes(a.shape[:-2], b.shape[:-2]) if b.ndim > 2 else a.shape[:-2]
+    check_shape((*batch, *rows, *columns))
     if a.ndim > 2 and b.ndim == 2:  # one large product, where NumPy would make many small ones
         return (a.reshape(-1, a.shape[-1]) @ b).reshape(*a.shape[:-1], *columns)
     return a @ b

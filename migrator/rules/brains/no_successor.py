@@ -13,6 +13,7 @@ from migrator.rules.brains.old_brain import Brain
 from migrator.unity.as_seen_from import Referent
 from migrator.unity.asset import MONO_BEHAVIOUR, PREFAB_INSTANCE, REFERENCE, Document, reference_in
 from migrator.unity.hierarchy import UnityObject
+from migrator.unity.search import Search
 from migrator.unity.values import Reference, as_reference, references_in, shown, shown_fields
 
 _KEY_MAPS = (
@@ -30,7 +31,7 @@ _RAY_SCRIPTS = {
     "59a9c4378bb2a40c49eb7a248c52fbf5": "RayPerception2D",
 }
 _OLD_OBJECT = re.compile(rb"\n  (?:brainParameters|discretePlayerActions|(?:m_T|t)rainingConfiguration|observations):")
-_BRAIN_PARAMETERS = re.compile(rb"\n  brainParameters:")
+_BRAIN_PARAMETERS = Search(b"\n  brainParameters:")
 _ASSET_REFERENCE = re.compile(rb"\{fileID: 11400000,\s+guid: (\w{32})")
 _ANY_REFERENCE = re.compile(REFERENCE)
 _HEURISTIC = "Override Heuristic in the agent's script; it runs when Behavior Type is Heuristic Only."

@@ -1,6 +1,5 @@
 """Finds the old models that an upgrade has to replace, and the agents and fields that use them."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -18,9 +17,10 @@ from migrator.rules.brains.old_brain import Brain, renamed_nodes
 from migrator.unity.as_seen_from import AsSeenFrom
 from migrator.unity.asset import AssetError
 from migrator.unity.hierarchy import UnityObject
+from migrator.unity.search import Search
 from migrator.unity.values import Block, Reference
 
-_BRAIN = re.compile(rb"\n  CoreBrains:")
+_BRAIN = Search(b"\n  CoreBrains:")
 
 AgentKey = tuple[str, int]
 """An asset, and the ID by which it knows a BehaviorParameters."""

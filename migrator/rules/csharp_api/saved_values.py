@@ -12,11 +12,12 @@ from migrator.mlagents.agent_shape import Actions
 from migrator.project.context import Context
 from migrator.unity.asset import AssetError
 from migrator.unity.hierarchy import LoadedPrefab
+from migrator.unity.search import Search
 from migrator.unity.values import BadValueError
 
 ActionKind = Literal["Continuous", "Discrete"]
 
-_PARAMETERS = re.compile(rb"\n  resetParameters:")
+_PARAMETERS = Search(b"\n  resetParameters:")
 
 
 class SavedValues:

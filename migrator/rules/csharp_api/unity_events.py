@@ -11,10 +11,11 @@ from migrator.planning.planner import Planner
 from migrator.project.context import Context
 from migrator.rules.csharp_api.rewrite import Rewrite
 from migrator.unity.hierarchy import UnityObject
+from migrator.unity.search import Search
 from migrator.unity.values import as_reference
 
 _METHOD = "m_MethodName"
-_OLD_NAME = re.compile(rf"(?:{_METHOD}|\.{_METHOD}'?\s+value): (?:{'|'.join(renamed_agent_methods())})\b".encode())
+_OLD_NAME = Search(_METHOD.encode(), rf"(?:'?\s+value)?: (?:{'|'.join(renamed_agent_methods())})\b".encode())
 
 
 def rename_event_methods(planner: Planner, rewrite: Rewrite) -> None:
