@@ -13,11 +13,21 @@ _MOST_NAMED = 3
 
 
 def with_examples_apart(context: Context, findings: list[Finding]) -> list[Finding]:
-    """Findings in the examples become notes. Those that stop the build are summed up in one error."""
+    """Findings in the examples become notes. Those that stop the build are summed up in one error.
+
+    A warning stays one where the team's own files use its script.
+    """
     if not context.selection.is_whole_project:
         return findings
     broken = [found for found in findings if found.severity == "error" and example_folder(found.path)]
-    apart = [replace(found, severity="note") if example_folder(found.path) else found for found in findings]
+    warned = sorted({found.path for found in findings if found.severity == "warning" and example_folder(found.path)})
+    used = dict(_used_by_team(context, warned)) if warned else {}
+    apart = [
+        replace(found, severity="note")
+        if example_folder(found.path) and not (found.severity == "warning" and found.path in used)
+        else found
+        for found in findings
+    ]
     return [*apart, _summary(context, broken)] if broken else apart
 
 

@@ -1,9 +1,10 @@
-"""Mends two helper scripts of Unity's examples that teams keep in their projects and often use."""
+"""Mends scripts of Unity's examples that teams keep in their projects, and that would stop the build."""
 
-from migrator.csharp.expressions import access_of, arguments_of, as_operand, call_of, receiver_of
+from migrator.csharp.expressions import access_of, arguments_of, as_operand, call_of, is_own_member, receiver_of
 from migrator.csharp.flow import later_siblings
 from migrator.csharp.syntax import Node
-from migrator.rules.csharp_api.rewrite import Rewrite
+from migrator.project.sdk_copy import example_folder
+from migrator.rules.csharp_api.rewrite import AGENT, Rewrite
 
 _NOT_SUPPORTED = 'throw new System.NotSupportedException("A model can no longer be imported while the game runs.");'
 
@@ -15,6 +16,16 @@ def replace_utilities(rewrite: Rewrite) -> None:
         if call and owner and rewrite.uses.is_sdk_type(owner.part("name")) and len(arguments_of(call)) == 2:
             destination, source = arguments_of(call)
             rewrite.replace(call, f"{as_operand(destination)}.AddRange({source.source})")
+
+
+def drop_is_done(rewrite: Rewrite) -> None:
+    """The examples' agents test `&& !IsDone()`, which always holds now that an agent resets as its episode ends."""
+    for name, call in rewrite.calls_of(AGENT, "IsDone"):
+        negation, both = call.parent, call.parent.parent
+        is_guard = negation.text == f"!{call.text}" and both.part("operator").text == "&&" and is_own_member(name)
+        if is_guard and both.part("right") == negation and example_folder(name.script.path):
+            edit = rewrite.edit(call, "Removed the test of IsDone, since an agent now resets at once")
+            edit.splice(both.part("left").end, negation.end, "")
 
 
 def stop_importing_models(rewrite: Rewrite) -> None:

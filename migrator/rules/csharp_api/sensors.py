@@ -120,14 +120,6 @@ def _name_arguments(rewrite: Rewrite, call: Node, *names: str) -> None:
         rewrite.edit(call, "Named the arguments, as the channel now comes first").wrap(argument, f"{name}: ")
 
 
-def cast_rays_singly(rewrite: Rewrite) -> None:
-    for name, call in rewrite.calls_of(["RayPerceptionSensor"], "Perceive"):
-        if len(arguments_of(call)) == 1:
-            rewrite.edit(name, "Told Perceive not to batch its rays").wrap(
-                arguments_of(call)[0], "", ", batched: false"
-            )
-
-
 def protect_side_channels(rewrite: Rewrite) -> None:
     for method in rewrite.overrides(["SideChannel"], "OnMessageReceived"):
         for modifier in (modifier for modifier in method.children("modifier") if modifier.text == "public"):
