@@ -49,22 +49,63 @@ def read_parameters(rewrite: Rewrite) -> None:
             if parameters and uses.is_a(uses.type_of(parameters), ["ResetParameters"]) and not is_written(indexing):
                 academy = uses.type_of(receiver_of(parameters)) or uses.class_around(indexing)
                 _read_with_default(rewrite, indexing, parameters, academy)
+    for name in rewrite.named("TryGetValue") if names or rewrite.named("ResetParameters") else ():
+        parameters, call = receiver_of(access_of(name)), call_of(name)
+        if (
+            parameters
+            and call
+            and uses.is_a(uses.type_of(parameters), ["ResetParameters"])
+            and _is_read_or_default(call)
+        ):
+            _try_with_default(rewrite, name, call, uses.type_of(receiver_of(parameters)) or uses.class_around(call))
+
+
+def _is_read_or_default(call: Node) -> bool:
+    """Tells whether the call stands in `x = parameters.TryGetValue(key, out x) ? x : fallback`."""
+    choice, arguments = call.parent, arguments_of(call)
+    if choice.kind != "conditional_expression" or choice.part("condition") != call or len(arguments) != 2:
+        return False
+    variable = variable_given(choice)
+    return variable is not None and variable.text == arguments[1].text == choice.part("consequence").text
+
+
+def _try_with_default(rewrite: Rewrite, name: Node, call: Node, academy: Type | None) -> None:
+    """The script's own fallback counts only where no Academy had saved the parameter."""
+    key, choice = arguments_of(call)[0], call.parent
+    values = _saved_values(rewrite, key, academy)
+    edit = rewrite.edit(call, f"Read the reset parameter {key.text} with GetWithDefault")
+    edit.replace(name, "GetWithDefault")
+    if values:
+        edit.splice(key.end, choice.end, f", {values[0]}f)")
+    else:
+        edit.splice(key.end, choice.part("alternative").start, ", ")
+        edit.splice(choice.end, choice.end, ")")
+    if values is None:
+        rewrite.to_review(call, f"If your Academy had saved a value for {key.text}, give that as the default.")
+    _note_several(rewrite, call, key, values)
+
+
+def _saved_values(rewrite: Rewrite, key: Node, academy: Type | None) -> list[str] | None:
+    """Returns None where the key is not a constant."""
+    constants = (value_of(found) for found in rewrite.uses.declarations(key.part("name")))
+    literal = key if key.kind == "string_literal" else next(constants, None)
+    return rewrite.saved.parameter(academy, literal.text.strip('"')) if literal else None
+
+
+def _note_several(rewrite: Rewrite, read: Node, key: Node, values: list[str] | None) -> None:
+    if values and values[1:]:
+        rewrite.to_review(read, f"The scenes gave {key.text} the values {listed(values)}. Now there is one default.")
 
 
 def _read_with_default(rewrite: Rewrite, indexing: Node, parameters: Node, academy: Type | None) -> None:
     key = arguments_of(indexing)[0]
-    constants = (value_of(found) for found in rewrite.uses.declarations(key.part("name")))
-    literal = key if key.kind == "string_literal" else next(constants, None)
-    values = rewrite.saved.parameter(academy, literal.text.strip('"')) if literal else []
+    values = _saved_values(rewrite, key, academy)
     edit = rewrite.edit(indexing, f"Read the reset parameter {key.text} with GetWithDefault")
     edit.splice(parameters.end, key.start, ".GetWithDefault(")
     edit.splice(key.end, indexing.end, f", {values[0] if values else 0}f)")
     if not values:
         rewrite.to_review(indexing, f"No saved value of {key.text} was found. Give its default in place of 0.")
-    elif values[1:]:
-        rewrite.to_review(
-            indexing, f"The scenes gave {key.text} the values {listed(values)}. Now there is one default."
-        )
+    _note_several(rewrite, indexing, key, values)
 
 
 def use_properties(rewrite: Rewrite) -> None:

@@ -198,3 +198,22 @@ class ModelOverrider
     project, findings = upgraded(tmp_path, {"ModelOverrider.cs": code}, "2.0.1", None)
     assert "ONNX" not in project.text("ModelOverrider.cs")
     assert [finding.code for finding in findings] == ["api-changed"]
+
+
+@pytest.mark.parametrize(
+    ("read", "expected", "found"),
+    [
+        ('TryGetValue("wind", out x) ? x : 1f', 'GetWithDefault("wind", 2f);', []),
+        ('TryGetValue("rain", out x) ? x : Usual()', 'GetWithDefault("rain", Usual());', []),
+        ("TryGetValue(key, out x) ? x : 1f", "GetWithDefault(key, 1f);", ["api-changed"]),
+        ('TryGetValue("wind", out y) ? y : 1f', 'TryGetValue("wind", out y)', ["api-removed"]),
+    ],
+)
+def test_a_reset_parameter_with_a_fallback_keeps_its_saved_value(tmp_path, read, expected, found):
+    academy = agent(f"void Read(string key)\n{{\n    x = resetParameters.{read};\n}}", base="Academy")
+    project = project_with(tmp_path, academy, "0.11.0", None)
+    saved = "resetParameters:\n  resetParameters:\n  - key: wind\n    value: 2"
+    project.add("Academy.prefab", behaviour(5, 1, guid("Bot.cs"), saved))
+    plan = project.migrate(to="4.0.0")
+    assert f"x = Academy.Instance.EnvironmentParameters.{expected}" in project.text("Bot.cs")
+    assert [finding.code for finding in plan.findings if finding.path.endswith(".cs")] == found
