@@ -1,7 +1,7 @@
 """Brings the team's own sensors, actuators and side channels up to the interfaces of the target."""
 
 from migrator.csharp.expressions import access_of, arguments_of, body_of, indexing_of, items_of, receiver_of
-from migrator.csharp.flow import returned_by
+from migrator.csharp.flow import returned_by, statement_of
 from migrator.csharp.outline import members_of
 from migrator.csharp.syntax import Node
 from migrator.mlagents.api import REQUIRED_METHODS
@@ -66,7 +66,8 @@ def return_arrays(rewrite: Rewrite) -> None:
         for returned in returned_by(method):
             edit.wrap(returned, f"new {created}[] {{ ", " }")
     for name, call in rewrite.calls_of(_COMPONENTS, *_CREATED):
-        rewrite.edit(name, f"Replaced {name.name}() with {name.name}s()[0]").splice(name.end, call.end, "s()[0]")
+        ending = "s()" if statement_of(call) else "s()[0]"
+        rewrite.edit(name, f"Replaced {name.name}() with {name.name}{ending}").splice(name.end, call.end, ending)
     for method in rewrite.overrides(_COMPONENTS, "GetObservationShape", "IsVisual", "IsVector"):
         _stop_overriding(rewrite, method)
     for name, call in rewrite.calls_of(

@@ -217,3 +217,11 @@ def test_a_reset_parameter_with_a_fallback_keeps_its_saved_value(tmp_path, read,
     plan = project.migrate(to="4.0.0")
     assert f"x = Academy.Instance.EnvironmentParameters.{expected}" in project.text("Bot.cs")
     assert [finding.code for finding in plan.findings if finding.path.endswith(".cs")] == found
+
+
+def test_a_created_sensor_is_only_taken_from_the_array_where_it_is_used(tmp_path):
+    members = "public override ISensor CreateSensor() { base.CreateSensor(); return other.CreateSensor(); }"
+    script = agent(f"SensorComponent other;\n{members}", "using Unity.MLAgents.Sensors;", "CameraSensorComponent")
+    project, findings = upgraded(tmp_path, script, "1.8.0", None)
+    assert "{ base.CreateSensors(); return new ISensor[] { other.CreateSensors()[0] }; }" in project.text("Bot.cs")
+    assert findings == []
