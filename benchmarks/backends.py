@@ -17,7 +17,7 @@ from runtime.policy import TensorRoles
 from runtime.sample_inputs import sample_feed
 
 BATCHES = (1, 12, 256)
-ROUNDS = 9
+ROUNDS = 7
 ROUND_SECONDS = 0.005
 
 
