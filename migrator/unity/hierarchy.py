@@ -271,7 +271,7 @@ class UnityObject:
     def transform(self) -> "UnityObject | None":
         """No instance can add or remove a Transform, so it stands in the GameObject's own file."""
         document = self.prefab.index.transform_of(self.document.file_id)
-        return document and self.prefab.object(document)
+        return self.prefab.object(document) if document else None
 
     @cached_property
     def children(self) -> "list[UnityObject]":
