@@ -35,9 +35,10 @@ def _summary(context: Context, broken: list[Finding]) -> Finding:
     scripts = sorted({finding.path for finding in broken})
     folders = sorted(set(filter(None, map(example_folder, scripts))))
     top = str(PurePosixPath(folders[0]).parent)
+    verb = "does" if len(broken) == 1 else "do"
     message = (
         f"{counted(len(broken), 'place')} in {counted(len(scripts), 'script')} of Unity's examples "
-        f"({listed((PurePosixPath(folder).name for folder in folders), 2 * _MOST_NAMED)}) do not compile."
+        f"({listed((PurePosixPath(folder).name for folder in folders), 2 * _MOST_NAMED)}) {verb} not compile."
     )
     if used := dict(_used_by_team(context, scripts)):
         script, user = next(iter(used.items()))

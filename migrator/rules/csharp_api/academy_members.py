@@ -150,6 +150,20 @@ def retype_variables(rewrite: Rewrite) -> None:
             rewrite.replace(name.parent, f"{name.name}<{cast.name}>")
         else:
             rewrite.replace(call, INSTANCE)
+    for call in filter(None, map(call_of, rewrite.named(*_SEARCHES))):
+        if whole := _cast_of_search_by_typeof(rewrite, call):
+            rewrite.replace(whole, INSTANCE)
+
+
+def _cast_of_search_by_typeof(rewrite: Rewrite, call: Node) -> Node | None:
+    """Returns the whole of `FindObjectOfType(typeof(Academy)) as Academy`, for its call."""
+    around, arguments = with_brackets(call).parent, arguments_of(call)
+    if around.kind not in ("cast_expression", "as_expression") or [one.kind for one in arguments] != [
+        "typeof_expression"
+    ]:
+        return None
+    types = rewrite.uses.type_named(arguments[0].part("type")), rewrite.uses.type_of(around)
+    return around if all(found == Type("Academy") for found in types) else None
 
 
 def _type_given(rewrite: Rewrite, value: Node) -> Node | None:

@@ -102,6 +102,16 @@ def test_inference_device(tmp_path, installed, options, before, after, warned):
     assert ("ambiguous-device" in codes(plan)) == warned
 
 
+@pytest.mark.parametrize(("options", "changes", "warnings"), [({"saved_with": "2.0.1"}, 2, 0), ({}, 0, 2)])
+def test_each_of_two_equal_components_gets_its_change_or_its_finding(tmp_path, options, changes, warnings):
+    project = UnityProject(tmp_path, "3.0.0")
+    for name in ("A.prefab", "B.prefab"):
+        project.add(name, one_object(behavior(device=3)))
+    plan = project.plan(**options)
+    assert sum(change.rule == "inference-device" for change in plan.changes) == changes
+    assert sum(finding.code == "ambiguous-device" for finding in plan.findings) == warnings
+
+
 def test_the_heuristic_checkbox_becomes_the_behavior_type(project):
     script, fields = old_behavior()
     changes_to(

@@ -225,3 +225,33 @@ def test_a_created_sensor_is_only_taken_from_the_array_where_it_is_used(tmp_path
     project, findings = upgraded(tmp_path, script, "1.8.0", None)
     assert "{ base.CreateSensors(); return new ISensor[] { other.CreateSensors()[0] }; }" in project.text("Bot.cs")
     assert findings == []
+
+
+@pytest.mark.parametrize(
+    "search", ["FindObjectOfType(typeof(Academy)) as Academy", "(Academy)FindObjectOfType(typeof(Academy))"]
+)
+def test_a_search_for_the_academy_by_its_type_becomes_the_singleton(tmp_path, search):
+    project, findings = upgraded(tmp_path, agent(f"void Start() {{ Academy academy = {search}; }}"))
+    assert "Academy academy = Academy.Instance;" in project.text("Bot.cs")
+    assert findings == []
+
+
+def test_a_cameras_compression_is_renamed_and_a_field_of_the_teams_is_not(tmp_path):
+    members = "int compression;\nvoid Set(CameraSensorComponent eye) { eye.compression = 0; compression = 1; }"
+    project, findings = upgraded(tmp_path, agent(members, "using MLAgents;\nusing MLAgents.Sensors;"), "0.15.0")
+    assert "{ eye.CompressionType = 0; compression = 1; }" in project.text("Bot.cs")
+    assert findings == []
+
+
+@pytest.mark.parametrize(
+    ("statement", "found"),
+    [
+        ("academy.LazyInitialization();", ["api-removed"]),
+        ("GetComponent<DecisionRequester>().offsetStep = true;", ["api-removed"]),
+        ("LazyInitialization();", []),
+    ],
+)
+def test_a_member_that_became_internal_is_reported(tmp_path, statement, found):
+    members = f"void LazyInitialization() {{ }}\nvoid Set(Academy academy) {{ {statement} }}"
+    _, findings = upgraded(tmp_path, agent(members))
+    assert [finding.code for finding in findings] == found
