@@ -29,8 +29,8 @@ _SCRIPTS_FIELD = re.compile(
     r"\n  (?!(?:m_(?:ObjectHideFlags|CorrespondingSourceObject|Prefab(?:Instance|Asset|ParentObject|Internal)|"
     r"GameObject|Enabled|EditorHideFlags)|serializedVersion):)[^\s-]"
 )
-_WRAPPED = Search(b"  type: ", rb"\d\}")
-_PAST_WRAP_COLUMN = re.compile(rb"guid: .{32},(?<=.{%d})" % (WRAP_COLUMN + 1))
+_WRAPPED = re.compile(rb",\r?\n +type: ")
+_PAST_WRAP_COLUMN = re.compile(rb"guid: \w{32},(?<=.{%d})" % (WRAP_COLUMN + 1))
 _LINE_STRIDE = 1 << 12
 
 
