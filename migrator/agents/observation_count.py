@@ -9,6 +9,7 @@ from migrator.csharp.expressions import (
     access_of,
     arguments_of,
     body_of,
+    has_named_argument,
     is_base_call,
     is_written,
     parameters_of,
@@ -116,7 +117,7 @@ class _Counter:
     def _in_call(self, call: Node, sensor: Node) -> list[Observed]:
         function, arguments = call.field("function") or call, arguments_of(call)
         self._calls += 1
-        if self._calls > _MOST_CALLS or any(argument.parent.field("name") for argument in arguments):
+        if self._calls > _MOST_CALLS or has_named_argument(call):
             raise _UncertainError
         if sensor in arguments:
             callee = self._callee(function.field("name") or function, call)

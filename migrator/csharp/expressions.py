@@ -38,6 +38,10 @@ def arguments_of(call: Node) -> list[Node]:
     return [argument.children()[-1] for argument in listed.children("argument") if argument.children()]
 
 
+def has_named_argument(call: Node) -> bool:
+    return any(argument.parent.field("name") for argument in arguments_of(call))
+
+
 def parameters_of(method: Node) -> list[Node]:
     listed = method.field("parameters")
     return listed.children("parameter") if listed else []

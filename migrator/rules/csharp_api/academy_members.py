@@ -20,6 +20,7 @@ from migrator.wording import listed
 INSTANCE = "Academy.Instance"
 
 _PARAMETERS = f"{INSTANCE}.EnvironmentParameters"
+_ACADEMY_ITSELF = Type("Academy")
 _PROPERTIES = {
     "GetStepCount": "StepCount",
     "GetEpisodeCount": "EpisodeCount",
@@ -137,33 +138,30 @@ def retype_variables(rewrite: Rewrite) -> None:
     """The Academy cannot be searched for, and a class that derived from it no longer fits a variable of its type."""
     uses = rewrite.uses
     for name in rewrite.named(*_SEARCHES):
-        call, sought = call_of(name), uses.type_of(access_of(name))
-        if not call or not sought or not uses.is_a(sought, ACADEMY):
+        if not (call := call_of(name)):
             continue
-        around = with_brackets(call).parent
+        around, sought = with_brackets(call).parent, uses.type_of(access_of(name))
         cast = uses.type_of(around) if around.kind in ("cast_expression", "as_expression") else None
-        if sought.declared:
+        if cast == _ACADEMY_ITSELF and _type_in_typeof(rewrite, call) == _ACADEMY_ITSELF:
+            rewrite.replace(around, INSTANCE)
+        elif not sought or not uses.is_a(sought, ACADEMY):
+            continue
+        elif sought.declared:
             written = _type_given(rewrite, call)
-            if written and uses.type_named(written) == Type("Academy"):
+            if written and uses.type_named(written) == _ACADEMY_ITSELF:
                 _retype(rewrite, written, sought.name)
         elif cast and cast.declared:
             rewrite.replace(name.parent, f"{name.name}<{cast.name}>")
         else:
             rewrite.replace(call, INSTANCE)
-    for call in filter(None, map(call_of, rewrite.named(*_SEARCHES))):
-        if whole := _cast_of_search_by_typeof(rewrite, call):
-            rewrite.replace(whole, INSTANCE)
 
 
-def _cast_of_search_by_typeof(rewrite: Rewrite, call: Node) -> Node | None:
-    """Returns the whole of `FindObjectOfType(typeof(Academy)) as Academy`, for its call."""
-    around, arguments = with_brackets(call).parent, arguments_of(call)
-    if around.kind not in ("cast_expression", "as_expression") or [one.kind for one in arguments] != [
-        "typeof_expression"
-    ]:
-        return None
-    types = rewrite.uses.type_named(arguments[0].part("type")), rewrite.uses.type_of(around)
-    return around if all(found == Type("Academy") for found in types) else None
+def _type_in_typeof(rewrite: Rewrite, call: Node) -> Type | None:
+    """Returns the `Academy` of `FindObjectOfType(typeof(Academy))`."""
+    match arguments_of(call):
+        case [argument] if argument.kind == "typeof_expression":
+            return rewrite.uses.type_named(argument.part("type"))
+    return None
 
 
 def _type_given(rewrite: Rewrite, value: Node) -> Node | None:

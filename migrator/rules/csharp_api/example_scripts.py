@@ -1,6 +1,14 @@
 """Mends scripts of Unity's examples that teams keep in their projects, and that would stop the build."""
 
-from migrator.csharp.expressions import access_of, arguments_of, as_operand, call_of, is_own_member, receiver_of
+from migrator.csharp.expressions import (
+    access_of,
+    arguments_of,
+    as_operand,
+    call_of,
+    is_own_member,
+    operator_of,
+    receiver_of,
+)
 from migrator.csharp.flow import later_siblings
 from migrator.csharp.syntax import Node
 from migrator.project.sdk_copy import example_folder
@@ -22,7 +30,7 @@ def drop_is_done(rewrite: Rewrite) -> None:
     """The examples' agents test `&& !IsDone()`, which always holds now that an agent resets as its episode ends."""
     for name, call in rewrite.calls_of(AGENT, "IsDone"):
         negation, both = call.parent, call.parent.parent
-        is_guard = negation.text == f"!{call.text}" and both.part("operator").text == "&&" and is_own_member(name)
+        is_guard = negation.text == f"!{call.text}" and operator_of(both) == "&&" and is_own_member(name)
         if is_guard and both.part("right") == negation and example_folder(name.script.path):
             edit = rewrite.edit(call, "Removed the test of IsDone, since an agent now resets at once")
             edit.splice(both.part("left").end, negation.end, "")

@@ -9,6 +9,7 @@ from migrator.csharp.expressions import (
     body_of,
     call_of,
     free_name,
+    has_named_argument,
     indexing_of,
     is_declared_here,
     is_own_member,
@@ -124,7 +125,7 @@ def _collect_until_asked(rewrite: Rewrite, members: Node, calls: list[Node]) -> 
 def disable_each_action(rewrite: Rewrite) -> None:
     for name, call in rewrite.calls_of((_MASKER, "IDiscreteActionMask"), "SetMask", "WriteMask"):
         mask, arguments, statement = receiver_of(access_of(name)), arguments_of(call), statement_of(call)
-        if mask is None or len(arguments) != 2 or any(argument.parent.field("name") for argument in arguments):
+        if mask is None or len(arguments) != 2 or has_named_argument(call):
             continue
         (branch, actions), items = arguments, items_of(arguments[1])
         start = f"{mask.source}.SetActionEnabled({branch.source}, "

@@ -2,7 +2,15 @@
 
 from collections import Counter
 
-from migrator.csharp.expressions import access_of, arguments_of, as_operand, free_name, member_around, receiver_of
+from migrator.csharp.expressions import (
+    access_of,
+    arguments_of,
+    as_operand,
+    free_name,
+    has_named_argument,
+    member_around,
+    receiver_of,
+)
 from migrator.csharp.flow import statement_of
 from migrator.csharp.syntax import Node
 from migrator.rules.csharp_api.rewrite import Rewrite
@@ -22,7 +30,7 @@ def replace_perceive_static(rewrite: Rewrite) -> None:
         inputs, others = arguments[: len(_INPUT_FIELDS)], arguments[len(_INPUT_FIELDS) :]
         # The tenth argument was legacyHitFractionBehavior, and became the layer mask in 0.14.
         is_known_form = len(others) == 2 or (len(others) == 3 and is_unscaled)
-        if not (statement and is_known_form and _can_be_rearranged(statement, others, arguments)):
+        if not (statement and is_known_form and _can_be_rearranged(statement, call, others)):
             continue
         sensor = receiver_of(access_of(name))
         if sensor and sensor.kind == "identifier":
@@ -36,13 +44,13 @@ def replace_perceive_static(rewrite: Rewrite) -> None:
                 rewrite.to_review(statement, _SCALED)
 
 
-def _can_be_rearranged(statement: Node, others: list[Node], arguments: list[Node]) -> bool:
+def _can_be_rearranged(statement: Node, call: Node, others: list[Node]) -> bool:
     """The array and the flag are read once for each ray in the new code."""
     cast_type, *repeated = others
     return (
         cast_type.name in ("Cast2D", "Cast3D")
         and all(argument.kind in ("identifier", "boolean_literal") for argument in repeated)
-        and not any(argument.parent.field("name") for argument in arguments)
+        and not has_named_argument(call)
         and not any(statement.descendants("comment"))
         and not statement.script.has_directive(statement.start, statement.end)
     )
