@@ -26,6 +26,8 @@ class ComponentEdit:
     document: Document
     layout: Layout | None
     """The ML-Agents component that it is or derives from. It is None for any other script."""
+    depends_on_place: bool = False
+    """Whether a rule has looked beyond its fields, so that an equal component may need other changes."""
 
     @cached_property
     def fields(self) -> Block:
@@ -40,6 +42,11 @@ class ComponentEdit:
     def own_fields(self) -> frozenset[str]:
         """Returns the top-level keys of the user's subclass, which may look like ones that the package once had."""
         return self.context.script_types.own_fields(self.document.script)
+
+    def in_hierarchy(self) -> UnityObject:
+        """A rule goes through this to look at any other object."""
+        self.depends_on_place = True
+        return self.edit.prefab.object(self.document)
 
     def at(self, *keys: str) -> Location:
         return self.document.location(*keys)

@@ -22,7 +22,7 @@ from migrator.unity.asset import AssetError, bad_values_at
 from migrator.unity.listing import INSTANCE_HOLDERS
 from migrator.unity.mentions import is_readable
 from migrator.unity.planned_files import PlannedFiles
-from migrator.unity.spool import Spool, Stored
+from migrator.unity.spool import Piece, Spool, Stored
 
 EditAsset = Callable[[Context, AssetEdit], None]
 Described = Iterable[tuple[int, str]]
@@ -109,7 +109,7 @@ class Planner:
         """Gives an existing file new content."""
         if path not in self._before:
             self._before[path] = self._spool.keep(self._as_read.read(path))
-        self._plan(path, content, after)
+        self._plan(path, [content], after)
         self._changes += (Change(path, line, self.rule, message) for line, message in changes)
 
     def add_file(self, path: str, content: bytes, message: str = "Added this file", after: Iterable[str] = ()) -> None:
@@ -206,8 +206,8 @@ class Planner:
     def _failures(self) -> list[Finding]:
         return [finding for finding in self.failed.values() if is_worth_reporting(self._first_context, finding)]
 
-    def _plan(self, path: str, content: bytes, after: Iterable[str] = ()) -> None:
-        self._planned[path] = self._spool.keep(content)
+    def _plan(self, path: str, pieces: list[Piece], after: Iterable[str] = ()) -> None:
+        self._planned[path] = self._spool.keep(*pieces)
         self._unseen.add(path)
         self.write_after(path, after)
 
@@ -257,11 +257,11 @@ class Planner:
                 self.failed[path] = _blamed_on(path, failure.finding)
 
     def _keep(self, edit: AssetEdit) -> None:
-        path, content = edit.asset.path, edit.render()
-        if content is not edit.asset.content:
+        path = edit.asset.path
+        if pieces := edit.render():
             if path not in self._before:
                 self._before[path] = self._spool.keep(edit.asset.content)
-            self._plan(path, content)
+            self._plan(path, pieces)
             self._changes += edit.changes
             for source in edit.write_before - {path}:
                 self._needs[source].add(path)

@@ -24,7 +24,8 @@ class Rule:
     component: Callable[[ComponentEdit], None] | None = None
     """Is called for each MonoBehaviour that may be an ML-Agents component, in the assets being migrated.
 
-    Once the rules have left a component alone, they are not called for others with the same script and fields.
+    A component with the same script and fields as an earlier one gets that one's changes without another call, unless
+    a rule reported a finding or used `in_hierarchy`.
     """
     overrides: Callable[[OverrideEdit], None] | None = None
     """Is called for each MonoBehaviour of a prefab instance that has an override of any rule's `override_keys`."""

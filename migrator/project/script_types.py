@@ -24,6 +24,7 @@ class ScriptTypes:
         self._project = files.project
         self.scripts = Scripts(files, _PACKAGE_CLASSES)
         self._classes: dict[str, str | None] = {}
+        self._is_missing: dict[str, bool] = {}
         self._own_fields: dict[str, frozenset[str]] = {}
 
     def layout_of(self, document: Document) -> Layout | None:
@@ -57,7 +58,10 @@ class ScriptTypes:
 
     def is_missing_script(self, guid: str) -> bool:
         """Tells whether the script, or one of its base classes, is neither the project's, Unity's nor ML-Agents'."""
-        return not (self.package_class(guid) or self.scripts.is_plain(guid) or self.scripts.lineage(guid).is_complete)
+        if guid not in self._is_missing:
+            is_known = self.package_class(guid) or self.scripts.is_plain(guid) or self.scripts.lineage(guid).is_complete
+            self._is_missing[guid] = not is_known
+        return self._is_missing[guid]
 
     def _inherited_class(self, guid: str) -> str | None:
         path = self.scripts.path_of(guid)

@@ -1,13 +1,21 @@
 """A draft holds the planned edits to one asset, and is the only code that turns them into bytes."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from migrator.findings import Location, error
 from migrator.unity.asset import Asset, AssetError, Document
 from migrator.unity.instances import Override, PrefabInstance
+from migrator.unity.spool import Piece
 from migrator.unity.values import Block, Items, Reference, as_block, editable_copy
 from migrator.unity.yaml_parse import REPEATED, ParseError, parse
 from migrator.unity.yaml_write import Style, same, write_changed, write_new
+
+
+class SharedEdit(NamedTuple):
+    """These are the new script fields of components that were equal. Their text is written and proved once."""
+
+    fields: Block
+    texts: dict[Style, str]
 
 
 class Draft:
@@ -15,6 +23,7 @@ class Draft:
         self.asset = asset
         self._edited: dict[Document, Block] = {}
         self._edited_from_script: set[Document] = set()
+        self._shared: dict[Document, SharedEdit] = {}
         self._added: dict[Document, list[tuple[str, str, Block]]] = {}
         self._entries: dict[Document, list[Block]] = {}
         self._after_entry: dict[int, list[Block]] = {}
@@ -24,6 +33,8 @@ class Draft:
         """Returns the object's fields, to change in place. Values are strings, `Block`s, `Flow`s and lists."""
         if document not in self._edited:
             self._edited[document] = editable_copy(document.fields)
+        elif self._shared.pop(document, None):
+            self._edited[document] = editable_copy(self._edited[document])
         return self._edited[document]
 
     def script_fields_of(self, document: Document) -> Block:
@@ -31,7 +42,17 @@ class Draft:
         if document not in self._edited:
             self._edited[document] = editable_copy(document.script_fields)
             self._edited_from_script.add(document)
-        return self._edited[document]
+        return self.fields_of(document)
+
+    def share_edit(self, document: Document) -> SharedEdit | None:
+        """Returns what was changed through `script_fields_of`, if anything, for `take_edit` on equal components."""
+        if self._is_changed(document):
+            self._shared[document] = SharedEdit(self._edited[document], {})
+        return self._shared.get(document)
+
+    def take_edit(self, document: Document, shared: SharedEdit) -> None:
+        self._shared[document], self._edited[document] = shared, shared.fields
+        self._edited_from_script.add(document)
 
     def add_document(
         self, after: Document, class_id: int, file_id: int, type_name: str, fields: Block, is_stripped: bool = False
@@ -58,27 +79,25 @@ class Draft:
         )
         self._after_entry.setdefault(id(entries[siblings[-1].index] if siblings else entries), []).append(entry)
 
-    def is_changed(self, document: Document) -> bool:
-        if document not in self._edited:
-            return False
-        written = document.script_fields if document in self._edited_from_script else document.fields
-        return not same(written, self._edited[document])
-
-    def render(self) -> bytes:
-        """Returns the file's new content.
+    def render(self) -> list[Piece]:
+        """Returns the file's new content in pieces, or no pieces if nothing changes.
 
         Each changed document is parsed again, and must hold just the planned values.
         """
-        if not self._edited and not self._added:
-            return self.asset.content
         for document, entries in self._entries.items():
             self.fields_of(document)["m_Modification"]["m_Modifications"] = self._final_entries(entries)
-        content, pieces, position = memoryview(self.asset.content), list[bytes | memoryview](), 0
+        content, pieces, position = memoryview(self.asset.content), list[Piece](), 0
         for document in sorted({*self._edited, *self._added}, key=lambda document: document.start):
             if text := self._new_text(document):
                 pieces += [content[position : document.body_start], text.encode()]
                 position = document.end
-        return b"".join([*pieces, content[position:]]) if pieces else self.asset.content
+        return [*pieces, content[position:]] if pieces else []
+
+    def _is_changed(self, document: Document) -> bool:
+        if document not in self._edited:
+            return False
+        written = document.script_fields if document in self._edited_from_script else document.fields
+        return not same(written, self._edited[document])
 
     def _entries_of(self, instance: PrefabInstance) -> list[Block]:
         if instance.document not in self._entries:
@@ -98,23 +117,28 @@ class Draft:
         return Items(final + self._after_entry.get(id(entries), []))
 
     def _new_text(self, document: Document) -> str | None:
-        fields, added = self._edited.get(document), self._added.get(document, [])
-        start = document.script_start if document in self._edited_from_script else 0
-        is_changed = self.is_changed(document)
+        added, is_changed = self._added.get(document, []), document in self._shared or self._is_changed(document)
         if not is_changed and not added:
             return None
         style = self._style_of(document)
         is_terminated = document.text.endswith("\n")
         text = document.text if is_terminated else document.text + style.newline
-        if fields is not None and is_changed:
-            old, planned = (
-                (document.script_fields, fields) if start else (document.fields, Block({document.type_name: fields}))
-            )
-            text = text[:start] + _proved(write_changed(text[start:], old, fields, style), planned, document)
+        if is_changed:
+            text = self._with_new_fields(document, text, style)
         for header, type_name, new in added:
             body = _proved(f"{type_name}:{style.newline}{write_new(new, style)}", Block({type_name: new}), document)
             text += header + style.newline + body
         return text if is_terminated else text.removesuffix(style.newline)
+
+    def _with_new_fields(self, document: Document, text: str, style: Style) -> str:
+        start = document.script_start if document in self._edited_from_script else 0
+        fields, texts = self._shared.get(document) or SharedEdit(self._edited[document], {})
+        if style not in texts:
+            old, planned = (
+                (document.script_fields, fields) if start else (document.fields, Block({document.type_name: fields}))
+            )
+            texts[style] = _proved(write_changed(text[start:], old, fields, style), planned, document)
+        return text[:start] + texts[style]
 
     def _style_of(self, document: Document) -> Style:
         """A file that was merged by hand can mix line endings, so new lines follow their own document."""

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from migrator.unity.values import Block, Flow, Items
 from migrator.unity.yaml_parse import REPEATED
@@ -11,8 +11,7 @@ WRAP_COLUMN = 80
 _PLAIN = re.compile(r"""(?![-?](?: |$)|[ ,\[\]{}#&*!|>'"%@`:])(?!.*(?:: | #|[ :]$))[ -~]*""")
 
 
-@dataclass(frozen=True)
-class Style:
+class Style(NamedTuple):
     """This is how one file is laid out."""
 
     newline: str = "\n"

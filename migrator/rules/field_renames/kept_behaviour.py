@@ -19,7 +19,7 @@ def value_that_keeps_behaviour(component: ComponentEdit, new: Field) -> str | No
     """Returns the value that keeps the component's behaviour, or None where the default does."""
     context, edit = component.context, component.edit
     if new in (_CAMERA_ENABLE, _CHILD_SENSORS):
-        value = _value_at(context, AsSeenFrom(edit.prefab), edit.prefab.object(component.document), new)
+        value = _value_at(context, AsSeenFrom(edit.prefab), component.in_hierarchy(), new)
     elif new is REPLICATOR["buildOnly"]:
         value = "0"
     else:
