@@ -9,7 +9,6 @@ from migrator.checks import CHECKS
 from migrator.checks.baseline import Baseline, faults_in, load_baseline
 from migrator.checks.next_steps import next_steps
 from migrator.checks.triage import triage
-from migrator.checks.trial import model_files, try_on_agent
 from migrator.findings import MigrateError
 from migrator.options import Options
 from migrator.planning.planner import run_rules
@@ -58,6 +57,8 @@ def plan_baseline(root: Path, paths: list[str], options: Options) -> Plan:
 
 def plan_trial(asset: Path, behavior: str | None, models: Iterable[Path], options: Options) -> Plan:
     """Checks whether these models would fit the agent of a prefab or a scene. The plan has nothing to write."""
+    from migrator.checks.trial import model_files, try_on_agent
+
     ((root, paths),) = paths_by_project([asset]).items()
     planner = run_rules(open_project(root, paths, options), RULES)
     context = planner.context_for_checks()

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import count, islice, zip_longest
 from typing import NamedTuple, Protocol, TypeVar
 
@@ -21,8 +21,7 @@ Fed = Sequence[str | None]
 _ANY_IMAGE = (-1, -1, -1)
 
 
-@dataclass(frozen=True)
-class Mismatch:
+class Mismatch(NamedTuple):
     is_of_actions: bool
     text: str
     """Completes "The model "."""
@@ -32,8 +31,7 @@ class Mismatch:
     """Each names one value that alone would make the sizes fit, as in "Stacked Vectors to 1"."""
 
 
-@dataclass(frozen=True)
-class Need:
+class Need(NamedTuple):
     """This is what the model takes from, or gives to, the parts of unknown size."""
 
     text: str

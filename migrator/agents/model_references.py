@@ -4,7 +4,6 @@ import re
 from bisect import bisect
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 from itertools import groupby
 from typing import Literal, NamedTuple
 
@@ -45,8 +44,7 @@ class Place(NamedTuple):
     override: int | None = None
 
 
-@dataclass(frozen=True)
-class Site:
+class Site(NamedTuple):
     """This is one reference to a model."""
 
     place: Place

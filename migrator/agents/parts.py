@@ -1,7 +1,8 @@
 """Gathers one agent's sensors and actuators from its own components, its children's, and the settings."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from migrator.agents.from_code import (
     ACTIONS,
@@ -47,8 +48,7 @@ _SIZING_METHODS = {
 }
 
 
-@dataclass(frozen=True)
-class Unknown:
+class Unknown(NamedTuple):
     """This is something whose sensors or actions the files do not tell."""
 
     why: str
@@ -267,7 +267,7 @@ class Parts:
             )
         elif classes and not methods:
             self._add_unknown(
-                replace(in_code, why=f"{name} may size its {kind.__name__.lower()}s in code"), (kind,), where, parts
+                in_code._replace(why=f"{name} may size its {kind.__name__.lower()}s in code"), (kind,), where, parts
             )
         else:
             self._add(parts)

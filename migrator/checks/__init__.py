@@ -2,12 +2,9 @@
 
 from collections.abc import Callable, Iterable
 
-from migrator.checks.agents import check_agents
-from migrator.checks.agents_in_code import check_agents_in_code
 from migrator.checks.editor import check_editor
 from migrator.checks.files import check_files
 from migrator.checks.packages import check_packages
-from migrator.checks.scripts import check_scripts
 from migrator.checks.settings import check_settings
 from migrator.checks.staged import check_staged
 from migrator.checks.tensorflow_plugin import check_tensorflow_plugin
@@ -19,8 +16,26 @@ Check = Callable[[Context, Plan], Iterable[Finding]]
 """A check returns its findings. It may read the agents and models that an earlier check put into the plan."""
 
 
+# These checks are large, and are imported only for a run that has work for them.
+def _check_scripts(context: Context, plan: Plan) -> Iterable[Finding]:
+    names_script = any(path.lower().endswith((".cs", ".asmdef")) for path in context.selection.named)
+    if not (names_script or context.selection.is_whole_project):
+        return ()
+    from migrator.checks.scripts import check_scripts
+
+    return check_scripts(context, plan)
+
+
+def _check_agents(context: Context, plan: Plan) -> Iterable[Finding]:
+    if not context.options.validate:
+        return ()
+    from migrator.checks.agents import check_agents
+    from migrator.checks.agents_in_code import check_agents_in_code
+
+    return [*check_agents(context, plan), *check_agents_in_code(context, plan)]
+
+
 def _check_trainer_files(context: Context, plan: Plan) -> Iterable[Finding]:
-    """A hook names single files, and need not pay for importing this check."""
     if not context.selection.names_project:
         return ()
     from migrator.checks.trainer_files import check_trainer_files
@@ -33,9 +48,8 @@ CHECKS: tuple[Check, ...] = (
     check_editor,
     check_packages,
     check_tensorflow_plugin,
-    check_scripts,
-    check_agents,
-    check_agents_in_code,
+    _check_scripts,
+    _check_agents,
     _check_trainer_files,
     check_staged,
     check_settings,

@@ -29,8 +29,6 @@ _NOT_CONVERTED = "This upgrade leaves it in use: unless convert-models is skippe
 
 def check_agents(context: Context, plan: Plan) -> list[Finding]:
     """Puts the agents and models into the plan. An asset that cannot be read is reported elsewhere."""
-    if not context.options.validate:
-        return []
     check, assets = _Check(context), sorted(context.selection.checked)
     files = []
     for done, path in enumerate(assets):

@@ -19,7 +19,7 @@ def check_agents_in_code(context: Context, _plan: Plan) -> Iterator[Finding]:
     named = [path for path in files.with_suffix(".cs") if selection.is_whole_project or path in selection.named]
     likely = [path for path in named if not context.is_left_out(path) and files.fact(path, "creates", _may_create)]
     uses = Uses(context.script_types.scripts)
-    for path in own_scripts(files, likely) if context.options.validate else ():
+    for path in own_scripts(files, likely):
         for name in uses.scripts.script(path).identifiers("AddComponent", *_SETTERS):
             call, where = call_of(name), Location(path, name.line)
             if call and name.name in _SETTERS and uses.is_member_of(name, ["Agent"]):

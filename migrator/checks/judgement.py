@@ -1,7 +1,8 @@
 """Judges one agent: its Behavior Type, its settings, and how its model fits it."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from migrator.agents.assembly import HEURISTIC_ONLY, INFERENCE_ONLY, AgentConfig
 from migrator.agents.declaration import how_to_declare
@@ -22,8 +23,7 @@ _COMPUTE_SHADER, _CPU_OR_PIXEL_SHADER = 1, 3
 _MOST_CURES = 3
 
 
-@dataclass(frozen=True)
-class UsedModel:
+class UsedModel(NamedTuple):
     """This is what an agent's model reference leads to."""
 
     path: str | None = None

@@ -115,8 +115,6 @@ def main(
     PATH is a project, or a folder or file in one. Without --to, prefabs and scenes are updated to the release that is
     installed, and the package stays as it is.
     """
-    # Most of a run's objects are used until it ends. `PlannedFiles` collects when it has let go of many assets.
-    gc.set_threshold(3_000_000)
     mode: Mode = "check" if check else "dry-run" if dry_run else "write"
     options = Options(to, saved_with, backends, not no_validate, skip, strict, use_cache=not no_cache, staged=staged)
     if not paths and not staged:

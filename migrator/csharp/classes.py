@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 from migrator.csharp.outline import ClassOutline, Member, outline
 from migrator.csharp.syntax import Node, Script, words_in
@@ -45,8 +46,7 @@ class ScriptClass:
         return {name: member["saved_as"] for member in self.members for name in _former_names(member)}
 
 
-@dataclass(frozen=True)
-class Lineage:
+class Lineage(NamedTuple):
     """A lineage is a script's class, and then its ancestors as far as the project holds them."""
 
     classes: tuple[ScriptClass, ...] = ()

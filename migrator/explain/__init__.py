@@ -2,9 +2,8 @@
 
 import functools
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from migrator.findings import Finding, MigrateError
 
@@ -29,8 +28,7 @@ Tag = Literal[
 """A tag puts a finding's code into a group that the code treats alike."""
 
 
-@dataclass(frozen=True)
-class Explanation:
+class Explanation(NamedTuple):
     code: str
     summary: str
     text: str

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from migrator.mlagents.releases import SENTIS, Release, sound_releases
 
@@ -25,8 +26,7 @@ class Editor:
         return _numbers(self.name) >= _numbers(version)
 
 
-@dataclass(frozen=True)
-class TooNew:
+class TooNew(NamedTuple):
     """This says why an editor is too new for a release."""
 
     effect: str

@@ -4,7 +4,7 @@ The tables restate each version's ONNX importer (`ONNXModelImporter.cs`, later `
 """
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from migrator.mlagents.releases import BARRACUDA, INFERENCE_ENGINE, SENTIS, Release
 
@@ -94,8 +94,7 @@ _SENTIS_IGNORES: tuple[_Ignored, ...] = (
 )
 
 
-@dataclass(frozen=True)
-class Engine:
+class Engine(NamedTuple):
     """Names one version of one engine. It is judged as `known_version`, the nearest whose source was read."""
 
     package: str

@@ -1,7 +1,7 @@
 """Tells which releases of ML-Agents load which models."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from migrator.mlagents.model_facts import Generation, ModelFacts
 from migrator.mlagents.releases import RELEASES, Release
@@ -20,8 +20,7 @@ TRAINERS = {
 _NEWEST_MODEL_VERSION = 3
 
 
-@dataclass(frozen=True)
-class Refusal:
+class Refusal(NamedTuple):
     """Says why a release does not load a model. `reason` completes "ML-Agents X cannot load this model: "."""
 
     is_too_old: bool

@@ -1,6 +1,6 @@
 """This table lists the releases of the Python trainer, `mlagents`, and the Unity package that each goes with."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from migrator.mlagents.releases import Release
 
@@ -22,8 +22,7 @@ _GENERATIONS: tuple[Version, ...] = ((0, 16), (0, 26), (1, 0))
 """These are the first trainers of the packages 1.x, 2.x and 3.x. Each changed the models or messages it sends."""
 
 
-@dataclass(frozen=True)
-class Trainer:
+class Trainer(NamedTuple):
     """A trainer is one release of `mlagents` on PyPI."""
 
     name: str

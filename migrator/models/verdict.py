@@ -3,9 +3,9 @@
 import functools
 import hashlib
 from collections.abc import Callable, Iterable
-from dataclasses import asdict, astuple, dataclass, replace
+from dataclasses import asdict, astuple, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from migrator.cache import Cache
 from migrator.explain import has_tag
@@ -26,8 +26,7 @@ _TRY_IN_UNITY = "Try the model in the editor: this says nothing about whether Un
 _LARGEST_HASHED = 2**29
 
 
-@dataclass(frozen=True)
-class ModelFile:
+class ModelFile(NamedTuple):
     """Names a model to be checked, which may be on disk or in memory."""
 
     path: str

@@ -1,8 +1,7 @@
 """A rule is one named migration. `rules/__init__.py` lists them all, and the planner runs them."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from migrator.planning.asset_edit import AssetEdit
 from migrator.planning.component_edit import ComponentEdit, OverrideEdit
@@ -12,8 +11,7 @@ if TYPE_CHECKING:
     from migrator.planning.planner import Planner
 
 
-@dataclass(frozen=True)
-class Rule:
+class Rule(NamedTuple):
     """A rule gives one or more of the functions below. None of them has to look at --skip or at `since`."""
 
     name: str

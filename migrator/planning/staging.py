@@ -5,7 +5,6 @@ import hashlib
 import os
 import stat
 import sys
-import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -32,7 +31,7 @@ def only_writer(root: Path) -> Iterator[None]:
         raise MigrateError("Another run of migrate is still writing. Let it end, then run again.") from fault
     except OSError as fault:
         raise MigrateError(
-            f"Cannot keep the lock for {root} in {tempfile.gettempdir()}: {fault.strerror}. No file was changed. "
+            f"Cannot keep the lock for {root} in {Path(lock.lock_file).parent}: {fault.strerror}. No file was changed. "
             "Make room there, or set TMPDIR to a writable folder."
         ) from fault
     try:
@@ -101,6 +100,8 @@ def _copy_access(original: os.stat_result, staged: Path) -> None:
 
 def _temporary_file(name: str) -> Path:
     """Users may share the temporary folder, and cannot open each other's files in it."""
+    import tempfile
+
     user = 0 if sys.platform == "win32" else os.getuid()
     return Path(tempfile.gettempdir()) / f"mlagents-migrate-{user}-{name}"
 

@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from migrator.mlagents.components import BY_GUID, COMPONENTS
 from migrator.mlagents.layouts import Layout
@@ -28,8 +27,7 @@ from migrator.unity.search import Search
 _ACADEMY_GUID = "b1fc0029fee784d9cb9854f8912bfd07"
 
 
-@dataclass(frozen=True)
-class Installed:
+class Installed(NamedTuple):
     release: Release | None
     evidence: str
     """Where the release was read, or why it cannot be told."""
@@ -48,8 +46,8 @@ def find_installed(packages: Packages, files: PlannedFiles) -> Installed:
     if not found.release:
         found = _from_timers(files) or found
     if found.release:
-        found = replace(found, release=with_resolved_engine(found.release, packages))
-    return replace(found, sdk_copies=tuple(copies))
+        found = found._replace(release=with_resolved_engine(found.release, packages))
+    return found._replace(sdk_copies=tuple(copies))
 
 
 def _declared(packages: Packages) -> Installed | None:

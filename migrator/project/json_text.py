@@ -2,15 +2,13 @@
 
 import json
 import re
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 _GAP = re.compile(r"[\s,:\ufeff]*")
 _DECODER = json.JSONDecoder()
 
 
-@dataclass(frozen=True)
-class _Member:
+class _Member(NamedTuple):
     key: str
     start: int
     key_end: int

@@ -5,9 +5,9 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from migrator.csharp.classes import Scripts
 from migrator.findings import MigrateError
@@ -25,8 +25,7 @@ _LINK = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Selection:
+class Selection(NamedTuple):
     named: frozenset[str]
     """Every file at or under the paths."""
     rewritten: frozenset[str]

@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from migrator.explain import finding_codes, has_tag, rule_names, suggest
 from migrator.findings import Finding, Location, MigrateError
@@ -28,8 +28,7 @@ _DECLARED = f"declared in {SETTINGS_FILE}"
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class Ignore:
+class Ignore(NamedTuple):
     """These are findings to leave out: all under a path, a code everywhere, or a code under a path."""
 
     code: str | None = None

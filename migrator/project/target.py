@@ -1,7 +1,7 @@
 """Chooses the release whose form the assets take, and the one that models are judged against."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from migrator.findings import Finding, Location, error, note, warning
 from migrator.mlagents.release_names import is_latest, named_version, target_version
@@ -15,8 +15,7 @@ from migrator.project.settings import SETTINGS_FILE
 _FIRST_WITH_BURST = release("1.8.0")
 
 
-@dataclass(frozen=True)
-class Target:
+class Target(NamedTuple):
     release: Release
     reason: str
     judged_against: Release
@@ -55,11 +54,10 @@ def choose_target(
         target = Target(aim, reason, aim, aim.since("1.8"), findings=_notes(version), version=version)
     elif installed.release:
         refusal = [_older_target(version, current, bool(options.to))] if version else []
-        target = replace(_from_installed(installed.release), findings=(*_notes(current), *refusal))
+        target = _from_installed(installed.release)._replace(findings=(*_notes(current), *refusal))
     else:
         target = _from_assets(shown(), names_folder)
-    return replace(
-        target,
+    return target._replace(
         release=with_resolved_engine(target.release, packages),
         judged_against=with_resolved_engine(target.judged_against, packages),
         origin=release(named_version(options.saved_with)) if options.saved_with else installed.release,
@@ -69,12 +67,12 @@ def choose_target(
 
 def _from_installed(installed: Release) -> Target:
     if not installed.since("1.0"):
-        return replace(_preview(), judged_against=installed)
+        return _preview()._replace(judged_against=installed)
     if not installed.since("1.7"):
         return _unchosen(installed, "the installed release, which has no Burst: --to 1.8.0 or later brings it")
     if not installed.since("1.8"):
         target = _unchosen(_FIRST_WITH_BURST, "the first release with Burst, whose fields 1.7 also reads")
-        return replace(target, judged_against=installed)
+        return target._replace(judged_against=installed)
     return _unchosen(installed, "the installed release")
 
 
@@ -86,11 +84,11 @@ def _from_assets(shown: Release | None, names_folder: bool) -> Target:
         target = _unchosen(_FIRST_WITH_BURST, "a guess: the first release with Burst, as the assets show no later one")
     else:
         target = _unchosen(shown, "a guess: the newest release that the assets show")
-    return replace(target, is_guess=True)
+    return target._replace(is_guess=True)
 
 
 def _preview() -> Target:
-    return replace(_unchosen(_FIRST_WITH_BURST, "a preview: choose a release with --to to write"), is_preview=True)
+    return _unchosen(_FIRST_WITH_BURST, "a preview: choose a release with --to to write")._replace(is_preview=True)
 
 
 def _unchosen(aim: Release, reason: str) -> Target:

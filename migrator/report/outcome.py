@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import subprocess
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -131,4 +130,8 @@ def command_for(root: Path, *options: str) -> str:
     is_near = root.is_relative_to(current) or current.is_relative_to(root)
     path = os.path.relpath(root, current) if is_near else str(root)
     words = ["migrate", f"./{path}" if path.startswith("-") else path, *options]
-    return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
+    if sys.platform != "win32":
+        return shlex.join(words)
+    import subprocess
+
+    return subprocess.list2cmdline(words)

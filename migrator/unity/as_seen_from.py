@@ -1,7 +1,7 @@
 """Shows an object's values as each file sees them, from its own prefab out to the scene that has an instance of it."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from migrator.unity.asset import Asset
 from migrator.unity.hierarchy import LoadedPrefab, UnityObject
@@ -14,8 +14,7 @@ Referent = UnityObject | Reference
 _ITEM = re.compile(r"\.Array\.data\[(\d{1,9})\]")
 
 
-@dataclass(frozen=True)
-class AsSeenFrom:
+class AsSeenFrom(NamedTuple):
     """This is what one file makes of an object, without what the files around it add, remove or override."""
 
     prefab: LoadedPrefab

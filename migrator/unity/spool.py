@@ -1,6 +1,5 @@
 """Holds the contents of a plan's files: in memory while they are few, then in a temporary file."""
 
-import tempfile
 import weakref
 from collections.abc import Callable
 from functools import cached_property
@@ -36,6 +35,8 @@ class Spool:
 
     @cached_property
     def _file(self) -> IO[bytes]:
+        import tempfile
+
         file = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the plan does)
         weakref.finalize(self, file.close)
         return file

@@ -1,7 +1,6 @@
 """Writes changed fields back: whatever kept its value keeps its text, and the rest is written as Unity would."""
 
 import re
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from migrator.unity.values import Block, Flow, Items
@@ -30,8 +29,7 @@ def write_changed(text: str, old: Block, new: Block, style: Style) -> str:
     return text[: old.starts[0]] + _Rewriter(text, style).block(old, new, len(text))
 
 
-@dataclass(frozen=True)
-class _Rewriter:
+class _Rewriter(NamedTuple):
     text: str
     style: Style
 

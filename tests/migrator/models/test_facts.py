@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import pytest
 
 from fixtures.make_models import FOLDER, nn_policy
@@ -52,11 +50,11 @@ def test_branches_are_unknown_where_the_graph_does_not_show_them():
 
 
 def test_each_brain_of_a_graph_has_its_own_facts():
-    striker, goalie = (read_facts(replace(fixture("scoped_05.bytes"), scope=scope)) for scope in ("", "Goalie/"))
+    striker, goalie = (read_facts(fixture("scoped_05.bytes")._replace(scope=scope)) for scope in ("", "Goalie/"))
     assert striker.scopes == goalie.scopes == ("Striker", "Goalie")
     assert (striker.observations, striker.continuous_size) == (VECTOR, 2)
     assert (goalie.observations, goalie.branches) == ({"vector_observation": (6,)}, (4,))
-    assert read_facts(replace(fixture("scoped_05.bytes"), scope="Coach")).help == "Choose one of Striker, Goalie."
+    assert read_facts(fixture("scoped_05.bytes")._replace(scope="Coach")).help == "Choose one of Striker, Goalie."
 
 
 def test_tf2onnx_names_lose_their_suffix():
