@@ -12,31 +12,37 @@ from migrator.report.summary import model_status
 from migrator.version import VERSION
 
 Entry = dict[str, Any]
+_encode = json.JSONEncoder(check_circular=False).encode
 _LISTS = ("changes", "files", "conversions", "agents", "models", "findings")
 
 
 def document(outcomes: list[Outcome]) -> str:
     targets = {outcome.plan.target for outcome in outcomes}
-    report: Entry = {
+    head: Entry = {
         "schema": 1,
         "version": VERSION,
         "target": targets.pop() if len(targets) == 1 else None,
         "exit_status": max((outcome.exit_status for outcome in outcomes), default=0),
-        "projects": [_project(outcome) for outcome in outcomes],
-        **{key: [] for key in _LISTS},
     }
+    lists: dict[str, list[str]] = {key: [] for key in ("projects", *_LISTS)}
     for outcome in outcomes:
-        project = {"project": _project_name(outcome)}
+        lists["projects"].append(_members(_project(outcome)))
+        project = _members({"project": _project_name(outcome)})
         for key, entries in _lists(outcome).items():
-            report[key] += [entry | project for entry in entries]
-    return "{\n" + ",\n".join(f'  "{key}": {_entry_per_line(value)}' for key, value in report.items()) + "\n}\n"
+            lists[key] += [f"{members}, {project}" for members in entries]
+    # Python's own indenting is several times slower, which shows with thousands of agents.
+    lines = [f'  "{key}": {_encode(value)}' for key, value in head.items()]
+    lines += (f'  "{key}": {_entry_per_line(entries)}' for key, entries in lists.items())
+    return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
-def _entry_per_line(value: object) -> str:
-    """Python's own indenting is several times slower, which shows with thousands of agents."""
-    if isinstance(value, list) and value:
-        return "[\n    " + ",\n    ".join(map(json.JSONEncoder(check_circular=False).encode, value)) + "\n  ]"
-    return json.dumps(value)
+def _members(entry: Entry) -> str:
+    """Returns an object's text without its braces, so that what many entries share is written only once."""
+    return _encode(entry)[1:-1]
+
+
+def _entry_per_line(entries: list[str]) -> str:
+    return "[\n    {" + "},\n    {".join(entries) + "}\n  ]" if entries else "[]"
 
 
 def _project_name(outcome: Outcome) -> str:
@@ -65,18 +71,18 @@ def _project(outcome: Outcome) -> Entry:
     }
 
 
-def _lists(outcome: Outcome) -> dict[str, list[Entry]]:
+def _lists(outcome: Outcome) -> dict[str, list[str]]:
     plan, written = outcome.plan, set(outcome.applied.written)
     # Identical agents share one shape object, and hashing a shape costs more than describing it.
     shapes = {id(agent.shape): agent.shape for agent in plan.agents}
-    described = {key: _shape(shape) for key, shape in shapes.items()}
+    described = {key: _members(_shape(shape)) for key, shape in shapes.items()}
     return {
-        "changes": [vars(change) for change in plan.changes],
-        "files": [_file(write, write.path in written) for write in plan.writes],
-        "conversions": [_conversion(conversion) for conversion in plan.conversions],
-        "agents": [_agent(agent) | described[id(agent.shape)] for agent in plan.agents],
-        "models": [_model(model) for model in plan.models],
-        "findings": [vars(finding) for finding in outcome.findings],
+        "changes": [_members(vars(change)) for change in plan.changes],
+        "files": [_members(_file(write, write.path in written)) for write in plan.writes],
+        "conversions": [_members(_conversion(conversion)) for conversion in plan.conversions],
+        "agents": [f"{_members(_agent(agent))}, {described[id(agent.shape)]}" for agent in plan.agents],
+        "models": [_members(_model(model)) for model in plan.models],
+        "findings": [_members(vars(finding)) for finding in outcome.findings],
     }
 
 

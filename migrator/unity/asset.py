@@ -196,12 +196,15 @@ class Document:
         """Returns a MonoBehaviour's script GUID."""
         return self.reference("m_Script").guid
 
+    @cached_property
+    def owner_id(self) -> int:
+        """Returns the file ID of a component's GameObject."""
+        return self.reference("m_GameObject").file_id
+
     def location(self, *keys: str) -> Location:
         """Returns the line of a field, or of the nearest block around it that the file has."""
         if self.asset.as_read is not None:
-            before = self.asset.as_read.get(self.file_id) or self.asset.as_read.get(
-                self.reference("m_GameObject").file_id
-            )
+            before = self.asset.as_read.get(self.file_id) or self.asset.as_read.get(self.owner_id)
             return before.location(*keys) if before else Location(self.asset.path)
         if keys not in self._locations:
             self._locations[keys] = self._find(keys)

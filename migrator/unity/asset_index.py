@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 
 from migrator.lazy import cached_property
 from migrator.unity.asset import GAME_OBJECT, TRANSFORMS, Asset, Document
@@ -92,16 +92,24 @@ class AssetIndex:
         components = map(self.asset.document_at, self.components.get(object_id, ()))
         return next((component for component in components if component.class_id in TRANSFORMS), None)
 
-    def objects_above(self, object_ids: Iterable[int]) -> set[int]:
-        """Returns the GameObjects that have one of these, or a prefab instance, somewhere below them."""
+    def above(self, object_ids: Set[int], instances: Iterable[PrefabInstance]) -> tuple[set[int], set[int]]:
+        """Returns the GameObjects that have one of these below them, and the instances to which the file adds one."""
         pending = [own.reference("m_Father").file_id for own in map(self.transform_of, object_ids) if own]
-        pending += (instance.parent_transform for instance in self.instances.values())
-        above: dict[int, int] = {}
+        pending += (instance.parent_transform for instance in instances)
+        pending += (file_id for file_id in object_ids if file_id in self.stripped)
+        seen, objects, added_to = {0}, set[int](), set[int]()
         while pending:
-            if (file_id := pending.pop()) and file_id not in above and (transform := self.asset.get(file_id)):
-                above[file_id] = transform.reference("m_GameObject").file_id
+            if (file_id := pending.pop()) in seen:
+                continue
+            seen.add(file_id)
+            if file_id in self.stripped:
+                if instance := self.instances.get(self.stripped[file_id][0]):
+                    added_to.add(instance.file_id)
+                    pending.append(instance.parent_transform)
+            elif transform := self.asset.get(file_id):
+                objects.add(transform.owner_id)
                 pending.append(transform.reference("m_Father").file_id)
-        return set(above.values())
+        return objects, added_to
 
     def _offsets_by(self, pattern: Search | re.Pattern[bytes]) -> dict[int, list[int]]:
         grouped = defaultdict(list)

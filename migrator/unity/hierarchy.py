@@ -166,7 +166,7 @@ class LoadedPrefab:
     def objects_under(self, transform_id: int) -> "list[UnityObject]":
         """Returns the GameObjects that this file itself puts under a transform."""
         transforms = map(self.asset.document_at, self.index.transforms.get(transform_id, ()))
-        owners = (self.find(transform.reference("m_GameObject").file_id) for transform in transforms)
+        owners = (self.find(transform.owner_id) for transform in transforms)
         objects = [owner for owner in owners if owner]
         for instance in self.index.instances_under.get(transform_id, ()):
             inner = self.inner(instance)
@@ -211,7 +211,7 @@ class UnityObject:
 
     @cached_property
     def fields(self) -> Block:
-        """These are the values after all overrides. They must not be changed."""
+        """These are the values after all overrides, other than of position, rotation and order. They must not be changed."""
         return self.fields_at(0)
 
     def overrides_of(self, path: str) -> list[tuple[LoadedPrefab, Override]]:
@@ -253,7 +253,7 @@ class UnityObject:
         """Returns a component's owner; a GameObject's is itself."""
         if self.document.class_id in (GAME_OBJECT, PREFAB_INSTANCE):
             return self
-        return self.prefab.find(self.document.reference("m_GameObject").file_id)
+        return self.prefab.find(self.document.owner_id)
 
     @cached_property
     def components(self) -> "list[UnityObject]":

@@ -1,15 +1,19 @@
-"""Reads prefab instances and their overrides, in the formats before and after Unity 2018.3."""
+"""Reads prefab instances and their overrides, in the formats before and after Unity 2018.3.
+
+Most overrides are placements: a Transform's position, rotation or order. No rule or check needs those, so most of the
+functions here pass over them.
+"""
 
 import re
-import sys
-from collections import defaultdict
-from collections.abc import Callable, Iterable
+from bisect import bisect
+from collections.abc import Callable, Iterable, Set
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any
 
 from migrator.findings import Location
 from migrator.lazy import cached_property
-from migrator.unity.asset import REFERENCE, Asset, Document, loosely, malformed, reference_in
+from migrator.unity.asset import REFERENCE, Asset, AssetError, Document, loosely, malformed, reference_in
 from migrator.unity.search import Search, occurrences
 from migrator.unity.values import (
     BadValueError,
@@ -28,10 +32,11 @@ MAX_ARRAY_SIZE = 1 << 20
 
 _INSTANCE = Search(b"\n--- !u!1001 ")
 _ENTRY_MARK = b"\n    - target:"
-_KEY = re.compile(rb"""propertyPath: ?['"]?(?P<key>[^.'"\s]*)""")
-_KEY_BEYOND_TRANSFORM = re.compile(rb"""propertyPath: (?!m_Local[PRSE]\w++\.|m_RootOrder\s)['"]?([^.'"\s]*)""")
+_KEY_BEYOND_PLACEMENT = re.compile(
+    rb"""propertyPath: (?!m_Local(?:Position|Rotation|EulerAnglesHint)\.|m_RootOrder\s)['"]?([^.'"\s]*)"""
+)
 _PATH = Search(b"propertyPath: ")
-_ENTRY = re.compile(_ENTRY_MARK + b" " + REFERENCE + rb"\s+" + _KEY.pattern + rb"(?P<rest>[^\r\n]*)")
+_ENTRY = re.compile(_ENTRY_MARK + b" " + REFERENCE + rb"""\s+propertyPath: ?['"]?(?P<path>[^\r\n]*)""")
 _ENTRY_END = re.compile(rb"\n {0,4}[-\w]")
 _PLAIN_VALUE = re.compile(rb"[^\n]*+\n      value: (\w[\w.()/-]*+(?: [\w.()/-]++)*+)\r?\n      objectReference:")
 _REMOVED = re.compile(rb"Removed(?<=\n    m_Removed)(?:Components|GameObjects):((?:\s+- \{[^}]*\})+)")
@@ -43,10 +48,14 @@ class Override:
     """This is one entry of `m_Modifications`."""
 
     instance: "PrefabInstance"
-    index: int
     start: int
     target: Reference
     path: str
+
+    @cached_property
+    def index(self) -> int:
+        """Returns its place among all the instance's overrides."""
+        return bisect(self.instance.overrides, self.start, key=attrgetter("start")) - 1
 
     @cached_property
     def _fields(self) -> Block:
@@ -92,7 +101,6 @@ class PrefabInstance:
     def __init__(self, document: Document) -> None:
         self.document, self.asset, self.file_id = document, document.asset, document.file_id
         self.source = document.reference("m_SourcePrefab", "m_ParentPrefab")
-        self._source_guid = self.source.guid.encode()
         self._overrides: dict[int, Override] = {}
 
     @property
@@ -106,54 +114,64 @@ class PrefabInstance:
 
     @cached_property
     def overrides(self) -> list[Override]:
-        return [self._override(index) for index in range(len(self._entries))]
+        """Returns every entry, placements included."""
+        entries = _ENTRY.finditer(self.asset.content, self.document.start, self.document.end)
+        overrides = list(map(self._override, entries))
+        if len(overrides) != self._entry_count:
+            raise self._malformed()
+        return overrides
 
     def overrides_of(self, source_id: int) -> list[Override]:
-        return [self._override(index) for index in self._indexes_by_target.get(source_id, ())]
+        """Returns the overrides of one object, other than placements."""
+        return self.by_target.get(source_id, [])
 
     @cached_property
     def by_target(self) -> dict[int, list[Override]]:
-        """Overrides by the object's ID in the source."""
-        return {source_id: self.overrides_of(source_id) for source_id in self._indexes_by_target}
+        """Gives the overrides, other than placements, by the object's ID in the source.
 
-    def targets_of(self, keys: Iterable[str]) -> list[int]:
-        """Returns the source IDs of the objects with an override of one of these keys, other than a Transform's."""
-        wanted = {key.encode() for key in self.keys.intersection(keys)}
-        entries = self._entries if wanted else ()
-        found = (
-            entry for entry in entries if entry["key"] in wanted and (entry[2] or b"").lower() == self._source_guid
-        )
-        return list(dict.fromkeys(int(entry[1]) for entry in found))
+        Unity ignores overrides that are left over from another source, so they are not among them.
+        """
+        content, grouped = self.asset.content, dict[int, list[Override]]()
+        for path in self._paths if self._entry_count else ():
+            start = content.rfind(_ENTRY_MARK, self.document.start, path.start())
+            if start < 0 or not (entry := _ENTRY.match(content, start)) or entry.end() < path.end():
+                raise self._malformed()
+            if (override := self._override(entry)).target.guid == self.source.guid:
+                grouped.setdefault(override.target.file_id, []).append(override)
+        return grouped
+
+    def targets_of(self, keys: Set[str]) -> list[int]:
+        """Returns the source IDs of the objects with an override of one of these keys, other than placements."""
+        by_target = {} if self.keys.isdisjoint(keys) else self.by_target
+        return [target for target, overrides in by_target.items() if any(found.key in keys for found in overrides)]
 
     @cached_property
     def keys(self) -> set[str]:
-        """These are the top-level keys of its overrides, other than a Transform's."""
-        return overridden_keys(self.asset, self.document.start, self.document.end)
+        """These are the top-level keys of its overrides, other than placements."""
+        return _keys_in(self._paths)
 
     @cached_property
-    def _entries(self) -> list[re.Match[bytes]]:
+    def _paths(self) -> list[re.Match[bytes]]:
+        paths, start = _paths_beyond_placement(self.asset), re.Match.start
+        return paths[bisect(paths, self.document.start, key=start) : bisect(paths, self.document.end, key=start)]
+
+    @cached_property
+    def _entry_count(self) -> int:
         content, start, end = self.asset.content, self.document.start, self.document.end
-        entries = list(_ENTRY.finditer(content, start, end))
-        if len(entries) != max(occurrences(mark, content, start, end) for mark in (_ENTRY_MARK, b"  propertyPath:")):
-            cause = "an override of this prefab instance does not start with its target and its path"
-            raise malformed(self.document.location(), cause)
-        return entries
+        count = occurrences(_ENTRY_MARK, content, start, end)
+        if occurrences(b"  propertyPath:", content, start, end) != count:
+            raise self._malformed()
+        return count
 
-    @cached_property
-    def _indexes_by_target(self) -> dict[int, list[int]]:
-        """Unity ignores overrides that are left over from another source."""
-        grouped, source = defaultdict(list), self._source_guid
-        for index, entry in enumerate(self._entries):
-            if (entry[2] or b"").lower() == source:
-                grouped[int(entry[1])].append(index)
-        return dict(grouped)
+    def _malformed(self) -> AssetError:
+        cause = "an override of this prefab instance does not start with its target and its path"
+        return malformed(self.document.location(), cause)
 
-    def _override(self, index: int) -> Override:
-        if index not in self._overrides:
-            entry = self._entries[index]
-            path = (entry["key"] + entry["rest"]).decode(errors="replace").rstrip("'\" ")
-            self._overrides[index] = Override(self, index, entry.start() + 1, reference_in(entry), path)
-        return self._overrides[index]
+    def _override(self, entry: re.Match[bytes]) -> Override:
+        if (start := entry.start() + 1) not in self._overrides:
+            path = entry["path"].decode(errors="replace").rstrip("'\" ")
+            self._overrides[start] = Override(self, start, reference_in(entry), path)
+        return self._overrides[start]
 
     @cached_property
     def removed(self) -> set[int]:
@@ -168,11 +186,21 @@ def instances_in(asset: Asset) -> list[PrefabInstance]:
     return [instance for instance in found if instance.source.guid]
 
 
-def overridden_keys(asset: Asset, start: int = 0, end: int = sys.maxsize) -> set[str]:
-    """Searches the bytes for the top-level keys of the file's overrides, other than a Transform's."""
-    first = _PATH.search(asset.content, start, end)
-    keys = _KEY_BEYOND_TRANSFORM.findall(asset.content, first.start(), end) if first else ()
-    return {key.decode(errors="replace") for key in set(keys)}
+def overridden_keys(asset: Asset) -> set[str]:
+    """Searches the bytes for the top-level keys of the file's overrides, other than placements."""
+    return _keys_in(_paths_beyond_placement(asset))
+
+
+def _keys_in(paths: list[re.Match[bytes]]) -> set[str]:
+    return {path[1].decode(errors="replace") for path in paths}
+
+
+def _paths_beyond_placement(asset: Asset) -> list[re.Match[bytes]]:
+    if "paths" not in asset.derived:
+        first = _PATH.search(asset.content)
+        asset.derived["paths"] = list(_KEY_BEYOND_PLACEMENT.finditer(asset.content, first.start())) if first else []
+    paths: list[re.Match[bytes]] = asset.derived["paths"]
+    return paths
 
 
 def with_overrides(written: Block, overrides: Iterable[Override], spell: Callable[[str], str] = str) -> Block:

@@ -99,7 +99,7 @@ def _beside_added(edit: AssetEdit) -> Iterator[UnityObject]:
     asset = edit.asset
     stand_ins = set(map(int, _STRIPPED_GAME_OBJECT.findall(asset.content)))
     added = (offset for script, offset in asset.scripted if script in _ADDED_SCRIPTS) if stand_ins else ()
-    owners = {asset.document_at(offset).reference("m_GameObject").file_id for offset in added}
+    owners = {asset.document_at(offset).owner_id for offset in added}
     for file_id in sorted(owners & stand_ins):
         if owner := edit.prefab.find(file_id):
             yield from owner.components
