@@ -184,7 +184,7 @@ class _Check:
         for entry in entries:
             kind, line, file_id, source_id, name, team = entry
             result = results[kind]
-            findings = self._findings_of(entry, result)
+            findings = self._findings_of(entry, result) if result.findings else ()
             yield replace(
                 result, line=line, file_id=file_id, source_id=source_id, name=name, team=team, findings=findings
             )

@@ -25,6 +25,8 @@ class ComponentValues:
     @cached_property
     def overrides(self) -> list[tuple[LoadedPrefab, Override]]:
         """Returns the overrides that take effect, in order. Within one file the newer spelling of a path wins."""
+        if not self.component.overrides:
+            return []
         live = [pair for pair in self.component.overrides if not self.is_dead(pair[1])]
         spelled = {(prefab, override.path) for prefab, override in live}
         return [
@@ -46,9 +48,9 @@ class ComponentValues:
     @cached_property
     def fields(self) -> Block:
         """Returns every field with its default or its value after overrides. It must not be changed."""
-        document = self.component.document
-        derived, key = document.asset.derived, f"{self.layout.name} {document.start}"
-        written: Block = derived.get(key) or derived.setdefault(key, latest_fields(document.script_fields, self.layout))
+        in_file = self.component.document.script_fields
+        derived, key = self.component.document.asset.derived, f"{self.layout.name} {id(in_file)}"
+        written: Block = derived.get(key) or derived.setdefault(key, latest_fields(in_file, self.layout))
         overrides = [override for _, override in self.overrides]
         return with_overrides(written, overrides, self.layout.latest_path) if overrides else written
 

@@ -26,23 +26,20 @@ def document(outcomes: list[Outcome]) -> str:
     }
     lists: dict[str, list[str]] = {key: [] for key in ("projects", *_LISTS)}
     for outcome in outcomes:
-        lists["projects"].append(_members(_project(outcome)))
+        lists["projects"].append(f"    {_encode(_project(outcome))}")
         project = _members({"project": _project_name(outcome)})
         for key, entries in _lists(outcome).items():
-            lists[key] += [f"{members}, {project}" for members in entries]
+            lists[key] += [f"    {{{members}, {project}}}" for members in entries]
     # Python's own indenting is several times slower, which shows with thousands of agents.
-    lines = [f'  "{key}": {_encode(value)}' for key, value in head.items()]
-    lines += (f'  "{key}": {_entry_per_line(entries)}' for key, entries in lists.items())
-    return "{\n" + ",\n".join(lines) + "\n}\n"
+    pieces = ["{\n", *(f'  "{key}": {_encode(value)},\n' for key, value in head.items())]
+    for key, entries in lists.items():
+        pieces += [f'  "{key}": [\n', ",\n".join(entries), "\n  ]", ",\n"] if entries else [f'  "{key}": []', ",\n"]
+    return "".join([*pieces[:-1], "\n}\n"])
 
 
 def _members(entry: Entry) -> str:
     """Returns an object's text without its braces, so that what many entries share is written only once."""
     return _encode(entry)[1:-1]
-
-
-def _entry_per_line(entries: list[str]) -> str:
-    return "[\n    {" + "},\n    {".join(entries) + "}\n  ]" if entries else "[]"
 
 
 def _project_name(outcome: Outcome) -> str:

@@ -20,16 +20,18 @@ SCRIPT_FILE_ID = 11500000
 
 REFERENCE = rb"\{fileID: (-?\d{1,20})(?:,\s+guid: (\w{32}),\s+type: (\d))?\}"
 _REFERENCE = re.compile(REFERENCE)
-_MARK = b"\n--- !u!"
+MARK = b"\n--- !u!"
 _HEADER = re.compile(rb"--- !u!(\d{1,10}) &(-?\d{1,20})( stripped)?[ \t]*\r?\n(\w*)")
+FILE_ID = re.compile(rb"\d+ &(-?\d{1,20})")
+"""This is what follows the `MARK` in a header."""
 # A pattern is found sooner if it starts with a rare byte, so the start of the line is checked by looking back.
-FILE_IDS = re.compile(rb"!u!(?<=\n--- !u!)\d+ &(-?\d{1,20})")
+_FILE_IDS = re.compile(rb"!u!(?<=\n--- !u!)" + FILE_ID.pattern)
 _SCRIPT = Search(b"\n  m_Script: ", rb"\{fileID: -?\d+,\s+guid: (\w{32})")
 _SCRIPTS_FIELD = re.compile(
     r"\n  (?!(?:m_(?:ObjectHideFlags|CorrespondingSourceObject|Prefab(?:Instance|Asset|ParentObject|Internal)|"
     r"GameObject|Enabled|EditorHideFlags)|serializedVersion):)[^\s-]"
 )
-_WRAPPED = re.compile(rb",\r?\n +type: ")
+_WRAPPED = re.compile(rb",\r?\n  +type: ")
 _PAST_WRAP_COLUMN = re.compile(rb"guid: \w{32},(?<=.{%d})" % (WRAP_COLUMN + 1))
 _LINE_STRIDE = 1 << 12
 
@@ -81,7 +83,7 @@ class Asset:
     @cached_property
     def starts(self) -> dict[int, int]:
         """Returns where each document starts, by file ID."""
-        return {int(found[1]): found.start() - len(b"--- ") for found in FILE_IDS.finditer(self.content)}
+        return {int(found[1]): found.start() - len(b"--- ") for found in _FILE_IDS.finditer(self.content)}
 
     def get(self, file_id: int) -> "Document | None":
         start = self.starts.get(file_id)
@@ -89,7 +91,7 @@ class Asset:
 
     def document_at(self, offset: int) -> "Document":
         """Returns the document that holds this byte."""
-        return self._document_starting(self.content.rfind(_MARK, 0, offset + len(_MARK) - 1) + 1)
+        return self._document_starting(self.content.rfind(MARK, 0, offset + len(MARK) - 1) + 1)
 
     def matching(self, pattern: Search | re.Pattern[bytes]) -> "Iterator[tuple[Document, re.Match[bytes]]]":
         """Yields each document in which the pattern occurs, with its first match."""
@@ -107,7 +109,8 @@ class Asset:
     @cached_property
     def wraps_references(self) -> bool:
         """Wrapping is the editor's default, so it takes a long reference on one line to show otherwise."""
-        return bool(_WRAPPED.search(self.content)) or not _PAST_WRAP_COLUMN.search(self.content)
+        has_wrapped = occurrences(b"  type: ", self.content) and _WRAPPED.search(self.content)
+        return bool(has_wrapped) or not _PAST_WRAP_COLUMN.search(self.content)
 
     @cached_property
     def quotes_brackets(self) -> bool:
@@ -134,7 +137,7 @@ class Document:
         if header is None:
             raise malformed(Location(asset.path, asset.line_at(start)), "an object's `--- !u!` header is damaged")
         self.asset, self.start = asset, start
-        self.end = asset.content.find(_MARK, start) + 1 or len(asset.content)
+        self.end = asset.content.find(MARK, start) + 1 or len(asset.content)
         self.class_id, self.file_id = int(header[1]), int(header[2])
         self.is_stripped = header[3] is not None
         """It only stands for an object of a prefab instance, so that others in the file can refer to it."""

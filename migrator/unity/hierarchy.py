@@ -211,7 +211,7 @@ class UnityObject:
 
     @cached_property
     def fields(self) -> Block:
-        """These are the values after all overrides, other than of position, rotation and order. They must not be changed."""
+        """These are the values after all overrides, other than placements. They must not be changed."""
         return self.fields_at(0)
 
     def overrides_of(self, path: str) -> list[tuple[LoadedPrefab, Override]]:

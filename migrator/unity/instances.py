@@ -1,13 +1,12 @@
 """Reads prefab instances and their overrides, in the formats before and after Unity 2018.3.
 
-Most overrides are placements: a Transform's position, rotation or order. No rule or check needs those, so most of the
-functions here pass over them.
+Most overrides are placements: a Transform's position, rotation or order, or the anchor that the editor works out for a
+joint. No rule or check needs those, so most of the functions here pass over them.
 """
 
 import re
 from bisect import bisect
 from collections.abc import Callable, Iterable, Set
-from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
 
@@ -33,7 +32,8 @@ MAX_ARRAY_SIZE = 1 << 20
 _INSTANCE = Search(b"\n--- !u!1001 ")
 _ENTRY_MARK = b"\n    - target:"
 _KEY_BEYOND_PLACEMENT = re.compile(
-    rb"""propertyPath: (?!m_Local(?:Position|Rotation|EulerAnglesHint)\.|m_RootOrder\s)['"]?([^.'"\s]*)"""
+    rb"propertyPath: (?!m_(?:LocalPosition|LocalRotation|LocalEulerAnglesHint|ConnectedAnchor)\.|m_RootOrder\s)"
+    rb"""['"]?([^.'"\s]*)"""
 )
 _PATH = Search(b"propertyPath: ")
 _ENTRY = re.compile(_ENTRY_MARK + b" " + REFERENCE + rb"""\s+propertyPath: ?['"]?(?P<path>[^\r\n]*)""")
@@ -43,14 +43,18 @@ _REMOVED = re.compile(rb"Removed(?<=\n    m_Removed)(?:Components|GameObjects):(
 _STEP = re.compile(r"Array\.size|Array\.data\[(\d{1,9})\]|[^.]+")
 
 
-@dataclass(eq=False)
 class Override:
     """This is one entry of `m_Modifications`."""
 
-    instance: "PrefabInstance"
-    start: int
-    target: Reference
-    path: str
+    def __init__(self, instance: "PrefabInstance", entry: re.Match[bytes]) -> None:
+        self.instance, self._entry, self.start = instance, entry, entry.start() + 1
+        self.path = entry["path"].decode(errors="replace").rstrip("'\" ")
+        self.key = self.path.partition(".")[0]
+        """The top-level field that the path starts with."""
+
+    @property
+    def target(self) -> Reference:
+        return reference_in(self._entry)
 
     @cached_property
     def index(self) -> int:
@@ -66,11 +70,6 @@ class Override:
         except (ParseError, UnicodeDecodeError):
             raise malformed(self.location(), f"the override of {self.path} is not valid YAML") from None
         return entry
-
-    @property
-    def key(self) -> str:
-        """Returns the top-level field that the path starts with."""
-        return self.path.partition(".")[0]
 
     @property
     def value(self) -> str:
@@ -131,13 +130,13 @@ class PrefabInstance:
 
         Unity ignores overrides that are left over from another source, so they are not among them.
         """
-        content, grouped = self.asset.content, dict[int, list[Override]]()
+        content, source, grouped = self.asset.content, self.source.guid.encode(), dict[int, list[Override]]()
         for path in self._paths if self._entry_count else ():
             start = content.rfind(_ENTRY_MARK, self.document.start, path.start())
             if start < 0 or not (entry := _ENTRY.match(content, start)) or entry.end() < path.end():
                 raise self._malformed()
-            if (override := self._override(entry)).target.guid == self.source.guid:
-                grouped.setdefault(override.target.file_id, []).append(override)
+            if (entry[2] or b"").lower() == source:
+                grouped.setdefault(int(entry[1]), []).append(self._override(entry))
         return grouped
 
     def targets_of(self, keys: Set[str]) -> list[int]:
@@ -168,10 +167,7 @@ class PrefabInstance:
         return malformed(self.document.location(), cause)
 
     def _override(self, entry: re.Match[bytes]) -> Override:
-        if (start := entry.start() + 1) not in self._overrides:
-            path = entry["path"].decode(errors="replace").rstrip("'\" ")
-            self._overrides[start] = Override(self, start, reference_in(entry), path)
-        return self._overrides[start]
+        return self._overrides.get(entry.start()) or self._overrides.setdefault(entry.start(), Override(self, entry))
 
     @cached_property
     def removed(self) -> set[int]:

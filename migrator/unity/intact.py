@@ -4,16 +4,17 @@ import re
 from collections import Counter
 
 from migrator.findings import Finding, Location, error, warning
-from migrator.unity.asset import FILE_IDS, MONO_BEHAVIOUR, PREFAB_INSTANCE, Asset, AssetError, Document
+from migrator.unity.asset import FILE_ID, MARK, MONO_BEHAVIOUR, PREFAB_INSTANCE, Asset, AssetError, Document
 from migrator.unity.binary import is_binary
-from migrator.unity.search import occurrences
+from migrator.unity.search import following, occurrences
 
 MAX_ASSET_BYTES = 512 << 20
 LFS_POINTER = b"version https://git-lfs"
 BOM = b"\xef\xbb\xbf"
 
 _CONFLICT = re.compile(rb"\n(?:<{7}|>{7})[ \r\n]")
-_LISTED = re.compile(rb"- (?<=\n  - )(?:component|\d+): \{fileID: (-?\d{1,20})\}")
+_LIST = re.compile(rb"((?:\s++- [^\n]*+)++)")
+_LISTED = re.compile(rb"- (?:component|\d+): \{fileID: (-?\d{1,20})\}")
 _RELATIVES = re.compile(rb"\n  m_(?:Father|GameObject): \{[^}]*\}|\n  m_Children:(?:\s+- \{[^}]*\})+")
 _FIRST_FIELD = re.compile(rb"\n--- !u![^\n]*\n\w+:[ \t\r]*\n([ \t]+)")
 _FIELD = re.compile(rb"\n  (\w+):")
@@ -95,10 +96,11 @@ def is_reformatted(content: bytes) -> bool:
 def _require_whole(asset: Asset) -> None:
     """Raises if the file was cut short, as far as its own contents show."""
     content = asset.content
-    file_ids = FILE_IDS.findall(content)
+    file_ids = following(MARK, FILE_ID, content)
     if len(set(file_ids)) < len(file_ids):
         raise _repeated_id(asset, Counter(file_ids).most_common(1)[0][0].decode())
-    if missing := set(_LISTED.findall(content)).difference(file_ids, [b"0"]):
+    listed = _LISTED.findall(b"".join(following(b"\n  m_Component:", _LIST, content)))
+    if missing := set(listed).difference(file_ids, [b"0"]):
         raise truncated(asset, f"a GameObject lists component {min(missing).decode()}, which the file does not hold")
     try:
         last = asset.document_at(len(content) - 1)

@@ -36,3 +36,10 @@ class Search:
 def occurrences(text: bytes, content: bytes, start: int = 0, end: int = sys.maxsize) -> int:
     end = min(end, len(content))
     return stringzilla.count(content, text, start, end) if start < end else 0
+
+
+def following(text: bytes, pattern: re.Pattern[bytes], content: bytes) -> list[bytes]:
+    """Returns the pattern's first group for each place where it matches right after the text, which may be common."""
+    stretches = iter(stringzilla.Str(content).split(text))
+    next(stretches)
+    return [found[1] for found in map(pattern.match, stretches) if found]
