@@ -1,13 +1,12 @@
 """Finds every agent of a prefab or scene, written there or instanced to any depth, and puts it together."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
+from migrator.agents.likeness import Likeness
 from migrator.agents.parts import Parts, Unknown
-from migrator.agents.sensors import SENSOR_COMPONENTS
 from migrator.findings import Finding, Location
 from migrator.lazy import cached_property
-from migrator.mlagents import components
 from migrator.mlagents.agent_shape import Actions, AgentShape
 from migrator.mlagents.components import BEHAVIOR
 from migrator.project.components import ComponentValues
@@ -15,7 +14,7 @@ from migrator.project.context import Context
 from migrator.unity.asset import Asset, AssetError, Document, bad_values_at
 from migrator.unity.asset_index import index_of
 from migrator.unity.hierarchy import LoadedPrefab, UnityObject, instance_cycle
-from migrator.unity.instances import Override, PrefabInstance
+from migrator.unity.instances import PrefabInstance
 from migrator.unity.values import Reference, as_reference
 
 DEFAULT, HEURISTIC_ONLY, INFERENCE_ONLY = 0, 1, 2
@@ -60,7 +59,7 @@ class AgentConfig:
 class AssembledAgent:
     """This is one Behavior Parameters component. Its `values` keep whole files in memory, so results omit them."""
 
-    values: ComponentValues
+    read_values: Callable[[], ComponentValues]
     where: Location
     """The component, or the prefab instance that brings it."""
     file_id: int
@@ -69,6 +68,19 @@ class AssembledAgent:
     name: str = ""
     config: AgentConfig = AgentConfig()
     team: int | None = None
+
+    @cached_property
+    def values(self) -> ComponentValues:
+        return self.read_values()
+
+    def twin_in(self, instance: PrefabInstance) -> "AssembledAgent":
+        """Returns the same agent of an instance that is like its own. That is only opened if someone asks."""
+
+        def read_values() -> ComponentValues:
+            return ComponentValues(self.component.counterpart_in(instance), BEHAVIOR, self.values.release)
+
+        place = instance.document.location(), instance.file_id, self.source_id
+        return AssembledAgent(read_values, *place, self.name, self.config, self.team)
 
     @property
     def component(self) -> UnityObject:
@@ -91,13 +103,32 @@ class Assembler:
         self._context, self._prefabs = context, context.prefabs
         self._configs: dict[Hashable, AgentConfig] = {}
         self._complete: dict[tuple[int, int], tuple[AgentConfig, object, object]] = {}
-        self._switch_numbers: dict[Hashable, int] = {(): 0}
-        self._roots: dict[str, set[int]] = {}
-        self._of_instances: dict[tuple[str, int], int | None] = {}
+        self._likeness = Likeness(context.script_types)
 
     def agents(self, file: LoadedPrefab) -> Iterator[AssembledAgent]:
-        self._prefabs.require_within_limits(file.asset.path, list(filter(self._holds_agents, file.instances)))
-        for prefab in file.walk(self._holds_agents):
+        instances = list(filter(self._holds_agents, file.instances))
+        self._prefabs.require_within_limits(file.asset.path, instances)
+        yield from self._written_in([file])
+        earlier: dict[Hashable, list[AssembledAgent]] = {}
+        for instance in instances:
+            key = self._key_of(file, instance) if len(instances) > 1 else None
+            if key in earlier:
+                yield from (agent.twin_in(instance) for agent in earlier[key])
+            elif source := file.inner(instance):
+                yield from (agents := list(self._written_in(source.walk(self._holds_agents))))
+                own = {file.asset.path}
+                if key and all(agent.config.shape and not _is_set_in(agent.config, own) for agent in agents):
+                    earlier[key] = agents
+
+    def _key_of(self, file: LoadedPrefab, instance: PrefabInstance) -> Hashable | None:
+        """An instance that cannot be read is like no other. Its agents get the finding when they are put together."""
+        try:
+            return self._likeness.of_instance(file, instance)
+        except AssetError:
+            return None
+
+    def _written_in(self, prefabs: Iterable[LoadedPrefab]) -> Iterator[AssembledAgent]:
+        for prefab in prefabs:
             for document in self._behaviors(prefab.asset):
                 if not (component := prefab.object(document)).is_removed:
                     yield self._assemble(component)
@@ -112,11 +143,16 @@ class Assembler:
 
     def broken_instances(self, file: LoadedPrefab) -> Iterator[Finding]:
         """Reports each of the file's own instances whose source is missing or unreadable, or contains the file."""
+        sound = set[str]()
         for instance in file.instances:
+            if instance.source.guid in sound:
+                continue
             if problem := file.problem(instance):
                 yield problem
             elif self._prefabs.contains(instance, file.asset.path):
                 yield instance_cycle(instance, file.asset.path)
+            else:
+                sound.add(instance.source.guid)
 
     def _holds_agents(self, instance: PrefabInstance) -> bool:
         is_written_out = instance.file_id in index_of(instance.asset).written_out
@@ -148,9 +184,9 @@ class Assembler:
             with bad_values_at(document.location, "a component of this agent"):
                 config = self._with_settings(self._parts_of(component), behavior)
                 name = owner.name if (owner := component.game_object) else ""
-                return AssembledAgent(behavior, *place, name, config, behavior.number("TeamId"))
+                return AssembledAgent(lambda: behavior, *place, name, config, behavior.number("TeamId"))
         except AssetError as failure:
-            return AssembledAgent(behavior, *place, config=AgentConfig(findings=(failure.finding,)))
+            return AssembledAgent(lambda: behavior, *place, config=AgentConfig(findings=(failure.finding,)))
 
     def _with_settings(self, parts: AgentConfig, behavior: ComponentValues) -> AgentConfig:
         """Equal agents get one object, since comparing whole configurations is slow."""
@@ -169,14 +205,13 @@ class Assembler:
         return self._complete[key][0]
 
     def _parts_of(self, behavior: UnityObject) -> AgentConfig:
-        key, outer_files = self._likeness(behavior)
+        key, outer_files = self._likeness.of_parts(behavior)
         if known := self._configs.get(key):
             return known
         parts = Parts(self._context, behavior)
-        shape, presumed = parts.shape, parts.presumed_shape
         config = AgentConfig(
-            shape=shape,
-            presumed_shape=presumed,
+            shape=parts.shape,
+            presumed_shape=parts.presumed_shape,
             listed_actions=parts.listed_actions,
             unknowns=tuple(dict.fromkeys(parts.unknowns)),
             overridden=frozenset(parts.overridden),
@@ -186,75 +221,12 @@ class Assembler:
             blind_cameras=tuple(parts.blind_cameras),
             findings=tuple(parts.findings),
         )
-        if outer_files.isdisjoint(place.path for sensor in presumed.sensors for place in sensor.set_at):
+        if not _is_set_in(config, outer_files):
             self._configs[key] = config
         return config
 
-    def _likeness(self, behavior: UnityObject) -> tuple[Hashable, set[str]]:
-        """Returns a key that is equal for agents with the same parts, and the outer files that it does not name."""
-        prefabs = list(behavior.prefab.chain())
-        passed_over, switches = set(), []
-        while len(prefabs) > 1 and (instance := prefabs[-2].instance):
-            if (number := self._switches_number(prefabs[-1], instance)) is None:
-                break
-            passed_over.add(prefabs.pop().asset.path)
-            switches += [(len(prefabs), number)] if number else []
-        way_in = tuple(prefab.instance.file_id for prefab in prefabs[:-1] if prefab.instance)
-        return (prefabs[-1].asset.path, way_in, behavior.document.file_id, tuple(switches)), passed_over
 
-    def _switches_number(self, holder: LoadedPrefab, instance: PrefabInstance) -> int | None:
-        """Instances that switch the same things share a number. One that may reshape an agent has none."""
-        key = holder.asset.path, instance.file_id
-        if key not in self._of_instances:
-            numbers, number = self._switch_numbers, None
-            if not _may_reshape(holder, instance):
-                number = numbers.setdefault(_switches(instance, self._plain_roots(holder, instance)), len(numbers))
-            self._of_instances[key] = number
-        return self._of_instances[key]
-
-    def _plain_roots(self, holder: LoadedPrefab, instance: PrefabInstance) -> set[int]:
-        """Returns the ID of the source's root, unless it is a body, after which a physics sensor may be named."""
-        guid = instance.source.guid
-        if guid not in self._roots:
-            source = holder.inner(instance)
-            roots = [root for root in source.roots() if root.prefab is source] if source else []
-            self._roots[guid] = {
-                root.document.file_id
-                for root in roots
-                if not any(part.document.type_name in ("Rigidbody", "ArticulationBody") for part in root.components)
-            }
-        return self._roots[guid]
-
-
-_LAYOUTS = (*SENSOR_COMPONENTS, components.MATCH3_SENSOR, components.MATCH3_ACTUATOR, components.INPUT_ACTUATOR)
-_OF_BEHAVIOR = ("m_BrainParameters", "m_UseChildSensors", "m_UseChildActuators", "m_ObservableAttributeHandling")
-_SHAPING_FIELDS = {
-    *(name for layout in _LAYOUTS for name in layout.by_any_name),
-    *(name for field in _OF_BEHAVIOR for name in components.BEHAVIOR[field].names),
-    *("Rows", "Columns", "NumCellTypes", "NumSpecialTypes"),
-    "m_Script",
-    *("m_ArticulationJointType", "m_SwingY", "m_SwingZ", "m_Twist"),
-} - set(components.CAMERA["m_Camera"].names)
-_SWITCHES = {"m_Name", "m_IsActive", *components.CAMERA["m_Camera"].names}
-
-
-def _may_reshape(holder: LoadedPrefab, instance: PrefabInstance) -> bool:
-    return holder.index.adds_to(instance) or bool(instance.removed or instance.targets_of(_SHAPING_FIELDS))
-
-
-def _switches(instance: PrefabInstance, roots: set[int]) -> Hashable:
-    """Returns which objects it renames, since a sensor may be named after one, and what it switches on or off.
-
-    Every instance names its root, and no sensor depends on whether that is on.
-    """
-    return tuple(
-        (target, override.path, override.path == "m_IsActive" and override.value, _assigns_camera(override))
-        for target in instance.targets_of(_SWITCHES)
-        if target not in roots
-        for override in instance.overrides_of(target)
-        if override.path in _SWITCHES
-    )
-
-
-def _assigns_camera(override: Override) -> bool:
-    return override.path in components.CAMERA["m_Camera"].names and bool(override.reference)
+def _is_set_in(config: AgentConfig, paths: set[str]) -> bool:
+    """Tells whether a sensor names a place in one of these files, and so is like no other."""
+    sensors = config.presumed_shape.sensors if config.presumed_shape else ()
+    return any(place.path in paths for sensor in sensors for place in sensor.set_at)

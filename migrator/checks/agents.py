@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, get_args
+from typing import Any, NamedTuple, get_args
 
 from migrator.agents.assembly import HEURISTIC_ONLY, AgentConfig, AssembledAgent, Assembler
 from migrator.agents.model_references import References, Use
@@ -185,9 +185,9 @@ class _Check:
             kind, line, file_id, source_id, name, team = entry
             result = results[kind]
             findings = self._findings_of(entry, result) if result.findings else ()
-            yield replace(
-                result, line=line, file_id=file_id, source_id=source_id, name=name, team=team, findings=findings
-            )
+            own = {"line": line, "file_id": file_id, "source_id": source_id, "name": name, "team": team}
+            fields: dict[str, Any] = vars(result) | own | {"findings": findings}
+            yield AgentResult(**fields)  # `replace` takes twice as long
 
     def _findings_of(self, entry: _Entry, result: AgentResult) -> tuple[Finding, ...]:
         """Gives an agent its own copy of what was found in its file. What is wrong with a model is listed once."""

@@ -9,7 +9,7 @@ from typing import Any
 
 from migrator.findings import Finding, Location, error
 from migrator.lazy import cached_property
-from migrator.unity.search import Search, occurrences
+from migrator.unity.search import Search, find, occurrences
 from migrator.unity.values import BadValueError, Block, Reference
 from migrator.unity.yaml_parse import ParseError, parse
 from migrator.unity.yaml_write import WRAP_COLUMN
@@ -118,7 +118,7 @@ class Asset:
 
     def line_at(self, offset: int) -> int:
         stride = offset // _LINE_STRIDE
-        return self._lines_before[stride] + self.content.count(b"\n", stride * _LINE_STRIDE, offset) + 1
+        return self._lines_before[stride] + occurrences(b"\n", self.content, stride * _LINE_STRIDE, offset) + 1
 
     @cached_property
     def _lines_before(self) -> list[int]:
@@ -137,7 +137,7 @@ class Document:
         if header is None:
             raise malformed(Location(asset.path, asset.line_at(start)), "an object's `--- !u!` header is damaged")
         self.asset, self.start = asset, start
-        self.end = asset.content.find(MARK, start) + 1 or len(asset.content)
+        self.end = find(asset.content, MARK, start, len(asset.content)) + 1 or len(asset.content)
         self.class_id, self.file_id = int(header[1]), int(header[2])
         self.is_stripped = header[3] is not None
         """It only stands for an object of a prefab instance, so that others in the file can refer to it."""
@@ -184,12 +184,12 @@ class Document:
             raise malformed(Location(self.asset.path, line), str(failure)) from None
 
     def holds(self, text: bytes) -> bool:
-        return self.asset.content.find(text, self.start, self.end) >= 0
+        return find(self.asset.content, text, self.start, self.end) >= 0
 
     def reference(self, *keys: str) -> Reference:
         """Returns the first of these keys' references, read without parsing. For the editor's own leading fields."""
         for key in keys:
-            start = self.asset.content.find(b"  %s: {" % key.encode(), self.start, self.end)
+            start = find(self.asset.content, b"  %s: {" % key.encode(), self.start, self.end)
             if start >= 0 and (found := _REFERENCE.match(self.asset.content, start + len(key) + 4)):
                 return reference_in(found)
         return Reference()

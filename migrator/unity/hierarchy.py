@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain
+from typing import cast
 
 from migrator.findings import Finding, Location, error, warning
 from migrator.lazy import cached_property
@@ -189,6 +190,13 @@ class UnityObject:
     def ids(self) -> list[tuple[LoadedPrefab, int]]:
         """Returns the ID by which each file knows it, from the file that writes it outwards."""
         return self.prefab.ids_of(self.document.file_id)
+
+    def counterpart_in(self, instance: PrefabInstance) -> "UnityObject":
+        """Returns the same object of another instance of the same source in the outermost file."""
+        *inner, _, prefab = self.prefab.chain()
+        for step in (instance, *(nested.instance for nested in reversed(inner))):
+            prefab = cast(LoadedPrefab, step and prefab.inner(step))
+        return prefab.object(self.document)
 
     @cached_property
     def overrides(self) -> list[tuple[LoadedPrefab, Override]]:

@@ -61,12 +61,19 @@ class Override:
         """Returns its place among all the instance's overrides."""
         return bisect(self.instance.overrides, self.start, key=attrgetter("start")) - 1
 
+    @property
+    def setting(self) -> bytes:
+        """Returns its path, value and reference as they are written, for comparing overrides."""
+        return self.instance.asset.content[self._entry.start("path") : self._end()]
+
+    def _end(self) -> int:
+        following = _ENTRY_END.search(self.instance.asset.content, self._entry.end(), self.instance.document.end)
+        return following.start() if following else self.instance.document.end
+
     @cached_property
     def _fields(self) -> Block:
-        content, document = self.instance.asset.content, self.instance.document
-        end = _ENTRY_END.search(content, self.start, document.end)
         try:
-            entry: Block = parse(content[self.start : end.start() if end else document.end].decode())[0]
+            entry: Block = parse(self.instance.asset.content[self.start : self._end()].decode())[0]
         except (ParseError, UnicodeDecodeError):
             raise malformed(self.location(), f"the override of {self.path} is not valid YAML") from None
         return entry
@@ -80,7 +87,8 @@ class Override:
 
     @property
     def reference(self) -> Reference:
-        return as_reference(self._fields.get("objectReference"))
+        is_none = self.setting.rstrip().endswith(b"\n      objectReference: {fileID: 0}")
+        return Reference() if is_none else as_reference(self._fields.get("objectReference"))
 
     def location(self) -> Location:
         """Returns the line of its `propertyPath`."""

@@ -15,11 +15,12 @@ from migrator.unity import binary
 from migrator.unity.asset import AssetError
 from migrator.unity.intact import LFS_POINTER, MAX_ASSET_BYTES, lfs_pointer, merge_conflict, too_large
 from migrator.unity.listing import ASSET_SUFFIXES, INSTANCE_HOLDERS, Listing, unreadable
+from migrator.unity.search import distinct_after
 
 Fact = TypeVar("Fact")
 
 _META_GUID = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?guid: *[\"']?([0-9a-fA-F]{32})\b")
-_ANY_GUID = re.compile(rb"guid: (\w{32})")
+_GUID = re.compile(rb"\w{32}")
 # A file younger than one tick of its clock could change again without its stamp changing. FAT counts in two seconds.
 _SETTLING_NS, _SETTLING_IN_WHOLE_SECONDS_NS = 100_000_000, 2_000_000_000
 _WORK_PER_FILE, _WORK_PER_ENTRY = 20_000, 200
@@ -238,4 +239,4 @@ def guid_in(meta: bytes) -> str:
 def guids_in(content: bytes) -> str:
     if binary.is_binary(content):
         return " ".join(binary.listed_guids(content) or ())
-    return b" ".join(sorted(set(_ANY_GUID.findall(content)))).decode().lower()
+    return b" ".join(sorted(filter(_GUID.match, distinct_after(b"guid: ", 32, content)))).decode().lower()

@@ -2,11 +2,16 @@
 
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import Any
 
 import stringzilla
 
 from migrator.lazy import cached_property
+
+find: Callable[[bytes, bytes, int, int], int] = stringzilla.find
+"""Works like `bytes.find`: it takes the content, the text, a start and an end."""
 
 
 class Search:
@@ -27,7 +32,7 @@ class Search:
 
     def finditer(self, content: bytes, start: int = 0, end: int = sys.maxsize) -> Iterator[re.Match[bytes]]:
         end = min(end, len(content))
-        while start < end and (start := stringzilla.find(content, self._text, start, end)) >= 0:
+        while start < end and (start := find(content, self._text, start, end)) >= 0:
             if found := self._pattern.match(content, start, end):
                 yield found
             start = found.end() if found else start + 1
@@ -40,6 +45,14 @@ def occurrences(text: bytes, content: bytes, start: int = 0, end: int = sys.maxs
 
 def following(text: bytes, pattern: re.Pattern[bytes], content: bytes) -> list[bytes]:
     """Returns the pattern's first group for each place where it matches right after the text, which may be common."""
-    stretches = iter(stringzilla.Str(content).split(text))
-    next(stretches)
-    return [found[1] for found in map(pattern.match, stretches) if found]
+    return [found[1] for found in map(pattern.match, _stretches_after(text, content)) if found]
+
+
+def distinct_after(text: bytes, length: int, content: bytes) -> set[bytes]:
+    """Returns the runs of up to this many bytes that follow the text."""
+    return {bytes(stretch[:length]) for stretch in _stretches_after(text, content)}
+
+
+def _stretches_after(text: bytes, content: bytes) -> Iterator[Any]:
+    """Each is a view, not a copy, and reaches to the next occurrence."""
+    return islice(stringzilla.Str(content).split(text), 1, None)

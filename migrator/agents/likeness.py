@@ -1,0 +1,102 @@
+"""Tells from a prefab instance's overrides which agents must be alike, so that only one of them is put together."""
+
+from collections.abc import Container, Hashable
+
+from migrator.agents.sensors import SENSOR_COMPONENTS
+from migrator.mlagents import components
+from migrator.project.script_types import ScriptTypes
+from migrator.unity.hierarchy import LoadedPrefab, UnityObject
+from migrator.unity.instances import Override, PrefabInstance
+
+_LAYOUTS = (*SENSOR_COMPONENTS, components.MATCH3_SENSOR, components.MATCH3_ACTUATOR, components.INPUT_ACTUATOR)
+_OF_BEHAVIOR = ("m_BrainParameters", "m_UseChildSensors", "m_UseChildActuators", "m_ObservableAttributeHandling")
+_SHAPING_FIELDS = {
+    *(name for layout in _LAYOUTS for name in layout.by_any_name),
+    *(name for field in _OF_BEHAVIOR for name in components.BEHAVIOR[field].names),
+    *("Rows", "Columns", "NumCellTypes", "NumSpecialTypes"),
+    "m_Script",
+    *("m_ArticulationJointType", "m_SwingY", "m_SwingZ", "m_Twist"),
+} - set(components.CAMERA["m_Camera"].names)
+_BODIES = ("Rigidbody", "ArticulationBody")
+_SWITCHES = {"m_Name", "m_IsActive", *components.CAMERA["m_Camera"].names}
+
+
+class Likeness:
+    def __init__(self, script_types: ScriptTypes) -> None:
+        self._script_types = script_types
+        self._switch_numbers: dict[Hashable, int] = {(): 0}
+        self._roots: dict[str, dict[int, bool]] = {}
+        self._of_instances: dict[tuple[str, int], int | None] = {}
+
+    def of_instance(self, holder: LoadedPrefab, instance: PrefabInstance) -> Hashable | None:
+        """Returns a key that is equal for a file's instances whose agents are equal in everything, names included."""
+        if _may_reshape(holder, instance):
+            return None
+        roots = self._plain_roots(holder, instance)
+        return instance.source.guid, *(
+            (target, override.setting)
+            for target, overrides in instance.by_target.items()
+            for override in overrides
+            if override.path != "m_Name" or roots.get(target, True)
+        )
+
+    def of_parts(self, behavior: UnityObject) -> tuple[Hashable, set[str]]:
+        """Returns a key that is equal for agents with the same parts, and the outer files that it does not name."""
+        prefabs = list(behavior.prefab.chain())
+        passed_over, switches = set(), []
+        while len(prefabs) > 1 and (instance := prefabs[-2].instance):
+            if (number := self._switches_number(prefabs[-1], instance)) is None:
+                break
+            passed_over.add(prefabs.pop().asset.path)
+            switches += [(len(prefabs), number)] if number else []
+        way_in = tuple(prefab.instance.file_id for prefab in prefabs[:-1] if prefab.instance)
+        return (prefabs[-1].asset.path, way_in, behavior.document.file_id, tuple(switches)), passed_over
+
+    def _switches_number(self, holder: LoadedPrefab, instance: PrefabInstance) -> int | None:
+        """Instances that switch the same things share a number. One that may reshape an agent has none."""
+        key = holder.asset.path, instance.file_id
+        if key not in self._of_instances:
+            numbers, number = self._switch_numbers, None
+            if not _may_reshape(holder, instance):
+                number = numbers.setdefault(_switches(instance, self._plain_roots(holder, instance)), len(numbers))
+            self._of_instances[key] = number
+        return self._of_instances[key]
+
+    def _plain_roots(self, holder: LoadedPrefab, instance: PrefabInstance) -> dict[int, bool]:
+        """Returns the ID of the source's root, and whether that is an agent.
+
+        A body is left out, since a physics sensor may be named after it.
+        """
+        guid = instance.source.guid
+        if guid not in self._roots:
+            source, layout_of = holder.inner(instance), self._script_types.layout_of
+            # The source is opened on its own, since what this instance removes from it does not hold for the others.
+            roots = LoadedPrefab(source.files, source.asset).roots() if source else []
+            self._roots[guid] = {
+                root.ids[-1][1]: any(layout_of(part.document) is components.BEHAVIOR for part in root.components)
+                for root in roots
+                if not (root.is_opaque or any(part.document.type_name in _BODIES for part in root.components))
+            }
+        return self._roots[guid]
+
+
+def _may_reshape(holder: LoadedPrefab, instance: PrefabInstance) -> bool:
+    return holder.index.adds_to(instance) or bool(instance.removed or instance.targets_of(_SHAPING_FIELDS))
+
+
+def _switches(instance: PrefabInstance, roots: Container[int]) -> Hashable:
+    """Returns which objects it renames, since a sensor may be named after one, and what it switches on or off.
+
+    Every instance names its root, and no sensor depends on whether that is on.
+    """
+    return tuple(
+        (target, override.path, override.path == "m_IsActive" and override.value, _assigns_camera(override))
+        for target in instance.targets_of(_SWITCHES)
+        if target not in roots
+        for override in instance.overrides_of(target)
+        if override.path in _SWITCHES
+    )
+
+
+def _assigns_camera(override: Override) -> bool:
+    return override.path in components.CAMERA["m_Camera"].names and bool(override.reference)
