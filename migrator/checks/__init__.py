@@ -36,7 +36,8 @@ def _check_agents(context: Context, plan: Plan) -> Iterable[Finding]:
 
 
 def _check_trainer_files(context: Context, plan: Plan) -> Iterable[Finding]:
-    if not context.selection.names_project:
+    target = context.target
+    if not context.selection.names_project or target.is_preview or not target.judged_against.since("1.0"):
         return ()
     from migrator.checks.trainer_files import check_trainer_files
 

@@ -33,8 +33,6 @@ _EFFECTS = {
 
 def check_trainer_files(context: Context, plan: Plan) -> list[Finding]:
     release = context.target.judged_against
-    if context.target.is_preview or not release.since("1.0"):
-        return []
     found, trainer = TrainingFiles(context), trainer_for(release)
     check = _TrainerCheck(context, plan, trainer, found.files)
     findings = [finding for file in found.files for finding in check.findings(file)]

@@ -60,7 +60,7 @@ class AssetPass:
             may_matter = script_types.package_class(script) or script_types.is_missing_script(script)
             if not (may_matter or context.settings.renames) or (document := asset.document_at(offset)).is_stripped:
                 continue
-            if not (layout := script_types.layout_of(document)):
+            if not (layout := script_types.layout_of_script(script) or script_types.layout_of(document)):
                 self._edit_component(ComponentEdit(context, edit, document, None))
             elif outcome := self._outcomes.get(key := _likeness(document)):
                 outcome.repeat(edit, document)

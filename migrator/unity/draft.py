@@ -84,6 +84,8 @@ class Draft:
 
         Each changed document is parsed again, and must hold just the planned values.
         """
+        if not self._edited and not self._added:
+            return []
         for document, entries in self._entries.items():
             self.fields_of(document)["m_Modification"]["m_Modifications"] = self._final_entries(entries)
         content, pieces, position = memoryview(self.asset.content), list[Piece](), 0
