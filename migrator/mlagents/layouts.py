@@ -69,6 +69,8 @@ class Layout:
             yield step, known
 
     def latest_path(self, path: str) -> str:
+        if path.partition(".")[0] not in self.by_any_name:
+            return path
         return ".".join(known.name if known else step for step, known in self.fields_along(path))
 
     def path_in(self, release: Release, path: str) -> str:
