@@ -19,5 +19,6 @@ else:
         def __get__(self, instance: Any, owner: type | None = None) -> Any:
             if instance is None:
                 return self
-            value = instance.__dict__[self._name] = self._compute(instance)
+            value = self._compute(instance)
+            object.__setattr__(instance, self._name, value)  # Through `__dict__`, each instance would get a real dict.
             return value

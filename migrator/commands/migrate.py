@@ -1,6 +1,7 @@
 """The `migrate` command plans a run on each project, writes the plans if asked to, and reports."""
 
 import gc
+import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -115,6 +116,8 @@ def main(
     PATH is a project, or a folder or file in one. Without --to, prefabs and scenes are updated to the release that is
     installed, and the package stays as it is.
     """
+    # A policy's layers are too small to share out, and NumPy's idle threads would take time from the rest of the run.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     mode: Mode = "check" if check else "dry-run" if dry_run else "write"
     options = Options(to, saved_with, backends, not no_validate, skip, strict, use_cache=not no_cache, staged=staged)
     if not paths and not staged:

@@ -28,7 +28,7 @@ class _Outcome(NamedTuple):
         if self.new_fields:
             edit.take_edit(document, self.new_fields)
         if self.changes:
-            path, header = edit.asset.path, edit.asset.line_at(document.start)
+            path, header = edit.asset.path, document.line
             edit.changes += [Change(path, header + line, rule, message) for line, rule, message in self.changes]
 
 
@@ -85,8 +85,7 @@ class AssetPass:
         is_placed = component.depends_on_place or (changes and edit.asset.as_read)
         if is_placed or len(edit.findings) > finding_count or len(self._outcomes) >= _MOST_OUTCOMES:
             return None
-        header = edit.asset.line_at(document.start) if changes else 0
-        described = [(change.line - header, change.rule, change.message) for change in changes]
+        described = [(change.line - document.line, change.rule, change.message) for change in changes]
         return _Outcome(edit.share_edit(document), described, own_paths)
 
     def _edit_overrides(self, context: Context, edit: AssetEdit, keys: set[str]) -> None:

@@ -204,11 +204,18 @@ class Document:
         """Returns the file ID of a component's GameObject."""
         return self.reference("m_GameObject").file_id
 
+    @cached_property
+    def line(self) -> int:
+        """Returns the line of its header in this content, which may not be the file on disk."""
+        return self.asset.line_at(self.start)
+
     def location(self, *keys: str) -> Location:
         """Returns the line of a field, or of the nearest block around it that the file has."""
         if self.asset.as_read is not None:
             before = self.asset.as_read.get(self.file_id) or self.asset.as_read.get(self.owner_id)
             return before.location(*keys) if before else Location(self.asset.path)
+        if not keys:
+            return Location(self.asset.path, self.line)
         if keys not in self._locations:
             self._locations[keys] = self._find(keys)
         return self._locations[keys]
@@ -219,16 +226,16 @@ class Document:
 
     def _find(self, keys: tuple[str, ...]) -> Location:
         offset = None
-        is_scripts = bool(keys) and self.class_id == MONO_BEHAVIOUR and keys[0] not in ("m_Enabled", "m_GameObject")
+        is_scripts = self.class_id == MONO_BEHAVIOUR and keys[0] not in ("m_Enabled", "m_GameObject")
         start = self.script_start if is_scripts else 0
-        block: Any = self.script_fields if start else self.fields if keys else None
+        block: Any = self.script_fields if start else self.fields
         for key in keys:
             place = _place_of(key, block) if isinstance(block, Block) else None
             if place is None:
                 break
             offset, block = start + block.starts[place], list(block.values())[place]
         below_header = 0 if offset is None else self.text.count("\n", 0, offset) + 1
-        return Location(self.asset.path, self.asset.line_at(self.start) + below_header)
+        return Location(self.asset.path, self.line + below_header)
 
 
 def loosely(name: str) -> str:

@@ -5,15 +5,19 @@ from collections import defaultdict
 from collections.abc import Iterable, Set
 
 from migrator.lazy import cached_property
-from migrator.unity.asset import GAME_OBJECT, TRANSFORMS, Asset, Document
+from migrator.unity.asset import GAME_OBJECT, MARK, TRANSFORMS, Asset, Document
 from migrator.unity.instances import PrefabInstance, instances_in
-from migrator.unity.search import Search
+from migrator.unity.search import Search, following
 
 ID_BITS = (1 << 63) - 1
 
 _STRIPPED = Search(b" stripped", rb"[ \t]*\r?\n")
 _OWNER = re.compile(rb"GameObject: (?<=\n  m_GameObject: )\{fileID: (-?\d{1,20})\}")
-_IN_INSTANCE = re.compile(rb"PrefabIn(?<=\n  m_PrefabIn)(?:stance|ternal): \{fileID: (-?[1-9]\d{0,19})\}")
+_GAME_OBJECT = b"%s%d &" % (MARK, GAME_OBJECT)
+_IN_INSTANCE = re.compile(
+    rb"-?\d++[ \t]*\r?\n(?:(?!--- )[^\n]*+\n)*?  m_PrefabIn(?:stance|ternal): \{fileID: (-?\d{1,20})\}"
+)
+"""This matches the rest of a header that does not say `stripped`, and the lines down to the object's instance."""
 _FATHER = Search(b"\n  m_Father: ", rb"\{fileID: (-?\d{1,20})\}")
 
 
@@ -56,12 +60,8 @@ class AssetIndex:
     @cached_property
     def written_out(self) -> set[int]:
         """Returns the instances that the file writes in full: all in Unity 5, later those without a source."""
-        members = self.asset.matching(_IN_INSTANCE) if self.instances else ()
-        return {
-            int(found[1])
-            for document, found in members
-            if document.class_id == GAME_OBJECT and not document.is_stripped
-        }
+        named = following(_GAME_OBJECT, _IN_INSTANCE, self.asset.content) if self.instances else []
+        return set(map(int, named)) - {0}
 
     @cached_property
     def components(self) -> dict[int, list[int]]:
