@@ -1,6 +1,7 @@
 """Tells from a prefab instance's overrides which agents must be alike, so that only one of them is put together."""
 
-from collections.abc import Container, Hashable
+from collections.abc import Hashable
+from typing import NamedTuple
 
 from migrator.agents.sensors import SENSOR_COMPONENTS
 from migrator.mlagents import components
@@ -17,27 +18,37 @@ _SHAPING_FIELDS = {
     "m_Script",
     *("m_ArticulationJointType", "m_SwingY", "m_SwingZ", "m_Twist"),
 } - set(components.CAMERA["m_Camera"].names)
-_BODIES = ("Rigidbody", "ArticulationBody")
 _SWITCHES = {"m_Name", "m_IsActive", *components.CAMERA["m_Camera"].names}
+
+
+class _Roots(NamedTuple):
+    """These are the IDs of a source's root, which every instance renames. A 3D model's root is never among them."""
+
+    naming_no_sensor: set[int]
+    """A physics sensor may be named after a body."""
+    naming_nothing: set[int]
+    """An agent is named after its GameObject too."""
 
 
 class Likeness:
     def __init__(self, script_types: ScriptTypes) -> None:
         self._script_types = script_types
         self._switch_numbers: dict[Hashable, int] = {(): 0}
-        self._roots: dict[str, dict[int, bool]] = {}
+        self._roots: dict[str, _Roots] = {}
         self._of_instances: dict[tuple[str, int], int | None] = {}
 
     def of_instance(self, holder: LoadedPrefab, instance: PrefabInstance) -> Hashable | None:
-        """Returns a key that is equal for a file's instances whose agents are equal in everything, names included."""
+        """Returns a key that is equal for a file's instances whose agents are equal in everything, names included.
+
+        An instance that may change an agent's sensors or actions has no key.
+        """
         if _may_reshape(holder, instance):
             return None
-        roots = self._plain_roots(holder, instance)
+        roots = self._roots_of(holder, instance)
         return instance.source.guid, *(
-            (target, override.setting)
-            for target, overrides in instance.by_target.items()
-            for override in overrides
-            if override.path != "m_Name" or roots.get(target, True)
+            override.as_written
+            for override in instance.beyond_placement
+            if override.path != "m_Name" or override.target.file_id not in roots.naming_nothing
         )
 
     def of_parts(self, behavior: UnityObject) -> tuple[Hashable, set[str]]:
@@ -58,33 +69,36 @@ class Likeness:
         if key not in self._of_instances:
             numbers, number = self._switch_numbers, None
             if not _may_reshape(holder, instance):
-                number = numbers.setdefault(_switches(instance, self._plain_roots(holder, instance)), len(numbers))
+                roots = self._roots_of(holder, instance)
+                number = numbers.setdefault(_switches(instance, roots.naming_no_sensor), len(numbers))
             self._of_instances[key] = number
         return self._of_instances[key]
 
-    def _plain_roots(self, holder: LoadedPrefab, instance: PrefabInstance) -> dict[int, bool]:
-        """Returns the ID of the source's root, and whether that is an agent.
-
-        A body is left out, since a physics sensor may be named after it.
-        """
+    def _roots_of(self, holder: LoadedPrefab, instance: PrefabInstance) -> _Roots:
         guid = instance.source.guid
         if guid not in self._roots:
             source, layout_of = holder.inner(instance), self._script_types.layout_of
             # The source is opened on its own, since what this instance removes from it does not hold for the others.
             roots = LoadedPrefab(source.files, source.asset).roots() if source else []
-            self._roots[guid] = {
-                root.ids[-1][1]: any(layout_of(part.document) is components.BEHAVIOR for part in root.components)
-                for root in roots
-                if not (root.is_opaque or any(part.document.type_name in _BODIES for part in root.components))
+            plain = {root.ids[-1][1]: root for root in roots if not (root.is_opaque or _is_body(root))}
+            agents = {
+                file_id
+                for file_id, root in plain.items()
+                if any(layout_of(part.document) is components.BEHAVIOR for part in root.components)
             }
+            self._roots[guid] = _Roots(set(plain), plain.keys() - agents)
         return self._roots[guid]
+
+
+def _is_body(game_object: UnityObject) -> bool:
+    return any(part.document.type_name in ("Rigidbody", "ArticulationBody") for part in game_object.components)
 
 
 def _may_reshape(holder: LoadedPrefab, instance: PrefabInstance) -> bool:
     return holder.index.adds_to(instance) or bool(instance.removed or instance.targets_of(_SHAPING_FIELDS))
 
 
-def _switches(instance: PrefabInstance, roots: Container[int]) -> Hashable:
+def _switches(instance: PrefabInstance, roots: set[int]) -> Hashable:
     """Returns which objects it renames, since a sensor may be named after one, and what it switches on or off.
 
     Every instance names its root, and no sensor depends on whether that is on.

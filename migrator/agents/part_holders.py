@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from migrator.unity.asset import AssetError
 from migrator.unity.hierarchy import LoadedPrefab, UnityObject
 from migrator.unity.instances import PrefabInstance
 
@@ -49,13 +50,17 @@ class PartHolders:
             holders = {asset.document_at(offset).owner_id for guid, offset in asset.scripted if self._may_be_part(guid)}
             children = (instance for instance in prefab.instances if instance.parent_transform)
             with_parts = [instance for instance in children if self._may_bring_parts(prefab, instance)]
-            asset.derived["part holders"] = _Places(holders, *prefab.index.above(holders, with_parts))
+            objects, instances = prefab.index.ancestors_of(holders, with_parts)
+            asset.derived["part holders"] = _Places(holders, above_holders=objects, added_to=instances)
         places: _Places = asset.derived["part holders"]
         return places
 
     def _may_bring_parts(self, prefab: LoadedPrefab, instance: PrefabInstance) -> bool:
         """A 3D model brings none, and a source that cannot be looked into may bring any."""
-        source = prefab.inner(instance)
+        try:
+            source = prefab.inner(instance)
+        except AssetError:  # It is nested too deeply, which matters only if it turns out to be part of the agent.
+            return True
         if source is None:
             return prefab.problem(instance) is not None
         derived = source.asset.derived

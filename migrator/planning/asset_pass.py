@@ -10,7 +10,7 @@ from migrator.planning.rule import Rule
 from migrator.project.context import Context
 from migrator.unity.asset import MONO_BEHAVIOUR, Document, bad_values_at
 from migrator.unity.draft import SharedEdit
-from migrator.unity.instances import overridden_keys
+from migrator.unity.instances import PLACEMENT_KEYS, overridden_keys
 
 _MOST_OUTCOMES = 4096
 
@@ -48,11 +48,15 @@ class AssetPass:
     def __call__(self, context: Context, edit: AssetEdit) -> None:
         if self._component_rules and edit.asset.path in context.rewritable:
             self._edit_components(context, edit)
-        if self._override_keys and (keys := overridden_keys(edit.asset) & self._override_keys):
+        if self._override_keys and (keys := self._keys_to_edit(edit)):
             self._edit_overrides(context, edit, keys)
         for function, names in self._asset_rules.items():
             edit.rules = names
             function(context, edit)
+
+    def _keys_to_edit(self, edit: AssetEdit) -> set[str]:
+        """A script's own field may have the name of a placement, which the search does not show."""
+        return (overridden_keys(edit.asset) | PLACEMENT_KEYS) & self._override_keys
 
     def _edit_components(self, context: Context, edit: AssetEdit) -> None:
         asset, script_types = edit.asset, context.script_types
@@ -62,9 +66,9 @@ class AssetPass:
                 continue
             if not (layout := script_types.layout_of_script(script) or script_types.layout_of(document)):
                 self._edit_component(ComponentEdit(context, edit, document, None))
-            elif outcome := self._outcomes.get(key := _likeness(document)):
+            elif outcome := self._outcomes.get(key := _outcome_key(document)):
                 outcome.repeat(edit, document)
-            elif outcome := self._outcome_of(ComponentEdit(context, edit, document, layout)):
+            elif outcome := self._edit_and_record(ComponentEdit(context, edit, document, layout)):
                 self._outcomes[key] = outcome
 
     def _edit_component(self, component: ComponentEdit) -> None:
@@ -73,7 +77,7 @@ class AssetPass:
                 component.edit.rules = names
                 function(component)
 
-    def _outcome_of(self, component: ComponentEdit) -> _Outcome | None:
+    def _edit_and_record(self, component: ComponentEdit) -> _Outcome | None:
         """Edits the component, and returns the outcome if that is to be repeated."""
         edit, document = component.edit, component.document
         change_count, finding_count, earlier_paths = len(edit.changes), len(edit.findings), edit.dead_override_paths
@@ -82,8 +86,8 @@ class AssetPass:
         edit.dead_override_paths = earlier_paths | own_paths
         changes = edit.changes[change_count:]
         # After an earlier pass, a change's line is that of the file on disk, which this text does not tell.
-        is_placed = component.depends_on_place or (changes and edit.asset.as_read)
-        if is_placed or len(edit.findings) > finding_count or len(self._outcomes) >= _MOST_OUTCOMES:
+        is_particular = component.depends_on_place or (changes and edit.asset.as_read)
+        if is_particular or len(edit.findings) > finding_count or len(self._outcomes) >= _MOST_OUTCOMES:
             return None
         described = [(change.line - document.line, change.rule, change.message) for change in changes]
         return _Outcome(edit.share_edit(document), described, own_paths)
@@ -101,7 +105,7 @@ class AssetPass:
                         function(overridden)
 
 
-def _likeness(document: Document) -> tuple[str, int, bool]:
+def _outcome_key(document: Document) -> tuple[str, int, bool]:
     """Returns the script's fields as written, the line of the component on which they start, and if it is on disk."""
     text, start = document.text, document.script_start
     return text[start:], text.count("\n", 0, start), document.asset.as_read is None

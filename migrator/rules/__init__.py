@@ -4,18 +4,47 @@ Rules next to each other that have only an `asset` function share one pass over 
 edit components and overrides. The values therefore move between components before their fields are renamed.
 """
 
-from collections.abc import Callable
-from importlib import import_module
-
 from migrator.planning.planner import Planner
 from migrator.planning.rule import Rule
 from migrator.rules import action_spec, field_renames, grid_sensor, inference_device
 from migrator.rules.brains.search import move_old_agents
 
 
-def _on_first_use(module: str, function: str) -> Callable[[Planner], None]:
-    """The rules of an upgrade are imported only when they run, since every commit's hook would pay for them."""
-    return lambda planner: getattr(import_module(f"{__name__}.{module}"), function)(planner)
+# The rules of an upgrade are imported only when they run, since every commit's hook would pay for them.
+def _convert_models(planner: Planner) -> None:
+    from migrator.rules.convert_models import convert_models
+
+    convert_models(planner)
+
+
+def _repair_links(planner: Planner) -> None:
+    from migrator.rules.model_links import repair_links
+
+    repair_links(planner)
+
+
+def _rewrite_scripts(planner: Planner) -> None:
+    from migrator.rules.csharp_api import rewrite_scripts
+
+    rewrite_scripts(planner)
+
+
+def _upgrade_trainer_files(planner: Planner) -> None:
+    from migrator.rules.trainer_config import upgrade_trainer_files
+
+    upgrade_trainer_files(planner)
+
+
+def _retire_copies(planner: Planner) -> None:
+    from migrator.rules.sdk_copy import retire_copies
+
+    retire_copies(planner)
+
+
+def _move_package(planner: Planner) -> None:
+    from migrator.rules.package_version import move_package
+
+    move_package(planner)
 
 
 RULES = (
@@ -44,15 +73,10 @@ RULES = (
         overrides=inference_device.edit_overrides,
         override_keys=lambda _context: [inference_device.KEY],
     ),
-    Rule("convert-models", upgrade_only=True, project=_on_first_use("convert_models", "convert_models")),
-    Rule("model-links", upgrade_only=True, project=_on_first_use("model_links", "repair_links")),
-    Rule("csharp-api", upgrade_only=True, project=_on_first_use("csharp_api", "rewrite_scripts")),
-    Rule(
-        "trainer-config",
-        since="1.1",
-        upgrade_only=True,
-        project=_on_first_use("trainer_config", "upgrade_trainer_files"),
-    ),
-    Rule("sdk-copy", upgrade_only=True, project=_on_first_use("sdk_copy", "retire_copies")),
-    Rule("package-version", upgrade_only=True, project=_on_first_use("package_version", "move_package")),
+    Rule("convert-models", upgrade_only=True, project=_convert_models),
+    Rule("model-links", upgrade_only=True, project=_repair_links),
+    Rule("csharp-api", upgrade_only=True, project=_rewrite_scripts),
+    Rule("trainer-config", since="1.1", upgrade_only=True, project=_upgrade_trainer_files),
+    Rule("sdk-copy", upgrade_only=True, project=_retire_copies),
+    Rule("package-version", upgrade_only=True, project=_move_package),
 )

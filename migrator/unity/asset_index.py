@@ -92,8 +92,11 @@ class AssetIndex:
         components = map(self.asset.document_at, self.components.get(object_id, ()))
         return next((component for component in components if component.class_id in TRANSFORMS), None)
 
-    def above(self, object_ids: Set[int], instances: Iterable[PrefabInstance]) -> tuple[set[int], set[int]]:
-        """Returns the GameObjects that have one of these below them, and the instances to which the file adds one."""
+    def ancestors_of(self, object_ids: Set[int], instances: Iterable[PrefabInstance]) -> tuple[set[int], set[int]]:
+        """Walks up from these GameObjects and instances, and returns the GameObjects and instances on the way.
+
+        A GameObject that only stands for one of an instance leads to that instance.
+        """
         pending = [own.reference("m_Father").file_id for own in map(self.transform_of, object_ids) if own]
         pending += (instance.parent_transform for instance in instances)
         pending += (file_id for file_id in object_ids if file_id in self.stripped)

@@ -134,7 +134,7 @@ class Draft:
 
     def _with_new_fields(self, document: Document, text: str, style: Style) -> str:
         start = document.script_start if document in self._edited_from_script else 0
-        fields, texts = self._shared.get(document) or SharedEdit(self._edited[document], {})
+        fields, texts = self._edited[document], self._shared[document].texts if document in self._shared else {}
         if style not in texts:
             old, planned = (
                 (document.script_fields, fields) if start else (document.fields, Block({document.type_name: fields}))

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain
-from typing import cast
 
 from migrator.findings import Finding, Location, error, warning
 from migrator.lazy import cached_property
@@ -194,8 +193,10 @@ class UnityObject:
     def counterpart_in(self, instance: PrefabInstance) -> "UnityObject":
         """Returns the same object of another instance of the same source in the outermost file."""
         *inner, _, prefab = self.prefab.chain()
-        for step in (instance, *(nested.instance for nested in reversed(inner))):
-            prefab = cast(LoadedPrefab, step and prefab.inner(step))
+        for step in (instance, *(nested.instance for nested in reversed(inner) if nested.instance)):
+            source = prefab.inner(step)
+            assert source, "the same source has been opened before"
+            prefab = source
         return prefab.object(self.document)
 
     @cached_property
@@ -219,7 +220,7 @@ class UnityObject:
 
     @cached_property
     def fields(self) -> Block:
-        """These are the values after all overrides, other than placements. They must not be changed."""
+        """These are the values after all overrides. They must not be changed."""
         return self.fields_at(0)
 
     def overrides_of(self, path: str) -> list[tuple[LoadedPrefab, Override]]:

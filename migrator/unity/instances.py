@@ -1,18 +1,14 @@
-"""Reads prefab instances and their overrides, in the formats before and after Unity 2018.3.
-
-Most overrides are placements: a Transform's position, rotation or order, or the anchor that the editor works out for a
-joint. No rule or check needs those, so most of the functions here pass over them.
-"""
+"""Reads prefab instances and their overrides, in the formats before and after Unity 2018.3."""
 
 import re
 from bisect import bisect
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Set
-from operator import attrgetter
 from typing import Any
 
 from migrator.findings import Location
 from migrator.lazy import cached_property
-from migrator.unity.asset import REFERENCE, Asset, AssetError, Document, loosely, malformed, reference_in
+from migrator.unity.asset import REFERENCE, Asset, Document, loosely, malformed, reference_in
 from migrator.unity.search import Search, occurrences
 from migrator.unity.values import (
     BadValueError,
@@ -28,15 +24,16 @@ from migrator.unity.values import (
 from migrator.unity.yaml_parse import ParseError, parse
 
 MAX_ARRAY_SIZE = 1 << 20
+PLACEMENT_KEYS = {"m_LocalPosition", "m_LocalRotation", "m_LocalEulerAnglesHint", "m_RootOrder", "m_ConnectedAnchor"}
+"""Most overrides are placements, which only say where a Transform or a joint is. A search for keys passes over them."""
 
 _INSTANCE = Search(b"\n--- !u!1001 ")
 _ENTRY_MARK = b"\n    - target:"
-_KEY_BEYOND_PLACEMENT = re.compile(
-    rb"propertyPath: (?!m_(?:LocalPosition|LocalRotation|LocalEulerAnglesHint|ConnectedAnchor)\.|m_RootOrder\s)"
-    rb"""['"]?([^.'"\s]*)"""
-)
+_PLACEMENTS = {key.encode() for key in PLACEMENT_KEYS}
+_KEY = rb"""['"]?(?P<key>[^.'"\s]*)"""
+_KEY_BEYOND_PLACEMENT = re.compile(rb"propertyPath: (?!(?:%s)[.\s])" % b"|".join(sorted(_PLACEMENTS)) + _KEY)
 _PATH = Search(b"propertyPath: ")
-_ENTRY = re.compile(_ENTRY_MARK + b" " + REFERENCE + rb"""\s+propertyPath: ?['"]?(?P<path>[^\r\n]*)""")
+_ENTRY = re.compile(_ENTRY_MARK + b" " + REFERENCE + rb"\s+propertyPath: ?" + _KEY + rb"(?P<rest>[^\r\n]*)")
 _ENTRY_END = re.compile(rb"\n {0,4}[-\w]")
 _PLAIN_VALUE = re.compile(rb"[^\n]*+\n      value: (\w[\w.()/-]*+(?: [\w.()/-]++)*+)\r?\n      objectReference:")
 _REMOVED = re.compile(rb"Removed(?<=\n    m_Removed)(?:Components|GameObjects):((?:\s+- \{[^}]*\})+)")
@@ -46,25 +43,23 @@ _STEP = re.compile(r"Array\.size|Array\.data\[(\d{1,9})\]|[^.]+")
 class Override:
     """This is one entry of `m_Modifications`."""
 
-    def __init__(self, instance: "PrefabInstance", entry: re.Match[bytes]) -> None:
-        self.instance, self._entry, self.start = instance, entry, entry.start() + 1
-        self.path = entry["path"].decode(errors="replace").rstrip("'\" ")
-        self.key = self.path.partition(".")[0]
-        """The top-level field that the path starts with."""
+    def __init__(self, instance: "PrefabInstance", index: int, entry: re.Match[bytes]) -> None:
+        self.instance, self.index, self._entry, self.start = instance, index, entry, entry.start() + 1
+        self.path = (entry["key"] + entry["rest"]).decode(errors="replace").rstrip("'\" ")
+
+    @property
+    def key(self) -> str:
+        """Returns the top-level field that the path starts with."""
+        return self.path.partition(".")[0]
 
     @property
     def target(self) -> Reference:
         return reference_in(self._entry)
 
-    @cached_property
-    def index(self) -> int:
-        """Returns its place among all the instance's overrides."""
-        return bisect(self.instance.overrides, self.start, key=attrgetter("start")) - 1
-
     @property
-    def setting(self) -> bytes:
-        """Returns its path, value and reference as they are written, for comparing overrides."""
-        return self.instance.asset.content[self._entry.start("path") : self._end()]
+    def as_written(self) -> bytes:
+        """Returns the text of its target, path, value and reference, for comparing overrides."""
+        return self.instance.asset.content[self.start : self._end()]
 
     def _end(self) -> int:
         following = _ENTRY_END.search(self.instance.asset.content, self._entry.end(), self.instance.document.end)
@@ -73,7 +68,7 @@ class Override:
     @cached_property
     def _fields(self) -> Block:
         try:
-            entry: Block = parse(self.instance.asset.content[self.start : self._end()].decode())[0]
+            entry: Block = parse(self.as_written.decode())[0]
         except (ParseError, UnicodeDecodeError):
             raise malformed(self.location(), f"the override of {self.path} is not valid YAML") from None
         return entry
@@ -87,7 +82,7 @@ class Override:
 
     @property
     def reference(self) -> Reference:
-        is_none = self.setting.rstrip().endswith(b"\n      objectReference: {fileID: 0}")
+        is_none = self.as_written.rstrip().endswith(b"\n      objectReference: {fileID: 0}")
         return Reference() if is_none else as_reference(self._fields.get("objectReference"))
 
     def location(self) -> Location:
@@ -121,61 +116,61 @@ class PrefabInstance:
 
     @cached_property
     def overrides(self) -> list[Override]:
-        """Returns every entry, placements included."""
-        entries = _ENTRY.finditer(self.asset.content, self.document.start, self.document.end)
-        overrides = list(map(self._override, entries))
-        if len(overrides) != self._entry_count:
-            raise self._malformed()
-        return overrides
+        return [self._override(index) for index in range(len(self._entries))]
+
+    @cached_property
+    def beyond_placement(self) -> list[Override]:
+        """Returns the overrides other than placements."""
+        return [self._override(index) for index, entry in enumerate(self._entries) if entry["key"] not in _PLACEMENTS]
 
     def overrides_of(self, source_id: int) -> list[Override]:
-        """Returns the overrides of one object, other than placements."""
-        return self.by_target.get(source_id, [])
+        return [self._override(index) for index in self._indexes_by_target.get(source_id, ())]
 
     @cached_property
     def by_target(self) -> dict[int, list[Override]]:
-        """Gives the overrides, other than placements, by the object's ID in the source.
-
-        Unity ignores overrides that are left over from another source, so they are not among them.
-        """
-        content, source, grouped = self.asset.content, self.source.guid.encode(), dict[int, list[Override]]()
-        for path in self._paths if self._entry_count else ():
-            start = content.rfind(_ENTRY_MARK, self.document.start, path.start())
-            if start < 0 or not (entry := _ENTRY.match(content, start)) or entry.end() < path.end():
-                raise self._malformed()
-            if (entry[2] or b"").lower() == source:
-                grouped.setdefault(int(entry[1]), []).append(self._override(entry))
-        return grouped
+        """Overrides by the object's ID in the source."""
+        return {source_id: self.overrides_of(source_id) for source_id in self._indexes_by_target}
 
     def targets_of(self, keys: Set[str]) -> list[int]:
-        """Returns the source IDs of the objects with an override of one of these keys, other than placements."""
-        by_target = {} if self.keys.isdisjoint(keys) else self.by_target
-        return [target for target, overrides in by_target.items() if any(found.key in keys for found in overrides)]
+        """Returns the source IDs of the objects with an override of one of these keys."""
+        if not keys.isdisjoint(PLACEMENT_KEYS):
+            candidates = self.overrides
+        elif not self.keys.isdisjoint(keys):
+            candidates = self.beyond_placement
+        else:
+            return []
+        targets = (override.target for override in candidates if override.key in keys)
+        return list(dict.fromkeys(target.file_id for target in targets if target.guid == self.source.guid))
 
     @cached_property
     def keys(self) -> set[str]:
         """These are the top-level keys of its overrides, other than placements."""
-        return _keys_in(self._paths)
-
-    @cached_property
-    def _paths(self) -> list[re.Match[bytes]]:
         paths, start = _paths_beyond_placement(self.asset), re.Match.start
-        return paths[bisect(paths, self.document.start, key=start) : bisect(paths, self.document.end, key=start)]
+        first, last = (bisect(paths, offset, key=start) for offset in (self.document.start, self.document.end))
+        return _keys_in(paths[first:last])
 
     @cached_property
-    def _entry_count(self) -> int:
+    def _entries(self) -> list[re.Match[bytes]]:
         content, start, end = self.asset.content, self.document.start, self.document.end
-        count = occurrences(_ENTRY_MARK, content, start, end)
-        if occurrences(b"  propertyPath:", content, start, end) != count:
-            raise self._malformed()
-        return count
+        entries = list(_ENTRY.finditer(content, start, end))
+        if len(entries) != max(occurrences(mark, content, start, end) for mark in (_ENTRY_MARK, b"  propertyPath:")):
+            cause = "an override of this prefab instance does not start with its target and its path"
+            raise malformed(self.document.location(), cause)
+        return entries
 
-    def _malformed(self) -> AssetError:
-        cause = "an override of this prefab instance does not start with its target and its path"
-        return malformed(self.document.location(), cause)
+    @cached_property
+    def _indexes_by_target(self) -> dict[int, list[int]]:
+        """Unity ignores overrides that are left over from another source."""
+        grouped, source = defaultdict(list), self.source.guid.encode()
+        for index, entry in enumerate(self._entries):
+            if (entry[2] or b"").lower() == source:
+                grouped[int(entry[1])].append(index)
+        return dict(grouped)
 
-    def _override(self, entry: re.Match[bytes]) -> Override:
-        return self._overrides.get(entry.start()) or self._overrides.setdefault(entry.start(), Override(self, entry))
+    def _override(self, index: int) -> Override:
+        if index not in self._overrides:
+            self._overrides[index] = Override(self, index, self._entries[index])
+        return self._overrides[index]
 
     @cached_property
     def removed(self) -> set[int]:

@@ -2,7 +2,7 @@ import pytest
 
 from migrator.agents import parts
 from migrator.mlagents import components
-from migrator.unity.hierarchy import nested_id
+from migrator.unity.hierarchy import MAX_PREFAB_DEPTH, nested_id
 from tests.migrator.agents.walkers import AN_AGENT, SIZE, child, graded, message, rays, sensors, walker
 from tests.projects import behavior, behaviour, codes, instance, stripped
 
@@ -202,3 +202,18 @@ def test_instances_that_switch_a_sensor_differently_are_told_apart(project):
     switched = (instance(n, "Walker.prefab", [(20, "m_IsActive", n % 2)]) for n in (7, 8, 9))
     project.add("Arena.unity", "".join(switched))
     assert [len(sensors(agent)) for agent in project.check("Arena.unity").agents] == [2, 1, 2]
+
+
+def test_scenery_that_nests_past_the_limit_does_not_fail_an_agent_beside_it(project):
+    project.add("Rock0.prefab", child(1, 0))
+    for depth in range(1, MAX_PREFAB_DEPTH + 4):
+        project.add(f"Rock{depth}.prefab", child(1, 0) + instance(64, f"Rock{depth - 1}.prefab", parent=2))
+    project.add("Arena.unity", walker() + child(100, 0) + instance(700, f"Rock{depth}.prefab", parent=101))
+    assert sensors(project.agent("Arena.unity")) == [VECTOR]
+
+
+def test_a_damaged_override_of_a_position_is_reported(project):
+    project.add("Walker.prefab", walker())
+    scene = instance(7, "Walker.prefab", [(1, "m_Name", "One"), (2, "m_LocalPosition.x", 1)])
+    project.add("Arena.unity", scene.replace("{fileID: 2, guid: ", "{fileID: 2, guid: 0"))
+    assert "malformed-asset" in codes(project.check("Arena.unity"))

@@ -105,6 +105,12 @@ def test_a_file_cut_between_the_lines_of_an_instance_is_reported(project):
     assert codes(project.plan()) == ["held-back", "truncated-asset"]
 
 
+def test_a_scripts_own_list_of_components_is_no_sign_of_a_cut(project):
+    script = project.add_script("Mixer", "MonoBehaviour")
+    project.add("Mixer.prefab", one_object((script, "targets:\n- component: {fileID: 999}\n  weight: 1")))
+    assert codes(project.plan()) == []
+
+
 def test_a_missing_final_newline_stays_missing(project):
     project.add("Trimmed.prefab", OLD.rstrip())
     project.migrate()
