@@ -95,7 +95,8 @@ def _is_body(game_object: UnityObject) -> bool:
 
 
 def _may_reshape(holder: LoadedPrefab, instance: PrefabInstance) -> bool:
-    return holder.index.adds_to(instance) or bool(instance.removed or instance.targets_of(_SHAPING_FIELDS))
+    has_other_objects = holder.index.adds_to(instance) or bool(instance.removed)
+    return has_other_objects or any(override.key in _SHAPING_FIELDS for override in instance.beyond_placement)
 
 
 def _switches(instance: PrefabInstance, roots: set[int]) -> Hashable:

@@ -4,6 +4,7 @@ import re
 from bisect import bisect
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterator
+from functools import cache
 from itertools import groupby
 from typing import Literal, NamedTuple
 
@@ -111,6 +112,7 @@ class References:
         self._context, self._files = context, context.files
         self._is_graph: dict[str, bool] = {}
         self._metas: dict[str, bytes] = {}
+        self._lower_path = cache(lambda guid: (context.files.path_of(guid) or "").lower())
 
     def model_path(self, reference: Reference) -> str | None:
         """Returns the file, even if only its `.meta` is there."""
@@ -142,11 +144,11 @@ class References:
     def uses_in(self, file: LoadedPrefab) -> Iterator[tuple[Site, Use]]:
         """Yields every reference to a model. An agent's counts as a leftover here, since the agent speaks for it."""
         asset = file.asset
-        paths = {guid: self._files.path_of(guid) or "" for guid in self._files.guids_in(asset.path)}
-        models = {guid for guid, path in paths.items() if path.lower().endswith(MODEL_SUFFIXES)}
+        paths = {guid: self._lower_path(guid) for guid in self._files.guids_in(asset.path)}
+        models = {guid for guid, path in paths.items() if path.endswith(MODEL_SUFFIXES)}
         named = (found[1].decode() for found in _NAMED_MODEL.finditer(asset.content))
         models.update(guid for guid in named if not paths.get(guid))
-        graphs = {guid for guid, path in paths.items() if path.lower().endswith(".bytes")}
+        graphs = {guid for guid, path in paths.items() if path.endswith(".bytes")}
         for site in sites_in(asset, models | graphs):
             holder, key = self._field_at(file, site.place)
             is_model = site.reference.guid in models

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
-from itertools import accumulate
 from typing import Any
 
 from migrator.findings import Finding, Location, error
@@ -76,6 +75,8 @@ class Asset:
         self.derived: dict[str, Any] = {}
         """What other modules work out from the content, kept as long as the asset is."""
         self._documents: dict[int, Document] = {}
+        self._lines_before = [0]
+        """For each stride of the content, as far as a line has been asked for."""
 
     def __iter__(self) -> "Iterator[Document]":
         return map(self._document_starting, self.starts.values())
@@ -117,13 +118,10 @@ class Asset:
         return occurrences(b"propertyPath: '", self.content) > 0
 
     def line_at(self, offset: int) -> int:
-        stride = offset // _LINE_STRIDE
-        return self._lines_before[stride] + occurrences(b"\n", self.content, stride * _LINE_STRIDE, offset) + 1
-
-    @cached_property
-    def _lines_before(self) -> list[int]:
-        strides = range(0, len(self.content), _LINE_STRIDE)
-        return [0, *accumulate(occurrences(b"\n", self.content, start, start + _LINE_STRIDE) for start in strides)]
+        stride, lines_before = offset // _LINE_STRIDE, self._lines_before
+        for start in range((len(lines_before) - 1) * _LINE_STRIDE, stride * _LINE_STRIDE, _LINE_STRIDE):
+            lines_before.append(lines_before[-1] + occurrences(b"\n", self.content, start, start + _LINE_STRIDE))
+        return lines_before[stride] + occurrences(b"\n", self.content, stride * _LINE_STRIDE, offset) + 1
 
     def _document_starting(self, start: int) -> "Document":
         return self._documents.get(start) or self._documents.setdefault(start, Document(self, start))

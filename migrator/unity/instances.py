@@ -36,7 +36,7 @@ _PATH = Search(b"propertyPath: ")
 _ENTRY = re.compile(_ENTRY_MARK + b" " + REFERENCE + rb"\s+propertyPath: ?" + _KEY + rb"(?P<rest>[^\r\n]*)")
 _ENTRY_END = re.compile(rb"\n {0,4}[-\w]")
 _PLAIN_VALUE = re.compile(rb"[^\n]*+\n      value: (\w[\w.()/-]*+(?: [\w.()/-]++)*+)\r?\n      objectReference:")
-_REMOVED = re.compile(rb"Removed(?<=\n    m_Removed)(?:Components|GameObjects):((?:\s+- \{[^}]*\})+)")
+_REMOVED = Search(b"\n    m_Removed", rb"(?:Components|GameObjects):((?:\s+- \{[^}]*\})+)")
 _STEP = re.compile(r"Array\.size|Array\.data\[(\d{1,9})\]|[^.]+")
 
 
@@ -175,8 +175,8 @@ class PrefabInstance:
     @cached_property
     def removed(self) -> set[int]:
         """Returns the source IDs of the components and GameObjects that this instance does without."""
-        lists = _REMOVED.findall(self.asset.content, self.document.start, self.document.end)
-        return {int(found[1]) for listed in lists for found in re.finditer(REFERENCE, listed)}
+        lists = _REMOVED.finditer(self.asset.content, self.document.start, self.document.end)
+        return {int(found[1]) for listed in lists for found in re.finditer(REFERENCE, listed[1])}
 
 
 def instances_in(asset: Asset) -> list[PrefabInstance]:

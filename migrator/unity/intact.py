@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import filterfalse
 
 from migrator.findings import Finding, Location, error, warning
 from migrator.unity.asset import FILE_ID, MARK, MONO_BEHAVIOUR, PREFAB_INSTANCE, Asset, AssetError, Document
@@ -97,10 +98,10 @@ def _require_whole(asset: Asset) -> None:
     """Raises if the file was cut short, as far as its own contents show."""
     content = asset.content
     file_ids = following(MARK, FILE_ID, content)
-    if len(set(file_ids)) < len(file_ids):
+    if len(held := set(file_ids)) < len(file_ids):
         raise _repeated_id(asset, Counter(file_ids).most_common(1)[0][0].decode())
     listed = _LISTED.findall(b"".join(following(b"\n  m_Component:", _LIST, content)))
-    if missing := set(listed).difference(file_ids, [b"0"]):
+    if missing := set(filterfalse(held.__contains__, listed)) - {b"0"}:
         raise truncated(asset, f"a GameObject lists component {min(missing).decode()}, which the file does not hold")
     try:
         last = asset.document_at(len(content) - 1)

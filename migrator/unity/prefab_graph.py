@@ -21,6 +21,7 @@ class PrefabGraph:
         self._reached: dict[str, frozenset[str]] = {}
         self._passing: dict[tuple[PrefabTest, str], bool] = {}
         self._tests: dict[Callable[[bytes], bool], PrefabTest] = {}
+        self._any_passes: dict[PrefabTest, bool] = {}
         self._sizes: dict[str, int] = {}
         self._paths: dict[str, str | None] = {}
 
@@ -36,7 +37,9 @@ class PrefabGraph:
     def prefabs_within(self, file: LoadedPrefab, search: Callable[[bytes], bool]) -> Iterator[LoadedPrefab]:
         """Yields the prefabs nested in a file that pass a byte search, or that hold a prefab which does."""
         test = self.content_test(search)
-        if any(self._reaches(source, test) for source in self._sources_of(file.asset.path)):
+        if test not in self._any_passes:
+            self._any_passes[test] = any(map(test, self._files.with_suffix(".prefab")))
+        if self._any_passes[test] and any(self._reaches(source, test) for source in self._sources_of(file.asset.path)):
             yield from (prefab for prefab in file.walk(lambda instance: self.holds(instance, test)) if prefab.parent)
 
     def contains(self, instance: PrefabInstance, path: str) -> bool:
