@@ -80,7 +80,9 @@ class AssembledAgent:
             return ComponentValues(self.component.counterpart_in(instance), BEHAVIOR, self.values.release)
 
         place = instance.document.location(), instance.file_id, self.source_id
-        return AssembledAgent(read_values, *place, self.name, self.config, self.team)
+        owner = self.component.game_object
+        name = instance.names.get(owner.ids[-2][1], self.name) if owner else self.name
+        return AssembledAgent(read_values, *place, name, self.config, self.team)
 
     @property
     def component(self) -> UnityObject:
@@ -103,7 +105,7 @@ class Assembler:
         self._context, self._prefabs = context, context.prefabs
         self._configs: dict[Hashable, AgentConfig] = {}
         self._complete: dict[tuple[int, int], tuple[AgentConfig, object, object]] = {}
-        self._likeness = Likeness(context.script_types)
+        self._likeness = Likeness()
 
     def agents(self, file: LoadedPrefab) -> Iterator[AssembledAgent]:
         instances = list(filter(self._holds_agents, file.instances))
@@ -227,6 +229,6 @@ class Assembler:
 
 
 def _is_set_in(config: AgentConfig, paths: set[str]) -> bool:
-    """Tells whether a sensor names a place in one of these files, and so is like no other."""
+    """Tells whether a sensor got a value in one of these files, as one does that is named after a renamed body."""
     sensors = config.presumed_shape.sensors if config.presumed_shape else ()
     return any(place.path in paths for sensor in sensors for place in sensor.set_at)

@@ -1,11 +1,9 @@
 """Tells from a prefab instance's overrides which agents must be alike, so that only one of them is put together."""
 
 from collections.abc import Hashable
-from typing import NamedTuple
 
 from migrator.agents.sensors import SENSOR_COMPONENTS
 from migrator.mlagents import components
-from migrator.project.script_types import ScriptTypes
 from migrator.unity.hierarchy import LoadedPrefab, UnityObject
 from migrator.unity.instances import Override, PrefabInstance
 
@@ -21,35 +19,21 @@ _SHAPING_FIELDS = {
 _SWITCHES = {"m_Name", "m_IsActive", *components.CAMERA["m_Camera"].names}
 
 
-class _Roots(NamedTuple):
-    """These are the IDs of a source's root, which every instance renames. A 3D model's root is never among them."""
-
-    naming_no_sensor: set[int]
-    """A physics sensor may be named after a body."""
-    naming_nothing: set[int]
-    """An agent is named after its GameObject too."""
-
-
 class Likeness:
-    def __init__(self, script_types: ScriptTypes) -> None:
-        self._script_types = script_types
+    def __init__(self) -> None:
         self._switch_numbers: dict[Hashable, int] = {(): 0}
-        self._roots: dict[str, _Roots] = {}
+        self._roots: dict[str, set[int]] = {}
         self._of_instances: dict[tuple[str, int], int | None] = {}
 
     def of_instance(self, holder: LoadedPrefab, instance: PrefabInstance) -> Hashable | None:
-        """Returns a key that is equal for a file's instances whose agents are equal in everything, names included.
+        """Returns a key that is equal for a file's instances that differ at most in placements and in names.
 
         An instance that may change an agent's sensors or actions has no key.
         """
         if _may_reshape(holder, instance):
             return None
-        roots = self._roots_of(holder, instance)
-        return instance.source.guid, *(
-            override.as_written
-            for override in instance.beyond_placement
-            if override.path != "m_Name" or override.target.file_id not in roots.naming_nothing
-        )
+        others = (override.as_written for override in instance.beyond_placement if override.path != "m_Name")
+        return instance.source.guid, tuple(instance.names), *others
 
     def of_parts(self, behavior: UnityObject) -> tuple[Hashable, set[str]]:
         """Returns a key that is equal for agents with the same parts, and the outer files that it does not name."""
@@ -69,24 +53,18 @@ class Likeness:
         if key not in self._of_instances:
             numbers, number = self._switch_numbers, None
             if not _may_reshape(holder, instance):
-                roots = self._roots_of(holder, instance)
-                number = numbers.setdefault(_switches(instance, roots.naming_no_sensor), len(numbers))
+                number = numbers.setdefault(_switches(instance, self._plain_roots(holder, instance)), len(numbers))
             self._of_instances[key] = number
         return self._of_instances[key]
 
-    def _roots_of(self, holder: LoadedPrefab, instance: PrefabInstance) -> _Roots:
+    def _plain_roots(self, holder: LoadedPrefab, instance: PrefabInstance) -> set[int]:
+        """Returns the ID of the source's root, unless that is a body or a 3D model, which may name a sensor."""
         guid = instance.source.guid
         if guid not in self._roots:
-            source, layout_of = holder.inner(instance), self._script_types.layout_of
+            source = holder.inner(instance)
             # The source is opened on its own, since what this instance removes from it does not hold for the others.
             roots = LoadedPrefab(source.files, source.asset).roots() if source else []
-            plain = {root.ids[-1][1]: root for root in roots if not (root.is_opaque or _is_body(root))}
-            agents = {
-                file_id
-                for file_id, root in plain.items()
-                if any(layout_of(part.document) is components.BEHAVIOR for part in root.components)
-            }
-            self._roots[guid] = _Roots(set(plain), plain.keys() - agents)
+            self._roots[guid] = {root.ids[-1][1] for root in roots if not (root.is_opaque or _is_body(root))}
         return self._roots[guid]
 
 

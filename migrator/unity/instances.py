@@ -123,6 +123,12 @@ class PrefabInstance:
         """Returns the overrides other than placements."""
         return [self._override(index) for index, entry in enumerate(self._entries) if entry["key"] not in _PLACEMENTS]
 
+    @cached_property
+    def names(self) -> dict[int, str]:
+        """Returns the names that it gives objects, by their IDs in the source."""
+        named = ((override.target, override) for override in self.beyond_placement if override.path == "m_Name")
+        return {target.file_id: override.value for target, override in named if target.guid == self.source.guid}
+
     def overrides_of(self, source_id: int) -> list[Override]:
         return [self._override(index) for index in self._indexes_by_target.get(source_id, ())]
 
