@@ -38,6 +38,16 @@ def median_seconds(work, runs=3):
     return statistics.median(once() for _ in range(runs))
 
 
+def against(baseline, work, rounds=5):
+    """Returns the work's time, and its ratio to the baseline's. They take turns, since a machine's speed drifts."""
+    pairs = [(median_seconds(baseline, 1), median_seconds(work, 1)) for _ in range(rounds)]
+    return statistics.median(own for _, own in pairs), statistics.median(own / other for other, own in pairs)
+
+
+def indexing(files):
+    return lambda: [len(re.findall(rb"\n--- !u!\d+ &-?\d+", file.read_bytes())) for file in files]
+
+
 def migrate(*arguments, cache=None):
     environment = os.environ | ({"MIGRATE_CACHE_DIR": str(cache)} if cache else {})
     return subprocess.Popen(["migrate", *map(str, arguments)], stdout=subprocess.DEVNULL, env=environment)
@@ -82,7 +92,7 @@ def add_copies(project, megabytes):
 
 
 def make_components_differ(project):
-    """Equal components are parsed once, which flatters a project made of copies."""
+    """Equal components are parsed and edited once, which flatters a project made of copies."""
     for number, file in enumerate(assets_of(project)):
         file.write_bytes(file.read_bytes().replace(b"ClassIdentifier: ", b"ClassIdentifier: File%d" % number))
 
@@ -107,23 +117,21 @@ def add_large_scene(project, megabytes):
 
 def report_planning(label, project):
     files = assets_of(project)
-    floor = median_seconds(lambda: [len(re.findall(rb"\n--- !u!\d+ &-?\d+", file.read_bytes())) for file in files])
-    seconds = median_seconds(lambda: migrate(project / "Assets", *PLAN).wait())
+    seconds, ratio = against(indexing(files), lambda: migrate(project / "Assets", *PLAN).wait())
     memory = peak_megabytes(migrate(project / "Assets", *PLAN))
-    print(
-        f"{label}, {size_of(files):.0f} MB: {seconds:.2f} s, {seconds / floor:.0f}x indexing, {memory:.0f} MB of memory"
-    )
+    print(f"{label}, {size_of(files):.0f} MB: {seconds:.2f} s, {ratio:.0f}x indexing, {memory:.0f} MB of memory")
 
 
 def report_hook(project, cache):
     migrate(project / "Assets", cache=cache).wait()
     prefab = next(file for file in assets_of(project) if b"m_BrainParameters:" in file.read_bytes())
     migrate("--check", prefab, cache=cache).wait()
-    start_up = median_seconds(
-        lambda: subprocess.run([sys.executable, "-c", "import click, ruamel.yaml"], check=True), 9
+    hook, ratio = against(
+        lambda: subprocess.run([sys.executable, "-c", "import click, ruamel.yaml"], check=True),
+        lambda: (prefab.touch(), migrate("--check", prefab, cache=cache).wait()),
+        rounds=15,
     )
-    hook = median_seconds(lambda: (prefab.touch(), migrate("--check", prefab, cache=cache).wait()), 9)
-    print(f"--check of {prefab.name} there: {hook:.2f} s, {hook / start_up:.1f}x importing click and ruamel.yaml")
+    print(f"--check of {prefab.name} there: {hook:.2f} s, {ratio:.1f}x importing click and ruamel.yaml")
 
 
 def report_first_check(project, cache):
@@ -138,10 +146,9 @@ def report_first_check(project, cache):
 
 
 def report_check(project, cache):
-    files = assets_of(project)
-    floor = median_seconds(lambda: [len(re.findall(rb"\n--- !u!\d+ &-?\d+", file.read_bytes())) for file in files])
-    seconds = median_seconds(lambda: migrate(project / "Assets", "--check", "--no-cache", cache=cache).wait())
-    print(f"--check of all of it: {seconds:.1f} s, {seconds / floor:.0f}x indexing")
+    check = (project / "Assets", "--check", "--no-cache")
+    seconds, ratio = against(indexing(assets_of(project)), lambda: migrate(*check, cache=cache).wait())
+    print(f"--check of all of it: {seconds:.1f} s, {ratio:.0f}x indexing")
 
 
 def report_upgrade(project, cache):
