@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        """Imports `plan` on first use. It brings most of the package, which the commands import more quickly."""
+        """Imports `plan` on first use, so that the commands can slow the garbage collector before most imports."""
         if name != "plan":
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         from migrator.pipeline import plan
