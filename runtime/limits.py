@@ -2,8 +2,14 @@
 
 import math
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from runtime.errors import LimitError
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from runtime.graph import Array
 
 MAX_FILE_BYTES = 512 * 2**20
 MAX_NODES = 20_000
@@ -16,6 +22,12 @@ def check_shape(shape: Iterable[int]) -> None:
     sizes = list(map(int, shape))
     if abs(math.prod(filter(None, sizes))) > MAX_TENSOR_ELEMENTS:
         raise LimitError(f"a tensor of shape {sizes} is over the limit of {MAX_TENSOR_ELEMENTS:,} values")
+
+
+def check_size(tensor: "Array | np.broadcast") -> None:
+    """Checks a tensor that knows its size, which is quicker. An empty one can still have a shape that is too large."""
+    if not 0 < tensor.size <= MAX_TENSOR_ELEMENTS:
+        check_shape(tensor.shape)
 
 
 def check_node_count(count: int) -> None:

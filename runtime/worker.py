@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from runtime.errors import InputError
 from runtime.graph import Array, Graph, TensorSpec
-from runtime.limits import check_shape
+from runtime.limits import check_size
 
 
 class Worker(ABC):
@@ -38,7 +38,7 @@ def _checked(spec: TensorSpec, value: ArrayLike) -> Array:
         array = np.asarray(value, dtype=spec.dtype, order="C")
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"the input {spec.name} is not an array of {spec.dtype}: {error}") from error
-    check_shape(array.shape)
+    check_size(array)
     if spec.shape is not None and not _fits(array.shape, spec.shape):
         declared = ", ".join("any" if size is None else str(size) for size in spec.shape)
         raise InputError(f"the input {spec.name} has shape {list(array.shape)}, but the model takes [{declared}]")

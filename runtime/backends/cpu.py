@@ -15,24 +15,24 @@ class CpuWorker(Worker):
     def __init__(self, graph: Graph, seed: int) -> None:
         super().__init__(graph)
         self._random = np.random.default_rng(seed)
-        kept = set(graph.outputs)
-        self._last_reader = {name: node for node in graph.nodes for name in node.inputs if name not in kept}
+        passing = {name for node in graph.nodes for name in node.outputs} - {"", *graph.outputs}
+        last_readers = {name: place for place, node in enumerate(graph.nodes) for name in node.inputs}
+        self._freed_after = [
+            {name for name in node.inputs if name in passing and last_readers[name] == place}
+            for place, node in enumerate(graph.nodes)
+        ]
 
     def run(self, feed: Mapping[str, ArrayLike]) -> dict[str, Array]:
-        given = {**self.graph.constants, **self.checked_feed(feed)}
-        computed: dict[str, Array] = {}
-        live_bytes = 0
-        for node in self.graph.nodes:
-            inputs = [computed.get(name, given.get(name)) for name in node.inputs]
-            for name, value in zip(node.outputs, evaluate(node, inputs, self.graph.opset, self._random), strict=False):
+        tensors, live_bytes = {**self.graph.constants, **self.checked_feed(feed)}, 0
+        for node, freed in zip(self.graph.nodes, self._freed_after, strict=True):
+            results = evaluate(node, list(map(tensors.get, node.inputs)), self.graph.opset, self._random)
+            for name, value in zip(node.outputs, results, strict=False):
                 if name:
-                    computed[name] = value
+                    tensors[name] = value
                     live_bytes += value.nbytes
             check_live_bytes(live_bytes)
-            for name in node.inputs:
-                if name in computed and self._last_reader.get(name) is node:
-                    live_bytes -= computed.pop(name).nbytes
-        tensors = given | computed
+            for name in freed:
+                live_bytes -= tensors.pop(name).nbytes
         return {name: tensors[name].copy() for name in self.graph.outputs}
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from runtime.errors import LimitError, RunError, UnsupportedOperatorError
 from runtime.graph import Array, Graph, Node
-from runtime.limits import check_shape
+from runtime.limits import check_size
 from runtime.operators import elementwise, layers, recurrent, reductions, sampling, shapes
 from runtime.operators.call import Call, Operator
 
@@ -27,18 +27,18 @@ def require_supported(graph: Graph) -> None:
         raise UnsupportedOperatorError(reason, unknown, graph.opset)
 
 
+@np.errstate(all="ignore")  # A NaN is a result, for the caller to find.
 def evaluate(
     node: Node, inputs: Sequence[Array | None], opset: int, random: np.random.Generator | None = None
 ) -> tuple[Array, ...]:
     """Computes a node's results, which may be views of its inputs. An omitted optional input is None."""
     try:
-        with np.errstate(all="ignore"):  # a NaN is a result, for the caller to find
-            result = OPERATORS[node.op](Call(node, opset, random), *inputs)
+        result = OPERATORS[node.op](Call(node, opset, random), *inputs)
         results = tuple(map(np.asarray, result)) if isinstance(result, tuple) else (np.asarray(result),)
         for value in results:
             if value.dtype.kind not in "biuf" or any(node.outputs[len(results) :]):
                 raise ValueError("this form of the operator is not supported")
-            check_shape(value.shape)
+            check_size(value)
     except (LimitError, MemoryError) as error:
         raise LimitError(f"{node.op} node {node.name!r}: {error}") from error
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from runtime.graph import Array, Node
-from runtime.limits import check_shape
+from runtime.limits import check_size
 
 Operator = Callable[..., Any]
 """Takes a Call and the node's inputs; gives an array, or a tuple of them."""
@@ -54,4 +54,4 @@ def integers(values: Any) -> list[int]:
 
 
 def check_broadcast(*operands: Array) -> None:
-    check_shape(np.broadcast(*operands).shape)
+    check_size(np.broadcast(*operands))

@@ -53,6 +53,12 @@ def test_a_huge_constant_is_not_folded(backend):
         runtime.create_worker(model, backend).run({})
 
 
+def test_an_empty_tensor_with_a_huge_shape_is_refused():
+    limits.check_size(np.empty((0, 5)))
+    with pytest.raises(runtime.LimitError):
+        limits.check_size(np.empty((0, 2**20, 2**20)))
+
+
 def test_huge_declared_shapes_are_refused_at_load():
     onnx, nn, tensorflow = OnnxWriter(), NnWriter(), TensorFlowWriter()
     onnx.output("y", onnx.input("x", HUGE, HUGE), None)
