@@ -8,6 +8,7 @@ its sampler.
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -66,24 +67,28 @@ class _Rollout:
         got = self._new_worker.run(feed)
         if self._new_state:
             self._new_state = {names.MEMORY_IN: got[names.MEMORY_OUT]}
-        for agent, state in enumerate(self._old_states):
-            given, ours = (
-                {name: rows[agent] for name, rows in side.items() if len(rows) == _AGENTS} for side in (feed, got)
-            )
-            wanted = self._old_worker.run(self._old_feed(given, is_noisy) | state)
-            if agent == 0 and any(np.isnan(values).any() for values in wanted.values()):
-                raise ConversionError("the original computes values that are not numbers", "Retrain the policy.")
-            state |= {name: wanted[out].reshape(state[name].shape) for name, out in self._old.memories.items()}
-            if previous := self._old.roles.get(names.PREVIOUS_ACTION):
-                state[previous] = ours[names.DISCRETE].reshape(state[previous].shape)
-            if self._old.continuous:
-                output = names.CONTINUOUS if is_noisy else names.DETERMINISTIC_CONTINUOUS
-                yield output, relative_difference(ours[output], wanted[self._old.continuous].ravel())
-            if self._new.branches:
-                yield from self._discrete_differences(given[names.MASKS], ours, wanted)
+        results = [self._old_step(agent, feed, got, is_noisy) for agent in range(_AGENTS)]
+        wanted = {name: np.array([result[name].ravel() for result in results]) for name in results[0]}
+        if any(np.isnan(rows[0]).any() for rows in wanted.values()):
+            raise ConversionError("the original computes values that are not numbers", "Retrain the policy.")
+        if self._old.continuous:
+            output = names.CONTINUOUS if is_noisy else names.DETERMINISTIC_CONTINUOUS
+            yield output, relative_difference(got[output], wanted[self._old.continuous])
+        if self._new.branches:
+            yield from self._discrete_differences(feed[names.MASKS], got, wanted)
+
+    def _old_step(self, agent: int, feed: Feed, got: Feed, is_noisy: bool) -> Feed:
+        """Runs the original for one agent, since many old graphs take no more than one at a time."""
+        state, given = self._old_states[agent], {name: rows[agent] for name, rows in feed.items()}
+        wanted = self._old_worker.run(self._old_feed(given, is_noisy) | state)
+        state |= {name: wanted[out].reshape(state[name].shape) for name, out in self._old.memories.items()}
+        if previous := self._old.roles.get(names.PREVIOUS_ACTION):
+            state[previous] = got[names.DISCRETE][agent].reshape(state[previous].shape)
+        return wanted
 
     def _discrete_differences(self, mask: Array, ours: Feed, wanted: Feed) -> Iterator[tuple[str, float]]:
-        logits = np.concatenate([wanted[name].ravel() for name in self._old.log_probabilities])[: mask.size]
+        """Every array here has one row for each agent."""
+        logits = np.hstack([wanted[name] for name in self._old.log_probabilities])[:, : mask.shape[1]]
         if names.MASKS not in self._old.roles:
             logits = np.where(mask > 0, logits, -np.inf)
         likeliest = ours[names.DETERMINISTIC_DISCRETE]
@@ -91,15 +96,15 @@ class _Rollout:
             sampled = [ours[name] for name in self._samplers]
         else:
             sampled = self._by_branch(ours[names.DISCRETE])
-            likeliest = np.array([*map(np.argmax, self._by_branch(likeliest))])
-        for old, new, choice in zip(self._by_branch(logits), sampled, likeliest, strict=True):
+            likeliest = np.transpose([branch.argmax(axis=1) for branch in self._by_branch(likeliest)])
+        for old, new, choices in zip(self._by_branch(logits), sampled, likeliest.T, strict=True):
             possible = old != -np.inf
             yield "log-probabilities", relative_difference(new[possible], old[possible])
             yield "probabilities", relative_difference(_probabilities(new), _probabilities(old))
-            yield names.DETERMINISTIC_DISCRETE, relative_difference(old[choice], old.max())
+            yield names.DETERMINISTIC_DISCRETE, relative_difference(old[np.arange(_AGENTS), choices], old.max(axis=1))
 
-    def _by_branch(self, row: Array) -> list[Array]:
-        return np.split(row, np.cumsum(self._new.branches)[:-1])
+    def _by_branch(self, rows: Array) -> list[Array]:
+        return [rows[:, start:end] for start, end in pairwise([0, *accumulate(self._new.branches[:-1]), None])]
 
     def _observations(self) -> Feed:
         feed, start = {}, 0
@@ -180,16 +185,18 @@ def _with_noise_as_inputs(graph: Graph, noise_nodes: Iterable[Node]) -> Graph:
     return replace(graph, nodes=tuple(nodes), inputs=inputs, constants=constants)
 
 
+@np.errstate(invalid="ignore")
 def _probabilities(logits: Array) -> Array:
-    with np.errstate(invalid="ignore"):
-        weights = np.exp(logits.astype(np.float64) - logits.max())
-    return np.asarray(weights / weights.sum())
+    weights = np.exp(logits.astype(np.float64) - logits.max(axis=1, keepdims=True))
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
 
+@np.errstate(invalid="ignore")
 def relative_difference(new: Array, old: Array) -> float:
     """Returns a relative error, because a masked log-probability is near -1e8, where floats are 8 apart."""
     if np.shape(new) != np.shape(old):
         return np.inf
-    with np.errstate(invalid="ignore"):
-        gaps = np.abs(new - old) / (1 + np.abs(old))
+    gaps = np.abs(new - old) / (1 + np.abs(old))
+    if math.isfinite(largest := float(gaps.max(initial=0))):
+        return largest
     return float(np.where((new == old) | (np.isnan(new) & np.isnan(old)), 0, gaps).max(initial=0))

@@ -40,6 +40,7 @@ class Conversions:
         self._files = ConvertedFiles(planner)
         self._relinks = defaultdict[str, Relinks](Relinks)
         self._outcomes: dict[object, Converted | ConversionError] = {}
+        self._facts_of = functools.cache(read_facts)
         self._chosen: dict[AgentKey, _Successor | None] = {}
 
     def plan(self) -> list[Conversion]:
@@ -124,7 +125,7 @@ class Conversions:
         self, model: OldModel, config: AgentConfig | None, use: GraphUse, where: Location, is_needed: bool = True
     ) -> _Successor | None:
         context, file = self._context, self._found.file_of(model.path, use.scope)
-        facts = read_facts(file, context.options.use_cache) if use.scope else model.facts
+        facts = self._facts_of(file, context.options.use_cache) if use.scope else model.facts
         shape = _best_shape(config, model.facts if isinstance(facts, Finding) else facts) if config else None
         if shape and (retraining := retraining_finding(model.facts, shape, context.target, where)):
             if is_needed and not context.options.validate:  # else the agent's own check says so

@@ -10,7 +10,7 @@ import runtime
 from fixtures.builders.nn_models import NnWriter
 from fixtures.builders.onnx_models import OnnxWriter
 from fixtures.make_models import CAMERA, FOLDER, nn_policy, onnx_policy, tensorflow_policy
-from migrator.convert import ConversionError, convert, export
+from migrator.convert import ConversionError, convert, export, policy, proof
 from migrator.mlagents.releases import release
 from migrator.models import ModelFile, examine, read_facts
 from tests.migrator.convert.shapes import agent
@@ -238,6 +238,28 @@ def test_a_refusal_names_its_cause(tmp_path, content, cause):
     with pytest.raises(ConversionError, match=cause) as refusal:
         convert(saved(tmp_path, content), LATEST)
     assert refusal.value.help
+
+
+@pytest.mark.parametrize("row", range(3))
+@pytest.mark.parametrize("name", ["continuous.nn", "discrete_05.bytes"])
+def test_the_proof_notices_a_fault_that_only_one_agent_of_the_batch_has(monkeypatch, name, row):
+    def faulty_worker(graph, backend="cpu"):
+        worker = policy.worker_for(graph, backend)
+        run = worker.run
+
+        def run_with_fault(feed):
+            results = run(feed)
+            for values in results.values():
+                if values.dtype.kind == "f" and len(values) == 3:
+                    values[row, 0] += 0.01
+            return results
+
+        worker.run = run_with_fault if backend == "onnxruntime" else run
+        return worker
+
+    monkeypatch.setattr(proof, "worker_for", faulty_worker)
+    with pytest.raises(ConversionError, match="at step 1 of a trial"):
+        convert(FOLDER / name, LATEST, agent(*sensors_of(name)))
 
 
 @pytest.mark.parametrize("name", ["continuous.nn", "recurrent.nn", "discrete_05.bytes", "camera.nn"])
