@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from migrator.csharp.outline import ClassOutline, Member, outline
+from migrator.csharp.outline import ClassOutline, Member, class_bases, outline
 from migrator.csharp.syntax import Node, Script, words_in
 from migrator.unity.asset import AssetError
 from migrator.unity.planned_files import PlannedFiles
@@ -255,7 +255,7 @@ def _header_words(source: bytes) -> str:
 
 
 def _bases(source: bytes) -> str:
-    return " ".join(sorted({found["base"].rpartition(".")[2] for found in outline(source) if found["is_class"]}))
+    return " ".join(sorted({base.rpartition(".")[2] for base in class_bases(source)}))
 
 
 def _former_names_in(source: bytes) -> str:

@@ -47,8 +47,17 @@ class ClassOutline(TypedDict):
 
 
 def outline(source: bytes) -> list[ClassOutline]:
-    classes: list[ClassOutline] = []
     usings: list[str] = []
+    return [_class(*declared, usings) for declared in _types_in(source, usings)]
+
+
+def class_bases(source: bytes) -> list[str]:
+    """Returns only the `base` of each class in the outline, which is quicker."""
+    return [_first_base(node) for node, *_ in _types_in(source, []) if node.kind == "class_declaration"]
+
+
+def _types_in(source: bytes, usings: list[str]) -> Iterator[tuple[Node, Node, str, bool]]:
+    """Yields each type with its name and namespace, and whether it is nested. It adds to `usings` as it goes."""
     pending = [(Script("", source).root, "", False)]
     while pending:
         container, namespace, is_nested = pending.pop()
@@ -60,11 +69,10 @@ def outline(source: bytes) -> list[ClassOutline]:
                 pending.append((node, namespace, False))
             elif node.kind in ("namespace_declaration", *TYPE_DECLARATIONS) and (name := node.field("name")):
                 if is_type := node.kind in TYPE_DECLARATIONS:
-                    classes.append(_class(node, name, namespace, is_nested, usings))
+                    yield node, name, namespace, is_nested
                 pending.append((node, f"{namespace}.{name.text}".lstrip("."), is_type))
             elif node.kind in _CONTAINERS:
                 pending.append((node, namespace, is_nested))
-    return classes
 
 
 def base_types(declaration: Node) -> list[Node]:
@@ -80,7 +88,7 @@ def members_of(declaration: Node) -> Iterator[Node]:
 
 
 def _class(node: Node, name: Node, namespace: str, is_nested: bool, usings: list[str]) -> ClassOutline:
-    bases, members = base_types(node), list(members_of(node))
+    members = list(members_of(node))
     return ClassOutline(
         name=name.name,
         namespace=namespace,
@@ -88,10 +96,15 @@ def _class(node: Node, name: Node, namespace: str, is_nested: bool, usings: list
         is_class=node.kind == "class_declaration",
         span=[name.start, name.end],
         usings=usings,
-        base=bases[0].text.partition("<")[0].removeprefix("global::").strip() if bases else "",
+        base=_first_base(node),
         members=[found for member in members if (found := _member(member))],
         methods=[member.name for member in members if member.kind == "method_declaration"],
     )
+
+
+def _first_base(declaration: Node) -> str:
+    bases = base_types(declaration)
+    return bases[0].text.partition("<")[0].removeprefix("global::").strip() if bases else ""
 
 
 def _member(node: Node) -> Member | None:
@@ -103,20 +116,20 @@ def _member(node: Node) -> Member | None:
         return None
     lists = declaration.children("attribute_list")
     attributes = [_attribute(attribute) for listed in lists for attribute in listed.children("attribute")]
-    written_type = typed.field("type")
+    written_type, modifiers = typed.field("type"), declaration.modifiers
     return Member(
         name=node.name,
         type=written_type.text if written_type else "",
         line=node.line,
-        is_static=bool(declaration.modifiers & {"static", "const"}),
-        is_private=not declaration.modifiers & {"public", "protected", "internal"},
-        saved_as=key if _is_saved(declaration, attributes) else "",
+        is_static=bool(modifiers & {"static", "const"}),
+        is_private=not modifiers & {"public", "protected", "internal"},
+        saved_as=key if _is_saved(declaration, modifiers, attributes) else "",
         attributes=attributes,
     )
 
 
-def _is_saved(declaration: Node, attributes: list[Attribute]) -> bool:
-    marks, modifiers = {attribute["name"] for attribute in attributes}, declaration.modifiers
+def _is_saved(declaration: Node, modifiers: set[str], attributes: list[Attribute]) -> bool:
+    marks = {attribute["name"] for attribute in attributes}
     if modifiers & {"static", "const", "readonly"} or "NonSerialized" in marks:
         return False
     return bool(marks & _SERIALIZING) or ("public" in modifiers and declaration.kind == "field_declaration")

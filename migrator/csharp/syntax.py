@@ -69,11 +69,12 @@ class Script:
 class Node:
     """A node is a piece of a script, such as a class, a call or a name. The kinds are tree-sitter-c-sharp's."""
 
-    __slots__ = ("end", "kind", "raw", "script", "start")
+    __slots__ = ("_parent", "end", "kind", "raw", "script", "start")
 
     def __init__(self, script: Script, raw: "tree_sitter.Node") -> None:
         self.script, self.raw = script, raw
         self.kind, self.start, self.end = raw.type, raw.start_byte, raw.end_byte
+        self._parent: Node | None = None
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Node) and self.script is other.script and self.raw == other.raw
@@ -104,9 +105,11 @@ class Node:
 
     @property
     def parent(self) -> "Node":
-        """The root is its own parent."""
-        parent = self.raw.parent
-        return Node(self.script, parent) if parent else self
+        """The root is its own parent. Tree-sitter finds a parent by walking down from the root, so it is kept."""
+        if self._parent is None:
+            parent = self.raw.parent
+            self._parent = Node(self.script, parent) if parent else self
+        return self._parent
 
     @property
     def modifiers(self) -> set[str]:
@@ -133,9 +136,9 @@ class Node:
         return next(iter(self.children(*kinds)), None)
 
     def ancestors(self) -> "Iterator[Node]":
-        raw = self.raw
-        while parent := raw.parent:
-            yield Node(self.script, raw := parent)
+        node = self
+        while (parent := node.parent) is not node:
+            yield (node := parent)
 
     def enclosing(self, *kinds: str) -> "Node | None":
         return next((ancestor for ancestor in self.ancestors() if ancestor.kind in kinds), None)

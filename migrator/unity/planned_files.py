@@ -3,7 +3,7 @@
 import gc
 from collections import OrderedDict
 from collections.abc import Callable, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from migrator.unity.asset import Asset, AssetError
@@ -31,6 +31,13 @@ class PlannedFiles:
         self._recent_bytes = self._dropped_bytes = 0
         self._intact: set[str] = set()
         self._facts: dict[tuple[str, str], Any] = {}
+
+    def with_contents(self, contents: Mapping[str, bytes]) -> "PlannedFiles":
+        """Returns a view in which these files have changed too. It keeps what is known about the others."""
+        planned = self.planned | {path: partial(bytes, content) for path, content in contents.items()}
+        view = PlannedFiles(self.project, planned, self._as_read, self.moved_away)
+        view._facts = {key: fact for key, fact in self._facts.items() if key[0] not in contents}
+        return view
 
     def exists(self, path: str) -> bool:
         return path in self.planned or (path in self.project.files and path not in self.moved_away)

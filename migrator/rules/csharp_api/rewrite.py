@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from functools import partial
 
 from migrator.csharp.edits import TO_FIX, TO_REVIEW, LineMap, ScriptEdit, UnsafeEditError
 from migrator.csharp.expressions import access_of, call_of, free_name, is_declared_here
@@ -14,7 +13,6 @@ from migrator.project.api_uses import ApiUses
 from migrator.project.sdk_copy import own_scripts, unreadable_cause
 from migrator.rules.csharp_api.saved_values import SavedValues
 from migrator.rules.sdk_copy import kept_scripts
-from migrator.unity.planned_files import PlannedFiles
 
 AGENT, ACADEMY = ("Agent",), ("Academy",)
 
@@ -110,8 +108,9 @@ class Rewrite:
         for edit in edits:
             self._keep(edit)
         if self._edits:
-            planned = {path: partial(bytes, content) for path, content in self.contents.items()}
-            self._files = PlannedFiles(self._before.project, self._before.planned | planned)
+            self._files = self._files.with_contents(
+                {path: self.contents[path] for path in self._edits.keys() & self.contents}
+            )
             self._start_step()
 
     def _keep(self, edit: ScriptEdit) -> None:

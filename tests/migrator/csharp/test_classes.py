@@ -13,6 +13,17 @@ def package_class(tmp_path, **sources):
     return ScriptTypes(PlannedFiles(Project(project.root, use_cache=False))).package_class(guids[0])
 
 
+def test_a_view_with_changed_scripts_forgets_only_what_it_knew_of_those(tmp_path):
+    first = PlannedFiles(Project(UnityProject(tmp_path).root, use_cache=False)).with_contents(
+        {"Assets/Dog.cs": b"class Dog {}", "Assets/Cat.cs": b"class Cat {}"}
+    )
+    dog, cat = (first.fact(f"Assets/{name}.cs", "outline", outline) for name in ("Dog", "Cat"))
+    second = first.with_contents({"Assets/Dog.cs": b"class Dog : Agent {}"})
+    assert second.fact("Assets/Dog.cs", "outline", outline)[0]["base"] == "Agent"
+    assert second.fact("Assets/Cat.cs", "outline", outline) is cat
+    assert first.fact("Assets/Dog.cs", "outline", outline) is dog
+
+
 def test_outline_sees_both_branches_of_a_conditional_and_nothing_in_comments():
     source = (
         "\ufeffnamespace Game.AI;\r\n// class Ghost : Agent {}\r\nclass Läufer : Base<int>, IThing {\r\n#if A\r\n"
