@@ -184,7 +184,7 @@ class Assembler:
         behavior = ComponentValues(component, BEHAVIOR, self._context.target.judged_against)
         try:
             with bad_values_at(document.location, "a component of this agent"):
-                config = self._with_settings(self._parts_of(component), behavior)
+                config = self._with_settings(self._parts_of(behavior), behavior)
                 name = owner.name if (owner := component.game_object) else ""
                 return AssembledAgent(lambda: behavior, *place, name, config, behavior.number("TeamId"))
         except AssetError as failure:
@@ -206,8 +206,8 @@ class Assembler:
             self._complete[key] = config, parts, behavior.fields
         return self._complete[key][0]
 
-    def _parts_of(self, behavior: UnityObject) -> AgentConfig:
-        key, outer_files = self._likeness.of_parts(behavior)
+    def _parts_of(self, behavior: ComponentValues) -> AgentConfig:
+        key, outer_files = self._likeness.of_parts(behavior.component)
         if known := self._configs.get(key):
             return known
         parts = Parts(self._context, behavior)

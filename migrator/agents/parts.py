@@ -57,7 +57,7 @@ class Unknown(NamedTuple):
 
 
 class Parts:
-    def __init__(self, context: Context, behavior: UnityObject) -> None:
+    def __init__(self, context: Context, behavior: ComponentValues) -> None:
         self._context, self._script_types, self._release = context, context.script_types, context.target.judged_against
         self._parts: list[Part] = []
         self._presumed: list[Part] = []
@@ -65,9 +65,8 @@ class Parts:
         self.unknowns: list[Unknown] = []
         self.findings: list[Finding] = []
         self.blind_cameras: list[Location] = []
-        self.overridden: set[Location] = set()
-        self.behavior = self._read(behavior, components.BEHAVIOR)
-        owner = behavior.game_object
+        self.behavior, self.overridden = behavior, behavior.overridden
+        owner = behavior.component.game_object
         beside = _scripted(owner) if owner else []
         self.agent = self._first(beside, components.AGENT)
         self.has_requester = self._first(beside, components.REQUESTER) is not None

@@ -20,7 +20,7 @@ class ComponentValues:
     ) -> None:
         """`overridden` collects those of the places asked for with `places` that are overrides."""
         self.component, self.layout, self.release = component, layout, release
-        self._overridden = set() if overridden is None else overridden
+        self.overridden = set() if overridden is None else overridden
 
     @cached_property
     def overrides(self) -> list[tuple[LoadedPrefab, Override]]:
@@ -78,7 +78,12 @@ class ComponentValues:
 
     def overrides_of(self, path: str) -> list[tuple[LoadedPrefab, Override]]:
         """Returns the overrides of a path, or of anything inside it."""
-        return [pair for pair in self.overrides if f"{self.layout.latest_path(pair[1].path)}.".startswith(f"{path}.")]
+        start = f"{path}."
+        return [pair for spelled, pair in self._by_latest_path if spelled.startswith(start)]
+
+    @cached_property
+    def _by_latest_path(self) -> list[tuple[str, tuple[LoadedPrefab, Override]]]:
+        return [(f"{self.layout.latest_path(pair[1].path)}.", pair) for pair in self.overrides]
 
     def set_at(self, path: str) -> Location:
         overrides = self.overrides_of(path)
@@ -87,7 +92,7 @@ class ComponentValues:
     def places(self, *paths: str) -> tuple[Location, ...]:
         """Returns where the fields got their values, each place once."""
         places = [self.set_at(path) for path in paths]
-        self._overridden.update(place for place, path in zip(places, paths, strict=True) if self.overrides_of(path))
+        self.overridden.update(place for place, path in zip(places, paths, strict=True) if self.overrides_of(path))
         return tuple(dict.fromkeys(places))
 
     def follow(self, path: str) -> UnityObject | None:

@@ -4,6 +4,7 @@ import re
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Set
+from functools import lru_cache
 from typing import Any
 
 from migrator.findings import Location
@@ -73,14 +74,14 @@ class Override:
             raise malformed(self.location(), f"the override of {self.path} is not valid YAML") from None
         return entry
 
-    @property
+    @cached_property
     def value(self) -> str:
         """Most values are a number or a plain name, which need no parser."""
         content = self.instance.asset.content
         plain = _PLAIN_VALUE.match(content, content.index(b"propertyPath:", self.start))
         return plain[1].decode() if plain else str(self._fields.get("value", ""))
 
-    @property
+    @cached_property
     def reference(self) -> Reference:
         is_none = self.as_written.rstrip().endswith(b"\n      objectReference: {fileID: 0}")
         return Reference() if is_none else as_reference(self._fields.get("objectReference"))
@@ -218,7 +219,7 @@ def with_overrides(written: Block, overrides: Iterable[Override], spell: Callabl
 
 def apply_override(fields: Block, path: str, value: str, reference: Reference) -> None:
     """Sets a property path as Unity does. An `int[]` that is touched becomes a list, which `as_ints` also reads."""
-    steps = list(_STEP.finditer(path))
+    steps = _steps(path)
     holder: Any = fields
     key: str | int = ""
     for position, step in enumerate(steps):
@@ -233,6 +234,11 @@ def apply_override(fields: Block, path: str, value: str, reference: Reference) -
     if steps:
         is_reference = reference or (not value and isinstance(_held(holder, key), Flow))
         holder[key] = reference.as_value() if is_reference else value
+
+
+@lru_cache(maxsize=4096)
+def _steps(path: str) -> tuple[re.Match[str], ...]:
+    return tuple(_STEP.finditer(path))
 
 
 def _held(holder: Any, key: str | int) -> Any:
