@@ -152,10 +152,11 @@ def report_check(project, cache):
 
 
 def report_upgrade(project, cache):
-    upgrade = ("--to", "latest", "--dry-run", "--no-cache", "--format", "json")
-    print(
-        f"upgrade to the latest release: {median_seconds(lambda: migrate(project, *upgrade, cache=cache).wait()):.1f} s"
-    )
+    def upgrade(folder):
+        migrate(project, "--to", "latest", "--dry-run", "--no-cache", "--format", "json", cache=folder).wait()
+
+    first = median_seconds(lambda: upgrade(tempfile.mkdtemp(dir=cache)))
+    print(f"upgrade: {first:.1f} s with an empty cache, {median_seconds(lambda: upgrade(cache)):.1f} s with kernels")
 
 
 def report_terrain(project):

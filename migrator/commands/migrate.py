@@ -2,6 +2,7 @@
 
 import gc
 import os
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -30,6 +31,7 @@ from migrator.project.selection import add_deleted, paths_by_project
 from migrator.report.interrupted import keeping_lost_values
 from migrator.version import VERSION
 from migrator.wording import listed
+from runtime.backends.precompile import compiling_ahead
 
 _EPILOG = """\b
 Examples:
@@ -157,5 +159,6 @@ def _refuse_mixed_modes() -> None:
 
 
 def _plan(projects: dict[Path, list[str]], options: Options) -> list[Plan]:
-    with report.progress_bar() as progress:
+    runs_models_late = options.to is not None and options.validate
+    with report.progress_bar() as progress, compiling_ahead() if runs_models_late else nullcontext():
         return [plan_project(root, paths, replace(options, progress=progress)) for root, paths in projects.items()]
