@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 
-from migrator.agents.sensors import SENSOR_COMPONENTS
+from migrator.agents.sensors import SENSOR_COMPONENTS, components_of_type
 from migrator.mlagents import components
 from migrator.unity.hierarchy import LoadedPrefab, UnityObject
 from migrator.unity.instances import Override, PrefabInstance
@@ -69,7 +69,7 @@ class Likeness:
 
 
 def _is_body(game_object: UnityObject) -> bool:
-    return any(part.document.type_name in ("Rigidbody", "ArticulationBody") for part in game_object.components)
+    return bool(components_of_type([game_object], "Rigidbody", "ArticulationBody"))
 
 
 def _may_reshape(holder: LoadedPrefab, instance: PrefabInstance) -> bool:

@@ -186,21 +186,21 @@ _NO_ROOT = 0, "0 (RootBody is not the first body)"
 def rigid_body_size(sensor: ComponentValues, root: UnityObject | None) -> tuple[int, str]:
     owner = sensor.component.game_object
     objects = list(owner.descendants()) if owner else []
-    bodies = _of_type(objects, "Rigidbody")
+    bodies = components_of_type(objects, "Rigidbody")
     order_is_known = not any(game_object.is_opaque for game_object in objects)
     if root not in (bodies[:1] if order_is_known else bodies):
         return _NO_ROOT
     if not as_reference(sensor.get("VirtualRoot")):
         bodies = [body for body in bodies if body is not root]
-    jointed = sum(bool(body.game_object and _of_type([body.game_object], *_JOINTS)) for body in bodies)
+    jointed = sum(bool(body.game_object and components_of_type([body.game_object], *_JOINTS)) for body in bodies)
     return _with_joints(sensor, len(bodies), 6 * jointed * sensor.is_on("Settings.UseJointForces"))
 
 
 def articulation_size(sensor: ComponentValues, root: UnityObject | None) -> tuple[int, str]:
     owner = root.game_object if root else None
-    if owner is None or _of_type(list(owner.ancestors()), "ArticulationBody"):
+    if owner is None or components_of_type(list(owner.ancestors()), "ArticulationBody"):
         return _NO_ROOT
-    bodies, joint_values = _of_type(list(owner.descendants()), "ArticulationBody"), 0
+    bodies, joint_values = components_of_type(list(owner.descendants()), "ArticulationBody"), 0
     for body in (body for body in bodies if body is not root):
         kind = body.fields.get("m_ArticulationJointType")
         free_axes = sum(body.fields.get(axis) != "0" for axis in ("m_SwingY", "m_SwingZ", "m_Twist"))
@@ -217,7 +217,7 @@ def _with_joints(sensor: ComponentValues, poses: int, joint_values: int) -> tupl
     return poses * per_pose + joint_values, f"({arithmetic} + {joint_values} of joints)" if joint_values else arithmetic
 
 
-def _of_type(objects: list[UnityObject], *type_names: str) -> list[UnityObject]:
+def components_of_type(objects: list[UnityObject], *type_names: str) -> list[UnityObject]:
     return [part for game_object in objects for part in game_object.components if part.document.type_name in type_names]
 
 

@@ -47,17 +47,17 @@ class ClassOutline(TypedDict):
 
 
 def outline(source: bytes) -> list[ClassOutline]:
-    usings: list[str] = []
-    return [_class(*declared, usings) for declared in _types_in(source, usings)]
+    return [_class(*declared) for declared in _types_in(source)]
 
 
 def class_bases(source: bytes) -> list[str]:
     """Returns only the `base` of each class in the outline, which is quicker."""
-    return [_first_base(node) for node, *_ in _types_in(source, []) if node.kind == "class_declaration"]
+    return [_first_base(node) for node, *_ in _types_in(source) if node.kind == "class_declaration"]
 
 
-def _types_in(source: bytes, usings: list[str]) -> Iterator[tuple[Node, Node, str, bool]]:
-    """Yields each type with its name and namespace, and whether it is nested. It adds to `usings` as it goes."""
+def _types_in(source: bytes) -> Iterator[tuple[Node, Node, str, bool, list[str]]]:
+    """Yields each type with its name and namespace, whether it is nested, and the file's one list of `using` lines."""
+    usings: list[str] = []
     pending = [(Script("", source).root, "", False)]
     while pending:
         container, namespace, is_nested = pending.pop()
@@ -69,7 +69,7 @@ def _types_in(source: bytes, usings: list[str]) -> Iterator[tuple[Node, Node, st
                 pending.append((node, namespace, False))
             elif node.kind in ("namespace_declaration", *TYPE_DECLARATIONS) and (name := node.field("name")):
                 if is_type := node.kind in TYPE_DECLARATIONS:
-                    yield node, name, namespace, is_nested
+                    yield node, name, namespace, is_nested, usings
                 pending.append((node, f"{namespace}.{name.text}".lstrip("."), is_type))
             elif node.kind in _CONTAINERS:
                 pending.append((node, namespace, is_nested))

@@ -78,12 +78,7 @@ class ComponentValues:
 
     def overrides_of(self, path: str) -> list[tuple[LoadedPrefab, Override]]:
         """Returns the overrides of a path, or of anything inside it."""
-        start = f"{path}."
-        return [pair for spelled, pair in self._by_latest_path if spelled.startswith(start)]
-
-    @cached_property
-    def _by_latest_path(self) -> list[tuple[str, tuple[LoadedPrefab, Override]]]:
-        return [(f"{self.layout.latest_path(pair[1].path)}.", pair) for pair in self.overrides]
+        return [pair for pair in self.overrides if f"{self.layout.latest_path(pair[1].path)}.".startswith(f"{path}.")]
 
     def set_at(self, path: str) -> Location:
         overrides = self.overrides_of(path)
