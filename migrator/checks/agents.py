@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, get_args
+from typing import NamedTuple, get_args
 
 from migrator.agents.assembly import HEURISTIC_ONLY, AgentConfig, AssembledAgent, Assembler
 from migrator.agents.model_references import References, Use
@@ -11,6 +11,7 @@ from migrator.checks.observation_count import ObservationCounter
 from migrator.checks.surroundings import SHARING, Callers, Runners
 from migrator.explain import has_tag
 from migrator.findings import Finding, Location, error, warning
+from migrator.frozen import copy_with
 from migrator.mlagents.agent_shape import Actions
 from migrator.mlagents.model_meta import fixed_batch
 from migrator.models import ModelFile, examine, read_facts, resolve_backends
@@ -185,9 +186,9 @@ class _Check:
             kind, line, file_id, source_id, name, team = entry
             result = results[kind]
             findings = self._findings_of(entry, result) if result.findings else ()
-            own = {"line": line, "file_id": file_id, "source_id": source_id, "name": name, "team": team}
-            fields: dict[str, Any] = vars(result) | own | {"findings": findings}
-            yield AgentResult(**fields)  # `replace` takes twice as long
+            yield copy_with(
+                result, line=line, file_id=file_id, source_id=source_id, name=name, team=team, findings=findings
+            )
 
     def _findings_of(self, entry: _Entry, result: AgentResult) -> tuple[Finding, ...]:
         """Gives an agent its own copy of what was found in its file. What is wrong with a model is listed once."""
@@ -195,7 +196,7 @@ class _Check:
         for finding in result.findings:
             if finding.path == result.path:
                 line = finding.line if entry.line == result.line else entry.line
-                finding = replace(finding, line=line, subject=entry.subject)
+                finding = copy_with(finding, line=line, subject=entry.subject)
             if finding.path != result.model:
                 self.findings.append(finding)
             findings.append(finding)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
 
@@ -48,13 +47,18 @@ def malformed(where: Location, cause: str) -> AssetError:
     return AssetError(error("malformed-asset", where, f"The file cannot be read: {cause}.", remedy))
 
 
-@contextmanager
-def bad_values_at(where: Callable[[], Location], part: str = "") -> Iterator[None]:
+class bad_values_at:
     """Turns a value of the wrong kind into an `AssetError`. `part` says where it stands, such as "this component"."""
-    try:
-        yield
-    except BadValueError as failure:
-        raise malformed(where(), f"in {part}, {failure}" if part else str(failure)) from None
+
+    def __init__(self, where: Callable[[], Location], part: str = "") -> None:
+        self._where, self._part = where, part
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _kind: object, failure: BaseException | None, _traceback: object) -> None:
+        if isinstance(failure, BadValueError):
+            raise malformed(self._where(), f"in {self._part}, {failure}" if self._part else str(failure)) from None
 
 
 def reference_in(match: re.Match[bytes]) -> Reference:

@@ -5,11 +5,12 @@ from bisect import bisect
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Set
 from functools import lru_cache
+from operator import attrgetter, itemgetter
 from typing import Any
 
 from migrator.findings import Location
 from migrator.lazy import cached_property
-from migrator.unity.asset import REFERENCE, Asset, Document, loosely, malformed, reference_in
+from migrator.unity.asset import REFERENCE, Asset, AssetError, Document, loosely, malformed, reference_in
 from migrator.unity.search import Search, occurrences
 from migrator.unity.values import (
     BadValueError,
@@ -30,13 +31,13 @@ PLACEMENT_KEYS = {"m_LocalPosition", "m_LocalRotation", "m_LocalEulerAnglesHint"
 
 _INSTANCE = Search(b"\n--- !u!1001 ")
 _ENTRY_MARK = b"\n    - target:"
-_PLACEMENTS = {key.encode() for key in PLACEMENT_KEYS}
 _KEY = rb"""['"]?(?P<key>[^.'"\s]*)"""
-_KEY_BEYOND_PLACEMENT = re.compile(rb"propertyPath: (?!(?:%s)[.\s])" % b"|".join(sorted(_PLACEMENTS)) + _KEY)
+_KEY_BEYOND_PLACEMENT = re.compile(rb"propertyPath: (?!(?:%s)[.\s])" % "|".join(sorted(PLACEMENT_KEYS)).encode() + _KEY)
 _PATH = Search(b"propertyPath: ")
 _ENTRY = re.compile(_ENTRY_MARK + b" " + REFERENCE + rb"\s+propertyPath: ?" + _KEY + rb"(?P<rest>[^\r\n]*)")
 _ENTRY_END = re.compile(rb"\n {0,4}[-\w]")
 _PLAIN_VALUE = re.compile(rb"[^\n]*+\n      value: (\w[\w.()/-]*+(?: [\w.()/-]++)*+)\r?\n      objectReference:")
+_PLAIN_REFERENCE = re.compile(rb"\n      objectReference: " + REFERENCE + rb"\s*\Z")
 _REMOVED = Search(b"\n    m_Removed", rb"(?:Components|GameObjects):((?:\s+- \{[^}]*\})+)")
 _STEP = re.compile(r"Array\.size|Array\.data\[(\d{1,9})\]|[^.]+")
 
@@ -44,9 +45,14 @@ _STEP = re.compile(r"Array\.size|Array\.data\[(\d{1,9})\]|[^.]+")
 class Override:
     """This is one entry of `m_Modifications`."""
 
-    def __init__(self, instance: "PrefabInstance", index: int, entry: re.Match[bytes]) -> None:
-        self.instance, self.index, self._entry, self.start = instance, index, entry, entry.start() + 1
+    def __init__(self, instance: "PrefabInstance", entry: re.Match[bytes]) -> None:
+        self.instance, self._entry, self.start = instance, entry, entry.start() + 1
         self.path = (entry["key"] + entry["rest"]).decode(errors="replace").rstrip("'\" ")
+
+    @property
+    def index(self) -> int:
+        """Returns its place among the instance's overrides."""
+        return bisect(self.instance.overrides, self.start, key=attrgetter("start")) - 1
 
     @property
     def key(self) -> str:
@@ -83,8 +89,8 @@ class Override:
 
     @cached_property
     def reference(self) -> Reference:
-        is_none = self.as_written.rstrip().endswith(b"\n      objectReference: {fileID: 0}")
-        return Reference() if is_none else as_reference(self._fields.get("objectReference"))
+        plain = _PLAIN_REFERENCE.search(self.as_written)
+        return reference_in(plain) if plain else as_reference(self._fields.get("objectReference"))
 
     def location(self) -> Location:
         """Returns the line of its `propertyPath`."""
@@ -117,12 +123,19 @@ class PrefabInstance:
 
     @cached_property
     def overrides(self) -> list[Override]:
-        return [self._override(index) for index in range(len(self._entries))]
+        return list(map(self._override, self._entries))
 
     @cached_property
     def beyond_placement(self) -> list[Override]:
-        """Returns the overrides other than placements."""
-        return [self._override(index) for index, entry in enumerate(self._entries) if entry["key"] not in _PLACEMENTS]
+        """Returns the overrides other than placements, which are counted but not read."""
+        content, start, overrides = self.asset.content, self.document.start, []
+        for path in self._paths if self._count() else ():
+            entry = _ENTRY.match(content, max(content.rfind(_ENTRY_MARK, start, path.start()), start))
+            if entry is None:
+                raise self._malformed()
+            if entry.start("key") == path.start("key"):  # Otherwise the text only stands in a value.
+                overrides.append(self._override(entry))
+        return overrides
 
     @cached_property
     def names(self) -> dict[int, str]:
@@ -131,12 +144,12 @@ class PrefabInstance:
         return {target.file_id: override.value for target, override in named if target.guid == self.source.guid}
 
     def overrides_of(self, source_id: int) -> list[Override]:
-        return [self._override(index) for index in self._indexes_by_target.get(source_id, ())]
+        return list(map(self._override, self._entries_by_target.get(source_id, ())))
 
     @cached_property
     def by_target(self) -> dict[int, list[Override]]:
         """Overrides by the object's ID in the source."""
-        return {source_id: self.overrides_of(source_id) for source_id in self._indexes_by_target}
+        return {source_id: self.overrides_of(source_id) for source_id in self._entries_by_target}
 
     def targets_of(self, keys: Set[str]) -> list[int]:
         """Returns the source IDs of the objects with an override of one of these keys."""
@@ -152,32 +165,45 @@ class PrefabInstance:
     @cached_property
     def keys(self) -> set[str]:
         """These are the top-level keys of its overrides, other than placements."""
-        paths, start = _paths_beyond_placement(self.asset), re.Match.start
-        first, last = (bisect(paths, offset, key=start) for offset in (self.document.start, self.document.end))
-        return _keys_in(paths[first:last])
+        return _keys_in(self._paths)
+
+    @property
+    def _paths(self) -> list[re.Match[bytes]]:
+        paths, document, start = _paths_beyond_placement(self.asset), self.document, re.Match.start
+        return paths[bisect(paths, document.start, key=start) : bisect(paths, document.end, key=start)]
 
     @cached_property
     def _entries(self) -> list[re.Match[bytes]]:
-        content, start, end = self.asset.content, self.document.start, self.document.end
-        entries = list(_ENTRY.finditer(content, start, end))
-        if len(entries) != max(occurrences(mark, content, start, end) for mark in (_ENTRY_MARK, b"  propertyPath:")):
-            cause = "an override of this prefab instance does not start with its target and its path"
-            raise malformed(self.document.location(), cause)
+        entries = list(_ENTRY.finditer(self.asset.content, self.document.start, self.document.end))
+        if len(entries) != self._count():
+            raise self._malformed()
         return entries
 
+    def _count(self) -> int:
+        """Returns how many overrides it has. Raises unless there are as many paths as targets."""
+        content, start, end = self.asset.content, self.document.start, self.document.end
+        targets = occurrences(_ENTRY_MARK, content, start, end)
+        if targets != occurrences(b"  propertyPath:", content, start, end):
+            raise self._malformed()
+        return targets
+
+    def _malformed(self) -> AssetError:
+        cause = "an override of this prefab instance does not start with its target and its path"
+        return malformed(self.document.location(), cause)
+
     @cached_property
-    def _indexes_by_target(self) -> dict[int, list[int]]:
+    def _entries_by_target(self) -> dict[int, list[re.Match[bytes]]]:
         """Unity ignores overrides that are left over from another source."""
         grouped, source = defaultdict(list), self.source.guid.encode()
-        for index, entry in enumerate(self._entries):
+        for entry in self._entries:
             if (entry[2] or b"").lower() == source:
-                grouped[int(entry[1])].append(index)
+                grouped[int(entry[1])].append(entry)
         return dict(grouped)
 
-    def _override(self, index: int) -> Override:
-        if index not in self._overrides:
-            self._overrides[index] = Override(self, index, self._entries[index])
-        return self._overrides[index]
+    def _override(self, entry: re.Match[bytes]) -> Override:
+        if (start := entry.start()) not in self._overrides:
+            self._overrides[start] = Override(self, entry)
+        return self._overrides[start]
 
     @cached_property
     def removed(self) -> set[int]:
@@ -198,7 +224,7 @@ def overridden_keys(asset: Asset) -> set[str]:
 
 
 def _keys_in(paths: list[re.Match[bytes]]) -> set[str]:
-    return {path[1].decode(errors="replace") for path in paths}
+    return {key.decode(errors="replace") for key in set(map(itemgetter("key"), paths))}
 
 
 def _paths_beyond_placement(asset: Asset) -> list[re.Match[bytes]]:

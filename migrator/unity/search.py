@@ -1,14 +1,17 @@
 """Searches whole files for rare text, several times faster than Python's own searches do."""
 
 import re
-import sys
 from collections.abc import Callable, Iterator
 from itertools import islice
+from operator import itemgetter
 from typing import Any
 
 import stringzilla
 
 from migrator.lazy import cached_property
+
+_NO_END = (1 << 31) - 1
+"""This lies past the end of any file that is read, and fits a C `long` on every system."""
 
 find: Callable[[bytes, bytes, int, int], int] = stringzilla.find
 """Works like `bytes.find`: it takes the content, the text, a start and an end."""
@@ -27,19 +30,20 @@ class Search:
     def _pattern(self) -> re.Pattern[bytes]:
         return re.compile(re.escape(self._text) + self._followed_by)
 
-    def search(self, content: bytes, start: int = 0, end: int = sys.maxsize) -> re.Match[bytes] | None:
-        return next(self.finditer(content, start, end), None)
-
-    def finditer(self, content: bytes, start: int = 0, end: int = sys.maxsize) -> Iterator[re.Match[bytes]]:
-        end = min(end, len(content))
+    def search(self, content: bytes, start: int = 0, end: int = _NO_END) -> re.Match[bytes] | None:
         while start < end and (start := find(content, self._text, start, end)) >= 0:
             if found := self._pattern.match(content, start, end):
-                yield found
-            start = found.end() if found else start + 1
+                return found
+            start += 1
+        return None
+
+    def finditer(self, content: bytes, start: int = 0, end: int = _NO_END) -> Iterator[re.Match[bytes]]:
+        while found := self.search(content, start, end):
+            yield found
+            start = found.end()
 
 
-def occurrences(text: bytes, content: bytes, start: int = 0, end: int = sys.maxsize) -> int:
-    end = min(end, len(content))
+def occurrences(text: bytes, content: bytes, start: int = 0, end: int = _NO_END) -> int:
     return stringzilla.count(content, text, start, end) if start < end else 0
 
 
@@ -50,7 +54,7 @@ def following(text: bytes, pattern: re.Pattern[bytes], content: bytes) -> list[b
 
 def distinct_after(text: bytes, length: int, content: bytes) -> set[bytes]:
     """Returns the runs of up to this many bytes that follow the text."""
-    return {bytes(stretch[:length]) for stretch in _stretches_after(text, content)}
+    return set(map(bytes, set(map(itemgetter(slice(length)), _stretches_after(text, content)))))
 
 
 def _stretches_after(text: bytes, content: bytes) -> Iterator[Any]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 REPOSITORY = Path(__file__).parents[2]
 ORDER = [
-    *("runtime", "lazy", "version", "findings", "options", "cache", "wording", "explain"),
+    *("runtime", "lazy", "frozen", "version", "findings", "options", "cache", "wording", "explain"),
     *("unity", "csharp", "mlagents", "project", "training", "planning", "models", "agents", "convert"),
     *("rules", "checks", "report", "pipeline", "commands"),
 ]
