@@ -29,8 +29,8 @@ _SCRIPTS_FIELD = re.compile(
     r"\n  (?!(?:m_(?:ObjectHideFlags|CorrespondingSourceObject|Prefab(?:Instance|Asset|ParentObject|Internal)|"
     r"GameObject|Enabled|EditorHideFlags)|serializedVersion):)[^\s-]"
 )
-_WRAPPED = re.compile(rb",\r?\n  +type: ")
-_PAST_WRAP_COLUMN = re.compile(rb"guid: \w{32},(?<=.{%d})" % (WRAP_COLUMN + 1))
+_WRAPPED = Search(b"  type: ", rb"\d\}")
+_PAST_WRAP_COLUMN = Search(b"guid: ", rb"\w{32},(?<=.{%d})" % (WRAP_COLUMN + 1))
 _LINE_STRIDE = 1 << 12
 
 
@@ -61,9 +61,9 @@ class bad_values_at:
             raise malformed(self._where(), f"in {self._part}, {failure}" if self._part else str(failure)) from None
 
 
-def reference_in(match: re.Match[bytes]) -> Reference:
+def reference_in(match: re.Match[bytes], first_group: int = 1) -> Reference:
     """Returns what the three groups of `REFERENCE` matched."""
-    return _reference(*match.group(1, 2, 3))
+    return _reference(*match.group(first_group, first_group + 1, first_group + 2))
 
 
 @lru_cache(maxsize=4096)
@@ -114,8 +114,7 @@ class Asset:
     @cached_property
     def wraps_references(self) -> bool:
         """Wrapping is the editor's default, so it takes a long reference on one line to show otherwise."""
-        has_wrapped = occurrences(b"  type: ", self.content) and _WRAPPED.search(self.content)
-        return bool(has_wrapped) or not _PAST_WRAP_COLUMN.search(self.content)
+        return bool(_WRAPPED.search(self.content)) or not _PAST_WRAP_COLUMN.search(self.content)
 
     @cached_property
     def quotes_brackets(self) -> bool:
@@ -177,6 +176,10 @@ class Document:
         if not self.script_start or not isinstance(parsed, Block):
             raise malformed(self.location(), f"object {self.file_id} has no script with fields below it")
         return parsed
+
+    def require_valid(self) -> None:
+        """Raises unless all of it is valid YAML."""
+        self._parsed(0)
 
     def _parsed(self, start: int) -> Any:
         try:

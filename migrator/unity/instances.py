@@ -36,8 +36,11 @@ _KEY_BEYOND_PLACEMENT = re.compile(rb"propertyPath: (?!(?:%s)[.\s])" % "|".join(
 _PATH = Search(b"propertyPath: ")
 _ENTRY = re.compile(_ENTRY_MARK + b" " + REFERENCE + rb"\s+propertyPath: ?" + _KEY + rb"(?P<rest>[^\r\n]*)")
 _ENTRY_END = re.compile(rb"\n {0,4}[-\w]")
-_PLAIN_VALUE = re.compile(rb"[^\n]*+\n      value: (\w[\w.()/-]*+(?: [\w.()/-]++)*+)\r?\n      objectReference:")
-_PLAIN_REFERENCE = re.compile(rb"\n      objectReference: " + REFERENCE + rb"\s*\Z")
+_PLAIN_ENTRY = re.compile(
+    rb"    - target: \{[^}]*+\}\r?\n      propertyPath: \w[\w.\[\]]*+\r?\n"
+    rb"      value:(?: (?P<value>-?\w[\w.()/-]*+(?: [\w.()/-]++)*+))? ?\r?\n"
+    rb"      objectReference: %s\r?\n" % REFERENCE
+)
 _REMOVED = Search(b"\n    m_Removed", rb"(?:Components|GameObjects):((?:\s+- \{[^}]*\})+)")
 _STEP = re.compile(r"Array\.size|Array\.data\[(\d{1,9})\]|[^.]+")
 
@@ -66,14 +69,13 @@ class Override:
     @property
     def as_written(self) -> bytes:
         """Returns the text of its target, path, value and reference, for comparing overrides."""
-        return self.instance.asset.content[self.start : self._end()]
-
-    def _end(self) -> int:
-        following = _ENTRY_END.search(self.instance.asset.content, self._entry.end(), self.instance.document.end)
-        return following.start() if following else self.instance.document.end
+        content, end = self.instance.asset.content, self.instance.document.end
+        following = _ENTRY_END.search(content, self._entry.end(), end)
+        return content[self.start : following.start() + 1 if following else end]
 
     @cached_property
-    def _fields(self) -> Block:
+    def fields(self) -> Block:
+        """These must not be changed; `Draft.entry_of` gives a copy that may be."""
         try:
             entry: Block = parse(self.as_written.decode())[0]
         except (ParseError, UnicodeDecodeError):
@@ -81,16 +83,19 @@ class Override:
         return entry
 
     @cached_property
-    def value(self) -> str:
-        """Most values are a number or a plain name, which need no parser."""
-        content = self.instance.asset.content
-        plain = _PLAIN_VALUE.match(content, content.index(b"propertyPath:", self.start))
-        return plain[1].decode() if plain else str(self._fields.get("value", ""))
+    def plain(self) -> re.Match[bytes] | None:
+        """Most values are a number, a plain name or a reference, and such an override needs no parser."""
+        return _PLAIN_ENTRY.fullmatch(self.as_written)
 
-    @cached_property
+    @property
+    def value(self) -> str:
+        return (self.plain["value"] or b"").decode() if self.plain else str(self.fields.get("value", ""))
+
+    @property
     def reference(self) -> Reference:
-        plain = _PLAIN_REFERENCE.search(self.as_written)
-        return reference_in(plain) if plain else as_reference(self._fields.get("objectReference"))
+        return (
+            reference_in(self.plain, first_group=2) if self.plain else as_reference(self.fields.get("objectReference"))
+        )
 
     def location(self) -> Location:
         """Returns the line of its `propertyPath`."""

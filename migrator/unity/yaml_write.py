@@ -19,6 +19,11 @@ class Style(NamedTuple):
     """Recent editors quote a scalar such as `m_Tags.Array.data[0]`."""
 
 
+def terminated(text: str, style: Style) -> str:
+    """A file's last line may have lost its line ending."""
+    return text if text.endswith("\n") else text + style.newline
+
+
 def write_new(fields: dict[str, Any], style: Style, indent: int = 2) -> str:
     """Returns a block of fields that has no earlier text."""
     return "".join(" " * indent + _entry(key, value, indent, style) for key, value in fields.items())
@@ -74,7 +79,7 @@ class _Rewriter(NamedTuple):
                 dash = self.text[bounds[place] : old[place].starts[0]]
                 lines.append(dash + self.block(old[place], item, bounds[place + 1]))
             else:
-                lines.append(_item(item, indent, self.style))
+                lines.append(write_item(item, indent, self.style))
         return "".join(lines)
 
     def _line_start(self, offset: int) -> int:
@@ -104,16 +109,17 @@ def _in_same_order(first: Any, second: Any) -> bool:
 
 def _entry(key: str, value: Any, indent: int, style: Style) -> str:
     if isinstance(value, list) and value:
-        return f"{key}:{style.newline}" + "".join(_item(item, indent, style) for item in value)
+        return f"{key}:{style.newline}" + "".join(write_item(item, indent, style) for item in value)
     if isinstance(value, dict) and value and not isinstance(value, Flow):
         return f"{key}:{style.newline}" + write_new(value, style, indent + 2)
     return f"{key}: {_inline(value, indent + len(key) + 2, indent + 2, style)}{style.newline}"
 
 
-def _item(value: Any, indent: int, style: Style) -> str:
+def write_item(value: Any, indent: int, style: Style) -> str:
+    """Returns one item of a sequence, with its dash."""
     dash = " " * indent + "- "
     if isinstance(value, list) and value:
-        return dash + "".join(_item(item, indent + 2, style) for item in value)[indent + 2 :]
+        return dash + "".join(write_item(item, indent + 2, style) for item in value)[indent + 2 :]
     if isinstance(value, dict) and value and not isinstance(value, Flow):
         return dash + write_new(value, style, indent + 2)[indent + 2 :]
     return dash + _inline(value, indent + 2, indent + 2, style) + style.newline

@@ -1,0 +1,32 @@
+"""Proves an edit by parsing its text again, so that nothing is written that would read back differently."""
+
+from typing import Any
+
+from migrator.findings import error
+from migrator.unity.asset import AssetError, Document
+from migrator.unity.yaml_parse import REPEATED, ParseError, parse
+from migrator.unity.yaml_write import same
+
+
+def proved(text: str, planned: Any, document: Document) -> str:
+    """Returns the text, which is a part of the document, if it holds just the planned values."""
+    try:
+        parsed: Any = parse(text)
+    except ParseError:
+        parsed = None
+    if not same(parsed, planned) and _as_written(parsed) != _as_written(planned):
+        raise unproved(document)
+    return text
+
+
+def _as_written(value: Any) -> Any:
+    """Keys in order and without the marks of repeats, which an edit before them changes."""
+    if isinstance(value, dict):
+        return tuple((key.partition(REPEATED)[0], _as_written(item)) for key, item in value.items())
+    return list(map(_as_written, value)) if isinstance(value, list) else value
+
+
+def unproved(document: Document) -> AssetError:
+    message = "This object is laid out in a way that could not be edited safely, so the file was left as it is."
+    remedy = "Save the file once in Unity and run again. If that does not help, report it as a fault in migrate."
+    return AssetError(error("unproved-edit", document.location(), message, remedy))
