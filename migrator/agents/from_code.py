@@ -10,13 +10,14 @@ from migrator.csharp.outline import Member
 from migrator.csharp.syntax import Script
 from migrator.csharp.unity_types import VALUE_COUNTS
 from migrator.findings import Location
+from migrator.lazy import regex
 from migrator.mlagents.agent_shape import Sensor
 from migrator.mlagents.components import BY_GUID
 from migrator.project.context import Context
 from migrator.unity.asset import Document
 
-_UNSUPPORTED = re.compile(r"string|double|decimal|char|u?long|u?short|s?byte|uint|.*[\]>?]")
-_ARGUMENT = re.compile(r"(?:(\w+)\s*:\s*)?(.*)", re.DOTALL)
+_UNSUPPORTED = regex(r"string|double|decimal|char|u?long|u?short|s?byte|uint|.*[\]>?]")
+_ARGUMENT = regex(r"(?:(\w+)\s*:\s*)?(.*)", re.DOTALL)
 _PARAMETERS = ("name", "numStackedObservations")
 
 
@@ -86,9 +87,9 @@ def sets_member(script: Script, *names: str) -> bool:
     return any(access_of(name) != name and is_assigned(name) for name in script.identifiers(*names))
 
 
-_SENSOR_LIKE = re.compile(r"sensor|actuator|perception|observ", re.IGNORECASE)
-_PLAIN_BASE = re.compile(r"Behaviou?r|Singleton")
-_CLASS_IDENTIFIER = re.compile(rb"\n  m_EditorClassIdentifier: ([\w.]+)::?([\w.:]+)")
+_SENSOR_LIKE = regex(r"sensor|actuator|perception|observ", re.IGNORECASE)
+_PLAIN_BASE = regex(r"Behaviou?r|Singleton")
+_CLASS_IDENTIFIER = regex(rb"\n  m_EditorClassIdentifier: ([\w.]+)::?([\w.:]+)")
 _UNITY_ASSEMBLIES = ("Unity.", "UnityEngine.", "Cinemachine")
 _UI_LIBRARIES = ("f70555f144d8491a825f0804e09c671c", "f5f67c52d1564df4a8936ccd202a3bd8")
 _MODEL_OVERRIDER = "3a6da8f78a394c6ab027688eab81e04d"
@@ -109,7 +110,7 @@ _TELLING_FIELDS = {
     "Netcode": "GlobalObjectIdHash SyncPositionX",
     "the ModelOverrider of ML-Agents' examples": "debugCommandLineOverride",
 }
-_KEY = re.compile(rb"\n  (\w+):")
+_KEY = regex(rb"\n  (\w+):")
 _TELLING = {name.encode() for names in _TELLING_FIELDS.values() for name in names.split()}
 
 

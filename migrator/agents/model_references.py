@@ -1,6 +1,5 @@
 """Finds the models that an asset refers to, and holds each reference to its model's `.meta`."""
 
-import re
 from bisect import bisect
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterator
@@ -9,6 +8,7 @@ from itertools import groupby
 from typing import Literal, NamedTuple
 
 from migrator.findings import Finding, Location, error
+from migrator.lazy import regex
 from migrator.mlagents.components import BEHAVIOR
 from migrator.mlagents.model_meta import (
     MODEL_SUFFIXES,
@@ -32,8 +32,8 @@ An unloaded model is a heuristic-only agent's."""
 Holder = Literal["agent", "brain", "script", "other"]
 
 _MODEL_FIELDS = ("m_Model", "model", "graphModel")
-_GUID = re.compile(rb"guid: (\w{32})")
-_REFERENCE = re.compile(REFERENCE)
+_GUID = regex(rb"guid: (\w{32})")
+_REFERENCE = regex(REFERENCE)
 _NAMED_MODEL = Search(b"%d," % NAMED_ID, rb"\s+guid: (\w{32})")
 
 

@@ -1,6 +1,5 @@
 """Counts the values that `CollectObservations` adds, where the code leaves no doubt about them."""
 
-import re
 from typing import NamedTuple
 
 from migrator.csharp.classes import ScriptClass, Scripts
@@ -22,11 +21,12 @@ from migrator.csharp.syntax import Node
 from migrator.csharp.unity_types import UNITY_MEMBER_TYPES, VALUE_COUNTS
 from migrator.csharp.uses import Type, Uses
 from migrator.findings import Location
+from migrator.lazy import regex
 
 CALLBACK = "CollectObservations"
 
 _MOST_CALLS = 5000
-_COUNTING_LOOP = re.compile(r"for\((?:int|var)(\w+)=0;\1<([\w.]+);(?:\1\+\+|\+\+\1|\1\+=1)\)")
+_COUNTING_LOOP = regex(r"for\((?:int|var)(\w+)=0;\1<([\w.]+);(?:\1\+\+|\+\+\1|\1\+=1)\)")
 
 
 class Observed(NamedTuple):

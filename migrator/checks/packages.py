@@ -1,10 +1,10 @@
 """Checks what else the project installs beside ML-Agents: other engines, other importers and duplicate libraries."""
 
-import re
 from collections.abc import Iterator
 
 from migrator.csharp.syntax import Script
 from migrator.findings import Finding, Location, error, warning
+from migrator.lazy import regex
 from migrator.mlagents.components import INPUT_ACTUATOR
 from migrator.mlagents.releases import ENGINES, SENTIS, Release, is_before
 from migrator.planning.results import Plan
@@ -15,7 +15,7 @@ from migrator.project.resolution import ResolvedPackage, resolve
 from migrator.wording import listed
 
 _INPUT_SYSTEM, _FIRST_INPUT_SYSTEM = "com.unity.inputsystem", "1.1.0-preview.3"
-_CLAIMS_ONNX = re.compile(r'(?i)"\.?onnx"')
+_CLAIMS_ONNX = regex(r'(?i)"\.?onnx"')
 
 
 def check_packages(context: Context, _plan: Plan) -> Iterator[Finding]:

@@ -9,6 +9,7 @@ from migrator.csharp.edits import TO_FIX, TO_REVIEW, LineMap
 from migrator.csharp.expressions import access_of, is_declared_here, receiver_of
 from migrator.csharp.syntax import Node, Script
 from migrator.findings import Finding, Location, error, warning
+from migrator.lazy import regex
 from migrator.mlagents.api import (
     OLD_NAMESPACE,
     REQUIRED_METHODS,
@@ -25,8 +26,8 @@ from migrator.project.context import Context
 from migrator.project.sdk_copy import own_scripts, sdk_academies, unreadable_cause
 from migrator.unity.planned_files import PlannedFiles
 
-_MARKER = re.compile(rf"// ({re.escape(TO_REVIEW)}|{re.escape(TO_FIX)}) (.*(?:\n[ \t]*//.*)*)\s*".encode())
-_DOTTED = re.compile(rb"(?<![\w.])(?:Unity\.)?(?:MLAgents|Barracuda|Sentis|InferenceEngine)[\w.]*")
+_MARKER = regex(rf"// ({re.escape(TO_REVIEW)}|{re.escape(TO_FIX)}) (.*(?:\n[ \t]*//.*)*)\s*".encode())
+_DOTTED = regex(rb"(?<![\w.])(?:Unity\.)?(?:MLAgents|Barracuda|Sentis|InferenceEngine)[\w.]*")
 
 
 def check_scripts(context: Context, plan: Plan) -> list[Finding]:

@@ -9,17 +9,18 @@ from typing import NamedTuple
 
 from migrator.csharp.outline import ClassOutline, Member, class_bases, outline
 from migrator.csharp.syntax import Node, Script, words_in
+from migrator.lazy import regex
 from migrator.unity.asset import AssetError
 from migrator.unity.planned_files import PlannedFiles
 
 _ENGINE_BASES = ("", "MonoBehaviour", "ScriptableObject")
 # These two searches find too much on purpose. They only pick the scripts that are worth parsing.
 _COMMENT = rb"//[^\n]*+|/\*.*?(?:\*/|\Z)"
-_AFTER_KEYWORD = re.compile(
+_AFTER_KEYWORD = regex(
     rb"(?:class|struct|interface|enum)\b(?=(?:\s|#[^\n]*+|%s){1,200}+@?([\w\x80-\xff]+))" % _COMMENT, re.DOTALL
 )
-_NAMESPACE = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?[ \t]*namespace\s+([\w.]+)")
-_CLASS_HEADER = re.compile(rb"class\b(?:%s|[^{])*+" % _COMMENT, re.DOTALL)
+_NAMESPACE = regex(rb"(?m)^(?:\xef\xbb\xbf)?[ \t]*namespace\s+([\w.]+)")
+_CLASS_HEADER = regex(rb"class\b(?:%s|[^{])*+" % _COMMENT, re.DOTALL)
 
 
 @dataclass(frozen=True)

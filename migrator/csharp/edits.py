@@ -9,6 +9,7 @@ from functools import cached_property
 
 from migrator.csharp.expressions import METHODS, is_primary
 from migrator.csharp.syntax import Node, Script
+from migrator.lazy import regex
 
 TO_REVIEW, TO_FIX = "TODO(migrate):", "FIXME(migrate):"
 """A comment that starts with one of these marks code that acts differently, or that no longer compiles."""
@@ -17,8 +18,8 @@ Lines = Sequence[str]
 """These are lines of new code. A leading tab stands for one level of indentation, and each brace has its own line."""
 
 _BLOCKS = ("block", "switch_section")
-_REST_OF_LINE = re.compile(rb"[ \t]*(//[^\r\n]*|/\*[^\r\n]*?\*/[ \t]*)?(?:\r?\n|\Z)")
-_FILE_HEAD = re.compile(
+_REST_OF_LINE = regex(rb"[ \t]*(//[^\r\n]*|/\*[^\r\n]*?\*/[ \t]*)?(?:\r?\n|\Z)")
+_FILE_HEAD = regex(
     rb"(?s)(?:\s*(?:(?://[^\n]*\n)++|/\*.*?\*/\s*?\n)(?:\r?\n|(?=using|#))|\s*#(?:define|undef)[^\n]*\n)*"
 )
 _COMMENT_WIDTH = 110

@@ -6,19 +6,21 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from migrator.lazy import regex
+
 if TYPE_CHECKING:
     import tree_sitter
 
 TYPE_DECLARATIONS = ("class_declaration", "struct_declaration", "interface_declaration", "enum_declaration")
 
-_DIRECTIVE = re.compile(
+_DIRECTIVE = regex(
     rb"(?m)(?:^|(?<=\A\xef\xbb\xbf))[ \t]*#[ \t]*"
     rb"(?:if|elif|else|endif|region|endregion|define|undef|pragma|nullable|line|error|warning)\b[^\r\n]*"
 )
-_CONDITIONAL = re.compile(rb"(?m)(?:^|(?<=\A\xef\xbb\xbf))[ \t]*#[ \t]*(if|elif|else|endif)\b([^\r\n/]*)")
+_CONDITIONAL = regex(rb"(?m)(?:^|(?<=\A\xef\xbb\xbf))[ \t]*#[ \t]*(if|elif|else|endif)\b([^\r\n/]*)")
 # In Shift JIS and GBK, the second byte of a character can look like a backslash.
-_LEGACY_CHARACTER = re.compile(rb"[\x80-\xff]\\?")
-_WORD = re.compile(rb"[\w\x80-\xff]+")
+_LEGACY_CHARACTER = regex(rb"[\x80-\xff]\\?")
+_WORD = regex(rb"[\w\x80-\xff]+")
 
 
 @dataclass(frozen=True, eq=False)

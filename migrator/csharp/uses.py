@@ -1,7 +1,7 @@
 """This module works out what a name in a script refers to, as far as the project's own declarations tell."""
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from migrator.csharp.classes import ScriptClass, Scripts
 from migrator.csharp.expressions import (
@@ -32,8 +32,7 @@ _BY_WIDTH = ("int", "float", "double", "Quaternion", "Vector2", "Vector3")
 """Arithmetic on two of these gives the later one."""
 
 
-@dataclass(frozen=True)
-class Type:
+class Type(NamedTuple):
     """A type has a name without its namespace. An array is named `[]`, and its argument is the element's type."""
 
     name: str
@@ -315,4 +314,4 @@ def _type_parameters(declaration: Node) -> list[str]:
 
 def _substituted(found: Type, arguments: Mapping[str, Type]) -> Type:
     inner = tuple(_substituted(argument, arguments) for argument in found.arguments)
-    return arguments.get(found.name) or replace(found, arguments=inner)
+    return arguments.get(found.name) or found._replace(arguments=inner)

@@ -39,12 +39,16 @@ class Sensor:
 
 @dataclass(frozen=True)
 class Actions:
+    """This gives the number of continuous actions, and the size of each discrete branch."""
+
     continuous: int = 0
     branches: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
 class Actuator:
+    """This is one part of an agent that receives actions."""
+
     name: str
     actions: Actions | None
     """None where files cannot tell them."""

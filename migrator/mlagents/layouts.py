@@ -13,6 +13,8 @@ EARLIEST = "0.3"
 
 @dataclass(frozen=True, eq=False)
 class Field:
+    """This is one serialized field, through all the releases that have it."""
+
     name: str
     """Its name in the latest release that has it."""
     default: Any = "0"

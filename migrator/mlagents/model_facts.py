@@ -23,6 +23,8 @@ class Generation(StrEnum):
 
 @dataclass(frozen=True)
 class TensorFacts:
+    """This is one input or output of a model."""
+
     name: str
     """This is the engine's name for it, without tf2onnx's `:0`."""
     shape: tuple[int | None, ...]
@@ -32,6 +34,8 @@ class TensorFacts:
 
 @dataclass(frozen=True)
 class ModelFacts:
+    """This is what a model file says about its inputs, its outputs and the release that trained it."""
+
     format: str
     """This is onnx, nn or tensorflow."""
     generation: Generation

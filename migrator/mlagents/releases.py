@@ -1,14 +1,15 @@
 """This table has the releases of com.unity.ml-agents, and maps a version's text to one of them."""
 
 import functools
-import re
 from dataclasses import dataclass
+
+from migrator.lazy import regex
 
 BARRACUDA, SENTIS, INFERENCE_ENGINE = "com.unity.barracuda", "com.unity.sentis", "com.unity.ai.inference"
 ENGINES = (BARRACUDA, SENTIS, INFERENCE_ENGINE)
 """Unity's inference engines, oldest first. Each claims the .onnx extension, so a project can hold only one."""
 
-_VERSION = re.compile(r"v?(\d{1,4})\.(\d{1,4})(?:\.(\d{1,4}))?(-[0-9A-Za-z.-]+|[a-z])?")
+_VERSION = regex(r"v?(\d{1,4})\.(\d{1,4})(?:\.(\d{1,4}))?(-[0-9A-Za-z.-]+|[a-z])?")
 
 
 @dataclass(frozen=True)

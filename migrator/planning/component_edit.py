@@ -21,6 +21,8 @@ _LAST_EDITOR_KEYS = ("m_EditorClassIdentifier", "m_Name", "m_Script")
 
 @dataclass
 class ComponentEdit:
+    """This is one component of the asset that is being edited."""
+
     context: Context
     edit: AssetEdit
     document: Document
@@ -64,6 +66,8 @@ class ComponentEdit:
 
 @dataclass
 class OverrideEdit:
+    """This is one component of a prefab instance, whose overrides are being edited."""
+
     context: Context
     edit: AssetEdit
     instance: PrefabInstance

@@ -56,6 +56,8 @@ class FileWrite:
 
 @dataclass(frozen=True)
 class Conversion:
+    """This is one model that an upgrade rewrites, with what comparing it to its original showed."""
+
     source: str
     destination: str
     version: int
@@ -65,6 +67,8 @@ class Conversion:
 
 @dataclass(frozen=True)
 class BackendResult:
+    """This is how one model ran on one backend."""
+
     status: Literal["ok", "failed", "not-run"]
     detail: str = ""
     largest_difference: float | None = None
@@ -75,6 +79,8 @@ class BackendResult:
 
 @dataclass(frozen=True)
 class ModelResult:
+    """This is what checking and running one model file showed."""
+
     path: str
     format: str | None
     """None where the file could not be read."""
@@ -85,6 +91,8 @@ class ModelResult:
 
 @dataclass(frozen=True)
 class AgentResult:
+    """This is the verdict on one Behavior Parameters component, written in a file or instanced into it."""
+
     path: str
     line: int
     file_id: str

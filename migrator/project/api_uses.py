@@ -8,12 +8,13 @@ from migrator.csharp.classes import Scripts
 from migrator.csharp.expressions import access_of, is_declared_here, is_own_member, receiver_of
 from migrator.csharp.syntax import Node, Script, words_in
 from migrator.csharp.uses import Uses
+from migrator.lazy import regex
 from migrator.mlagents.api import MEMBER_TYPES, ApiChange, api_changes, type_namespaces
 from migrator.unity.planned_files import PlannedFiles
 
 SDK_WORDS = frozenset(("MLAgents", "Barracuda", "Sentis", "InferenceEngine"))
 
-_NAMESPACE = re.compile(r"(?:global::)?(?:Unity\.)?(?:MLAgents|Barracuda|Sentis|InferenceEngine)(?:\.\w+)*")
+_NAMESPACE = regex(r"(?:global::)?(?:Unity\.)?(?:MLAgents|Barracuda|Sentis|InferenceEngine)(?:\.\w+)*")
 _LOOK_BACK = 120
 
 

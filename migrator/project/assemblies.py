@@ -3,7 +3,9 @@
 import re
 from typing import NamedTuple
 
-REFERENCES = re.compile(rb'"references"\s*:\s*\[([^\]]*)\]')
+from migrator.lazy import regex
+
+REFERENCES = regex(rb'"references"\s*:\s*\[([^\]]*)\]')
 
 
 class AssemblyReference(NamedTuple):

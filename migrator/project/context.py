@@ -19,8 +19,10 @@ _RECOVERED_SCENES = "Assets/_Recovery/"
 """Unity 6 saves the open scenes here after a crash. They are stale copies that no build uses."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Context:
+    """This is what the rules and checks know about one project in one run."""
+
     files: PlannedFiles
     """The project as the steps before this one leave it."""
     script_types: ScriptTypes

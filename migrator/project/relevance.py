@@ -1,17 +1,16 @@
 """Tells whether an asset that cannot be read could have anything to do with ML-Agents."""
 
-import re
-
 from migrator.explain import has_tag
 from migrator.findings import Finding
+from migrator.lazy import regex
 from migrator.mlagents.model_meta import MODEL_SUFFIXES
 from migrator.project.context import Context
 from migrator.unity.asset import AssetError
 from migrator.unity.listing import INSTANCE_HOLDERS
 from migrator.unity.mentions import mentioned_guids
 
-_KEYS_OF_AGENTS = re.compile(rb"rainParameters|agentParameters|broadcastHub")
-_BAKED_DATA = re.compile(rb"mainObjectFileID: (?!(?:11400000|0|-1)\b)")
+_KEYS_OF_AGENTS = regex(rb"rainParameters|agentParameters|broadcastHub")
+_BAKED_DATA = regex(rb"mainObjectFileID: (?!(?:11400000|0|-1)\b)")
 
 
 def could_hold_agents(context: Context, path: str) -> bool:

@@ -8,6 +8,8 @@ from migrator.project.manifest import DEPENDENCIES, LOCK, PACKAGE, Packages
 
 @dataclass
 class ResolvedPackage:
+    """This is what the project's files say about one package's version."""
+
     versions: list[str] = field(default_factory=list)
     """Each version that the manifest, the lock file or another package names. Unity takes the highest."""
     needed_by: list[str] = field(default_factory=list)

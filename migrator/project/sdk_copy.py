@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 
 from migrator.csharp.outline import outline
 from migrator.csharp.syntax import Script
+from migrator.lazy import regex
 from migrator.mlagents.sdk_files import EXAMPLES, SDK_SCRIPTS
 from migrator.unity.asset import AssetError
 from migrator.unity.intact import LFS_POINTER
@@ -14,13 +15,13 @@ from migrator.unity.planned_files import PlannedFiles
 RETIRED = "ML-Agents-retired"
 """An upgrade moves a copy of the SDK into this folder, which Unity does not look into."""
 
-_SDK_PACKAGE = re.compile(r"Packages/com\.unity\.(?:ml-agents|barracuda|sentis|ai\.inference)")
-_SDK_NAMESPACE = re.compile(r"(?:Unity\.)?(?:MLAgents|Barracuda)\b")
-_PLUGIN = re.compile(
+_SDK_PACKAGE = regex(r"Packages/com\.unity\.(?:ml-agents|barracuda|sentis|ai\.inference)")
+_SDK_NAMESPACE = regex(r"(?:Unity\.)?(?:MLAgents|Barracuda)\b")
+_PLUGIN = regex(
     r"(?i)(?:^|/)(?:Barracuda\.Core/|ProtoBuffer/|System\.IO\.Abstractions[\w.]*\.dll$|DemoIcon\.png$|"
     r"(?:UnitySDK|Unity\.ML-Agents[\w.]*)\.asmdef$|CommunicatorObjects/)"
 )
-_EXAMPLE = re.compile(r"(.*/(?:Examples|ML-Agents(?=/(?:SharedAssets|Template)/))/([^/]+))/")
+_EXAMPLE = regex(r"(.*/(?:Examples|ML-Agents(?=/(?:SharedAssets|Template)/))/([^/]+))/")
 
 
 def own_scripts(files: PlannedFiles, paths: Iterable[str]) -> list[str]:

@@ -1,7 +1,6 @@
 """Turns the paths that a user names into projects, and into the assets to rewrite and to check in each."""
 
 import os
-import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -11,6 +10,7 @@ from typing import NamedTuple
 
 from migrator.csharp.classes import Scripts
 from migrator.findings import MigrateError
+from migrator.lazy import regex
 from migrator.mlagents.model_meta import MODEL_SUFFIXES
 from migrator.project.manifest import LOCK, MANIFEST
 from migrator.project.settings import SETTINGS_FILE
@@ -19,7 +19,7 @@ from migrator.unity.project import Project
 
 BASELINE_FILE = "migrate-baseline.json"
 _WHOLE_PROJECT = (SETTINGS_FILE, BASELINE_FILE, MANIFEST, LOCK)
-_LINK = re.compile(
+_LINK = regex(
     rb"m_(?:Model: |SourcePrefab: |ParentPrefab: |Model\s+value:\s+objectReference: )"
     rb"\{fileID: -?\d+,\s+guid: (\w{32})"
 )

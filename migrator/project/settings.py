@@ -4,7 +4,6 @@ import functools
 import os
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -38,23 +37,22 @@ class Ignore(NamedTuple):
         return self.code in (None, finding.code) and (self.path is None or matches(self.path, finding.path))
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(NamedTuple):
     to: str | None = None
     backends: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     skip: tuple[str, ...] = ()
     ignore: tuple[Ignore, ...] = ()
-    sensors: Mapping[str, AgentShape] = field(default_factory=dict)
+    sensors: Mapping[str, AgentShape] = {}
     """What each script adds to an agent, by class name. An `[Observable]` member has the kind "observable"."""
-    renames: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    renames: Mapping[str, Mapping[str, str]] = {}
     """For each class name, its fields' new names by their old ones."""
 
     def excludes(self, path: str) -> bool:
-        return any(matches(pattern, path) for pattern in self.exclude)
+        return bool(self.exclude) and any(matches(pattern, path) for pattern in self.exclude)
 
     def ignores(self, finding: Finding) -> bool:
-        return any(entry.hides(finding) for entry in self.ignore)
+        return bool(self.ignore) and any(entry.hides(finding) for entry in self.ignore)
 
 
 def load_settings(root: Path) -> Settings:

@@ -17,8 +17,10 @@ SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 _LONGEST_SCRIPT_LINE = 200
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Outcome:
+    """This is one project's plan, with what became of it."""
+
     plan: Plan
     mode: Mode
     applied: Applied

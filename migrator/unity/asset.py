@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from migrator.findings import Finding, Location, error
-from migrator.lazy import cached_property
+from migrator.lazy import cached_property, regex
 from migrator.unity.search import Search, find, occurrences
 from migrator.unity.values import BadValueError, Block, Reference
 from migrator.unity.yaml_parse import ParseError, parse
@@ -17,15 +17,15 @@ TRANSFORMS = (TRANSFORM, RECT_TRANSFORM)
 SCRIPT_FILE_ID = 11500000
 
 REFERENCE = rb"\{fileID: (-?\d{1,20})(?:,\s+guid: (\w{32}),\s+type: (\d))?\}"
-_REFERENCE = re.compile(REFERENCE)
+_REFERENCE = regex(REFERENCE)
 MARK = b"\n--- !u!"
-_HEADER = re.compile(rb"--- !u!(\d{1,10}) &(-?\d{1,20})( stripped)?[ \t]*\r?\n(\w*)")
-FILE_ID = re.compile(rb"\d+ &(-?\d{1,20})")
+_HEADER = regex(rb"--- !u!(\d{1,10}) &(-?\d{1,20})( stripped)?[ \t]*\r?\n(\w*)")
+FILE_ID = regex(rb"\d+ &(-?\d{1,20})")
 """This is what follows the `MARK` in a header."""
 # A pattern is found sooner if it starts with a rare byte, so the start of the line is checked by looking back.
-_FILE_IDS = re.compile(rb"!u!(?<=\n--- !u!)" + FILE_ID.pattern)
+_FILE_IDS = regex(rb"!u!(?<=\n--- !u!)" + FILE_ID.pattern)
 _SCRIPT = Search(b"\n  m_Script: ", rb"\{fileID: -?\d+,\s+guid: (\w{32})")
-_SCRIPTS_FIELD = re.compile(
+_SCRIPTS_FIELD = regex(
     r"\n  (?!(?:m_(?:ObjectHideFlags|CorrespondingSourceObject|Prefab(?:Instance|Asset|ParentObject|Internal)|"
     r"GameObject|Enabled|EditorHideFlags)|serializedVersion):)[^\s-]"
 )

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Set
 
-from migrator.lazy import cached_property
+from migrator.lazy import cached_property, regex
 from migrator.unity.asset import GAME_OBJECT, MARK, TRANSFORMS, Asset, Document
 from migrator.unity.instances import PrefabInstance, instances_in
 from migrator.unity.search import Search, following
@@ -12,9 +12,9 @@ from migrator.unity.search import Search, following
 ID_BITS = (1 << 63) - 1
 
 _STRIPPED = Search(b" stripped", rb"[ \t]*\r?\n")
-_OWNER = re.compile(rb"GameObject: (?<=\n  m_GameObject: )\{fileID: (-?\d{1,20})\}")
+_OWNER = regex(rb"GameObject: (?<=\n  m_GameObject: )\{fileID: (-?\d{1,20})\}")
 _GAME_OBJECT = b"%s%d &" % (MARK, GAME_OBJECT)
-_IN_INSTANCE = re.compile(
+_IN_INSTANCE = regex(
     rb"-?\d++[ \t]*\r?\n(?:(?!--- )[^\n]*+\n)*?  m_PrefabIn(?:stance|ternal): \{fileID: (-?\d{1,20})\}"
 )
 """This matches the rest of a header that does not say `stripped`, and the lines down to the object's instance."""

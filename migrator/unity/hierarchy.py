@@ -1,12 +1,11 @@
 """Assembles GameObjects and components as Unity does from variants, nested prefabs and scene instances."""
 
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 
 from migrator.findings import Finding, Location, error, warning
-from migrator.lazy import cached_property
+from migrator.lazy import cached_property, regex
 from migrator.unity.asset import GAME_OBJECT, PREFAB_INSTANCE, Asset, AssetError, Document
 from migrator.unity.asset_index import ID_BITS, index_of
 from migrator.unity.instances import Override, PrefabInstance, with_overrides
@@ -16,7 +15,7 @@ from migrator.unity.values import Block
 MAX_PREFAB_DEPTH = 64
 MAX_INSTANCES = 1_000_000
 
-_LISTED = re.compile(rb"\n  - (?:\w+: )?\{fileID: (-?\d{1,20})\}")
+_LISTED = regex(rb"\n  - (?:\w+: )?\{fileID: (-?\d{1,20})\}")
 
 
 def nested_id(instance_id: int, source_id: int) -> int:

@@ -9,7 +9,7 @@ from operator import attrgetter, itemgetter
 from typing import Any
 
 from migrator.findings import Location
-from migrator.lazy import cached_property
+from migrator.lazy import cached_property, regex
 from migrator.unity.asset import REFERENCE, Asset, AssetError, Document, loosely, malformed, reference_in
 from migrator.unity.search import Search, occurrences
 from migrator.unity.values import (
@@ -32,17 +32,17 @@ PLACEMENT_KEYS = {"m_LocalPosition", "m_LocalRotation", "m_LocalEulerAnglesHint"
 _INSTANCE = Search(b"\n--- !u!1001 ")
 _ENTRY_MARK = b"\n    - target:"
 _KEY = rb"""['"]?(?P<key>[^.'"\s]*)"""
-_KEY_BEYOND_PLACEMENT = re.compile(rb"propertyPath: (?!(?:%s)[.\s])" % "|".join(sorted(PLACEMENT_KEYS)).encode() + _KEY)
+_KEY_BEYOND_PLACEMENT = regex(rb"propertyPath: (?!(?:%s)[.\s])" % "|".join(sorted(PLACEMENT_KEYS)).encode() + _KEY)
 _PATH = Search(b"propertyPath: ")
-_ENTRY = re.compile(_ENTRY_MARK + b" " + REFERENCE + rb"\s+propertyPath: ?" + _KEY + rb"(?P<rest>[^\r\n]*)")
-_ENTRY_END = re.compile(rb"\n {0,4}[-\w]")
-_PLAIN_ENTRY = re.compile(
+_ENTRY = regex(_ENTRY_MARK + b" " + REFERENCE + rb"\s+propertyPath: ?" + _KEY + rb"(?P<rest>[^\r\n]*)")
+_ENTRY_END = regex(rb"\n {0,4}[-\w]")
+_PLAIN_ENTRY = regex(
     rb"    - target: \{[^}]*+\}\r?\n      propertyPath: \w[\w.\[\]]*+\r?\n"
     rb"      value:(?: (?P<value>-?\w[\w.()/-]*+(?: [\w.()/-]++)*+))? ?\r?\n"
     rb"      objectReference: %s\r?\n" % REFERENCE
 )
 _REMOVED = Search(b"\n    m_Removed", rb"(?:Components|GameObjects):((?:\s+- \{[^}]*\})+)")
-_STEP = re.compile(r"Array\.size|Array\.data\[(\d{1,9})\]|[^.]+")
+_STEP = regex(r"Array\.size|Array\.data\[(\d{1,9})\]|[^.]+")
 
 
 class Override:

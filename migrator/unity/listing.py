@@ -68,23 +68,23 @@ class Listing:
                 self._walk(folder, is_linked=not is_inside)
 
     def _walk(self, top: str, is_linked: bool) -> None:
-        pending = [(top, is_linked)]
+        pending = [(top, str(self._root / top), is_linked)]
         while pending:
-            folder, is_linked = pending.pop()
-            for entry in self._entries(folder):
+            folder, on_disk, is_linked = pending.pop()
+            for entry in self._entries(folder, on_disk):
                 path, is_link = f"{folder}/{entry.name}", _is_link(entry)
                 if is_hidden(entry.name) or (is_link and not self._follows(path)):
                     continue
                 if entry.is_dir():
-                    pending.append((path, is_linked or is_link))
+                    pending.append((path, entry.path, is_linked or is_link))
                 elif entry.is_file():
                     self.files[path] = entry
                     if is_linked or is_link:
                         self.linked.add(path)
 
-    def _entries(self, folder: str) -> list[os.DirEntry[str]]:
+    def _entries(self, folder: str, on_disk: str) -> list[os.DirEntry[str]]:
         try:
-            with os.scandir(os.path.join(self._root, folder)) as entries:  # noqa: PTH118 (quicker than a Path)
+            with os.scandir(on_disk) as entries:
                 return sorted(entries, key=attrgetter("name"))
         except OSError as failure:
             self.findings.append(unreadable(folder, failure))

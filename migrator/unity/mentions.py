@@ -1,13 +1,12 @@
 """Tells what a prefab or scene that cannot be parsed still shows of the files that it refers to."""
 
-import re
-
+from migrator.lazy import regex
 from migrator.unity import binary
 from migrator.unity.asset import AssetError
 from migrator.unity.intact import BOM
 from migrator.unity.planned_files import PlannedFiles
 
-_GUID_IN_ANY_LAYOUT = re.compile(rb"\b[0-9a-fA-F]{32}\b")
+_GUID_IN_ANY_LAYOUT = regex(rb"\b[0-9a-fA-F]{32}\b")
 
 
 def mentioned_guids(files: PlannedFiles, path: str) -> list[str] | None:

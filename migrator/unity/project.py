@@ -1,16 +1,17 @@
 """Reads a Unity project on disk: its files, their GUIDs, and what refers to what."""
 
 import os
-import re
 import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
 from migrator.cache import Cache
 from migrator.findings import Finding, Location, error, warning
+from migrator.lazy import regex
 from migrator.unity import binary
 from migrator.unity.asset import AssetError
 from migrator.unity.intact import LFS_POINTER, MAX_ASSET_BYTES, lfs_pointer, merge_conflict, too_large
@@ -19,8 +20,8 @@ from migrator.unity.search import distinct_after
 
 Fact = TypeVar("Fact")
 
-_META_GUID = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?guid: *[\"']?([0-9a-fA-F]{32})\b")
-_GUID = re.compile(rb"\w{32}")
+_META_GUID = regex(rb"(?m)^(?:\xef\xbb\xbf)?guid: *[\"']?([0-9a-fA-F]{32})\b")
+_GUID = regex(rb"\w{32}")
 # A file younger than one tick of its clock could change again without its stamp changing. FAT counts in two seconds.
 _SETTLING_NS, _SETTLING_IN_WHOLE_SECONDS_NS = 100_000_000, 2_000_000_000
 _WORK_PER_FILE, _WORK_PER_ENTRY = 20_000, 200
@@ -50,9 +51,12 @@ class Project:
 
     def with_suffix(self, *suffixes: str) -> list[str]:
         """A suffix is in lower case, and may take in more of the path than the extension."""
-        extensions = {suffix.rpartition(".")[2] for suffix in suffixes}
-        likely = self.files if "" in extensions else (path for name in extensions for path in self._by_extension[name])
-        return sorted(path for path in likely if path.lower().endswith(suffixes))
+        return sorted(dict.fromkeys(chain.from_iterable(map(self._ending_in, suffixes))))
+
+    def _ending_in(self, suffix: str) -> Iterable[str]:
+        start, dot, extension = suffix.rpartition(".")
+        likely = self._by_extension[extension] if dot else self.files
+        return [path for path in likely if path.lower().endswith(suffix)] if start or not dot else likely
 
     @cached_property
     def _by_extension(self) -> defaultdict[str, list[str]]:
@@ -121,18 +125,17 @@ class Project:
 
     def _facts_of(self, path: str) -> dict[str, Any]:
         stamp, stored = self._stamp(path) if self._cache else None, self._stored.get(path)
-        self._facts[path] = stored if stamp and stored and stored["stamp"] == stamp else {"stamp": stamp}
-        return self._facts[path]
+        facts = self._facts[path] = stored if stamp and stored and stored["stamp"] == stamp else {"stamp": stamp}
+        return facts
 
     def _stamp(self, path: str) -> str | None:
         try:
             status = self._entry(path).stat()
         except OSError:
             return None
-        settling = _SETTLING_NS if status.st_mtime_ns % 10**9 else _SETTLING_IN_WHOLE_SECONDS_NS
-        if max(status.st_mtime_ns, status.st_ctime_ns) > self._started - settling:
-            return None
-        return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+        modified, changed = status.st_mtime_ns, status.st_ctime_ns
+        settled = self._started - (_SETTLING_NS if modified % 10**9 else _SETTLING_IN_WHOLE_SECONDS_NS)
+        return f"{status.st_size} {modified} {changed}" if modified <= settled and changed <= settled else None
 
     def guid_of(self, path: str) -> str:
         """Returns the file's GUID, which is empty for a file without a readable `.meta`."""

@@ -5,7 +5,9 @@ import struct
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-_WHOLE_NUMBER = re.compile(r"-?[0-9]{1,20}")
+from migrator.lazy import regex
+
+_WHOLE_NUMBER = regex(r"-?[0-9]{1,20}")
 
 Keys = tuple[str | int, ...]
 

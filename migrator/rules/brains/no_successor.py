@@ -1,10 +1,10 @@
 """Reports old values that nothing in the target holds. They stay in their files, unless a rule says otherwise."""
 
 import math
-import re
 from collections.abc import Iterator, Sequence
 
 from migrator.findings import Finding, Location, note, warning
+from migrator.lazy import regex
 from migrator.mlagents.components import AGENT, RAY_2D, RAY_3D
 from migrator.planning.asset_edit import AssetEdit
 from migrator.project.context import Context
@@ -30,10 +30,10 @@ _RAY_SCRIPTS = {
     "bb172294dbbcc408286b156a2c4b553c": "RayPerception3D",
     "59a9c4378bb2a40c49eb7a248c52fbf5": "RayPerception2D",
 }
-_OLD_OBJECT = re.compile(rb"\n  (?:brainParameters|discretePlayerActions|(?:m_T|t)rainingConfiguration|observations):")
+_OLD_OBJECT = regex(rb"\n  (?:brainParameters|discretePlayerActions|(?:m_T|t)rainingConfiguration|observations):")
 _BRAIN_PARAMETERS = Search(b"\n  brainParameters:")
-_ASSET_REFERENCE = re.compile(rb"\{fileID: 11400000,\s+guid: (\w{32})")
-_ANY_REFERENCE = re.compile(REFERENCE)
+_ASSET_REFERENCE = regex(rb"\{fileID: 11400000,\s+guid: (\w{32})")
+_ANY_REFERENCE = regex(REFERENCE)
 _HEURISTIC = "Override Heuristic in the agent's script; it runs when Behavior Type is Heuristic Only."
 
 

@@ -1,6 +1,5 @@
 """Works out, for an agent from before 0.14, which components take over from its old fields in each file."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,6 +7,7 @@ from itertools import count, takewhile
 from typing import NamedTuple
 
 from migrator.findings import Finding, Location
+from migrator.lazy import regex
 from migrator.mlagents.components import AGENT, BEHAVIOR, CAMERA, RENDER_TEXTURE, REQUESTER
 from migrator.mlagents.layouts import Layout
 from migrator.planning.component_adder import derived_ids
@@ -38,7 +38,7 @@ RULE_OF = {
 _READ_THE_BRAIN = {old_brain.RULE, cameras.RULE}
 
 # The package's fields come first, so a `brain` anywhere else may belong to the user's subclass.
-_PACKAGE_BRAIN = re.compile(rb"\n  brain: \{[^}]*\}\s+agentParameters:")
+_PACKAGE_BRAIN = regex(rb"\n  brain: \{[^}]*\}\s+agentParameters:")
 
 Slot = tuple[Layout, int]
 """One of an agent's new components: its class, and its number among those of that class."""

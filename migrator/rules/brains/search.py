@@ -1,8 +1,8 @@
 """Finds the agents from before ML-Agents 0.14 in an asset, and has each one moved to today's components."""
 
-import re
 from collections.abc import Iterator
 
+from migrator.lazy import regex
 from migrator.mlagents.components import AGENT, BEHAVIOR, REQUESTER
 from migrator.planning.asset_edit import AssetEdit
 from migrator.project.context import Context
@@ -10,11 +10,9 @@ from migrator.unity.hierarchy import LoadedPrefab, UnityObject
 from migrator.unity.search import Search, occurrences
 
 _PARAMETERS = Search(b"\n  agentParameters:")
-_OLD_KEY = re.compile(
-    rb"\n  brain: \{|\n    (?:agentCameras|agentRenderTextures|resetOnDone|onDemandDecision|numberOfA)"
-)
-_OLD_OVERRIDE = re.compile(rb"propertyPath: '?(?:brain\s|agentParameters\.(?!maxStep))")
-_STRIPPED_GAME_OBJECT = re.compile(rb"!1 &(-?\d{1,20}) stripped")
+_OLD_KEY = regex(rb"\n  brain: \{|\n    (?:agentCameras|agentRenderTextures|resetOnDone|onDemandDecision|numberOfA)")
+_OLD_OVERRIDE = regex(rb"propertyPath: '?(?:brain\s|agentParameters\.(?!maxStep))")
+_STRIPPED_GAME_OBJECT = regex(rb"!1 &(-?\d{1,20}) stripped")
 _ADDED_SCRIPTS = (BEHAVIOR.guid, REQUESTER.guid)
 _PARAMETERS_OR_OVERRIDE = Search(b"agentParameters")
 
