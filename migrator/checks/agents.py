@@ -8,7 +8,7 @@ from migrator.agents.assembly import HEURISTIC_ONLY, AgentConfig, AssembledAgent
 from migrator.agents.model_references import References, Use
 from migrator.checks.judgement import Judgement, UsedModel, backend_of, softened
 from migrator.checks.observation_count import ObservationCounter
-from migrator.checks.surroundings import SHARING, Callers, Runners
+from migrator.checks.surroundings import Callers, Runners, count_active
 from migrator.explain import has_tag
 from migrator.findings import Finding, Location, error, warning
 from migrator.frozen import copy_with
@@ -110,11 +110,12 @@ class _Check:
         is_left_out = self._context.settings.excludes
         self.findings += (found for found in self._assembler.broken_instances(prefab) if not is_left_out(found.path))
         kinds, entries = dict[AgentConfig, _Kind](), []
-        for agent in self._assembler.agents(prefab):
+        for agent in (agents := list(self._assembler.agents(prefab))):
             kind = kinds.get(agent.config) or kinds.setdefault(agent.config, self._new_kind(agent))
-            kind.active += kind.active < SHARING and bool(agent.config.model) and agent.is_active
             source_id = None if agent.source_id is None else str(agent.source_id)
             entries.append(_Entry(kind, agent.where.line, str(agent.file_id), source_id, agent.name, agent.team))
+        for config, count in count_active(agents, self._release).items():
+            kinds[config].active = count
         for site, use in self._references.uses_in(prefab):
             self._ask(site.reference, use)
             if use == "script":

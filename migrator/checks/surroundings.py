@@ -1,27 +1,45 @@
 """Finds what goes wrong because of an agent's neighbours: others that share its model, and the project's scripts."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
 
-from migrator.agents.assembly import HEURISTIC_ONLY, AgentConfig
+from migrator.agents.assembly import HEURISTIC_ONLY, AgentConfig, AssembledAgent
 from migrator.agents.from_code import sets_member
 from migrator.csharp.syntax import Script
 from migrator.findings import Finding, Location, error, warning
 from migrator.mlagents.model_facts import ModelFacts
+from migrator.mlagents.releases import Release
 from migrator.project.context import Context
 from migrator.project.sdk_copy import own_scripts
 from migrator.unity.values import Reference
 
-SHARING = 2
+_SHARING = 2
 """Agents need not be counted past this."""
+_FIRST_WITH_FIXED_BATCH = "3.0.0-exp.2"
+
+
+def count_active(agents: Sequence[AssembledAgent], release: Release) -> Counter[AgentConfig]:
+    """Counts a file's agents that are switched on. Telling takes long, so it leaves out those that cannot clash."""
+    settings = defaultdict[tuple[Reference, int], set[Hashable]](set)
+    configs = {agent.config for agent in agents if agent.config.model}
+    for config in configs:
+        branches = config.shape and config.shape.actions.branches
+        settings[config.model, config.device].add((config.is_deterministic, branches))
+    if not release.since(_FIRST_WITH_FIXED_BATCH):
+        configs = {config for config in configs if len(settings[config.model, config.device]) > 1}
+    counts = Counter[AgentConfig]()
+    for agent in agents if configs else ():
+        if agent.config in configs and counts[agent.config] < _SHARING and agent.is_active:
+            counts[agent.config] += 1
+    return counts
 
 
 class Runners:
     """Agents with one model and device share a runner, which the first of them to start sets up."""
 
     def __init__(self, context: Context, active: Mapping[AgentConfig, int]) -> None:
-        """`active` counts one file's agents that are switched on."""
+        """`active` is what `count_active` gives for one file."""
         self._release = context.target.judged_against
         self._counts = defaultdict[tuple[Reference, int], int](int)
         self._flags = defaultdict[tuple[Reference, int], set[bool]](set)
@@ -47,7 +65,7 @@ class Runners:
             )
             yield warning("runner-shared", where, message, "Give them one setting, or each a copy of the model.")
         takes_one = any(tensor.shape[:1] == (1,) for tensor in facts.inputs)
-        if takes_one and self._counts[runner] >= SHARING and self._release.since("3.0.0-exp.2"):
+        if takes_one and self._counts[runner] >= _SHARING and self._release.since(_FIRST_WITH_FIXED_BATCH):
             message = "Several agents here share a model that takes one agent at a time."
             yield error("model-fixed-batch", where, message, "Export it with the first axis of every input dynamic.")
 

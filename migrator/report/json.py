@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Hashable, Iterator
 from dataclasses import asdict
 from typing import Any
 
@@ -26,14 +27,14 @@ def document(outcomes: list[Outcome]) -> str:
     }
     lists: dict[str, list[str]] = {key: [] for key in ("projects", *_LISTS)}
     for outcome in outcomes:
-        lists["projects"].append(f"    {_encode(_project(outcome))}")
-        project = _members({"project": _project_name(outcome)})
+        lists["projects"] += ["    ", _encode(_project(outcome)), ",\n"]
+        ending = f", {_members({'project': _project_name(outcome)})}}}"
         for key, entries in _lists(outcome).items():
-            lists[key] += [f"    {{{members}, {project}}}" for members in entries]
+            lists[key] += [piece for members in entries for piece in ("    {", members, ending, ",\n")]
     # Python's own indenting is several times slower, which shows with thousands of agents.
     pieces = ["{\n", *(f'  "{key}": {_encode(value)},\n' for key, value in head.items())]
-    for key, entries in lists.items():
-        pieces += [f'  "{key}": [\n', ",\n".join(entries), "\n  ]", ",\n"] if entries else [f'  "{key}": []', ",\n"]
+    for key, listed in lists.items():
+        pieces += [f'  "{key}": [\n', *listed[:-1], "\n  ]", ",\n"] if listed else [f'  "{key}": []', ",\n"]
     return "".join([*pieces[:-1], "\n}\n"])
 
 
@@ -70,14 +71,11 @@ def _project(outcome: Outcome) -> Entry:
 
 def _lists(outcome: Outcome) -> dict[str, list[str]]:
     plan, written = outcome.plan, set(outcome.applied.written)
-    # Identical agents share one shape object, and hashing a shape costs more than describing it.
-    shapes = {id(agent.shape): agent.shape for agent in plan.agents}
-    described = {key: _members(_shape(shape)) for key, shape in shapes.items()}
     return {
         "changes": [_members(vars(change)) for change in plan.changes],
         "files": [_members(_file(write, write.path in written)) for write in plan.writes],
         "conversions": [_members(_conversion(conversion)) for conversion in plan.conversions],
-        "agents": [f"{_members(_agent(agent))}, {described[id(agent.shape)]}" for agent in plan.agents],
+        "agents": list(_agents(plan.agents)),
         "models": [_members(_model(model)) for model in plan.models],
         "findings": [_members(vars(finding)) for finding in outcome.findings],
     }
@@ -97,18 +95,30 @@ def _conversion(conversion: Conversion) -> Entry:
     }
 
 
-def _agent(agent: AgentResult) -> Entry:
+def _agents(agents: list[AgentResult]) -> Iterator[str]:
+    """Identical agents share one shape object, and hashing a shape costs more than describing it."""
+    verdicts: dict[Hashable, str] = {}
+    for agent in agents:
+        codes = [finding.code for finding in agent.findings]
+        key = agent.behavior, agent.model, agent.backend, agent.status, id(agent.shape), *codes
+        if key not in verdicts:
+            verdicts[key] = _members(_verdict(agent))
+        yield f"{_members(_identity(agent))}, {verdicts[key]}"
+
+
+def _identity(agent: AgentResult) -> Entry:
+    source = {} if agent.source_id is None else {"source_id": agent.source_id}
+    return {"path": agent.path, "line": agent.line, "file_id": agent.file_id, **source, "name": agent.name}
+
+
+def _verdict(agent: AgentResult) -> Entry:
     return {
-        "path": agent.path,
-        "line": agent.line,
-        "file_id": agent.file_id,
-        **({"source_id": agent.source_id} if agent.source_id is not None else {}),
-        "name": agent.name,
         "behavior": agent.behavior,
         "model": agent.model,
         "backend": agent.backend,
         "status": agent.status,
         "findings": list(dict.fromkeys(finding.code for finding in agent.findings)),
+        **_shape(agent.shape),
     }
 
 
