@@ -39,9 +39,14 @@ def _check_trainer_files(context: Context, plan: Plan) -> Iterable[Finding]:
     target = context.target
     if not context.selection.names_project or target.is_preview or not target.judged_against.since("1.0"):
         return ()
+    from migrator.training.search import TrainingFiles
+
+    found = TrainingFiles(context)
+    if not (found.files or found.pinning or found.unreadable):
+        return ()
     from migrator.checks.trainer_files import check_trainer_files
 
-    return check_trainer_files(context, plan)
+    return check_trainer_files(context, plan, found)
 
 
 CHECKS: tuple[Check, ...] = (

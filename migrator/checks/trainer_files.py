@@ -31,10 +31,9 @@ _EFFECTS = {
 }
 
 
-def check_trainer_files(context: Context, plan: Plan) -> list[Finding]:
+def check_trainer_files(context: Context, plan: Plan, found: TrainingFiles) -> list[Finding]:
     release = context.target.judged_against
-    found, trainer = TrainingFiles(context), trainer_for(release)
-    check = _TrainerCheck(context, plan, trainer, found.files)
+    check = _TrainerCheck(context, plan, trainer_for(release), found.files)
     findings = [finding for file in found.files for finding in check.findings(file)]
     findings += check.agents_without_section()
     findings += () if context.target.is_guess else pin_findings(found.pinning, release)

@@ -36,7 +36,7 @@ class Release:
 
         A version without a suffix includes its previews: "2.0", "3.0.0".
         """
-        return _order(self.name) >= _order(version, bare_sorts_last=False)
+        return _is_since(self.name, version)
 
     def __lt__(self, other: "Release") -> bool:
         return _order(self.name) < _order(other.name)
@@ -64,11 +64,17 @@ def is_before(version: object, other: object) -> bool:
 
 
 @functools.cache
-def _order(version: str, bare_sorts_last: bool = True) -> tuple[int, int, int, str]:
+def _is_since(name: str, version: str) -> bool:
+    *numbers, suffix = _order(version)
+    return _order(name) >= (*numbers, suffix.removeprefix("~"))
+
+
+@functools.cache
+def _order(version: str) -> tuple[int, int, int, str]:
     numbers = version_numbers(version)
     if numbers is None:
         raise ValueError(version)
-    return numbers if bare_sorts_last else (*numbers[:3], numbers[3].removeprefix("~"))
+    return numbers
 
 
 RELEASES = (

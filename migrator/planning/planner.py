@@ -244,8 +244,9 @@ class Planner:
         return project.dependents(self._dead_override_paths, others).union(unknown)
 
     def _edit_each(self, context: Context, paths: Sequence[str], function: EditAsset) -> None:
+        progress = context.progress
         for done, path in enumerate(paths):
-            context.progress("Reading assets", done, len(paths))
+            progress("Reading assets", done, len(paths))
             if path in self.failed:
                 continue
             try:
