@@ -49,8 +49,9 @@ class ComponentValues:
     def fields(self) -> Block:
         """Returns every field with its default or its value after overrides. It must not be changed."""
         in_file = self.component.document.script_fields
-        derived, key = self.component.document.asset.derived, f"{self.layout.name} {id(in_file)}"
-        written: Block = derived.get(key) or derived.setdefault(key, latest_fields(in_file, self.layout))
+        if self.layout not in in_file.derived:
+            in_file.derived[self.layout] = latest_fields(in_file, self.layout)
+        written: Block = in_file.derived[self.layout]
         overrides = [override for _, override in self.overrides]
         return with_overrides(written, overrides, self.layout.latest_path) if overrides else written
 

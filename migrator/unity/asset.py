@@ -221,31 +221,29 @@ class Document:
             return before.location(*keys) if before else Location(self.asset.path)
         if not keys:
             return Location(self.asset.path, self.line)
-        if keys not in self._locations:
-            self._locations[keys] = self._find(keys)
-        return self._locations[keys]
-
-    @cached_property
-    def _locations(self) -> dict[tuple[str, ...], Location]:
-        return {}
-
-    def _find(self, keys: tuple[str, ...]) -> Location:
-        offset = None
         is_scripts = self.class_id == MONO_BEHAVIOUR and keys[0] not in ("m_Enabled", "m_GameObject")
         start = self.script_start if is_scripts else 0
-        block: Any = self.script_fields if start else self.fields
-        for key in keys:
-            place = _place_of(key, block) if isinstance(block, Block) else None
-            if place is None:
-                break
-            offset, block = start + block.starts[place], list(block.values())[place]
-        below_header = 0 if offset is None else self.text.count("\n", 0, offset) + 1
+        block = self.script_fields if start else self.fields
+        if keys not in block.derived:
+            block.derived[keys] = _offset_of(keys, block)
+        offset = block.derived[keys]
+        below_header = 0 if offset is None else self.text.count("\n", 0, start + offset) + 1
         return Location(self.asset.path, self.line + below_header)
 
 
 def loosely(name: str) -> str:
     """Returns a field's name or path without what renames usually change, so that a line can be found under either."""
     return name.lower().replace("m_", "")
+
+
+def _offset_of(keys: tuple[str, ...], block: Any) -> int | None:
+    offset = None
+    for key in keys:
+        place = _place_of(key, block) if isinstance(block, Block) else None
+        if place is None:
+            break
+        offset, block = block.starts[place], list(block.values())[place]
+    return offset
 
 
 def _place_of(key: str, block: Block) -> int | None:
