@@ -83,9 +83,9 @@ class AssetIndex:
 
     def adds_to(self, instance: PrefabInstance) -> bool:
         """Tells whether this file adds a component or a child to any object of the instance."""
-        return any(
+        return instance.file_id in self.aliases and any(
             file_id in self.components or file_id in self.transforms or file_id in self.instances_under
-            for file_id in self.aliases.get(instance.file_id, {}).values()
+            for file_id in self.aliases[instance.file_id].values()
         )
 
     def transform_of(self, object_id: int) -> Document | None:
