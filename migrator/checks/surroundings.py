@@ -1,8 +1,9 @@
 """Finds what goes wrong because of an agent's neighbours: others that share its model, and the project's scripts."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from migrator.agents.assembly import HEURISTIC_ONLY, AgentConfig, AssembledAgent
 from migrator.agents.from_code import sets_member
@@ -14,20 +15,39 @@ from migrator.project.context import Context
 from migrator.project.sdk_copy import own_scripts
 from migrator.unity.values import Reference
 
+_Runner = tuple[Reference, int]
+"""This is a model and an inference device."""
+
 _SHARING = 2
 """Agents need not be counted past this."""
 _FIRST_WITH_FIXED_BATCH = "3.0.0-exp.2"
 
 
+class _Setup(NamedTuple):
+    """These are the settings that a runner takes from the first agent to start."""
+
+    is_deterministic: bool
+    branches: tuple[int, ...]
+
+
+def _setups_by_runner(configs: Iterable[AgentConfig]) -> defaultdict[_Runner, set[_Setup]]:
+    setups = defaultdict[_Runner, set[_Setup]](set)
+    for config in filter(_uses_runner, configs):
+        branches = config.shape.actions.branches if config.shape else ()
+        setups[config.model, config.device].add(_Setup(config.is_deterministic, branches))
+    return setups
+
+
+def _uses_runner(config: AgentConfig) -> bool:
+    return bool(config.model and config.shape) and config.behavior_type != HEURISTIC_ONLY
+
+
 def count_active(agents: Sequence[AssembledAgent], release: Release) -> Counter[AgentConfig]:
     """Counts a file's agents that are switched on. Telling takes long, so it leaves out those that cannot clash."""
-    settings = defaultdict[tuple[Reference, int], set[Hashable]](set)
-    configs = {agent.config for agent in agents if agent.config.model}
-    for config in configs:
-        branches = config.shape and config.shape.actions.branches
-        settings[config.model, config.device].add((config.is_deterministic, branches))
+    configs = set(filter(_uses_runner, {agent.config for agent in agents}))
     if not release.since(_FIRST_WITH_FIXED_BATCH):
-        configs = {config for config in configs if len(settings[config.model, config.device]) > 1}
+        setups = _setups_by_runner(configs)
+        configs = {config for config in configs if len(setups[config.model, config.device]) > 1}
     counts = Counter[AgentConfig]()
     for agent in agents if configs else ():
         if agent.config in configs and counts[agent.config] < _SHARING and agent.is_active:
@@ -41,22 +61,18 @@ class Runners:
     def __init__(self, context: Context, active: Mapping[AgentConfig, int]) -> None:
         """`active` is what `count_active` gives for one file."""
         self._release = context.target.judged_against
-        self._counts = defaultdict[tuple[Reference, int], int](int)
-        self._flags = defaultdict[tuple[Reference, int], set[bool]](set)
-        self._branches = defaultdict[tuple[Reference, int], set[tuple[int, ...]]](set)
+        self._setups = _setups_by_runner(active)
+        self._counts = defaultdict[_Runner, int](int)
         for config, count in active.items():
-            if config.shape and config.behavior_type != HEURISTIC_ONLY:
-                self._counts[config.model, config.device] += count
-                self._flags[config.model, config.device].add(config.is_deterministic)
-                self._branches[config.model, config.device].add(config.shape.actions.branches)
+            self._counts[config.model, config.device] += count
 
     def findings(self, config: AgentConfig, facts: ModelFacts, where: Location) -> Iterator[Finding]:
+        """`config` is one of the active ones."""
         runner = config.model, config.device
-        if config.behavior_type == HEURISTIC_ONLY:
-            return
+        flags, branches = map(set, zip(*self._setups[runner], strict=True))
         differences = {
-            "Deterministic Inference": facts.names_action_kinds and len(self._flags[runner]) > 1,
-            "branch sizes": facts.branches is None and len(self._branches[runner]) > 1,
+            "Deterministic Inference": facts.names_action_kinds and len(flags) > 1,
+            "branch sizes": facts.branches is None and len(branches) > 1,
         }
         for setting in (setting for setting, differs in differences.items() if differs):
             message = (

@@ -96,10 +96,11 @@ def _conversion(conversion: Conversion) -> Entry:
 
 
 def _agents(agents: list[AgentResult]) -> Iterator[str]:
-    """Identical agents share one shape object, and hashing a shape costs more than describing it."""
+    """Writes each different verdict once, so the key must hold all that `_verdict` reads."""
     verdicts: dict[Hashable, str] = {}
     for agent in agents:
         codes = [finding.code for finding in agent.findings]
+        # Identical agents share one shape object, and hashing a shape costs more than describing it.
         key = agent.behavior, agent.model, agent.backend, agent.status, id(agent.shape), *codes
         if key not in verdicts:
             verdicts[key] = _members(_verdict(agent))

@@ -177,10 +177,6 @@ class Document:
             raise malformed(self.location(), f"object {self.file_id} has no script with fields below it")
         return parsed
 
-    def require_valid(self) -> None:
-        """Raises unless all of it is valid YAML."""
-        self._parsed(0)
-
     def _parsed(self, start: int) -> Any:
         try:
             return parse(self.text[start:])

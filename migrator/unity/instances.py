@@ -10,7 +10,7 @@ from typing import Any
 
 from migrator.findings import Location
 from migrator.lazy import cached_property, regex
-from migrator.unity.asset import REFERENCE, Asset, AssetError, Document, loosely, malformed, reference_in
+from migrator.unity.asset import REFERENCE, Asset, Document, loosely, malformed, reference_in
 from migrator.unity.search import Search, occurrences
 from migrator.unity.values import (
     BadValueError,
@@ -31,13 +31,14 @@ PLACEMENT_KEYS = {"m_LocalPosition", "m_LocalRotation", "m_LocalEulerAnglesHint"
 
 _INSTANCE = Search(b"\n--- !u!1001 ")
 _ENTRY_MARK = b"\n    - target:"
+_PLACEMENTS = {key.encode() for key in PLACEMENT_KEYS}
 _KEY = rb"""['"]?(?P<key>[^.'"\s]*)"""
-_KEY_BEYOND_PLACEMENT = regex(rb"propertyPath: (?!(?:%s)[.\s])" % "|".join(sorted(PLACEMENT_KEYS)).encode() + _KEY)
+_KEY_BEYOND_PLACEMENT = regex(rb"propertyPath: (?!(?:%s)[.\s])" % b"|".join(sorted(_PLACEMENTS)) + _KEY)
 _PATH = Search(b"propertyPath: ")
 _ENTRY = regex(_ENTRY_MARK + b" " + REFERENCE + rb"\s+propertyPath: ?" + _KEY + rb"(?P<rest>[^\r\n]*)")
 _ENTRY_END = regex(rb"\n {0,4}[-\w]")
 _PLAIN_ENTRY = regex(
-    rb"    - target: \{[^}]*+\}\r?\n      propertyPath: \w[\w.\[\]]*+\r?\n"
+    rb"    - target: \{[\w :,\r\n-]*+\}\r?\n      propertyPath: \w[\w.\[\]]*+\r?\n"
     rb"      value:(?: (?P<value>-?\w[\w.()/-]*+(?: [\w.()/-]++)*+))? ?\r?\n"
     rb"      objectReference: %s\r?\n" % REFERENCE
 )
@@ -132,15 +133,8 @@ class PrefabInstance:
 
     @cached_property
     def beyond_placement(self) -> list[Override]:
-        """Returns the overrides other than placements, which are counted but not read."""
-        content, start, overrides = self.asset.content, self.document.start, []
-        for path in self._paths if self._count() else ():
-            entry = _ENTRY.match(content, max(content.rfind(_ENTRY_MARK, start, path.start()), start))
-            if entry is None:
-                raise self._malformed()
-            if entry.start("key") == path.start("key"):  # Otherwise the text only stands in a value.
-                overrides.append(self._override(entry))
-        return overrides
+        """Returns the overrides other than placements."""
+        return [self._override(entry) for entry in self._entries if entry["key"] not in _PLACEMENTS]
 
     @cached_property
     def names(self) -> dict[int, str]:
@@ -170,31 +164,18 @@ class PrefabInstance:
     @cached_property
     def keys(self) -> set[str]:
         """These are the top-level keys of its overrides, other than placements."""
-        return _keys_in(self._paths)
-
-    @property
-    def _paths(self) -> list[re.Match[bytes]]:
-        paths, document, start = _paths_beyond_placement(self.asset), self.document, re.Match.start
-        return paths[bisect(paths, document.start, key=start) : bisect(paths, document.end, key=start)]
+        paths, start = _paths_beyond_placement(self.asset), re.Match.start
+        first, last = (bisect(paths, offset, key=start) for offset in (self.document.start, self.document.end))
+        return _keys_in(paths[first:last])
 
     @cached_property
     def _entries(self) -> list[re.Match[bytes]]:
-        entries = list(_ENTRY.finditer(self.asset.content, self.document.start, self.document.end))
-        if len(entries) != self._count():
-            raise self._malformed()
-        return entries
-
-    def _count(self) -> int:
-        """Returns how many overrides it has. Raises unless there are as many paths as targets."""
         content, start, end = self.asset.content, self.document.start, self.document.end
-        targets = occurrences(_ENTRY_MARK, content, start, end)
-        if targets != occurrences(b"  propertyPath:", content, start, end):
-            raise self._malformed()
-        return targets
-
-    def _malformed(self) -> AssetError:
-        cause = "an override of this prefab instance does not start with its target and its path"
-        return malformed(self.document.location(), cause)
+        entries = list(_ENTRY.finditer(content, start, end))
+        if len(entries) != max(occurrences(mark, content, start, end) for mark in (_ENTRY_MARK, b"  propertyPath:")):
+            cause = "an override of this prefab instance does not start with its target and its path"
+            raise malformed(self.document.location(), cause)
+        return entries
 
     @cached_property
     def _entries_by_target(self) -> dict[int, list[re.Match[bytes]]]:

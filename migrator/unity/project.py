@@ -54,9 +54,9 @@ class Project:
         return sorted(dict.fromkeys(chain.from_iterable(map(self._ending_in, suffixes))))
 
     def _ending_in(self, suffix: str) -> Iterable[str]:
-        start, dot, extension = suffix.rpartition(".")
-        likely = self._by_extension[extension] if dot else self.files
-        return [path for path in likely if path.lower().endswith(suffix)] if start or not dot else likely
+        extension = suffix.rpartition(".")[2]
+        likely = self._by_extension[extension] if extension else self.files
+        return likely if suffix == f".{extension}" else [path for path in likely if path.lower().endswith(suffix)]
 
     @cached_property
     def _by_extension(self) -> defaultdict[str, list[str]]:

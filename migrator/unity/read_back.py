@@ -8,12 +8,14 @@ from migrator.unity.yaml_parse import REPEATED, ParseError, parse
 from migrator.unity.yaml_write import same
 
 
-def proved(text: str, planned: Any, document: Document) -> str:
-    """Returns the text, which is a part of the document, if it holds just the planned values."""
+def proved(text: str, planned: Any, document: Document, keys: tuple[str, ...] = ()) -> str:
+    """Returns the text, which is new in the document, if it holds just the planned values under these keys."""
     try:
         parsed: Any = parse(text)
     except ParseError:
         parsed = None
+    for key in keys:
+        parsed = parsed.get(key) if isinstance(parsed, dict) else None
     if not same(parsed, planned) and _as_written(parsed) != _as_written(planned):
         raise unproved(document)
     return text
@@ -27,6 +29,11 @@ def _as_written(value: Any) -> Any:
 
 
 def unproved(document: Document) -> AssetError:
+    """If the object was damaged to begin with, the error says so."""
+    try:
+        _ = document.fields
+    except AssetError as damage:
+        return damage
     message = "This object is laid out in a way that could not be edited safely, so the file was left as it is."
     remedy = "Save the file once in Unity and run again. If that does not help, report it as a fault in migrate."
     return AssetError(error("unproved-edit", document.location(), message, remedy))

@@ -84,16 +84,25 @@ def test_an_entry_that_is_looked_at_and_left_alone_changes_nothing():
 
 
 @pytest.mark.parametrize(
-    ("sound", "damaged"),
-    [("value: B", "value: [B"), ("propertyPath: other", "propertyPath: 'other"), ("m_ObjectHideFlags: 0", "flags: [")],
+    ("sound", "damaged", "code"),
+    [
+        ("value: B", "value: [B", "malformed-asset"),
+        ("value: B", "value: 'two\nlines'", "malformed-asset"),
+        ("propertyPath: other", "propertyPath: 'other", "malformed-asset"),
+        ("m_ObjectHideFlags: 0", "flags: [", "malformed-asset"),
+        ("    m_Modifications:", "  m_Modifications:", "malformed-asset"),
+        ("PrefabInstance:\n", "", "malformed-asset"),
+        ("    m_Modifications:\n", "    m_Modifications:\n" * 2, "unproved-edit"),
+        ("    m_RemovedComponents:\n", "", "unproved-edit"),
+    ],
 )
-def test_an_instance_with_damage_elsewhere_is_not_edited(sound, damaged):
-    text = instance(7, SOURCE, [(1, "m_Name", "A"), (2, "other", "B")])
+def test_an_instance_with_damage_elsewhere_is_not_edited(sound, damaged, code):
+    text = instance(7, SOURCE, [(1, "m_Name", "A"), (2, "other", "B")], removed=[3])
     draft, prefab_instance = opened(text.replace(sound, damaged))
-    draft.entry_of(prefab_instance.overrides[0])["value"] = "C"
+    draft.add_override(prefab_instance, 2, "added", "C")
     with pytest.raises(AssetError) as failure:
         draft.render()
-    assert failure.value.finding.code == "malformed-asset"
+    assert failure.value.finding.code == code
 
 
 @pytest.mark.parametrize("writer", ["write_changed", "write_item"])
