@@ -34,6 +34,7 @@ class OverrideEdits:
 
     def remove(self, override: Override) -> None:
         """At least one override must remain, or the edit is refused."""
+        self.entry_of(override)  # An override that cannot be read is not removed either.
         self._removed.add(override.start)
 
     def add(self, entry: Block, after: Override | None) -> None:

@@ -172,7 +172,7 @@ def test_after_a_kill_at_any_point_files_are_whole_and_the_next_run_finishes(tmp
 
 def test_a_run_with_nothing_to_write_still_clears_what_a_killed_one_staged(tmp_path):
     project(tmp_path)
-    assert killed_at(4, tmp_path)
+    assert killed_at(2, tmp_path)
     assert snapshot(tmp_path) != BEFORE
     apply(Plan(tmp_path, "2.0.1"))
     assert snapshot(tmp_path) == BEFORE
