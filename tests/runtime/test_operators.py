@@ -1,6 +1,7 @@
 """The reference operators, held to onnxruntime."""
 
 import numpy as np
+import onnxruntime
 import pytest
 
 import runtime
@@ -96,6 +97,8 @@ CASES = [
 
 @pytest.mark.parametrize(("op", "x", "constants", "settings"), CASES)
 def test_operator_agrees_with_onnxruntime(op, x, constants, settings):
+    if "noop_with_empty_axes" in settings and onnxruntime.__version__.startswith("1.23."):
+        pytest.skip("onnxruntime can run this only from 1.24 on")
     model = one_node(op, x, *constants, **settings)
     got, wanted = (runtime.create_worker(model, backend).run({"x": x}) for backend in ("cpu", "onnxruntime"))
     for name, value in wanted.items():
