@@ -39,8 +39,13 @@ class Project:
         self.listing = Listing(root, outside)
         self.files = self.listing.files
         self._cache = Cache("index") if use_cache else None
-        self._stored: dict[str, dict[str, Any]] = (self._cache and self._cache.get(str(root))) or {}
-        self._facts: dict[str, dict[str, Any]] = {}
+        stored: dict[str, dict[str, Any]] = (self._cache and self._cache.get(str(root))) or {}
+        self._stored_count = len(stored)
+        self._facts = {
+            path: facts
+            for path, facts in stored.items()
+            if (entry := self.files.get(path)) and facts["stamp"] == _stamp(entry)
+        }
         self._unsaved_work = 0
         self._contents: dict[str, bytes] = {}
         self._room = _KEPT_BYTES
@@ -105,7 +110,7 @@ class Project:
 
     def fact(self, path: str, name: str, compute: Callable[[bytes], Fact]) -> Fact:
         """Returns a JSON value that depends on one file's content alone, and is kept until that file changes."""
-        facts = self._facts.get(path) or self._facts_of(path)
+        facts = self._facts.get(path) or self._new_facts(path)
         if name not in facts:
             try:
                 content = self.read(path)
@@ -118,24 +123,23 @@ class Project:
 
     def save_index(self) -> None:
         """Saves the facts for the next run, unless working them out again is quicker, as after one small edit."""
-        if self._cache and self._unsaved_work > len(self._stored) * _WORK_PER_ENTRY:
-            known = {**self._stored, **self._facts}
-            kept = {path: facts for path, facts in known.items() if path in self.files and facts["stamp"]}
+        if self._cache and self._unsaved_work > self._stored_count * _WORK_PER_ENTRY:
+            kept = {path: facts for path, facts in self._facts.items() if path in self.files and facts["stamp"]}
             self._cache.put(str(self.root), kept)
 
-    def _facts_of(self, path: str) -> dict[str, Any]:
-        stamp, stored = self._stamp(path) if self._cache else None, self._stored.get(path)
-        facts = self._facts[path] = stored if stamp and stored and stored["stamp"] == stamp else {"stamp": stamp}
+    def _new_facts(self, path: str) -> dict[str, Any]:
+        """Facts without a stamp are not saved."""
+        entry = self._entry(path)
+        facts = self._facts[path] = {"stamp": _stamp(entry) if self._cache and self._has_settled(entry) else None}
         return facts
 
-    def _stamp(self, path: str) -> str | None:
+    def _has_settled(self, entry: os.DirEntry[str] | Path) -> bool:
         try:
-            status = self._entry(path).stat()
+            status = entry.stat()
         except OSError:
-            return None
-        modified, changed = status.st_mtime_ns, status.st_ctime_ns
-        settled = self._started - (_SETTLING_NS if modified % 10**9 else _SETTLING_IN_WHOLE_SECONDS_NS)
-        return f"{status.st_size} {modified} {changed}" if modified <= settled and changed <= settled else None
+            return False
+        settling = _SETTLING_NS if status.st_mtime_ns % 10**9 else _SETTLING_IN_WHOLE_SECONDS_NS
+        return max(status.st_mtime_ns, status.st_ctime_ns) <= self._started - settling
 
     def guid_of(self, path: str) -> str:
         """Returns the file's GUID, which is empty for a file without a readable `.meta`."""
@@ -204,7 +208,7 @@ class Project:
         return [
             path
             for path in self.with_suffix(*INSTANCE_HOLDERS)
-            if path not in earlier.files or _state(self.files[path]) != _state(earlier.files[path])
+            if path not in earlier.files or _stamp(self.files[path]) != _stamp(earlier.files[path])
         ]
 
     def dependents(self, paths: Iterable[str], among: Collection[str]) -> set[str]:
@@ -225,13 +229,13 @@ class Project:
         return users
 
 
-def _state(entry: os.DirEntry[str]) -> tuple[int, ...]:
-    """An entry keeps the answer that it got first."""
+def _stamp(entry: os.DirEntry[str] | Path) -> str | None:
+    """Returns a text that changes when the file does. An entry of the listing keeps the answer that it got first."""
     try:
         status = entry.stat()
     except OSError:
-        return ()
-    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+        return None
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
 def guid_in(meta: bytes) -> str:
