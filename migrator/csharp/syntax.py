@@ -39,7 +39,8 @@ class Script:
         present = [name.encode() for name in names if name.encode() in self.source]
         if not present:
             return []
-        matches = re.finditer(rb"(?<!\w)(?:%s)(?!\w)" % b"|".join(map(re.escape, present)), self.source)
+        # A match may be only the end of a longer name, which its node then shows. Looking back would be slower.
+        matches = re.finditer(rb"(?:%s)(?!\w)" % b"|".join(map(re.escape, present)), self.source)
         nodes = (self.node_at(*match.span()) for match in matches)
         return [node for node in nodes if node.kind == "identifier" and node.name in names]
 

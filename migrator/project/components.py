@@ -79,7 +79,12 @@ class ComponentValues:
 
     def overrides_of(self, path: str) -> list[tuple[LoadedPrefab, Override]]:
         """Returns the overrides of a path, or of anything inside it."""
-        return [pair for pair in self.overrides if f"{self.layout.latest_path(pair[1].path)}.".startswith(f"{path}.")]
+        start = f"{path}."
+        return [pair for latest, pair in self._with_latest_paths if latest.startswith(start)]
+
+    @cached_property
+    def _with_latest_paths(self) -> list[tuple[str, tuple[LoadedPrefab, Override]]]:
+        return [(f"{self.layout.latest_path(pair[1].path)}.", pair) for pair in self.overrides]
 
     def set_at(self, path: str) -> Location:
         overrides = self.overrides_of(path)

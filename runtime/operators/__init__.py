@@ -32,11 +32,18 @@ def evaluate(
     node: Node, inputs: Sequence[Array | None], opset: int, random: np.random.Generator | None = None
 ) -> tuple[Array, ...]:
     """Computes a node's results, which may be views of its inputs. An omitted optional input is None."""
+    return evaluate_call(Call(node, opset, random), inputs)
+
+
+def evaluate_call(call: Call, inputs: Sequence[Array | None]) -> tuple[Array, ...]:
+    """Does the same for a caller that runs many nodes, and so silences NumPy's warnings once for all of them."""
+    node = call.node
     try:
-        result = OPERATORS[node.op](Call(node, opset, random), *inputs)
+        result = OPERATORS[node.op](call, *inputs)
         results = tuple(map(np.asarray, result)) if isinstance(result, tuple) else (np.asarray(result),)
+        lacks_outputs = len(results) < len(node.outputs) and any(node.outputs[len(results) :])
         for value in results:
-            if value.dtype.kind not in "biuf" or any(node.outputs[len(results) :]):
+            if lacks_outputs or value.dtype.kind not in "biuf":
                 raise ValueError("this form of the operator is not supported")
             check_size(value)
     except (LimitError, MemoryError) as error:

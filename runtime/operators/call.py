@@ -50,7 +50,7 @@ class Call:
 
 
 def integers(values: Any) -> list[int]:
-    return [int(value) for value in np.ravel(values)]
+    return list(map(int, np.asarray(values).ravel().tolist()))
 
 
 def check_broadcast(*operands: Array) -> None:
