@@ -87,7 +87,6 @@ def _latest_path(layout: Layout, path: str) -> str:
 
 
 @cache
-@cache
 def name_in(known: Field, release: Release) -> str:
     return next(
         (name for name, replaced_in in known.former_names.items() if not release.since(replaced_in)), known.name

@@ -29,7 +29,7 @@ _SCRIPTS_FIELD = regex(
     r"\n  (?!(?:m_(?:ObjectHideFlags|CorrespondingSourceObject|Prefab(?:Instance|Asset|ParentObject|Internal)|"
     r"GameObject|Enabled|EditorHideFlags)|serializedVersion):)[^\s-]"
 )
-_WRAPPED = Search(b"  type: ", rb"\d\}")
+_WRAPPED = regex(rb",\r?\n  +type: ")
 _PAST_WRAP_COLUMN = Search(b"guid: ", rb"\w{32},(?<=.{%d})" % (WRAP_COLUMN + 1))
 _LINE_STRIDE = 1 << 12
 
@@ -114,7 +114,8 @@ class Asset:
     @cached_property
     def wraps_references(self) -> bool:
         """Wrapping is the editor's default, so it takes a long reference on one line to show otherwise."""
-        return bool(_WRAPPED.search(self.content)) or not _PAST_WRAP_COLUMN.search(self.content)
+        has_wrapped = occurrences(b"  type: ", self.content) and _WRAPPED.search(self.content)
+        return bool(has_wrapped) or not _PAST_WRAP_COLUMN.search(self.content)
 
     @cached_property
     def quotes_brackets(self) -> bool:

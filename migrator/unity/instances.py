@@ -5,7 +5,7 @@ from bisect import bisect
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Set
 from functools import lru_cache
-from operator import attrgetter, itemgetter
+from operator import itemgetter
 from typing import Any
 
 from migrator.findings import Location
@@ -49,14 +49,9 @@ _STEP = regex(r"Array\.size|Array\.data\[(\d{1,9})\]|[^.]+")
 class Override:
     """This is one entry of `m_Modifications`."""
 
-    def __init__(self, instance: "PrefabInstance", entry: re.Match[bytes]) -> None:
-        self.instance, self._entry, self.start = instance, entry, entry.start() + 1
+    def __init__(self, instance: "PrefabInstance", index: int, entry: re.Match[bytes]) -> None:
+        self.instance, self.index, self._entry, self.start = instance, index, entry, entry.start() + 1
         self.path = (entry["key"] + entry["rest"]).decode(errors="replace").rstrip("'\" ")
-
-    @property
-    def index(self) -> int:
-        """Returns its place among the instance's overrides."""
-        return bisect(self.instance.overrides, self.start, key=attrgetter("start")) - 1
 
     @property
     def key(self) -> str:
@@ -69,7 +64,7 @@ class Override:
 
     @property
     def as_written(self) -> bytes:
-        """Returns the text of its target, path, value and reference, for comparing overrides."""
+        """Returns the text of its target, path, value and reference, with the last line ending."""
         content, end = self.instance.asset.content, self.instance.document.end
         following = _ENTRY_END.search(content, self._entry.end(), end)
         return content[self.start : following.start() + 1 if following else end]
@@ -129,12 +124,12 @@ class PrefabInstance:
 
     @cached_property
     def overrides(self) -> list[Override]:
-        return list(map(self._override, self._entries))
+        return [self._override(index) for index in range(len(self._entries))]
 
     @cached_property
     def beyond_placement(self) -> list[Override]:
         """Returns the overrides other than placements."""
-        return [self._override(entry) for entry in self._entries if entry["key"] not in _PLACEMENTS]
+        return [self._override(index) for index, entry in enumerate(self._entries) if entry["key"] not in _PLACEMENTS]
 
     @cached_property
     def names(self) -> dict[int, str]:
@@ -143,12 +138,12 @@ class PrefabInstance:
         return {target.file_id: override.value for target, override in named if target.guid == self.source.guid}
 
     def overrides_of(self, source_id: int) -> list[Override]:
-        return list(map(self._override, self._entries_by_target.get(source_id, ())))
+        return [self._override(index) for index in self._indexes_by_target.get(source_id, ())]
 
     @cached_property
     def by_target(self) -> dict[int, list[Override]]:
         """Overrides by the object's ID in the source."""
-        return {source_id: self.overrides_of(source_id) for source_id in self._entries_by_target}
+        return {source_id: self.overrides_of(source_id) for source_id in self._indexes_by_target}
 
     def targets_of(self, keys: Set[str]) -> list[int]:
         """Returns the source IDs of the objects with an override of one of these keys."""
@@ -178,18 +173,18 @@ class PrefabInstance:
         return entries
 
     @cached_property
-    def _entries_by_target(self) -> dict[int, list[re.Match[bytes]]]:
+    def _indexes_by_target(self) -> dict[int, list[int]]:
         """Unity ignores overrides that are left over from another source."""
         grouped, source = defaultdict(list), self.source.guid.encode()
-        for entry in self._entries:
+        for index, entry in enumerate(self._entries):
             if (entry[2] or b"").lower() == source:
-                grouped[int(entry[1])].append(entry)
+                grouped[int(entry[1])].append(index)
         return dict(grouped)
 
-    def _override(self, entry: re.Match[bytes]) -> Override:
-        if (start := entry.start()) not in self._overrides:
-            self._overrides[start] = Override(self, entry)
-        return self._overrides[start]
+    def _override(self, index: int) -> Override:
+        if index not in self._overrides:
+            self._overrides[index] = Override(self, index, self._entries[index])
+        return self._overrides[index]
 
     @cached_property
     def removed(self) -> set[int]:
