@@ -1,44 +1,40 @@
 """Upgrades Unity ML-Agents projects, and checks that every model fits its agent.
 
-`plan` reads a project and writes nothing; `apply` writes a plan. Only the names below are public.
+`plan` reads a project and writes nothing; `apply` writes a plan. Only the names below are public. Each is imported when
+it is first used, so that a command loads no more than it needs.
 """
 
 from typing import TYPE_CHECKING
 
-from migrator.findings import Finding, Location, MigrateError, Severity
-from migrator.mlagents.agent_shape import Actions, Actuator, AgentShape, Dial, Sensor
-from migrator.mlagents.model_facts import Generation, ModelFacts, TensorFacts
-from migrator.options import Options, Progress
-from migrator.planning.results import (
-    AgentResult,
-    AgentStatus,
-    BackendResult,
-    Change,
-    Conversion,
-    FileWrite,
-    Mode,
-    ModelResult,
-    Plan,
-    Step,
-)
-from migrator.planning.writer import Applied, apply
 from migrator.version import VERSION as __version__
+from runtime.lazy_names import lazy_names
 
 if TYPE_CHECKING:
+    from migrator.findings import Finding, Location, MigrateError, Severity
+    from migrator.mlagents.agent_shape import Actions, Actuator, AgentShape, Dial, Sensor
+    from migrator.mlagents.model_facts import Generation, ModelFacts, TensorFacts
+    from migrator.options import Options, Progress
     from migrator.pipeline import plan
+    from migrator.planning.results import (
+        AgentResult,
+        AgentStatus,
+        Applied,
+        BackendResult,
+        Change,
+        Conversion,
+        FileWrite,
+        Mode,
+        ModelResult,
+        Plan,
+        Step,
+    )
+    from migrator.planning.writer import apply
 else:
-
-    def __getattr__(name: str) -> object:
-        """Imports `plan` on first use, so that the commands can slow the garbage collector before most imports."""
-        if name != "plan":
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from migrator.pipeline import plan
-
-        return plan
-
-    def __dir__() -> list[str]:
-        return sorted({*globals(), *__all__})
-
+    __getattr__, __dir__ = lazy_names(
+        globals(),
+        *("findings", "options", "mlagents.agent_shape", "mlagents.model_facts"),
+        *("planning.results", "planning.writer", "pipeline"),
+    )
 
 __all__ = [
     "Actions",

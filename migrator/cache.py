@@ -2,12 +2,13 @@
 
 import contextlib
 import functools
-import hashlib
 import json
 import os
 import zlib
 from pathlib import Path
 from typing import Any
+
+from stringzilla import sha256
 
 from migrator.version import VERSION
 from runtime.cache_folder import cache_folder
@@ -56,8 +57,13 @@ class Cache:
                 staged.unlink(missing_ok=True)
 
 
+def digest(content: bytes) -> str:
+    """Returns the SHA-256. `hashlib` gives the same, but would make each hook load OpenSSL."""
+    return bytes.hex(sha256(content))
+
+
 def _file_name(key: str) -> str:
-    return hashlib.sha256(os.fsencode(key)).hexdigest()[:32]
+    return digest(os.fsencode(key))[:32]
 
 
 def _stamp(key: str, body: bytes) -> bytes:

@@ -3,8 +3,9 @@
 A public name is imported when it is first used, so that the names of backends and tensors can be read without NumPy.
 """
 
-from importlib import import_module
 from typing import TYPE_CHECKING
+
+from runtime.lazy_names import lazy_names
 
 if TYPE_CHECKING:
     from runtime.backends import BACKENDS, create_worker
@@ -23,17 +24,7 @@ if TYPE_CHECKING:
     from runtime.runner import Actions, ActionSpec, ModelRunner
     from runtime.worker import Worker
 else:
-
-    def __getattr__(name):
-        if name not in __all__:
-            raise AttributeError(f"module 'runtime' has no attribute {name!r}")
-        homes = ("errors", "backends", "graph", "model", "formats", "worker", "runner")
-        modules = (import_module(f"runtime.{home}") for home in homes)
-        return globals().setdefault(name, next(getattr(module, name) for module in modules if hasattr(module, name)))
-
-    def __dir__():
-        return [*globals(), *__all__]
-
+    __getattr__, __dir__ = lazy_names(globals(), "errors", "backends", "graph", "model", "formats", "worker", "runner")
 
 __all__ = [
     "BACKENDS",

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from migrator.agents.sensors import CALLBACK
 from migrator.csharp.classes import ScriptClass, Scripts
 from migrator.csharp.expressions import (
     FUNCTIONS,
@@ -22,8 +23,6 @@ from migrator.csharp.unity_types import UNITY_MEMBER_TYPES, VALUE_COUNTS
 from migrator.csharp.uses import Type, Uses
 from migrator.findings import Location
 from migrator.lazy import regex
-
-CALLBACK = "CollectObservations"
 
 _MOST_CALLS = 5000
 _COUNTING_LOOP = regex(r"for\((?:int|var)(\w+)=0;\1<([\w.]+);(?:\1\+\+|\+\+\1|\1\+=1)\)")

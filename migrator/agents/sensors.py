@@ -13,6 +13,8 @@ from migrator.unity.values import as_int, as_ints, as_list, as_reference
 from migrator.wording import counted
 
 SPACE_SIZE = "Space Size"
+CALLBACK = "CollectObservations"
+"""This method of an agent adds as many values as its Space Size says."""
 _STACKS = "m_ObservationStacks"
 
 

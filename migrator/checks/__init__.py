@@ -16,10 +16,14 @@ Check = Callable[[Context, Plan], Iterable[Finding]]
 """A check returns its findings. It may read the agents and models that an earlier check put into the plan."""
 
 
+def _covers_scripts(context: Context) -> bool:
+    selection = context.selection
+    return selection.is_whole_project or any(path.lower().endswith((".cs", ".asmdef")) for path in selection.named)
+
+
 # These checks are large, and are imported only for a run that has work for them.
 def _check_scripts(context: Context, plan: Plan) -> Iterable[Finding]:
-    names_script = any(path.lower().endswith((".cs", ".asmdef")) for path in context.selection.named)
-    if not (names_script or context.selection.is_whole_project):
+    if not _covers_scripts(context):
         return ()
     from migrator.checks.scripts import check_scripts
 
@@ -30,9 +34,16 @@ def _check_agents(context: Context, plan: Plan) -> Iterable[Finding]:
     if not context.options.validate:
         return ()
     from migrator.checks.agents import check_agents
+
+    return check_agents(context, plan)
+
+
+def _check_agents_in_code(context: Context, plan: Plan) -> Iterable[Finding]:
+    if not (context.options.validate and _covers_scripts(context)):
+        return ()
     from migrator.checks.agents_in_code import check_agents_in_code
 
-    return [*check_agents(context, plan), *check_agents_in_code(context, plan)]
+    return check_agents_in_code(context, plan)
 
 
 def _check_trainer_files(context: Context, plan: Plan) -> Iterable[Finding]:
@@ -56,6 +67,7 @@ CHECKS: tuple[Check, ...] = (
     check_tensorflow_plugin,
     _check_scripts,
     _check_agents,
+    _check_agents_in_code,
     _check_trainer_files,
     check_staged,
     check_settings,

@@ -1,14 +1,17 @@
 """Warns where an agent's `CollectObservations` adds another number of values than its Space Size."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from migrator.agents.assembly import AgentConfig
-from migrator.agents.observation_count import CALLBACK, Observed, count_observations
-from migrator.agents.sensors import SPACE_SIZE
+from migrator.agents.sensors import CALLBACK, SPACE_SIZE
 from migrator.checks.surroundings import is_set_by_instances
 from migrator.findings import Finding, Location, warning
 from migrator.project.context import Context
 from migrator.wording import counted, listed
+
+if TYPE_CHECKING:
+    from migrator.agents.observation_count import Observed
 
 _MOST_CALLS_SHOWN = 16
 
@@ -38,10 +41,13 @@ class ObservationCounter:
         own = (place for sensor in vectors for place in sensor.set_at if place.path == where.path)
         yield warning("observation-count", next(own, where), message, help)
 
-    def _count(self, script: str) -> list[Observed] | None:
+    def _count(self, script: str) -> "list[Observed] | None":
         if script not in self._counts:
             script_types = self._context.script_types
             classes = script_types.own_classes(script)
-            can_count = any(CALLBACK in own.methods for own in classes) and not script_types.is_missing_script(script)
-            self._counts[script] = count_observations(script_types.scripts, classes[0]) if can_count else None
+            self._counts[script] = None
+            if any(CALLBACK in own.methods for own in classes) and not script_types.is_missing_script(script):
+                from migrator.agents.observation_count import count_observations
+
+                self._counts[script] = count_observations(script_types.scripts, classes[0])
         return self._counts[script]

@@ -1,6 +1,5 @@
 """The `migrate` command plans a run on each project, writes the plans if asked to, and reports."""
 
-import gc
 import os
 from contextlib import nullcontext
 from dataclasses import replace
@@ -24,7 +23,6 @@ from migrator.commands.shared import (
 )
 from migrator.options import Options
 from migrator.pipeline import plan_project
-from migrator.planning import writer
 from migrator.planning.results import Applied, Mode, Plan
 from migrator.project.git_index import staged_deletions
 from migrator.project.selection import add_deleted, paths_by_project
@@ -137,12 +135,30 @@ def main(
         add_deleted(projects, staged_deletions())
     plans = _plan(projects, replace(options, lines_as_planned=mode == "write"))
     with keeping_lost_values(plans if mode == "write" else []):
-        applied = writer.apply_all(plans, warn=warn_now) if mode == "write" else [Applied()] * len(plans)
+        applied = _write(plans) if mode == "write" else [Applied()] * len(plans)
         report.render(plans, report_format, mode, applied, diff=dry_run, quiet=quiet, verbose=verbose)
     if html:
         report.write_html(plans, mode, html, applied)
-    gc.freeze()  # spares a last collection of it all at exit
     raise SystemExit(max((plan.exit_status(mode, done) for plan, done in zip(plans, applied, strict=True)), default=0))
+
+
+def run() -> None:
+    """This is the installed command. It ends the process without freeing every object first, which takes a while.
+
+    By then all files are closed, and `Command` has flushed the output.
+    """
+    try:
+        main()
+    except SystemExit as end:
+        if not isinstance(end.code, int):
+            raise
+        os._exit(end.code)
+
+
+def _write(plans: list[Plan]) -> list[Applied]:
+    from migrator.planning.writer import apply_all
+
+    return apply_all(plans, warn=warn_now)
 
 
 def _refuse_mixed_modes() -> None:

@@ -1,17 +1,15 @@
 """Puts the checks of one model together, and loads the model only for what the cache does not know."""
 
 import functools
-import hashlib
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, astuple, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from migrator.cache import Cache
+from migrator.cache import Cache, digest
 from migrator.explain import has_tag
 from migrator.findings import Finding, error, note, warning
 from migrator.mlagents.agent_shape import Actions
-from migrator.mlagents.engines import engine_of
 from migrator.mlagents.model_facts import Generation, ModelFacts, TensorFacts
 from migrator.mlagents.releases import Release
 from migrator.models.advice import UNPLACED, explain_tensorflow
@@ -39,12 +37,11 @@ class ModelFile(NamedTuple):
     def digest(self) -> str | None:
         """Returns a hash of the content, or None for a file that loading will refuse at once."""
         if isinstance(self.source, bytes):
-            return hashlib.sha256(self.source).hexdigest()
+            return digest(self.source)
         try:
             if not self.source.is_file() or self.source.stat().st_size > _LARGEST_HASHED:
                 return None
-            with self.source.open("rb") as file:
-                return hashlib.file_digest(file, "sha256").hexdigest()
+            return digest(self.source.read_bytes())
         except OSError:
             return None
 
@@ -162,6 +159,7 @@ class _Examination:
 
     def engine(self, facts: ModelFacts, release: Release) -> list[Finding]:
         def judge() -> tuple[Any, bool]:
+            from migrator.mlagents.engines import engine_of
             from migrator.models.engine_rules import check_engine
 
             engine = engine_of(release)

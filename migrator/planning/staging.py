@@ -1,13 +1,13 @@
 """New contents are first staged beside their files, so that each file can then be swapped in one step."""
 
 import contextlib
-import hashlib
 import os
 import stat
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from migrator.cache import digest
 from migrator.findings import MigrateError
 
 LOCK_WAIT_SECONDS = 120
@@ -86,7 +86,7 @@ def real_path(root: Path, path: str) -> Path:
 
 def project_key(root: Path) -> str:
     """Returns a short name for the files that are kept about one project outside it."""
-    return hashlib.sha256(os.fsencode(os.path.normcase(root))).hexdigest()[:16]
+    return digest(os.fsencode(os.path.normcase(root)))[:16]
 
 
 def _copy_access(original: os.stat_result, staged: Path) -> None:

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+from migrator.cache import digest
 from migrator.findings import MigrateError
 from migrator.planning.results import FileWrite
 from migrator.planning.staging import content_of, is_read_only, only_writer, real_path, stage, staging_places
-from migrator.planning.undo_record import Run, UndoRecord, WrittenFile, digest
+from migrator.planning.undo_record import Run, UndoRecord, WrittenFile
 from migrator.wording import counted
 
 

@@ -5,7 +5,6 @@ named by its SHA-256.
 """
 
 import contextlib
-import hashlib
 import json
 import os
 import zipfile
@@ -15,6 +14,7 @@ from dataclasses import asdict, dataclass
 from datetime import datetime
 from pathlib import Path
 
+from migrator.cache import digest
 from migrator.findings import MigrateError
 from migrator.planning.results import FileWrite
 from migrator.planning.staging import project_key
@@ -44,10 +44,6 @@ class Run:
     files: list[WrittenFile]
     """They are in the order of writing. A run that was killed may not have reached them all."""
     archive: zipfile.ZipFile
-
-
-def digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
 
 
 def records_folder() -> Path:

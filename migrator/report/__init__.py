@@ -41,8 +41,6 @@ def render(
 
 
 def _show_text(outcomes: list[Outcome], with_diff: bool, quiet: bool, verbose: bool) -> None:
-    from migrator.report import hook, text
-
     if with_diff:
         from migrator.report.patch import show_diff
 
@@ -50,8 +48,12 @@ def _show_text(outcomes: list[Outcome], with_diff: bool, quiet: bool, verbose: b
     # A piped dry run is a patch and nothing else, while the findings still reach the person.
     screen = Screen(sys.stderr if with_diff and not sys.stdout.isatty() else sys.stdout)
     if quiet:
+        from migrator.report import hook
+
         hook.show(screen, outcomes)
     else:
+        from migrator.report import text
+
         text.show(screen, outcomes, verbose)
     screen.flush()
 

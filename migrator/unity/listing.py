@@ -43,10 +43,14 @@ def roots_below(folder: Path) -> Iterator[Path]:
         folders[:] = sorted(name for name in folders if not is_hidden(name) and name not in GENERATED_FOLDERS)
 
 
-def _is_link(entry: os.DirEntry[str]) -> bool:
-    if sys.platform == "win32" and entry.stat(follow_symlinks=False).st_reparse_tag == stat.IO_REPARSE_TAG_MOUNT_POINT:
-        return True  # a junction, which is how folders are usually linked there
-    return entry.is_symlink()
+if sys.platform == "win32":
+
+    def _is_link(entry: os.DirEntry[str]) -> bool:
+        """Folders are usually linked with a junction there."""
+        return entry.is_symlink() or entry.stat(follow_symlinks=False).st_reparse_tag == stat.IO_REPARSE_TAG_MOUNT_POINT
+
+else:
+    _is_link = os.DirEntry[str].is_symlink
 
 
 class Listing:

@@ -37,9 +37,10 @@ class PrefabGraph:
     def prefabs_within(self, file: LoadedPrefab, search: Callable[[bytes], bool]) -> Iterator[LoadedPrefab]:
         """Yields the prefabs nested in a file that pass a byte search, or that hold a prefab which does."""
         test = self.content_test(search)
-        if test not in self._any_passes:
+        sources = self._sources_of(file.asset.path) if self._any_passes.get(test, True) else ()
+        if sources and test not in self._any_passes:
             self._any_passes[test] = any(map(test, self._files.with_suffix(".prefab")))
-        if self._any_passes[test] and any(self._reaches(source, test) for source in self._sources_of(file.asset.path)):
+        if any(self._reaches(source, test) for source in sources):
             yield from (prefab for prefab in file.walk(lambda instance: self.holds(instance, test)) if prefab.parent)
 
     def contains(self, instance: PrefabInstance, path: str) -> bool:

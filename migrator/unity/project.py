@@ -229,13 +229,13 @@ class Project:
         return users
 
 
-def _stamp(entry: os.DirEntry[str] | Path) -> str | None:
-    """Returns a text that changes when the file does. An entry of the listing keeps the answer that it got first."""
+def _stamp(entry: os.DirEntry[str] | Path) -> int | None:
+    """Returns a number that changes when the file does. An entry of the listing keeps the answer that it got first."""
     try:
         status = entry.stat()
     except OSError:
         return None
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    return hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns))
 
 
 def guid_in(meta: bytes) -> str:

@@ -32,7 +32,7 @@ def migrate(*arguments, **variables):
         "-X",
         "importtime",
         "-c",
-        "from migrator.commands.migrate import main; main()",
+        "from migrator.commands.migrate import run; run()",
         *arguments,
     ]
     return subprocess.run(command, env=os.environ | variables, capture_output=True, encoding="utf-8")
