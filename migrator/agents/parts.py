@@ -14,7 +14,6 @@ from migrator.agents.from_code import (
     looks_like_sensor,
     observables_of,
 )
-from migrator.agents.part_holders import PartHolders
 from migrator.agents.sensors import (
     SENSOR_COMPONENTS,
     match3_actuator,
@@ -32,6 +31,7 @@ from migrator.project.components import ComponentValues
 from migrator.project.context import Context
 from migrator.unity.asset import MONO_BEHAVIOUR
 from migrator.unity.hierarchy import UnityObject
+from migrator.unity.holders import Holders
 from migrator.unity.instances import PrefabInstance
 from migrator.unity.values import as_reference
 
@@ -199,7 +199,7 @@ class Parts:
         )
 
     def _add_children(self, owner: UnityObject, kinds: tuple[type[Part], ...]) -> None:
-        holders = PartHolders(self._may_be_part)
+        holders = Holders("parts", lambda asset: asset.offsets_of_scripts(self._may_be_part))
         family = dict.fromkeys(owner.descendants(enters=holders.may_lie_below))
         for child in filter(holders.may_include, list(family)[1:]):
             self._add_object(child, kinds)

@@ -27,7 +27,7 @@ from migrator.project.sdk_copy import own_scripts, sdk_academies, unreadable_cau
 from migrator.unity.planned_files import PlannedFiles
 
 _MARKER = regex(rf"// ({re.escape(TO_REVIEW)}|{re.escape(TO_FIX)}) (.*(?:\n[ \t]*//.*)*)\s*".encode())
-_DOTTED = regex(rb"(?<![\w.])(?:Unity\.)?(?:MLAgents|Barracuda|Sentis|InferenceEngine)[\w.]*")
+_DOTTED = regex(rb"(?:Unity\.|MLAgents|Barracuda|Sentis|InferenceEngine)[\w.]*")
 
 
 def check_scripts(context: Context, plan: Plan) -> list[Finding]:
@@ -138,10 +138,7 @@ class _Search:
 
     def _indexed_parameters(self) -> Iterator[Finding]:
         """An upgrade gives a variable of reset parameters this type, which has no indexer."""
-        accesses = (
-            self._script.root.descendants("element_access_expression") if "EnvironmentParameters" in self._words else ()
-        )
-        for access in accesses:
+        for access in self._script.indexings() if "EnvironmentParameters" in self._words else ():
             if self._uses.is_a(self._uses.type_of(receiver_of(access)), ["EnvironmentParameters"]):
                 message, help = "Environment parameters have no indexer.", "Use GetWithDefault(name, default)."
                 yield self._finding("api-removed", access, message, f"{help} Only the trainer can set one.", "[]")

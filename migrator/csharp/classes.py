@@ -139,17 +139,18 @@ class Scripts:
 
     def may_need(self, script: Script, namespace: str) -> bool:
         """Tells whether the script may use a type or an extension method that the project has in this namespace."""
-        names = {name.name for name in script.root.descendants("identifier")}
         holders = (
             path for path in self.paths if namespace in self.files.fact(path, "namespaces", _namespaces_in).split()
         )
-        return any(
-            declared["name"] in names
-            or (b"(this " in self.script(path).source and not names.isdisjoint(declared["methods"]))
+        offered = (
+            name
             for path in holders
             for declared in self._outlines(path)
             if declared["namespace"] == namespace and path != script.path
+            for name in (declared["name"], *(declared["methods"] if b"(this " in self.script(path).source else ()))
         )
+        words = words_in(script.source)
+        return any(name in words and script.identifiers(name) for name in offered)
 
     @cached_property
     def _namespaces(self) -> set[str]:

@@ -6,9 +6,10 @@ import textwrap
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import pairwise
 
 from migrator.csharp.expressions import METHODS, is_primary
-from migrator.csharp.syntax import Node, Script
+from migrator.csharp.syntax import Node, Script, in_order
 from migrator.lazy import regex
 
 TO_REVIEW, TO_FIX = "TODO(migrate):", "FIXME(migrate):"
@@ -19,6 +20,7 @@ Lines = Sequence[str]
 
 _BLOCKS = ("block", "switch_section")
 _REST_OF_LINE = regex(rb"[ \t]*(//[^\r\n]*|/\*[^\r\n]*?\*/[ \t]*)?(?:\r?\n|\Z)")
+_CLOSING_LINE = regex(rb"\n[^\S\n]*+\}")
 _FILE_HEAD = regex(
     rb"(?s)(?:\s*(?:(?://[^\n]*\n)++|/\*.*?\*/\s*?\n)(?:\r?\n|(?=using|#))|\s*#(?:define|undef)[^\n]*\n)*"
 )
@@ -167,16 +169,13 @@ class ScriptEdit:
 
     def result(self) -> bytes:
         """Returns the new source, once it is parsed again. Raises `UnsafeEditError`."""
-        parts, position = list[bytes](), 0
-        for start, end, text in sorted(self._splices, key=lambda splice: splice[:2]):
-            if start < position:
-                raise UnsafeEditError
-            parts += (
-                self._source[position:start],
-                re.sub(r"\r?\n", self._newline, text).encode(errors="surrogateescape"),
-            )
-            position = end
-        edited = Script(self.script.path, b"".join([*parts, self._source[position:]]))
+        splices = [
+            (start, end, re.sub(r"\r?\n", self._newline, text).encode(errors="surrogateescape"))
+            for start, end, text in sorted(self._splices, key=lambda splice: splice[:2])
+        ]
+        if any(start < end for (_, end, _), (start, _, _) in pairwise(splices)):
+            raise UnsafeEditError
+        edited = self.script.spliced(splices)
         if _syntax_errors(edited) > _syntax_errors(self.script) or _comments(self.script) - _comments(edited):
             raise UnsafeEditError
         return edited.source
@@ -201,8 +200,9 @@ class ScriptEdit:
     @cached_property
     def _blocks(self) -> list[Node]:
         """These are the file's bodies of more than one line, which show its style."""
-        blocks = self.script.root.descendants("block", "declaration_list")
-        return [block for block in blocks if self._starts_line(block.end - 1)]
+        braces = (self.script.node_at(found.end() - 1, found.end()) for found in _CLOSING_LINE.finditer(self._source))
+        closed = (brace.parent for brace in braces if brace.kind == "}")
+        return in_order(block for block in closed if block.kind in ("block", "declaration_list"))
 
     @cached_property
     def _step(self) -> str:

@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -20,7 +20,11 @@ _DIRECTIVE = regex(
 _CONDITIONAL = regex(rb"(?m)(?:^|(?<=\A\xef\xbb\xbf))[ \t]*#[ \t]*(if|elif|else|endif)\b([^\r\n/]*)")
 # In Shift JIS and GBK, the second byte of a character can look like a backslash.
 _LEGACY_CHARACTER = regex(rb"[\x80-\xff]\\?")
-_WORD = regex(rb"[\w\x80-\xff]+")
+_ONLY_WORDS = re.sub(rb"[^\w\x80-\xff]", b" ", bytes(range(256)))
+"""This table for `bytes.translate` turns each byte that cannot be part of a word into a space."""
+
+Splice = tuple[int, int, bytes]
+"""These are the start and the end of some bytes, and the bytes that take their place."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +36,22 @@ class Script:
 
     @functools.cached_property
     def root(self) -> "Node":
-        return Node(self, _parse(self.source).root_node)
+        return Node(self, _shared(self.source).tree().root_node)
+
+    def spliced(self, splices: Sequence[Splice]) -> "Script":
+        """Returns the edited script, of which only the changes are parsed. The splices are in order, and apart."""
+        tree, parts = _shared(self.source).tree().copy(), list[bytes]()
+        position, new_position, point = 0, 0, (0, 0)
+        for start, end, text in splices:
+            kept, removed = self.source[position:start], self.source[start:end]
+            at, at_point = new_position + len(kept), _point_after(point, kept)
+            position, new_position, point = end, at + len(text), _point_after(at_point, text)
+            tree.edit(at, at + len(removed), new_position, at_point, _point_after(at_point, removed), point)
+            parts += (kept, text)
+        edited = Script(self.path, b"".join([*parts, self.source[position:]]))
+        # How the parser gets past a syntax error depends on the tree that it starts from.
+        _shared(edited.source).tree(None if self.root.raw.has_error else tree)
+        return edited
 
     def identifiers(self, *names: str) -> "list[Node]":
         """Returns each place where the code has one of these names. A script that lacks them all is not parsed."""
@@ -43,6 +62,12 @@ class Script:
         matches = re.finditer(rb"(?:%s)(?!\w)" % b"|".join(map(re.escape, present)), self.source)
         nodes = (self.node_at(*match.span()) for match in matches)
         return [node for node in nodes if node.kind == "identifier" and node.name in names]
+
+    def indexings(self) -> "list[Node]":
+        """Returns each expression such as `actions[0]`, the outermost first."""
+        lists = (self.node_at(*bracket.span()).parent for bracket in re.finditer(rb"\[", self.source))
+        found = {listed.parent for listed in lists if listed.kind == "bracketed_argument_list"}
+        return in_order(node for node in found if node.kind == "element_access_expression")
 
     def may_be_switched_off(self, offset: int) -> bool:
         """Tells whether the byte stands under an `#if` that may be false in the editor."""
@@ -151,26 +176,51 @@ class Node:
         pending = self.raw.named_children[::-1]
         while pending:
             raw = pending.pop()
-            if raw.type in kinds:
+            if (kind := raw.type) in kinds:
                 yield Node(self.script, raw)
-            if raw.type not in outside:
+            if kind not in outside:
                 pending += raw.named_children[::-1]
 
     def contains(self, other: "Node") -> bool:
         return self.script is other.script and self.start <= other.start and other.end <= self.end
 
 
+def in_order(nodes: Iterable[Node]) -> list[Node]:
+    """Sorts nodes as they stand in the text, each before those within it."""
+    return sorted(nodes, key=lambda node: (node.start, -node.end))
+
+
 def words_in(source: bytes) -> set[str]:
     """Returns every word in the bytes, comments included. It serves to skip a script that lacks a word."""
-    return set(b" ".join(set(_WORD.findall(source))).decode(errors="replace").split())
+    return set(b" ".join(set(source.translate(_ONLY_WORDS).split())).decode(errors="replace").split())
 
 
 def _is_code(raw: "tree_sitter.Node") -> bool:
     return (raw.is_named and raw.type != "comment") or raw.type in ("this", "base")
 
 
-@functools.lru_cache(maxsize=1024)
-def _parse(source: bytes) -> "tree_sitter.Tree":
+def _point_after(point: tuple[int, int], text: bytes) -> tuple[int, int]:
+    """Returns the row and the column at which a text ends, given those at which it starts."""
+    rows = text.count(b"\n")
+    return point[0] + rows, (len(text) - text.rindex(b"\n") - 1) if rows else point[1] + len(text)
+
+
+class _SharedTree:
+    """Scripts with the same bytes share one tree."""
+
+    def __init__(self, source: bytes) -> None:
+        self._source = source
+        self._tree: tree_sitter.Tree | None = None
+
+    def tree(self, earlier: "tree_sitter.Tree | None" = None) -> "tree_sitter.Tree":
+        self._tree = self._tree or _parse(self._source, earlier)
+        return self._tree
+
+
+_shared = functools.lru_cache(maxsize=1024)(_SharedTree)
+
+
+def _parse(source: bytes, earlier: "tree_sitter.Tree | None") -> "tree_sitter.Tree":
     """Directives become spaces, because the parser would drop each `#else` branch. Every offset stays the same."""
     import tree_sitter
     import tree_sitter_c_sharp
@@ -180,4 +230,5 @@ def _parse(source: bytes) -> "tree_sitter.Tree":
         code.decode()
     except UnicodeDecodeError:
         code = _LEGACY_CHARACTER.sub(lambda character: b"_" * len(character[0]), code.replace(b"\xef\xbb\xbf", b"   "))
-    return tree_sitter.Parser(tree_sitter.Language(tree_sitter_c_sharp.language())).parse(code)
+    parser = tree_sitter.Parser(tree_sitter.Language(tree_sitter_c_sharp.language()))
+    return parser.parse(code, earlier) if earlier else parser.parse(code)

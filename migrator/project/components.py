@@ -53,7 +53,13 @@ class ComponentValues:
             in_file.derived[self.layout] = latest_fields(in_file, self.layout)
         written: Block = in_file.derived[self.layout]
         overrides = [override for _, override in self.overrides]
-        return with_overrides(written, overrides, self.layout.latest_path) if overrides else written
+        if not overrides:
+            return written
+        key = tuple(override.as_written for override in overrides)
+        if key not in written.derived:
+            written.derived[key] = with_overrides(written, overrides, self.layout.latest_path)
+        overridden: Block = written.derived[key]
+        return overridden
 
     def release_has(self, name: str) -> bool:
         return name in self.layout.by_any_name and is_in(self.layout[name], self.release)

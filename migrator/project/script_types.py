@@ -1,12 +1,14 @@
 """This module tells which ML-Agents component a MonoBehaviour is, by its script's GUID or its class's ancestry."""
 
+from collections.abc import Iterator
 from itertools import takewhile
 
 from migrator.csharp.classes import Lineage, ScriptClass, Scripts
 from migrator.mlagents.components import AGENT, BY_GUID, BY_NAME
 from migrator.mlagents.layouts import Layout
-from migrator.unity.asset import MONO_BEHAVIOUR, Document
+from migrator.unity.asset import MONO_BEHAVIOUR, Asset, Document
 from migrator.unity.planned_files import PlannedFiles
+from migrator.unity.search import Search
 
 ABSTRACT_CLASSES = (
     "SensorComponent",
@@ -15,6 +17,7 @@ ABSTRACT_CLASSES = (
     "AbstractBoard",
     "Academy",
 )
+AGENT_PARAMETERS = Search(b"\n  agentParameters:")
 _PACKAGE_CLASSES = {*BY_NAME, *ABSTRACT_CLASSES}
 _PACKAGE_NAMESPACES = ("MLAgents.", "Unity.MLAgents.")
 
@@ -43,6 +46,11 @@ class ScriptTypes:
         if guid not in self._classes:
             self._classes[guid] = BY_GUID[guid].name if guid in BY_GUID else self._inherited_class(guid)
         return self._classes[guid]
+
+    def offsets_of_package_components(self, asset: Asset) -> Iterator[int]:
+        """Yields an offset into each of a file's ML-Agents components, old agents that lack their script included."""
+        yield from asset.offsets_of_scripts(lambda guid: self.package_class(guid) is not None)
+        yield from (found.end() for found in AGENT_PARAMETERS.finditer(asset.content))
 
     def own_classes(self, guid: str) -> tuple[ScriptClass, ...]:
         """Returns the user's classes between the script and the package, the script's own first."""

@@ -111,6 +111,10 @@ class Asset:
         """Returns the script GUID of each MonoBehaviour, with an offset for `document_at`."""
         return [(found[1].decode().lower(), found.end()) for found in _SCRIPT.finditer(self.content)]
 
+    def offsets_of_scripts(self, is_wanted: Callable[[str], bool]) -> Iterator[int]:
+        """Yields an offset into each MonoBehaviour whose script's GUID is wanted."""
+        return (offset for guid, offset in self.scripted if is_wanted(guid))
+
     @cached_property
     def wraps_references(self) -> bool:
         """Wrapping is the editor's default, so it takes a long reference on one line to show otherwise."""

@@ -13,6 +13,7 @@ from migrator.rules.brains.old_brain import Brain
 from migrator.unity.as_seen_from import Referent
 from migrator.unity.asset import MONO_BEHAVIOUR, PREFAB_INSTANCE, REFERENCE, Document, reference_in
 from migrator.unity.hierarchy import UnityObject
+from migrator.unity.holders import Holders
 from migrator.unity.search import Search
 from migrator.unity.values import Reference, as_reference, references_in, shown, shown_fields
 
@@ -76,10 +77,10 @@ def of_scaled_rays(context: Context, owner: UnityObject) -> Iterator[Finding]:
     """Reports ray sensors below a scale that the outermost file sets. The files within report their own."""
     if context.target.origin and context.target.origin.since("0.14") and context.target.origin_is_stated:
         return
-    for holder in owner.descendants():
-        if not any(
-            context.script_types.layout_of(component.document) in (RAY_2D, RAY_3D) for component in holder.components
-        ):
+    types, rays = context.script_types, (RAY_2D, RAY_3D)
+    holders = Holders("rays", lambda asset: asset.offsets_of_scripts(lambda guid: types.layout_of_script(guid) in rays))
+    for holder in holders.within(owner):
+        if not any(types.layout_of(component.document) in rays for component in holder.components):
             continue
         for transform in filter(None, (above.transform for above in (holder, *holder.ancestors()))):
             scale, where = transform.fields.get("m_LocalScale"), transform.set_at("m_LocalScale")

@@ -6,12 +6,13 @@ from migrator.lazy import regex
 from migrator.mlagents.components import AGENT, BEHAVIOR, REQUESTER
 from migrator.planning.asset_edit import AssetEdit
 from migrator.project.context import Context
+from migrator.project.script_types import AGENT_PARAMETERS
 from migrator.unity.hierarchy import LoadedPrefab, UnityObject
 from migrator.unity.search import Search, occurrences
 
-_PARAMETERS = Search(b"\n  agentParameters:")
 _OLD_KEY = regex(rb"\n  brain: \{|\n    (?:agentCameras|agentRenderTextures|resetOnDone|onDemandDecision|numberOfA)")
 _OLD_OVERRIDE = regex(rb"propertyPath: '?(?:brain\s|agentParameters\.(?!maxStep))")
+_OLD_OVERRIDE_KEYS = ("brain", "agentParameters")
 _STRIPPED_GAME_OBJECT = regex(rb"!1 &(-?\d{1,20}) stripped")
 _ADDED_SCRIPTS = (BEHAVIOR.guid, REQUESTER.guid)
 _PARAMETERS_OR_OVERRIDE = Search(b"agentParameters")
@@ -72,7 +73,7 @@ def _is_old(content: bytes, offset: int) -> bool:
 def _written_in(prefab: LoadedPrefab) -> list[UnityObject]:
     asset = prefab.asset
     if "old agents" not in asset.derived:
-        documents = (document for document, _ in asset.matching(_PARAMETERS))
+        documents = (document for document, _ in asset.matching(AGENT_PARAMETERS))
         asset.derived["old agents"] = [
             document for document in documents if _OLD_KEY.search(asset.content, document.start, document.end)
         ]
@@ -82,10 +83,10 @@ def _written_in(prefab: LoadedPrefab) -> list[UnityObject]:
 def _overridden_in(prefab: LoadedPrefab) -> list[UnityObject]:
     from migrator.rules.brains.old_agent import rule_of_path
 
-    instances = (prefab.index.instances.get(document.file_id) for document, _ in prefab.asset.matching(_OLD_OVERRIDE))
     found = (
         prefab.find_in(instance, source_id)
-        for instance in filter(None, instances)
+        for instance in prefab.instances
+        if not instance.keys.isdisjoint(_OLD_OVERRIDE_KEYS)
         for source_id, overrides in instance.by_target.items()
         if any(rule_of_path(override.path) for override in overrides)
     )

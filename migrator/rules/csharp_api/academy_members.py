@@ -45,7 +45,7 @@ def read_parameters(rewrite: Rewrite) -> None:
         elif not indexing or not is_written(indexing):
             rewrite.replace_member(name, _PARAMETERS)
     for script in rewrite.scripts if names or rewrite.named("ResetParameters") else ():
-        for indexing in script.root.descendants("element_access_expression"):
+        for indexing in script.indexings():
             parameters = receiver_of(indexing)
             if parameters and uses.is_a(uses.type_of(parameters), ["ResetParameters"]) and not is_written(indexing):
                 academy = uses.type_of(receiver_of(parameters)) or uses.class_around(indexing)

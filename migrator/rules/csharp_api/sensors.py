@@ -101,9 +101,7 @@ def put_channel_first(rewrite: Rewrite) -> None:
     for _, call in rewrite.calls_of(["ObservationSpec"], "Visual"):
         _name_arguments(rewrite, call, "height", "width", "channels", "obsType")
     for script in rewrite.scripts:
-        indexings = (
-            script.root.descendants("element_access_expression") if b"ObservationWriter" in script.source else ()
-        )
+        indexings = script.indexings() if b"ObservationWriter" in script.source else ()
         for indexing in (indexing for indexing in indexings if len(arguments_of(indexing)) == 3):
             if rewrite.uses.is_a(rewrite.uses.type_of(receiver_of(indexing)), ["ObservationWriter"]):
                 _name_arguments(rewrite, indexing, "h", "w", "ch")

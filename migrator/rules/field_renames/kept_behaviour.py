@@ -10,6 +10,7 @@ from migrator.planning.component_edit import ComponentEdit
 from migrator.project.context import Context
 from migrator.unity.as_seen_from import AsSeenFrom, Referent, seen_from_each_file
 from migrator.unity.hierarchy import LoadedPrefab, UnityObject
+from migrator.unity.holders import Holders
 from migrator.unity.search import occurrences
 
 _CAMERA_ENABLE, _CHILD_SENSORS = CAMERA["m_RuntimeCameraEnable"], BEHAVIOR["m_UseChildSensors"]
@@ -60,12 +61,13 @@ def has_child_sensor(
     owner: UnityObject,
     gets_one: Callable[[AsSeenFrom, UnityObject], bool] = lambda *_: False,
 ) -> bool:
-    """Inactive children count, as a script may switch them on before the agent starts."""
-    children = (child for child in owner.descendants(active_only=False) if child is not owner and seen_from.sees(child))
+    """Inactive children count, as a script may switch them on before the agent starts. Only an agent `gets_one`."""
+    types = context.script_types
+    family = Holders("package components", types.offsets_of_package_components).within(owner, active_only=False)
     return any(
-        "Sensor" in (context.script_types.package_class(component.document.script) or "")
-        or gets_one(seen_from, component)
-        for child in children
+        "Sensor" in (types.package_class(component.document.script) or "") or gets_one(seen_from, component)
+        for child in family
+        if child is not owner and seen_from.sees(child)
         for component in seen_from.components(child)
     )
 

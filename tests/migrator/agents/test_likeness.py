@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from migrator import Options
 from migrator.agents.assembly import Assembler
 from migrator.agents.likeness import Likeness
-from migrator.agents.part_holders import PartHolders
 from migrator.project.context import open_project
 from migrator.unity.hierarchy import nested_id
+from migrator.unity.holders import Holders
 from tests.migrator.agents.walkers import SIZE, Walkers, child, rays, sensors, walker
 from tests.projects import behaviour, instance, stripped
 
@@ -74,7 +74,7 @@ def test_each_agent_is_as_if_it_were_put_together_alone(tmp_path_factory, groups
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Likeness, "of_instance", lambda *_: None)
         patch.setattr(Likeness, "of_parts", lambda *_: (object(), set()))
-        patch.setattr(PartHolders, "_may_have_more", lambda *_: True)
+        patch.setattr(Holders, "_may_have_more", lambda *_: True)
         plainly = project.check("Arena.unity")
     assert len(plainly.agents) == len(instances)
     assert (quickly.agents, quickly.findings) == (plainly.agents, plainly.findings)

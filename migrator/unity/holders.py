@@ -1,0 +1,74 @@
+"""Tells from a file's list of scripts which GameObjects may have a kind of component, since most have none."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from migrator.unity.asset import Asset, AssetError
+from migrator.unity.hierarchy import LoadedPrefab, UnityObject
+from migrator.unity.instances import PrefabInstance
+
+
+class _Places(NamedTuple):
+    """These are the file IDs of the places in one file that may lead to such a component."""
+
+    holders: set[int]
+    above_holders: set[int]
+    added_to: set[int]
+    """The prefab instances to which the file adds such a component, or a child that leads to one."""
+
+
+class Holders:
+    """Its answers may be wrong only by saying yes."""
+
+    def __init__(self, kind: str, offsets_in: Callable[[Asset], Iterable[int]]) -> None:
+        """`offsets_in` gives an offset into each possible component. Each file keeps the result under `kind`."""
+        self._places_key, self._has_key, self._offsets_in = f"holders of {kind}", f"has {kind}", offsets_in
+        self._is_added_to: dict[LoadedPrefab, bool] = {}
+
+    def within(self, owner: UnityObject, active_only: bool = True) -> Iterable[UnityObject]:
+        """Yields those of `owner.descendants` that may have such a component."""
+        return filter(self.may_include, owner.descendants(active_only, self.may_lie_below))
+
+    def may_include(self, game_object: UnityObject) -> bool:
+        holders = self._places(game_object.prefab).holders
+        return game_object.document.file_id in holders or self._may_have_more(game_object)
+
+    def may_lie_below(self, game_object: UnityObject) -> bool:
+        above_holders = self._places(game_object.prefab).above_holders
+        return game_object.document.file_id in above_holders or self._may_have_more(game_object)
+
+    def _may_have_more(self, game_object: UnityObject) -> bool:
+        """Tells whether its own file may not show all the components that it has."""
+        own = game_object.prefab
+        if own not in self._is_added_to:
+            self._is_added_to[own] = any(
+                prefab.instance.file_id in self._places(prefab.parent).added_to
+                for prefab in own.chain()
+                if prefab.parent and prefab.instance and prefab.parent.index.adds_to(prefab.instance)
+            )
+        return game_object.is_opaque or self._is_added_to[own]
+
+    def _places(self, prefab: LoadedPrefab) -> _Places:
+        asset = prefab.asset
+        if self._places_key not in asset.derived:
+            holders = {asset.document_at(offset).owner_id for offset in self._offsets_in(asset)}
+            children = (instance for instance in prefab.instances if instance.parent_transform)
+            bringers = [instance for instance in children if self._may_bring_one(prefab, instance)]
+            objects, instances = prefab.index.ancestors_of(holders, bringers)
+            asset.derived[self._places_key] = _Places(holders, above_holders=objects, added_to=instances)
+        places: _Places = asset.derived[self._places_key]
+        return places
+
+    def _may_bring_one(self, prefab: LoadedPrefab, instance: PrefabInstance) -> bool:
+        """A 3D model brings none, and a source that cannot be looked into may bring any."""
+        try:
+            source = prefab.inner(instance)
+        except AssetError:  # It is nested too deeply, which matters only if it turns out to be part of the agent.
+            return True
+        if source is None:
+            return prefab.problem(instance) is not None
+        derived = source.asset.derived
+        if self._has_key not in derived:
+            has_own = any(self._offsets_in(source.asset))
+            derived[self._has_key] = has_own or any(self._may_bring_one(source, inner) for inner in source.instances)
+        return bool(derived[self._has_key])
