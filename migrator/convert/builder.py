@@ -77,8 +77,8 @@ class Builder:
     def pieces(self, cells: Array) -> list[Array]:
         """Cuts the cells wherever they stop being neighbours within one tensor."""
         flat = cells.ravel()
-        starts_tensor = np.isin(flat[1:], [tensor.first_cell for tensor in self._tensors])
-        cuts = np.flatnonzero((np.diff(flat) != 1) | starts_tensor) + 1
+        owners = np.searchsorted([tensor.first_cell for tensor in self._tensors], flat, side="right")
+        cuts = np.flatnonzero((np.diff(flat) != 1) | (np.diff(owners) != 0)) + 1
         if len(cuts) >= _MOST_PIECES:
             raise ConversionError("it rearranges values in a way that Unity's engines do not all follow")
         return np.split(flat, cuts)
@@ -140,7 +140,7 @@ class Builder:
 
     def _constant(self, value: Array) -> str:
         value = np.ascontiguousarray(value)
-        signature = (value.dtype.str, value.shape, hashlib.sha256(value.tobytes()).digest())
+        signature = (value.dtype.str, value.shape, hashlib.sha256(value.data).digest())
         name = self._known_constants.setdefault(signature, f"constant_{len(self._known_constants)}")
         self.constants[name] = value
         return name

@@ -1,7 +1,7 @@
 """Holds what an operator is given besides its inputs."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -35,6 +35,7 @@ class Call:
     node: Node
     opset: int
     random: np.random.Generator | None
+    _lists: dict[str, list[int]] = field(default_factory=dict, init=False)
 
     def __getitem__(self, attribute: str) -> Any:
         if attribute not in self.node.attributes:
@@ -46,7 +47,11 @@ class Call:
 
     def ints(self, attribute: str, operand: Array | None) -> list[int]:
         """Reads a list that is an attribute in early opsets and an input in later ones. It may be empty."""
-        return integers(self.get(attribute, []) if operand is None else operand)
+        if operand is not None:
+            return integers(operand)
+        if attribute not in self._lists:
+            self._lists[attribute] = integers(self.get(attribute, []))
+        return self._lists[attribute].copy()
 
 
 def integers(values: Any) -> list[int]:

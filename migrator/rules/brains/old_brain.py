@@ -1,10 +1,10 @@
 """The rule `brains` reads a Brain, which was a component up to 0.5 and an asset up to 0.10, as Behavior Parameters."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from migrator.findings import Finding, Location, error, warning
+from migrator.lazy import cached_property
 from migrator.mlagents.components import BEHAVIOR, BRAIN_PARAMETERS
 from migrator.mlagents.layouts import defaults
 from migrator.mlagents.on_deserialize import SIZES, SPEC, SPEC_FLAG, old_actions, old_fields, spec_fields
@@ -62,17 +62,17 @@ class Brain:
     def resolutions(self) -> list[Block]:
         return list(map(as_block, as_list(self.parameters.get("cameraResolutions"))))
 
-    @property
+    @cached_property
     def name(self) -> str:
         """Returns the name that the trainer saw."""
         return str(self.seen_from.fields(self.object.game_object or self.object).get("m_Name", ""))
 
-    @property
+    @cached_property
     def cores(self) -> list[UnityObject]:
         """Up to 0.5 a Brain keeps an object for each brain type, whichever is in use."""
         return [core for core in self.seen_from.referents(self.object, "CoreBrains") if isinstance(core, UnityObject)]
 
-    @property
+    @cached_property
     def model(self) -> Reference:
         graphs = (core.document.fields.get("graphModel") for core in self.cores)
         return as_reference(self.fields.get("model") or next(filter(None, graphs), None))
@@ -110,7 +110,8 @@ def read_brain(context: Context, seen_from: AsSeenFrom, referent: Referent, wher
 def behavior_fields(context: Context, brain: Brain | None, sized_by: Brain | None, controlled: list[Referent]) -> Block:
     """Returns Behavior Parameters as the target writes them."""
     fields = defaults(BEHAVIOR, context.target.release)
-    parameters = _parameters(sized_by.parameters if sized_by else Block())
+    old = sized_by.parameters if sized_by else Block()
+    parameters = old.derived.get(RULE) or old.derived.setdefault(RULE, _parameters(old))
     fields[BRAIN_BLOCK] = Block({key: parameters[key] for key in fields[BRAIN_BLOCK]})
     fields["m_Model"] = model = brain.model if brain else Reference()
     if brain:
