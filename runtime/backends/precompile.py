@@ -15,7 +15,14 @@ from runtime.cache_folder import cache_folder
 if TYPE_CHECKING:
     from subprocess import Popen
 
-_PROGRAM = "from runtime.backends.burst.kernels.library import library; library()"
+# Collecting Numba's garbage, and freeing its objects at the end, would take a tenth of the time.
+_PROGRAM = """
+import gc, os
+gc.disable()
+from runtime.backends.burst.kernels.library import library
+library()
+os._exit(0)
+"""
 _running: "list[Popen[bytes]]" = []
 
 
