@@ -24,14 +24,9 @@ def check_shape(shape: Iterable[int]) -> None:
         raise LimitError(f"a tensor of shape {sizes} is over the limit of {MAX_TENSOR_ELEMENTS:,} values")
 
 
-def is_allowed_size(size: int) -> bool:
-    """An empty tensor can still have a shape that is too large, so its size does not tell."""
-    return 0 < size <= MAX_TENSOR_ELEMENTS
-
-
 def check_size(tensor: "Array | np.broadcast") -> None:
-    """Checks a tensor that knows its size, which is quicker."""
-    if not is_allowed_size(tensor.size):
+    """Checks a tensor that knows its size, which is quicker. An empty one can still have a shape that is too large."""
+    if not 0 < tensor.size <= MAX_TENSOR_ELEMENTS:
         check_shape(tensor.shape)
 
 

@@ -8,6 +8,7 @@ from migrator.mlagents.components import AGENT, BY_GUID
 from migrator.planning.results import Plan
 from migrator.project.context import Context
 from migrator.project.relevance import is_worth_reporting
+from migrator.project.script_types import AGENT_PARAMETERS
 from migrator.unity.asset import AssetError
 from migrator.unity.listing import ASSET_SUFFIXES
 from migrator.unity.search import Search
@@ -51,7 +52,7 @@ def _kept_brains(context: Context, path: str) -> Iterator[Finding]:
     except AssetError:
         return
     for document, _ in asset.matching(_BRAIN):
-        is_agent = document.holds(b"\n  agentParameters:") or context.script_types.layout_of(document) is AGENT
+        is_agent = document.holds(AGENT_PARAMETERS) or context.script_types.layout_of(document) is AGENT
         if is_agent and "brain" not in context.script_types.own_fields(document.script):
             message = "This agent still refers to a brain, which Unity drops when it next saves the file."
             help = "Add Behavior Parameters to the agent, and copy the brain's settings and model into them."

@@ -145,7 +145,7 @@ def main(
 def run() -> None:
     """This is the installed command. It ends the process without freeing every object first, which takes a while.
 
-    By then all files are closed, and `Command` has flushed the output.
+    By then every file that the run wrote is closed, and `Command` has flushed the output.
     """
     try:
         main()

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from migrator.csharp.outline import ClassOutline, Member, class_bases, outline
-from migrator.csharp.syntax import Node, Script, words_in
+from migrator.csharp.syntax import Node, Script, as_text, words_in
 from migrator.lazy import regex
 from migrator.unity.asset import AssetError
 from migrator.unity.planned_files import PlannedFiles
@@ -139,18 +139,17 @@ class Scripts:
 
     def may_need(self, script: Script, namespace: str) -> bool:
         """Tells whether the script may use a type or an extension method that the project has in this namespace."""
+        names = {name.name for name in script.root.descendants("identifier")}
         holders = (
             path for path in self.paths if namespace in self.files.fact(path, "namespaces", _namespaces_in).split()
         )
-        offered = (
-            name
+        return any(
+            declared["name"] in names
+            or (b"(this " in self.script(path).source and not names.isdisjoint(declared["methods"]))
             for path in holders
             for declared in self._outlines(path)
             if declared["namespace"] == namespace and path != script.path
-            for name in (declared["name"], *(declared["methods"] if b"(this " in self.script(path).source else ()))
         )
-        words = words_in(script.source)
-        return any(name in words and script.identifiers(name) for name in offered)
 
     @cached_property
     def _namespaces(self) -> set[str]:
@@ -245,7 +244,7 @@ def _visibility(declared_in: str, used_in: str, usings: Collection[str], qualifi
 
 
 def _words_after_keywords(source: bytes) -> str:
-    return b" ".join(sorted(set(_AFTER_KEYWORD.findall(source)))).decode(errors="replace")
+    return as_text(b" ".join(sorted(set(_AFTER_KEYWORD.findall(source)))))
 
 
 def _namespaces_in(source: bytes) -> str:

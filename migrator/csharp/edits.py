@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from migrator.csharp.expressions import METHODS, is_primary
-from migrator.csharp.syntax import Node, Script, in_order
+from migrator.csharp.syntax import Node, Script, as_bytes, as_text, in_order
 from migrator.lazy import regex
 
 TO_REVIEW, TO_FIX = "TODO(migrate):", "FIXME(migrate):"
@@ -82,10 +82,10 @@ class ScriptEdit:
         rest = _REST_OF_LINE.match(self._source, statement.end)
         if not rest or not self._starts_line(statement.start):
             self.remove(statement)
-            return [statement.source]
+            return [statement.text]
         start, indent = self._start_with_comments(statement), self.indent_of(statement)
         self.splice(start, rest.end(), "")
-        text = self._source[start : rest.end()].decode(errors="surrogateescape")
+        text = as_text(self._source[start : rest.end()])
         return [line.removeprefix(indent).rstrip() for line in text.rstrip().split("\n")]
 
     def replace_body(self, arrow: Node, lines: Lines) -> None:
@@ -170,7 +170,7 @@ class ScriptEdit:
     def result(self) -> bytes:
         """Returns the new source, once it is parsed again. Raises `UnsafeEditError`."""
         splices = [
-            (start, end, re.sub(r"\r?\n", self._newline, text).encode(errors="surrogateescape"))
+            (start, end, as_bytes(re.sub(r"\r?\n", self._newline, text)))
             for start, end, text in sorted(self._splices, key=lambda splice: splice[:2])
         ]
         if any(start < end for (_, end, _), (start, _, _) in pairwise(splices)):
@@ -268,4 +268,4 @@ def _syntax_errors(script: Script) -> int:
 
 def _comments(script: Script) -> Counter[str]:
     starts = (script.node_at(found.start(), found.end()) for found in re.finditer(rb"/[/*]", script.source))
-    return Counter(node.source.strip() for node in set(starts) if node.kind == "comment")
+    return Counter(node.text.strip() for node in set(starts) if node.kind == "comment")

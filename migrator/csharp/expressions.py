@@ -132,7 +132,7 @@ def is_written(expression: Node) -> bool:
 
 def as_operand(expression: Node) -> str:
     """Returns the expression's source, in brackets if it needs them after a cast or before a dot."""
-    return expression.source if is_primary(expression) else f"({expression.source})"
+    return expression.text if is_primary(expression) else f"({expression.text})"
 
 
 def is_primary(expression: Node) -> bool:

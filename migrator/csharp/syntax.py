@@ -36,11 +36,11 @@ class Script:
 
     @functools.cached_property
     def root(self) -> "Node":
-        return Node(self, _shared(self.source).tree().root_node)
+        return Node(self, _shared(self.source).tree.root_node)
 
     def spliced(self, splices: Sequence[Splice]) -> "Script":
-        """Returns the edited script, of which only the changes are parsed. The splices are in order, and apart."""
-        tree, parts = _shared(self.source).tree().copy(), list[bytes]()
+        """Returns the edited script, and parses only what changed. The splices must be sorted and must not overlap."""
+        tree, parts = _shared(self.source).tree.copy(), list[bytes]()
         position, new_position, point = 0, 0, (0, 0)
         for start, end, text in splices:
             kept, removed = self.source[position:start], self.source[start:end]
@@ -50,12 +50,12 @@ class Script:
             parts += (kept, text)
         edited = Script(self.path, b"".join([*parts, self.source[position:]]))
         # How the parser gets past a syntax error depends on the tree that it starts from.
-        _shared(edited.source).tree(None if self.root.raw.has_error else tree)
+        _shared(edited.source).start_from(None if self.root.raw.has_error else tree)
         return edited
 
     def identifiers(self, *names: str) -> "list[Node]":
         """Returns each place where the code has one of these names. A script that lacks them all is not parsed."""
-        present = [name.encode() for name in names if name.encode() in self.source]
+        present = [name for name in map(as_bytes, names) if name in self.source]
         if not present:
             return []
         # A match may be only the end of a longer name, which its node then shows. Looking back would be slower.
@@ -112,12 +112,7 @@ class Node:
 
     @property
     def text(self) -> str:
-        return self.script.source[self.start : self.end].decode(errors="replace")
-
-    @property
-    def source(self) -> str:
-        """This is the text for writing back: bytes that are not UTF-8 survive in it."""
-        return self.script.source[self.start : self.end].decode(errors="surrogateescape")
+        return as_text(self.script.source[self.start : self.end])
 
     @property
     def name(self) -> str:
@@ -185,6 +180,15 @@ class Node:
         return self.script is other.script and self.start <= other.start and other.end <= self.end
 
 
+def as_text(code: bytes) -> str:
+    """Bytes that are not UTF-8 survive in the text, so a name in an older encoding can be found and written."""
+    return code.decode(errors="surrogateescape")
+
+
+def as_bytes(code: str) -> bytes:
+    return code.encode(errors="surrogateescape")
+
+
 def in_order(nodes: Iterable[Node]) -> list[Node]:
     """Sorts nodes as they stand in the text, each before those within it."""
     return sorted(nodes, key=lambda node: (node.start, -node.end))
@@ -192,7 +196,7 @@ def in_order(nodes: Iterable[Node]) -> list[Node]:
 
 def words_in(source: bytes) -> set[str]:
     """Returns every word in the bytes, comments included. It serves to skip a script that lacks a word."""
-    return set(b" ".join(set(source.translate(_ONLY_WORDS).split())).decode(errors="replace").split())
+    return set(as_text(b" ".join(set(source.translate(_ONLY_WORDS).split()))).split())
 
 
 def _is_code(raw: "tree_sitter.Node") -> bool:
@@ -210,11 +214,15 @@ class _SharedTree:
 
     def __init__(self, source: bytes) -> None:
         self._source = source
-        self._tree: tree_sitter.Tree | None = None
+        self._earlier: tree_sitter.Tree | None = None
 
-    def tree(self, earlier: "tree_sitter.Tree | None" = None) -> "tree_sitter.Tree":
-        self._tree = self._tree or _parse(self._source, earlier)
-        return self._tree
+    def start_from(self, earlier: "tree_sitter.Tree | None") -> None:
+        """Offers the tree of an earlier text, with the edits noted in it, whose unchanged parts the parser reuses."""
+        self._earlier = earlier
+
+    @functools.cached_property
+    def tree(self) -> "tree_sitter.Tree":
+        return _parse(self._source, self._earlier)
 
 
 _shared = functools.lru_cache(maxsize=1024)(_SharedTree)

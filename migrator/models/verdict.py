@@ -34,7 +34,7 @@ class ModelFile(NamedTuple):
     scope: str = ""
     """In a TensorFlow graph that holds several brains, this chooses one. The first is used if it is empty."""
 
-    def digest(self) -> str | None:
+    def content_hash(self) -> str | None:
         """Returns a hash of the content, or None for a file that loading will refuse at once."""
         if isinstance(self.source, bytes):
             return digest(self.source)
@@ -119,7 +119,7 @@ class _Examination:
 
     def __init__(self, file: ModelFile, use_cache: bool) -> None:
         self._file = file
-        self._digest = file.digest() if use_cache else None
+        self._digest = file.content_hash() if use_cache else None
         self._cache = Cache("models", enabled=self._digest is not None)
 
     @functools.cached_property
@@ -131,7 +131,7 @@ class _Examination:
         except ModelError as fault:
             raise _Unreadable(_why_unreadable(fault)) from fault
         # The hash says nothing of weights in another file, nor of a file that a trainer replaced meanwhile.
-        if self._digest and (loaded.has_external_data or self._file.digest() != self._digest):
+        if self._digest and (loaded.has_external_data or self._file.content_hash() != self._digest):
             self._cache = Cache("models", enabled=False)
         return loaded
 

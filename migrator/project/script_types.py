@@ -17,7 +17,8 @@ ABSTRACT_CLASSES = (
     "AbstractBoard",
     "Academy",
 )
-AGENT_PARAMETERS = Search(b"\n  agentParameters:")
+AGENT_PARAMETERS = b"\n  agentParameters:"
+"""Every old agent has this field, which shows what it is even if its script is missing."""
 _PACKAGE_CLASSES = {*BY_NAME, *ABSTRACT_CLASSES}
 _PACKAGE_NAMESPACES = ("MLAgents.", "Unity.MLAgents.")
 
@@ -50,7 +51,7 @@ class ScriptTypes:
     def offsets_of_package_components(self, asset: Asset) -> Iterator[int]:
         """Yields an offset into each of a file's ML-Agents components, old agents that lack their script included."""
         yield from asset.offsets_of_scripts(lambda guid: self.package_class(guid) is not None)
-        yield from (found.end() for found in AGENT_PARAMETERS.finditer(asset.content))
+        yield from (found.end() for found in Search(AGENT_PARAMETERS).finditer(asset.content))
 
     def own_classes(self, guid: str) -> tuple[ScriptClass, ...]:
         """Returns the user's classes between the script and the package, the script's own first."""
@@ -84,7 +85,7 @@ class ScriptTypes:
         return script.name in _PACKAGE_CLASSES and (in_namespace or self._project.guid_of(script.path) in BY_GUID)
 
     def _is_agent_with_missing_script(self, document: Document) -> bool:
-        if not document.holds(b"\n  agentParameters:") or not self.is_missing_script(document.script):
+        if not document.holds(AGENT_PARAMETERS) or not self.is_missing_script(document.script):
             return False
         block = document.script_fields.get("agentParameters")
         return isinstance(block, dict) and "maxStep" in block

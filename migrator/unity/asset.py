@@ -19,11 +19,11 @@ SCRIPT_FILE_ID = 11500000
 REFERENCE = rb"\{fileID: (-?\d{1,20})(?:,\s+guid: (\w{32}),\s+type: (\d))?\}"
 _REFERENCE = regex(REFERENCE)
 MARK = b"\n--- !u!"
-_HEADER = regex(rb"--- !u!(\d{1,10}) &(-?\d{1,20})( stripped)?[ \t]*\r?\n(\w*)")
-FILE_ID = regex(rb"\d+ &(-?\d{1,20})")
-"""This is what follows the `MARK` in a header."""
+HEADER_LINE = rb"(\d{1,10}) &(-?\d{1,20})( stripped)?[ \t]*\r?"
+"""This is what follows the `MARK` on its line: the class ID, the file ID, and whether the object is stripped."""
+_HEADER = regex(rb"--- !u!%s\n(\w*)" % HEADER_LINE)
 # A pattern is found sooner if it starts with a rare byte, so the start of the line is checked by looking back.
-_FILE_IDS = regex(rb"!u!(?<=\n--- !u!)" + FILE_ID.pattern)
+_FILE_IDS = regex(rb"!u!(?<=\n--- !u!)\d+ &(-?\d{1,20})")
 _SCRIPT = Search(b"\n  m_Script: ", rb"\{fileID: -?\d+,\s+guid: (\w{32})")
 _SCRIPTS_FIELD = regex(
     r"\n  (?!(?:m_(?:ObjectHideFlags|CorrespondingSourceObject|Prefab(?:Instance|Asset|ParentObject|Internal)|"

@@ -18,10 +18,16 @@ class _Places(NamedTuple):
 
 
 class Holders:
-    """Its answers may be wrong only by saying yes."""
+    """Its answers may be wrong only by saying yes.
+
+    That rests on the stripped object that Unity writes wherever a file adds something to a prefab instance.
+    """
 
     def __init__(self, kind: str, offsets_in: Callable[[Asset], Iterable[int]]) -> None:
-        """`offsets_in` gives an offset into each possible component. Each file keeps the result under `kind`."""
+        """`offsets_in` gives an offset into each possible component.
+
+        Each file keeps its answers under `kind`, so a kind must always come with the same function.
+        """
         self._places_key, self._has_key, self._offsets_in = f"holders of {kind}", f"has {kind}", offsets_in
         self._is_added_to: dict[LoadedPrefab, bool] = {}
 

@@ -6,15 +6,17 @@ from itertools import filterfalse
 
 from migrator.findings import Finding, Location, error, warning
 from migrator.lazy import regex
-from migrator.unity.asset import FILE_ID, MARK, MONO_BEHAVIOUR, PREFAB_INSTANCE, Asset, AssetError, Document
+from migrator.unity.asset import HEADER_LINE, MARK, MONO_BEHAVIOUR, PREFAB_INSTANCE, Asset, AssetError, Document
 from migrator.unity.binary import is_binary
-from migrator.unity.search import following, occurrences
+from migrator.unity.search import Search, following, occurrences
 
 MAX_ASSET_BYTES = 512 << 20
 LFS_POINTER = b"version https://git-lfs"
 BOM = b"\xef\xbb\xbf"
 
 _CONFLICT = regex(rb"\n(?:<{7}|>{7})[ \r\n]")
+_ANY_HEADER = regex(rb"(?:%s(?:\n|\Z))?" % HEADER_LINE)
+"""This also matches a damaged header, but without a file ID."""
 _LIST = regex(rb"((?:\s++- [^\n]*+)++)")
 _LISTED = regex(rb"- (?:component|\d+): \{fileID: (-?\d{1,20})\}")
 _RELATIVES = regex(rb"\n  m_(?:Father|GameObject): \{[^}]*\}|\n  m_Children:(?:\s+- \{[^}]*\})+")
@@ -96,9 +98,12 @@ def is_reformatted(content: bytes) -> bool:
 
 
 def _require_whole(asset: Asset) -> None:
-    """Raises if the file was cut short, as far as its own contents show."""
+    """Raises if the file was cut short or damaged, as far as its own contents show."""
     content = asset.content
-    file_ids = following(MARK, FILE_ID, content)
+    file_ids = following(MARK, _ANY_HEADER, content, group=2)
+    if not all(file_ids[:-1]):  # The last one may have been cut off.
+        for mark in Search(MARK).finditer(content):
+            asset.document_at(mark.end())  # This raises at the damaged header, and gives its line.
     if len(held := set(file_ids)) < len(file_ids):
         raise _repeated_id(asset, Counter(file_ids).most_common(1)[0][0].decode())
     listed = _LISTED.findall(b"".join(following(b"\n  m_Component:", _LIST, content)))

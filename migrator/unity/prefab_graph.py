@@ -38,7 +38,7 @@ class PrefabGraph:
         """Yields the prefabs nested in a file that pass a byte search, or that hold a prefab which does."""
         test = self.content_test(search)
         sources = self._sources_of(file.asset.path) if self._any_passes.get(test, True) else ()
-        if sources and test not in self._any_passes:
+        if sources and test not in self._any_passes:  # If no prefab passes, later files need not list their sources.
             self._any_passes[test] = any(map(test, self._files.with_suffix(".prefab")))
         if any(self._reaches(source, test) for source in sources):
             yield from (prefab for prefab in file.walk(lambda instance: self.holds(instance, test)) if prefab.parent)

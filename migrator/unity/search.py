@@ -47,9 +47,9 @@ def occurrences(text: bytes, content: bytes, start: int = 0, end: int = _NO_END)
     return stringzilla.count(content, text, start, end) if start < end else 0
 
 
-def following(text: bytes, pattern: re.Pattern[bytes], content: bytes) -> list[bytes]:
-    """Returns the pattern's first group for each place where it matches right after the text, which may be common."""
-    return [found[1] for found in map(pattern.match, _stretches_after(text, content)) if found]
+def following(text: bytes, pattern: re.Pattern[bytes], content: bytes, group: int = 1) -> list[bytes]:
+    """Returns a group of the pattern for each place where it matches right after the text, which may be common."""
+    return [found[group] for found in map(pattern.match, _stretches_after(text, content)) if found]
 
 
 def distinct_after(text: bytes, length: int, content: bytes) -> set[bytes]:

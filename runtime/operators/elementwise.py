@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from runtime.graph import Array
-from runtime.limits import is_allowed_size
 from runtime.operators.call import DTYPES, Call, Operator, check_broadcast
 
 
@@ -70,12 +69,8 @@ def _unary(function: Callable[[Array], Any]) -> Operator:
 
 
 def _binary(function: Callable[[Array, Array], Any]) -> Operator:
-    def operator(call: Call, a: Array, b: Array) -> Any:
-        if not is_allowed_size(a.size * b.size):  # The result has at most that many values.
-            check_broadcast(a, b)
-        return function(a, b)
-
-    return operator
+    # A ufunc would take a third operand as the place for its result.
+    return _broadcasting(lambda a, b: function(a, b))
 
 
 def _variadic(function: Callable[[Array, Array], Any]) -> Operator:

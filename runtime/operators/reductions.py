@@ -56,10 +56,10 @@ def _normalising(function: Callable[[Array, int], Any]) -> Operator:
 
 
 OPERATORS: dict[str, Operator] = {
-    "ReduceSum": _reduction(np.add.reduce),
+    "ReduceSum": _reduction(np.sum),
     "ReduceMean": _reduction(_mean),
-    "ReduceMax": _reduction(np.maximum.reduce),
-    "ReduceMin": _reduction(np.minimum.reduce),
+    "ReduceMax": _reduction(np.max),
+    "ReduceMin": _reduction(np.min),
     "ReduceProd": _reduction(np.prod),
     "ReduceL1": _reduction(lambda x, **along: np.sum(np.abs(x), **along)),
     "ReduceL2": _reduction(lambda x, **along: np.sqrt(np.sum(x * x, **along))),

@@ -8,11 +8,11 @@ from migrator.planning.asset_edit import AssetEdit
 from migrator.project.context import Context
 from migrator.project.script_types import AGENT_PARAMETERS
 from migrator.unity.hierarchy import LoadedPrefab, UnityObject
+from migrator.unity.instances import overridden_keys
 from migrator.unity.search import Search, occurrences
 
 _OLD_KEY = regex(rb"\n  brain: \{|\n    (?:agentCameras|agentRenderTextures|resetOnDone|onDemandDecision|numberOfA)")
-_OLD_OVERRIDE = regex(rb"propertyPath: '?(?:brain\s|agentParameters\.(?!maxStep))")
-_OLD_OVERRIDE_KEYS = ("brain", "agentParameters")
+_OLD_OVERRIDE_KEYS = {"brain", "agentParameters"}
 _STRIPPED_GAME_OBJECT = regex(rb"!1 &(-?\d{1,20}) stripped")
 _ADDED_SCRIPTS = (BEHAVIOR.guid, REQUESTER.guid)
 _PARAMETERS_OR_OVERRIDE = Search(b"agentParameters")
@@ -32,7 +32,7 @@ def _old_agents(context: Context, edit: AssetEdit) -> list[UnityObject]:
     """Returns the agents, written in the asset or instanced into it, that have an old key or may be affected by one."""
     content, is_upgrading = edit.asset.content, context.upgrades_past("0.14")
     prefabs = list(context.prefabs.prefabs_within(edit.prefab, _has_leftover if is_upgrading else _has_unmoved_agent))
-    if _has_old_key(content) or ((prefabs or is_upgrading) and _OLD_OVERRIDE.search(content)):
+    if _has_old_key(content) or ((prefabs or is_upgrading) and overridden_keys(edit.asset) & _OLD_OVERRIDE_KEYS):
         prefabs.insert(0, edit.prefab)
     found = [agent for prefab in prefabs for agent in (*_written_in(prefab), *_overridden_in(prefab))]
     candidates = dict.fromkeys([*found, *(_beside_added(edit) if is_upgrading else ())])
@@ -64,7 +64,7 @@ def _agent_offsets(content: bytes) -> Iterator[int]:
 
 def _is_old(content: bytes, offset: int) -> bool:
     """Looks through the whole object, since Unity reads keys in any order. An override is no agent."""
-    if not content.startswith(b"\n  agentParameters:", offset - 3):
+    if not content.startswith(AGENT_PARAMETERS, offset - 3):
         return False
     start, end = content.rfind(b"\n--- ", 0, offset), content.find(b"\n--- ", offset)
     return _OLD_KEY.search(content, max(start, 0), len(content) if end < 0 else end) is not None
@@ -73,7 +73,7 @@ def _is_old(content: bytes, offset: int) -> bool:
 def _written_in(prefab: LoadedPrefab) -> list[UnityObject]:
     asset = prefab.asset
     if "old agents" not in asset.derived:
-        documents = (document for document, _ in asset.matching(AGENT_PARAMETERS))
+        documents = (document for document, _ in asset.matching(Search(AGENT_PARAMETERS)))
         asset.derived["old agents"] = [
             document for document in documents if _OLD_KEY.search(asset.content, document.start, document.end)
         ]
@@ -86,7 +86,7 @@ def _overridden_in(prefab: LoadedPrefab) -> list[UnityObject]:
     found = (
         prefab.find_in(instance, source_id)
         for instance in prefab.instances
-        if not instance.keys.isdisjoint(_OLD_OVERRIDE_KEYS)
+        if instance.keys & _OLD_OVERRIDE_KEYS
         for source_id, overrides in instance.by_target.items()
         if any(rule_of_path(override.path) for override in overrides)
     )

@@ -28,7 +28,7 @@ class ActionArray:
 
     def __init__(self, rewrite: Rewrite, method: Node) -> None:
         self.method, self.parameter = method, parameters_of(method)[0]
-        self.name = self.parameter.part("name").source
+        self.name = self.parameter.part("name").text
         self.agent = rewrite.uses.class_around(method)
         self.kind = rewrite.saved.action_kind(self.agent)
         uses = rewrite.uses.of_local(self.parameter)

@@ -25,7 +25,7 @@ def take_buffers(rewrite: Rewrite) -> None:
             if actions not in handled and is_array(rewrite, actions):
                 wrap_in_buffers(rewrite, actions, rewrite.saved.action_kind(rewrite.uses.owner_of(name)))
     for name, call in rewrite.calls_of(AGENT, "GetAction"):
-        stored = f"{access_of(name).source.removesuffix(name.source)}GetStoredActionBuffers()"
+        stored = f"{access_of(name).text.removesuffix(name.text)}GetStoredActionBuffers()"
         rewrite.replace(call, _as_array(rewrite, call, stored, rewrite.saved.action_kind(rewrite.uses.owner_of(name))))
 
 

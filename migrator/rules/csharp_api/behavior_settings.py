@@ -41,5 +41,5 @@ def _replace_comparison(rewrite: Rewrite, name: Node) -> None:
         return
     kind = next(side for side in comparison.children() if side != access).name
     if kind in ("Continuous", "Discrete"):
-        count = f"{access.source.removesuffix(name.source)}ActionSpec.Num{kind}Actions"
+        count = f"{access.text.removesuffix(name.text)}ActionSpec.Num{kind}Actions"
         rewrite.replace(comparison, f"{count} {'>' if operator_of(comparison) == '==' else '=='} 0")

@@ -199,6 +199,6 @@ def _use_flag(rewrite: Rewrite, step: _Step, inside: list[Node], flag: str) -> N
         may_be_raised_from = min(later.start for node in raising for later in (node, *work_after(node)))
         for leaving in returns_in(body):
             if leaving.start > may_be_raised_from:
-                edit.replace_statement(leaving, [*ending, leaving.source])
+                edit.replace_statement(leaving, [*ending, leaving.text])
         if body.children()[-1].kind != "return_statement":
             edit.insert_last(body, ending)

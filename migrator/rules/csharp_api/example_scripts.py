@@ -23,7 +23,7 @@ def replace_utilities(rewrite: Rewrite) -> None:
         call, owner = call_of(name), receiver_of(access_of(name))
         if call and owner and rewrite.uses.is_sdk_type(owner.part("name")) and len(arguments_of(call)) == 2:
             destination, source = arguments_of(call)
-            rewrite.replace(call, f"{as_operand(destination)}.AddRange({source.source})")
+            rewrite.replace(call, f"{as_operand(destination)}.AddRange({source.text})")
 
 
 def drop_is_done(rewrite: Rewrite) -> None:
@@ -49,4 +49,4 @@ def stop_importing_models(rewrite: Rewrite) -> None:
         edit = rewrite.edit(statement, "Replaced the import of a model with an exception")
         edit.replace(statement, _NOT_SUPPORTED)
         for later in later_siblings(statement):
-            edit.replace_statement(later, [comment.source for comment in later.descendants("comment")])
+            edit.replace_statement(later, [comment.text for comment in later.descendants("comment")])

@@ -71,11 +71,11 @@ class _Filling:
         if array.kind == "invocation_expression" and is_base_call(called_name(array), self._method):
             return [f"base.{HEURISTIC}({name});"]
         if items is not None:
-            return [f"{name}[{index}] = {item.source};" for index, item in enumerate(items[: self._size])]
+            return [f"{name}[{index}] = {item.text};" for index, item in enumerate(items[: self._size])]
         if array.kind == "null_literal" or _is_zeros(array):
             is_zeroed_anyway = self._rewrite.release.since("2.0")
             return [] if is_zeroed_anyway else [f"System.Array.Clear({name}, 0, {name}.Length);"]
-        return [f"System.Array.Copy({array.source}, {name}, {name}.Length);"]
+        return [f"System.Array.Copy({array.text}, {name}, {name}.Length);"]
 
 
 def _is_zeros(array: Node) -> bool:

@@ -128,11 +128,11 @@ def disable_each_action(rewrite: Rewrite) -> None:
         if mask is None or len(arguments) != 2 or has_named_argument(call):
             continue
         (branch, actions), items = arguments, items_of(arguments[1])
-        start = f"{mask.source}.SetActionEnabled({branch.source}, "
+        start = f"{mask.text}.SetActionEnabled({branch.text}, "
         if items and len(items) == 1:
-            rewrite.replace(call, f"{start}{items[0].source}, false)")
+            rewrite.replace(call, f"{start}{items[0].text}, false)")
         elif statement and not any(branch.descendants("invocation_expression", "postfix_unary_expression")):
             index = free_name(member_around(call), "action", "maskedAction")
-            loop = [f"foreach (var {index} in {actions.source})", f"\t{start}{index}, false);"]
-            lines = [f"{start}{item.source}, false);" for item in items] if items else loop
+            loop = [f"foreach (var {index} in {actions.text})", f"\t{start}{index}, false);"]
+            lines = [f"{start}{item.text}, false);" for item in items] if items else loop
             rewrite.edit(call, f"Replaced {name.name} with SetActionEnabled").replace_statement(statement, lines)

@@ -68,16 +68,16 @@ def _perceive(
     return [
         f"var {rays} = new RayPerceptionInput",
         "{",
-        *(f"\t{field} = {value.source}," for field, value in zip(_INPUT_FIELDS, inputs, strict=True)),
+        *(f"\t{field} = {value.text}," for field, value in zip(_INPUT_FIELDS, inputs, strict=True)),
         f"\tCastType = RayPerceptionCastType.{cast_type.name},",
         "\tLayerMask = Physics.DefaultRaycastLayers,",
         "};",
         f"var {outputs} = RayPerceptionSensor.Perceive({rays}).RayOutputs;",
-        f"System.Array.Clear({buffer.source}, 0, {buffer.source}.Length);",
+        f"System.Array.Clear({buffer.text}, 0, {buffer.text}.Length);",
         f"for (var {ray} = 0; {ray} < {outputs}.Length; {ray}++)",
         "{",
         *(zeroing if is_legacy and is_legacy.text != "false" else ()),
-        f"\t{outputs}[{ray}].ToFloatArray({rays}.DetectableTags.Count, {ray}, {buffer.source});",
+        f"\t{outputs}[{ray}].ToFloatArray({rays}.DetectableTags.Count, {ray}, {buffer.text});",
         "}",
     ]
 

@@ -46,11 +46,11 @@ def _add_spec(rewrite: Rewrite, old: Node, name: str) -> None:
 
 
 def _spec_for(returned: Node) -> str | None:
-    sizes = [size.source for size in items_of(returned) or ()]
+    sizes = [size.text for size in items_of(returned) or ()]
     if len(sizes) in (1, 3):
         return _visual(*sizes) if sizes[1:] else f"ObservationSpec.Vector({sizes[0]})"
     if returned.text.startswith("SensorCompressionType."):
-        return "CompressionSpec.Default()" if returned.name == "None" else f"new CompressionSpec({returned.source})"
+        return "CompressionSpec.Default()" if returned.name == "None" else f"new CompressionSpec({returned.text})"
     return None
 
 

@@ -61,7 +61,10 @@ def has_child_sensor(
     owner: UnityObject,
     gets_one: Callable[[AsSeenFrom, UnityObject], bool] = lambda *_: False,
 ) -> bool:
-    """Inactive children count, as a script may switch them on before the agent starts. Only an agent `gets_one`."""
+    """Inactive children count, as a script may switch them on before the agent starts.
+
+    `gets_one` tells whether an ML-Agents component is about to get a sensor. Other components may be passed over.
+    """
     types = context.script_types
     family = Holders("package components", types.offsets_of_package_components).within(owner, active_only=False)
     return any(

@@ -45,6 +45,7 @@ def project(tmp_path):
         (OLD.replace(b"Walker", b"W\xe4lker"), "malformed-asset", 31),
         (OLD.replace(b"02000000", b"2"), "malformed-asset", 14),
         (OLD.replace(b"\n", b"\r"), "malformed-asset", 1),
+        (OLD.replace(b"!u!1 &1\n", b"!u!1 &1 x\n"), "malformed-asset", 3),
         (OLD.decode().encode("utf-16"), "malformed-asset", 1),
     ],
     ids=lambda value: "" if isinstance(value, bytes) else value,
@@ -103,6 +104,14 @@ def test_a_file_cut_where_it_still_parses_is_reported(project, last):
 def test_a_file_cut_between_the_lines_of_an_instance_is_reported(project):
     project.add("Level.unity", instance(7, "Good.prefab").partition("  m_SourcePrefab")[0])
     assert codes(project.plan()) == ["held-back", "truncated-asset"]
+
+
+@pytest.mark.parametrize("header", ["!u!1 &900 x", "!u!1 900", "!u! &900"])
+def test_a_damaged_header_is_reported_even_on_an_object_that_no_rule_reads(project, header):
+    scenery = game_object(900, []).replace("!u!1 &900", header)
+    override = (10, "m_BrainParameters.vectorActionSize.Array.data[0]", 5)
+    project.add("Level.unity", scenery + instance(7, "Good.prefab", [override]))
+    assert codes(project.plan()) == ["held-back", "malformed-asset"]
 
 
 def test_a_scripts_own_list_of_components_is_no_sign_of_a_cut(project):

@@ -1,9 +1,11 @@
 import json
 
 import pytest
+from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from migrator.commands.migrate import main
 from tests.migrator.rules.csharp_api.test_rewrites import REWRITES
 from tests.migrator.rules.csharp_api.upgrading import agent, project_with, squeezed, upgraded
 from tests.projects import behaviour, codes, guid, instance
@@ -255,3 +257,32 @@ def test_a_member_that_became_internal_is_reported(tmp_path, statement, found):
     members = f"void LazyInitialization() {{ }}\nvoid Set(Academy academy) {{ {statement} }}"
     _, findings = upgraded(tmp_path, agent(members))
     assert [finding.code for finding in findings] == found
+
+
+LEGACY_NAMES = [("Größe", "latin-1"), ("工具", "gbk"), ("道具", "shift_jis"), ("表示", "shift_jis")]
+
+
+@pytest.mark.parametrize(("name", "encoding"), LEGACY_NAMES)
+def test_the_old_using_stays_for_a_class_of_the_team_whose_name_is_not_utf_8(tmp_path, name, encoding):
+    scripts = {"Bot.cs": agent(f"{name} tool;"), "Tool.cs": f"namespace MLAgents {{ class {name} {{ }} }}"}
+    project, _ = upgraded(tmp_path, {path: text.encode(encoding) for path, text in scripts.items()})
+    assert b"using MLAgents;" in (project.root / "Assets/Bot.cs").read_bytes()
+
+
+@pytest.mark.parametrize(("name", "encoding"), LEGACY_NAMES)
+def test_a_helper_whose_name_is_not_utf_8_is_rewritten_like_any_other(tmp_path, name, encoding):
+    script = agent("public override void CollectObservations() { Help(); }\nvoid Help() { AddVectorObs(1f); }")
+    plain, _ = upgraded(tmp_path / "plain", script)
+    legacy, _ = upgraded(tmp_path / "legacy", script.replace("Help", name).encode(encoding))
+    assert "Help(sensor);" in plain.text("Bot.cs")
+    assert (legacy.root / "Assets/Bot.cs").read_bytes() == plain.text("Bot.cs").replace("Help", name).encode(encoding)
+
+
+@pytest.mark.parametrize("report_format", ["text", "json", "sarif", "junit", "github"])
+def test_each_report_can_quote_a_name_that_is_not_utf_8(tmp_path, report_format):
+    script = agent("MLAgents.Größe size;\nvoid Start() { var größe = this; größe.agentParameters.maxStep = 1; }")
+    project, page = project_with(tmp_path / "Game", script.encode("latin-1"), "4.0.0"), tmp_path / "report.html"
+    for arguments in (["--check"], ["--check"], ["--from", "0.13.0", "--to", "4.0.0", "--dry-run"]):
+        run = CliRunner().invoke(main, [str(project.root), *arguments, "--format", report_format, "--html", str(page)])
+        assert run.exit_code in (0, 1), run.output
+        assert "Bot.cs" in run.output and "Bot.cs" in page.read_text("utf-8")
