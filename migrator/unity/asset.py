@@ -19,7 +19,7 @@ SCRIPT_FILE_ID = 11500000
 REFERENCE = rb"\{fileID: (-?\d{1,20})(?:,\s+guid: (\w{32}),\s+type: (\d))?\}"
 _REFERENCE = regex(REFERENCE)
 MARK = b"\n--- !u!"
-HEADER_LINE = rb"(\d{1,10}) &(-?\d{1,20})( stripped)?[ \t]*\r?"
+HEADER_LINE = rb"(\d{1,10}+) &(-?\d{1,20}+)( stripped|)[ \t]*+\r?+"
 """This is what follows the `MARK` on its line: the class ID, the file ID, and whether the object is stripped."""
 _HEADER = regex(rb"--- !u!%s\n(\w*)" % HEADER_LINE)
 # A pattern is found sooner if it starts with a rare byte, so the start of the line is checked by looking back.
@@ -145,7 +145,7 @@ class Document:
         self.asset, self.start = asset, start
         self.end = find(asset.content, MARK, start, len(asset.content)) + 1 or len(asset.content)
         self.class_id, self.file_id = int(header[1]), int(header[2])
-        self.is_stripped = header[3] is not None
+        self.is_stripped = bool(header[3])
         """It only stands for an object of a prefab instance, so that others in the file can refer to it."""
         self.type_name = header[4].decode()
         self.body_start = header.start(4)

@@ -15,7 +15,7 @@ LFS_POINTER = b"version https://git-lfs"
 BOM = b"\xef\xbb\xbf"
 
 _CONFLICT = regex(rb"\n(?:<{7}|>{7})[ \r\n]")
-_ANY_HEADER = regex(rb"(?:%s(?:\n|\Z))?" % HEADER_LINE)
+_ANY_HEADER = regex(rb"(?m)%s$|" % HEADER_LINE)
 """This also matches a damaged header, but without a file ID."""
 _LIST = regex(rb"((?:\s++- [^\n]*+)++)")
 _LISTED = regex(rb"- (?:component|\d+): \{fileID: (-?\d{1,20})\}")
