@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -140,20 +140,17 @@ class Scripts:
     def may_need(self, script: Script, namespace: str) -> bool:
         """Tells whether the script may use a type or an extension method that the project has in this namespace."""
         names = {name.name for name in script.root.descendants("identifier")}
-        holders = (
-            path for path in self.paths if namespace in self.files.fact(path, "namespaces", _namespaces_in).split()
-        )
         return any(
             declared["name"] in names
             or (b"(this " in self.script(path).source and not names.isdisjoint(declared["methods"]))
-            for path in holders
+            for path in self._namespaces.get(namespace, ())
             for declared in self._outlines(path)
             if declared["namespace"] == namespace and path != script.path
         )
 
     @cached_property
-    def _namespaces(self) -> set[str]:
-        return {name for path in self.paths for name in self.files.fact(path, "namespaces", _namespaces_in).split()}
+    def _namespaces(self) -> dict[str, list[str]]:
+        return self._paths_by_word("namespaces", _namespaces_in)
 
     def find(self, written: str, namespace: str, usings: Collection[str], is_base: bool = False) -> ScriptClass | None:
         """Returns the project's type that a name means in this namespace. A class is never its own base."""
@@ -227,11 +224,14 @@ class Scripts:
 
     @cached_property
     def _may_declare(self) -> dict[str, list[str]]:
+        return self._paths_by_word("classes", _words_after_keywords)
+
+    def _paths_by_word(self, fact: str, words_of: Callable[[bytes], str]) -> dict[str, list[str]]:
         paths = defaultdict(list)
         for path in self.paths:
-            for name in self.files.fact(path, "classes", _words_after_keywords).split():
-                paths[name].append(path)
-        return paths
+            for word in self.files.fact(path, fact, words_of).split():
+                paths[word].append(path)
+        return dict(paths)
 
 
 def _visibility(declared_in: str, used_in: str, usings: Collection[str], qualifier: str) -> int:
