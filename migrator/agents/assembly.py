@@ -171,7 +171,7 @@ class Assembler:
         """Returns the Behavior Parameters that the file itself writes."""
         if "behaviors" not in asset.derived:
             layout_of = self._context.script_types.layout_of_script
-            documents = (asset.document_at(offset) for guid, offset in asset.scripted if layout_of(guid) is BEHAVIOR)
+            documents = map(asset.document_at, asset.offsets_of_scripts(lambda guid: layout_of(guid) is BEHAVIOR))
             asset.derived["behaviors"] = [document for document in documents if not document.is_stripped]
         behaviors: list[Document] = asset.derived["behaviors"]
         return behaviors

@@ -27,8 +27,7 @@ from migrator.project.sdk_copy import own_scripts, sdk_academies, unreadable_cau
 from migrator.unity.planned_files import PlannedFiles
 
 _MARKER = regex(rf"// ({re.escape(TO_REVIEW)}|{re.escape(TO_FIX)}) (.*(?:\n[ \t]*//.*)*)\s*".encode())
-_DOTTED = regex(rb"(?:Unity\.|MLAgents|Barracuda|Sentis|InferenceEngine)[\w.]*")
-"""This finds too much on purpose, which is quicker. It only picks the scripts that are worth parsing."""
+_DOTTED = regex(rb"(?<![\w.])(?:Unity\.)?(?:MLAgents|Barracuda|Sentis|InferenceEngine)[\w.]*")
 
 
 def check_scripts(context: Context, plan: Plan) -> list[Finding]:

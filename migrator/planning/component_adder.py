@@ -1,10 +1,10 @@
 """Adds components to GameObjects, and takes them from prefab instances, in the formats before and after 2018.3."""
 
-import hashlib
 from collections.abc import Iterator
 from itertools import count
 from typing import Any
 
+from migrator.cache import digest
 from migrator.mlagents.on_deserialize import SIZES
 from migrator.planning.asset_edit import AssetEdit
 from migrator.unity.as_seen_from import AsSeenFrom
@@ -26,7 +26,7 @@ _SCENE_IDS = 2**31 - 1
 def derived_ids(is_scene: bool, *seed: int | str) -> Iterator[int]:
     """Candidates for a new component's ID, in the ranges that Unity 2017 uses and every later editor keeps."""
     for attempt in count():
-        number = int.from_bytes(hashlib.sha256(" ".join(map(str, (*seed, attempt))).encode()).digest()[:8])
+        number = int(digest(" ".join(map(str, (*seed, attempt))).encode())[:16], 16)
         yield 1 + number % _SCENE_IDS if is_scene else MONO_BEHAVIOUR * _PREFAB_IDS + number % _PREFAB_IDS
 
 

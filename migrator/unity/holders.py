@@ -9,7 +9,7 @@ from migrator.unity.instances import PrefabInstance
 
 
 class _Places(NamedTuple):
-    """These are the file IDs of the places in one file that may lead to such a component."""
+    """These are the file IDs of the places in one file that may lead to a component of the kind."""
 
     holders: set[int]
     above_holders: set[int]
@@ -18,7 +18,7 @@ class _Places(NamedTuple):
 
 
 class Holders:
-    """Its answers may be wrong only by saying yes.
+    """It may name a GameObject that turns out to have no such component, but it misses none that has one.
 
     That rests on the stripped object that Unity writes wherever a file adds something to a prefab instance.
     """

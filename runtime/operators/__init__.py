@@ -28,11 +28,9 @@ def require_supported(graph: Graph) -> None:
 
 
 @np.errstate(all="ignore")  # A NaN is a result, for the caller to find.
-def evaluate(
-    node: Node, inputs: Sequence[Array | None], opset: int, random: np.random.Generator | None = None
-) -> tuple[Array, ...]:
+def evaluate(node: Node, inputs: Sequence[Array | None], opset: int) -> tuple[Array, ...]:
     """Computes a node's results, which may be views of its inputs. An omitted optional input is None."""
-    return evaluate_call(Call(node, opset, random), inputs)
+    return evaluate_call(Call(node, opset, random=None), inputs)
 
 
 def evaluate_call(call: Call, inputs: Sequence[Array | None]) -> tuple[Array, ...]:

@@ -1,7 +1,7 @@
 """Holds what an operator is given besides its inputs."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -35,7 +35,6 @@ class Call:
     node: Node
     opset: int
     random: np.random.Generator | None
-    _lists: dict[str, list[int]] = field(default_factory=dict, init=False)
 
     def __getitem__(self, attribute: str) -> Any:
         if attribute not in self.node.attributes:
@@ -47,11 +46,7 @@ class Call:
 
     def ints(self, attribute: str, operand: Array | None) -> list[int]:
         """Reads a list that is an attribute in early opsets and an input in later ones. It may be empty."""
-        if operand is not None:
-            return integers(operand)
-        if attribute not in self._lists:
-            self._lists[attribute] = integers(self.get(attribute, []))
-        return self._lists[attribute].copy()
+        return integers(self.get(attribute, []) if operand is None else operand)
 
 
 def integers(values: Any) -> list[int]:

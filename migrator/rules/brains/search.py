@@ -97,7 +97,7 @@ def _beside_added(edit: AssetEdit) -> Iterator[UnityObject]:
     """Yields the components of each instance's GameObject to which the asset adds one that a rule also adds."""
     asset = edit.asset
     stand_ins = set(map(int, _STRIPPED_GAME_OBJECT.findall(asset.content)))
-    added = (offset for script, offset in asset.scripted if script in _ADDED_SCRIPTS) if stand_ins else ()
+    added = asset.offsets_of_scripts(lambda guid: guid in _ADDED_SCRIPTS) if stand_ins else ()
     owners = {asset.document_at(offset).owner_id for offset in added}
     for file_id in sorted(owners & stand_ins):
         if owner := edit.prefab.find(file_id):

@@ -1,12 +1,12 @@
 """Names the .onnx files that an upgrade adds beside old models. Any run derives the same names and GUIDs."""
 
-import hashlib
 import itertools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from migrator.cache import digest
 from migrator.convert import Converted, meta_file
 from migrator.findings import Location, warning
 from migrator.mlagents.model_meta import main_object_ids
@@ -84,7 +84,7 @@ class ConvertedFiles:
     def _guids(self, source: str, content: bytes) -> Iterator[str]:
         for attempt in itertools.count():
             seed = f"{self._project.guid_of(source)} {attempt} ".encode()
-            yield hashlib.sha256(seed + content).hexdigest()[:32]
+            yield digest(seed + content)[:32]
 
     def _is_usable(self, guid: str, converted: Converted) -> bool:
         """Tells whether the GUID can be used.

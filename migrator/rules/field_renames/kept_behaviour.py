@@ -91,11 +91,12 @@ def _outnumbers(content: bytes, always_had: bytes, gained: bytes) -> bool:
 
 def _lacking(context: Context, prefab: LoadedPrefab, layout: Layout, new: Field) -> Iterator[UnityObject]:
     """Yields the prefab's own components that get the field in this run."""
-    for script, offset in prefab.asset.scripted if prefab.asset.path in context.rewritable else ():
-        if context.script_types.package_class(script) == layout.name:
-            document = prefab.asset.document_at(offset)
-            if not document.is_stripped and new.key_in(document.script_fields) is None:
-                yield prefab.object(document)
+    asset, class_of = prefab.asset, context.script_types.package_class
+    if asset.path not in context.rewritable:
+        return
+    for document in map(asset.document_at, asset.offsets_of_scripts(lambda guid: class_of(guid) == layout.name)):
+        if not document.is_stripped and new.key_in(document.script_fields) is None:
+            yield prefab.object(document)
 
 
 def _is_crossing(context: Context, new: Field) -> bool:
