@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from migrator.mlagents.model_facts import Generation, ModelFacts, TensorFacts
     from migrator.options import Options, Progress
     from migrator.pipeline import plan
-    from migrator.planning.results import (
+    from migrator.results import (
         AgentResult,
         AgentStatus,
         Applied,
@@ -28,12 +28,12 @@ if TYPE_CHECKING:
         Plan,
         Step,
     )
-    from migrator.planning.writer import apply
+    from migrator.writing.writer import apply
 else:
     __getattr__, __dir__ = lazy_names(
         globals(),
         *("findings", "options", "mlagents.agent_shape", "mlagents.model_facts"),
-        *("planning.results", "planning.writer", "pipeline"),
+        *("results", "writing.writer", "pipeline"),
     )
 
 __all__ = [

@@ -12,10 +12,10 @@ from migrator.checks.triage import triage
 from migrator.findings import MigrateError
 from migrator.options import Options
 from migrator.planning.planner import run_rules
-from migrator.planning.results import Plan
 from migrator.project.context import Context, open_project
 from migrator.project.selection import paths_by_project
 from migrator.project.settings import Settings
+from migrator.results import Plan
 from migrator.rules import RULES
 
 StrPath = str | os.PathLike[str]

@@ -9,8 +9,8 @@ from migrator.checks.settings import check_settings
 from migrator.checks.staged import check_staged
 from migrator.checks.tensorflow_plugin import check_tensorflow_plugin
 from migrator.findings import Finding
-from migrator.planning.results import Plan
 from migrator.project.context import Context
+from migrator.results import Plan
 
 Check = Callable[[Context, Plan], Iterable[Finding]]
 """A check returns its findings. It may read the agents and models that an earlier check put into the plan."""

@@ -16,8 +16,8 @@ from migrator.mlagents.agent_shape import Actions
 from migrator.mlagents.model_meta import fixed_batch
 from migrator.models import ModelFile, examine, read_facts, resolve_backends
 from migrator.models.advice import advise_converting_alone
-from migrator.planning.results import AgentResult, ModelResult, Plan
 from migrator.project.context import Context
+from migrator.results import AgentResult, ModelResult, Plan
 from migrator.unity.asset import AssetError, bad_values_at
 from migrator.unity.hierarchy import LoadedPrefab
 from migrator.unity.values import Reference

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from migrator.csharp.expressions import added_types, call_of
 from migrator.csharp.uses import Uses
 from migrator.findings import Finding, Location, note
-from migrator.planning.results import Plan
 from migrator.project.context import Context
 from migrator.project.sdk_copy import own_scripts
+from migrator.results import Plan
 
 _SETTERS = ("SetModel", "GiveModel")
 _AGENT_PARTS = ("Agent", "BehaviorParameters")

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from migrator.explain import has_tag
 from migrator.findings import Finding, Location, MigrateError, warning
-from migrator.planning.results import FileWrite
-from migrator.planning.staging import content_of
 from migrator.project.selection import BASELINE_FILE
+from migrator.results import FileWrite
 from migrator.wording import counted
+from migrator.writing.staging import content_of
 
 FORMAT_VERSION = 1
 MAX_BYTES = 64 << 20

@@ -6,8 +6,8 @@ from pathlib import Path
 from migrator.findings import Finding, Location, warning
 from migrator.mlagents.agent_shape import AgentShape
 from migrator.mlagents.trainers import FIRST_WITH_CHANNELS_FIRST, Trainer
-from migrator.planning.results import AgentResult
 from migrator.project.context import Context
+from migrator.results import AgentResult
 from migrator.training.configuration import Behavior
 from migrator.training.demo import Demo, DemoError, is_demo, read_demo
 from migrator.wording import actions_text, dimensions

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from migrator.findings import Finding, Location, error, note, warning
 from migrator.mlagents.editors import Editor, editors_for, releases_for, why_too_new
 from migrator.mlagents.releases import Release, recommended_release, version_numbers
-from migrator.planning.results import Plan
 from migrator.project.context import Context
 from migrator.project.manifest import EDITOR_VERSION, MANIFEST, PACKAGE
+from migrator.results import Plan
 
 _WHERE = Location(EDITOR_VERSION)
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from migrator.explain import has_tag
 from migrator.findings import Finding, Location, warning
 from migrator.mlagents.components import AGENT, BY_GUID
-from migrator.planning.results import Plan
 from migrator.project.context import Context
 from migrator.project.relevance import is_worth_reporting
 from migrator.project.script_types import AGENT_PARAMETERS
+from migrator.results import Plan
 from migrator.unity.asset import AssetError
 from migrator.unity.listing import ASSET_SUFFIXES
 from migrator.unity.search import Search

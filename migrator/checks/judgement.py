@@ -14,8 +14,8 @@ from migrator.mlagents.agent_shape import Actuator, AgentShape, Sensor
 from migrator.mlagents.model_facts import ModelFacts
 from migrator.mlagents.releases import LAST_CONFIRMED, Release, release, throws_on_gpu
 from migrator.mlagents.sensor_order import ties
-from migrator.planning.results import AgentResult, AgentStatus
 from migrator.project.context import Context
+from migrator.results import AgentResult, AgentStatus
 from migrator.wording import origins
 from runtime import tensor_names as names
 

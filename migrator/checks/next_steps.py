@@ -4,7 +4,7 @@ from migrator.explain import explanations
 from migrator.findings import Finding
 from migrator.mlagents.releases import release
 from migrator.mlagents.trainers import trainer_for
-from migrator.planning.results import Plan, Step
+from migrator.results import Plan, Step
 
 _STEPS: dict[str, str] = {
     "keeps-old-values": "Before Unity saves anything, repair {files} ({codes}) and run the upgrade again.",

@@ -7,11 +7,11 @@ from migrator.findings import Finding, Location, error, warning
 from migrator.lazy import regex
 from migrator.mlagents.components import INPUT_ACTUATOR
 from migrator.mlagents.releases import ENGINES, SENTIS, Release, is_before
-from migrator.planning.results import Plan
 from migrator.project.context import Context
 from migrator.project.installed import find_installed
 from migrator.project.manifest import DEPENDENCIES, MANIFEST, PACKAGE, Packages
 from migrator.project.resolution import ResolvedPackage, resolve
+from migrator.results import Plan
 from migrator.wording import listed
 
 _INPUT_SYSTEM, _FIRST_INPUT_SYSTEM = "com.unity.inputsystem", "1.1.0-preview.3"

@@ -19,11 +19,11 @@ from migrator.mlagents.api import (
     moved_namespace,
 )
 from migrator.mlagents.releases import Release
-from migrator.planning.results import Plan
 from migrator.project.api_uses import SDK_WORDS, ApiUses, dotted_names
 from migrator.project.assemblies import references_in_assembly
 from migrator.project.context import Context
 from migrator.project.sdk_copy import own_scripts, sdk_academies, unreadable_cause
+from migrator.results import Plan
 from migrator.unity.planned_files import PlannedFiles
 
 _MARKER = regex(rf"// ({re.escape(TO_REVIEW)}|{re.escape(TO_FIX)}) (.*(?:\n[ \t]*//.*)*)\s*".encode())

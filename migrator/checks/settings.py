@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from migrator.explain import suggest
 from migrator.findings import Finding, Location, note, warning
 from migrator.mlagents.components import BY_NAME
-from migrator.planning.results import Plan
 from migrator.project.context import Context
 from migrator.project.settings import SETTINGS_FILE, Ignore, matches
+from migrator.results import Plan
 
 _REMEDY = "Correct the entry, or remove it."
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from migrator.findings import Finding, Location, error
-from migrator.planning.results import Plan
 from migrator.project.context import Context
 from migrator.project.git_index import not_staged
+from migrator.results import Plan
 
 
 def check_staged(context: Context, plan: Plan) -> Iterator[Finding]:

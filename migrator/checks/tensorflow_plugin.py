@@ -6,8 +6,8 @@ from pathlib import Path
 
 from migrator.findings import Finding, Location, warning
 from migrator.lazy import regex
-from migrator.planning.results import Plan
 from migrator.project.context import Context
+from migrator.results import Plan
 
 _DEFINE = regex(r"\bENABLE_TENSORFLOW\b")
 _DEFINED_IN = ("ProjectSettings/ProjectSettings.asset", "Assets/csc.rsp", "Assets/mcs.rsp")

@@ -14,9 +14,9 @@ from migrator.explain import suggest
 from migrator.findings import Finding, Location, note, warning
 from migrator.mlagents.trainer_keys import SMALLEST_IMAGE
 from migrator.mlagents.trainers import FIRST_NEEDING_SECTIONS, FIRST_WITH_BEHAVIORS, Trainer, trainer_for
-from migrator.planning.results import AgentResult, Plan
 from migrator.project.context import Context
 from migrator.project.sdk_copy import example_folder, own_scripts
+from migrator.results import AgentResult, Plan
 from migrator.training.configuration import Behavior, Configuration, Problem
 from migrator.training.kinds import OLD_PARAMETER_KEYS
 from migrator.training.search import TrainerFile, TrainingFiles

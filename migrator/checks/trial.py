@@ -12,8 +12,8 @@ from migrator.mlagents.agent_shape import Actions
 from migrator.mlagents.releases import Release
 from migrator.models import ModelFile, examine, resolve_backends
 from migrator.models.advice import advise_converting_alone
-from migrator.planning.results import AgentResult, ModelResult, Plan
 from migrator.project.context import Context
+from migrator.results import AgentResult, ModelResult, Plan
 from migrator.unity.asset import AssetError
 from migrator.unity.hierarchy import LoadedPrefab
 from migrator.unity.listing import INSTANCE_HOLDERS

@@ -23,10 +23,10 @@ from migrator.commands.shared import (
 )
 from migrator.options import Options
 from migrator.pipeline import plan_project
-from migrator.planning.results import Applied, Mode, Plan
 from migrator.project.git_index import staged_deletions
 from migrator.project.selection import add_deleted, paths_by_project
 from migrator.report.interrupted import keeping_lost_values
+from migrator.results import Applied, Mode, Plan
 from migrator.version import VERSION
 from migrator.wording import listed
 from runtime.backends.precompile import compiling_ahead
@@ -156,7 +156,7 @@ def run() -> None:
 
 
 def _write(plans: list[Plan]) -> list[Applied]:
-    from migrator.planning.writer import apply_all
+    from migrator.writing.writer import apply_all
 
     return apply_all(plans, warn=warn_now)
 

@@ -8,15 +8,15 @@ from migrator.mlagents.editors import newest_release_for
 from migrator.mlagents.releases import Release, recommended_release, release_for
 from migrator.options import Options
 from migrator.pipeline import plan_baseline, plan_project
-from migrator.planning import writer
-from migrator.planning.results import Plan
-from migrator.planning.undo import undo_all
 from migrator.project.selection import BASELINE_FILE
 from migrator.report import progress_bar, status
 from migrator.report.finding_text import show_causes
 from migrator.report.outcome import outcomes_of
 from migrator.report.terminal import Screen
+from migrator.results import Plan
 from migrator.wording import counted, listed
+from migrator.writing import writer
+from migrator.writing.undo import undo_all
 
 Projects = dict[Path, list[str]]
 

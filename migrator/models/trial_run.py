@@ -11,7 +11,7 @@ from migrator.mlagents.model_facts import ModelFacts
 from migrator.models.advice import UNPLACED
 from migrator.models.loaded import LoadedModel
 from migrator.models.rollout import roll_out
-from migrator.planning.results import BackendResult
+from migrator.results import BackendResult
 from runtime import tensor_names as names
 from runtime.errors import UnsupportedModelError
 from runtime.graph import Array, Node

@@ -14,7 +14,7 @@ from migrator.mlagents.model_facts import Generation, ModelFacts, TensorFacts
 from migrator.mlagents.releases import Release
 from migrator.models.advice import UNPLACED, explain_tensorflow
 from migrator.models.requirements import check_contract, check_suffix
-from migrator.planning.results import BackendResult, ModelResult
+from migrator.results import BackendResult, ModelResult
 from runtime import LfsPointerError, ModelError, UnsupportedOperatorError
 
 if TYPE_CHECKING:

@@ -2,7 +2,7 @@
 
 from migrator.findings import Finding, Location
 from migrator.lazy import cached_property
-from migrator.planning.results import Change
+from migrator.results import Change
 from migrator.unity.asset import Asset
 from migrator.unity.draft import Draft
 from migrator.unity.hierarchy import LoadedPrefab

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from migrator.planning.asset_edit import AssetEdit
 from migrator.planning.component_edit import ComponentEdit, OverrideEdit
-from migrator.planning.results import Change
 from migrator.planning.rule import Rule
 from migrator.project.context import Context
+from migrator.results import Change
 from migrator.unity.asset import MONO_BEHAVIOUR, Document, bad_values_at
 from migrator.unity.draft import SharedEdit
 from migrator.unity.instances import PLACEMENT_KEYS, overridden_keys

@@ -13,11 +13,11 @@ from migrator.planning.asset_edit import AssetEdit
 from migrator.planning.asset_pass import AssetPass
 from migrator.planning.holding import Holds, held_back
 from migrator.planning.late_saves import held_for_late_saves
-from migrator.planning.results import Change, Conversion, FileWrite, Plan
 from migrator.planning.rule import Rule
 from migrator.project.context import Context
 from migrator.project.relevance import could_hold_agents, is_worth_reporting
 from migrator.project.script_types import ScriptTypes
+from migrator.results import Change, Conversion, FileWrite, Plan
 from migrator.unity.asset import AssetError, bad_values_at
 from migrator.unity.listing import INSTANCE_HOLDERS
 from migrator.unity.mentions import is_readable

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from migrator.findings import MigrateError
-from migrator.planning.results import Applied, Mode, Plan
 from migrator.report.outcome import Outcome, outcomes_of
 from migrator.report.terminal import Screen, progress_bar
+from migrator.results import Applied, Mode, Plan
 
 __all__ = ["FORMATS", "progress_bar", "render", "write_html"]
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 
 from migrator.findings import Finding
-from migrator.planning.results import AgentResult
 from migrator.report.groups import behavior_name, by_behavior, grouped
 from migrator.report.outcome import Outcome
 from migrator.report.summary import backend_details, model_status, summary_of
 from migrator.report.terminal import Screen
+from migrator.results import AgentResult
 from migrator.wording import counted
 
 

@@ -5,7 +5,7 @@ from itertools import zip_longest
 
 from migrator.mlagents.agent_shape import Actuator
 from migrator.mlagents.model_facts import ModelFacts
-from migrator.planning.results import AgentResult
+from migrator.results import AgentResult
 from migrator.wording import actions_text, dimensions
 
 

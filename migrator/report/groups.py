@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from migrator.findings import Finding
 from migrator.lazy import regex
-from migrator.planning.results import AgentResult, AgentStatus
+from migrator.results import AgentResult, AgentStatus
 
 WORST_FIRST: tuple[AgentStatus, ...] = ("failed", "unverified", "ok", "no-model")
 

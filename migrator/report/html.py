@@ -6,13 +6,13 @@ from pathlib import Path
 
 import jinja2
 
-from migrator.planning.results import AgentResult, FileWrite
 from migrator.report import drawing, summary
 from migrator.report.groups import behavior_name, grouped, identical_agents
 from migrator.report.left_to_do import left_to_do
 from migrator.report.outcome import Outcome
 from migrator.report.patch import readable_lines
 from migrator.report.terminal import harmless
+from migrator.results import AgentResult, FileWrite
 from migrator.version import VERSION
 from migrator.wording import counted
 

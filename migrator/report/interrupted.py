@@ -6,10 +6,10 @@ import sys
 import threading
 from collections.abc import Iterator, Sequence
 
-from migrator.planning.results import FileWrite, Plan
 from migrator.report.finding_text import show_causes, tells_of_lost_value
 from migrator.report.outcome import command_for, outcomes_of
 from migrator.report.terminal import Screen
+from migrator.results import FileWrite, Plan
 
 
 @contextlib.contextmanager

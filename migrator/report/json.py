@@ -7,9 +7,9 @@ from dataclasses import asdict
 from typing import Any
 
 from migrator.mlagents.agent_shape import Actions, AgentShape
-from migrator.planning.results import AgentResult, BackendResult, Conversion, FileWrite, ModelResult
 from migrator.report.outcome import Outcome
 from migrator.report.summary import model_status
+from migrator.results import AgentResult, BackendResult, Conversion, FileWrite, ModelResult
 from migrator.version import VERSION
 
 Entry = dict[str, Any]

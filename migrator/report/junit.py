@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from migrator.findings import Finding
-from migrator.planning.results import AgentResult
 from migrator.report import summary
 from migrator.report.groups import grouped
 from migrator.report.left_to_do import how_to_apply
 from migrator.report.outcome import Outcome
 from migrator.report.terminal import harmless
+from migrator.results import AgentResult
 from migrator.wording import counted
 
 _NOT_JUDGED = {"unverified": "The agent could be checked only in part.", "no-model": "The agent has no model to check."}

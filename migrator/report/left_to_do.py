@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from migrator.findings import Finding
-from migrator.planning.results import Step
 from migrator.report.outcome import Outcome, command_for
 from migrator.report.terminal import is_in_hook
+from migrator.results import Step
 from migrator.wording import counted
 
 

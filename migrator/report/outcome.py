@@ -9,8 +9,8 @@ from functools import cached_property
 from pathlib import Path
 
 from migrator.findings import Finding, Location, Severity, error
-from migrator.planning.results import AgentResult, Applied, Change, FileWrite, Mode, Plan
 from migrator.report.groups import by_cause, grouped
+from migrator.results import AgentResult, Applied, Change, FileWrite, Mode, Plan
 
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 

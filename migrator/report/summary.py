@@ -6,10 +6,10 @@ from pathlib import PurePosixPath
 from typing import Literal
 
 from migrator.explain import explanations, has_tag
-from migrator.planning.results import AgentResult, BackendResult, ModelResult
 from migrator.report.groups import WORST_FIRST
 from migrator.report.left_to_do import left_to_do
 from migrator.report.outcome import Outcome, command_for
+from migrator.results import AgentResult, BackendResult, ModelResult
 from migrator.wording import counted, listed
 
 Tone = Literal["failed", "unfinished", "ok"]

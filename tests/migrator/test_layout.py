@@ -6,7 +6,19 @@ from pathlib import Path
 REPOSITORY = Path(__file__).parents[2]
 ORDER = [
     *("runtime", "lazy", "frozen", "version", "findings", "options", "cache", "wording", "explain"),
-    *("unity", "csharp", "mlagents", "project", "training", "planning", "models", "agents", "convert"),
+    *(
+        "unity",
+        "csharp",
+        "mlagents",
+        "project",
+        "training",
+        "results",
+        "writing",
+        "planning",
+        "models",
+        "agents",
+        "convert",
+    ),
     *("rules", "checks", "report", "pipeline", "commands"),
 ]
 

@@ -24,8 +24,8 @@ from migrator.mlagents.releases import is_listed, recommended_release
 from migrator.models import resolve_backends
 from migrator.options import Options
 from migrator.pipeline import plan_trial
-from migrator.planning.results import Plan
 from migrator.project.settings import Settings
+from migrator.results import Plan
 
 if TYPE_CHECKING:
     pass

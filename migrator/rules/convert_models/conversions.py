@@ -19,7 +19,7 @@ from migrator.mlagents.agent_shape import AgentShape
 from migrator.mlagents.model_facts import ModelFacts
 from migrator.models import read_facts
 from migrator.planning.planner import Planner
-from migrator.planning.results import Conversion
+from migrator.results import Conversion
 from migrator.rules.convert_models.converted_files import ConvertedFiles
 from migrator.rules.convert_models.model_users import AgentKey, GraphUse, ModelUsers, OldModel, User
 from migrator.rules.convert_models.relink import Link, Relinks

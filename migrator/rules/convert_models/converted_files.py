@@ -11,11 +11,11 @@ from migrator.convert import Converted, meta_file
 from migrator.findings import Location, warning
 from migrator.mlagents.model_meta import main_object_ids
 from migrator.planning.planner import Planner
-from migrator.planning.results import Conversion
-from migrator.planning.staging import content_of
+from migrator.results import Conversion
 from migrator.unity.asset import AssetError
 from migrator.unity.project import guid_in
 from migrator.unity.values import Reference
+from migrator.writing.staging import content_of
 
 _IMPORTED_ASSET = 3
 

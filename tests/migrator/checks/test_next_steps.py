@@ -2,7 +2,7 @@ from pathlib import Path
 
 from migrator.checks.next_steps import next_steps as steps_of
 from migrator.findings import Finding
-from migrator.planning.results import Plan
+from migrator.results import Plan
 
 
 def next_steps(findings):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from migrator.findings import Location, error, note, warning
 from migrator.mlagents.agent_shape import Actions, Actuator, AgentShape, Sensor
 from migrator.mlagents.model_facts import ModelFacts
-from migrator.planning.results import AgentResult, BackendResult, Change, Conversion, FileWrite, ModelResult, Plan
+from migrator.results import AgentResult, BackendResult, Change, Conversion, FileWrite, ModelResult, Plan
 
 PREFAB, SCENE, MODEL = "Assets/Walker.prefab", "Assets/Arena.unity", "Assets/Walker.onnx"
 HOSTILE = '<img src=x onerror="document.title=1">]]>&\x1b[2J\n::error::x,100%\u202e\x00[a](b)'

@@ -5,9 +5,9 @@ from xml.etree import ElementTree
 import pytest
 
 from migrator.findings import Location, error
-from migrator.planning.results import BackendResult
-from migrator.planning.writer import Applied
 from migrator.report import render
+from migrator.results import BackendResult
+from migrator.writing.writer import Applied
 from tests.migrator.report.plans import MODEL, PREFAB, SCENE, busy_plan, clean_plan, hostile_plan
 
 

@@ -6,9 +6,9 @@ import click
 import pytest
 
 from migrator.findings import Location, error, warning
-from migrator.planning.results import BackendResult, Change
-from migrator.planning.writer import Applied
 from migrator.report import progress_bar, render, terminal
+from migrator.results import BackendResult, Change
+from migrator.writing.writer import Applied
 from tests.migrator.report.plans import PREFAB, busy_plan, clean_plan, hostile_plan
 
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from migrator.planning.undo import undo_all
+from migrator.writing.undo import undo_all
 from tests.projects import UnityProject, codes, old_behavior, one_object
 
 SDK = "ML-Agents/Scripts"

@@ -11,9 +11,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from migrator import FileWrite, MigrateError, Plan, apply
-from migrator.planning import undo_record
-from migrator.planning.undo import undo, undo_all
-from migrator.planning.writer import apply_all
+from migrator.writing import undo_record
+from migrator.writing.undo import undo, undo_all
+from migrator.writing.writer import apply_all
 from tests.migrator.faults import KILLED, seen_by_unity, snapshot
 from tests.projects import PREFAB, SCENE
 
@@ -101,7 +101,7 @@ def test_one_changed_project_refuses_the_undo_of_all(root, tmp_path):
 def is_killed(step, root, call):
     program = (
         "import sys; from pathlib import Path; from migrator import FileWrite, Plan, apply;"
-        "from migrator.planning.undo import undo; from tests.migrator.faults import die_at;"
+        "from migrator.writing.undo import undo; from tests.migrator.faults import die_at;"
         f"root = Path(sys.argv[1]); plan = Plan(root, '4.1.0', writes=[FileWrite(*write) for write in {WRITES!a}]);"
         f"die_at({step}, root); {call}"
     )

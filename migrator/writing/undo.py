@@ -9,10 +9,10 @@ from pathlib import Path
 
 from migrator.cache import digest
 from migrator.findings import MigrateError
-from migrator.planning.results import FileWrite
-from migrator.planning.staging import content_of, is_read_only, only_writer, real_path, stage, staging_places
-from migrator.planning.undo_record import Run, UndoRecord, WrittenFile
+from migrator.results import FileWrite
 from migrator.wording import counted
+from migrator.writing.staging import content_of, is_read_only, only_writer, real_path, stage, staging_places
+from migrator.writing.undo_record import Run, UndoRecord, WrittenFile
 
 
 @dataclass(frozen=True)

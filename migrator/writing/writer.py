@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from migrator.findings import Finding, Location, MigrateError, error, warning
 from migrator.mlagents.releases import recommended_release
-from migrator.planning.results import Applied, FileWrite, Plan
-from migrator.planning.staging import (
+from migrator.results import Applied, FileWrite, Plan
+from migrator.writing.staging import (
     content_of,
     has_leftovers,
     is_read_only,
@@ -21,7 +21,7 @@ from migrator.planning.staging import (
 )
 
 if TYPE_CHECKING:
-    from migrator.planning.undo_record import UndoRecord
+    from migrator.writing.undo_record import UndoRecord
 
 __all__ = ["Applied", "apply", "apply_all"]
 
@@ -159,8 +159,8 @@ class _Writer:
         return None
 
     def _record(self, writes: list[FileWrite]) -> "UndoRecord | None":
-        from migrator.planning.undo import record_run
-        from migrator.planning.undo_record import STATE_VARIABLE, UndoRecord, records_folder
+        from migrator.writing.undo import record_run
+        from migrator.writing.undo_record import STATE_VARIABLE, UndoRecord, records_folder
 
         try:
             record = record_run(self._root, writes)

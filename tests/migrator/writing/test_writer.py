@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from migrator.findings import MigrateError
-from migrator.planning import staging, writer
-from migrator.planning.results import FileWrite, Plan
-from migrator.planning.writer import Applied, apply
+from migrator.results import FileWrite, Plan
+from migrator.writing import staging, writer
+from migrator.writing.writer import Applied, apply
 from tests.migrator.faults import KILLED, seen_by_unity, snapshot
 
 SCENE, BASE, MODEL = "Assets/Scenes/Arena.unity", "Assets/Base.prefab", "Assets/Modèle.onnx"

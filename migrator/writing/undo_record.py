@@ -16,8 +16,8 @@ from pathlib import Path
 
 from migrator.cache import digest
 from migrator.findings import MigrateError
-from migrator.planning.results import FileWrite
-from migrator.planning.staging import project_key
+from migrator.results import FileWrite
+from migrator.writing.staging import project_key
 
 FORMAT_VERSION = 1
 MAX_BYTES, MAX_RECORDS = 1 << 30, 200

@@ -1,0 +1,1 @@
+"""Writes a plan to disk, and takes it back."""
