@@ -3,7 +3,7 @@
   description: Rewrite prefabs and scenes to the project's ML-Agents release, and check each agent against its model.
   entry: migrate --quiet --staged
   language: python
-  files: &files '(?i)(\.(prefab|unity|asset|onnx|nn|bytes|sentis|cs|asmdef|meta)|(^|/)(migrate\.toml|migrate-baseline\.json|Packages/(manifest|packages-lock)\.json))$'
+  files: &files '(?i)(\.(prefab|unity|asset|onnx|nn|bytes|sentis|cs|asmdef|meta)|(^|/)(migrate\.toml|migrate-(baseline|record)\.json|Packages/(manifest|packages-lock)\.json))$'
   # One process sees all the files, so that a prefab and its overrides are translated together.
   require_serial: true
   # pre-commit passes no deleted file, so the hook asks Git for those.

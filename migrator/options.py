@@ -23,3 +23,5 @@ class Options:
     progress: Progress | None = None
     staged: bool = False
     """Whether a model must also be in Git's index, as a commit needs it to be."""
+    force: bool = False
+    """Whether an upgrade goes ahead without the files that it cannot upgrade, and without an undo record if need be."""

@@ -9,14 +9,15 @@ from migrator.checks import CHECKS
 from migrator.checks.baseline import Baseline, faults_in, load_baseline
 from migrator.checks.next_steps import next_steps
 from migrator.checks.triage import triage
-from migrator.findings import MigrateError
+from migrator.findings import Finding, MigrateError
 from migrator.options import Options
-from migrator.planning.planner import run_rules
+from migrator.planning.run import run_rules
 from migrator.project.context import Context, open_project
 from migrator.project.selection import paths_by_project
 from migrator.project.settings import Settings
-from migrator.results import Plan
+from migrator.results import Plan, Step
 from migrator.rules import RULES
+from migrator.writing.recovery import require_finished, unfinished_run
 
 StrPath = str | os.PathLike[str]
 
@@ -33,6 +34,8 @@ def plan(paths: StrPath | Iterable[StrPath], options: Options = _DEFAULTS) -> Pl
 
 def plan_project(root: Path, paths: list[str], options: Options) -> Plan:
     """Does the same for paths that are relative to the project's root."""
+    if interruption := unfinished_run(root):
+        return _unfinished(root, paths, options, interruption)
     baseline = load_baseline(root)
     context, result = _planned_and_checked(open_project(root, paths, options))
     triage(result, context.settings, baseline, context.is_complete)
@@ -43,6 +46,7 @@ def plan_project(root: Path, paths: list[str], options: Options) -> Plan:
 
 def plan_baseline(root: Path, paths: list[str], options: Options) -> Plan:
     """Plans to write only the baseline. Its `baselined` counts the findings that the new baseline hides."""
+    require_finished(root)
     context = open_project(root, paths, options)
     if not context.is_complete:
         raise MigrateError(
@@ -52,7 +56,7 @@ def plan_baseline(root: Path, paths: list[str], options: Options) -> Plan:
     context, result = _planned_and_checked(context)
     baseline = Baseline(faults_in(finding for finding in set(result.findings) if not context.settings.ignores(finding)))
     triage(result, context.settings, baseline)
-    return replace(result, writes=baseline.writes(root), changes=[], is_preview=False, recheck=None)
+    return replace(result, writes=baseline.writes(root), changes=[], is_preview=False, saved_since=None)
 
 
 def plan_trial(asset: Path, behavior: str | None, models: Iterable[Path], options: Options) -> Plan:
@@ -60,17 +64,33 @@ def plan_trial(asset: Path, behavior: str | None, models: Iterable[Path], option
     from migrator.checks.trial import model_files, try_on_agent
 
     ((root, paths),) = paths_by_project([asset]).items()
-    planner = run_rules(open_project(root, paths, options), RULES)
-    context = planner.context_for_checks()
-    result = replace(planner.result(), changes=[], writes=[], findings=[], is_preview=False, recheck=None)
+    require_finished(root)
+    result, context = run_rules(open_project(root, paths, options), RULES)
+    result = replace(result, changes=[], writes=[], findings=[], is_preview=False, saved_since=None)
     try_on_agent(context, result, paths[0], behavior, model_files(models, root))
     triage(result, Settings())
     return result
 
 
+def _unfinished(root: Path, paths: list[str], options: Options, interruption: Finding) -> Plan:
+    """Returns a plan that only says why there is none. Nothing that half-written files show can be relied on."""
+    context = open_project(root, paths, options)
+    return Plan(
+        root,
+        context.target.release.name,
+        context.target.reason,
+        installed_evidence="a run is unfinished",
+        validated=False,
+        findings=[interruption],
+        next_steps=[interruption.help],
+        steps=[Step(interruption.help, (interruption.code,))],
+        obstacles=[interruption],
+        is_blocked=True,
+    )
+
+
 def _planned_and_checked(context: Context) -> tuple[Context, Plan]:
-    planner = run_rules(context, RULES)
-    result, context = planner.result(), planner.context_for_checks()
+    result, context = run_rules(context, RULES)
     for check in CHECKS:
         result.findings += list(check(context, result))
     context.files.project.save_index()

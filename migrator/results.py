@@ -13,6 +13,8 @@ from migrator.unity.spool import Stored
 AgentStatus = Literal["ok", "failed", "unverified", "no-model"]
 Mode = Literal["write", "dry-run", "check"]
 
+_CANNOT_WRITE = ("read-only", "outside-project")
+
 
 @dataclass(frozen=True)
 class Change:
@@ -37,7 +39,7 @@ class FileWrite:
     ) -> None:
         self.path, self._before, self._after = path, before, after
         self.needs = needs
-        """Files of the same plan that must be written first. If one of them cannot be, this one is held back."""
+        """Other files of the plan that this one depends on. A forced upgrade writes it only together with them."""
         self.moved_from = moved_from
         """Where the file lies now, if the plan moves it to `path` unchanged."""
 
@@ -124,10 +126,10 @@ class Applied:
     """This is what applying a plan did."""
 
     written: tuple[str, ...] = ()
-    """The files that now hold their planned content."""
+    """The files that now hold their planned content: all of the plan's, or none."""
     findings: tuple[Finding, ...] = ()
     failed: bool = False
-    """Some file could not be written."""
+    """The plan was not written."""
     can_be_undone: bool = field(default=False, compare=False)
     """The run kept a record for `undo`."""
 
@@ -160,7 +162,6 @@ class Plan:
     assets_read: int = 0
     changes: list[Change] = field(default_factory=list)
     writes: list[FileWrite] = field(default_factory=list)
-    """In the order of writing."""
     conversions: list[Conversion] = field(default_factory=list)
     agents: list[AgentResult] = field(default_factory=list)
     models: list[ModelResult] = field(default_factory=list)
@@ -180,17 +181,26 @@ class Plan:
     """How many findings the baseline hid."""
     steps: list[Step] = field(default_factory=list)
     """The same as `next_steps`, with the findings that each step is about."""
-    recheck: Callable[[], dict[str, Finding]] | None = field(default=None, repr=False, compare=False)
-    """The writer calls this last. It gives the files to hold back for scenes and prefabs saved since the planning."""
+    saved_since: Callable[[], list[str]] | None = field(default=None, repr=False, compare=False)
+    """Returns the files that were saved after the plan had read them, and that it depends on."""
+    obstacles: list[Finding] = field(default_factory=list)
+    """Those of the errors that stand in the way of an upgrade."""
+    is_forced: bool = False
+    is_blocked: bool = False
+    """The plan cannot be applied, because of its obstacles. Its other fields show what it would do without them."""
+    recorded_values: int = 0
+    """How many values without a successor an upgrade adds to migrate-record.json."""
 
     def fails(self, agent: AgentResult) -> bool:
         """Tells whether this agent fails the run."""
         return agent.status == "failed" or (agent.status == "unverified" and self.strict and not agent.baselined)
 
     def exit_status(self, mode: Mode, applied: Applied | None = None) -> int:
-        """Returns 0 when clean, 1 for an error or a change pending under `check`, and 2 if a write failed."""
+        """Returns 0 when clean, 1 for an error or a change pending under `check`, and 2 if a file cannot be written."""
         if mode not in get_args(Mode):
             raise ValueError(f"The mode must be one of {', '.join(get_args(Mode))}, not {mode!r}.")
+        if self.is_blocked:
+            return 2 if mode == "write" and any(found.code in _CANNOT_WRITE for found in self.obstacles) else 1
         if applied and applied.failed:
             return 2
         has_error = any(finding.severity == "error" for finding in self.findings)

@@ -1,6 +1,11 @@
 """Puts counts, sizes, actions and places into words, in the same way for every message."""
 
+import os
+import shlex
+import subprocess
+import sys
 from collections.abc import Collection, Iterable
+from pathlib import Path
 
 from migrator.findings import Location
 
@@ -50,3 +55,14 @@ def actions_text(continuous: int, branches: tuple[int, ...], choices: int = 0) -
     elif choices:
         parts.append(f"branches that add up to {choices}")
     return " and ".join(parts) or "no actions"
+
+
+def command_for(root: Path, *options: str) -> str:
+    """Returns a `migrate` command on a project, as the user can type it in the current folder."""
+    root, current = root.resolve(), Path.cwd().resolve()
+    is_near = root.is_relative_to(current) or current.is_relative_to(root)
+    path = os.path.relpath(root, current) if is_near else str(root)
+    words = ["migrate", f"./{path}" if path.startswith("-") else path, *options]
+    if sys.platform != "win32":
+        return shlex.join(words)
+    return subprocess.list2cmdline(words)

@@ -164,7 +164,7 @@ class UnityProject:
 
     def migrate(self, *paths, **options):
         plan = self.plan(*paths, **options)
-        assert not migrator.apply(plan).failed
+        assert not migrator.apply(plan).failed, plan.obstacles
         return plan
 
 

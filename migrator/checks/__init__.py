@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
+from migrator.checks.conversions import check_conversions
 from migrator.checks.editor import check_editor
 from migrator.checks.files import check_files
 from migrator.checks.packages import check_packages
@@ -62,6 +63,7 @@ def _check_trainer_files(context: Context, plan: Plan) -> Iterable[Finding]:
 
 CHECKS: tuple[Check, ...] = (
     check_files,
+    check_conversions,
     check_editor,
     check_packages,
     check_tensorflow_plugin,

@@ -4,17 +4,19 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from migrator.explain import has_tag
 from migrator.findings import Finding, Location, MigrateError, warning
 from migrator.project.selection import BASELINE_FILE
+from migrator.project.stored_json import encode_like, read_stored_json
 from migrator.results import FileWrite
 from migrator.wording import counted
-from migrator.writing.staging import content_of
+from migrator.writing.disk import content_of
 
 FORMAT_VERSION = 1
-MAX_BYTES = 64 << 20
+
+_REPAIR = "Correct it, or make it anew with --write-baseline."
 
 
 class Fault(NamedTuple):
@@ -56,7 +58,7 @@ class Baseline:
         entries = ",".join(f"\n    {_entry(fault, count)}" for fault, count in sorted(self.counts.items()))
         text = f'{{\n  "version": {FORMAT_VERSION},\n  "faults": [{entries}\n  ]\n}}\n'
         before = content_of(root / BASELINE_FILE)
-        after = text.replace("\n", "\r\n" if before and b"\r\n" in before else "\n").encode(errors="backslashreplace")
+        after = encode_like(before, text)
         return [] if before == after else [FileWrite(BASELINE_FILE, before, after)]
 
 
@@ -67,7 +69,7 @@ def fault_of(finding: Finding) -> Fault:
 def can_be_listed(finding: Finding) -> bool:
     """A note fails nothing, unless it leaves an agent unverified. What only one run can report must never be hidden."""
     matters = finding.severity != "note" or has_tag(finding, "leaves-agent-unverified")
-    return matters and not has_tag(finding, "cannot-be-ignored") and not has_tag(finding, "reported-once")
+    return matters and not has_tag(finding, "cannot-be-ignored") and not has_tag(finding, "cites-old-value")
 
 
 def faults_in(findings: Iterable[Finding]) -> Counter[Fault]:
@@ -81,29 +83,14 @@ def _entry(fault: Fault, count: int) -> str:
 def load_baseline(root: Path) -> Baseline:
     """Raises `MigrateError` for a file that cannot be understood, since every old fault would then count as new."""
     file = root / BASELINE_FILE
-    if file.is_file() and file.stat().st_size > MAX_BYTES:
-        raise _unreadable(file, f"it is larger than {MAX_BYTES >> 20} MB")
-    if (content := content_of(file)) is None:
-        return Baseline()
-    try:
-        return Baseline(_counts(json.loads(content.decode("utf-8-sig")), file), content)
-    except UnicodeDecodeError:
-        raise _unreadable(file, "it is not UTF-8 text") from None
-    except json.JSONDecodeError as fault:
-        cause = "it holds merge-conflict markers" if b"\n=======" in content else f"it is not JSON ({fault.msg})"
-        raise _unreadable(file, f"{cause} at line {fault.lineno}") from None
-    except (RecursionError, ValueError):
-        raise _unreadable(file, "it is nested too deeply, or holds a number that is too long") from None
+    stored = read_stored_json(file, FORMAT_VERSION, _REPAIR)
+    return Baseline(_counts(stored.value.get("faults"), file), stored.content) if stored else Baseline()
 
 
-def _counts(stored: Any, file: Path) -> Counter[Fault]:
-    match stored:
-        case {"version": int(version)} if version > FORMAT_VERSION:
-            raise MigrateError(f"{file} was written by a later release of migrate. Install that release.")
-        case {"version": 1, "faults": list(entries)}:
-            counts = Counter[Fault]()
-        case _:
-            raise _unreadable(file, 'it lacks its "version" or its list of "faults"')
+def _counts(entries: object, file: Path) -> Counter[Fault]:
+    if not isinstance(entries, list):
+        raise MigrateError(f'{file} cannot be read: it lacks its list of "faults". {_REPAIR}')
+    counts = Counter[Fault]()
     for number, entry in enumerate(entries, 1):
         match entry:
             case {"path": str(path), "code": str(code), "subject": str(subject), "count": int(count)} if count > 0:
@@ -111,9 +98,6 @@ def _counts(stored: Any, file: Path) -> Counter[Fault]:
                 fault = Fault(path, code, subject)
                 counts[fault] = max(count, counts[fault])
             case _:
-                raise _unreadable(file, f'entry {number} lacks its "path", "code", "subject" or "count"')
+                cause = f'entry {number} lacks its "path", "code", "subject" or "count"'
+                raise MigrateError(f"{file} cannot be read: {cause}. {_REPAIR}")
     return counts
-
-
-def _unreadable(file: Path, cause: str) -> MigrateError:
-    return MigrateError(f"{file} cannot be read: {cause}. Correct it, or make it anew with --write-baseline.")

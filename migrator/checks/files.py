@@ -39,7 +39,7 @@ def check_files(context: Context, plan: Plan) -> Iterator[Finding]:
             and BY_GUID.keys() & project.guids_in(path)
         ):
             yield _not_upgraded(path)
-    if context.is_upgrade and "brains" not in (*context.options.skip, *context.settings.skip):
+    if context.is_upgrade and not context.skips("brains"):
         reported = {finding.path for finding in plan.findings if has_tag(finding, "keeps-old-values")}
         reported |= {finding.path for finding in plan.findings if finding.severity == "error"}
         yield from (found for path in sorted(selection.rewritten - reported) for found in _kept_brains(context, path))

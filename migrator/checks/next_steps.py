@@ -7,8 +7,9 @@ from migrator.mlagents.trainers import trainer_for
 from migrator.results import Plan, Step
 
 _STEPS: dict[str, str] = {
+    "package-held-back": "{help}",
+    "obstacle": "The upgrade left out {files} ({codes}). Repair that before Unity saves it, and run the upgrade again.",
     "keeps-old-values": "Before Unity saves anything, repair {files} ({codes}) and run the upgrade again.",
-    "waits-for-another-file": "Run the upgrade again once nothing holds back {files} ({codes}).",
     "editor-too-old": "{help}",
     "editor-too-new": "{help}",
     "two-engines": "{help}",
@@ -36,10 +37,18 @@ def next_steps(plan: Plan) -> list[Step]:
     if not plan.is_upgrade:
         return []
     groups: dict[str, list[Finding]] = {key: [] for key in _STEPS}
+    obstacles = set(plan.obstacles)
     for finding in plan.findings:
         if finding.severity != "note":
-            keys = (finding.code, *explanations()[finding.code].tags, finding.severity)
+            keys = (
+                "obstacle" if finding in obstacles else "",
+                finding.code,
+                *explanations()[finding.code].tags,
+                finding.severity,
+            )
             groups[next(key for key in _STEPS if key in keys)].append(finding)
+    if plan.is_blocked:
+        del groups["obstacle"]  # The step before it names them.
     return [*(_step(group, _STEPS[key]) for key, group in groups.items() if group), Step(_LAST_STEP), _training(plan)]
 
 

@@ -1,16 +1,19 @@
 """Finds the code that the release cannot compile, and the comments that an upgrade left for a person."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from migrator.checks.examples import with_examples_apart
+from migrator.checks.late_scripts import with_upgrade_advice
 from migrator.csharp.edits import TO_FIX, TO_REVIEW, LineMap
-from migrator.csharp.expressions import access_of, is_declared_here, receiver_of
+from migrator.csharp.expressions import access_of, called_name, is_declared_here, receiver_of
 from migrator.csharp.syntax import Node, Script
 from migrator.findings import Finding, Location, error, warning
 from migrator.lazy import regex
 from migrator.mlagents.api import (
+    MASK_TYPES,
+    NAMESPACE,
     OLD_NAMESPACE,
     REQUIRED_METHODS,
     ApiChange,
@@ -22,7 +25,8 @@ from migrator.mlagents.releases import Release
 from migrator.project.api_uses import SDK_WORDS, ApiUses, dotted_names
 from migrator.project.assemblies import references_in_assembly
 from migrator.project.context import Context
-from migrator.project.sdk_copy import own_scripts, sdk_academies, unreadable_cause
+from migrator.project.sdk_copy import own_scripts, sdk_academies
+from migrator.project.unreadable_scripts import unreadable_script
 from migrator.results import Plan
 from migrator.unity.planned_files import PlannedFiles
 
@@ -30,12 +34,19 @@ _MARKER = regex(rf"// ({re.escape(TO_REVIEW)}|{re.escape(TO_FIX)}) (.*(?:\n[ \t]
 _DOTTED = regex(rb"(?<![\w.])(?:Unity\.)?(?:MLAgents|Barracuda|Sentis|InferenceEngine)[\w.]*")
 
 
-def check_scripts(context: Context, plan: Plan) -> list[Finding]:
-    files, selection = context.files, context.selection
+def check_scripts(context: Context, _plan: Plan) -> list[Finding]:
+    files, selection, release = context.files, context.selection, _release_to_judge_by(context)
     own = own_scripts(files, files.with_suffix(".cs", ".asmdef"))
     paths = [path for path in own if selection.is_whole_project or path in selection.named]
     paths = [path for path in paths if not context.is_left_out(path) and path not in files.project.listing.linked]
-    findings = script_findings(files, own, paths, _release_to_judge_by(context, plan)) if paths else []
+    if not paths:
+        return []
+    academies = context.record.academies
+    findings = script_findings(files, own, paths, release, academies)
+    if release and not context.is_upgrade and not context.skips("csharp-api"):
+        findings = with_upgrade_advice(
+            context, release, paths, findings, lambda view: script_findings(view, own, paths, release, academies)
+        )
     findings = with_examples_apart(context, findings)
     if context.options.lines_as_planned:
         return findings
@@ -47,25 +58,27 @@ def check_scripts(context: Context, plan: Plan) -> list[Finding]:
     ]
 
 
-def _release_to_judge_by(context: Context, plan: Plan) -> Release | None:
+def _release_to_judge_by(context: Context) -> Release | None:
     """A team may have changed its copy of the SDK, and a guess is no ground for saying that code does not compile."""
-    is_held_back = any(finding.code == "package-held-back" for finding in plan.findings)
-    release = context.installed.release if is_held_back else context.target.judged_against
+    release = context.target.judged_against
     is_copy = not context.target.version and sdk_academies(context.files)
     return release if release and release.since("1.0") and not context.target.is_guess and not is_copy else None
 
 
 def script_findings(
-    files: PlannedFiles, own: Sequence[str], paths: Sequence[str], release: Release | None
+    files: PlannedFiles,
+    own: Sequence[str],
+    paths: Sequence[str],
+    release: Release | None,
+    former_academies: Collection[str] = (),
 ) -> list[Finding]:
     """Searches `paths`, which are among the team's `own` .cs and .asmdef files; without a release, for comments."""
-    uses, findings = ApiUses(files, [path for path in own if path.endswith(".cs")]), []
+    uses, findings = ApiUses(files, [path for path in own if path.endswith(".cs")], former_academies), []
     changes = [change for change in api_changes() if release and change.breaks_in(release)]
     vocabulary = {word for change in changes for word in change.words} | SDK_WORDS
     for path in paths:
-        if cause := unreadable_cause(files, path):
-            message = f"This script was not searched for changed APIs: {cause}."
-            findings.append(warning("script-unreadable", Location(path), message, "Make it a readable UTF-8 file."))
+        if unreadable := unreadable_script(uses, path, release):
+            findings.append(unreadable)
         elif path.endswith(".asmdef"):
             findings += _assembly_findings(files, path, release) if release else ()
         else:
@@ -90,6 +103,7 @@ class _Search:
         yield from self._namespaces()
         yield from self._missing_methods()
         yield from self._indexed_parameters()
+        yield from self._helpers_without_parameter()
 
     def _removed(self, node: Node, use: str, change: ApiChange) -> Finding:
         form = "This form of " if change.followed_by or change.preceded_by else ""
@@ -125,9 +139,15 @@ class _Search:
         for name in dotted_names(self._script):
             text = name.text.removeprefix("global::")
             moved = moved_namespace(text, self._release)
-            if moved and not (text.startswith(OLD_NAMESPACE) and self._uses.scripts.declares_in(text)):
+            if moved and not (text.startswith(OLD_NAMESPACE) and self._means_own_namespace(text)):
                 message = f"`{text}` does not compile with ML-Agents {self._release}."
                 yield self._finding("api-removed", name, message, f"Use {moved}.", text)
+
+    def _means_own_namespace(self, name: str) -> bool:
+        """The examples' helpers stay in `namespace MLAgents`, but a script cannot find Agent there any more."""
+        names_agent = any(map(self._uses.is_sdk_type, self._script.identifiers("Agent")))
+        is_misled = name == OLD_NAMESPACE and names_agent and NAMESPACE.encode() not in self._script.source
+        return self._uses.scripts.declares_in(name) and not is_misled
 
     def _missing_methods(self) -> Iterator[Finding]:
         for interface, method, since in REQUIRED_METHODS:
@@ -135,6 +155,14 @@ class _Search:
                 for declared in self._uses.classes_lacking(self._script, interface, method):
                     message = f"From ML-Agents {since} on, a class that implements {interface} needs {method}."
                     yield self._finding("api-removed", declared, message, "Add that method.", method)
+
+    def _helpers_without_parameter(self) -> Iterator[Finding]:
+        """An upgrade gives the sensor to the helpers that observe. Code from an older branch does not pass it."""
+        for types, what in ((["VectorSensor"], "VectorSensor"), (MASK_TYPES, "action mask")):
+            for late in self._uses.lacking_new_parameter(self._script, types):
+                name = late.name or called_name(late).name
+                message = f"`{name}` takes the {what} as its first parameter, which is missing here."
+                yield self._finding("api-removed", late, message, f"Add the {what}.", name)
 
     def _indexed_parameters(self) -> Iterator[Finding]:
         """An upgrade gives a variable of reset parameters this type, which has no indexer."""

@@ -17,7 +17,9 @@ def triage(plan: Plan, settings: Settings, baseline: Baseline | None = None, is_
 
     `is_complete` says that the run made every check on the whole project, and so can tell which old faults are gone.
     """
-    findings = list(dict.fromkeys(plan.findings))
+    # Nothing may hide what stops an upgrade. A check may have found the same fault, as a mere warning.
+    blocking = {(obstacle.path, obstacle.code) for obstacle in plan.obstacles}
+    findings = [found for found in dict.fromkeys(plan.findings) if (found.path, found.code) not in blocking]
     not_ignored = [finding for finding in findings if not settings.ignores(finding)]
     sieve = _Sieve(plan.strict, settings, baseline or Baseline(), not_ignored)
     kept = sieve.settled(not_ignored)
@@ -26,7 +28,9 @@ def triage(plan: Plan, settings: Settings, baseline: Baseline | None = None, is_
     plan.agents = [sieve.settled_agent(agent) if agent.findings else agent for agent in plan.agents]
     plan.models = [replace(model, findings=sieve.settled(model.findings)) for model in plan.models]
     outdated = baseline.outdated(not_ignored) if baseline and is_complete else ()
-    plan.findings = sorted([*kept, *sieve.notes, *outdated], key=lambda finding: (finding.path, finding.line))
+    plan.findings = sorted(
+        [*plan.obstacles, *kept, *sieve.notes, *outdated], key=lambda finding: (finding.path, finding.line)
+    )
 
 
 class _Sieve:

@@ -21,14 +21,17 @@ from migrator.commands.shared import (
     verbose_option,
     warn_now,
 )
+from migrator.findings import Location, warning
 from migrator.options import Options
 from migrator.pipeline import plan_project
 from migrator.project.git_index import staged_deletions
 from migrator.project.selection import add_deleted, paths_by_project
-from migrator.report.interrupted import keeping_lost_values
 from migrator.results import Applied, Mode, Plan
 from migrator.version import VERSION
 from migrator.wording import listed
+from migrator.writing.recovery import recover
+from migrator.writing.transaction import JOURNAL
+from migrator.writing.writer import apply_all
 from runtime.backends.precompile import compiling_ahead
 
 _EPILOG = """\b
@@ -65,7 +68,13 @@ _GOES_WITH = {
 )
 @click.option("--dry-run", is_flag=True, help="Show the diff and the report, but write nothing.")
 @click.option("--check", is_flag=True, help="Write nothing, and fail if any file would change.")
-@click.option("--undo", is_flag=True, help="Take back the last run that wrote files in the project.")
+@click.option(
+    "--force",
+    is_flag=True,
+    help="Upgrade even though some files cannot be upgraded, or no undo record can be kept. Those files fail each "
+    "check until a later --to upgrades them.",
+)
+@click.option("--undo", is_flag=True, help="Take back the last run that wrote files. Repeat it to go further back.")
 @click.option(
     "--write-baseline",
     is_flag=True,
@@ -98,6 +107,7 @@ def main(
     saved_with: str | None,
     dry_run: bool,
     check: bool,
+    force: bool,
     undo: bool,
     write_baseline: bool,
     strict: bool,
@@ -119,9 +129,13 @@ def main(
     # A policy's layers are too small to share out, and NumPy's idle threads would take time from the rest of the run.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     mode: Mode = "check" if check else "dry-run" if dry_run else "write"
-    options = Options(to, saved_with, backends, not no_validate, skip, strict, use_cache=not no_cache, staged=staged)
+    options = Options(
+        to, saved_with, backends, not no_validate, skip, strict, use_cache=not no_cache, staged=staged, force=force
+    )
     if not paths and not staged:
         raise click.UsageError("Missing argument 'PATH...'.")
+    if force and not to:
+        raise click.UsageError("--force applies only to an upgrade. Add --to with a release.")
     # A hook passes every changed file of the repository, whether or not it lies in a Unity project.
     projects = paths_by_project(paths, ignore_strays=quiet)
     if status or undo or write_baseline:
@@ -133,10 +147,11 @@ def main(
         raise SystemExit((other_modes.show_status if status else other_modes.write_baselines)(projects, options))
     if staged:
         add_deleted(projects, staged_deletions())
+    if mode == "write":
+        _recover(projects, options)
     plans = _plan(projects, replace(options, lines_as_planned=mode == "write"))
-    with keeping_lost_values(plans if mode == "write" else []):
-        applied = _write(plans) if mode == "write" else [Applied()] * len(plans)
-        report.render(plans, report_format, mode, applied, diff=dry_run, quiet=quiet, verbose=verbose)
+    applied = apply_all(plans, warn=warn_now) if mode == "write" else [Applied()] * len(plans)
+    report.render(plans, report_format, mode, applied, diff=dry_run, quiet=quiet, verbose=verbose)
     if html:
         report.write_html(plans, mode, html, applied)
     raise SystemExit(max((plan.exit_status(mode, done) for plan, done in zip(plans, applied, strict=True)), default=0))
@@ -155,10 +170,12 @@ def run() -> None:
         os._exit(end.code)
 
 
-def _write(plans: list[Plan]) -> list[Applied]:
-    from migrator.writing.writer import apply_all
-
-    return apply_all(plans, warn=warn_now)
+def _recover(projects: dict[Path, list[str]], options: Options) -> None:
+    for root, paths in projects.items():
+        is_upgrade = bool(options.to) and not {".", "Assets"}.isdisjoint(paths)
+        if recover(root, is_upgrade, options.force):
+            message = f"An unfinished run in {root.name} was rolled back."
+            warn_now(warning("write-interrupted", Location(JOURNAL), message, "This run starts from the whole files."))
 
 
 def _refuse_mixed_modes() -> None:

@@ -16,7 +16,8 @@ from migrator.report.terminal import Screen
 from migrator.results import Plan
 from migrator.wording import counted, listed
 from migrator.writing import writer
-from migrator.writing.undo import undo_all
+from migrator.writing.recovery import unfinished_run
+from migrator.writing.undo import undo
 
 Projects = dict[Path, list[str]]
 
@@ -25,6 +26,11 @@ _MOST_FILES = 3
 
 def show_status(projects: Projects, options: Options) -> int:
     for root, paths in projects.items():
+        if interruption := unfinished_run(root):
+            screen = Screen(sys.stdout)
+            screen.line(f"{root.name}: {interruption.message} {interruption.help}", "error")
+            screen.flush()
+            continue
         whole = [".", *paths]
         with progress_bar() as progress:
             today = plan_project(root, whole, replace(options, to=None, progress=progress))
@@ -45,12 +51,18 @@ def _next_release(plan: Plan) -> Release | None:
 
 def undo_last_run(projects: Projects) -> int:
     screen = Screen(sys.stdout)
-    for undone in undo_all(list(projects)):
-        when = undone.written_at.astimezone().strftime("%Y-%m-%d %H:%M")
-        screen.line(f"Took back the run of {when} in {undone.root.name}.", "ok")
+    for undone in undo(list(projects)):
+        run = (
+            f"the run of {undone.written_at.astimezone():%Y-%m-%d %H:%M}" if undone.written_at else "the unfinished run"
+        )
+        screen.line(f"Took back {run} in {undone.root.name}.", "ok")
         for label, paths in (("Restored", undone.restored), ("Removed", undone.removed)):
             if paths:
                 screen.fact(label, f"{counted(len(paths), 'file')}: {listed(sorted(paths), _MOST_FILES)}")
+        for model, users in undone.kept_models.items():
+            screen.fact("Kept", f"{model}, because it has come to be used in {listed(users, _MOST_FILES)}")
+        if undone.earlier_runs:
+            screen.fact("Earlier", f"{counted(undone.earlier_runs, 'more run')} can be taken back with --undo")
     screen.flush()
     return 0
 

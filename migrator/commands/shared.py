@@ -73,7 +73,7 @@ def _describe(fault: BaseException) -> str:
         case MigrateError():
             return str(fault)
         case KeyboardInterrupt() | click.Abort():
-            return "Interrupted. No file is half written. Run the same command again to finish."
+            return "Interrupted. A run writes all of its files or none, so you can run the same command again."
         case BrokenPipeError():
             return "The program reading the output closed it before the report ended."
         case OSError():

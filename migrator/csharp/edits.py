@@ -18,6 +18,7 @@ TO_REVIEW, TO_FIX = "TODO(migrate):", "FIXME(migrate):"
 Lines = Sequence[str]
 """These are lines of new code. A leading tab stands for one level of indentation, and each brace has its own line."""
 
+_TEXT_KINDS = ("string_literal", "interpolated_string_expression", "comment")
 _BLOCKS = ("block", "switch_section")
 _REST_OF_LINE = regex(rb"[ \t]*(//[^\r\n]*|/\*[^\r\n]*?\*/[ \t]*)?(?:\r?\n|\Z)")
 _CLOSING_LINE = regex(rb"\n[^\S\n]*+\}")
@@ -155,6 +156,8 @@ class ScriptEdit:
 
     def mark(self, node: Node, text: str, marker: str = TO_REVIEW) -> None:
         """Leaves a comment above the node's line, which every check reports until a person removes it."""
+        while (begun_above := self._text_across(self._line_start(node.start))) is not None:
+            node = begun_above
         start, indent = self._line_start(node.start), self.indent_of(node)
         if marker.encode() not in self._source[max(0, start - 3 * _COMMENT_WIDTH) : start].rpartition(b";")[2]:
             lines = textwrap.wrap(f"{marker} {text}", _COMMENT_WIDTH - len(indent.expandtabs(4)))
@@ -179,6 +182,12 @@ class ScriptEdit:
         if _syntax_errors(edited) > _syntax_errors(self.script) or _comments(self.script) - _comments(edited):
             raise UnsafeEditError
         return edited.source
+
+    def _text_across(self, line_start: int) -> Node | None:
+        """Returns the string or the block comment that goes on from the line above."""
+        inner = self.script.node_at(line_start, line_start + 1)
+        texts = (node for node in (inner, *inner.ancestors()) if node.kind.endswith(_TEXT_KINDS))
+        return next((node for node in texts if node.start < line_start), None)
 
     def _as_block(self, arrow: Node, before: Lines, after: Lines) -> None:
         method, expression = arrow.parent, arrow.children()[-1]

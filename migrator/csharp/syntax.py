@@ -69,6 +69,11 @@ class Script:
         found = {listed.parent for listed in lists if listed.kind == "bracketed_argument_list"}
         return in_order(node for node in found if node.kind == "element_access_expression")
 
+    def broken_class(self) -> "Node | None":
+        """Returns the keyword of the first class that a syntax error keeps from being parsed as one."""
+        errors = self.root.descendants("ERROR") if self.root.raw.has_error else ()
+        return next((keyword for error in (self.root, *errors) if (keyword := error.child("class"))), None)
+
     def may_be_switched_off(self, offset: int) -> bool:
         """Tells whether the byte stands under an `#if` that may be false in the editor."""
         return not all(re.fullmatch(rb"\s*UNITY_EDITOR\s*", condition) for condition in self._conditions(offset))

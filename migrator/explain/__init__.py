@@ -11,6 +11,7 @@ _MOST_CHOICES = 20
 
 Tag = Literal[
     "cannot-be-ignored",  # neither migrate.toml nor the baseline may hide it
+    "cites-old-value",  # the value has no successor, so an upgrade keeps the finding in its record
     "fails-strict",  # something could not be checked, which --strict makes an error
     "keeps-old-values",  # the file still holds values that a save under the new package would drop
     "leaves-agent-unverified",
@@ -20,10 +21,8 @@ Tag = Literal[
     "of-one-backend",  # the model may still run on the other backends
     "prevents-trial-run",
     "release-cannot-load",  # the release cannot use the model, whether or not an agent depends on it
-    "reported-once",  # it may cite a value that the run removes, so no later run can report it again
     "tensorflow-plugin",
     "unity-can-read-it",  # the file is no fault in itself, and is reported only if it could concern an agent
-    "waits-for-another-file",
 ]
 """A tag puts a finding's code into a group that the code treats alike."""
 

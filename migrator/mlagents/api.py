@@ -19,6 +19,7 @@ _ENGINE_GUIDS = {
     SENTIS: "c98377141161c7746a178fb5cb1af075",
     INFERENCE_ENGINE: "63a57c8b658089e49a173b0f0c4870a7",
 }
+MASK_TYPES = ("DiscreteActionMasker", "IDiscreteActionMask")
 MODEL_TYPES = ("NNModel", "ModelAsset")
 ENGINE_TYPES = {
     *(*MODEL_TYPES, "NNModelData", "ModelAssetData", "Model", "ModelLoader", "ModelWriter", "ModelBuilder"),
@@ -125,6 +126,13 @@ def moved_namespace(namespace: str, release: Release) -> str | None:
         moves.append((r"Unity\.MLAgents\.Extensions(?=\.(?:Sensors|Input)\b)", NAMESPACE))
     moved = (re.sub(rf"\A{pattern}", new, namespace) for pattern, new in moves)
     return next((name for name in moved if name != namespace), None)
+
+
+def namespace_removed_in(name: str) -> str | None:
+    """Returns the first release without the namespace that a dotted name starts with, if there is one."""
+    removals = {OLD_NAMESPACE: "1.0", "Barracuda": "1.0", "Unity.Barracuda": "3.0", "Unity.Sentis": "4.0"}
+    dotted = f"{name.removeprefix('global::')}."
+    return next((version for namespace, version in removals.items() if dotted.startswith(f"{namespace}.")), None)
 
 
 def moved_assembly(reference: str, release: Release) -> str | None:

@@ -7,6 +7,8 @@ from migrator.mlagents.releases import (
     RELEASES,
     Release,
     exact_version,
+    is_before,
+    is_listed,
     recommended_release,
     release,
     release_for,
@@ -48,6 +50,15 @@ def target_version(name: str) -> str:
             f"{recommended_release()}. The Python package `mlagents` has version numbers of its own."
         )
     return version
+
+
+def require_published(version: str) -> None:
+    """Refuses a version that lies between two known releases, since Unity could not install it."""
+    later = [known for known in RELEASES if is_before(version, known.name)]
+    if later and not is_listed(version):
+        raise MigrateError(
+            f"There is no ML-Agents {version}. The nearest releases are {release(version)} and {later[0]}."
+        )
 
 
 def target_release(name: str) -> Release:

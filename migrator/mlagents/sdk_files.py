@@ -1,26 +1,11 @@
-"""Lists the files of the SDK as it was copied into projects before 0.14, and the folders of Unity's examples."""
+"""Lists the files that make up a copy of ML-Agents among a project's assets, and the folders of Unity's examples."""
 
-SDK_SCRIPTS = frozenset(
-    """
-    Academy ActionMasker Agent AgentEditor ApplierImpl BCTeacherHelper BarracudaModelParamLoader BarracudaPolicy Batcher
-    BehaviorParameters BehaviorParametersEditor Brain BrainEditor BrainParameters BrainParametersDrawer BroadcastHub
-    BroadcastHubDrawer Builder BuilderUtils CameraSensor CameraSensorComponent Communicator CompressedObservation
-    CoreBrain CoreBrainExternal CoreBrainHeuristic CoreBrainInternal CoreBrainPlayer Decision Demonstration
-    DemonstrationDrawer DemonstrationImporter DemonstrationRecorder DemonstrationStore DemonstrationTests
-    DiscreteActionOutputApplierTest EditModeTestActionMasker EditModeTestInternalBrainTensorApplier
-    EditModeTestInternalBrainTensorGenerator EngineConfigurationChannel ExternalCommunicator FloatPropertiesChannel
-    FloatVisualSensorTests GeneratorImpl GrpcExtensions HeuristicBrain HeuristicBrainEditor HeuristicPolicy
-    ICommunicator IPolicy ISensor LearningBrain LearningBrainEditor MLAgentsEditModeTest ModelParamLoader ModelRunner
-    Monitor Multinomial MultinomialTest NNModel NNModelImporter Observation PlayerBrain PlayerBrainEditor RandomNormal
-    RandomNormalTest RawBytesChannel RayPerceptionSensor RayPerceptionSensorComponent2D RayPerceptionSensorComponent3D
-    RayPerceptionSensorComponentBase RayPerceptionSensorTests RayPerceptionTests RemotePolicy RenderTextureSensor
-    RenderTextureSensorComponent ResetParameterDrawer ResetParameters RpcCommunicator SensorBase SensorComponent
-    SideChannel SideChannelTests SocketCommunicator StackingSensor StackingSensorTests StandaloneBuildTest Startup
-    TFSharpInferenceEngine Tensor TensorApplier TensorGenerator TensorNames TensorProxy TensorUtilsTest Timer TimerTest
-    UnityAgentsException Utilities UtilitiesTests VectorSensor VectorSensorTests WriteAdapter WriterAdapterTests
-    """.lower().split()
-)
-"""These are the scripts' names in lower case. The generated ones in CommunicatorObjects are told by their folder."""
+import functools
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+ACADEMY_GUID = "b1fc0029fee784d9cb9854f8912bfd07"
 
 SELF_CONTAINED_SCRIPTS = ("Monitor.cs", "Startup.cs")
 """These need nothing else of the SDK, and the package has no successor for them."""
@@ -30,3 +15,22 @@ _EXAMPLE_FOLDERS = """
     PushBlockWithInput Pyramids Reacher SharedAssets Soccer Sorter Startup Template Tennis Walker WallJump Worm
 """
 EXAMPLES = frozenset(_EXAMPLE_FOLDERS.split())
+
+
+class SdkFiles(NamedTuple):
+    guids: frozenset[str]
+    types_by_name: dict[str, frozenset[str]]
+    """The C# types that each file declares, by the file's name in lower case."""
+
+
+@functools.cache
+def known_sdk_files() -> SdkFiles:
+    guids, types_by_name = set[str](), dict[str, frozenset[str]]()
+    for line in Path(__file__).with_suffix(".txt").read_text(encoding="utf-8").splitlines():
+        if line and not line.startswith("#"):
+            name, *words = line.split()
+            own_guids = {word for word in words if re.fullmatch(r"[0-9a-f]{32}", word)}
+            types = frozenset(words) - own_guids or frozenset([name.removesuffix(".cs")])
+            guids |= own_guids
+            types_by_name[name.lower()] = types | types_by_name.get(name.lower(), frozenset())
+    return SdkFiles(frozenset(guids), types_by_name)

@@ -17,8 +17,6 @@ class AssetEdit(Draft):
         """The planner keeps this at the rule that is running, or the rules that share the running function."""
         self.changes: list[Change] = []
         self.findings: list[Finding] = []
-        self.write_before: set[str] = set()
-        """The sources whose migration would break this asset's overrides, were it not written before them."""
         self.dead_override_paths: set[str] = set()
         """The property paths, or their beginnings, whose overrides stop working once this asset is written."""
 

@@ -31,7 +31,7 @@ def derived_ids(is_scene: bool, *seed: int | str) -> Iterator[int]:
 
 
 class ComponentAdder:
-    """Each edit is left out if the file already has it, so that an interrupted run can be repeated."""
+    """Adds and removes components in one file. An edit that the file already has is left out."""
 
     def __init__(self, edit: AssetEdit) -> None:
         self._edit = edit

@@ -100,11 +100,10 @@ class OverrideEdit:
         return self.edit.asset.path in self.context.rewritable
 
     def translate(self, old: Override, values: dict[str, str], message: str) -> None:
-        """Adds overrides that must be written before the source is."""
+        """Adds the overrides that take the place of an old one."""
         for path, value in values.items():
             self.edit.add_override(self.instance, self.source_id, path, value)
         if values:
-            self.edit.write_before.add(self.source)
             self.edit.changed(old.location(), message)
 
     def report_conflict(self, old: Override, old_value: object, new_path: str, new_value: object) -> None:

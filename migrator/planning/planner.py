@@ -1,23 +1,18 @@
-"""The planner runs the rules over a project, and collects the files that they edit, add and move."""
+"""Collects the files that the rules edit, add and move, and shows each rule what the ones before it have planned."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import groupby
 from pathlib import Path
 
-from migrator.explain import suggest
-from migrator.findings import Finding, Location, MigrateError
+from migrator.findings import Finding, Location
 from migrator.planning.asset_edit import AssetEdit
-from migrator.planning.asset_pass import AssetPass
-from migrator.planning.holding import Holds, held_back
-from migrator.planning.late_saves import held_for_late_saves
-from migrator.planning.rule import Rule
+from migrator.planning.blocked_prefabs import held_back
 from migrator.project.context import Context
-from migrator.project.relevance import could_hold_agents, is_worth_reporting
+from migrator.project.record import Upgrade
 from migrator.project.script_types import ScriptTypes
-from migrator.results import Change, Conversion, FileWrite, Plan
+from migrator.results import Change, Conversion, FileWrite
 from migrator.unity.asset import AssetError, bad_values_at
 from migrator.unity.listing import INSTANCE_HOLDERS
 from migrator.unity.mentions import is_readable
@@ -26,62 +21,30 @@ from migrator.unity.spool import Piece, Spool, Stored
 
 EditAsset = Callable[[Context, AssetEdit], None]
 Described = Iterable[tuple[int, str]]
-"""Describes a file's changes for the report, each by its line in the file on disk and a message."""
-
-
-def run_rules(context: Context, rules: Sequence[Rule]) -> "Planner":
-    """Runs the rules that are due. This is the only place that applies --skip and the rules' release limits."""
-    names = [rule.name for rule in rules]
-    for name in context.options.skip:
-        if name not in names:
-            raise MigrateError(f"There is no rule named {name!r}. {suggest(name, sorted(names))}")
-    due = [
-        rule
-        for rule in rules
-        if rule.name not in (*context.options.skip, *context.settings.skip)
-        and context.target.release.since(rule.since)
-        and (context.is_upgrade or not rule.upgrade_only)
-    ]
-    asset_rules = [rule for rule in due if rule.asset or rule.edits_fields]
-    passes = [AssetPass(context, list(group)) for _, group in groupby(asset_rules, lambda rule: rule.edits_fields)]
-    planner = _migrate_assets(context, passes)
-    for rule in due:
-        if rule.project:
-            planner.rule = rule.name
-            rule.project(planner)
-    return planner
-
-
-def _migrate_assets(context: Context, passes: Sequence[EditAsset]) -> "Planner":
-    """Plans again without the assets that turn out not to be writable, until the plan is consistent."""
-    failed: dict[str, Finding] = {}
-    while True:
-        planner = Planner(replace(context, rewritable=context.rewritable - failed.keys()), failed)
-        for asset_pass in passes:
-            planner.edit_assets(sorted(planner.context.rewritable), asset_pass, with_overriders=True)
-        held = planner.sources_to_hold()
-        if not held and not planner.failed_too_late():
-            return planner
-        failed = held | planner.failed
+"""A file's changes for the report, each as its line in the file on disk and a message."""
 
 
 class Planner:
-    """It holds the edits planned so far. Each method's `after` names the files that must be written first."""
+    """The edits that are planned so far. Nothing here writes to the project."""
 
-    def __init__(self, context: Context, failed: dict[str, Finding]) -> None:
-        self._context = self._first_context = context
+    def __init__(self, context: Context) -> None:
+        self._context = self.first_context = context
         self._as_read = context.files
         self._unseen: set[str] = set()
         self.rule = ""
         """The name of the project rule that is running."""
-        self.failed = dict(failed)
-        """The assets that cannot be written, each with the reason."""
+        self.changes: list[Change] = []
+        self.findings: list[Finding] = []
         self.conversions: list[Conversion] = []
-        self._changes: list[Change] = []
-        self._findings: list[Finding] = []
-        self._partly_migrated: set[str] = set()
+        self.failed: dict[str, Finding] = {}
+        """The assets that cannot be rewritten, each with the reason."""
+        self.obstacles: list[Finding] = []
+        """The errors that stop an upgrade unless it is forced."""
+        self.dead_override_paths = defaultdict[str, set[str]](set)
+        """For each prefab, the property paths whose overrides stop working once it is written."""
+        self.for_record = Upgrade(None, context.target.release.name)
+        """The rules add to this what a later run has to know."""
         self._needs = defaultdict[str, set[str]](set)
-        self._dead_override_paths = defaultdict[str, set[str]](set)
         self._planned: dict[str, Stored] = {}
         self._before: dict[str, Stored | None] = {}
         self._moves: dict[str, str] = {}
@@ -89,7 +52,7 @@ class Planner:
 
     @property
     def context(self) -> Context:
-        """Its `files` show the project with everything that is planned so far."""
+        """The context whose `files` show the project with everything that is planned so far."""
         if self._unseen:
             files = self._files(self._as_read)
             has_new_scripts = any(path.endswith(".cs") for path in self._unseen)
@@ -98,137 +61,115 @@ class Planner:
             self._unseen.clear()
         return self._context
 
+    def context_for_checks(self) -> Context:
+        """Returns the context to check. A run that writes counts lines in the new files, any other in the old ones."""
+        if self._context.options.lines_as_planned:
+            return replace(self.context, files=self._files(None))
+        return self.context
+
     def edit_assets(self, paths: Iterable[str], function: EditAsset, with_overriders: bool = False) -> None:
         """Edits prefabs, scenes or `.asset` files. The function sees every file as it was before this call."""
         context = self.context
         self._edit_each(context, sorted(paths), function)
-        if with_overriders and self._dead_override_paths:
+        if with_overriders and self.dead_override_paths:
             self._edit_each(context, sorted(filter(self.may_write, self._possible_overriders())), function)
 
-    def edit_file(self, path: str, content: bytes, changes: Described, after: Iterable[str] = ()) -> None:
+    def edit_file(self, path: str, content: bytes, changes: Described = ()) -> None:
         """Gives an existing file new content."""
         if path not in self._before:
             self._before[path] = self._spool.keep(self._as_read.read(path))
-        self._plan(path, [content], after)
-        self._changes += (Change(path, line, self.rule, message) for line, message in changes)
+        self._plan(path, [content])
+        self.changes += (Change(path, line, self.rule, message) for line, message in changes)
 
-    def add_file(self, path: str, content: bytes, message: str = "Added this file", after: Iterable[str] = ()) -> None:
-        """Adds a file. It is not written if one with other content turns up at that path."""
+    def add_file(self, path: str, content: bytes, message: str | None = "Added this file") -> None:
+        """Adds a file at a path that is free. Without a message, it is no rule's change."""
         self._before[path] = None
-        self.edit_file(path, content, [(1, message)], after)
+        self.edit_file(path, content, [(1, message)] if message else [])
 
-    def move_file(self, path: str, destination: str, after: Iterable[str] = ()) -> None:
-        """Moves a file, as it is on disk, to a path that is free. Folders are made and emptied ones removed."""
+    def move_file(self, path: str, destination: str) -> None:
+        """Moves a file to a path that is free. It moves as it is on disk, without any edit that was planned for it."""
+        if path in self._planned:
+            self._forget({path})
         self._moves[destination] = path
         self._unseen.add(path)
-        self.write_after(destination, after)
-        self._changes.append(Change(path, 1, self.rule, f"Moved to {destination}"))
+        self.changes.append(Change(path, 1, self.rule, f"Moved to {destination}"))
 
-    def write_after(self, path: str, others: Iterable[str]) -> None:
-        """Has a file written only once the others are, as far as the plan writes them."""
+    def needs(self, path: str, others: Iterable[str]) -> None:
+        """Notes that a forced upgrade must leave this file alone if it cannot write one of the others."""
         self._needs[path].update(others)
 
     def report(self, *findings: Finding) -> None:
-        self._findings += findings
+        self.findings += findings
+
+    def block(self, *obstacles: Finding) -> None:
+        """Reports files that an upgrade cannot bring along."""
+        self.obstacles += obstacles
 
     def may_write(self, path: str) -> bool:
         return path not in self._as_read.project.listing.linked and not self._context.settings.excludes(path)
 
-    @property
-    def planned_paths(self) -> list[str]:
-        """These are all the files that the plan writes so far."""
-        return [*self._planned, *self._moves]
+    def writes(self) -> list[FileWrite]:
+        return [self._write(path) for path in (*sorted(self._planned), *sorted(self._moves))]
 
-    @property
-    def left_behind(self) -> list[str]:
-        """These are the assets that the run cannot bring to the target, wholly or in part."""
-        context = self._first_context
-        failed = (path for path in self.failed if not context.is_left_out(path) and could_hold_agents(context, path))
-        folders = (found.path for found in self._as_read.project.listing.findings if found.code == "unreadable-file")
-        return sorted({*failed, *(path for path in folders if not context.is_left_out(path)), *self._partly_migrated})
+    def leave_out(self, paths: Iterable[str]) -> list[str]:
+        """Takes these writes out of the plan, and those that need them. Returns the existing files among them all."""
+        left, new = set[str](), set(paths) & {*self._planned, *self._moves}
+        while new:
+            left |= new
+            new = {path for path, needed in self._needs.items() if path not in left and not needed.isdisjoint(new)}
+        existing = [self._moves.get(path, path) for path in left if path in self._moves or self._before.get(path)]
+        self._forget(left)
+        return sorted(existing)
 
-    def context_for_checks(self) -> Context:
-        """A run that writes counts lines in the files as it leaves them. Any other counts in those on disk."""
-        return (
-            replace(self.context, files=self._files(None)) if self._context.options.lines_as_planned else self.context
+    def branch(self, context: Context, contents: Mapping[str, bytes] = {}) -> "Planner":
+        """Returns a planner that starts from this one's files, with `contents` in place of some."""
+        other = Planner(replace(context, files=self._as_read))
+        other._planned, other._before, other._spool = dict(self._planned), dict(self._before), self._spool
+        other._unseen = set(self._planned)
+        for path, content in contents.items():
+            other.edit_file(path, content)
+        return other
+
+    def adopt(self, branch: "Planner", paths: Collection[str] | None = None) -> None:
+        """Takes over what a branch has planned and found: all of it, or that for these files and the ones they need."""
+        needed = {path for wanted in paths or () for path in branch._needs.get(wanted, ())}
+
+        def is_taken(path: str) -> bool:
+            return paths is None or path in paths or path in needed
+
+        for path in filter(is_taken, branch._planned):
+            if self._planned.get(path) is not branch._planned[path]:
+                self._planned[path], self._before[path] = branch._planned[path], branch._before[path]
+                self._needs[path] |= branch._needs[path]
+                self._unseen.add(path)
+        for path in filter(is_taken, branch.dead_override_paths):
+            self.dead_override_paths[path] |= branch.dead_override_paths[path]
+        self.failed |= {path: finding for path, finding in branch.failed.items() if is_taken(path)}
+        self.changes += (change for change in branch.changes if is_taken(change.path))
+        self.findings += (finding for finding in branch.findings if is_taken(finding.path))
+        self.obstacles += (finding for finding in branch.obstacles if is_taken(finding.path))
+        self.conversions += (conversion for conversion in branch.conversions if is_taken(conversion.destination))
+        self.for_record.converted_models.extend(
+            model for model in branch.for_record.converted_models if is_taken(model.converted)
         )
 
-    def result(self) -> Plan:
-        context, target = self._context, self._context.target
-        return Plan(
-            root=context.files.project.root,
-            target=target.release.name,
-            target_reason=target.reason,
-            installed=context.installed.version if context.installed.release else None,
-            installed_evidence=context.installed.evidence,
-            judged_against=target.judged_against.name,
-            is_preview=target.is_preview,
-            validated=context.options.validate,
-            strict=context.options.strict,
-            assets_read=len(context.selection.checked),
-            changes=sorted(self._changes, key=lambda change: (change.path, change.line)),
-            writes=self._writes(),
-            conversions=self.conversions,
-            findings=[*target.findings, *context.packages.findings, *self._findings, *self._failures()],
-            outer_folders=context.selection.outer_folders,
-            is_upgrade=context.is_upgrade,
-            editor=context.packages.editor.name if context.packages.editor else None,
-            recheck=self._recheck(),
-        )
-
-    def failed_too_late(self) -> bool:
-        """Tells whether an asset failed after edits had been planned in it, or for its sake."""
-        return any(path in self._planned or self._needs.get(path) for path in self.failed)
-
-    def sources_to_hold(self) -> dict[str, Finding]:
-        """Returns the sources whose overrides, in an asset that cannot be written, would stop working."""
-        if not self._dead_override_paths:
-            return {}
-        unwritable = (path for path in self._as_read.project.assets if path in self.failed or not self.may_write(path))
-        holds = Holds(self._as_read, self._dead_override_paths, self._context.is_left_out)
-        cut_off = {path for path, finding in self.failed.items() if finding.code == "truncated-asset"}
-        holds.for_unwritable(unwritable, "cannot be rewritten", "Repair that file, or stop excluding it", cut_off)
-        holds.for_unlisted_folders()
-        holds.for_prefabs_without_guid()
-        return holds.held
-
-    def _recheck(self) -> Callable[[], dict[str, Finding]] | None:
-        assets = set(self._as_read.project.assets)
-        edited = (path for path, before in self._before.items() if before and path not in assets)
-        package_step = [*edited, *self._moves]
-        if not (self._dead_override_paths or package_step):
-            return None
-        return partial(held_for_late_saves, self._first_context, self._dead_override_paths, self._planned, package_step)
+    def _forget(self, paths: set[str]) -> None:
+        sources = {self._moves.pop(path, path) for path in paths}
+        for path in paths:
+            self._planned.pop(path, None)
+        self._unseen |= sources
+        self.changes = [change for change in self.changes if change.path not in sources]
+        self.conversions = [conversion for conversion in self.conversions if conversion.destination not in paths]
 
     def _files(self, as_read: PlannedFiles | None) -> PlannedFiles:
         return PlannedFiles(self._as_read.project, self._planned, as_read, frozenset(self._moves.values()))
 
-    def _failures(self) -> list[Finding]:
-        return [finding for finding in self.failed.values() if is_worth_reporting(self._first_context, finding)]
-
-    def _plan(self, path: str, pieces: list[Piece], after: Iterable[str] = ()) -> None:
+    def _plan(self, path: str, pieces: list[Piece]) -> None:
         self._planned[path] = self._spool.keep(*pieces)
         self._unseen.add(path)
-        self.write_after(path, after)
 
-    def _writes(self) -> list[FileWrite]:
-        """Puts each file after those that it needs."""
-        ordered: dict[str, tuple[str, ...]] = {}
-        waiting = set(self.planned_paths)
-
-        def visit(path: str) -> None:
-            if path in waiting:
-                waiting.remove(path)
-                needs = sorted(self._needs[path])
-                for needed in needs:
-                    visit(needed)
-                ordered[path] = tuple(needed for needed in needs if needed in ordered)
-
-        for path in sorted(waiting, key=lambda path: (path in self._moves, path)):
-            visit(path)
-        return [self._write(path, needs) for path, needs in ordered.items()]
-
-    def _write(self, path: str, needs: tuple[str, ...]) -> FileWrite:
+    def _write(self, path: str) -> FileWrite:
+        needs = tuple(sorted(self._needs.get(path, ())))
         if source := self._moves.get(path):
             root = self._as_read.project.root
             return FileWrite(path, None, partial(_read_moved, root / source, root / path), needs, source)
@@ -241,7 +182,7 @@ class Planner:
         unknown = (
             path for path in others if path.lower().endswith(INSTANCE_HOLDERS) and not is_readable(self._as_read, path)
         )
-        return project.dependents(self._dead_override_paths, others).union(unknown)
+        return project.dependents(self.dead_override_paths, others).union(unknown)
 
     def _edit_each(self, context: Context, paths: Sequence[str], function: EditAsset) -> None:
         progress = context.progress
@@ -263,13 +204,12 @@ class Planner:
             if path not in self._before:
                 self._before[path] = self._spool.keep(edit.asset.content)
             self._plan(path, pieces)
-            self._changes += edit.changes
-            for source in edit.write_before - {path}:
-                self._needs[source].add(path)
+            self.changes += edit.changes
             if edit.dead_override_paths and not path.lower().endswith(".unity"):  # Nothing overrides a scene.
-                self._dead_override_paths[path] |= edit.dead_override_paths
-        self._findings += edit.findings
-        self._partly_migrated.update(finding.path for finding in edit.findings if finding.severity == "error")
+                self.dead_override_paths[path] |= edit.dead_override_paths
+        self.findings += edit.findings
+        if self._context.is_upgrade:
+            self.block(*(finding for finding in edit.findings if finding.severity == "error"))
 
 
 def _read_moved(source: Path, destination: Path) -> bytes:

@@ -34,6 +34,9 @@ class Rule(NamedTuple):
     project: Callable[["Planner"], None] | None = None
     """Is called once, after all rules of the other kinds, to edit, add or move any file."""
 
+    follows_prefabs: bool = True
+    """Whether what it does to a prefab instance can depend on the prefab, so that a late file needs a replay of it."""
+
     @property
     def edits_fields(self) -> bool:
         return bool(self.component or self.overrides)

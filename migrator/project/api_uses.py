@@ -2,12 +2,21 @@
 
 import functools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from migrator.csharp.classes import Scripts
-from migrator.csharp.expressions import access_of, is_declared_here, is_own_member, receiver_of
-from migrator.csharp.syntax import Node, Script, words_in
-from migrator.csharp.uses import Uses
+from migrator.csharp.expressions import (
+    accepts,
+    access_of,
+    arguments_of,
+    call_of,
+    is_declared_here,
+    is_own_member,
+    parameters_of,
+    receiver_of,
+)
+from migrator.csharp.syntax import Node, Script, as_text, words_in
+from migrator.csharp.uses import Type, Uses
 from migrator.lazy import regex
 from migrator.mlagents.api import MEMBER_TYPES, ApiChange, api_changes, type_namespaces
 from migrator.unity.planned_files import PlannedFiles
@@ -16,14 +25,51 @@ SDK_WORDS = frozenset(("MLAgents", "Barracuda", "Sentis", "InferenceEngine"))
 
 _NAMESPACE = regex(r"(?:global::)?(?:Unity\.)?(?:MLAgents|Barracuda|Sentis|InferenceEngine)(?:\.\w+)*")
 _LOOK_BACK = 120
+_CALLBACKS = {"CollectObservations", "CollectDiscreteActionMasks", "WriteDiscreteActionMask"}
 
 
 class ApiUses(Uses):
     """`paths` are the team's scripts. A copy of the SDK is not among them, so its types count as the package's."""
 
-    def __init__(self, files: PlannedFiles, paths: Sequence[str]) -> None:
+    def __init__(self, files: PlannedFiles, paths: Sequence[str], former_academies: Collection[str] = ()) -> None:
+        """`former_academies` derived from Academy before an upgrade, and old scripts still use them so."""
         super().__init__(Scripts(files, _owners(), paths), MEMBER_TYPES)
-        self._files = files
+        self._files, self._former_academies = files, former_academies
+        self._helpers: dict[frozenset[str], set[str]] = {}
+
+    def ancestry(self, heir: Type | None) -> list[Type]:
+        found = super().ancestry(heir)
+        was_academy = heir and heir.declared and heir.declared.full_name in self._former_academies
+        return [*found, Type("Academy")] if was_academy else found
+
+    def takes_new_parameter(self, method: Node, type_names: Collection[str]) -> bool:
+        """Tells whether the method's first parameter has one of these types, as after an upgrade."""
+        return any(parameter.part("type").name in type_names for parameter in parameters_of(method)[:1])
+
+    def lacking_new_parameter(self, script: Script, type_names: Collection[str]) -> Iterator[Node]:
+        """Yields each call and override of a helper that still goes without the first parameter that the helper got."""
+        helpers = self._helpers_taking(frozenset(type_names))
+        for name in script.identifiers(*helpers) if helpers else ():
+            call, is_override = call_of(name), is_declared_here(name) and "override" in name.parent.modifiers
+            if not (call or is_override):
+                continue
+            count = len(arguments_of(call) if call else parameters_of(name.parent))
+            others = [method for method in self.members(self.owner_of(name), name.name) if method != name.parent]
+            wanting = (method for method in others if self.takes_new_parameter(method, type_names))
+            if not any(accepts(method, count) for method in others) and any(accepts(one, count + 1) for one in wanting):
+                yield call or name.parent
+
+    def _helpers_taking(self, type_names: frozenset[str]) -> set[str]:
+        if type_names not in self._helpers:
+            paths = (path for path in self.scripts.paths if not self.words(path).isdisjoint(type_names))
+            sources = (self.scripts.script(path).source for path in paths)
+            pattern = re.compile(
+                rb"(?<![\w\x80-\xff])([\w\x80-\xff]++)\s*\(\s*(?:%s)\s" % "|".join(type_names).encode()
+            )
+            self._helpers[type_names] = {
+                as_text(name) for source in sources for name in pattern.findall(source)
+            } - _CALLBACKS
+        return self._helpers[type_names]
 
     def words(self, path: str) -> set[str]:
         """Returns those of a script's words that could be part of the API. They are kept between runs."""
@@ -81,6 +127,11 @@ class ApiUses(Uses):
             is_new = is_declared_here(name) and "override" not in name.parent.modifiers
             return is_own_member(name) and not is_new and self.is_a(self.class_around(name), change.inside)
         return self.is_member_of(name, change.of) if change.of else self.is_sdk_type(name)
+
+
+def may_use_api(source: bytes) -> bool:
+    """Tells whether a script has a word that few scripts have unless they use ML-Agents."""
+    return not words_in(source).isdisjoint(_telling_words())
 
 
 def dotted_names(script: Script) -> Iterator[Node]:

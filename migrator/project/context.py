@@ -1,5 +1,6 @@
 """Opens a project for a run, and holds what the rules and checks know about it."""
 
+import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 from migrator.options import Options, Progress
 from migrator.project.installed import Installed, find_installed, shown_release
 from migrator.project.manifest import PACKAGE, Packages
+from migrator.project.record import Record, load_record
 from migrator.project.script_types import ScriptTypes
 from migrator.project.selection import Selection, select
 from migrator.project.settings import Settings, load_settings
@@ -32,6 +34,7 @@ class Context:
     target: Target
     options: Options
     settings: Settings
+    record: Record
     selection: Selection
     rewritable: frozenset[str]
     """The assets that this run migrates. Any other is edited only where its overrides would stop working."""
@@ -58,6 +61,14 @@ class Context:
         is_behind = target.origin is not None and not target.origin.since(version)
         return target.release.since(version) and (bool(self.options.to) or target.is_preview or is_behind)
 
+    def skips(self, rule: str) -> bool:
+        return rule in (*self.options.skip, *self.settings.skip)
+
+    def locate(self, path: str, guid: str) -> str | None:
+        """Returns where a file that the record names is today, or None if it is gone."""
+        found = self.files.path_of(guid) or path
+        return found if self.files.exists(found) or os.path.lexists(self.files.project.root / found) else None
+
     def is_left_out(self, path: str) -> bool:
         """Tells whether the file is excluded in migrate.toml, part of an embedded ML-Agents, or a recovered scene."""
         return _is_left_out(self.packages, self.settings, path)
@@ -83,7 +94,17 @@ def open_project(root: Path, paths: list[str], options: Options) -> Context:
     selection = select(project, script_types.scripts, paths, assets)
     is_upgrade = bool(options.to and target.version) and selection.names_project
     return Context(
-        files, script_types, packages, installed, target, options, settings, selection, selection.rewritten, is_upgrade
+        files,
+        script_types,
+        packages,
+        installed,
+        target,
+        options,
+        settings,
+        load_record(root),
+        selection,
+        selection.rewritten,
+        is_upgrade,
     )
 
 

@@ -16,6 +16,7 @@ from migrator.mlagents.releases import (
     release_for,
     version_numbers,
 )
+from migrator.mlagents.sdk_files import ACADEMY_GUID
 from migrator.project.manifest import DEPENDENCIES, LOCK, MANIFEST, PACKAGE, Packages, local_folder
 from migrator.project.resolution import with_resolved_engine
 from migrator.project.sdk_copy import sdk_academies
@@ -23,8 +24,6 @@ from migrator.unity.asset import AssetError
 from migrator.unity.planned_files import PlannedFiles
 from migrator.unity.project import Project
 from migrator.unity.search import Search
-
-_ACADEMY_GUID = "b1fc0029fee784d9cb9854f8912bfd07"
 
 
 class Installed(NamedTuple):
@@ -119,7 +118,7 @@ def _timers_version(timers: bytes) -> str:
 
 
 def _from_sdk_copies(project: Project, copies: list[str]) -> Installed | None:
-    known = project.path_of(_ACADEMY_GUID)
+    known = project.path_of(ACADEMY_GUID)
     for path in [known] if known and known in project.files else copies:
         if version := project.fact(path, "sdk-version", _sdk_version):
             return _named(version, path)

@@ -1,26 +1,16 @@
 """Tells the team's own files from a copy of ML-Agents among the assets, and from Unity's examples."""
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 from migrator.csharp.outline import outline
-from migrator.csharp.syntax import Script
 from migrator.lazy import regex
-from migrator.mlagents.sdk_files import EXAMPLES, SDK_SCRIPTS
-from migrator.unity.asset import AssetError
-from migrator.unity.intact import LFS_POINTER
+from migrator.mlagents.sdk_files import ACADEMY_GUID, EXAMPLES, known_sdk_files
 from migrator.unity.planned_files import PlannedFiles
-
-RETIRED = "ML-Agents-retired"
-"""An upgrade moves a copy of the SDK into this folder, which Unity does not look into."""
 
 _SDK_PACKAGE = regex(r"Packages/com\.unity\.(?:ml-agents|barracuda|sentis|ai\.inference)")
 _SDK_NAMESPACE = regex(r"(?:Unity\.)?(?:MLAgents|Barracuda)\b")
-_PLUGIN = regex(
-    r"(?i)(?:^|/)(?:Barracuda\.Core/|ProtoBuffer/|System\.IO\.Abstractions[\w.]*\.dll$|DemoIcon\.png$|"
-    r"(?:UnitySDK|Unity\.ML-Agents[\w.]*)\.asmdef$|CommunicatorObjects/)"
-)
+_API_VERSION = regex(rb'ApiVersion\s*=\s*"API-\d')
 _EXAMPLE = regex(r"(.*/(?:Examples|ML-Agents(?=/(?:SharedAssets|Template)/))/([^/]+))/")
 
 
@@ -33,12 +23,43 @@ def own_scripts(files: PlannedFiles, paths: Iterable[str]) -> list[str]:
 def sdk_academies(files: PlannedFiles) -> list[str]:
     """Returns the Academy.cs of each copy of the SDK among the assets."""
     named = (path for path in files.with_suffix("/academy.cs") if path.startswith("Assets/"))
-    return [path for path in named if files.fact(path, "is-academy", _is_academy)]
+    return [
+        path
+        for path in named
+        if files.project.guid_of(path) == ACADEMY_GUID or files.fact(path, "is-academy", _is_academy)
+    ]
 
 
 def sdk_files(files: PlannedFiles) -> set[str]:
-    """Returns the scripts and plugins of those copies, without their `.meta` files."""
-    return {path for academy in sdk_academies(files) for path in _files_of(files, PurePosixPath(academy))}
+    """Returns the scripts and plugins of those copies, without their `.meta` files.
+
+    Teams keep files of their own inside the SDK's folders, some with the same names. So a file belongs to the SDK if it
+    has one of the SDK's GUIDs, or if it is a script that declares the same type in the SDK's namespace.
+    """
+    academies = sdk_academies(files)
+    if not academies:
+        return set()
+    known, project = known_sdk_files(), files.project
+    by_guid = set(filter(None, map(project.path_of, known.guids)))
+    bundles = tuple(f"{path}/" for path in by_guid if path.endswith(".bundle"))
+    folders = tuple(map(_folder_of_copy, academies))
+    has_new_guids = any(project.guid_of(path) != ACADEMY_GUID for path in academies)
+
+    def belongs(path: str) -> bool:
+        if project.guid_of(path) in known.guids or path.startswith(bundles) or path in academies:
+            return True
+        types = known.types_by_name.get(PurePosixPath(path).name.lower())
+        if types is None:
+            return False
+        if not path.endswith(".cs"):
+            # In a copy whose .meta files were made anew, nothing but its name and place can tell a library.
+            return has_new_guids and path.startswith(folders)
+        if path.startswith(folders) and not types.isdisjoint(files.fact(path, "inspectors", _inspectors).split()):
+            return True
+        return not types.isdisjoint(files.fact(path, "sdk-types", _sdk_types).split())
+
+    candidates = (path for path in files.with_suffix("") if path.startswith("Assets/") and not path.endswith(".meta"))
+    return {path for path in candidates if belongs(path) and not example_folder(path)}
 
 
 def example_folder(path: str) -> str | None:
@@ -48,48 +69,23 @@ def example_folder(path: str) -> str | None:
     return found[1] if found and is_unitys else None
 
 
-def unreadable_cause(files: PlannedFiles, path: str) -> str:
-    """Says why a script's code cannot be read, or returns an empty string if it can."""
-
-    def cause(source: bytes) -> str:
-        try:
-            source = source or files.read(path)
-        except AssetError:
-            return "it cannot be opened"
-        return "it is not UTF-8" if b"\0" in source else "it is a Git LFS pointer" * source.startswith(LFS_POINTER)
-
-    return files.fact(path, "unreadable", cause)
-
-
 def _is_academy(source: bytes) -> bool:
-    """Before 0.4 the SDK had no namespace, and its Academy was an abstract class."""
-    script = Script("", source)
-    return any(
-        _SDK_NAMESPACE.match(found["namespace"]) or "abstract" in script.node_at(*found["span"]).parent.modifiers
-        for found in outline(source)
-        if found["name"] == "Academy"
-    )
+    """Before 0.4 the SDK had no namespace, and only the version of its protocol tells it from a game's own class."""
+    return "Academy" in _sdk_types(source).split() or _API_VERSION.search(source) is not None
 
 
-def _files_of(files: PlannedFiles, academy: PurePosixPath) -> Iterator[str]:
-    """Teams keep files of their own inside the SDK's folders, so the place alone does not decide."""
-    top = academy.parent.parent if academy.parent.parent.parts else academy.parent
-    has_namespace = _has_sdk_namespace(files, str(academy))
-    is_package = academy.parent.name == "Runtime"
-    for path in files.with_suffix(""):
-        inside = path.removeprefix(f"{top}/")
-        if path.endswith(".meta") or inside.startswith("Examples/"):
-            continue
-        if inside == path:
-            yield from [path] if "/Barracuda.Core/" in path else ()
-        elif _PLUGIN.search(inside) or (is_package and (inside == "package.json" or inside.startswith("Plugins/"))):
-            yield path
-        elif path.endswith(".cs") and inside.startswith((f"{academy.parent.name}/", "Editor/", "Tests/", academy.name)):
-            is_listed = PurePosixPath(path).stem.lower() in SDK_SCRIPTS
-            is_in_sdk_style = not has_namespace or inside.startswith("Editor/") or _has_sdk_namespace(files, path)
-            is_of_package = is_package and (_has_sdk_namespace(files, path) or path.endswith("/AssemblyInfo.cs"))
-            yield from [path] if (is_listed and is_in_sdk_style) or is_of_package else ()
+def _sdk_types(source: bytes) -> str:
+    """Returns the names of the types that a script declares in a namespace of the SDK."""
+    return " ".join(found["name"] for found in outline(source) if _SDK_NAMESPACE.match(found["namespace"]))
 
 
-def _has_sdk_namespace(files: PlannedFiles, script: str) -> bool:
-    return files.fact(script, "in-sdk", lambda source: bool(re.search(rb"namespace\s+(?:Unity\.)?MLAgents\b", source)))
+def _inspectors(source: bytes) -> str:
+    """Returns the names of a script's editor classes for ML-Agents. A few of the SDK's own had no namespace."""
+    editors = outline(source) if b"using MLAgents" in source else []
+    return " ".join(found["name"] for found in editors if found["base"] in ("Editor", "PropertyDrawer"))
+
+
+def _folder_of_copy(academy: str) -> str:
+    """Returns the folder that holds a copy's Scripts and Plugins, but never the whole of Assets."""
+    scripts = PurePosixPath(academy).parent
+    return next((f"{folder}/" for folder in (scripts.parent, scripts) if len(folder.parts) > 1), academy)

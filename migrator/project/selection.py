@@ -13,12 +13,13 @@ from migrator.findings import MigrateError
 from migrator.lazy import regex
 from migrator.mlagents.model_meta import MODEL_SUFFIXES
 from migrator.project.manifest import LOCK, MANIFEST
+from migrator.project.record import RECORD_FILE
 from migrator.project.settings import SETTINGS_FILE
 from migrator.unity.listing import has_settings, root_above, roots_below
 from migrator.unity.project import Project
 
 BASELINE_FILE = "migrate-baseline.json"
-_WHOLE_PROJECT = (SETTINGS_FILE, BASELINE_FILE, MANIFEST, LOCK)
+_WHOLE_PROJECT = (SETTINGS_FILE, BASELINE_FILE, RECORD_FILE, MANIFEST, LOCK)
 _LINK = regex(
     rb"m_(?:Model: |SourcePrefab: |ParentPrefab: |Model\s+value:\s+objectReference: )"
     rb"\{fileID: -?\d+,\s+guid: (\w{32})"

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from migrator.findings import Finding, Location, error, note, warning
-from migrator.mlagents.release_names import is_latest, named_version, target_version
+from migrator.mlagents.release_names import is_latest, named_version, require_published, target_version
 from migrator.mlagents.releases import LAST_DESCRIBED, Release, exact_version, is_before, is_listed, release
 from migrator.options import Options
 from migrator.project.installed import Installed
@@ -49,6 +49,8 @@ def choose_target(
     version = target_version(name) if name else ""
     if name and is_latest(name) and is_before(version, current):
         version = current
+    if options.to and version != current:
+        require_published(version)
     if version and not is_before(version, current):
         aim, reason = release(version), f"chosen with {'--to' if options.to else SETTINGS_FILE}"
         target = Target(aim, reason, aim, aim.since("1.8"), findings=_notes(version), version=version)
@@ -83,7 +85,7 @@ def _from_assets(shown: Release | None, names_folder: bool) -> Target:
     elif names_folder and shown < _FIRST_WITH_BURST:
         target = _unchosen(_FIRST_WITH_BURST, "a guess: the first release with Burst, as the assets show no later one")
     else:
-        target = _unchosen(shown, "a guess: the newest release that the assets show")
+        target = _unchosen(_from_installed(shown).release, "a guess from the newest release that the assets show")
     return target._replace(is_guess=True)
 
 

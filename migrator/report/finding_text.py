@@ -12,9 +12,9 @@ from migrator.wording import counted
 _MOST_PLACES = 2
 
 
-def tells_of_lost_value(finding: Finding) -> bool:
-    """Says whether the finding holds a value that no run can report once the files are written."""
-    return has_tag(finding, "reported-once")
+def tells_of_lost_value(outcome: Outcome, finding: Finding) -> bool:
+    """Tells whether the finding cites a value that the run removes. An upgrade keeps such values in its record."""
+    return has_tag(finding, "cites-old-value") and not outcome.plan.is_upgrade
 
 
 def show_causes(
@@ -26,7 +26,7 @@ def show_causes(
         for cause in block:
             first = cause[0]
             screen.line(first.message, first.severity, label=f"{first.severity}[{first.code}]: ", hang=2)
-            _show_places(screen, outcome, cause, every_place or tells_of_lost_value(first))
+            _show_places(screen, outcome, cause, every_place or tells_of_lost_value(outcome, first))
         if help and help not in said:
             _show_help(screen, help)
 

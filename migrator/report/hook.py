@@ -10,11 +10,12 @@ from migrator.explain import has_tag
 from migrator.findings import Finding
 from migrator.report import summary
 from migrator.report.finding_text import show_causes, tells_of_lost_value
+from migrator.report.groups import by_cause
 from migrator.report.left_to_do import how_to_apply
-from migrator.report.outcome import SEVERITIES, Outcome, command_for
+from migrator.report.outcome import SEVERITIES, Outcome
 from migrator.report.terminal import Screen
 from migrator.report.text import show_steps
-from migrator.wording import counted, listed
+from migrator.wording import command_for, counted, listed
 
 MOST_LINES = 8
 
@@ -44,11 +45,13 @@ def show(screen: Screen, outcomes: Sequence[Outcome]) -> None:
 
 
 def _was_dropped(outcome: Outcome, cause: list[Finding]) -> bool:
-    return bool(outcome.applied.written) and tells_of_lost_value(cause[0])
+    return bool(outcome.applied.written) and tells_of_lost_value(outcome, cause[0])
 
 
 def _causes(outcome: Outcome) -> list[list[Finding]]:
     """Returns what fails the run, what was not looked at, and the warnings about files that the run changes."""
+    if outcome.is_stopped:
+        return by_cause(outcome.reasons_to_stop)
     changed = {write.path for write in outcome.plan.writes}
     of_strict = {found for agent in outcome.unverified if outcome.plan.fails(agent) for found in agent.findings}
 
@@ -87,13 +90,12 @@ def _cause_lines(outcome: Outcome, cause: list[Finding]) -> Iterator[_Line]:
 
 def _file_lines(outcomes: Sequence[Outcome]) -> Iterator[_Line]:
     written = [outcome.from_base(path) for outcome in outcomes for path in outcome.applied.written]
-    pending = [outcome.from_base(path) for outcome in outcomes for path in outcome.pending]
+    pending = [outcome.from_base(path) for outcome in outcomes if not outcome.is_stopped for path in outcome.pending]
     if written:
         yield _Line(f"Changed {listed(sorted(written), _MOST_FILES)}. Review the changes and commit them.")
     if pending:
-        first = next(outcome for outcome in outcomes if outcome.pending)
-        label = "Not written" if first.mode == "write" else "To change"
-        yield _Line(f"{label}: {listed(sorted(pending), _MOST_FILES)}. {how_to_apply(first)}")
+        first = next(outcome for outcome in outcomes if outcome.pending and not outcome.is_stopped)
+        yield _Line(f"To change: {listed(sorted(pending), _MOST_FILES)}. {how_to_apply(first)}")
 
 
 def _verdict_line(outcomes: Sequence[Outcome]) -> _Line:

@@ -65,6 +65,9 @@ def _project(outcome: Outcome) -> Entry:
         "baselined": plan.baselined,
         "editor": plan.editor,
         "upgrade": plan.is_upgrade,
+        "blocked": plan.is_blocked,
+        "obstacles": sorted({found.path for found in plan.obstacles if found.code != "package-held-back"}),
+        "recorded_values": plan.recorded_values,
         "next_steps": plan.next_steps,
     }
 

@@ -3,26 +3,28 @@
 from collections.abc import Iterable
 
 from migrator.findings import Finding
-from migrator.report.outcome import Outcome, command_for
+from migrator.report.outcome import Outcome
 from migrator.report.terminal import is_in_hook
 from migrator.results import Step
-from migrator.wording import counted
+from migrator.wording import command_for, counted
 
 
 def left_to_do(outcome: Outcome) -> list[Step]:
+    if outcome.plan.is_blocked:
+        return outcome.plan.steps[:1]  # The later ones lead into Unity.
     if outcome.applied.failed:
-        # The steps of the upgrade lead into Unity, and saving there now would drop the values still to be moved.
-        errors = (finding for finding in outcome.applied.findings if finding.severity == "error")
-        return [Step(how_to_apply(outcome), _codes(errors)), Step("Until then, do not save the project in Unity.")]
+        return [
+            Step(
+                "Fix what kept the files from being written, then run the same command again.",
+                _codes(outcome.reasons_to_stop),
+            )
+        ]
     steps = [Step(how_to_apply(outcome))] if outcome.pending else []
     return steps + (outcome.plan.steps or _steps_after_a_check(outcome))
 
 
 def how_to_apply(outcome: Outcome) -> str:
     """Returns what to do about the changes that are not on disk."""
-    if outcome.mode == "write":
-        files = counted(len(outcome.pending), "file")
-        return f"Fix what kept {files} from being written, then run the same command again."
     if outcome.plan.is_preview:
         upgrade = command_for(outcome.plan.root, "--to", "latest")
         return f"This project is from before ML-Agents 1.0. To upgrade it, choose a release, as in `{upgrade}`."

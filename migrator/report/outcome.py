@@ -1,8 +1,6 @@
 """An outcome is one project's plan together with what was written. Every report format is made from outcomes."""
 
 import os
-import shlex
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -57,6 +55,17 @@ class Outcome:
         written = set(self.applied.written)
         return [write.path for write in self.plan.writes if write.path not in written]
 
+    @property
+    def is_stopped(self) -> bool:
+        """Whether the plan was refused or could not be written, so that the project stays as it is."""
+        return self.plan.is_blocked or self.applied.failed
+
+    @property
+    def reasons_to_stop(self) -> list[Finding]:
+        """The errors that stopped the run, without the one that only sums up the others."""
+        errors = self.plan.obstacles if self.plan.is_blocked else self.applied.findings
+        return [found for found in errors if found.severity == "error" and found.code != "package-held-back"]
+
     @cached_property
     def exit_status(self) -> int:
         return self.plan.exit_status(self.mode, self.applied)
@@ -75,8 +84,8 @@ class Outcome:
         ]
 
     def pending_changes(self) -> dict[str, list[Change]]:
-        """Returns the changes that are not on disk, by file."""
-        pending = set(self.pending)
+        """Returns the changes that a run without --check or --dry-run would make, by file."""
+        pending = set() if self.is_stopped else set(self.pending)
         return grouped((change for change in self.plan.changes if change.path in pending), lambda change: change.path)
 
     def from_base(self, path: str) -> str:
@@ -124,16 +133,3 @@ def _base(root: Path, roots: list[Path]) -> Path:
     repositories = [folder for folder in shared if (folder / ".git").exists()]
     current = [folder for folder in shared if folder == Path.cwd().resolve() and folder != folder.parent]
     return (repositories or current or shared or [root])[0]
-
-
-def command_for(root: Path, *options: str) -> str:
-    """Returns a `migrate` command on a project, as the user can type it in the current folder."""
-    root, current = root.resolve(), Path.cwd().resolve()
-    is_near = root.is_relative_to(current) or current.is_relative_to(root)
-    path = os.path.relpath(root, current) if is_near else str(root)
-    words = ["migrate", f"./{path}" if path.startswith("-") else path, *options]
-    if sys.platform != "win32":
-        return shlex.join(words)
-    import subprocess
-
-    return subprocess.list2cmdline(words)

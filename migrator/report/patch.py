@@ -22,7 +22,7 @@ _LENGTH_LETTERS = (string.ascii_uppercase + string.ascii_lowercase).encode()
 def show_diff(outcomes: Sequence[Outcome]) -> None:
     """Prints a coloured diff on a terminal, and anywhere else a patch that `git apply` takes."""
     screen = Screen(sys.stdout)
-    for outcome in outcomes:
+    for outcome in (outcome for outcome in outcomes if not outcome.is_stopped):
         for write in sorted(outcome.plan.writes, key=lambda write: write.path):
             old_path, path = outcome.from_base(write.moved_from or write.path), outcome.from_base(write.path)
             if not sys.stdout.isatty():

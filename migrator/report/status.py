@@ -8,9 +8,9 @@ from migrator.mlagents.releases import recommended_release
 from migrator.report import summary
 from migrator.report.details import show_behavior
 from migrator.report.groups import by_behavior
-from migrator.report.outcome import Outcome, command_for
+from migrator.report.outcome import Outcome
 from migrator.report.terminal import Screen
-from migrator.wording import counted
+from migrator.wording import command_for, counted
 
 MOST_LINES = 23
 """With the prompt after it, this fills a terminal of 24 rows."""

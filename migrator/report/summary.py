@@ -6,11 +6,12 @@ from pathlib import PurePosixPath
 from typing import Literal
 
 from migrator.explain import explanations, has_tag
+from migrator.project.record import RECORD_FILE
 from migrator.report.groups import WORST_FIRST
 from migrator.report.left_to_do import left_to_do
-from migrator.report.outcome import Outcome, command_for
+from migrator.report.outcome import Outcome
 from migrator.results import AgentResult, BackendResult, ModelResult
-from migrator.wording import counted, listed
+from migrator.wording import command_for, counted, listed
 
 Tone = Literal["failed", "unfinished", "ok"]
 
@@ -46,13 +47,17 @@ def _with_reason(fact: str, reason: str) -> str:
 def work_done(outcome: Outcome) -> Iterator[tuple[str, str]]:
     """Yields labelled lines that say what was changed and what was checked."""
     plan = outcome.plan
+    if outcome.is_stopped:
+        return
     if outcome.applied.written:
         yield "Changed", files_text(outcome, outcome.applied.written)
     if outcome.pending:
-        yield "Not written" if outcome.mode == "write" else "To change", files_text(outcome, outcome.pending)
+        yield "To change", files_text(outcome, outcome.pending)
     if plan.conversions:
-        is_done = outcome.mode == "write" and not outcome.applied.failed
-        yield "Converted" if is_done else "To convert", conversions_text(outcome)
+        yield "Converted" if outcome.mode == "write" else "To convert", conversions_text(outcome)
+    if plan.recorded_values:
+        values = f"{counted(plan.recorded_values, 'value')} without a successor, in {RECORD_FILE}"
+        yield "Recorded" if outcome.mode == "write" else "To record", values
     if outcome.is_project or plan.agents:
         yield "Agents", agents_text(outcome)
     if plan.models:
@@ -149,6 +154,8 @@ def summary_of(code: str) -> str:
 
 def verdict(outcome: Outcome) -> str:
     """Returns one line that says what became of the files, and what is wrong."""
+    if outcome.is_stopped:
+        return _stopped_sentence(outcome)
     sentences = [_files_sentence(outcome), _faults_sentence(outcome)]
     if outcome.plan.strict and outcome.unverified:
         sentences.append(f"--strict does not accept {counted(len(outcome.unverified), 'unverified agent')}.")
@@ -157,10 +164,18 @@ def verdict(outcome: Outcome) -> str:
     return " ".join(filter(None, sentences))
 
 
+def _stopped_sentence(outcome: Outcome) -> str:
+    reasons = outcome.reasons_to_stop
+    if any(reason.code == "write-interrupted" for reason in reasons):
+        return "The project has an unfinished run."
+    if not outcome.plan.is_blocked:
+        return "The files could not be written. The project is as it was."
+    files = len({reason.path for reason in reasons})
+    return f"The upgrade was stopped by {counted(files, 'file')}. Nothing was written."
+
+
 def _files_sentence(outcome: Outcome) -> str:
     written, pending = counted(len(outcome.applied.written), "file"), counted(len(outcome.pending), "file")
-    if outcome.pending and outcome.mode == "write":
-        return f"Could not write {pending}; " + (f"wrote {written}." if outcome.applied.written else "wrote none.")
     if outcome.pending:
         return f"{pending} would change."
     if outcome.applied.written:
@@ -204,7 +219,7 @@ def overall_verdict(outcomes: Sequence[Outcome]) -> str:
 
 def limits(outcomes: Sequence[Outcome]) -> str:
     """Returns what the run does not show."""
-    models = (model for outcome in outcomes for model in outcome.plan.models)
+    models = (model for outcome in outcomes if not outcome.is_stopped for model in outcome.plan.models)
     if any(result.status == "ok" for model in models for result in model.backends.values()):
         return "Unity was not run: models ran on this tool's stand-ins for Unity's inference devices."
     return "Unity was not run."
@@ -212,5 +227,5 @@ def limits(outcomes: Sequence[Outcome]) -> str:
 
 def how_to_undo(outcome: Outcome) -> str:
     """Returns the last words of an upgrade that wrote, and nothing for any other run."""
-    is_due = outcome.plan.is_upgrade and outcome.applied.written
+    is_due = outcome.plan.is_upgrade and outcome.applied.can_be_undone
     return f"To take it all back: {command_for(outcome.plan.root, '--undo')}" if is_due else ""

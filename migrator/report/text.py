@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from migrator.findings import Finding
 from migrator.report import details, summary
 from migrator.report.finding_text import show_causes, tells_of_lost_value
+from migrator.report.groups import by_cause
 from migrator.report.left_to_do import left_to_do
 from migrator.report.outcome import Outcome
 from migrator.report.terminal import Screen
@@ -59,10 +60,12 @@ def _show_project(screen: Screen, outcome: Outcome, verbose: bool) -> None:
 
 def _worth_showing(outcome: Outcome) -> list[list[Finding]]:
     """Errors, lines to edit in scripts, text to paste and values that are being dropped are never left out."""
+    if outcome.is_stopped:
+        return by_cause(outcome.reasons_to_stop)
     shown, warnings = [], Counter[str]()
     for cause in outcome.causes:
         first = cause[0]
-        if first.severity == "error" or (tells_of_lost_value(first) and outcome.mode != "check"):
+        if first.severity == "error" or (tells_of_lost_value(outcome, first) and outcome.mode != "check"):
             shown.append(cause)
         elif first.severity == "warning":
             warnings[first.code] += not (first.path.endswith(".cs") or "\n" in first.help)
@@ -71,6 +74,8 @@ def _worth_showing(outcome: Outcome) -> list[list[Finding]]:
 
 
 def _what_else(outcome: Outcome, shown: list[list[Finding]], verbose: bool) -> str:
+    if outcome.is_stopped and not verbose:
+        return f"--explain {shown[0][0].code} describes that code" if shown else ""
     hidden = Counter(cause[0].severity for cause in outcome.causes) - Counter(cause[0].severity for cause in shown)
     extras = [
         counted(number, f"more {severity}" if severity == "warning" else severity)

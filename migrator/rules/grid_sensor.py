@@ -96,7 +96,6 @@ def _rename_overrides(edit: AssetEdit, sensor: UnityObject) -> None:
             _report_encoding(edit, override.location(), f"overridden with {override.path} {override.value}")
         elif key in _NEW_PATHS and (new_path := _NEW_PATHS[key] + dot + rest) not in paths:
             edit.entry_of(override)["propertyPath"] = new_path
-            edit.write_before.add(sensor.prefab.asset.path)
             edit.changed(override.location(), f"Renamed an override of {key} to {_NEW_PATHS[key]}")
 
 

@@ -17,28 +17,23 @@ from migrator.unity.asset import AssetError
 
 
 def repair_links(planner: Planner) -> None:
-    """A `.meta` is written after the references, so that a run which is cut short leaves nothing to guess."""
     files, relinks = planner.context.files, defaultdict[str, Relinks](Relinks)
-    emptied: dict[str, tuple[bytes, set[str]]] = {}
     for model, sites in _sites_by_model(planner).items():
         old = meta = files.read(f"{model}.meta")
         holders = {path for path, _ in sites}
         if _drops_table(planner, model, meta) and all(map(planner.may_write, (f"{model}.meta", *holders))):
             meta = without_name_table(meta)
-            emptied[f"{model}.meta"] = meta, holders
+            planner.edit_file(f"{model}.meta", meta, [(1, "Emptied the name table, as the new importer would")])
         ids = main_object_ids(meta)
         for path, site in sites:
             if site.reference.file_id not in ids and _means_the_model(site, old) and planner.may_write(path):
                 message = f"Changed the file ID in a reference to {model} from {site.reference.file_id} to {ids[0]}"
                 relinks[path].replaced[site.place] = Link(site.reference._replace(file_id=ids[0]), site.where, message)
     planner.edit_assets(relinks, lambda _, edit: relinks[edit.asset.path].plan(edit))
-    for path, (meta, holders) in emptied.items():
-        if holders.isdisjoint(planner.failed):
-            planner.edit_file(path, meta, [(1, "Emptied the name table, as the new importer would")], after=holders)
 
 
 def _drops_table(planner: Planner, model: str, meta: bytes) -> bool:
-    changes_engine = planner.context.target.release.since("3.0") and not planner.left_behind
+    changes_engine = planner.context.target.release.since("3.0")
     return changes_engine and model.lower().endswith(".onnx") and has_name_table(meta)
 
 

@@ -14,7 +14,6 @@ from migrator.project.installed import without_credentials
 from migrator.project.json_text import JsonText
 from migrator.project.manifest import DEPENDENCIES, LOCK, MANIFEST, PACKAGE, Packages
 from migrator.project.sdk_copy import sdk_academies
-from migrator.wording import listed
 
 EXTENSIONS = f"{PACKAGE}.extensions"
 _BUILT_IN_MODULES = """
@@ -25,11 +24,6 @@ _BUILT_IN_MODULES = """
 """A manifest that does not list one of these switches it off."""
 
 
-def can_move_package(planner: Planner) -> bool:
-    """Tells whether the project may get the new package. Until then, its scripts and its copy of the SDK must stay."""
-    return not planner.left_behind and planner.context.packages.unreadable.keys().isdisjoint((MANIFEST, LOCK))
-
-
 def has_target_on_disk(context: Context) -> bool:
     """Tells whether an embedded or local package is the target already."""
     version = context.packages.description(PACKAGE).get("version")
@@ -37,27 +31,19 @@ def has_target_on_disk(context: Context) -> bool:
 
 
 def move_package(planner: Planner) -> None:
-    """The manifest is written after every other file, and the lock file after it."""
     context = planner.context
     packages, target = context.packages, replace(release(context.target.version), name=context.target.version)
     manifest, version = packages.text(MANIFEST), packages.wanted.get(PACKAGE)
     where = Location(MANIFEST, manifest.line_of(DEPENDENCIES, PACKAGE) if manifest and version else 1)
     embedded = Packages(packages.root, context.files).embedded
     copies = [*sdk_academies(context.files), *([f"{embedded[PACKAGE]}/package.json"] if PACKAGE in embedded else ())]
-    if unreadable := [path for path in (MANIFEST, LOCK) if path in packages.unreadable]:
-        planner.report(_unreadable(unreadable[0], packages.unreadable[unreadable[0]]))
-    elif has_target_on_disk(context) or not (version or _uses_mlagents(context)):
+    for path in (path for path in (MANIFEST, LOCK) if path in packages.unreadable):
+        planner.block(_unreadable(path, packages.unreadable[path]))
+    if MANIFEST in packages.unreadable or has_target_on_disk(context) or not (version or _uses_mlagents(context)):
         return
-    elif held_back := planner.left_behind:
-        if version != target.name:
-            message = f"The package and the scripts stay as they are, as {listed(held_back, 3)} could not be upgraded."
-            remedy = (
-                "Fix those files, or exclude any that you no longer use in migrate.toml. Then run the upgrade again."
-            )
-            planner.report(warning("package-held-back", where, message, remedy))
-    elif copies:
+    if copies and context.skips("sdk-copy"):
         message = f"The project still has its own copy of ML-Agents, so it cannot get the package {target}."
-        remedy = "Run the upgrade again without skipping sdk-copy, and without excluding the copy."
+        remedy = "Run the upgrade again without skipping sdk-copy."
         planner.report(warning("package-manual-step", Location(copies[0]), message, remedy))
     else:
         planner.report(*_leftovers(packages, embedded, target))
@@ -82,7 +68,7 @@ def _unreadable(path: str, fault: Exception) -> Finding:
     return error(
         "manifest-unreadable",
         Location(path, getattr(fault, "lineno", 1)),
-        f"This file cannot be read as JSON in UTF-8 ({fault}), so the package's version is not changed.",
+        f"This file cannot be read as JSON in UTF-8 ({fault}), so the package's version cannot be changed.",
         f"{remedy}; look for merge-conflict markers or a Git LFS pointer. Then run the upgrade again.",
     )
 
@@ -111,14 +97,14 @@ def _edit(planner: Planner, manifest: JsonText | None, lock: JsonText | None, ta
             (before.line_of(DEPENDENCIES, name) if name in entries else 1, text) for name, text in messages.items()
         ]
         if changes:
-            planner.edit_file(path, after.to_bytes(), changes, after=planner.planned_paths)
+            planner.edit_file(path, after.to_bytes(), changes)
 
     new_manifest = JsonText(manifest.to_bytes() if manifest else _new_manifest(target))
     if manifest:
         plan(MANIFEST, manifest, new_manifest, _edit_manifest(new_manifest, target))
     else:
         message = f"Added a manifest with {PACKAGE} {target} and Unity's built-in modules"
-        planner.add_file(MANIFEST, new_manifest.to_bytes(), message, after=planner.planned_paths)
+        planner.add_file(MANIFEST, new_manifest.to_bytes(), message)
     if lock:
         new_lock = JsonText(lock.to_bytes())
         plan(LOCK, lock, new_lock, _edit_lock(new_lock, new_manifest, target))

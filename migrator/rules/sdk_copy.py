@@ -5,35 +5,61 @@ import os
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
-from migrator.findings import Location, note, warning
+from migrator.findings import Finding, Location, error, note, warning
 from migrator.mlagents.components import BY_NAME
 from migrator.mlagents.sdk_files import SELF_CONTAINED_SCRIPTS
 from migrator.planning.asset_edit import AssetEdit
 from migrator.planning.planner import Planner
 from migrator.project.context import Context
 from migrator.project.manifest import PACKAGE
-from migrator.project.sdk_copy import RETIRED, own_scripts, sdk_academies, sdk_files
-from migrator.rules.package_version import can_move_package, has_target_on_disk, superseded
+from migrator.project.sdk_copy import own_scripts, sdk_academies, sdk_files
+from migrator.rules.package_version import has_target_on_disk, superseded
 from migrator.unity.asset import SCRIPT_FILE_ID
-from migrator.unity.listing import INSTANCE_HOLDERS
+from migrator.unity.listing import INSTANCE_HOLDERS, RETIRED
 from migrator.unity.values import Reference
 from migrator.wording import counted, listed
 
 
 def retire_copies(planner: Planner) -> None:
-    """A copy is told by its Academy.cs or its package.json, so that file moves last and a second run can finish."""
     context = planner.context
-    if not can_move_package(planner) or has_target_on_disk(context):
+    if has_target_on_disk(context):
         return
-    if (academies := sdk_academies(context.files)) and all(map(planner.may_write, academies)):
-        copied = sdk_files(context.files) - kept_scripts(context)
-        _use_package_scripts(planner, copied)
-        _report_missing_scripts(planner, copied)
-        _retire(planner, _with_metas(context, copied), last=academies)
+    if academies := sdk_academies(context.files):
+        _retire_from_assets(planner, academies[0])
     for name in (PACKAGE, *superseded(context.target.release)):
-        folder = context.packages.embedded.get(name)
-        if folder and planner.may_write(f"{folder}/package.json"):
-            _retire(planner, set(_files_under(context.files.project.root, folder)), last=[f"{folder}/package.json"])
+        if folder := context.packages.embedded.get(name):
+            paths = set(_files_under(context.files.project.root, folder))
+            if stuck := sorted(path for path in {*paths, f"{folder}/package.json"} if not planner.may_write(path)):
+                planner.block(_cannot_move(planner, stuck[0], folder))
+            else:
+                _retire(planner, paths, f"{folder}/package.json")
+
+
+def _retire_from_assets(planner: Planner, academy: str) -> None:
+    context = planner.context
+    copied = sdk_files(context.files) - kept_scripts(context)
+    stuck = sorted(path for path in copied if not planner.may_write(path))
+    if scripts := [path for path in stuck if path.endswith(".cs")]:
+        planner.block(_cannot_move(planner, scripts[0], str(PurePosixPath(academy).parent)))
+        return
+    if stuck:
+        message = (
+            f"The copy of ML-Agents has {counted(len(stuck), 'file')} that cannot be moved, since they are excluded or "
+            f"lie behind a link: {listed(stuck, 3)}. The package brings its own."
+        )
+        planner.report(warning("package-manual-step", Location(stuck[0]), message, "Take them out of the project."))
+    _use_package_scripts(planner, copied)
+    _report_missing_scripts(planner, copied)
+    _retire(planner, _with_metas(context, copied.difference(stuck)), academy)
+
+
+def _cannot_move(planner: Planner, path: str, folder: str) -> Finding:
+    if planner.context.settings.excludes(path):
+        cause, help = "migrate.toml excludes this file", "Stop excluding it"
+    else:
+        cause, help = "this file lies behind a link, and other projects may share it", "Replace the link with a copy"
+    message = f"The copy of ML-Agents in {folder} has to make way for the package, but {cause}."
+    return error("held-back", Location(path), message, f"{help}, then run again.")
 
 
 def kept_scripts(context: Context) -> set[str]:
@@ -53,20 +79,21 @@ def kept_scripts(context: Context) -> set[str]:
     }
 
 
-def _retire(planner: Planner, paths: set[str], last: list[str]) -> None:
-    root, earlier = planner.context.files.project.root, planner.planned_paths
+def _retire(planner: Planner, paths: set[str], main: str) -> None:
+    """Moves one copy. `main` is the file by which it is recognised."""
+    root = planner.context.files.project.root
     names = itertools.chain([RETIRED], (f"{RETIRED}/{number}" for number in itertools.count(2)))
     folder = next(name for name in names if not any(os.path.lexists(root / name / path) for path in paths))
-    first, *others = sorted(paths, key=lambda path: (path in last, path))
-    planner.move_file(first, f"{folder}/{first}", after=earlier)
-    for path in others:
-        needs = [first, *(other for other in others if other not in last)] if path in last else [first]
-        planner.move_file(path, f"{folder}/{path}", after=(f"{folder}/{other}" for other in needs))
+    for path in sorted(paths):
+        planner.move_file(path, f"{folder}/{path}")
+        # A copy moves whole or stays whole.
+        planner.needs(f"{folder}/{path}", [f"{folder}/{main}"])
+        planner.needs(f"{folder}/{main}", [f"{folder}/{path}"])
     message = (
-        f"The project's own copy of {PurePosixPath(last[0]).parent} ({counted(len(paths), 'file')}) moves to {folder}/."
+        f"The project's own copy of {PurePosixPath(main).parent} ({counted(len(paths), 'file')}) moves to {folder}/."
     )
     remedy = "Carry over any changes that you made to it, then delete that folder."
-    planner.report(note("package-replaced", Location(last[0]), message, remedy))
+    planner.report(note("package-replaced", Location(main), message, remedy))
 
 
 def _with_metas(context: Context, paths: set[str]) -> set[str]:
@@ -86,7 +113,9 @@ def _with_metas(context: Context, paths: set[str]) -> set[str]:
 
 
 def _files_under(root: Path, folder: str) -> Iterator[str]:
-    for parent, _, names in os.walk(root / folder):
+    """Yields the files in a folder. A link to another folder counts as a file, and is not followed."""
+    for parent, folders, names in os.walk(root / folder):
+        names += (name for name in folders if Path(parent, name).is_symlink())
         yield from (Path(parent, name).relative_to(root).as_posix() for name in names)
 
 

@@ -17,6 +17,11 @@ _TELLING_WORDS = regex(rb"behaviors|default_settings|trainer|thresholds|sampler-
 _CERTAINLY_TRAINERS = regex(
     rb"(?m)^[ \t]+(?:trainer_type:\s*(?:ppo|sac|poca)\b|(?:time_horizon|reward_signals|summary_freq):)"
 )
+_FLAT_KEYS = {
+    *("time_horizon", "summary_freq", "lambd", "num_epoch", "use_recurrent", "use_curiosity", "reward_signals"),
+    *("vis_encode_type", "buffer_init_steps", "init_entcoef", "brain_to_imitate", "batches_per_epoch", "demo_path"),
+}
+"""Other tools' files name a trainer too, but none of these keys."""
 _SECTION_KEYS = {*keys.BEHAVIOR, "hyperparameters", "network_settings", "reward_signals", "self_play"}
 
 
@@ -34,9 +39,9 @@ def kind_of(top: Block) -> Kind | None:
     behaviors = [*(setting.block for setting in top.block("behaviors").values()), top.block("default_settings")]
     if any(not _SECTION_KEYS.isdisjoint(section) for section in behaviors):
         return "behaviors"
-    if any(
-        section.value("trainer") in ("ppo", "sac", *IMITATION_TRAINERS) and len(section) > 1 for section in sections
-    ):
+    trainers = [section.value("trainer") for section in sections]
+    has_own_words = "offline_bc" in trainers or any(not _FLAT_KEYS.isdisjoint(section) for section in sections)
+    if has_own_words and any(name in ("ppo", "sac", *IMITATION_TRAINERS) for name in trainers):
         return "flat"
     if _is_curriculum(top):
         return "curriculum"

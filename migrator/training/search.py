@@ -7,7 +7,7 @@ from pathlib import Path
 
 from migrator.lazy import regex
 from migrator.project.context import Context
-from migrator.project.sdk_copy import RETIRED, own_scripts
+from migrator.project.sdk_copy import own_scripts
 from migrator.training.document import MAX_BYTES, Document, DocumentError
 from migrator.training.kinds import FLAT_DEFAULT, Kind, is_meant_for_trainer, is_record, is_worth_parsing, kind_of
 from migrator.unity.listing import GENERATED_FOLDERS, has_settings, is_hidden
@@ -15,7 +15,7 @@ from migrator.unity.listing import GENERATED_FOLDERS, has_settings, is_hidden
 _YAML = (".yaml", ".yml")
 _MAX_JSON_BYTES = 1 << 16
 _PINNING = regex(r"(?i)(?:^|/)(?:[^/]*requirements[^/]*\.txt|environment[^/]*\.ya?ml|pyproject\.toml|Pipfile)$")
-_SKIPPED = {name.lower() for name in (*GENERATED_FOLDERS, RETIRED, "results", "summaries", "site-packages")}
+_SKIPPED = {name.lower() for name in (*GENERATED_FOLDERS, "results", "summaries", "site-packages")}
 _MARKS_OF_OTHERS = ("pyvenv.cfg", "conda-meta", "mlagents", "mlagents_envs", "ml-agents-envs", "UnityPlayer.dll")
 """A folder that holds one of these is a Python environment, a copy of the trainer's source, or a built game."""
 

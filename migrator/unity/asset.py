@@ -150,6 +150,11 @@ class Document:
         self.type_name = header[4].decode()
         self.body_start = header.start(4)
 
+    @property
+    def content(self) -> bytes:
+        """The object's bytes, from its header on."""
+        return self.asset.content[self.start : self.end]
+
     @cached_property
     def text(self) -> str:
         """Returns everything below the header line."""

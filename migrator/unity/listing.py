@@ -11,7 +11,9 @@ from migrator.findings import Finding, Location, warning
 
 INSTANCE_HOLDERS = (".prefab", ".unity")
 ASSET_SUFFIXES = (*INSTANCE_HOLDERS, ".asset")
-GENERATED_FOLDERS = ("Library", "Temp", "Logs", "obj", "node_modules")
+RETIRED = "ML-Agents-retired"
+"""An upgrade moves a copy of the SDK into this folder at the project's root, which Unity does not look into."""
+GENERATED_FOLDERS = ("Library", "Temp", "Logs", "obj", "node_modules", RETIRED)
 
 
 def is_hidden(name: str) -> bool:
@@ -25,6 +27,8 @@ def has_settings(folder: Path) -> bool:
 
 def is_root(folder: Path) -> bool:
     # A folder named Assets inside a project has a .meta; the project's own has none.
+    if RETIRED in (folder.name, folder.parent.name):
+        return False
     return (folder / "Assets").is_dir() and (has_settings(folder) or not (folder / "Assets.meta").exists())
 
 

@@ -33,7 +33,6 @@ class OverrideEdits:
         return self._edited[override.start]
 
     def remove(self, override: Override) -> None:
-        """At least one override must remain, or the edit is refused."""
         self.entry_of(override)  # An override that cannot be read is not removed either.
         self._removed.add(override.start)
 
@@ -47,8 +46,10 @@ class OverrideEdits:
         written = [terminated(override.as_written.decode(), style) for override in self._instance.overrides]
         before, found, after = text.partition("".join(written))
         entries = list(self._entries(written, style))
-        if not (found and entries):
+        if not found:
             raise unproved(document)
+        if not entries:
+            before = f"{before.rstrip()} []{style.newline}"
         # Plain entries are valid wherever the others are, so the proof reads the document without them.
         unusual = [entry for entry in entries if entry.planned]
         abridged = "".join([before, *(entry.text for entry in unusual), after])

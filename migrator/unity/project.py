@@ -15,7 +15,7 @@ from migrator.lazy import regex
 from migrator.unity import binary
 from migrator.unity.asset import AssetError
 from migrator.unity.intact import LFS_POINTER, MAX_ASSET_BYTES, lfs_pointer, merge_conflict, too_large
-from migrator.unity.listing import ASSET_SUFFIXES, INSTANCE_HOLDERS, Listing, unreadable
+from migrator.unity.listing import ASSET_SUFFIXES, Listing, unreadable
 from migrator.unity.search import distinct_after
 
 Fact = TypeVar("Fact")
@@ -203,11 +203,11 @@ class Project:
             pending += map(self.guids_in, new)
         return found
 
-    def saved_since(self, earlier: "Project") -> list[str]:
-        """Returns the prefabs and scenes that are new, or have changed since the earlier listing read them."""
+    def saved_since(self, earlier: "Project", suffixes: tuple[str, ...]) -> list[str]:
+        """Returns the files with these suffixes that are new, or have changed since the earlier listing read them."""
         return [
             path
-            for path in self.with_suffix(*INSTANCE_HOLDERS)
+            for path in self.with_suffix(*suffixes)
             if path not in earlier.files or _stamp(self.files[path]) != _stamp(earlier.files[path])
         ]
 

@@ -1,141 +1,172 @@
-"""Undo takes back the last run that wrote in a project, from the record that the run kept."""
+"""Takes back the last run that wrote files, from the undo record that it kept."""
 
-import contextlib
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
-from migrator.cache import digest
 from migrator.findings import MigrateError
-from migrator.results import FileWrite
+from migrator.mlagents.model_meta import MODEL_SUFFIXES
+from migrator.unity.listing import ASSET_SUFFIXES
+from migrator.unity.project import Project
 from migrator.wording import counted
-from migrator.writing.staging import content_of, is_read_only, only_writer, real_path, stage, staging_places
-from migrator.writing.undo_record import Run, UndoRecord, WrittenFile
+from migrator.writing import history
+from migrator.writing.disk import digest_of, is_read_only, write_lock
+from migrator.writing.history import Run, UndoRecord
+from migrator.writing.recovery import refusal, roll_back
+from migrator.writing.transaction import FileStep, StepError, Transaction, remove_leftovers, unfinished
 
 
 @dataclass(frozen=True)
 class Undone:
-    """This is what taking back a run did. Paths are relative to `root`."""
+    """What taking back a run did. Paths are relative to `root`."""
 
     root: Path
-    written_at: datetime
+    written_at: datetime | None
+    """None for a run that was unfinished."""
     restored: tuple[str, ...]
-    """These files have their old content, or their old place, again."""
-    removed: tuple[str, ...]
-    """The run had added these files."""
+    """The files that have their old content, or their old place, again."""
+    removed: tuple[str, ...] = ()
+    """The files that the run had added."""
+    kept_models: dict[str, list[str]] = field(default_factory=dict)
+    """The models that the run had added and that stay, each with the files that have come to use it since."""
+    earlier_runs: int = 0
+    """How many more runs can be taken back."""
 
 
-class _WayBack:
-    """It walks a run's steps backwards, and works out what to do from the state in which each file is now."""
+def undo(roots: Sequence[Path]) -> list[Undone]:
+    """Takes back the last run among these projects, in each one that it wrote.
 
-    def __init__(self, root: Path, files: Sequence[WrittenFile]) -> None:
-        self._root = root
-        self._digests: dict[str, str | None] = {}
-        self.moves: list[tuple[str, str]] = []
-        self.contents: dict[str, str | None] = {}
-        """For each file to restore, the digest of its old content, or None if it did not exist."""
-        self.changed: list[str] = []
-        """These files are neither as the run found them nor as it left them."""
-        for written in reversed(files):
-            if written.moved_from:
-                self._move_back(written, written.moved_from)
-            else:
-                self._restore(written)
-
-    def _now(self, path: str) -> str | None:
-        if path not in self._digests:
-            content = content_of(self._root / path)
-            self._digests[path] = None if content is None else digest(content)
-        return self._digests[path]
-
-    def _restore(self, written: WrittenFile) -> None:
-        if self._now(written.path) == written.after:
-            self.contents.pop(written.path, None)
-            self._digests[written.path] = self.contents[written.path] = written.before
-        elif self._now(written.path) != written.before:
-            self.changed.append(written.path)
-
-    def _move_back(self, written: WrittenFile, source: str) -> None:
-        at_source, at_destination = self._now(source), self._now(written.path)
-        if at_source is None and at_destination == written.after:
-            self.moves.append((written.path, source))
-            self._digests |= {source: written.after, written.path: None}
-        elif at_source is None or at_destination is not None:
-            self.changed.append(written.path if at_source is None else source)
+    Raises `MigrateError`, and changes nothing, if one of its files has changed since.
+    """
+    roots = [root.resolve() for root in roots]
+    with write_lock():
+        if undone := _take_back_unfinished(roots):
+            return undone
+        last = {root: record for root in roots for record in history.records_of(root)[-1:]}
+        if not last:
+            raise MigrateError(
+                "There is nothing to undo: no earlier run has written here. "
+                "A run can be undone only by the same user on the same machine, while the project stays in its folder."
+            )
+        run_id = max(record.run_id for record in last.values())
+        undos = [_ProjectUndo(root, record) for root, record in last.items() if record.run_id == run_id]
+        return [project.commit() for project in undos]
 
 
-def undo(root: Path) -> Undone:
-    """Restores every file of the last run. Raises `MigrateError`, and changes nothing, if one has changed since."""
-    (undone,) = undo_all([root])
+def _take_back_unfinished(roots: list[Path]) -> list[Undone]:
+    """Rolls back what was cut short. An undo that was cut short is then made again, so it is not in the result."""
+    undone = []
+    for root in roots:
+        remove_leftovers(root)
+        if transaction := unfinished(root):
+            restored = roll_back(transaction)
+            if transaction.kind != "undo":
+                undone.append(Undone(root, None, tuple(restored), earlier_runs=len(history.records_of(root))))
     return undone
 
 
-def undo_all(roots: Sequence[Path]) -> list[Undone]:
-    """Does the same in each of these projects that has a run to take back. One changed file refuses them all."""
-    recorded = [root for root in map(Path.resolve, roots) if UndoRecord(root).exists]
-    if not recorded:
-        raise MigrateError(
-            "There is nothing to undo: no run has written here since the last --undo. "
-            "A run can be undone only by the same user on the same machine, while the project stays in its folder."
-        )
-    for root in recorded[1:]:
-        with UndoRecord(root).opened() as run:
-            _checked_way_back(root, run)
-    return [_undo(root) for root in recorded]
+class _ProjectUndo:
+    """The undo of one run in one project. Creating it raises `MigrateError` if the run cannot be taken back."""
 
-
-def record_run(root: Path, writes: Sequence[FileWrite]) -> UndoRecord:
-    """Keeps what `undo` needs, before the first of these files is written. Raises `OSError` if that is impossible."""
-    record = UndoRecord(root)
-    with contextlib.ExitStack() as stack:
-        continued = None
-        with contextlib.suppress(MigrateError):  # A damaged record is of no use, and the new one takes its place.
-            continued = stack.enter_context(record.opened()) if record.is_unfinished else None
-        if continued and _WayBack(root, continued.files).changed:
-            continued = None
-        draft = record.save(writes, continued)
-    record.begin(draft)
-    return record
-
-
-def _checked_way_back(root: Path, run: Run) -> _WayBack:
-    way_back = _WayBack(root, run.files)
-    if changed := sorted(set(way_back.changed)):
-        cause = f"{counted(len(changed), 'file')} in {root} changed after the run of {run.written_at:%Y-%m-%d %H:%M}"
-        remedy = "Undoing would lose that work. Take those changes back first, or use version control."
-        raise _refusal(cause, changed, remedy)
-    files = {path: root / path for path in sorted(way_back.contents)}
-    if read_only := [path for path, file in files.items() if file.exists() and is_read_only(file)]:
-        remedy = "Check them out (in Perforce: p4 edit) or make them writable, then undo again."
-        raise _refusal(f"these files in {root} are read-only", read_only, remedy)
-    return way_back
-
-
-def _refusal(cause: str, paths: list[str], remedy: str) -> MigrateError:
-    return MigrateError("\n".join([f"Nothing was undone, because {cause}:", *(f"  {path}" for path in paths), remedy]))
-
-
-def _undo(root: Path) -> Undone:
-    """Each step can be repeated, so an undo that is interrupted is finished by the next one."""
-    record = UndoRecord(root)
-    with only_writer(root):
+    def __init__(self, root: Path, record: UndoRecord) -> None:
+        self._root, self._record = root, record
         with record.opened() as run:
-            way_back = _checked_way_back(root, run)
-            old = {real_path(root, path): name for path, name in way_back.contents.items() if name}
-            staged = staging_places(root, old)
-            for target, name in old.items():
-                stage(run.archive.read(name), target, staged[target])
-        for destination, source in way_back.moves:
-            os.renames(root / destination, root / source)
-        for target in old:
-            staged[target].replace(target)
-        removed = [path for path, name in way_back.contents.items() if name is None]
-        for path in removed:
-            (root / path).unlink()
-            with contextlib.suppress(OSError):  # The folder stays unless the run made it for this file.
-                os.removedirs((root / path).parent)
-        record.drop()
-    restored = {*way_back.contents, *(source for _, source in way_back.moves)}.difference(removed)
-    return Undone(root, run.written_at, tuple(sorted(restored)), tuple(sorted(removed)))
+            steps = _Reversal(root, run).steps()
+        self._kept_models = _models_in_use(root, steps)
+        self._steps = tuple(step for step in steps if step.path.removesuffix(".meta") not in self._kept_models)
+        if read_only := [step.path for step in self._steps if is_read_only(root / step.path)]:
+            help = "Check them out (in Perforce: p4 edit) or make them writable, then undo again."
+            raise refusal(f"Nothing was undone, because these files in {root} are read-only", read_only, help)
+
+    def commit(self) -> Undone:
+        transaction = Transaction(self._root, history.new_run_id(), "undo", self._steps)
+        with self._record.opened() as run:
+            try:
+                transaction.commit(lambda step: run.archive.read(str(step.after)), lambda: None)
+            except StepError as failure:
+                cause = failure.cause.strerror if failure.cause else "it changed in the meantime"
+                raise MigrateError(
+                    f"{self._root / failure.path} could not be restored: {cause}. Remove the cause, then undo again."
+                ) from failure
+        self._record.file.unlink()
+        removed = {step.path for step in self._steps if not (step.after or step.moved_from)}
+        restored = {step.path for step in self._steps} - removed
+        earlier_runs = len(history.records_of(self._root))
+        return Undone(
+            self._root, run.written_at, tuple(sorted(restored)), tuple(sorted(removed)), self._kept_models, earlier_runs
+        )
+
+
+class _Reversal:
+    """Walks a run's steps backwards from the files as they are now. A file that is back already needs no step.
+
+    A record of 0.2.0 may have several steps for one file, such as an edit and then a move.
+    """
+
+    def __init__(self, root: Path, run: Run) -> None:
+        self._root, self._run = root, run
+        self._wanted: dict[str, str | None] = {}
+        """The digest that each file is to get, or None if it is to be deleted."""
+        self._moved_to: dict[str, str] = {}
+        self._changed: list[str] = []
+        for step in reversed(run.steps):
+            if step.moved_from:
+                self._move_back(step, step.moved_from)
+            else:
+                self._restore(step)
+
+    def steps(self) -> list[FileStep]:
+        if changed := set(self._changed):
+            when = f"{self._run.written_at.astimezone():%Y-%m-%d %H:%M}"
+            raise refusal(
+                f"Nothing was undone, because {counted(len(changed), 'file')} in {self._root} changed after the run of "
+                f"{when}",
+                self._changed,
+                "Undoing would lose that work. Take those changes back first, or use version control.",
+            )
+        steps = [FileStep(path, digest_of(self._root / path), wanted) for path, wanted in self._wanted.items()]
+        for source, destination in self._moved_to.items():
+            if source in self._wanted:
+                steps.append(FileStep(destination, digest_of(self._root / destination), None))
+            else:
+                steps.append(FileStep(source, None, None, moved_from=destination))
+        return steps
+
+    def _restore(self, step: FileStep) -> None:
+        now = self._wanted.get(step.path, digest_of(self._root / self._moved_to.get(step.path, step.path)))
+        if now == step.after:
+            self._wanted[step.path] = step.before
+        elif now != step.before:
+            self._changed.append(step.path)
+
+    def _move_back(self, step: FileStep, source: str) -> None:
+        if source in self._moved_to or step.is_due(self._root):
+            return
+        if os.path.lexists(self._root / source):
+            self._changed.append(source)
+        elif self._is_as_moved(step):
+            self._moved_to[source] = step.path
+        else:
+            self._changed.append(step.path)
+
+    def _is_as_moved(self, move: FileStep) -> bool:
+        file = self._root / move.path
+        if file.is_symlink():
+            return True
+        now = digest_of(file)
+        edits = (step for step in self._run.steps if step.path == move.moved_from)
+        return now is not None and (now == move.after or any(now == edit.after for edit in edits))
+
+
+def _models_in_use(root: Path, steps: list[FileStep]) -> dict[str, list[str]]:
+    """Returns those of the models to delete that files outside the undo refer to, each with those files."""
+    deleted = (step.path for step in steps if not (step.after or step.moved_from))
+    models = [path for path in deleted if path.lower().endswith(MODEL_SUFFIXES)]
+    if not models:
+        return {}
+    project, undone = Project(root), {step.path for step in steps}
+    others = [path for path in project.with_suffix(*ASSET_SUFFIXES, ".preset") if path not in undone]
+    users = {model: [path for path in others if project.guid_of(model) in project.guids_in(path)] for model in models}
+    return {model: paths for model, paths in users.items() if paths}

@@ -1,10 +1,20 @@
 """Faults to inject into a write, and a view of what they leave on disk."""
 
+import contextlib
+import errno
+import itertools
 import os
 import sys
 
-KILLED = 137
-_CHANGES_THE_DISK = ("os.rename", "os.remove", "os.chmod", "os.chown")
+_CHANGES_THE_DISK = ("os.rename", "os.remove", "os.chmod", "os.chown", "os.mkdir", "os.rmdir")
+_listeners = []
+sys.addaudithook(
+    lambda event, arguments: [listener(event, arguments) for listener in _listeners] if _listeners else None
+)
+
+
+class Killed(BaseException):
+    """Stands for the end of the process. From then on it refuses every change, so no cleanup has any effect."""
 
 
 def snapshot(root):
@@ -15,14 +25,26 @@ def seen_by_unity(files):
     return {path: content for path, content in files.items() if not path.rpartition("/")[2].startswith(".")}
 
 
-def die_at(step, root):
-    """Ends this process without any cleanup, just before its `step`th change to a file under `root`."""
-    steps = iter(range(sys.maxsize))
+@contextlib.contextmanager
+def fault_at(step, folder, kind):
+    """Injects a fault just before the `step`th change under the folder. Yields a list that is empty if none came.
 
-    def watch(event, arguments):
+    A "kill" stops the run dead, "ctrl-c" interrupts it, an "error" fails that one change, and an "outage" fails that
+    change and every later one.
+    """
+    steps, struck = itertools.count(), []
+
+    def listen(event, arguments):
         opens_to_write = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
-        is_change = (opens_to_write or event in _CHANGES_THE_DISK) and str(arguments[0]).startswith(str(root))
-        if is_change and next(steps) == step:
-            os._exit(KILLED)
+        if not (opens_to_write or event in _CHANGES_THE_DISK) or not str(arguments[0]).startswith(str(folder)):
+            return
+        if next(steps) == step or (struck and kind in ("kill", "outage")):
+            struck.append(event)
+            raise {"kill": Killed(), "ctrl-c": KeyboardInterrupt()}.get(kind, OSError(errno.EIO, "Input/output error"))
 
-    sys.addaudithook(watch)
+    _listeners.append(listen)
+    try:
+        with contextlib.suppress(Killed):
+            yield struck
+    finally:
+        _listeners.remove(listen)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from migrator.findings import Finding, error, note, warning
-from migrator.mlagents.components import BEHAVIOR
+from migrator.mlagents.components import BEHAVIOR, REQUESTER
 from migrator.planning.asset_edit import AssetEdit
 from migrator.planning.component_adder import ComponentAdder
 from migrator.rules.brains import cameras, decision_interval, no_successor, old_brain
@@ -27,6 +27,7 @@ _ADDED = {
     cameras.RULE: "Added a sensor component for one of the agent's cameras or render textures",
     decision_interval.RULE: "Added a DecisionRequester with the agent's decision interval",
 }
+_TELLING_FIELDS = {BEHAVIOR: "m_BehaviorName", REQUESTER: "DecisionPeriod"}
 _RESET_PATH = f"{PARAMETERS}.{decision_interval.RESET}"
 _CHECK = "Check that the component holds what you want."
 _DELETE = f"{_CHECK} The override can then be deleted."
@@ -66,6 +67,7 @@ class AgentMove:
             self._edit.findings += no_successor.of_scaled_rays(self._context, self._old.owner)
         if last.seen_from.instance:
             self._report_overrides(last)
+            self._remove_old_overrides(last, self._carried_over(in_each_file[0]) & self._carried_over(last))
             for layout, component in self._old.doubled(last):
                 self._remove(last, (layout, 0), last.seen_from.instance, component.ids[-2][1])
         elif self._edit.asset.path in self._context.rewritable:
@@ -77,6 +79,10 @@ class AgentMove:
         for slot in inherited | here.wanted:
             wanted, part, file_id = here.wanted.get(slot), inherited.get(slot), self._old.id_for(seen_from, slot)
             is_added = file_id in seen_from.asset.starts
+            if wanted and seen_from.is_outermost:
+                self._report_merged_value(here, slot, wanted, file_id if is_added else None, part)
+            if instance and part and part.file_id in instance.removed and not (is_added or self._asks_for(here, slot)):
+                continue
             if instance and part and part.file_id not in instance.removed:
                 if wanted and not is_added:
                     parts[slot] = _Part(nested_id(instance.file_id, part.file_id), wanted)
@@ -101,7 +107,31 @@ class AgentMove:
     def _changed(self, here: WantedComponents, slot: Slot, message: str) -> None:
         rule = RULE_OF[slot[0]]
         self._edit.changed(self._old.set_at(here.seen_from, rule), message, rule)
-        self._edit.write_before.update(prefab.asset.path for prefab in self._agent.prefab.chain())
+
+    def _report_merged_value(
+        self, here: WantedComponents, slot: Slot, wanted: Block, own_id: int | None, inherited: _Part | None
+    ) -> None:
+        """A merge may have kept both an old value and the different one that an upgrade had put in its place."""
+        seen_from, key = here.seen_from, _TELLING_FIELDS.get(slot[0])
+        if key is None or (seen_from.instance and not self._asks_for(here, slot)):
+            return
+        component = seen_from.asset.get(own_id) if own_id else None
+        present = component.script_fields.get(key) if component else None
+        if seen_from.instance and inherited and not component:
+            overrides = seen_from.instance.overrides_of(inherited.file_id)
+            present = next((override.value for override in overrides if override.path == key), None)
+        if present not in (None, wanted[key]):
+            message = (
+                f"The agent's old fields give {key} {wanted[key]}, but its {slot[0].name} has {present}, and wins."
+            )
+            where = self._old.set_at(seen_from, RULE_OF[slot[0]])
+            self._edit.findings.append(warning("leftover-value", where, message, _CHECK))
+
+    def _asks_for(self, here: WantedComponents, slot: Slot) -> bool:
+        """Tells whether an old override bears on the component. Without one, a removed component stays removed."""
+        rule = RULE_OF[slot[0]]
+        rules = (rule, old_brain.RULE) if rule == cameras.RULE else (rule,)
+        return any(rule_of_path(override.path) in rules for override in here.seen_from.own_overrides(self._agent))
 
     def _sets_brain(self, seen_from: AsSeenFrom) -> bool:
         return seen_from.instance is None or any(
@@ -150,13 +180,28 @@ class AgentMove:
                     note("leftover-value", override.location(), self._outdone(what, here, rule), _DELETE)
                 )
 
-    def _remove_old_keys(self, here: WantedComponents) -> None:
-        document, done = self._agent.document, set(here.rules)
+    def _carried_over(self, here: WantedComponents) -> set[str]:
+        """Returns the rules whose old values this run moves to the new components, as one file sees the agent."""
+        done = set(here.rules)
         if isinstance(here.brain, Finding):
             done &= {decision_interval.RULE, *here.added_by_user}
-        parameters = as_block(document.fields.get(PARAMETERS))
+        parameters = as_block(self._agent.document.fields.get(PARAMETERS))
         if cameras.RULE not in done and parameters.keys() & cameras.LISTS.values():
             done.discard(old_brain.RULE)  # the cameras still need its resolutions
+        return done
+
+    def _remove_old_overrides(self, here: WantedComponents, rules: set[str]) -> None:
+        """Removes the translated overrides, so that an old one is always the sign of a file that missed the upgrade."""
+        for override in here.seen_from.own_overrides(self._agent):
+            rule = decision_interval.RULE if override.path == _RESET_PATH else rule_of_path(override.path)
+            if rule in rules:
+                self._edit.remove_override(override)
+                message = f"Removed an override of {override.path}, which ML-Agents no longer reads"
+                self._edit.changed(override.location(), message, rule)
+
+    def _remove_old_keys(self, here: WantedComponents) -> None:
+        document, done = self._agent.document, self._carried_over(here)
+        parameters = as_block(document.fields.get(PARAMETERS))
         for rule in filter(done.__contains__, PATHS):
             for path in PATHS[rule]:
                 self._remove_key(here, rule, path)

@@ -69,10 +69,7 @@ class OldAgent:
     _ids: dict[tuple[AsSeenFrom, Slot], int] = field(default_factory=dict)
 
     def in_each_file(self) -> Iterator[WantedComponents]:
-        """Yields what each file wants, from the source outwards.
-
-        Old overrides stay, so every run replays them alike.
-        """
+        """Yields the components that the agent should have in each file, from its own prefab outwards."""
         rules = self._runnable(self.agent.prefab.asset.path, written_rules(self.agent.document))
         added_by_user = dict[str, UnityObject]()
         for seen_from in seen_from_each_file(self.agent):
@@ -172,7 +169,7 @@ class OldAgent:
         added_by_user = dict[str, UnityObject]()
         for layout, rule in RULE_OF.items():
             components = self._siblings(seen_from, layout)
-            # A file that an interrupted run wrote can hold a later sensor than the files within it do yet.
+            # A forced upgrade may have given this file a sensor, and left out the prefab that gets the ones before it.
             is_pending = components and layout in cameras.LISTS and rule in rules
             most = len(components) + (len(self.sources(seen_from)[layout]) if is_pending else 0)
             if theirs := [component for component in components if not self._is_new(component, layout, most)]:

@@ -7,4 +7,4 @@ def convert_models(planner: Planner) -> None:
     # Imported here, since it loads NumPy and only an upgrade needs it.
     from migrator.rules.convert_models.conversions import Conversions
 
-    planner.conversions += Conversions(planner).plan()
+    Conversions(planner).plan()

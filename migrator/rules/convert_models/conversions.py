@@ -1,8 +1,7 @@
 """Decides which converted model each agent and each script field gets.
 
 A version-3 model has one input for each sensor, so the successor depends on the agent. An instance whose sensors
-split the observations otherwise than its prefab's gets an override, and is written before that prefab: afterwards
-nothing would show any more which old model it had.
+split the observations otherwise than its prefab's gets an override.
 """
 
 import functools
@@ -19,7 +18,7 @@ from migrator.mlagents.agent_shape import AgentShape
 from migrator.mlagents.model_facts import ModelFacts
 from migrator.models import read_facts
 from migrator.planning.planner import Planner
-from migrator.results import Conversion
+from migrator.project.converted_models import ModelPair
 from migrator.rules.convert_models.converted_files import ConvertedFiles
 from migrator.rules.convert_models.model_users import AgentKey, GraphUse, ModelUsers, OldModel, User
 from migrator.rules.convert_models.relink import Link, Relinks
@@ -43,7 +42,9 @@ class Conversions:
         self._facts_of = functools.cache(read_facts)
         self._chosen: dict[AgentKey, _Successor | None] = {}
 
-    def plan(self) -> list[Conversion]:
+    def plan(self) -> None:
+        for pair in (pair for pair in self._files.earlier if pair.is_outdated):
+            self._convert_again(pair)
         for done, user in enumerate(self._users.values()):
             self._context.progress("Converting models", done, len(self._users))
             self._choose(user)
@@ -56,7 +57,20 @@ class Conversions:
         for path, site in staying:
             self._convert_unlinked(path, site)
         self._planner.edit_assets(self._relinks, lambda _, edit: self._relinks[edit.asset.path].plan(edit))
-        return self._files.conversions
+
+    def _convert_again(self, pair: ModelPair) -> None:
+        """Replaces the conversion of an original that has changed, for the agents that have it now."""
+        facts = self._facts_of(self._found.file_of(pair.original), self._context.options.use_cache)
+        if isinstance(facts, Finding):
+            self._planner.report(facts)
+            return
+        model, guid = OldModel(pair.original, facts), pair.entry.converted_guid
+        users = (config for configs in self._configs.values() for config in configs if config.model.guid == guid)
+        use = GraphUse(pair.entry.scope, tuple(pair.entry.renamed_nodes.items()))
+        config = min(users, key=repr, default=None) or self._taker(pair.original, model)
+        successor = self._successor(model, config, use, Location(pair.original))
+        if successor and self._planner.may_write(pair.converted):
+            self._files.add(pair.original, successor.converted, use, in_place_of=pair.converted)
 
     def _choose(self, user: User) -> _Successor | None:
         """Returns the model that the agent ends on, or None for its old one."""
@@ -83,8 +97,6 @@ class Conversions:
             path, kept = user.key[0], "Kept the old model, since its prefab's new one does not fit this instance"
             link = self._link(path, own, user.where) if own else Link(user.config.model, user.where, kept)
             self._relinks[path].added[user.instance_id, user.in_sources[0][1]] = link
-            for prefab, _ in user.in_sources:
-                self._planner.write_after(prefab, [path])
         return own
 
     def _relink_field(self, path: str, site: Site) -> None:
@@ -102,12 +114,12 @@ class Conversions:
                 continue
             config = None if use.scope else self._taker(path, model)
             if successor := self._successor(model, config, use, site.where, is_needed=False):
-                file = self._files.add(model.path, successor.converted, use.scope)
+                file = self._files.add(model.path, successor.converted, use)
                 self._planner.report(_unlinked(site, file.path))
 
     def _taker(self, path: str, model: OldModel) -> AgentConfig | None:
         """A script hands such a model to some agent: one of the same asset, else of the project, if those agree."""
-        candidates = (self._configs[path], set[AgentConfig]().union(*self._configs.values()))
+        candidates = (self._configs.get(path, set()), set[AgentConfig]().union(*self._configs.values()))
         takers = next(filter(None, (_takers(model.facts, configs) for configs in candidates)), {})
         return next(iter(takers.values())) if len(takers) == 1 and None not in takers else None
 
@@ -152,8 +164,8 @@ class Conversions:
         return self._outcomes[key]
 
     def _link(self, asset: str, successor: _Successor, where: Location) -> Link:
-        file = self._files.add(successor.model.path, successor.converted, successor.use.scope)
-        self._planner.write_after(asset, [file.path, f"{file.path}.meta"])
+        file = self._files.add(successor.model.path, successor.converted, successor.use)
+        self._planner.needs(asset, [file.path, f"{file.path}.meta"])
         return Link(file.reference, where, "Relinked to the converted model")
 
 

@@ -11,11 +11,14 @@ from migrator.convert import Converted, meta_file
 from migrator.findings import Location, warning
 from migrator.mlagents.model_meta import main_object_ids
 from migrator.planning.planner import Planner
+from migrator.project.converted_models import model_digest, model_pairs
+from migrator.project.record import ConvertedModel
 from migrator.results import Conversion
+from migrator.rules.convert_models.model_users import GraphUse
 from migrator.unity.asset import AssetError
 from migrator.unity.project import guid_in
 from migrator.unity.values import Reference
-from migrator.writing.staging import content_of
+from migrator.writing.disk import content_of
 
 _IMPORTED_ASSET = 3
 
@@ -28,19 +31,24 @@ class NewFile:
 
 class ConvertedFiles:
     def __init__(self, planner: Planner) -> None:
-        self._planner, self._project = planner, planner.context.files.project
-        self._taken = {path.removesuffix(".meta").casefold() for path in self._project.files}
+        self._planner, self._project, self._view = planner, planner.context.files.project, planner.context.files
+        self._taken = {path.removesuffix(".meta").casefold() for path in (*self._project.files, *self._view.planned)}
         self._files: dict[tuple[str, bytes], NewFile] = {}
-        self.conversions: list[Conversion] = []
+        self.earlier = list(model_pairs(planner.context, planner.for_record.converted_models))
+        """The conversions that the record lists."""
 
-    def add(self, source: str, converted: Converted, brain: str | None) -> NewFile:
-        """Returns the file with this content, from an earlier run or new. No other file is overwritten."""
+    def add(self, source: str, converted: Converted, use: GraphUse, in_place_of: str | None = None) -> NewFile:
+        """Returns the file with this content, from an earlier run or new.
+
+        Only the outdated conversion `in_place_of` is overwritten. It keeps its GUID, so every reference to it holds.
+        """
         key = (source, converted.content)
-        if key not in self._files:
-            file = self._files[key] = self._place(source, converted, brain)
-            self.conversions.append(
-                Conversion(source, file.path, converted.version, converted.largest_difference, converted.steps)
-            )
+        if in_place_of or key not in self._files:
+            if in_place_of:
+                self._planner.edit_file(in_place_of, converted.content, [(1, f"Converted {source} again")])
+            path = in_place_of or self._recorded(source, converted) or self._place(source, converted, use.scope)
+            file = self._files[key] = self._file_at(path)
+            self._note(source, file, converted, use)
             if converted.assumption:
                 message = (
                     f"This recurrent model takes one input for each sensor. It assumes that {converted.assumption}."
@@ -54,7 +62,8 @@ class ConvertedFiles:
         stem, project = _stem(source, brain), self._project
         planned = (file.path for (old, _), file in self._files.items() if old == source)
         earlier = (path for path in project.with_suffix(".onnx") if path.startswith(stem))
-        made = itertools.chain(planned, (path for path in earlier if self._is_made_of(source, path)))
+        recorded = (pair.converted for pair in self.earlier if pair.original == source)
+        made = itertools.chain(planned, recorded, (path for path in earlier if self._is_made_of(source, path)))
         return next((path for path in made if re.fullmatch(r"(-v\d(-\d+)?)?\.onnx", path.removeprefix(stem))), None)
 
     def _is_made_of(self, source: str, path: str) -> bool:
@@ -63,23 +72,39 @@ class ConvertedFiles:
         except AssetError:
             return False
 
-    def _place(self, source: str, converted: Converted, brain: str | None) -> NewFile:
-        project = self._project
+    def _recorded(self, source: str, converted: Converted) -> str | None:
+        wanted = source, digest(converted.content)
+        return next(
+            (pair.converted for pair in self.earlier if (pair.original, pair.entry.converted_sha256) == wanted), None
+        )
+
+    def _place(self, source: str, converted: Converted, brain: str | None) -> str:
         guid = next(guid for guid in self._guids(source, converted.content) if self._is_usable(guid, converted))
         names = _names(source, converted.version, brain)
-        path = project.path_of(guid) or next(name for name in names if self._is_free(name, guid))
+        path = self._view.path_of(guid) or next(name for name in names if self._is_free(name, guid))
         self._taken.add(path.casefold())
         meta = f"{path}.meta"
-        if meta not in project.files:
-            self._planner.add_file(
-                meta, meta_file(guid, self._planner.context.target.release), "Added the .meta of a converted model"
-            )
-        if path not in project.files:
-            # The .meta comes first, or Unity could give the model a GUID of its own.
-            message = f"Added a converted model of version {converted.version}"
-            self._planner.add_file(path, converted.content, message, after=[meta])
-        file_id = main_object_ids(self._planner.context.files.read(meta))[0]
-        return NewFile(path, Reference(file_id, guid, _IMPORTED_ASSET))
+        if not self._view.exists(meta):
+            content = meta_file(guid, self._planner.context.target.release)
+            self._planner.add_file(meta, content, "Added the .meta of a converted model")
+        if not self._view.exists(path):
+            self._planner.add_file(path, converted.content, f"Added a converted model of version {converted.version}")
+        self._planner.needs(path, [meta])
+        self._planner.needs(meta, [path])
+        return path
+
+    def _file_at(self, path: str) -> NewFile:
+        meta = self._planner.context.files.read(f"{path}.meta")
+        return NewFile(path, Reference(main_object_ids(meta)[0], guid_in(meta), _IMPORTED_ASSET))
+
+    def _note(self, source: str, file: NewFile, converted: Converted, use: GraphUse) -> None:
+        """Adds a conversion to the report and to the record."""
+        planner = self._planner
+        difference = converted.largest_difference
+        planner.conversions.append(Conversion(source, file.path, converted.version, difference, converted.steps))
+        original = source, self._project.guid_of(source), model_digest(planner.context, source)
+        new = file.path, file.reference.guid, digest(converted.content)
+        planner.for_record.converted_models.append(ConvertedModel(*original, *new, use.scope, dict(use.renamed)))
 
     def _guids(self, source: str, content: bytes) -> Iterator[str]:
         for attempt in itertools.count():
@@ -91,9 +116,9 @@ class ConvertedFiles:
 
         It cannot once the user has put another model into the file that has it.
         """
-        path = self._project.path_of(guid)
+        path = self._view.path_of(guid)
         try:
-            return path not in self._project.files or self._project.read(path) == converted.content
+            return not (path and self._view.exists(path)) or self._view.read(path) == converted.content
         except AssetError:
             return False
 

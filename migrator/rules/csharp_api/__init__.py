@@ -27,7 +27,6 @@ from migrator.rules.csharp_api import (
 from migrator.rules.csharp_api.assemblies import update_assemblies
 from migrator.rules.csharp_api.rewrite import Rewrite
 from migrator.rules.csharp_api.unity_events import rename_event_methods
-from migrator.rules.package_version import can_move_package
 
 _STEPS: tuple[tuple[str, Callable[[Rewrite], None]], ...] = (
     ("1.0", academy_members.read_parameters),
@@ -70,10 +69,8 @@ _STEPS: tuple[tuple[str, Callable[[Rewrite], None]], ...] = (
 
 
 def rewrite_scripts(planner: Planner) -> None:
-    if not can_move_package(planner):
-        return
     rewrite = Rewrite(planner)
-    rename_event_methods(planner, rewrite)
+    rename_event_methods(planner)
     for since, step in _STEPS:
         if rewrite.release.since(since):
             step(rewrite)

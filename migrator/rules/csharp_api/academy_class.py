@@ -69,3 +69,6 @@ def derive_from_mono_behaviour(rewrite: Rewrite) -> None:
         if access_of(name).parent.kind == "base_list" and rewrite.uses.is_sdk_type(name):
             rewrite.replace(access_of(name), "MonoBehaviour")
             rewrite.needs(name, "UnityEngine")
+            if (academy := rewrite.uses.class_around(name)) and academy.declared:
+                rewrite.for_record.academies.append(academy.declared.full_name)
+                rewrite.for_record.reset_parameters[:] = rewrite.saved.reset_parameters

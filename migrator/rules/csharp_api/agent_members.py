@@ -34,7 +34,7 @@ def replace_agent_parameters(rewrite: Rewrite) -> None:
 def use_step_count(rewrite: Rewrite) -> None:
     """Before 0.14 the count rose after the action. Now it rises before the observations."""
     for name, call in rewrite.calls_of(AGENT, "GetStepCount"):
-        entries = rewrite.calls.entries(member_around(call)) if rewrite.comes_from_before("0.14") else set()
+        entries = rewrite.calls.entries(member_around(call)) if rewrite.comes_from_before(call, "0.14") else set()
         is_within_step = {entry.name in _WITHIN_A_STEP for entry in entries}
         edit = rewrite.edit(name, "Replaced GetStepCount() with StepCount")
         edit.splice(name.start, call.end, "StepCount")

@@ -8,14 +8,15 @@ from migrator.mlagents.api import ASSEMBLY_GUID, ENGINE_NAMESPACES, assembly_ref
 from migrator.planning.planner import Planner
 from migrator.project.assemblies import REFERENCES, references_in_assembly
 from migrator.project.context import Context
-from migrator.project.sdk_copy import own_scripts, sdk_files, unreadable_cause
+from migrator.project.sdk_copy import own_scripts, sdk_files
+from migrator.project.unreadable_scripts import is_text
 
 
 def update_assemblies(planner: Planner) -> None:
     context = planner.context
     paths = own_scripts(context.files, context.files.with_suffix(".asmdef"))
     for path in paths:
-        if planner.may_write(path) and not context.is_left_out(path) and not unreadable_cause(context.files, path):
+        if planner.may_write(path) and not context.is_left_out(path) and is_text(context.files, path):
             source = context.files.read(path)
             old = [reference.name for reference in references_in_assembly(source)]
             new = _references(context, path, old, paths)
@@ -49,7 +50,7 @@ def _scripts_of(context: Context, assembly: str, assemblies: list[str]) -> list[
     scripts = (
         path for path in context.files.with_suffix(".cs") if path.startswith(folder) and not path.startswith(inner)
     )
-    return [path for path in scripts if not unreadable_cause(context.files, path)]
+    return [path for path in scripts if is_text(context.files, path)]
 
 
 def _with_references(source: bytes, names: list[str]) -> bytes:

@@ -48,10 +48,10 @@ class _Step:
 
 def end_after_the_step(rewrite: Rewrite) -> None:
     """The calls keep their name here, and are renamed with all the others."""
-    if rewrite.comes_from_before("1.0") and not rewrite.comes_from_before("0.14"):
-        return
     own_calls = defaultdict[Node, list[Node]](list)
     for name, call in rewrite.calls_of(AGENT, "Done"):
+        if not rewrite.comes_from_before(call, "0.14"):
+            continue
         member = member_around(call)
         callers = {caller.name for caller in rewrite.calls.callers(member)}
         if when := next((when for callback, when in _CALLED_BY_END_EPISODE.items() if callback in callers), None):

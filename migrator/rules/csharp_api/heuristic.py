@@ -33,7 +33,11 @@ def mark_kept_values(rewrite: Rewrite) -> None:
     """In 1.x an action that a heuristic did not set kept its last value. From 2.0 on it is 0."""
     for method in rewrite.overrides(AGENT, HEURISTIC):
         parameters, body = parameters_of(method), body_of(method)
-        if not body or not parameters or not (is_array(rewrite, parameters[0]) or rewrite.comes_from_before("2.0")):
+        if (
+            not body
+            or not parameters
+            or not (is_array(rewrite, parameters[0]) or rewrite.comes_from_before(method, "2.0"))
+        ):
             continue
         written = _items_written(rewrite, parameters[0])
         assigned = [item for item in written if operator_of(item.parent) == "="]

@@ -21,6 +21,7 @@ from migrator.csharp.expressions import (
 from migrator.csharp.flow import later_siblings, returns_in, statement_of
 from migrator.csharp.numbers import is_integer
 from migrator.csharp.syntax import Node
+from migrator.mlagents.api import MASK_TYPES
 from migrator.rules.csharp_api.new_parameter import NewParameter
 from migrator.rules.csharp_api.rewrite import AGENT, Rewrite
 
@@ -78,6 +79,7 @@ def _order_matters(rewrite: Rewrite, moved: list[Node]) -> bool:
 
 def pass_the_masker(rewrite: Rewrite) -> None:
     masker = NewParameter(rewrite, _MASKER, rewrite.overrides(AGENT, _CALLBACK), *_MASKER_NAMES)
+    masker.complete_late_code()
     elsewhere = defaultdict[Node, list[Node]](list)
     for name, call in rewrite.calls_of(AGENT, "SetActionMask"):
         if masker.can_reach(call):
@@ -123,7 +125,7 @@ def _collect_until_asked(rewrite: Rewrite, members: Node, calls: list[Node]) -> 
 
 
 def disable_each_action(rewrite: Rewrite) -> None:
-    for name, call in rewrite.calls_of((_MASKER, "IDiscreteActionMask"), "SetMask", "WriteMask"):
+    for name, call in rewrite.calls_of(MASK_TYPES, "SetMask", "WriteMask"):
         mask, arguments, statement = receiver_of(access_of(name)), arguments_of(call), statement_of(call)
         if mask is None or len(arguments) != 2 or has_named_argument(call):
             continue

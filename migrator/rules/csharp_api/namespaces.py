@@ -25,7 +25,11 @@ _OLD_NAME = regex(rb"(?<!Unity\.)\bMLAgents\b|Barracuda|Sentis|MLAgents\.Extensi
 def update_namespaces(rewrite: Rewrite) -> None:
     for script in rewrite.scripts:
         # Before 0.4, the SDK had no namespace.
-        if script.path in rewrite.contents or _OLD_NAME.search(script.source) or rewrite.comes_from_before("0.4"):
+        if (
+            script.path in rewrite.contents
+            or _OLD_NAME.search(script.source)
+            or rewrite.comes_from_before(script.root, "0.4")
+        ):
             _Usings(rewrite, script).update()
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from migrator.csharp.expressions import call_of, free_name, member_around, parameters_of
 from migrator.csharp.syntax import Node
+from migrator.mlagents.api import MASK_TYPES
 from migrator.rules.csharp_api.rewrite import Rewrite
 
 
@@ -14,6 +15,19 @@ class NewParameter:
         self._rewrite, self._type, self._callbacks, self._choices = rewrite, type_name, set(callbacks), names
         self._names: dict[Node, str] = {}
         self._passed: set[Node] = set()
+        self._late_overrides: set[Node] = set()
+        self._types = MASK_TYPES if type_name in MASK_TYPES else (type_name,)
+
+    def complete_late_code(self) -> None:
+        """Gives the parameter to the calls and overrides of a helper that got it in an earlier run."""
+        uses = self._rewrite.uses
+        for path in uses.scripts.paths:
+            for late in uses.lacking_new_parameter(uses.scripts.script(path), self._types):
+                if late.kind == "method_declaration":
+                    self._late_overrides.add(late)
+                    self.name_at(late)
+                elif self.can_reach(late):
+                    self.pass_in(late)
 
     def can_reach(self, node: Node) -> bool:
         """Tells whether this code runs only within the callbacks, through calls that can all be changed."""
@@ -42,7 +56,7 @@ class NewParameter:
             self._prepend(call.part("arguments"), self.name_at(call))
 
     def _add_to(self, method: Node) -> None:
-        existing = [parameter for parameter in parameters_of(method) if self._type in parameter.text.split()]
+        existing = [parameter for parameter in parameters_of(method) if parameter.part("type").name in self._types]
         if existing:
             self._names[method] = existing[0].name
             return
@@ -69,6 +83,10 @@ class NewParameter:
         text = f"{text}, " if brackets.children() else text
         self._rewrite.edit(brackets).splice(brackets.start + 1, brackets.start + 1, text)
 
+    def _gets_it_anyway(self, method: Node) -> bool:
+        is_given = method in self._callbacks or method in self._late_overrides
+        return is_given or self._rewrite.uses.takes_new_parameter(method, self._types)
+
     def _helpers(self, node: Node) -> set[Node] | None:
         """Returns the methods between the callbacks and the node, or None if other code calls one of them."""
         found, pending = set[Node](), [node]
@@ -76,7 +94,7 @@ class NewParameter:
             method = pending.pop().enclosing("method_declaration")
             if method is None:
                 return None
-            if method not in found and method not in self._callbacks:
+            if method not in found and not self._gets_it_anyway(method):
                 found.update(relatives := self._relatives(method))
                 pending += (name for relative in relatives for name in self._rewrite.calls.references(relative))
         return found

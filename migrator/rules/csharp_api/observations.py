@@ -25,6 +25,7 @@ def pass_the_sensor(rewrite: Rewrite) -> None:
     for name, call in rewrite.calls_of(AGENT, "CollectObservations"):
         if not arguments_of(call) and is_base_call(name, member_around(call)):
             sensor.pass_in(call)
+    sensor.complete_late_code()
     for name, call in rewrite.calls_of(AGENT, "AddVectorObs"):
         if sensor.can_reach(call):
             method = "AddOneHotObservation" if len(arguments_of(call)) == 2 else "AddObservation"

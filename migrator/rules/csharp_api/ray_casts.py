@@ -22,10 +22,10 @@ _SCALED = "The rays' length and radius now grow with the Transform's scale, and 
 
 def replace_perceive_static(rewrite: Rewrite) -> None:
     """From 0.12 to 0.14, PerceiveStatic filled an array. Calls with named or further arguments are left to a person."""
-    is_unscaled = rewrite.comes_from_before("0.14")
     calls = list(rewrite.calls_of(_SENSOR, "PerceiveStatic"))
     per_method = Counter(member_around(call) for _, call in calls)
     for name, call in calls:
+        is_unscaled = rewrite.comes_from_before(call, "0.14")
         statement, arguments = statement_of(call), arguments_of(call)
         inputs, others = arguments[: len(_INPUT_FIELDS)], arguments[len(_INPUT_FIELDS) :]
         # The tenth argument was legacyHitFractionBehavior, and became the layer mask in 0.14.

@@ -89,5 +89,5 @@ def rename_in_strings(rewrite: Rewrite) -> None:
                 is_agents = not any(map(is_declared_here, uses.scripts.identifiers(old)))
             if is_agents:
                 rewrite.replace(text, f'"{new}"')
-            elif name.name in _SENDING and rewrite.comes_from_before("1.0"):
+            elif name.name in _SENDING and rewrite.comes_from_before(name, "1.0"):
                 rewrite.to_review(text, f"If this message is meant for an agent, its method is now called {new}.")

@@ -2,15 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 
 from migrator.csharp.edits import TO_FIX, TO_REVIEW, LineMap, ScriptEdit, UnsafeEditError
 from migrator.csharp.expressions import access_of, call_of, free_name, is_declared_here
 from migrator.csharp.flow import CallGraph
 from migrator.csharp.syntax import Node, Script
 from migrator.findings import Location, warning
+from migrator.mlagents.releases import Release
 from migrator.planning.planner import Planner
 from migrator.project.api_uses import ApiUses
-from migrator.project.sdk_copy import own_scripts, unreadable_cause
+from migrator.project.sdk_copy import own_scripts
+from migrator.project.unreadable_scripts import could_use_api, unreadable_script
+from migrator.rules.csharp_api.origins import ScriptOrigins
 from migrator.rules.csharp_api.saved_values import SavedValues
 from migrator.rules.sdk_copy import kept_scripts
 
@@ -20,19 +24,24 @@ AGENT, ACADEMY = ("Agent",), ("Academy",)
 class Rewrite:
     def __init__(self, planner: Planner) -> None:
         self._planner, context = planner, planner.context
-        self.release, self.origin = context.target.release, context.target.origin
+        self.release, self.for_record = context.target.release, planner.for_record
+        self._academies = context.record.academies
         self.saved = SavedValues(context)
         self._before = self._files = context.files
         self._own = sorted({*own_scripts(context.files, context.files.with_suffix(".cs")), *kept_scripts(context)})
         self._start_step()
-        self._paths = [
-            path
-            for path in self._own
-            if self.uses.may_use_api(path)
-            and planner.may_write(path)
-            and not context.is_left_out(path)
-            and not unreadable_cause(context.files, path)
-        ]
+        writable = [path for path in self._own if planner.may_write(path) and not context.is_left_out(path)]
+        unreadable = {path: found for path in writable if (found := unreadable_script(self.uses, path, self.release))}
+        planner.block(
+            *(
+                replace(found, severity="error")
+                for path, found in unreadable.items()
+                if could_use_api(self._files, path)
+            )
+        )
+        self._writable = set(writable) - unreadable.keys()
+        self._paths = [path for path in writable if path in self._writable and self.uses.may_use_api(path)]
+        self._origins = ScriptOrigins(context, self.uses, self._paths)
         self.contents: dict[str, bytes] = {}
         """These are the scripts that have changed, as they are now."""
         self.namespaces = defaultdict[str, set[str]](set)
@@ -40,7 +49,7 @@ class Rewrite:
         self._changes = defaultdict[str, list[tuple[int, str]]](list)
 
     def _start_step(self) -> None:
-        self.uses = ApiUses(self._files, self._own)
+        self.uses = ApiUses(self._files, self._own, self._academies)
         self.calls = CallGraph(self.uses)
         self._new_members = defaultdict[Node, list[str]](list)
         self._edits: dict[str, ScriptEdit] = {}
@@ -50,8 +59,13 @@ class Rewrite:
         """These are the scripts that may use ML-Agents and may be written."""
         return [self.uses.scripts.script(path) for path in self._paths]
 
-    def comes_from_before(self, version: str) -> bool:
-        return self.origin is not None and not self.origin.since(version)
+    def origin_of(self, node: Node) -> Release | None:
+        """Returns the release that the node's script was written for, or None if that cannot be told."""
+        return self._origins.of(node.script.path)
+
+    def comes_from_before(self, node: Node, version: str) -> bool:
+        origin = self.origin_of(node)
+        return origin is not None and not origin.since(version)
 
     def named(self, *names: str) -> list[Node]:
         return [name for script in self.scripts for name in script.identifiers(*names)]
@@ -71,7 +85,7 @@ class Rewrite:
         return [name.parent for name in declared if is_declared_here(name) and self.uses.is_member_of(name, owners)]
 
     def may_write(self, node: Node) -> bool:
-        return self._planner.may_write(node.script.path) and not self._planner.context.is_left_out(node.script.path)
+        return node.script.path in self._writable
 
     def edit(self, node: Node, message: str = "") -> ScriptEdit:
         """Returns this step's edit of the node's script. The message describes a change at the node."""

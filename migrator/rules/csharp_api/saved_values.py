@@ -10,6 +10,7 @@ from migrator.agents import Assembler
 from migrator.csharp.uses import Type
 from migrator.mlagents.agent_shape import Actions
 from migrator.project.context import Context
+from migrator.project.record import ResetParameter
 from migrator.unity.asset import AssetError
 from migrator.unity.hierarchy import LoadedPrefab
 from migrator.unity.search import Search
@@ -36,9 +37,9 @@ class SavedValues:
 
     def parameter(self, academy: Type | None, key: str) -> list[str]:
         """Returns the different values of a reset parameter on such an Academy, or else on any."""
-        saved = self._parameters[key]
-        own = [value for classes, value in saved if academy and academy.declared and academy.name in classes]
-        return list(dict.fromkeys(own or (value for _, value in saved)))
+        saved = [parameter for parameter in self.reset_parameters if parameter.key == key]
+        own = [parameter for parameter in saved if academy and academy.declared and academy.name in parameter.classes]
+        return list(dict.fromkeys(parameter.value for parameter in own or saved))
 
     @cached_property
     def _actions(self) -> defaultdict[str, set[Actions]]:
@@ -51,17 +52,22 @@ class SavedValues:
         return actions
 
     @cached_property
-    def _parameters(self) -> defaultdict[str, list[tuple[set[str], str]]]:
-        """Scenes come first, because a prefab's values count only where no instance overrides them."""
-        parameters = defaultdict[str, list[tuple[set[str], str]]](list)
+    def reset_parameters(self) -> list[ResetParameter]:
+        """The parameters that are saved on an Academy, or that were until Unity saved an upgraded scene.
+
+        Scenes come first, because a prefab's values count only where no instance overrides them.
+        """
+        parameters = []
         in_scenes = set[str]()
         for path in sorted(self._context.selection.checked, key=lambda path: (not path.endswith(".unity"), path)):
             for script, key, value in self._parameters_in(path):
                 in_scenes.update([script] if path.endswith(".unity") else ())
                 if path.endswith(".unity") or script not in in_scenes:
-                    classes = {own_class.name for own_class in self._context.script_types.own_classes(script)}
-                    parameters[key].append((classes, value))
-        return parameters
+                    classes = [own_class.name for own_class in self._context.script_types.own_classes(script)]
+                    parameters.append(ResetParameter(key, value, classes))
+        recorded = (parameter for upgrade in self._context.record.upgrades for parameter in upgrade.reset_parameters)
+        keys = {parameter.key for parameter in parameters}
+        return [*parameters, *(parameter for parameter in recorded if parameter.key not in keys)]
 
     def _parameters_in(self, path: str) -> list[tuple[str, str, str]]:
         """A file that cannot be read has a finding of its own."""

@@ -96,8 +96,6 @@ def _stop_overriding(rewrite: Rewrite, method: Node) -> None:
 
 def put_channel_first(rewrite: Rewrite) -> None:
     """Named arguments are right in every release, and show a later run that there is nothing to turn."""
-    if rewrite.origin and rewrite.origin.since("3.0"):
-        return
     for _, call in rewrite.calls_of(["ObservationSpec"], "Visual"):
         _name_arguments(rewrite, call, "height", "width", "channels", "obsType")
     for script in rewrite.scripts:
@@ -112,7 +110,10 @@ def _name_arguments(rewrite: Rewrite, call: Node, *names: str) -> None:
     unnamed = [(argument, name) for argument, name in zip(arguments, names, strict=False) if not argument.field("name")]
     if not unnamed or unnamed[0][1] != names[0]:
         return
-    if rewrite.origin is None:
+    origin = rewrite.origin_of(call)
+    if origin and origin.since("3.0"):
+        return
+    if origin is None:
         rewrite.to_review(call, "From ML-Agents 3.0 on the channel comes first. If this was written earlier, turn it.")
         return
     for argument, name in unnamed:

@@ -9,7 +9,6 @@ from migrator.mlagents.components import AGENT
 from migrator.planning.asset_edit import AssetEdit
 from migrator.planning.planner import Planner
 from migrator.project.context import Context
-from migrator.rules.csharp_api.rewrite import Rewrite
 from migrator.unity.hierarchy import UnityObject
 from migrator.unity.search import Search
 from migrator.unity.values import as_reference
@@ -18,7 +17,7 @@ _METHOD = "m_MethodName"
 _OLD_NAME = Search(_METHOD.encode(), rf"(?:'?\s+value)?: (?:{'|'.join(renamed_agent_methods())})\b".encode())
 
 
-def rename_event_methods(planner: Planner, rewrite: Rewrite) -> None:
+def rename_event_methods(planner: Planner) -> None:
     files = planner.context.files
 
     def new_name(context: Context, target: UnityObject | None, old: str) -> str | None:
@@ -51,8 +50,7 @@ def rename_event_methods(planner: Planner, rewrite: Rewrite) -> None:
     def has_old_name(path: str) -> bool:
         return files.fact(path, "calls-old-method", lambda content: bool(_OLD_NAME.search(content)))
 
-    if rewrite.origin is None or rewrite.comes_from_before("1.0") or rewrite.named(*renamed_agent_methods()):
-        planner.edit_assets(filter(has_old_name, planner.context.rewritable), rename)
+    planner.edit_assets(filter(has_old_name, planner.context.rewritable), rename)
 
 
 def _calls(value: Any) -> Iterator[dict[str, Any]]:

@@ -120,6 +120,5 @@ def _keep_in_instance(context: Context, edit: AssetEdit, component: UnityObject,
         return
     if (value := _value_at(context, outer, component, new)) != _value_at(context, inner, component, new):
         edit.add_override(outer.instance, component.ids[-2][1], new.name, value)
-        edit.write_before.update(prefab.asset.path for prefab in component.prefab.chain())
         message = f"Overrode {new.name} with {value}, since its source's value would change this instance's behaviour"
         edit.changed(outer.instance.document.location(), message)

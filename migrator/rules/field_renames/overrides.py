@@ -53,12 +53,9 @@ def _package_path(overridden: OverrideEdit, override: Override, layout: Layout) 
 
 
 def _moves_with_source(overridden: OverrideEdit, override: Override) -> bool:
-    """Unity does not follow this rename, so it is made in the run that makes it in the source, and written first."""
+    """Unity does not follow this rename, so it is made in the run that makes it in the source."""
     is_source_old = override.key in overridden.component.document.script_fields
-    is_due = overridden.source_is_rewritable if is_source_old else overridden.is_rewritable
-    if is_due:
-        overridden.edit.write_before.add(overridden.source)
-    return is_due
+    return overridden.source_is_rewritable if is_source_old else overridden.is_rewritable
 
 
 def _rename(overridden: OverrideEdit, override: Override, new_path: str, newer: Override | None) -> None:

@@ -53,6 +53,7 @@ def translate_override(overridden: OverrideEdit) -> None:
     name = name_in(limit, overridden.context.target.release)
     paths = [path for path in reversed(limit.names) if path != "maxStep" or not is_users_field(overridden, AGENT, path)]
     new = next((override for path in paths for override in reversed(overridden.own) if override.path == path), None)
+    is_source_moving = takes_nested_limit(document.script_fields) and overridden.source_is_rewritable
     if new:
         if new.value != old.value:
             overridden.report_conflict(old, old.value, name, new.value)
@@ -60,8 +61,12 @@ def translate_override(overridden: OverrideEdit) -> None:
         in_effect = overridden.values(AGENT).get(limit.name)
         if in_effect != old.value:
             overridden.report_dead(old, old.value, in_effect)
-    elif overridden.source_is_rewritable:
-        overridden.translate(old, {name: old.value}, f"Translated an override of {_NESTED_PATH} to {name}")
+    elif is_source_moving:
+        overridden.edit.add_override(overridden.instance, overridden.source_id, name, old.value)
+    if is_source_moving:
+        for override in (override for override in overridden.own if override.path == _NESTED_PATH):
+            overridden.edit.remove_override(override)
+        overridden.edit.changed(old.location(), f"Replaced an override of {_NESTED_PATH} with one of {name}")
 
 
 def _shadows_limit(context: Context, document: Document) -> bool:

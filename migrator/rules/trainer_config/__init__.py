@@ -1,5 +1,6 @@
 """The rule `trainer-config` upgrades trainer files, curricula and sampler files for the target's trainer."""
 
+import itertools
 import os
 from collections import defaultdict
 from collections.abc import Iterator
@@ -10,8 +11,8 @@ from migrator.agents import Assembler
 from migrator.findings import Location, note, warning
 from migrator.mlagents.trainers import FIRST_WITH_LESSONS, trainer_for
 from migrator.planning.planner import Planner
+from migrator.project.late_files import origin_of
 from migrator.project.sdk_copy import example_folder
-from migrator.rules.package_version import can_move_package
 from migrator.rules.trainer_config.behaviors_layout import BehaviorsLayout
 from migrator.rules.trainer_config.flat_layout import FlatLayout
 from migrator.rules.trainer_config.outcome import CannotUpgradeError, Upgraded
@@ -21,8 +22,7 @@ from migrator.training.search import TrainerFile, TrainingFiles
 
 
 def upgrade_trainer_files(planner: Planner) -> None:
-    if can_move_package(planner):
-        _TrainerUpgrade(planner).run()
+    _TrainerUpgrade(planner).run()
 
 
 class _TrainerUpgrade:
@@ -33,9 +33,9 @@ class _TrainerUpgrade:
         self._upgraded_from_flat: list[TrainerFile] = []
 
     def run(self) -> None:
-        origin = self._context.target.origin
-        earlier = trainer_for(origin) if origin else None
         for file in (file for file in self._files if file.kind in ("flat", "behaviors")):
+            origin = origin_of(self._context, file.path)
+            earlier = trainer_for(origin) if origin else None
             try:
                 if file.kind == "flat":
                     upgraded = FlatLayout(file.document, self._trainer, self._behaviors).upgrade()
@@ -76,12 +76,16 @@ class _TrainerUpgrade:
                 ].append(file)
             elif file.kind in ("curricula", "samplers"):
                 yield file.path, [file]
-        root = self._context.files.project.root
-        yield from (
-            (os.path.normpath(path).replace(os.sep, "/"), files)
-            for path, files in folders.items()
-            if not os.path.lexists(root / path)
-        )
+        if self._upgraded_from_flat:
+            yield from ((self._free_path(path), files) for path, files in folders.items())
+        else:
+            root = self._context.files.project.root
+            yield from ((path, files) for path, files in folders.items() if not os.path.lexists(root / path))
+
+    def _free_path(self, wish: str) -> str:
+        stem, root = wish.removesuffix(".yaml"), self._context.files.project.root
+        names = itertools.chain([wish], (f"{stem}-{number}.yaml" for number in itertools.count(2)))
+        return next(name for name in names if not os.path.lexists(root / name))
 
     def _make_configuration(self, path: str, sources: list[TrainerFile]) -> None:
         """The trainer took such a file only when asked to, so it becomes a whole trainer file of its own."""
@@ -106,8 +110,8 @@ class _TrainerUpgrade:
         upgraded = whole_configuration(base.document, parameters, self._trainer, comments_from, first.document.newline)
         upgraded.changes.append((1, f"Joined the settings of {base.path} with these environment_parameters"))
         self._keep(first, path, upgraded)
-        # A second run takes the trainer file's old layout as the sign that this is still to do.
-        self._planner.write_after(base.path, [path])
+        # A later run takes the trainer file's old layout as the sign that this is still to do.
+        self._planner.needs(base.path, [path])
         message = f"The trainer no longer takes a curriculum or sampler file by itself. {path} now holds all settings."
         self._planner.report(
             note("trainer-file-joined", Location(first.path), message, f"Run mlagents-learn on {path}.")

@@ -109,7 +109,7 @@ def test_a_vendored_sdk_is_not_searched_but_the_users_scripts_inside_it_are(scan
     files = {
         "Assets/SDK/Scripts/Academy.cs": "using Barracuda; namespace MLAgents { class Academy {} }",
         "Assets/SDK/Scripts/Agent.cs": "namespace MLAgents { class Agent { void Done() {} } }",
-        "Assets/SDK/Editor/AgentEditor.cs": "using MLAgents;",
+        "Assets/SDK/Editor/AgentEditor.cs": "using MLAgents; class AgentEditor : Editor {}",
         "Assets/SDK/Scripts/Mine.cs": "class Mine : Agent { void F() { Done(); } }",
     }
     assert [finding.path for finding in scan(files)] == ["Assets/SDK/Scripts/Mine.cs"]

@@ -56,7 +56,6 @@ def test_a_preview_cannot_be_written(tmp_path):
         ("1.8.0-exp", "1.8.0-preview", False),
         ("1.0.2-preview", "1.0.2-preview", False),
         ("3.0.0", "3.0.0", False),
-        ("2.0.7", "2.0.2", True),
     ],
 )
 def test_a_target_needs_no_suffix_and_an_unlisted_one_takes_the_release_before(tmp_path, chosen, target, is_noted):
@@ -158,3 +157,20 @@ def test_a_local_package_is_read_by_its_absolute_path(tmp_path):
     project.add("A.prefab", one_object((script, "maxStep: 70")))
     assert not project.migrate().findings
     assert "MaxStep: 70" in project.text("A.prefab")
+
+
+@pytest.mark.parametrize("version", ["2.0.7", "2.2.0", "3.1.0", "4.0.4", "2.0.1-preview"])
+def test_a_version_between_two_releases_is_never_written(tmp_path, version):
+    project = UnityProject(tmp_path, "1.0.8")
+    with pytest.raises(migrator.MigrateError, match=f"There is no ML-Agents {version}. The nearest releases are"):
+        project.plan(to=version)
+    project.write("migrate.toml", f'to = "{version}"')
+    assert "unlisted-release" in codes(project.plan())
+
+
+def test_the_hook_and_the_gate_agree_where_the_assets_show_1_7(tmp_path):
+    project = UnityProject(tmp_path, "file:../../com.unity.ml-agents")
+    project.add("Walker.prefab", one_object(behavior(device=0)))
+    project.migrate("Walker.prefab")
+    assert "m_InferenceDevice: 2" in project.text("Walker.prefab")
+    assert project.plan().writes == []

@@ -74,8 +74,8 @@ def test_a_run_without_validation_says_so(tmp_path, text):
 
 def test_a_file_that_was_not_written_is_not_called_written(tmp_path, text):
     shown = text(busy_plan(tmp_path), "write", [Applied(failed=True)])
-    assert f"Not written {PREFAB}" in shown
-    assert "Could not write 1 file; wrote none." in shown
+    assert "Changed" not in shown
+    assert "The files could not be written. The project is as it was." in shown
 
 
 def test_a_value_that_only_this_run_can_report_is_never_cut(tmp_path, text):

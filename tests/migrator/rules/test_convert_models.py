@@ -1,5 +1,3 @@
-import shutil
-
 import pytest
 
 from fixtures.builders.onnx_models import OnnxWriter
@@ -165,18 +163,15 @@ def test_agents_that_split_the_observations_differently_get_a_file_each(project)
     assert "observation-mismatch" not in codes(plan)
 
 
-def test_a_run_that_stops_after_any_file_resumes_to_the_same_bytes(project, tmp_path):
+@pytest.mark.parametrize("name", ["Arena.unity", "Variant.prefab", "Walker.prefab"])
+def test_a_file_from_an_older_branch_gets_the_same_converted_model(project, name):
     three_splits(project)
-    writes, start = project.plan(to="4.0.0").writes, shutil.copytree(project.root, tmp_path / "start")
+    old = project.text(name)
     project.migrate(to="4.0.0")
-    assert len(writes) == 8
-    for count in range(1, len(writes)):
-        stopped = UnityProject(tmp_path / str(count))
-        shutil.copytree(start, stopped.root, dirs_exist_ok=True)
-        for write in writes[:count]:
-            (stopped.root / write.path).write_bytes(write.after)
-        stopped.migrate(to="4.0.0")
-        assert stopped.snapshot() == project.snapshot()
+    upgraded = project.snapshot()
+    project.add(name, old)
+    project.migrate(to="4.0.0")
+    assert project.snapshot() == upgraded
 
 
 def test_an_instance_that_the_new_model_cannot_serve_keeps_the_old_one(project):
@@ -238,7 +233,7 @@ def test_a_policy_that_learned_from_the_old_grid_sensor_is_not_converted(project
 def test_an_asset_with_a_merge_conflict_keeps_its_reference(project):
     prefab = one_object(behavior(model=old_model(project, "continuous.nn")))
     project.add("Walker.prefab", prefab + "<<<<<<< HEAD\n=======\n>>>>>>> other\n")
-    assert project.plan(to="4.0.0").writes == []
+    assert not any(write.path.startswith("Assets/") for write in project.plan(to="4.0.0", force=True).writes)
 
 
 def test_the_scope_of_an_old_brain_picks_its_part_of_the_graph(project):

@@ -41,9 +41,9 @@ def test_each_instance_keeps_the_state_of_its_sensors_camera(tmp_path, named):
     plan = upgrade(project, named)
     assert read(project, "S.unity", CAMERA, "m_RuntimeCameraEnable") == ["1", "0", "0", "1"]
     assert [write.path for write in plan.writes if write.path.startswith("Assets")] == [
+        "Assets/A.prefab",
         "Assets/S.unity",
         "Assets/V.prefab",
-        "Assets/A.prefab",
     ]
 
 

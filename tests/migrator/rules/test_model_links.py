@@ -27,10 +27,9 @@ def has_only(project, file_id):
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 def test_a_name_table_and_its_references_move_together(tmp_path, line_end):
     project = linked(tmp_path, TABLE.replace("\n", line_end), NUMBERED_ID)
-    plan = project.migrate(to="4.1.0")
+    project.migrate(to="4.1.0")
     assert project.text("continuous.onnx.meta").endswith(EMPTIED.replace("\n", line_end))
     assert has_only(project, NAMED_ID)
-    assert len(next(write for write in plan.writes if write.path.endswith(".meta")).needs) == 3
     assert "model-file-id" not in graded(project.check())
 
 

@@ -96,9 +96,10 @@ old_overrides = st.fixed_dictionaries(
     st.lists(sizes, min_size=1, max_size=3),
     st.integers(0, 1),
     st.lists(old_overrides, min_size=3, max_size=3),
-    st.integers(0, 4),
+    st.sets(st.integers(0, 3)),
 )
-def test_every_level_keeps_its_actions_wherever_a_run_is_interrupted(project, base, space, levels, interrupted_at):
+def test_every_level_keeps_its_actions_whichever_files_come_late(tmp_path_factory, base, space, levels, late):
+    project = UnityProject(tmp_path_factory.mktemp("project"), "1.0.8")
     files, ids = ["Base.prefab", "One.prefab", "Two.prefab", "Level.unity"], [10]
     project.add(files[0], one_object(old_behavior(base, space)))
     for depth, overrides in enumerate(levels):
@@ -107,22 +108,26 @@ def test_every_level_keeps_its_actions_wherever_a_run_is_interrupted(project, ba
         )
         ids.append(nested_id(64 << depth, ids[-1]))
     before = [actions_in(project, *pair) for pair in zip(files, ids, strict=True)]
-    writes = project.plan().writes
-    for write in writes[:interrupted_at]:
-        (project.root / write.path).write_bytes(write.after)
-    assert not project.migrate().findings
+    old = {files[number]: project.text(files[number]) for number in late}
+    project.migrate(to="2.0.1")
+    upgraded = project.snapshot()
     assert [actions_in(project, *pair) for pair in zip(files, ids, strict=True)] == before
-    assert all((project.root / write.path).read_bytes() == write.after for write in writes)
+    for name, text in old.items():
+        project.add(name, text)
+    project.migrate(to="2.0.1")
+    assert project.snapshot() == upgraded
 
 
-def test_upgrading_a_source_alone_translates_its_dependents_first_and_no_more(project):
+def test_upgrading_a_source_alone_translates_its_dependents_and_no_more(project):
     project.add("Base.prefab", one_object(old_behavior()))
     project.add(
         "Level.unity", one_object(old_behavior()) + instance(7, "Base.prefab", [(10, f"{OLD_SIZES}.data[0]", 5)])
     )
     project.add("Other.unity", instance(7, "Base.prefab", [(10, "m_BrainParameters.vectorObservationSize", 5)]))
-    level, base = project.migrate("Base.prefab").writes
-    assert (level.path, base.path, base.needs) == ("Assets/Level.unity", "Assets/Base.prefab", ("Assets/Level.unity",))
+    assert [write.path for write in project.migrate("Base.prefab").writes] == [
+        "Assets/Base.prefab",
+        "Assets/Level.unity",
+    ]
     assert overrides_in(project)[CONTINUOUS] == "5"
     assert project.text("Level.unity").startswith(HEADER + one_object(old_behavior()))
 
@@ -169,7 +174,7 @@ def test_the_new_path_wins(project, base, old, new, old_value, found):
 def test_the_step_limit_is_translated(project):
     add_scene(project, OLD_AGENT, {"agentParameters.maxStep": 0})
     project.migrate()
-    assert overrides_in(project) == {"agentParameters.maxStep": "0", "MaxStep": "0"}
+    assert overrides_in(project) == {"MaxStep": "0"}
 
 
 def test_renamed_paths_and_devices_follow(project):
@@ -205,7 +210,8 @@ def test_a_source_is_held_back_when_its_dependent_cannot_be_written(project, obs
     else:
         damage = "<<<<<<< ours\n" if obstacle == "conflict" else "  broken: [\n"
         project.add("Level.unity", project.text("Level.unity") + damage)
-    plan = project.plan(to="2.0.1")
+    assert {found.path for found in project.plan(to="2.0.1").obstacles} >= {"Assets/Level.unity"}
+    plan = project.plan()
     assert [write.path for write in plan.writes] == ["Assets/Unrelated.prefab"]
     assert [(one.path, one.severity) for one in plan.findings if one.code == "held-back"] == [
         ("Assets/Base.prefab", "error")

@@ -1,8 +1,10 @@
 import json
+import sys
 
 import pytest
 
-from migrator.writing.undo import undo_all
+from migrator.project.selection import paths_by_project
+from migrator.writing.undo import undo
 from tests.projects import UnityProject, codes, old_behavior, one_object
 
 SDK = "ML-Agents/Scripts"
@@ -45,15 +47,69 @@ def test_monitor_stays_where_a_script_uses_it(project):
     assert (project.assets / SDK / "Monitor.cs").exists()
 
 
-def test_the_sdk_moves_only_after_the_assets_are_written(project):
-    paths = [write.path for write in project.plan(to="4.0.0").writes]
-    assert (paths[0], paths[-1]) == ("Assets/Bot.prefab", "Packages/manifest.json")
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        (f"{SDK}/Timer.cs", "class Timer {}"),
+        (f"{SDK}/Utilities.cs", "namespace MLAgents { class Helpers {} }"),
+        ("ML-Agents/Editor/Builder.cs", "class Builder {}"),
+        ("Network/ProtoBuffer/Google.Protobuf.dll", "library"),
+    ],
+)
+def test_a_namesake_of_one_of_the_sdks_files_stays(project, path, text):
+    project.add(path, text)
+    project.migrate(to="4.0.0")
+    assert project.text(path) == text
+
+
+def test_a_file_with_one_of_the_sdks_guids_moves_wherever_it_lies(project):
+    project.write("Assets/Tools/Clock.cs", "class Clock {}")
+    project.write("Assets/Tools/Clock.cs.meta", "guid: d268f7dfcc74c47939e1fc520adb8d81\n")
+    project.migrate(to="4.0.0")
+    assert "ML-Agents-retired/Assets/Tools/Clock.cs" in project.snapshot()
+
+
+def test_a_games_own_academy_is_no_copy_of_the_sdk(tmp_path):
+    project = UnityProject(tmp_path, "2.0.1")
+    project.add("Scripts/Academy.cs", "namespace Town { public abstract class Academy {} }")
+    assert not any(write.moved_from for write in project.plan(to="4.0.0").writes)
+
+
+@pytest.mark.parametrize("obstacle", ["read-only", "excluded"])
+def test_a_copy_that_cannot_move_stops_the_upgrade_and_stays_whole_if_forced(project, obstacle):
+    agent = project.assets / SDK / "Agent.cs"
+    agent.chmod(0o444 if obstacle == "read-only" else 0o644)
+    settings = project.write("migrate.toml", 'exclude = ["Agent.cs"]' if obstacle == "excluded" else "")
+    assert project.plan(to="4.0.0").is_blocked
+    project.migrate(to="4.0.0", force=True)
+    assert not (project.root / "ML-Agents-retired").exists()
+    assert "needs-upgrade" in codes(project.plan())
+    agent.chmod(0o644)
+    settings.unlink()
+    project.migrate(to="4.0.0")
+    assert not agent.exists()
+    assert "needs-upgrade" not in codes(project.plan())
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs symbolic links")
+def test_nothing_is_moved_out_of_a_linked_folder(project, tmp_path_factory):
+    shared = tmp_path_factory.mktemp("shared")
+    (shared / "Grpc.Core.dll").write_text("library")
+    (project.assets / "ML-Agents/Plugins").symlink_to(shared)
+    assert "package-manual-step" in codes(project.migrate(to="4.0.0"))
+    assert (shared / "Grpc.Core.dll").exists()
+
+
+def test_the_retired_copy_is_not_taken_for_a_project(project):
+    (project.root / "ProjectSettings").rmdir()
+    project.migrate(to="4.0.0")
+    assert list(paths_by_project([project.root])) == [project.root.resolve()]
 
 
 def test_undo_brings_the_sdk_back(project):
     before = project.snapshot()
     project.migrate(to="4.0.0")
-    undo_all([project.root])
+    undo([project.root])
     assert project.snapshot() == before
 
 

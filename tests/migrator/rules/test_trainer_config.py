@@ -126,3 +126,8 @@ def test_a_retired_trainer_is_reported_and_left_alone(project):
         "warning",
         True,
     )
+
+
+def test_another_tools_yaml_is_left_alone(project):
+    plan = upgrade(project, {"experiments.yaml": "baseline:\n  trainer: ppo\n  lr: 0.0003\n  batch_size: 64\n"})
+    assert "experiments.yaml" not in [item.path for item in (*plan.writes, *plan.findings)]

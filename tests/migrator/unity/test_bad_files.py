@@ -53,7 +53,8 @@ def project(tmp_path):
 def test_a_bad_file_is_reported_and_left_while_the_rest_is_handled(project, content, code, line):
     project.add("Bad.prefab", content)
     project.add("Current.prefab", one_object(behavior(device=0)))
-    finding, *held = project.migrate(to="2.0.1", skip=("package-version",)).findings
+    project.write("migrate.toml", 'to = "2.0.1"')
+    finding, *held = project.migrate().findings
     assert (finding.code, finding.path, finding.line) == (code, "Assets/Bad.prefab", line)
     assert (project.assets / "Bad.prefab").read_bytes() == content
     assert "m_InferenceDevice: 2" in project.text("Current.prefab")

@@ -1,9 +1,7 @@
 """After each fault, running the command again gives the same bytes as an undisturbed run."""
 
 import errno
-import itertools
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -13,7 +11,7 @@ from click.testing import CliRunner
 
 from migrator.commands.migrate import main
 from migrator.unity import draft
-from tests.migrator.faults import KILLED, seen_by_unity, snapshot
+from tests.migrator.faults import snapshot
 from tests.projects import PREFAB, SCENE, UnityProject, codes, old_behavior, one_object, walker_project
 
 
@@ -21,9 +19,8 @@ def migrate(*arguments):
     return CliRunner().invoke(main, [*map(str, arguments), "--no-validate"])
 
 
-def start(root, preparation="pass"):
-    program = f"import sys; from tests.migrator.faults import *; {preparation}; "
-    program += "from migrator.commands.migrate import main; main()"
+def start(root):
+    program = "from migrator.commands.migrate import main; main()"
     command = [sys.executable, "-c", program, root.resolve(), "--no-validate"]
     return subprocess.Popen(command, cwd=Path(__file__).parents[3], stdout=subprocess.DEVNULL)
 
@@ -41,39 +38,6 @@ def undisturbed(tmp_path_factory):
     assert b"m_ActionSpec.m_NumContinuousActions\n      value: 5" in files[SCENE]
     assert b"MaxStep\n      value: 250" in files[SCENE]
     return files
-
-
-def test_a_kill_at_any_point(tmp_path, undisturbed):
-    reached = set()
-    for step in itertools.count():
-        root = walker_project(tmp_path / str(step))
-        before = snapshot(root)
-        status = start(root, f"die_at({step}, sys.argv[1])").wait()
-        if status != KILLED:
-            break
-        left = seen_by_unity(snapshot(root))
-        assert all(content in (before[path], undisturbed[path]) for path, content in left.items())
-        reached.add(tuple(path for path in (SCENE, PREFAB) if left[path] != before[path]))
-        assert migrate(root).exit_code == 0
-        assert snapshot(root) == undisturbed
-    assert (status, reached) == (0, {(), (SCENE,), (SCENE, PREFAB)})
-
-
-def test_an_upgrade_that_stops_between_any_two_files(tmp_path, monkeypatch):
-    root = walker_project(tmp_path / "project", "1.0.8", "continuous.nn").resolve()
-    stopped, replace = [], Path.replace
-
-    def copy_and_replace(staged, target):
-        if target.is_relative_to(root):
-            stopped.append(shutil.copytree(root, tmp_path / str(len(stopped))))
-        return replace(staged, target)
-
-    monkeypatch.setattr(Path, "replace", copy_and_replace)
-    assert migrate(root, "--to", "4.0.0").exit_code == 0
-    assert len(stopped) == 5  # the model and its .meta, the scene, the prefab, the manifest
-    for copy in stopped:
-        assert migrate(copy, "--to", "4.0.0").exit_code == 0
-        assert snapshot(copy) == snapshot(root)
 
 
 def test_a_full_disk(root, undisturbed, monkeypatch):

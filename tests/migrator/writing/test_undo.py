@@ -1,59 +1,62 @@
-import itertools
+import hashlib
 import json
 import os
-import subprocess
 import sys
 import zipfile
-from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from migrator import FileWrite, MigrateError, Plan, apply
-from migrator.writing import undo_record
-from migrator.writing.undo import undo, undo_all
+from migrator.writing import history
+from migrator.writing.undo import undo
 from migrator.writing.writer import apply_all
-from tests.migrator.faults import KILLED, seen_by_unity, snapshot
-from tests.projects import PREFAB, SCENE
+from tests.migrator.faults import seen_by_unity, snapshot
+from tests.migrator.games import UPGRADE, migrate, old_game
+from tests.projects import PREFAB, SCENE, UnityProject, old_behavior, one_object
 
 SDK, RETIRED, MANIFEST = "Assets/SDK/Agent.cs", "ML-Agents-retired/Assets/SDK/Agent.cs", "Packages/manifest.json"
 BEFORE = {SCENE: b"old scene\r\n", PREFAB: b"\xef\xbb\xbfold prefab", SDK: b"class Agent {}"}
 WRITES = [
     (SCENE, BEFORE[SCENE], b"new scene\r\n"),
-    (PREFAB, BEFORE[PREFAB], b"new prefab", (SCENE,)),
+    (PREFAB, BEFORE[PREFAB], b"new prefab"),
     (MANIFEST, None, b"{}"),
     (RETIRED, None, BEFORE[SDK], (), SDK),
 ]
 
 
-@pytest.fixture(autouse=True)
-def records(tmp_path, monkeypatch):
-    monkeypatch.setenv("MIGRATE_STATE_DIR", str(tmp_path / "state"))
-    return tmp_path / "state/undo"
-
-
-def planned(root, before=BEFORE, writes=WRITES):
+def planned(root, before=BEFORE, writes=WRITES, **fields):
     root.mkdir(exist_ok=True)
     for path, content in before.items():
         (root / path).parent.mkdir(parents=True, exist_ok=True)
         (root / path).write_bytes(content)
-    return Plan(root, "4.1.0", writes=[FileWrite(*write) for write in writes])
+    return Plan(root, "4.1.0", writes=[FileWrite(*write) for write in writes], **fields)
 
 
 @pytest.fixture
 def root(tmp_path):
-    assert apply(planned(tmp_path / "Spiel ä")).can_be_undone
+    assert apply(planned(tmp_path / "Spiel ä", is_upgrade=True)).can_be_undone
     return tmp_path / "Spiel ä"
 
 
 def test_edits_new_files_moves_and_folders_are_all_taken_back(root):
-    undone = undo(root)
+    (undone,) = undo([root])
     assert (set(undone.restored), undone.removed) == (set(BEFORE), (MANIFEST,))
     assert snapshot(root) == BEFORE
     assert [folder.name for folder in root.iterdir()] == ["Assets"]
     with pytest.raises(MigrateError, match="nothing to undo"):
-        undo(root)
+        undo([root])
+
+
+def test_each_undo_goes_one_run_further_back(root):
+    states = [BEFORE]
+    for number in range(3):
+        states.append(snapshot(root))
+        apply(Plan(root, "4.1.0", writes=[FileWrite(SCENE, states[-1][SCENE], b"scene %d" % number)]))
+    while states:
+        (undone,) = undo([root])
+        assert (snapshot(root), undone.earlier_runs) == (states.pop(), len(states))
 
 
 @pytest.mark.parametrize("path", [SCENE, MANIFEST, RETIRED, SDK])
@@ -62,122 +65,139 @@ def test_later_work_refuses_the_whole_undo(root, path):
     (root / path).write_bytes(b"a person's work")
     files = snapshot(root)
     with pytest.raises(MigrateError, match=f"1 file .* changed.*\n  {path}\n"):
-        undo(root)
+        undo([root])
     assert snapshot(root) == files
 
 
 def test_a_file_that_was_deleted_or_is_read_only_is_named(root):
     (root / SCENE).chmod(0o444)
     with pytest.raises(MigrateError, match=f"read-only:\n  {SCENE}"):
-        undo(root)
+        undo([root])
     (root / PREFAB).unlink()
     with pytest.raises(MigrateError, match=PREFAB):
-        undo(root)
+        undo([root])
 
 
 def test_files_that_the_run_did_not_write_or_that_are_back_already_do_not_matter(root):
     (root / SCENE).write_bytes(BEFORE[SCENE])
     (root / "Packages/packages-lock.json").write_bytes(b"Unity's")
-    undo(root)
+    undo([root])
     assert snapshot(root) == {**BEFORE, "Packages/packages-lock.json": b"Unity's"}
 
 
-def test_a_run_that_writes_nothing_keeps_the_record(root):
+def test_a_run_that_writes_nothing_is_no_part_of_the_history(root):
     apply(Plan(root, "4.1.0"))
     assert apply(Plan(root, "4.1.0", writes=[FileWrite(SCENE, b"another scene", b"new")])).failed
-    undo(root)
+    undo([root])
     assert snapshot(root) == BEFORE
 
 
-def test_one_changed_project_refuses_the_undo_of_all(root, tmp_path):
-    apply(planned(tmp_path / "other"))
-    (tmp_path / "other" / SCENE).write_bytes(b"a person's work")
-    files = snapshot(root)
+def test_only_the_projects_that_the_last_run_wrote_are_taken_back(root, tmp_path):
+    others = [tmp_path / "a", tmp_path / "b"]
+    apply_all([Plan(root, "4.1.0"), *map(planned, others)])
+    assert [undone.root for undone in undo([root, *others])] == [other.resolve() for other in others]
+    assert snapshot(root) != BEFORE
+
+
+def test_one_changed_project_refuses_the_undo_of_all(tmp_path):
+    roots = [tmp_path / "first", tmp_path / "other"]
+    apply_all(list(map(planned, roots)))
+    (roots[1] / SCENE).write_bytes(b"a person's work")
+    files = snapshot(roots[0])
     with pytest.raises(MigrateError, match="other"):
-        undo_all([root, tmp_path / "other"])
-    assert snapshot(root) == files
+        undo(roots)
+    assert snapshot(roots[0]) == files
 
 
-def is_killed(step, root, call):
-    program = (
-        "import sys; from pathlib import Path; from migrator import FileWrite, Plan, apply;"
-        "from migrator.writing.undo import undo; from tests.migrator.faults import die_at;"
-        f"root = Path(sys.argv[1]); plan = Plan(root, '4.1.0', writes=[FileWrite(*write) for write in {WRITES!a}]);"
-        f"die_at({step}, root); {call}"
-    )
-    status = subprocess.run([sys.executable, "-c", program, root.resolve()], cwd=Path(__file__).parents[3]).returncode
-    assert status in (0, KILLED)
-    return status == KILLED
+def test_a_converted_model_that_later_work_uses_stays(tmp_path):
+    game = old_game(tmp_path)
+    before = game.snapshot()
+    migrate(game, *UPGRADE)
+    game.add("Copy.prefab", game.text("Roller.prefab"))
+    assert "Assets/Copy.prefab" in migrate(game, "--undo").output
+    added = {f"Assets/{name}{meta}" for name in ("Copy.prefab", "Roller.onnx") for meta in ("", ".meta")}
+    assert {path: text for path, text in game.snapshot().items() if path not in added} == before
+    assert added <= game.snapshot().keys()
 
 
-def test_a_killed_run_is_undone_alone_or_with_the_run_that_finished_it(tmp_path):
-    partly_written = 0
-    for step in itertools.count(3):
-        plan = planned(tmp_path / str(step))
-        if not is_killed(step, plan.root, "apply(plan)"):
-            break
-        if seen_by_unity(snapshot(plan.root)) != BEFORE:
-            partly_written += 1
-            if partly_written % 2:
-                assert not apply(plan).failed
-            undo(plan.root)
-            assert snapshot(plan.root) == BEFORE
-    assert partly_written >= 3
-
-
-@pytest.mark.parametrize("step", [1, 3, 5])
-def test_a_killed_undo_is_finished_by_the_next(root, step):
-    assert is_killed(step, root, "undo(root)")
-    undo(root)
-    assert snapshot(root) == BEFORE
-
-
-def test_ctrl_c_leaves_an_outcome_to_report_and_a_run_to_undo(tmp_path, monkeypatch):
-    plan, replace = planned(tmp_path / "project"), Path.replace
-
-    def interrupt_at_the_prefab(staged, target):
-        if target.suffix == ".prefab":
-            raise KeyboardInterrupt
-        return replace(staged, target)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(Path, "replace", interrupt_at_the_prefab)
-        (applied,) = apply_all([plan])
-    assert (applied.written, applied.failed, applied.findings[0].code) == ((SCENE,), True, "write-interrupted")
-    assert undo(plan.root).restored == (SCENE,)
-    assert snapshot(plan.root) == BEFORE
+@pytest.mark.skipif(sys.platform == "win32", reason="needs symbolic links")
+def test_a_retired_package_comes_back_with_its_old_assets_and_its_links(tmp_path):
+    project, package = UnityProject(tmp_path, "2.0.1"), "Packages/com.unity.ml-agents.extensions"
+    project.add_json(f"{package}/package.json", {"name": "com.unity.ml-agents.extensions"})
+    project.write(f"{package}/Test.prefab", one_object(old_behavior()))
+    links = {"Docs~": "../../ProjectSettings", "notes.md": "../manifest.json", "gone.md": "nowhere"}
+    for name, target in links.items():
+        (tmp_path / package / name).symlink_to(target)
+    before = project.snapshot()
+    migrate(project, *UPGRADE)
+    assert not (tmp_path / package).exists()
+    assert project.snapshot()[f"ML-Agents-retired/{package}/Test.prefab"] == before[f"{package}/Test.prefab"]
+    undo([tmp_path])
+    assert project.snapshot() == before
+    assert {name: str((tmp_path / package / name).readlink()) for name in links} == links
 
 
 @pytest.mark.parametrize("cause", ["no folder", "too large"])
-def test_a_run_that_cannot_keep_a_record_says_so_first(tmp_path, monkeypatch, cause):
-    plan, warned = planned(tmp_path / "project"), []
+@pytest.mark.parametrize("fields", [{}, {"is_upgrade": True}, {"is_upgrade": True, "is_forced": True}])
+def test_without_a_record_an_upgrade_starts_only_if_forced(tmp_path, monkeypatch, cause, fields):
+    plan, warned = planned(tmp_path / "project", **fields), []
     if cause == "no folder":
         monkeypatch.setenv("MIGRATE_STATE_DIR", str(plan.root / SCENE))
     else:
-        monkeypatch.setattr(undo_record, "MAX_BYTES", 10)
+        monkeypatch.setattr(history, "MAX_BYTES", 10)
     applied = apply(plan, lambda finding: warned.append((finding.code, seen_by_unity(snapshot(plan.root)))))
-    assert (applied.failed, applied.can_be_undone, warned) == (False, False, [("no-undo", BEFORE)])
+    assert ([found.code for found in applied.findings], applied.can_be_undone) == (["no-undo"], False)
+    if plan.is_upgrade and not plan.is_forced:
+        assert (plan.exit_status("write", applied), snapshot(plan.root)) == (2, BEFORE)
+    else:
+        assert (applied.failed, warned) == (False, [("no-undo", BEFORE)])
 
 
-def test_the_oldest_records_make_room(tmp_path, monkeypatch, records):
-    monkeypatch.setattr(undo_record, "MAX_RECORDS", 2)
-    for name in "abc":
-        apply(planned(tmp_path / name))
-        for file in records.iterdir():
-            os.utime(file, (0, file.stat().st_mtime - 10))
-    assert [undone.root.name for undone in undo_all([tmp_path / name for name in "abc"])] == ["b", "c"]
+def test_the_oldest_updates_make_room_before_any_upgrade(tmp_path, monkeypatch):
+    monkeypatch.setattr(history, "MAX_RECORDS", 3)
+    for name in "AbCde":
+        apply(planned(tmp_path / name, is_upgrade=name.isupper()))
+    assert [name for name in "AbCde" if history.records_of((tmp_path / name).resolve())] == ["A", "C", "e"]
 
 
 def test_a_damaged_or_later_record_restores_nothing(root, records):
     (record,), files = records.iterdir(), snapshot(root)
     record.write_bytes(record.read_bytes()[:100])
     with pytest.raises(MigrateError, match="damaged"):
-        undo(root)
+        undo([root])
     with zipfile.ZipFile(record, "w") as archive:
         archive.writestr("run.json", json.dumps({"version": 2}))
     with pytest.raises(MigrateError, match="later release"):
-        undo(root)
+        undo([root])
     assert snapshot(root) == files
+
+
+@pytest.mark.parametrize("suffix", ["zip", "unfinished.zip"])
+def test_a_record_of_0_2_0_is_undone_after_the_later_runs(tmp_path, records, suffix):
+    """That release edited a file before it retired it, and may not have reached its last step."""
+
+    def sha(content):
+        return hashlib.sha256(content).hexdigest()
+
+    root = planned(tmp_path / "project", {SCENE: b"new", PREFAB: BEFORE[PREFAB], RETIRED: b"edited"}).root.resolve()
+    steps = [
+        (SCENE, sha(BEFORE[SCENE]), sha(b"new"), None),
+        (SDK, sha(BEFORE[SDK]), sha(b"edited"), None),
+        (RETIRED, None, sha(BEFORE[SDK]), SDK),
+        (PREFAB, sha(BEFORE[PREFAB]), sha(b"never written"), None),
+    ]
+    files = [dict(zip(("path", "before", "after", "moved_from"), step, strict=True)) for step in steps]
+    records.mkdir(parents=True)
+    with zipfile.ZipFile(records / f"{sha(os.fsencode(os.path.normcase(root)))[:16]}.{suffix}", "w") as archive:
+        for content in BEFORE.values():
+            archive.writestr(sha(content), content)
+        archive.writestr(
+            "run.json", json.dumps({"version": 1, "written_at": "2026-11-01T10:00:00+00:00", "files": files})
+        )
+    apply(Plan(root, "4.1.0", writes=[FileWrite(SCENE, b"new", b"newer")]))
+    undo([root])
+    undo([root])
+    assert snapshot(root) == BEFORE
 
 
 @settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -187,5 +207,5 @@ def test_any_run_is_undone_byte_for_byte(tmp_path_factory, contents):
     writes = [(f"Assets/{name}", *pair) for name, pair in contents.items()]
     plan = planned(tmp_path_factory.mktemp("project"), before, writes)
     if apply(plan).can_be_undone:
-        undo(plan.root)
+        undo([plan.root])
     assert snapshot(plan.root) == before

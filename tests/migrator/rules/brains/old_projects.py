@@ -104,5 +104,6 @@ def upgrade(project, *paths, skip=(), to="4.0.0", **options):
     """Migrates, and holds that a second run would change nothing."""
     options |= {"to": to, "skip": ("convert-models", *skip)}
     plan = project.migrate(*paths, **options)
-    assert not project.plan(*paths, **options).writes
+    again = project.plan(*paths, **options)
+    assert not again.writes, again.changes
     return plan

@@ -1,4 +1,4 @@
-"""Half-migrated projects, partial runs and interrupted ones."""
+"""Half-migrated projects, and runs that leave out a file or a rule."""
 
 import pytest
 
@@ -26,6 +26,7 @@ from tests.migrator.rules.brains.old_projects import (
     upgrade,
 )
 from tests.projects import (
+    HEADER,
     behavior,
     behaviour,
     codes,
@@ -40,8 +41,8 @@ def test_components_that_are_already_there_win(project):
     brain = add_brain(project, "B", resolutions=[(20, 10, 0)])
     project.add("A.prefab", agent_object(old_agent(brain, [f"{{fileID: {EYE}}}"]), behavior(), OWN_REQUESTER))
     project.add("S.unity", instance(7, "A.prefab", [(AGENT, "brain", add_brain(project, "C")), (AGENT, INTERVAL, 2)]))
-    scene, plan = project.text("S.unity"), upgrade(project)
-    assert project.text("S.unity") == scene
+    plan = upgrade(project)
+    assert project.text("S.unity") == HEADER + instance(7, "A.prefab")
     assert read(project, "S.unity", BEHAVIOR, "m_BehaviorName") == ["Walker"]
     assert read(project, "S.unity", REQUESTER, "DecisionPeriod") == ["11"]
     assert read(project, "S.unity", CAMERA, "m_Width") == []
@@ -73,7 +74,7 @@ def test_a_variant_that_the_first_run_could_not_read_does_not_end_with_two(proje
     variant = instance(7, "A.prefab") + stripped(owner, "GameObject", 7, "A.prefab", OWNER)
     variant += behaviour(5, owner, *behavior())
     project.add("V.prefab", variant + "<<<<<<< ours\n")
-    upgrade(project)
+    upgrade(project, force=True)
     project.add("V.prefab", variant)
     upgrade(project)
     assert read(project, "V.prefab", BEHAVIOR, "m_BehaviorName") == ["Walker"]
@@ -95,7 +96,7 @@ def test_a_variant_that_swaps_the_agents_script_keeps_one_of_each(project):
 def test_the_second_agent_of_a_game_object_keeps_its_keys(project):
     second = old_agent(add_brain(project, "C"), interval=400)
     project.add("A.prefab", agent_object(old_agent(add_brain(project, "B")), (SCRIPT, second)))
-    assert "second-agent" in codes(upgrade(project))
+    assert "second-agent" in codes(upgrade(project, force=True))
     assert read(project, "A.prefab", BEHAVIOR, "m_BehaviorName") == ["B"]
     assert brain_reference("C") in project.text("A.prefab")
     assert "numberOfActionsBetweenDecisions: 400" in project.text("A.prefab")
@@ -104,7 +105,7 @@ def test_the_second_agent_of_a_game_object_keeps_its_keys(project):
 def test_a_prefab_is_held_back_by_a_scene_that_cannot_be_written(project):
     project.add("A.prefab", agent_object(old_agent()))
     project.add("S.unity", instance(7, "A.prefab", [(AGENT, "brain", add_brain(project, "B"))]) + "<<<<<<< ours\n")
-    plan = project.plan(to="4.0.0")
+    plan = project.plan("A.prefab", to="4.0.0")
     assert (plan.writes, "held-back" in codes(plan)) == ([], True)
 
 
@@ -145,16 +146,26 @@ LAYERED = (
 )
 
 
-@pytest.mark.parametrize("written", [1, 2])
-def test_an_interrupted_run_ends_with_the_same_bytes(tmp_path, written):
-    undisturbed, interrupted = layered(tmp_path / "a"), layered(tmp_path / "b")
-    writes = upgrade(undisturbed).writes
-    assert [write.path for write in writes[:3]] == ["Assets/C.unity", "Assets/B.prefab", "Assets/A.prefab"]
+@pytest.mark.parametrize(
+    "late", ["A.prefab", "B.prefab", "C.unity", "A.prefab B.prefab", "A.prefab C.unity", "B.prefab C.unity"]
+)
+@pytest.mark.parametrize("way", ["merged", "read-only"])
+def test_files_that_miss_the_upgrade_end_with_the_same_bytes(tmp_path, late, way):
+    undisturbed, project = layered(tmp_path / "a"), layered(tmp_path / "b")
+    upgrade(undisturbed)
     assert outcome(undisturbed) == LAYERED
-    for write in writes[:written]:
-        (interrupted.root / write.path).write_bytes(write.after)
-    upgrade(interrupted)
-    assert interrupted.snapshot() == undisturbed.snapshot()
+    old = {project.assets / name: (project.assets / name).read_bytes() for name in late.split()}
+    for file in old:
+        file.chmod(0o444 if way == "read-only" else 0o644)
+    upgrade(project, force=True)
+    for file, content in old.items():
+        file.chmod(0o644)
+        file.write_bytes(content)
+    assert {found.path for found in project.plan().findings if found.code == "needs-upgrade"} >= {
+        f"Assets/{name}" for name in late.split()
+    }
+    upgrade(project)
+    assert project.snapshot() == undisturbed.snapshot()
 
 
 @pytest.mark.parametrize("first", ["A.prefab", "B.prefab", "C.unity"])

@@ -196,7 +196,7 @@ def test_nothing_is_lost_while_a_brain_cannot_be_read(project, unreadable, stand
     whole = file.read_bytes()
     file.write_bytes(stand_in) if stand_in else file.unlink()
 
-    assert len(messages(upgrade(project), "brain-unreadable")) == 1
+    assert len(messages(upgrade(project, force=True), "brain-unreadable")) == 1
     assert read(project, "S.unity", BEHAVIOR, "m_BehaviorName") == ["Other" if unreadable == "Base" else "Base"]
     assert read(project, "S.unity", REQUESTER, "DecisionPeriod") == ["4", "4"]
 
@@ -217,5 +217,5 @@ def test_a_brain_from_before_0_3_is_named_and_kept(project):
 
 def test_a_project_on_0_3_is_an_error(project):
     project.add("S.unity", agent_object(old_agent("{fileID: 50}")) + brain_component(50, "B", 2))
-    plan = upgrade(project, saved_with="0.3.1")
+    plan = project.plan(to="4.0.0", saved_with="0.3.1")
     assert [one.severity for one in plan.findings if one.code == "project-too-old"] == ["error"]

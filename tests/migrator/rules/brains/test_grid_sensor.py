@@ -43,7 +43,7 @@ def test_overrides_move_with_it_even_if_only_the_prefab_is_named(project):
     overrides = {"GridNumSideZ": 30, "DetectableObjects.Array.data[0]": "wall", "ObserveMask.m_Bits": 1}
     project.add("S.unity", instance(64, "A.prefab", [(10, *pair) for pair in overrides.items()]))
     plan = upgrade(project, "A.prefab")
-    assert [write.path for write in plan.writes] == ["Assets/S.unity", "Assets/A.prefab"]
+    assert [write.path for write in plan.writes] == ["Assets/A.prefab", "Assets/S.unity"]
     assert read(project, "S.unity", GRID, "m_GridSize.z", "m_DetectableTags", "m_ColliderMask.m_Bits") == [
         ("30", ["wall"], "1")
     ]
@@ -71,4 +71,4 @@ def test_an_override_in_a_file_that_cannot_be_written_holds_it_back(project, pat
     project.add("S.unity", instance(64, "A.prefab", [(10, path, 1)]).replace("\n", newline))
     project.add("Lighting.asset", b"\0\0\0\0m_Name\0m_CompressionType\0")
     (project.root / "migrate.toml").write_text('exclude = ["Assets/S.unity"]')
-    assert ("held-back" in codes(upgrade(project))) == is_held
+    assert ("held-back" in codes(project.plan(to="4.0.0"))) == is_held

@@ -1,10 +1,12 @@
 import json
+import re
 
 import pytest
 from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import migrator
 from migrator.commands.migrate import main
 from tests.migrator.rules.csharp_api.test_rewrites import REWRITES
 from tests.migrator.rules.csharp_api.upgrading import agent, project_with, squeezed, upgraded
@@ -175,7 +177,9 @@ def test_unity_events_follow_a_renamed_method_of_an_agent_only(tmp_path):
 def test_scripts_stay_while_the_package_is_held_back(tmp_path):
     project = project_with(tmp_path, OLD)
     project.add("Broken.prefab", project.text("Bot.prefab").replace("  m_Enabled", "<<<<<<< HEAD\n  m_Enabled", 1))
-    assert "package-held-back" in codes(project.migrate(to="4.0.0"))
+    plan = project.plan(to="4.0.0")
+    assert "package-held-back" in codes(plan)
+    assert migrator.apply(plan).written == ()
     assert project.text("Bot.cs") == OLD
 
 
@@ -286,3 +290,12 @@ def test_each_report_can_quote_a_name_that_is_not_utf_8(tmp_path, report_format)
         run = CliRunner().invoke(main, [str(project.root), *arguments, "--format", report_format, "--html", str(page)])
         assert run.exit_code in (0, 1), run.output
         assert "Bot.cs" in run.output and "Bot.cs" in page.read_text("utf-8")
+
+
+@pytest.mark.parametrize("text", ['@"Agent\nreward: "', '$@"Agent {name}\nreward: "', '/* two\nlines */ ""'])
+def test_a_comment_is_not_put_inside_a_string_or_another_comment(tmp_path, text):
+    project = project_with(
+        tmp_path, f"using MLAgents;\nclass Bot : Agent\n{{\n    string Text() =>\n        {text} + GetReward();\n}}\n"
+    )
+    project.migrate(to="4.0.0")
+    assert re.search(rf"TODO\(migrate\).*(\n *//.*)*\n +{re.escape(text)} \+ GetCum", project.text("Bot.cs"))

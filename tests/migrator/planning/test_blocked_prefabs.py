@@ -59,17 +59,20 @@ def binary_asset(*guids, version=22, objects=b""):
 @pytest.mark.parametrize("path", ["", "Walker.prefab"])
 def test_overrides_survive_a_scene_that_cannot_be_read(project, stand_in, path):
     project.add("Arena.unity", stand_in)
-    assert "held-back" in codes(project.migrate(path, to="4.1.0"))
+    plan = project.plan(path, to="4.1.0")
+    assert ("held-back" if path else "package-held-back") in codes(plan)
+    assert migrator.apply(plan).written == ()
     project.add("Arena.unity", SCENE)
     assert limit_after_upgrade(project) == ["250"]
 
 
-def test_overrides_survive_a_prefab_without_its_meta(project):
+@pytest.mark.parametrize("name", ["Walker.gone", "walker.prefab.meta"])
+@pytest.mark.parametrize("force", [False, True])
+def test_overrides_survive_a_prefab_without_its_meta(project, name, force):
     meta = project.assets / "Walker.prefab.meta"
-    saved = meta.read_bytes()
-    meta.unlink()
-    project.migrate(to="4.1.0")
-    meta.write_bytes(saved)
+    renamed = meta.rename(meta.with_name(name))
+    assert migrator.apply(project.plan(to="4.1.0", force=force)).failed != force
+    renamed.rename(meta)
     assert limit_after_upgrade(project) == ["250"]
 
 
@@ -91,7 +94,7 @@ def test_the_last_of_two_equal_overrides_wins(project):
 def test_a_file_id_that_stands_twice_leaves_the_file_alone(project):
     text = project.text("Walker.prefab")
     project.add("Walker.prefab", text := text + text[text.index("--- !u!114") :])
-    assert "duplicate-file-id" in codes(project.migrate(to="4.1.0"))
+    assert "duplicate-file-id" in codes(project.migrate(to="4.1.0", force=True))
     assert project.text("Walker.prefab") == text
 
 

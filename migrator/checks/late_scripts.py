@@ -1,0 +1,41 @@
+"""Sends the scripts that an upgrade would rewrite to that command, instead of asking for edits by hand."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from migrator.findings import Finding
+from migrator.mlagents.releases import Release
+from migrator.planning.planner import Planner
+from migrator.project.context import Context
+from migrator.project.late_files import first_missed_upgrade, needs_upgrade, upgrade_command
+from migrator.rules.csharp_api import rewrite_scripts
+from migrator.unity.planned_files import PlannedFiles
+
+
+def with_upgrade_advice(
+    context: Context,
+    release: Release,
+    paths: Sequence[str],
+    findings: list[Finding],
+    check: Callable[[PlannedFiles], list[Finding]],
+) -> list[Finding]:
+    """Tries the rewrite, and changes the help of each finding that it would cure. `check` gives the findings anew."""
+    # Some old code still compiles, so only the record can tell that such a script missed the upgrade.
+    missed = {path: upgrade for path in paths if (upgrade := first_missed_upgrade(context, path))}
+    if not missed and not any(found.code == "api-removed" and found.severity != "note" for found in findings):
+        return findings
+    trial = Planner(replace(context, target=context.target._replace(release=release)))
+    trial.rule = "csharp-api"
+    rewrite_scripts(trial)
+    rewritten = {write.path for write in trial.writes()}
+    remaining = {(found.path, found.subject) for found in check(trial.context.files)}
+    help = f"Run {upgrade_command(context)}, which rewrites it."
+
+    def advised(found: Finding) -> Finding:
+        is_cured = (
+            found.code == "api-removed" and found.path in rewritten and (found.path, found.subject) not in remaining
+        )
+        return replace(found, help=help) if is_cured else found
+
+    unreported = (missed.keys() & rewritten) - {found.path for found in findings if found.severity == "error"}
+    return [*map(advised, findings), *(needs_upgrade(context, path, missed[path]) for path in sorted(unreported))]

@@ -1,0 +1,104 @@
+"""Handles the prefabs and scenes that missed an upgrade: those from an older branch, and those that `--force` left.
+
+An old override can only be translated against its prefab as that was before the upgrade. So the rules run once more on
+a trial plan, in which the record has put the prefabs back, and only the result for the late files is kept.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+from migrator.planning.late_signs import is_still_old, late_assets
+from migrator.planning.planner import Planner
+from migrator.project.context import Context
+from migrator.project.late_files import needs_upgrade
+from migrator.project.record import OldPrefab, Upgrade
+from migrator.unity.asset import Asset, AssetError
+
+Replay = Callable[[Planner, Context], None]
+"""Runs the rules that edit assets."""
+
+
+def catch_up(planner: Planner, replay: Replay) -> None:
+    """Plans for each late asset what its upgrade would have done to it."""
+    context = planner.first_context
+    handled = set[str]()
+    for number in _applicable(context):
+        late = late_assets(context, context.record.upgrades[number], context.rewritable - handled)
+        for paths, trial in _trials(planner, number, late, replay):
+            planner.adopt(trial, paths)
+        handled |= late
+
+
+def report_late_files(planner: Planner, replay: Replay) -> set[str]:
+    """Reports the files that wait for an upgrade, in a run that is none, and returns their paths."""
+    context, waiting = planner.first_context, set[str]()
+    for number in _applicable(context):
+        upgrade = context.record.upgrades[number]
+        located = (context.locate(file.path, file.guid) for file in upgrade.left_behind)
+        left = {
+            path for path in located if path and (context.selection.is_whole_project or path in context.selection.named)
+        }
+        late = late_assets(context, upgrade, set(filter(planner.may_write, context.selection.checked)) - waiting)
+        trials = _trials(planner, number, late, replay)
+        changed = {path for paths, trial in trials for path in paths if path in trial.context.files.planned}
+        for path in sorted((left | changed) - waiting):
+            planner.report(needs_upgrade(context, path, upgrade, was_left=path in left))
+        waiting |= left | changed
+    return waiting
+
+
+def _applicable(context: Context) -> list[int]:
+    """Returns the numbers of the recorded upgrades, without any that the project has been taken back from by hand."""
+    upgrades = enumerate(context.record.upgrades)
+    return [number for number, upgrade in upgrades if not context.target.release < upgrade.target]
+
+
+def _trials(planner: Planner, number: int, late: set[str], replay: Replay) -> Iterator[tuple[set[str], Planner]]:
+    """Yields the late assets in groups, prefabs before their instances, each with a trial plan that upgrades it."""
+    context = planner.first_context
+    upgrades, project, waiting = context.record.upgrades[number:], context.files.project, set(late)
+    while waiting:
+        group = (waiting - project.dependents(waiting, waiting)) or waiting  # Assets may refer to each other.
+        sources = project.reached_from(guid for path in group for guid in project.guids_in(path)) - group
+        old = {path: content for path in sources if (content := _old_content(context, upgrades, path, path in late))}
+        target = context.target._replace(origin=upgrades[0].origin, origin_is_stated=False)
+        trial_context = replace(context, target=target, rewritable=frozenset(group | old.keys()), is_upgrade=True)
+        trial = planner.branch(trial_context, old)
+        replay(trial, trial_context)
+        yield group, trial
+        waiting = waiting - group
+
+
+def _old_content(context: Context, upgrades: Sequence[Upgrade], path: str, is_late: bool) -> bytes | None:
+    """Returns a prefab as it was before these upgrades, or None if that makes no difference."""
+    prefabs = (prefab for upgrade in reversed(upgrades) for prefab in upgrade.old_prefabs)
+    recorded = [prefab for prefab in prefabs if context.locate(prefab.path, prefab.guid) == path]
+    if not recorded and not is_late:
+        return None
+    try:
+        asset = context.files.asset(path)
+        still_old = {document.file_id for document in asset if is_late and is_still_old(context, upgrades[0], document)}
+    except AssetError:  # It has a finding of its own.
+        return None
+    for prefab in recorded:
+        asset = Asset(path, b"".join(_put_back(asset, prefab, still_old)))
+    return asset.content
+
+
+def _put_back(asset: Asset, prefab: OldPrefab, still_old: set[int]) -> Iterator[bytes]:
+    """Yields the prefab with its changed objects in their old form, and without those that the upgrade added."""
+    added = set(prefab.added_objects)
+    yield asset.content[: min(asset.starts.values())]
+    for document in asset:
+        old = prefab.changed_objects.get(str(document.file_id), "").encode(errors="surrogateescape")
+        # An object that has had none of the upgrade may have been edited on its branch, and counts as it is.
+        if old and not (document.file_id in still_old and _keys(old) <= _keys(document.content)):
+            yield old
+        elif str(document.file_id) not in added:
+            yield document.content
+
+
+def _keys(text: bytes) -> set[bytes]:
+    """Returns the names of an object's fields, and the paths of its overrides."""
+    return set(re.findall(rb"(?m)^ +(propertyPath: \S+|\w+:)", text))

@@ -1,0 +1,143 @@
+"""Runs the rules over a project in their order, and makes a plan of what they did."""
+
+import contextlib
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import groupby
+
+from migrator.explain import suggest
+from migrator.findings import Finding, MigrateError
+from migrator.planning.asset_pass import AssetPass
+from migrator.planning.blocked_prefabs import BlockedPrefabs, Blocker, held_back
+from migrator.planning.late_assets import catch_up, report_late_files
+from migrator.planning.planner import Planner
+from migrator.planning.rule import Rule
+from migrator.planning.upgrade import block_on_assets, finish_upgrade
+from migrator.project.context import Context
+from migrator.project.relevance import is_worth_reporting
+from migrator.results import Plan
+from migrator.unity.asset import AssetError
+from migrator.unity.listing import INSTANCE_HOLDERS
+from migrator.unity.mentions import is_readable
+from migrator.unity.planned_files import PlannedFiles
+from migrator.unity.project import Project
+
+
+def run_rules(context: Context, rules: Sequence[Rule]) -> tuple[Plan, Context]:
+    """Returns the plan, still unchecked, and a context that shows the project as the plan leaves it."""
+    due = _due(context, rules)
+    planner = Planner(context)
+    replay = partial(_apply, rules=[rule for rule in due if rule.follows_prefabs])
+    if context.is_upgrade:
+        catch_up(planner, replay)
+    elif late := report_late_files(planner, replay):
+        context = replace(context, rewritable=context.rewritable - late)
+    _apply(planner, context, due)
+    is_blocked = context.is_upgrade and finish_upgrade(planner)
+    return _plan_of(planner, is_blocked), planner.context_for_checks()
+
+
+def _due(context: Context, rules: Sequence[Rule]) -> list[Rule]:
+    """Returns the rules to run. This is the only place that applies --skip and the rules' release limits."""
+    names = [rule.name for rule in rules]
+    for name in context.options.skip:
+        if name not in names:
+            raise MigrateError(f"There is no rule named {name!r}. {suggest(name, sorted(names))}")
+    return [
+        rule
+        for rule in rules
+        if not context.skips(rule.name)
+        and context.target.release.since(rule.since)
+        and (context.is_upgrade or not rule.upgrade_only)
+    ]
+
+
+def _apply(planner: Planner, context: Context, rules: Sequence[Rule]) -> None:
+    planner.adopt(_with_assets_edited(planner, context, [rule for rule in rules if rule.asset or rule.edits_fields]))
+    if context.is_upgrade:
+        block_on_assets(planner, _blockers(planner))
+    for rule in rules:
+        if rule.project:
+            planner.rule = rule.name
+            rule.project(planner)
+
+
+def _with_assets_edited(start: Planner, context: Context, rules: Sequence[Rule]) -> Planner:
+    """Plans the assets, and plans them again without any that turn out not to be writable, until nothing is left over.
+
+    An upgrade holds no prefab back for the sake of another file. It is written whole or not at all.
+    """
+    failed: dict[str, Finding] = {}
+    while True:
+        planner = start.branch(replace(context, rewritable=context.rewritable - failed.keys()))
+        planner.failed = dict(failed)
+        for _, group in groupby(rules, lambda rule: rule.edits_fields):
+            planner.edit_assets(planner.context.rewritable, AssetPass(context, list(group)), with_overriders=True)
+        held = {} if context.is_upgrade else _held_prefabs(planner)
+        # Other files may have been edited for the sake of an asset that could be read, and then failed.
+        failed_midway = any(is_readable(start.first_context.files, path) for path in planner.failed.keys() - failed)
+        if not held and not failed_midway:
+            return planner
+        failed = held | planner.failed
+
+
+def _held_prefabs(planner: Planner) -> dict[str, Finding]:
+    blockers = reversed(_blockers(planner))
+    return {path: held_back(path, blocker.cause, blocker.help) for blocker in blockers for path in blocker.prefabs}
+
+
+def _blockers(planner: Planner) -> list[Blocker]:
+    if not planner.dead_override_paths:
+        return []
+    context = planner.first_context
+    unwritable = (
+        path for path in context.files.project.assets if path in planner.failed or not planner.may_write(path)
+    )
+    cut_off = {path for path, finding in planner.failed.items() if finding.code == "truncated-asset"}
+    return BlockedPrefabs(context.files, planner.dead_override_paths, context.is_left_out).blockers(unwritable, cut_off)
+
+
+def _plan_of(planner: Planner, is_blocked: bool) -> Plan:
+    context, target = planner.first_context, planner.first_context.target
+    failures = [finding for finding in planner.failed.values() if is_worth_reporting(context, finding)]
+    depends_on_other_files = context.is_upgrade or planner.dead_override_paths
+    return Plan(
+        root=context.files.project.root,
+        target=target.release.name,
+        target_reason=target.reason,
+        installed=context.installed.version if context.installed.release else None,
+        installed_evidence=context.installed.evidence,
+        judged_against=target.judged_against.name,
+        is_preview=target.is_preview,
+        validated=context.options.validate,
+        strict=context.options.strict,
+        assets_read=len(context.selection.checked),
+        changes=sorted(dict.fromkeys(planner.changes), key=lambda change: (change.path, change.line)),
+        writes=planner.writes(),
+        conversions=list(dict.fromkeys(planner.conversions)),
+        findings=[*target.findings, *context.packages.findings, *planner.findings, *failures],
+        outer_folders=context.selection.outer_folders,
+        is_upgrade=context.is_upgrade,
+        editor=context.packages.editor.name if context.packages.editor else None,
+        saved_since=partial(_saved_since, context, planner.context.files) if depends_on_other_files else None,
+        obstacles=list(dict.fromkeys(planner.obstacles)),
+        is_forced=context.options.force,
+        is_blocked=is_blocked,
+        recorded_values=len(planner.for_record.values_without_successor),
+    )
+
+
+def _saved_since(context: Context, planned: PlannedFiles) -> list[str]:
+    """Returns the prefabs and scenes, and for an upgrade the scripts, that were saved after the plan read them."""
+    earlier = context.files.project
+    project = Project(earlier.root, use_cache=False, outside=context.packages.local_folders())
+    saved = project.saved_since(earlier, (*INSTANCE_HOLDERS, ".cs") if context.is_upgrade else INSTANCE_HOLDERS)
+    return [path for path in saved if not context.is_left_out(path) and not _is_as_planned(project, path, planned)]
+
+
+def _is_as_planned(project: Project, path: str, planned: PlannedFiles) -> bool:
+    """Tells whether another run has made the same change in the meantime."""
+    with contextlib.suppress(AssetError):
+        return path in planned.planned and project.read(path) == planned.read(path)
+    return False

@@ -1,0 +1,39 @@
+"""Finds the models that earlier upgrades converted, as the record lists them."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from migrator.cache import digest
+from migrator.project.context import Context
+from migrator.project.record import ConvertedModel
+from migrator.unity.intact import LFS_POINTER
+
+
+class ModelPair(NamedTuple):
+    """An original and its conversion, at the paths that they have today."""
+
+    original: str
+    converted: str
+    entry: ConvertedModel
+    is_outdated: bool
+    """Whether the original has changed since it was converted."""
+
+
+def model_pairs(context: Context, planned: Iterable[ConvertedModel] = ()) -> Iterator[ModelPair]:
+    """Yields the conversions whose files are both there, unless the team has put another model into the new one."""
+    recorded = (entry for upgrade in context.record.upgrades for entry in upgrade.converted_models)
+    for entry in {entry.converted_guid: entry for entry in (*recorded, *planned)}.values():
+        original = context.locate(entry.original, entry.original_guid)
+        converted = context.locate(entry.converted, entry.converted_guid)
+        if original and converted and model_digest(context, converted) == entry.converted_sha256:
+            now = model_digest(context, original)
+            yield ModelPair(original, converted, entry, bool(now) and now != entry.original_sha256)
+
+
+def model_digest(context: Context, path: str) -> str:
+    """Returns a model's SHA-256, or an empty string if the model itself is not at hand."""
+    return context.files.fact(path, "sha256", _digest)
+
+
+def _digest(content: bytes) -> str:
+    return digest(content) if content and not content.startswith(LFS_POINTER) else ""

@@ -1,0 +1,82 @@
+"""Tells which release each script was written for, since some old code means different things in different releases.
+
+The manifest is not enough: a script may come from an older branch, or the package may have been moved without it.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from migrator.csharp.expressions import parameters_of
+from migrator.csharp.syntax import Node
+from migrator.mlagents.api import REQUIRED_METHODS, api_changes, namespace_removed_in
+from migrator.mlagents.releases import RELEASES, Release, first_release_with
+from migrator.project.api_uses import ApiUses, dotted_names
+from migrator.project.context import Context
+from migrator.project.late_files import first_missed_upgrade
+
+_FIRST_WITHOUT_TEXT_ACTIONS = "0.12"
+
+
+class ScriptOrigins:
+    def __init__(self, context: Context, uses: ApiUses, paths: Sequence[str]) -> None:
+        """`uses` must show the scripts before any step has changed them."""
+        self._context, self._uses, self._paths = context, uses, tuple(paths)
+        self._installed = context.target.origin
+
+    def of(self, path: str) -> Release | None:
+        """Returns the release that the script was written for, or None if that cannot be told."""
+        context = self._context
+        if context.target.origin_is_stated:
+            return self._installed
+        if (missed := first_missed_upgrade(context, path)) and missed.origin:
+            return missed.origin
+        if path in self._broken_by:
+            return self._before(self._broken_by[path])
+        return None if self._is_in_doubt else self._installed
+
+    @cached_property
+    def _is_in_doubt(self) -> bool:
+        """Whether the package has passed 3.0 without the scripts. Some code from before still compiles, wrongly."""
+        has_passed = self._installed is not None and self._installed.since("3.0") and not self._context.record.upgrades
+        return has_passed and any(not first.since("4.0") for first in self._broken_by.values())
+
+    def _before(self, broken_by: Release) -> Release:
+        """Returns the likeliest origin of a script that does not compile from this release on."""
+        origins = (upgrade.origin for upgrade in reversed(self._context.record.upgrades))
+        if recorded := next((origin for origin in origins if origin and origin < broken_by), None):
+            return recorded
+        if not broken_by.since("1.1"):
+            # The scripts from before 1.0 worked together, so the one that shows the earliest release speaks for all.
+            broken_by = min(self._broken_by.values())
+        return max((known for known in RELEASES if known < broken_by), default=RELEASES[0])
+
+    @cached_property
+    def _broken_by(self) -> dict[str, Release]:
+        """The first release that cannot compile each script, for the scripts that the installed release cannot."""
+        firsts = {path: min(self._removals_in(path), default=None) for path in self._paths}
+        installed = self._installed
+        return {path: first for path, first in firsts.items() if first and not (installed and installed < first)}
+
+    def _removals_in(self, path: str) -> Iterator[Release]:
+        script = self._uses.scripts.script(path)
+        yield from (
+            first_release_with(version)
+            for name, version in self._old_names(path)
+            if not script.may_be_switched_off(name.start)
+        )
+
+    def _old_names(self, path: str) -> Iterator[tuple[Node, str]]:
+        """Yields each name in the script that a release has removed, with that release."""
+        uses, installed = self._uses, self._installed
+        script, words = uses.scripts.script(path), uses.words(path)
+        for change in api_changes():
+            if change.since and (installed is None or installed.since(change.since)):
+                yield from ((name, change.since) for name in uses.of(change, script, words))
+        for name in dotted_names(script):
+            if (version := namespace_removed_in(name.text)) and not uses.scripts.declares_in(name.text):
+                yield name, version
+        for interface, method, since in REQUIRED_METHODS:
+            yield from ((declared, since) for declared in uses.classes_lacking(script, interface, method))
+        for name in script.identifiers("AgentAction"):
+            if len(parameters_of(name.parent)) > 1 and uses.is_member_of(name, ["Agent"]):
+                yield name, _FIRST_WITHOUT_TEXT_ACTIONS
