@@ -32,7 +32,9 @@ def run_rules(context: Context, rules: Sequence[Rule]) -> tuple[Plan, Context]:
     if context.is_upgrade:
         catch_up(planner, replay)
     elif late := report_late_files(planner, replay):
-        context = replace(context, rewritable=context.rewritable - late)
+        # One that cannot be read is not written anyway, and the rules say what is wrong with it.
+        waiting = {path for path in late & context.rewritable if is_readable(context.files, path)}
+        context = replace(context, rewritable=context.rewritable - waiting)
     _apply(planner, context, due)
     is_blocked = context.is_upgrade and finish_upgrade(planner)
     return _plan_of(planner, is_blocked), planner.context_for_checks()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from migrator.checks.baseline import can_be_listed
 from migrator.findings import Finding
 from migrator.report.outcome import Outcome
 from migrator.report.terminal import is_in_hook
@@ -39,7 +40,7 @@ def _steps_after_a_check(outcome: Outcome) -> list[Step]:
     errors = [cause[0] for cause in outcome.causes if cause[0].severity == "error"]
     if errors and outcome.is_project:
         text = "Fix the error below." if len(errors) == 1 else f"Fix the {len(errors):,} errors below."
-        if outcome.mode == "check":
+        if outcome.mode == "check" and any(map(can_be_listed, errors)):
             text += " To accept today's errors and fail only on new ones, run once with --write-baseline."
         steps.append(Step(text, _codes(errors)))
     if outcome.unverified:

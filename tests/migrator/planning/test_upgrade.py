@@ -179,7 +179,7 @@ def test_a_merge_that_keeps_an_old_value_beside_its_successor_is_told_of_both(ga
         f"Assets/{PREFAB}", game.text(PREFAB).replace(nested, f"{nested}    numberOfActionsBetweenDecisions: 9\n")
     )
     messages = [found.message for found in game.migrate(to="4.1.0").findings if found.code == "leftover-value"]
-    assert [re.findall(r"\d+", message) for message in messages] == [["7", "2"], ["9", "5"]]
+    assert [re.findall(r"\d+", message) for message in messages] == [["7", "2"], ["9", "4"]]
     assert game.plan().exit_status("check") == 0
 
 
