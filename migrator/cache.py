@@ -2,13 +2,12 @@
 
 import contextlib
 import functools
+import hashlib
 import json
 import os
 import zlib
 from pathlib import Path
 from typing import Any
-
-from stringzilla import sha256
 
 from migrator.version import VERSION
 from runtime.cache_folder import cache_folder
@@ -58,8 +57,8 @@ class Cache:
 
 
 def digest(content: bytes) -> str:
-    """Returns the SHA-256. `hashlib` gives the same, but would make each hook load OpenSSL."""
-    return bytes.hex(sha256(content))
+    """Returns the SHA-256."""
+    return hashlib.sha256(content).hexdigest()
 
 
 def _file_name(key: str) -> str:

@@ -9,6 +9,7 @@ from migrator.checks import CHECKS
 from migrator.checks.baseline import Baseline, faults_in, load_baseline
 from migrator.checks.next_steps import next_steps
 from migrator.checks.triage import triage
+from migrator.checks.trial import model_files, try_on_agent
 from migrator.findings import Finding, MigrateError
 from migrator.options import Options
 from migrator.planning.run import run_rules
@@ -61,8 +62,6 @@ def plan_baseline(root: Path, paths: list[str], options: Options) -> Plan:
 
 def plan_trial(asset: Path, behavior: str | None, models: Iterable[Path], options: Options) -> Plan:
     """Checks whether these models would fit the agent of a prefab or a scene. The plan has nothing to write."""
-    from migrator.checks.trial import model_files, try_on_agent
-
     ((root, paths),) = paths_by_project([asset]).items()
     require_finished(root)
     result, context = run_rules(open_project(root, paths, options), RULES)
@@ -92,6 +91,6 @@ def _unfinished(root: Path, paths: list[str], options: Options, interruption: Fi
 def _planned_and_checked(context: Context) -> tuple[Context, Plan]:
     result, context = run_rules(context, RULES)
     for check in CHECKS:
-        result.findings += list(check(context, result))
+        result.findings += check(context, result)
     context.files.project.save_index()
     return context, result

@@ -1,16 +1,17 @@
 """Finds every agent of a prefab or scene, written there or instanced to any depth, and puts it together."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from migrator.agents.likeness import Likeness
 from migrator.agents.parts import Parts, Unknown
 from migrator.findings import Finding, Location
-from migrator.lazy import cached_property
 from migrator.mlagents.agent_shape import Actions, AgentShape
 from migrator.mlagents.components import BEHAVIOR
 from migrator.project.components import ComponentValues
 from migrator.project.context import Context
+from migrator.project.script_types import ScriptTypes
 from migrator.unity.asset import Asset, AssetError, Document, bad_values_at
 from migrator.unity.asset_index import index_of
 from migrator.unity.hierarchy import LoadedPrefab, UnityObject, instance_cycle
@@ -47,19 +48,12 @@ class AgentConfig:
     """The Camera fields of its camera sensors that are empty."""
     findings: tuple[Finding, ...] = ()
 
-    def __hash__(self) -> int:
-        return self._hash
-
-    @cached_property
-    def _hash(self) -> int:
-        return hash((self.behavior, self.model, self.shape))
-
 
 @dataclass(eq=False)
 class AssembledAgent:
     """This is one Behavior Parameters component. Its `values` keep whole files in memory, so results omit them."""
 
-    read_values: Callable[[], ComponentValues]
+    values: ComponentValues
     where: Location
     """The component, or the prefab instance that brings it."""
     file_id: int
@@ -68,21 +62,6 @@ class AssembledAgent:
     name: str = ""
     config: AgentConfig = AgentConfig()
     team: int | None = None
-
-    @cached_property
-    def values(self) -> ComponentValues:
-        return self.read_values()
-
-    def twin_in(self, instance: PrefabInstance) -> "AssembledAgent":
-        """Returns the same agent of an instance that is like its own. That is only opened if someone asks."""
-
-        def read_values() -> ComponentValues:
-            return ComponentValues(self.component.counterpart_in(instance), BEHAVIOR, self.values.release)
-
-        place = instance.document.location(), instance.file_id, self.source_id
-        owner = self.component.game_object
-        name = instance.names.get(owner.ids[-2][1], self.name) if owner else self.name
-        return AssembledAgent(read_values, *place, name, self.config, self.team)
 
     @property
     def component(self) -> UnityObject:
@@ -104,30 +83,14 @@ class Assembler:
     def __init__(self, context: Context) -> None:
         self._context, self._prefabs = context, context.prefabs
         self._configs: dict[Hashable, AgentConfig] = {}
-        self._complete: dict[tuple[int, int], tuple[AgentConfig, object, object]] = {}
         self._likeness = Likeness()
 
     def agents(self, file: LoadedPrefab) -> Iterator[AssembledAgent]:
         instances = list(filter(self._holds_agents, file.instances))
         self._prefabs.require_within_limits(file.asset.path, instances)
         yield from self._written_in([file])
-        earlier: dict[Hashable, list[AssembledAgent]] = {}
-        for instance in instances:
-            key = self._key_of(file, instance) if len(instances) > 1 else None
-            if key in earlier:
-                yield from (agent.twin_in(instance) for agent in earlier[key])
-            elif source := file.inner(instance):
-                yield from (agents := list(self._written_in(source.walk(self._holds_agents))))
-                own = {file.asset.path}
-                if key and all(agent.config.shape and not _is_set_in(agent.config, own) for agent in agents):
-                    earlier[key] = agents
-
-    def _key_of(self, file: LoadedPrefab, instance: PrefabInstance) -> Hashable | None:
-        """An instance that cannot be read is like no other. Its agents get the finding when they are put together."""
-        try:
-            return self._likeness.of_instance(file, instance)
-        except AssetError:
-            return None
+        for source in filter(None, map(file.inner, instances)):
+            yield from self._written_in(source.walk(self._holds_agents))
 
     def _written_in(self, prefabs: Iterable[LoadedPrefab]) -> Iterator[AssembledAgent]:
         for prefab in prefabs:
@@ -169,42 +132,21 @@ class Assembler:
 
     def _behaviors(self, asset: Asset) -> list[Document]:
         """Returns the Behavior Parameters that the file itself writes."""
-        if "behaviors" not in asset.derived:
-            layout_of = self._context.script_types.layout_of_script
-            documents = map(asset.document_at, asset.offsets_of_scripts(lambda guid: layout_of(guid) is BEHAVIOR))
-            asset.derived["behaviors"] = [document for document in documents if not document.is_stripped]
-        behaviors: list[Document] = asset.derived["behaviors"]
-        return behaviors
+        return asset.derived(_behaviors_in, lambda: _behaviors_in(asset, self._context.script_types))
 
     def _assemble(self, component: UnityObject) -> AssembledAgent:
         document, source_id = component.document, None
-        if len(component.ids) > 1 and (instance := component.ids[-2][0].instance):
-            document, source_id = instance.document, component.ids[-2][1]
+        if instance := component.outer_instance:
+            document, source_id = instance.document, component.source_id
         place = document.location(), document.file_id, source_id
         behavior = ComponentValues(component, BEHAVIOR, self._context.target.judged_against)
         try:
             with bad_values_at(document.location, "a component of this agent"):
-                config = self._with_settings(self._parts_of(behavior), behavior)
+                config = _with_settings(self._parts_of(behavior), behavior)
                 name = owner.name if (owner := component.game_object) else ""
-                return AssembledAgent(lambda: behavior, *place, name, config, behavior.number("TeamId"))
+                return AssembledAgent(behavior, *place, name, config, behavior.number("TeamId"))
         except AssetError as failure:
-            return AssembledAgent(lambda: behavior, *place, config=AgentConfig(findings=(failure.finding,)))
-
-    def _with_settings(self, parts: AgentConfig, behavior: ComponentValues) -> AgentConfig:
-        """Equal agents get one object, since comparing whole configurations is slow."""
-        key = id(parts), id(behavior.fields)
-        if key not in self._complete:
-            config = replace(
-                parts,
-                behavior=behavior.text("m_BehaviorName"),
-                behavior_type=behavior.number("m_BehaviorType"),
-                device=behavior.number("m_InferenceDevice"),
-                is_deterministic=behavior.is_on("m_DeterministicInference"),
-                model=as_reference(behavior.get("m_Model")),
-            )
-            # The entry holds both objects, so that their IDs are not used again.
-            self._complete[key] = config, parts, behavior.fields
-        return self._complete[key][0]
+            return AssembledAgent(behavior, *place, config=AgentConfig(findings=(failure.finding,)))
 
     def _parts_of(self, behavior: ComponentValues) -> AgentConfig:
         key, outer_files = self._likeness.of_parts(behavior.component)
@@ -226,6 +168,22 @@ class Assembler:
         if not _is_set_in(config, outer_files):
             self._configs[key] = config
         return config
+
+
+def _behaviors_in(asset: Asset, types: ScriptTypes) -> list[Document]:
+    documents = map(asset.document_at, asset.offsets_of_scripts(lambda guid: types.layout_of_script(guid) is BEHAVIOR))
+    return [document for document in documents if not document.is_stripped]
+
+
+def _with_settings(parts: AgentConfig, behavior: ComponentValues) -> AgentConfig:
+    return replace(
+        parts,
+        behavior=behavior.text("m_BehaviorName"),
+        behavior_type=behavior.number("m_BehaviorType"),
+        device=behavior.number("m_InferenceDevice"),
+        is_deterministic=behavior.is_on("m_DeterministicInference"),
+        model=as_reference(behavior.get("m_Model")),
+    )
 
 
 def _is_set_in(config: AgentConfig, paths: set[str]) -> bool:

@@ -84,7 +84,7 @@ def label_of(part: Sensor | Actuator) -> str:
     """Returns the Inspector's heading for the two parts whose names ML-Agents makes up, and else the part's name."""
     if isinstance(part, Actuator):
         return "Actions" if part.name.startswith("VectorActuator") else part.name
-    return "Vector Observation" if part.arithmetic.startswith(SPACE_SIZE) else part.name
+    return "Vector Observation" if part.is_vector_observation else part.name
 
 
 def _inputs_fed(sensors: Sequence[Sensor], inputs: list[Input], version: int | None) -> Iterator[str | None]:
@@ -297,7 +297,7 @@ def _given(sensor: Sensor) -> str:
     shape = sensor.shape or ()
     if shape == _ANY_IMAGE:
         return "an image"
-    is_worked_out = len(shape) == 1 or "stacked" in sensor.arithmetic
+    is_worked_out = len(shape) == 1 or sensor.is_stacked
     return _worked_out(sensor.arithmetic, dimensions(shape)) if is_worked_out else sensor.arithmetic
 
 

@@ -10,14 +10,13 @@ from migrator.csharp.outline import Member
 from migrator.csharp.syntax import Script
 from migrator.csharp.unity_types import VALUE_COUNTS
 from migrator.findings import Location
-from migrator.lazy import regex
 from migrator.mlagents.agent_shape import Sensor
 from migrator.mlagents.components import BY_GUID
 from migrator.project.context import Context
 from migrator.unity.asset import Document
 
-_UNSUPPORTED = regex(r"string|double|decimal|char|u?long|u?short|s?byte|uint|.*[\]>?]")
-_ARGUMENT = regex(r"(?:(\w+)\s*:\s*)?(.*)", re.DOTALL)
+_UNSUPPORTED = re.compile(r"string|double|decimal|char|u?long|u?short|s?byte|uint|.*[\]>?]")
+_ARGUMENT = re.compile(r"(?:(\w+)\s*:\s*)?(.*)", re.DOTALL)
 _PARAMETERS = ("name", "numStackedObservations")
 
 
@@ -71,7 +70,7 @@ def changes_by(context: Context, guid: str) -> Iterator[str]:
         return
     is_alone = script_types.scripts.is_plain(guid) and not script_types.package_class(guid)
     for source in [path] if is_alone else [own_class.path for own_class in script_types.own_classes(guid)]:
-        yield from context.files.fact(source, "resizes", _changes_in).split()
+        yield from context.files.fact(source, _changes_in).split()
 
 
 def _changes_in(source: bytes) -> str:
@@ -87,9 +86,9 @@ def sets_member(script: Script, *names: str) -> bool:
     return any(access_of(name) != name and is_assigned(name) for name in script.identifiers(*names))
 
 
-_SENSOR_LIKE = regex(r"sensor|actuator|perception|observ", re.IGNORECASE)
-_PLAIN_BASE = regex(r"Behaviou?r|Singleton")
-_CLASS_IDENTIFIER = regex(rb"\n  m_EditorClassIdentifier: ([\w.]+)::?([\w.:]+)")
+_SENSOR_LIKE = re.compile(r"sensor|actuator|perception|observ", re.IGNORECASE)
+_PLAIN_BASE = re.compile(r"Behaviou?r|Singleton")
+_CLASS_IDENTIFIER = re.compile(rb"\n  m_EditorClassIdentifier: ([\w.]+)::?([\w.:]+)")
 _UNITY_ASSEMBLIES = ("Unity.", "UnityEngine.", "Cinemachine")
 _UI_LIBRARIES = ("f70555f144d8491a825f0804e09c671c", "f5f67c52d1564df4a8936ccd202a3bd8")
 _MODEL_OVERRIDER = "3a6da8f78a394c6ab027688eab81e04d"
@@ -110,7 +109,7 @@ _TELLING_FIELDS = {
     "Netcode": "GlobalObjectIdHash SyncPositionX",
     "the ModelOverrider of ML-Agents' examples": "debugCommandLineOverride",
 }
-_KEY = regex(rb"\n  (\w+):")
+_KEY = re.compile(rb"\n  (\w+):")
 _TELLING = {name.encode() for names in _TELLING_FIELDS.values() for name in names.split()}
 
 

@@ -25,16 +25,6 @@ class Likeness:
         self._roots: dict[str, set[int]] = {}
         self._of_instances: dict[tuple[str, int], int | None] = {}
 
-    def of_instance(self, holder: LoadedPrefab, instance: PrefabInstance) -> Hashable | None:
-        """Returns a key that is equal for a file's instances that differ at most in placements and in names.
-
-        An instance that may change an agent's sensors or actions has no key.
-        """
-        if _may_reshape(holder, instance):
-            return None
-        others = (override.as_written for override in instance.beyond_placement if override.path != "m_Name")
-        return instance.source.guid, tuple(instance.names), *others
-
     def of_parts(self, behavior: UnityObject) -> tuple[Hashable, set[str]]:
         """Returns a key that is equal for agents with the same parts, and the outer files that it does not name."""
         prefabs = list(behavior.prefab.chain())
@@ -64,7 +54,7 @@ class Likeness:
             source = holder.inner(instance)
             # The source is opened on its own, since what this instance removes from it does not hold for the others.
             roots = LoadedPrefab(source.files, source.asset).roots() if source else []
-            self._roots[guid] = {root.ids[-1][1] for root in roots if not (root.is_opaque or _is_body(root))}
+            self._roots[guid] = {root.outer_id for root in roots if not (root.is_opaque or _is_body(root))}
         return self._roots[guid]
 
 

@@ -1,5 +1,6 @@
 """Finds the models that an asset refers to, and holds each reference to its model's `.meta`."""
 
+import re
 from bisect import bisect
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterator
@@ -8,7 +9,6 @@ from itertools import groupby
 from typing import Literal, NamedTuple
 
 from migrator.findings import Finding, Location, error
-from migrator.lazy import regex
 from migrator.mlagents.components import BEHAVIOR
 from migrator.mlagents.model_meta import (
     MODEL_SUFFIXES,
@@ -32,8 +32,8 @@ An unloaded model is a heuristic-only agent's."""
 Holder = Literal["agent", "brain", "script", "other"]
 
 _MODEL_FIELDS = ("m_Model", "model", "graphModel")
-_GUID = regex(rb"guid: (\w{32})")
-_REFERENCE = regex(REFERENCE)
+_GUID = re.compile(rb"guid: (\w{32})")
+_REFERENCE = re.compile(REFERENCE)
 _NAMED_MODEL = Search(b"%d," % NAMED_ID, rb"\s+guid: (\w{32})")
 
 
@@ -180,7 +180,7 @@ class References:
         if reference.guid not in self._is_graph:
             path = self.model_path(reference) or ""
             is_there = path in self._files.project.files
-            self._is_graph[reference.guid] = is_there and self._files.project.fact(path, "graph", _is_graph)
+            self._is_graph[reference.guid] = is_there and self._files.project.fact(path, _is_graph)
         return self._is_graph[reference.guid]
 
     def _meta(self, path: str) -> bytes:

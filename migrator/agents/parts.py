@@ -1,7 +1,7 @@
 """Gathers one agent's sensors and actuators from its own components, its children's, and the settings."""
 
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from migrator.agents.from_code import (
@@ -26,10 +26,11 @@ from migrator.findings import Finding, Location, error, warning
 from migrator.mlagents import components, on_deserialize
 from migrator.mlagents.agent_shape import Actions, Actuator, AgentShape, Sensor
 from migrator.mlagents.layouts import Layout
+from migrator.mlagents.on_deserialize import BRAIN
 from migrator.mlagents.sensor_order import in_order
 from migrator.project.components import ComponentValues
 from migrator.project.context import Context
-from migrator.unity.asset import MONO_BEHAVIOUR
+from migrator.unity.asset import MONO_BEHAVIOUR, Asset
 from migrator.unity.hierarchy import UnityObject
 from migrator.unity.holders import Holders
 from migrator.unity.instances import PrefabInstance
@@ -37,7 +38,6 @@ from migrator.unity.values import as_reference
 
 Part = Sensor | Actuator
 
-_BRAIN = "m_BrainParameters"
 _EXCLUDE_INHERITED = 1
 _ACTUATOR_COMPONENTS = (components.MATCH3_ACTUATOR, components.INPUT_ACTUATOR)
 _NO_PARTS = (None, *(layout.name for layout in (components.AGENT, components.BEHAVIOR, components.REQUESTER)))
@@ -120,7 +120,7 @@ class Parts:
 
     def _own_actuator(self) -> Actuator:
         behavior, release = self.behavior, self._release
-        brain = behavior.get(_BRAIN)
+        brain = behavior.get(BRAIN)
         knows_spec = release.since("1.7") or self._context.target.is_preview
         never_derives = release.since("1.8") and not release.since("2.0")
         uses_spec = never_derives or (knows_spec and on_deserialize.has_spec(brain))
@@ -137,27 +137,31 @@ class Parts:
             if uses_spec
             else [on_deserialize.SIZES]
         )
-        return Actuator(name, actions, behavior.places(*(f"{_BRAIN}.{path}" for path in paths)))
+        return Actuator(name, actions, behavior.places(*(f"{BRAIN}.{path}" for path in paths)))
 
     def _require_script(self, agent: UnityObject) -> None:
         guid = agent.document.script
-        if guid != components.AGENT.guid and not self._script_types.scripts.path_of(guid) and not self._declared(guid):
+        if (
+            guid != components.AGENT.guid
+            and not self._script_types.scripts.path_of(guid)
+            and not _declared(self._context, guid)
+        ):
             message = f"The agent's script (GUID {guid or 'none'}) is not among the project's files."
             help = (
                 "Restore the script and its .meta. If it comes from a package or a DLL, add this to migrate.toml:\n"
-                f"[scripts.{self._script_name(guid)}]"
+                f"[scripts.{_script_name(self._context, guid)}]"
             )
             self.findings.append(warning("script-missing", agent.document.location(), message, help))
 
     def _add_observables(self, agent: UnityObject) -> None:
         guid = agent.document.script
-        declared, is_on = self._declared(guid), self.behavior.is_on("m_ObservableAttributeHandling")
+        declared, is_on = _declared(self._context, guid), self.behavior.is_on("m_ObservableAttributeHandling")
         if declared:
             self._add(sensor for sensor in declared.sensors if is_on or sensor.kind != "observable")
             self._add(declared.actuators)
         if declared or not is_on or guid == components.AGENT.guid:
             return
-        classes, name = self._script_types.own_classes(guid), self._script_name(guid)
+        classes, name = self._script_types.own_classes(guid), _script_name(self._context, guid)
         own_only = self.behavior.number("m_ObservableAttributeHandling") == _EXCLUDE_INHERITED
         sensors = list(observables_of(classes[:1] if own_only else classes))
         self._add(sensors)
@@ -174,9 +178,9 @@ class Parts:
         """What a script may resize is no longer known, unless the settings declare that script."""
         guid, where = script.document.script, script.document.location
         changes = set(changes_by(self._context, guid))
-        if not changes or self._declared(guid):
+        if not changes or _declared(self._context, guid):
             return
-        name = self._script_name(guid)
+        name = _script_name(self._context, guid)
         unknown = Unknown(f"{name} sets sizes or adds components in code", name)
         for place, part in enumerate(self._parts):
             if isinstance(part, Sensor) and part.kind in changes:
@@ -191,15 +195,8 @@ class Parts:
         if NEW_ACTUATOR in changes:
             self._add_unknown(unknown, (Actuator,), where(), presumed=[])
 
-    def _may_be_part(self, guid: str) -> bool:
-        return (
-            self._script_types.package_class(guid) not in _NO_PARTS
-            or bool(self._declared(guid))
-            or self._script_types.is_missing_script(guid)
-        )
-
     def _add_children(self, owner: UnityObject, kinds: tuple[type[Part], ...]) -> None:
-        holders = Holders("parts", lambda asset: asset.offsets_of_scripts(self._may_be_part))
+        holders = Holders(_PartOffsets(self._context))
         family = dict.fromkeys(owner.descendants(enters=holders.may_lie_below))
         for child in filter(holders.may_include, list(family)[1:]):
             self._add_object(child, kinds)
@@ -232,7 +229,7 @@ class Parts:
         guid, layout = document.script, script_types.layout_of(document)
         if layout is components.AGENT or not guid:
             return
-        if declared := self._declared(guid):
+        if declared := _declared(self._context, guid):
             self._add(_of_kinds(declared, kinds))
             return
         base = script_types.package_class(guid)
@@ -249,11 +246,11 @@ class Parts:
             presumed: list[Part] | None = (
                 None if looks_like_sensor(document, script_types.scripts.lineage(guid)) else []
             )
-            self._add_unknown(Unknown(why, self._script_name(guid)), kinds, document.location(), presumed)
+            self._add_unknown(Unknown(why, _script_name(self._context, guid)), kinds, document.location(), presumed)
 
     def _add_known_kind(self, component: UnityObject, layout: Layout | None, kind: type[Part]) -> None:
         guid, where = component.document.script, component.document.location()
-        name, classes = self._script_name(guid), self._script_types.own_classes(guid)
+        name, classes = _script_name(self._context, guid), self._script_types.own_classes(guid)
         methods = {method for own_class in classes for method in own_class.methods}
         in_code = Unknown(f"{name} creates its {kind.__name__.lower()}s in code", name)
         if layout is None or methods & _SIZING_METHODS:
@@ -314,18 +311,38 @@ class Parts:
         self.findings += misordered_images(component, sensors)
         return list(sensors)
 
-    def _declared(self, guid: str) -> AgentShape | None:
-        declarations = self._context.settings.sensors
-        if not declarations:
-            return None
-        names = (self._script_name(guid), *(own_class.name for own_class in self._script_types.own_classes(guid)))
-        return next((declarations[name] for name in names if name in declarations), None)
 
-    def _script_name(self, guid: str) -> str:
-        if guid in components.BY_GUID:
-            return components.BY_GUID[guid].name
-        classes = self._script_types.scripts.lineage(guid).classes
-        return classes[0].name if classes else f"guid_{guid}"
+def _declared(context: Context, guid: str) -> AgentShape | None:
+    declarations = context.settings.sensors
+    if not declarations:
+        return None
+    names = (_script_name(context, guid), *(own_class.name for own_class in context.script_types.own_classes(guid)))
+    return next((declarations[name] for name in names if name in declarations), None)
+
+
+def _script_name(context: Context, guid: str) -> str:
+    if guid in components.BY_GUID:
+        return components.BY_GUID[guid].name
+    classes = context.script_types.scripts.lineage(guid).classes
+    return classes[0].name if classes else f"guid_{guid}"
+
+
+@dataclass(frozen=True)
+class _PartOffsets:
+    """Finds a file's components that may be or add a sensor or an actuator. It is equal for all agents of a run."""
+
+    context: Context
+
+    def __call__(self, asset: Asset) -> Iterator[int]:
+        return asset.offsets_of_scripts(self._may_be_part)
+
+    def _may_be_part(self, guid: str) -> bool:
+        types = self.context.script_types
+        return (
+            types.package_class(guid) not in _NO_PARTS
+            or bool(_declared(self.context, guid))
+            or types.is_missing_script(guid)
+        )
 
 
 def _scripted(game_object: UnityObject) -> list[UnityObject]:

@@ -1,9 +1,9 @@
 """Works out the names and shapes of the sensors that the package's own components create."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from migrator.findings import Finding, warning
-from migrator.frozen import copy_with
 from migrator.mlagents import components
 from migrator.mlagents.agent_shape import Actions, Actuator, Dial, Sensor
 from migrator.mlagents.layouts import Layout
@@ -22,10 +22,17 @@ def stacked(sensor: Sensor, count: int) -> Sensor:
     """Stacking renames a sensor, which moves it in the order."""
     name = f"StackingSensor_size{count}_{sensor.name}"
     if sensor.shape is None:
-        return copy_with(sensor, name=name)
+        return replace(sensor, name=name)
     shape = (*sensor.shape[:-1], sensor.shape[-1] * count)
-    dials = tuple(copy_with(dial, step=dial.step * count) for dial in sensor.dials)
-    return copy_with(sensor, name=name, shape=shape, arithmetic=f"{sensor.arithmetic} x {count} stacked", dials=dials)
+    dials = tuple(replace(dial, step=dial.step * count) for dial in sensor.dials)
+    return replace(
+        sensor,
+        name=name,
+        shape=shape,
+        arithmetic=f"{sensor.arithmetic} x {count} stacked",
+        dials=dials,
+        is_stacked=True,
+    )
 
 
 def own_vector(behavior: ComponentValues) -> list[Sensor]:
@@ -33,11 +40,13 @@ def own_vector(behavior: ComponentValues) -> list[Sensor]:
     size_path, count_path = "m_BrainParameters.VectorObservationSize", "m_BrainParameters.NumStackedVectorObservations"
     size, count = behavior.number(size_path), behavior.number(count_path)
     set_at = behavior.places(size_path, *[count_path] * (count > 1))
-    sensor = Sensor(f"VectorSensor_size{size}", "vector", (size,), f"Space Size {size}", set_at)
+    sensor = Sensor(
+        f"VectorSensor_size{size}", "vector", (size,), f"Space Size {size}", set_at, is_vector_observation=True
+    )
     if count > 1:
-        sensor = copy_with(stacked(sensor, count), arithmetic=f"Space Size {size} x Stacked Vectors {count}")
+        sensor = replace(stacked(sensor, count), arithmetic=f"Space Size {size} x Stacked Vectors {count}")
     dials = Dial("Stacked Vectors", max(count, 1), size), Dial(SPACE_SIZE, size, max(count, 1))
-    return [copy_with(sensor, dials=dials)] if size > 0 else []
+    return [replace(sensor, dials=dials)] if size > 0 else []
 
 
 def sensors_of(component: ComponentValues) -> list[Sensor]:
@@ -45,7 +54,7 @@ def sensors_of(component: ComponentValues) -> list[Sensor]:
     count = component.number(_STACKS) if component.release_has(_STACKS) else 1
     if count == 1:
         return [_with_stacks_dial(sensor, count, component) for sensor in sensors]
-    placed = (copy_with(sensor, set_at=(*sensor.set_at, *component.places(_STACKS))) for sensor in sensors)
+    placed = (replace(sensor, set_at=(*sensor.set_at, *component.places(_STACKS))) for sensor in sensors)
     return [_with_stacks_dial(stacked(sensor, count), count, component) for sensor in placed]
 
 
@@ -53,7 +62,7 @@ def _with_stacks_dial(sensor: Sensor, count: int, component: ComponentValues) ->
     if not (sensor.dials and sensor.shape and count > 0 and component.release_has(_STACKS)):
         return sensor
     label = "Stacked Raycasts" if sensor.kind == "ray" else "Observation Stacks"
-    return copy_with(sensor, dials=(*sensor.dials, Dial(f"{label} of {sensor.name}", count, sensor.shape[0] // count)))
+    return replace(sensor, dials=(*sensor.dials, Dial(f"{label} of {sensor.name}", count, sensor.shape[0] // count)))
 
 
 def misordered_images(component: ComponentValues, sensors: list[Sensor]) -> Iterator[Finding]:
@@ -109,7 +118,7 @@ def _render_texture(component: ComponentValues) -> list[Sensor]:
         return [Sensor(name, "render-texture", None, "its render texture is missing or unreadable", set_at)]
     height, width = as_int(texture.fields.get("m_Height")), as_int(texture.fields.get("m_Width"))
     sensor = _image(component, "render-texture", height, width, "m_RenderTexture")
-    return [copy_with(sensor, set_at=(*sensor.set_at, texture.location("m_Width")))]
+    return [replace(sensor, set_at=(*sensor.set_at, texture.location("m_Width")))]
 
 
 def _image(component: ComponentValues, kind: str, height: int, width: int, *sized_by: str) -> Sensor:

@@ -6,12 +6,11 @@ from typing import NamedTuple, get_args
 
 from migrator.agents.assembly import HEURISTIC_ONLY, AgentConfig, AssembledAgent, Assembler
 from migrator.agents.model_references import References, Use
+from migrator.agents.observation_count import ObservationCounter
 from migrator.checks.judgement import Judgement, UsedModel, backend_of, softened
-from migrator.checks.observation_count import ObservationCounter
 from migrator.checks.surroundings import Callers, Runners, count_active
 from migrator.explain import has_tag
 from migrator.findings import Finding, Location, error, warning
-from migrator.frozen import copy_with
 from migrator.mlagents.agent_shape import Actions
 from migrator.mlagents.model_meta import fixed_batch
 from migrator.models import ModelFile, examine, read_facts, resolve_backends
@@ -30,6 +29,8 @@ _NOT_CONVERTED = "This upgrade leaves it in use: unless convert-models is skippe
 
 def check_agents(context: Context, plan: Plan) -> list[Finding]:
     """Puts the agents and models into the plan. An asset that cannot be read is reported elsewhere."""
+    if not context.options.validate:
+        return []
     check, assets = _Check(context), sorted(context.selection.checked)
     files = []
     for done, path in enumerate(assets):
@@ -187,7 +188,7 @@ class _Check:
             kind, line, file_id, source_id, name, team = entry
             result = results[kind]
             findings = self._findings_of(entry, result) if result.findings else ()
-            yield copy_with(
+            yield replace(
                 result, line=line, file_id=file_id, source_id=source_id, name=name, team=team, findings=findings
             )
 
@@ -197,7 +198,7 @@ class _Check:
         for finding in result.findings:
             if finding.path == result.path:
                 line = finding.line if entry.line == result.line else entry.line
-                finding = copy_with(finding, line=line, subject=entry.subject)
+                finding = replace(finding, line=line, subject=entry.subject)
             if finding.path != result.model:
                 self.findings.append(finding)
             findings.append(finding)

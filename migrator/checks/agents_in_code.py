@@ -15,9 +15,13 @@ _HELP = "Try each such model with `migrate-model check MODEL --agent PREFAB`."
 
 
 def check_agents_in_code(context: Context, _plan: Plan) -> Iterator[Finding]:
+    if not context.options.validate:
+        return
     files, selection = context.files, context.selection
     named = [path for path in files.with_suffix(".cs") if selection.is_whole_project or path in selection.named]
-    likely = [path for path in named if not context.is_left_out(path) and files.fact(path, "creates", _may_create)]
+    likely = [path for path in named if not context.is_left_out(path) and files.fact(path, _may_create)]
+    if not likely:
+        return
     uses = Uses(context.script_types.scripts)
     for path in own_scripts(files, likely):
         for name in uses.scripts.script(path).identifiers("AddComponent", *_SETTERS):

@@ -1,10 +1,10 @@
 """Checks what else the project installs beside ML-Agents: other engines, other importers and duplicate libraries."""
 
+import re
 from collections.abc import Iterator
 
 from migrator.csharp.syntax import Script
 from migrator.findings import Finding, Location, error, warning
-from migrator.lazy import regex
 from migrator.mlagents.components import INPUT_ACTUATOR
 from migrator.mlagents.releases import ENGINES, SENTIS, Release, is_before
 from migrator.project.context import Context
@@ -15,7 +15,7 @@ from migrator.results import Plan
 from migrator.wording import listed
 
 _INPUT_SYSTEM, _FIRST_INPUT_SYSTEM = "com.unity.inputsystem", "1.1.0-preview.3"
-_CLAIMS_ONNX = regex(r'(?i)"\.?onnx"')
+_CLAIMS_ONNX = re.compile(r'(?i)"\.?onnx"')
 
 
 def check_packages(context: Context, _plan: Plan) -> Iterator[Finding]:
@@ -35,7 +35,7 @@ def check_packages(context: Context, _plan: Plan) -> Iterator[Finding]:
         if not path.lower().endswith(".cs"):
             message = f"{release.engine} brings its own Google.Protobuf.dll, and Unity refuses two of one name."
             yield warning("duplicate-library", Location(path), message, "Delete this copy, or the other one.")
-        elif line := context.files.fact(path, "onnx-importer", _line_of_onnx_importer):
+        elif line := context.files.fact(path, _line_of_onnx_importer):
             message = f"This importer claims .onnx files, as {release.engine} does, so Unity imports none of them."
             help = "Delete it, or move the extension to the attribute's overrideExts."
             yield error("two-engines", Location(path, line), message, help)

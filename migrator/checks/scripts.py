@@ -10,7 +10,6 @@ from migrator.csharp.edits import TO_FIX, TO_REVIEW, LineMap
 from migrator.csharp.expressions import access_of, called_name, is_declared_here, receiver_of
 from migrator.csharp.syntax import Node, Script
 from migrator.findings import Finding, Location, error, warning
-from migrator.lazy import regex
 from migrator.mlagents.api import (
     MASK_TYPES,
     NAMESPACE,
@@ -30,11 +29,13 @@ from migrator.project.unreadable_scripts import unreadable_script
 from migrator.results import Plan
 from migrator.unity.planned_files import PlannedFiles
 
-_MARKER = regex(rf"// ({re.escape(TO_REVIEW)}|{re.escape(TO_FIX)}) (.*(?:\n[ \t]*//.*)*)\s*".encode())
-_DOTTED = regex(rb"(?<![\w.])(?:Unity\.)?(?:MLAgents|Barracuda|Sentis|InferenceEngine)[\w.]*")
+_MARKER = re.compile(rf"// ({re.escape(TO_REVIEW)}|{re.escape(TO_FIX)}) (.*(?:\n[ \t]*//.*)*)\s*".encode())
+_DOTTED = re.compile(rb"(?<![\w.])(?:Unity\.)?(?:MLAgents|Barracuda|Sentis|InferenceEngine)[\w.]*")
 
 
 def check_scripts(context: Context, _plan: Plan) -> list[Finding]:
+    if not context.selection.covers_scripts:
+        return []
     files, selection, release = context.files, context.selection, _release_to_judge_by(context)
     own = own_scripts(files, files.with_suffix(".cs", ".asmdef"))
     paths = [path for path in own if selection.is_whole_project or path in selection.named]

@@ -13,6 +13,7 @@ from migrator.mlagents.model_facts import ModelFacts
 from migrator.mlagents.releases import Release
 from migrator.project.context import Context
 from migrator.project.sdk_copy import own_scripts
+from migrator.unity.mentions import is_readable
 from migrator.unity.values import Reference
 
 _Runner = tuple[Reference, int]
@@ -121,19 +122,19 @@ class Callers:
     def _any_script_sets_camera(self) -> bool:
         files = self._context.files
         paths = own_scripts(files, files.with_suffix(".cs"))
-        return any(files.fact(path, "sets-camera", _sets_camera) for path in paths)
+        return any(files.fact(path, _sets_camera) for path in paths)
 
     @cached_property
     def _any_script_asks(self) -> bool:
         context = self._context
-        return any(context.files.fact(path, "asks", _asks) for path in context.script_types.scripts.paths)
+        return any(context.files.fact(path, _asks) for path in context.script_types.scripts.paths)
 
 
 def is_set_by_instances(context: Context, prefab: str, property_path: str) -> bool:
     """Tells whether a file that uses the prefab overrides this property. Each instance is judged in its own file."""
     files, override = context.files, f"Path: {property_path}".encode()
     users = files.project.dependents([prefab], files.project.assets)
-    return any(files.fact(user, f"sets {property_path}", lambda content: override in content) for user in users)
+    return any(override in files.read(user) for user in users if is_readable(files, user))
 
 
 def _asks(source: bytes) -> bool:

@@ -5,13 +5,12 @@ import re
 from pathlib import Path
 
 from migrator.findings import Finding, Location, warning
-from migrator.lazy import regex
 from migrator.project.context import Context
 from migrator.results import Plan
 
-_DEFINE = regex(r"\bENABLE_TENSORFLOW\b")
+_DEFINE = re.compile(r"\bENABLE_TENSORFLOW\b")
 _DEFINED_IN = ("ProjectSettings/ProjectSettings.asset", "Assets/csc.rsp", "Assets/mcs.rsp")
-_PLUGIN = regex(r"(TensorFlowSharp[\w.]*\.dll|(lib)?tensorflow(_framework|-core)?\.(dll|so|a|dylib|bundle))", re.I)
+_PLUGIN = re.compile(r"(TensorFlowSharp[\w.]*\.dll|(lib)?tensorflow(_framework|-core)?\.(dll|so|a|dylib|bundle))", re.I)
 
 
 def check_tensorflow_plugin(context: Context, _plan: Plan) -> list[Finding]:

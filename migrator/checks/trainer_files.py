@@ -31,8 +31,11 @@ _EFFECTS = {
 }
 
 
-def check_trainer_files(context: Context, plan: Plan, found: TrainingFiles) -> list[Finding]:
+def check_trainer_files(context: Context, plan: Plan) -> list[Finding]:
     release = context.target.judged_against
+    if not context.selection.names_project or context.target.is_preview or not release.since("1.0"):
+        return []
+    found = TrainingFiles(context)
     check = _TrainerCheck(context, plan, trainer_for(release), found.files)
     findings = [finding for file in found.files for finding in check.findings(file)]
     findings += check.agents_without_section()

@@ -1,14 +1,14 @@
 """Checks the versions of `mlagents` and `torch` that a requirements file pins against the Unity package."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from migrator.findings import Finding, Location, warning
-from migrator.lazy import regex
 from migrator.mlagents.releases import Release
 from migrator.mlagents.trainers import generation_of, trainer_for, trainer_numbered, version_of
 
-_PIN = regex(rb"""(?i)[\s"'-]*+(mlagents|(?:py)?torch)[\s"'=~]++(\d{1,4}(?:\.\d{1,4}){1,2})\b""")
+_PIN = re.compile(rb"""(?i)[\s"'-]*+(mlagents|(?:py)?torch)[\s"'=~]++(\d{1,4}(?:\.\d{1,4}){1,2})\b""")
 
 
 def pin_findings(files: Mapping[str, bytes], release: Release) -> list[Finding]:

@@ -6,7 +6,6 @@ from dataclasses import replace
 from migrator.checks.baseline import Baseline, can_be_listed, fault_of
 from migrator.explain import has_tag
 from migrator.findings import Finding, Location, note
-from migrator.frozen import copy_with
 from migrator.project.selection import BASELINE_FILE
 from migrator.project.settings import SETTINGS_FILE, Settings
 from migrator.results import AgentResult, Plan
@@ -55,7 +54,7 @@ class _Sieve:
         baselined = status == "unverified" and self._is_known_to_be_unverified(agent)
         if (status, findings, baselined) == (agent.status, agent.findings, agent.baselined):
             return agent
-        return copy_with(agent, status=status, findings=findings, baselined=baselined)
+        return replace(agent, status=status, findings=findings, baselined=baselined)
 
     def _hidden_by(self, finding: Finding) -> str:
         """Returns the name of the file that hides the finding, if one does."""

@@ -1,7 +1,7 @@
 """The `migrate` command plans a run on each project, writes the plans if asked to, and reports."""
 
+import gc
 import os
-from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,6 +9,7 @@ import click
 from click.core import ParameterSource
 
 from migrator import report
+from migrator.commands import other_modes
 from migrator.commands.shared import (
     Command,
     backend_option,
@@ -32,7 +33,6 @@ from migrator.wording import listed
 from migrator.writing.recovery import recover
 from migrator.writing.transaction import JOURNAL
 from migrator.writing.writer import apply_all
-from runtime.backends.precompile import compiling_ahead
 
 _EPILOG = """\b
 Examples:
@@ -139,8 +139,6 @@ def main(
     # A hook passes every changed file of the repository, whether or not it lies in a Unity project.
     projects = paths_by_project(paths, ignore_strays=quiet)
     if status or undo or write_baseline:
-        from migrator.commands import other_modes
-
         _refuse_mixed_modes()
         if undo:
             raise SystemExit(other_modes.undo_last_run(projects))
@@ -158,16 +156,10 @@ def main(
 
 
 def run() -> None:
-    """This is the installed command. It ends the process without freeing every object first, which takes a while.
-
-    By then every file that the run wrote is closed, and `Command` has flushed the output.
-    """
-    try:
-        main()
-    except SystemExit as end:
-        if not isinstance(end.code, int):
-            raise
-        os._exit(end.code)
+    """Starts the installed command."""
+    # A run makes millions of small objects and keeps most of them, so the default of 700 would collect in vain.
+    gc.set_threshold(100_000)
+    main()
 
 
 def _recover(projects: dict[Path, list[str]], options: Options) -> None:
@@ -192,6 +184,5 @@ def _refuse_mixed_modes() -> None:
 
 
 def _plan(projects: dict[Path, list[str]], options: Options) -> list[Plan]:
-    runs_models_late = options.to is not None and options.validate
-    with report.progress_bar() as progress, compiling_ahead() if runs_models_late else nullcontext():
+    with report.progress_bar() as progress:
         return [plan_project(root, paths, replace(options, progress=progress)) for root, paths in projects.items()]

@@ -9,18 +9,17 @@ from typing import NamedTuple
 
 from migrator.csharp.outline import ClassOutline, Member, class_bases, outline
 from migrator.csharp.syntax import Node, Script, as_text, words_in
-from migrator.lazy import regex
 from migrator.unity.asset import AssetError
 from migrator.unity.planned_files import PlannedFiles
 
 _ENGINE_BASES = ("", "MonoBehaviour", "ScriptableObject")
 # These two searches find too much on purpose. They only pick the scripts that are worth parsing.
 _COMMENT = rb"//[^\n]*+|/\*.*?(?:\*/|\Z)"
-_AFTER_KEYWORD = regex(
+_AFTER_KEYWORD = re.compile(
     rb"(?:class|struct|interface|enum)\b(?=(?:\s|#[^\n]*+|%s){1,200}+@?([\w\x80-\xff]+))" % _COMMENT, re.DOTALL
 )
-_NAMESPACE = regex(rb"(?m)^(?:\xef\xbb\xbf)?[ \t]*namespace\s+([\w.]+)")
-_CLASS_HEADER = regex(rb"class\b(?:%s|[^{])*+" % _COMMENT, re.DOTALL)
+_NAMESPACE = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?[ \t]*namespace\s+([\w.]+)")
+_CLASS_HEADER = re.compile(rb"class\b(?:%s|[^{])*+" % _COMMENT, re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -109,7 +108,7 @@ class Scripts:
     @cached_property
     def former_names(self) -> set[str]:
         """These are all the names in a `[FormerlySerializedAs]` of the project."""
-        return {name for path in self.paths for name in self.files.fact(path, "former", _former_names_in).split()}
+        return {name for path in self.paths for name in self.files.fact(path, _former_names_in).split()}
 
     def heirs(self, paths: Collection[str]) -> set[str]:
         """Returns these scripts, and those that continue or derive from one of their classes, directly or not."""
@@ -120,7 +119,7 @@ class Scripts:
             likely = [
                 path
                 for path in self.paths
-                if path not in found and not names.isdisjoint(self.files.fact(path, "headers", _header_words).split())
+                if path not in found and not names.isdisjoint(self.files.fact(path, _header_words).split())
             ]
             new = {path for path in likely if not names.isdisjoint(self._bases_in(path))}
             new |= {path for name in names for path, _ in self._named(name)} - found
@@ -150,7 +149,7 @@ class Scripts:
 
     @cached_property
     def _namespaces(self) -> dict[str, list[str]]:
-        return self._paths_by_word("namespaces", _namespaces_in)
+        return self._paths_by_word(_namespaces_in)
 
     def find(self, written: str, namespace: str, usings: Collection[str], is_base: bool = False) -> ScriptClass | None:
         """Returns the project's type that a name means in this namespace. A class is never its own base."""
@@ -217,19 +216,19 @@ class Scripts:
         return [(path, declared) for path in paths for declared in self._outlines(path) if declared["name"] == name]
 
     def _outlines(self, path: str) -> list[ClassOutline]:
-        return self.files.fact(path, "outline", outline)
+        return self.files.fact(path, outline)
 
     def _bases_in(self, path: str) -> list[str]:
-        return self.files.fact(path, "bases", _bases).split()
+        return self.files.fact(path, _bases).split()
 
     @cached_property
     def _may_declare(self) -> dict[str, list[str]]:
-        return self._paths_by_word("classes", _words_after_keywords)
+        return self._paths_by_word(_words_after_keywords)
 
-    def _paths_by_word(self, fact: str, words_of: Callable[[bytes], str]) -> dict[str, list[str]]:
+    def _paths_by_word(self, words_of: Callable[[bytes], str]) -> dict[str, list[str]]:
         paths = defaultdict(list)
         for path in self.paths:
-            for word in self.files.fact(path, fact, words_of).split():
+            for word in self.files.fact(path, words_of).split():
                 paths[word].append(path)
         return dict(paths)
 

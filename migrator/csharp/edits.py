@@ -10,7 +10,6 @@ from itertools import pairwise
 
 from migrator.csharp.expressions import METHODS, is_primary
 from migrator.csharp.syntax import Node, Script, as_bytes, as_text, in_order
-from migrator.lazy import regex
 
 TO_REVIEW, TO_FIX = "TODO(migrate):", "FIXME(migrate):"
 """A comment that starts with one of these marks code that acts differently, or that no longer compiles."""
@@ -20,9 +19,9 @@ Lines = Sequence[str]
 
 _TEXT_KINDS = ("string_literal", "interpolated_string_expression", "comment")
 _BLOCKS = ("block", "switch_section")
-_REST_OF_LINE = regex(rb"[ \t]*(//[^\r\n]*|/\*[^\r\n]*?\*/[ \t]*)?(?:\r?\n|\Z)")
-_CLOSING_LINE = regex(rb"\n[^\S\n]*+\}")
-_FILE_HEAD = regex(
+_REST_OF_LINE = re.compile(rb"[ \t]*(//[^\r\n]*|/\*[^\r\n]*?\*/[ \t]*)?(?:\r?\n|\Z)")
+_CLOSING_LINE = re.compile(rb"\n[^\S\n]*+\}")
+_FILE_HEAD = re.compile(
     rb"(?s)(?:\s*(?:(?://[^\n]*\n)++|/\*.*?\*/\s*?\n)(?:\r?\n|(?=using|#))|\s*#(?:define|undef)[^\n]*\n)*"
 )
 _COMMENT_WIDTH = 110
@@ -178,7 +177,11 @@ class ScriptEdit:
         ]
         if any(start < end for (_, end, _), (start, _, _) in pairwise(splices)):
             raise UnsafeEditError
-        edited = self.script.spliced(splices)
+        pieces, position = [], 0
+        for start, end, text in splices:
+            pieces += [self._source[position:start], text]
+            position = end
+        edited = Script(self.script.path, b"".join([*pieces, self._source[position:]]))
         if _syntax_errors(edited) > _syntax_errors(self.script) or _comments(self.script) - _comments(edited):
             raise UnsafeEditError
         return edited.source

@@ -1,11 +1,11 @@
 """Works out what can run after a statement, and which methods call which."""
 
+import re
 from collections.abc import Collection, Iterator
 
 from migrator.csharp.expressions import FUNCTIONS, call_of, is_declared_here, parameters_of
 from migrator.csharp.syntax import Node
 from migrator.csharp.uses import Uses
-from migrator.lazy import regex
 
 LOOPS = ("for_statement", "foreach_statement", "while_statement", "do_statement")
 JUMPS = (
@@ -14,7 +14,7 @@ JUMPS = (
 )
 
 _BODY_HOLDERS = (*FUNCTIONS, "accessor_declaration", "constructor_declaration", "property_declaration")
-_UNITY_MESSAGE = regex(r"Awake|Start|Reset|(?:Fixed|Late)?Update|On[A-Z]\w*")
+_UNITY_MESSAGE = re.compile(r"Awake|Start|Reset|(?:Fixed|Late)?Update|On[A-Z]\w*")
 
 
 def function_around(node: Node) -> Node | None:

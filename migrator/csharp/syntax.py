@@ -2,29 +2,23 @@
 
 import functools
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from migrator.lazy import regex
-
-if TYPE_CHECKING:
-    import tree_sitter
+import tree_sitter
+import tree_sitter_c_sharp
 
 TYPE_DECLARATIONS = ("class_declaration", "struct_declaration", "interface_declaration", "enum_declaration")
 
-_DIRECTIVE = regex(
+_DIRECTIVE = re.compile(
     rb"(?m)(?:^|(?<=\A\xef\xbb\xbf))[ \t]*#[ \t]*"
     rb"(?:if|elif|else|endif|region|endregion|define|undef|pragma|nullable|line|error|warning)\b[^\r\n]*"
 )
-_CONDITIONAL = regex(rb"(?m)(?:^|(?<=\A\xef\xbb\xbf))[ \t]*#[ \t]*(if|elif|else|endif)\b([^\r\n/]*)")
+_CONDITIONAL = re.compile(rb"(?m)(?:^|(?<=\A\xef\xbb\xbf))[ \t]*#[ \t]*(if|elif|else|endif)\b([^\r\n/]*)")
 # In Shift JIS and GBK, the second byte of a character can look like a backslash.
-_LEGACY_CHARACTER = regex(rb"[\x80-\xff]\\?")
+_LEGACY_CHARACTER = re.compile(rb"[\x80-\xff]\\?")
 _ONLY_WORDS = re.sub(rb"[^\w\x80-\xff]", b" ", bytes(range(256)))
 """This table for `bytes.translate` turns each byte that cannot be part of a word into a space."""
-
-Splice = tuple[int, int, bytes]
-"""These are the start and the end of some bytes, and the bytes that take their place."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,22 +30,7 @@ class Script:
 
     @functools.cached_property
     def root(self) -> "Node":
-        return Node(self, _shared(self.source).tree.root_node)
-
-    def spliced(self, splices: Sequence[Splice]) -> "Script":
-        """Returns the edited script, and parses only what changed. The splices must be sorted and must not overlap."""
-        tree, parts = _shared(self.source).tree.copy(), list[bytes]()
-        position, new_position, point = 0, 0, (0, 0)
-        for start, end, text in splices:
-            kept, removed = self.source[position:start], self.source[start:end]
-            at, at_point = new_position + len(kept), _point_after(point, kept)
-            position, new_position, point = end, at + len(text), _point_after(at_point, text)
-            tree.edit(at, at + len(removed), new_position, at_point, _point_after(at_point, removed), point)
-            parts += (kept, text)
-        edited = Script(self.path, b"".join([*parts, self.source[position:]]))
-        # How the parser gets past a syntax error depends on the tree that it starts from.
-        _shared(edited.source).start_from(None if self.root.raw.has_error else tree)
-        return edited
+        return Node(self, _parse(self.source).root_node)
 
     def identifiers(self, *names: str) -> "list[Node]":
         """Returns each place where the code has one of these names. A script that lacks them all is not parsed."""
@@ -104,7 +83,7 @@ class Node:
 
     __slots__ = ("_parent", "end", "kind", "raw", "script", "start")
 
-    def __init__(self, script: Script, raw: "tree_sitter.Node") -> None:
+    def __init__(self, script: Script, raw: tree_sitter.Node) -> None:
         self.script, self.raw = script, raw
         self.kind, self.start, self.end = raw.type, raw.start_byte, raw.end_byte
         self._parent: Node | None = None
@@ -204,44 +183,18 @@ def words_in(source: bytes) -> set[str]:
     return set(as_text(b" ".join(set(source.translate(_ONLY_WORDS).split()))).split())
 
 
-def _is_code(raw: "tree_sitter.Node") -> bool:
+def _is_code(raw: tree_sitter.Node) -> bool:
     return (raw.is_named and raw.type != "comment") or raw.type in ("this", "base")
 
 
-def _point_after(point: tuple[int, int], text: bytes) -> tuple[int, int]:
-    """Returns the row and the column at which a text ends, given those at which it starts."""
-    rows = text.count(b"\n")
-    return point[0] + rows, (len(text) - text.rindex(b"\n") - 1) if rows else point[1] + len(text)
-
-
-class _SharedTree:
-    """Scripts with the same bytes share one tree."""
-
-    def __init__(self, source: bytes) -> None:
-        self._source = source
-        self._earlier: tree_sitter.Tree | None = None
-
-    def start_from(self, earlier: "tree_sitter.Tree | None") -> None:
-        """Offers the tree of an earlier text, with the edits noted in it, whose unchanged parts the parser reuses."""
-        self._earlier = earlier
-
-    @functools.cached_property
-    def tree(self) -> "tree_sitter.Tree":
-        return _parse(self._source, self._earlier)
-
-
-_shared = functools.lru_cache(maxsize=1024)(_SharedTree)
-
-
-def _parse(source: bytes, earlier: "tree_sitter.Tree | None") -> "tree_sitter.Tree":
+# Each step of a rewrite reads the scripts anew, and most of them have not changed.
+@functools.lru_cache(maxsize=1024)
+def _parse(source: bytes) -> tree_sitter.Tree:
     """Directives become spaces, because the parser would drop each `#else` branch. Every offset stays the same."""
-    import tree_sitter
-    import tree_sitter_c_sharp
-
     code = _DIRECTIVE.sub(lambda directive: b" " * len(directive[0]), source) if b"#" in source else source
     try:
         code.decode()
     except UnicodeDecodeError:
         code = _LEGACY_CHARACTER.sub(lambda character: b"_" * len(character[0]), code.replace(b"\xef\xbb\xbf", b"   "))
     parser = tree_sitter.Parser(tree_sitter.Language(tree_sitter_c_sharp.language()))
-    return parser.parse(code, earlier) if earlier else parser.parse(code)
+    return parser.parse(code)

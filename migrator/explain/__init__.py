@@ -1,6 +1,10 @@
 """Says what each rule and finding means. The words are in this folder's TOML files, one for each area."""
 
+import difflib
 import functools
+import shutil
+import textwrap
+import tomllib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -38,8 +42,6 @@ class Explanation(NamedTuple):
 @functools.cache
 def explanations() -> dict[str, Explanation]:
     """Returns every rule and finding by its code, in alphabetical order."""
-    import tomllib
-
     entries = {}
     for file in Path(__file__).parent.glob("*.toml"):
         entries.update(tomllib.loads(file.read_text(encoding="utf-8")))
@@ -62,9 +64,6 @@ def finding_codes() -> list[str]:
 
 def explain(code: str) -> str:
     """Returns the text that `migrate --explain CODE` prints."""
-    import shutil
-    import textwrap
-
     entry = explanations().get(code)
     if entry is None:
         raise MigrateError(f"There is no rule or finding named {code!r}. {suggest(code, explanations())}")
@@ -88,8 +87,6 @@ def list_codes() -> str:
 
 def suggest(word: str, known: Iterable[str]) -> str:
     """Returns a sentence that names what a mistyped word may have meant, or else the choices."""
-    import difflib
-
     choices = list(known)
     by_lower_case = {choice.lower(): choice for choice in choices}
     if close := difflib.get_close_matches(word.lower(), by_lower_case, n=1):

@@ -35,6 +35,9 @@ class Sensor:
     name_is_known: bool = True
     """False where code chooses the name, and with it the sensor's place in the order."""
     dials: tuple[Dial, ...] = ()
+    is_stacked: bool = False
+    is_vector_observation: bool = False
+    """Whether it is the agent's own vector, which `CollectObservations` fills."""
 
 
 @dataclass(frozen=True)

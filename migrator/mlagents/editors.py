@@ -1,15 +1,15 @@
 """Says which Unity editors each ML-Agents release works in."""
 
+import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from migrator.lazy import regex
 from migrator.mlagents.releases import SENTIS, Release, sound_releases
 
 NEWEST_EDITOR = "6000.5"
 """The newest editor that anything is known about."""
 
-_EDITOR = regex(r"(\d{1,4})(?:\.(\d{1,4}))?(?:\.(\d{1,4}))?")
+_EDITOR = re.compile(r"(\d{1,4})(?:\.(\d{1,4}))?(?:\.(\d{1,4}))?")
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
 from typing import Any
 
 from migrator.mlagents.releases import Release
@@ -71,7 +71,7 @@ class Layout:
             yield step, known
 
     def latest_path(self, path: str) -> str:
-        return _latest_path(self, path)
+        return ".".join(known.name if known else step for step, known in self.fields_along(path))
 
     def path_in(self, release: Release, path: str) -> str:
         """Returns a property path as the release spells it. A spelling that is newer than the release stays."""
@@ -79,11 +79,6 @@ class Layout:
             max(step, name_in(known, release), key=known.names.index) if known else step
             for step, known in self.fields_along(path)
         )
-
-
-@lru_cache(maxsize=4096)
-def _latest_path(layout: Layout, path: str) -> str:
-    return ".".join(known.name if known else step for step, known in layout.fields_along(path))
 
 
 @cache

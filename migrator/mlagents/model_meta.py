@@ -2,7 +2,6 @@
 
 import re
 
-from migrator.lazy import regex
 from migrator.mlagents.releases import BARRACUDA, INFERENCE_ENGINE, Release
 
 MODEL_SUFFIXES = (".onnx", ".nn", ".sentis")
@@ -12,10 +11,10 @@ NAMED_ID = 5022602860645237092
 NUMBERED_ID = 11400000
 TEXT_ASSET_ID = 4900000
 
-_NUMBERED = regex(rb"\n +(-?\d{1,20}): main obj\s")
-_ANY_NUMBERED = regex(rb"\n +(114\d{5}): ")
-_IN_NAME_TABLE = regex(rb"first:\s+\d+: (-?\d{1,20})\s+second: main obj\s")
-_FIXED_BATCH = regex(rb"- name: batch\s+size: ([1-9]\d{0,8})\s")
+_NUMBERED = re.compile(rb"\n +(-?\d{1,20}): main obj\s")
+_ANY_NUMBERED = re.compile(rb"\n +(114\d{5}): ")
+_IN_NAME_TABLE = re.compile(rb"first:\s+\d+: (-?\d{1,20})\s+second: main obj\s")
+_FIXED_BATCH = re.compile(rb"- name: batch\s+size: ([1-9]\d{0,8})\s")
 
 
 def fixed_batch(meta: bytes) -> int | None:
@@ -51,7 +50,7 @@ def names_model_by_path(meta: bytes) -> bool:
     return _FIRST_IMPORTER in meta and not has_name_table(meta)
 
 
-_NAME_TABLE = regex(rb"(?m)^  (?:fileIDToRecycleName|internalIDToNameTable):.*\n(?:  [ -].*\n)*")
+_NAME_TABLE = re.compile(rb"(?m)^  (?:fileIDToRecycleName|internalIDToNameTable):.*\n(?:  [ -].*\n)*")
 _FIRST_IMPORTER = b"83221ad3db87f4b3b91b041047cb2bc5"
 _IMPORTER = "683b6cb6d0a474744822c888b46772c9"
 _INFERENCE_ENGINE_IMPORTER = "f22407ba6b4157b4a93d0a670bd3dd57"

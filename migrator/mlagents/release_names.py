@@ -1,7 +1,8 @@
 """Reads the name that a user gives for a release: a version, a tag such as `release_22`, or `latest`."""
 
+import re
+
 from migrator.findings import MigrateError
-from migrator.lazy import regex
 from migrator.mlagents.editors import Editor, releases_for
 from migrator.mlagents.releases import (
     RELEASES,
@@ -15,8 +16,8 @@ from migrator.mlagents.releases import (
     tagged_release,
 )
 
-_TAG = regex(r"release[ _-]?(\d{1,4})(?:_tag)?")
-_EDITOR = regex(r"(?:unity ?|v)?(?:([2-9]\d{3}(?:\.\w+){0,2})|6(?:\.(\d{1,2}))?)(?: ?lts)?")
+_TAG = re.compile(r"release[ _-]?(\d{1,4})(?:_tag)?")
+_EDITOR = re.compile(r"(?:unity ?|v)?(?:([2-9]\d{3}(?:\.\w+){0,2})|6(?:\.(\d{1,2}))?)(?: ?lts)?")
 
 
 def is_latest(name: str) -> bool:

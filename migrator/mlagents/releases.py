@@ -1,15 +1,15 @@
 """This table has the releases of com.unity.ml-agents, and maps a version's text to one of them."""
 
 import functools
+import re
 from dataclasses import dataclass
 
-from migrator.lazy import regex
-
 BARRACUDA, SENTIS, INFERENCE_ENGINE = "com.unity.barracuda", "com.unity.sentis", "com.unity.ai.inference"
+EXTENSIONS = "com.unity.ml-agents.extensions"
 ENGINES = (BARRACUDA, SENTIS, INFERENCE_ENGINE)
 """Unity's inference engines, oldest first. Each claims the .onnx extension, so a project can hold only one."""
 
-_VERSION = regex(r"v?(\d{1,4})\.(\d{1,4})(?:\.(\d{1,4}))?(-[0-9A-Za-z.-]+|[a-z])?")
+_VERSION = re.compile(r"v?(\d{1,4})\.(\d{1,4})(?:\.(\d{1,4}))?(-[0-9A-Za-z.-]+|[a-z])?")
 
 
 @dataclass(frozen=True)
@@ -206,3 +206,8 @@ def exact_version(version: str) -> str:
     if numbers is None or is_listed(version):
         return release(version).name
     return "{}.{}.{}{}".format(*numbers).removesuffix("~")
+
+
+def superseded(target: Release) -> list[str]:
+    """Returns the packages whose place the target takes."""
+    return [*ENGINES[: ENGINES.index(target.engine)], *([EXTENSIONS] if target.since("4.0") else [])]

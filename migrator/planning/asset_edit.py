@@ -1,7 +1,8 @@
 """An asset edit collects what the rules plan for one prefab, scene or `.asset` file."""
 
+from functools import cached_property
+
 from migrator.findings import Finding, Location
-from migrator.lazy import cached_property
 from migrator.results import Change
 from migrator.unity.asset import Asset
 from migrator.unity.draft import Draft

@@ -43,7 +43,7 @@ class ComponentAdder:
     ) -> None:
         """Values may be objects of the hierarchy. `twin` is the component in a prefab that it is a copy of."""
         self.new_ids.add(file_id)
-        instance = _instance_of(beside)
+        instance = beside.outer_instance
         header = _instance_header(instance) if instance else self._header_like(beside.document, twin)
         header |= {
             "m_GameObject": Reference(self._id_of(owner)).as_value(),
@@ -84,24 +84,24 @@ class ComponentAdder:
 
     def _id_of(self, target: UnityObject) -> int:
         """An object of an instance gets the stripped stand-in that a reference to it needs."""
-        instance, file_id = _instance_of(target), target.ids[-1][1]
-        if instance is None or self._edit.prefab.index.stripped.get(file_id) == (instance.file_id, target.ids[-2][1]):
+        instance, file_id = target.outer_instance, target.outer_id
+        if instance is None or self._edit.prefab.index.stripped.get(file_id) == (instance.file_id, target.source_id):
             return file_id
         if target not in self._stand_ins:
-            candidates = derived_ids(AsSeenFrom(self._edit.prefab).is_scene, instance.file_id, target.ids[-2][1])
+            candidates = derived_ids(AsSeenFrom(self._edit.prefab).is_scene, instance.file_id, target.source_id)
             while file_id in self._edit.asset.starts or file_id in self.new_ids:
                 file_id = next(candidates)
             self._stand_ins[target] = file_id
             self.new_ids.add(file_id)
-            fields = _prefab_links(instance, _in_source(instance, target.ids[-2][1]), Reference(instance.file_id))
+            fields = _prefab_links(instance, _in_source(instance, target.source_id), Reference(instance.file_id))
             kind = target.document
             self._edit.add_document(instance.document, kind.class_id, file_id, kind.type_name, fields, True)
         return self._stand_ins[target]
 
     def _list_component(self, owner: UnityObject, file_id: int) -> None:
         index, reference = self._edit.prefab.index, Reference(file_id).as_value()
-        if instance := _instance_of(owner):
-            source_id = owner.ids[-2][1]
+        if instance := owner.outer_instance:
+            source_id = owner.source_id
         elif owner.document.is_stripped:
             instance_id, source_id = index.stripped[owner.document.file_id]
             instance = index.instances.get(instance_id)
@@ -120,11 +120,6 @@ class ComponentAdder:
 
     def _modification(self, instance: PrefabInstance) -> Block:
         return as_block(self._edit.fields_of(instance.document).get("m_Modification"))
-
-
-def _instance_of(target: UnityObject) -> PrefabInstance | None:
-    """Returns the outermost file's instance that brings the object."""
-    return target.ids[-2][0].instance if len(target.ids) > 1 else None
 
 
 def _in_source(instance: PrefabInstance, source_id: int) -> Reference:

@@ -1,11 +1,11 @@
 """These are the views of one component, and of one instance's overrides of it, that a rule works on."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
 from migrator.findings import Location, warning
-from migrator.lazy import cached_property
 from migrator.mlagents.layouts import Field, Layout, name_in
 from migrator.mlagents.releases import Release
 from migrator.planning.asset_edit import AssetEdit
@@ -28,8 +28,6 @@ class ComponentEdit:
     document: Document
     layout: Layout | None
     """The ML-Agents component that it is or derives from. It is None for any other script."""
-    depends_on_place: bool = False
-    """Whether a rule has looked beyond its fields, so that an equal component may need other changes."""
 
     @cached_property
     def fields(self) -> Block:
@@ -46,8 +44,7 @@ class ComponentEdit:
         return self.context.script_types.own_fields(self.document.script)
 
     def in_hierarchy(self) -> UnityObject:
-        """A rule goes through this to look at any other object."""
-        self.depends_on_place = True
+        """Returns the component as an object, from which its GameObject and its neighbours can be reached."""
         return self.edit.prefab.object(self.document)
 
     def at(self, *keys: str) -> Location:

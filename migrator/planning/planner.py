@@ -17,7 +17,7 @@ from migrator.unity.asset import AssetError, bad_values_at
 from migrator.unity.listing import INSTANCE_HOLDERS
 from migrator.unity.mentions import is_readable
 from migrator.unity.planned_files import PlannedFiles
-from migrator.unity.spool import Piece, Spool, Stored
+from migrator.unity.spool import Spool, Stored
 
 EditAsset = Callable[[Context, AssetEdit], None]
 Described = Iterable[tuple[int, str]]
@@ -78,7 +78,7 @@ class Planner:
         """Gives an existing file new content."""
         if path not in self._before:
             self._before[path] = self._spool.keep(self._as_read.read(path))
-        self._plan(path, [content])
+        self._plan(path, content)
         self.changes += (Change(path, line, self.rule, message) for line, message in changes)
 
     def add_file(self, path: str, content: bytes, message: str | None = "Added this file") -> None:
@@ -164,8 +164,8 @@ class Planner:
     def _files(self, as_read: PlannedFiles | None) -> PlannedFiles:
         return PlannedFiles(self._as_read.project, self._planned, as_read, frozenset(self._moves.values()))
 
-    def _plan(self, path: str, pieces: list[Piece]) -> None:
-        self._planned[path] = self._spool.keep(*pieces)
+    def _plan(self, path: str, content: bytes) -> None:
+        self._planned[path] = self._spool.keep(content)
         self._unseen.add(path)
 
     def _write(self, path: str) -> FileWrite:
@@ -200,10 +200,10 @@ class Planner:
 
     def _keep(self, edit: AssetEdit) -> None:
         path = edit.asset.path
-        if pieces := edit.render():
+        if content := edit.render():
             if path not in self._before:
                 self._before[path] = self._spool.keep(edit.asset.content)
-            self._plan(path, pieces)
+            self._plan(path, content)
             self.changes += edit.changes
             if edit.dead_override_paths and not path.lower().endswith(".unity"):  # Nothing overrides a scene.
                 self.dead_override_paths[path] |= edit.dead_override_paths

@@ -20,11 +20,7 @@ class Rule(NamedTuple):
     """The first target release for which it runs."""
     upgrade_only: bool = False
     component: Callable[[ComponentEdit], None] | None = None
-    """Is called for each MonoBehaviour that may be an ML-Agents component, in the assets being migrated.
-
-    A component with the same script and fields as an earlier one gets that one's changes without another call, unless
-    a rule reported a finding or used `in_hierarchy`.
-    """
+    """Is called for each MonoBehaviour that may be an ML-Agents component, in the assets being migrated."""
     overrides: Callable[[OverrideEdit], None] | None = None
     """Is called for each MonoBehaviour of a prefab instance that has an override of any rule's `override_keys`."""
     override_keys: Callable[[Context], Iterable[str]] = lambda _context: ()

@@ -17,13 +17,12 @@ from migrator.csharp.expressions import (
 )
 from migrator.csharp.syntax import Node, Script, as_text, words_in
 from migrator.csharp.uses import Type, Uses
-from migrator.lazy import regex
 from migrator.mlagents.api import MEMBER_TYPES, ApiChange, api_changes, type_namespaces
 from migrator.unity.planned_files import PlannedFiles
 
 SDK_WORDS = frozenset(("MLAgents", "Barracuda", "Sentis", "InferenceEngine"))
 
-_NAMESPACE = regex(r"(?:global::)?(?:Unity\.)?(?:MLAgents|Barracuda|Sentis|InferenceEngine)(?:\.\w+)*")
+_NAMESPACE = re.compile(r"(?:global::)?(?:Unity\.)?(?:MLAgents|Barracuda|Sentis|InferenceEngine)(?:\.\w+)*")
 _LOOK_BACK = 120
 _CALLBACKS = {"CollectObservations", "CollectDiscreteActionMasks", "WriteDiscreteActionMask"}
 
@@ -73,7 +72,7 @@ class ApiUses(Uses):
 
     def words(self, path: str) -> set[str]:
         """Returns those of a script's words that could be part of the API. They are kept between runs."""
-        return set(self._files.fact(path, "api-words", _api_words).split())
+        return set(self._files.fact(path, _api_words).split())
 
     def may_use_api(self, path: str) -> bool:
         return not self.words(path).isdisjoint(_telling_words())

@@ -3,9 +3,7 @@
 import re
 from typing import NamedTuple
 
-from migrator.lazy import regex
-
-REFERENCES = regex(rb'"references"\s*:\s*\[([^\]]*)\]')
+REFERENCES = re.compile(rb'"references"\s*:\s*\[([^\]]*)\]')
 
 
 class AssemblyReference(NamedTuple):

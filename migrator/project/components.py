@@ -1,9 +1,9 @@
 """Reads an ML-Agents component's values as Unity loads them, whichever release's spelling the files use."""
 
+from functools import cached_property
 from typing import Any
 
 from migrator.findings import Location
-from migrator.lazy import cached_property
 from migrator.mlagents.layouts import Layout, is_in
 from migrator.mlagents.releases import Release
 from migrator.unity.asset import bad_values_at
@@ -48,18 +48,9 @@ class ComponentValues:
     @cached_property
     def fields(self) -> Block:
         """Returns every field with its default or its value after overrides. It must not be changed."""
-        in_file = self.component.document.script_fields
-        if self.layout not in in_file.derived:
-            in_file.derived[self.layout] = latest_fields(in_file, self.layout)
-        written: Block = in_file.derived[self.layout]
+        written = latest_fields(self.component.document.script_fields, self.layout)
         overrides = [override for _, override in self.overrides]
-        if not overrides:
-            return written
-        key = tuple(override.as_written for override in overrides)
-        if key not in written.derived:
-            written.derived[key] = with_overrides(written, overrides, self.layout.latest_path)
-        overridden: Block = written.derived[key]
-        return overridden
+        return with_overrides(written, overrides, self.layout.latest_path) if overrides else written
 
     def release_has(self, name: str) -> bool:
         return name in self.layout.by_any_name and is_in(self.layout[name], self.release)

@@ -1,10 +1,12 @@
 """Opens a project for a run, and holds what the rules and checks know about it."""
 
-import os
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
+from migrator.mlagents.components import COMPONENTS
+from migrator.mlagents.layouts import Layout
+from migrator.mlagents.releases import release, version_numbers
 from migrator.options import Options, Progress
 from migrator.project.installed import Installed, find_installed, shown_release
 from migrator.project.manifest import PACKAGE, Packages
@@ -13,8 +15,9 @@ from migrator.project.script_types import ScriptTypes
 from migrator.project.selection import Selection, select
 from migrator.project.settings import Settings, load_settings
 from migrator.project.target import Target, choose_target
+from migrator.unity.asset import script_guids
 from migrator.unity.planned_files import PlannedFiles
-from migrator.unity.prefab_graph import PrefabGraph
+from migrator.unity.prefab_graph import PrefabGraph, PrefabTest
 from migrator.unity.project import Project
 
 _RECOVERED_SCENES = "Assets/_Recovery/"
@@ -45,6 +48,17 @@ class Context:
     def prefabs(self) -> PrefabGraph:
         return PrefabGraph(self.files)
 
+    @cached_property
+    def has_component(self) -> dict[Layout, PrefabTest]:
+        """For each ML-Agents component, a test of whether a prefab has its script or one that derives from it."""
+
+        def test(layout: Layout, path: str) -> bool:
+            return any(
+                self.script_types.layout_of_script(guid) is layout for guid in self.files.fact(path, script_guids)
+            )
+
+        return {layout: partial(test, layout) for layout in COMPONENTS}
+
     @property
     def progress(self) -> Progress:
         return self.options.progress or (lambda *_: None)
@@ -54,6 +68,12 @@ class Context:
         """Tells whether the run makes every check on the project as it is, as a gate in CI does."""
         options = self.options
         return self.selection.names_project and options.validate and not options.skip and not options.to
+
+    @property
+    def has_target_on_disk(self) -> bool:
+        """Whether an embedded or local package is the target already."""
+        version = self.packages.description(PACKAGE).get("version")
+        return version_numbers(version) is not None and release(str(version)) == release(self.target.version)
 
     def upgrades_past(self, version: str) -> bool:
         """Tells whether this run crosses that release. Only such a run speaks of old objects, which stay in place."""
@@ -67,7 +87,8 @@ class Context:
     def locate(self, path: str, guid: str) -> str | None:
         """Returns where a file that the record names is today, or None if it is gone."""
         found = self.files.path_of(guid) or path
-        return found if self.files.exists(found) or os.path.lexists(self.files.project.root / found) else None
+        is_folder = (self.files.project.root / found).is_dir()
+        return found if self.files.exists(found) or is_folder else None
 
     def is_left_out(self, path: str) -> bool:
         """Tells whether the file is excluded in migrate.toml, part of an embedded ML-Agents, or a recovered scene."""

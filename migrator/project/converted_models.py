@@ -32,7 +32,7 @@ def model_pairs(context: Context, planned: Iterable[ConvertedModel] = ()) -> Ite
 
 def model_digest(context: Context, path: str) -> str:
     """Returns a model's SHA-256, or an empty string if the model itself is not at hand."""
-    return context.files.fact(path, "sha256", _digest)
+    return context.files.fact(path, _digest)
 
 
 def _digest(content: bytes) -> str:

@@ -1,6 +1,7 @@
 """Asks Git what the next commit holds. Git runs in the current folder, as it does for a hook."""
 
 import os
+import subprocess
 from pathlib import Path
 
 from migrator.findings import MigrateError
@@ -23,8 +24,6 @@ def _paths(*arguments: str) -> list[Path]:
 
 
 def _git(*arguments: str) -> str:
-    import subprocess
-
     try:
         done = subprocess.run(["git", *arguments], capture_output=True, check=False)
     except OSError as fault:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from functools import partial
 from typing import Any, NamedTuple
 
 from migrator.mlagents.components import BY_GUID, COMPONENTS
@@ -20,7 +19,8 @@ from migrator.mlagents.sdk_files import ACADEMY_GUID
 from migrator.project.manifest import DEPENDENCIES, LOCK, MANIFEST, PACKAGE, Packages, local_folder
 from migrator.project.resolution import with_resolved_engine
 from migrator.project.sdk_copy import sdk_academies
-from migrator.unity.asset import AssetError
+from migrator.unity.asset import Asset, AssetError
+from migrator.unity.intact import require_text
 from migrator.unity.planned_files import PlannedFiles
 from migrator.unity.project import Project
 from migrator.unity.search import Search
@@ -107,7 +107,7 @@ def _from_engine(dependencies: dict[str, Any]) -> Installed | None:
 def _from_timers(files: PlannedFiles) -> Installed | None:
     """ML-Agents notes its version in the timers that it saves after each play. The newest one counts."""
     paths = (path for path in files.with_suffix("_timers.json") if "/Timers/" in path)
-    versions = {version: path for path in paths if release_for(version := files.fact(path, "timers", _timers_version))}
+    versions = {version: path for path in paths if release_for(version := files.fact(path, _timers_version))}
     newest = max(versions, key=release, default=None)
     return _named(newest, versions[newest]) if newest else None
 
@@ -120,7 +120,7 @@ def _timers_version(timers: bytes) -> str:
 def _from_sdk_copies(project: Project, copies: list[str]) -> Installed | None:
     known = project.path_of(ACADEMY_GUID)
     for path in [known] if known and known in project.files else copies:
-        if version := project.fact(path, "sdk-version", _sdk_version):
+        if version := project.fact(path, _sdk_version):
             return _named(version, path)
     return Installed(None, f"the copy in {known} names no version") if known else None
 
@@ -153,10 +153,11 @@ def shown_release(files: PlannedFiles, assets: list[str]) -> Release | None:
         for layout in COMPONENTS
     }
 
-    def newest_in(path: str, content: bytes) -> int:
+    def newest_in(content: bytes) -> int:
         newest = 0
         try:
-            asset = files.asset(path)
+            asset = Asset("", content)
+            require_text(asset)
             for guid, offset in asset.scripted:
                 if guid in BY_GUID:
                     holds, keys = asset.document_at(offset).holds, introduced[BY_GUID[guid]]
@@ -165,5 +166,5 @@ def shown_release(files: PlannedFiles, assets: list[str]) -> Release | None:
             return newest
         return newest or (_first_with("1.0") if asset.scripted and _UPGRADED_AGENT.search(content) else 0)
 
-    newest = RELEASES[max((files.project.fact(path, "shown", partial(newest_in, path)) for path in assets), default=0)]
+    newest = RELEASES[max((files.project.fact(path, newest_in) for path in assets), default=0)]
     return max(newest, release("1.0.0")) if newest.since("0.16") else None

@@ -1,11 +1,10 @@
 """Edits a JSON file, and leaves all other characters as they are."""
 
 import json
+import re
 from typing import Any, NamedTuple
 
-from migrator.lazy import regex
-
-_GAP = regex(r"[\s,:\ufeff]*")
+_GAP = re.compile(r"[\s,:\ufeff]*")
 _DECODER = json.JSONDecoder()
 
 

@@ -11,7 +11,7 @@ def missed_upgrade(context: Context, upgrade: Upgrade, path: str) -> bool:
     """Tells whether the upgrade left this file behind, or the file is just as it was before the upgrade."""
     if any(context.locate(file.path, file.guid) == path for file in upgrade.left_behind):
         return True
-    return path in upgrade.old_files and context.files.fact(path, "text-digest", text_digest) == upgrade.old_files[path]
+    return path in upgrade.old_files and context.files.fact(path, text_digest) == upgrade.old_files[path]
 
 
 def first_missed_upgrade(context: Context, path: str) -> Upgrade | None:

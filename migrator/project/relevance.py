@@ -1,16 +1,17 @@
 """Tells whether an asset that cannot be read could have anything to do with ML-Agents."""
 
+import re
+
 from migrator.explain import has_tag
 from migrator.findings import Finding
-from migrator.lazy import regex
 from migrator.mlagents.model_meta import MODEL_SUFFIXES
 from migrator.project.context import Context
 from migrator.unity.asset import AssetError
 from migrator.unity.listing import INSTANCE_HOLDERS
 from migrator.unity.mentions import mentioned_guids
 
-_KEYS_OF_AGENTS = regex(rb"rainParameters|agentParameters|broadcastHub")
-_BAKED_DATA = regex(rb"mainObjectFileID: (?!(?:11400000|0|-1)\b)")
+_KEYS_OF_AGENTS = re.compile(rb"rainParameters|agentParameters|broadcastHub")
+_BAKED_DATA = re.compile(rb"mainObjectFileID: (?!(?:11400000|0|-1)\b)")
 
 
 def could_hold_agents(context: Context, path: str) -> bool:
@@ -32,7 +33,7 @@ def is_worth_reporting(context: Context, finding: Finding) -> bool:
     if has_tag(finding, "unity-can-read-it"):
         return _is_about_agents(context, path)
     if finding.code == "lfs-pointer" and path.lower().endswith(".asset") and f"{path}.meta" in project.files:
-        return not project.fact(f"{path}.meta", "baked", lambda meta: bool(_BAKED_DATA.search(meta)))
+        return not project.fact(f"{path}.meta", _is_baked_data)
     return True
 
 
@@ -48,3 +49,7 @@ def _is_about_agents(context: Context, path: str) -> bool:
         return bool(_KEYS_OF_AGENTS.search(files.read(path)))
     except AssetError:
         return True
+
+
+def _is_baked_data(meta: bytes) -> bool:
+    return _BAKED_DATA.search(meta) is not None

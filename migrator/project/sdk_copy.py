@@ -1,17 +1,18 @@
 """Tells the team's own files from a copy of ML-Agents among the assets, and from Unity's examples."""
 
+import re
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 
+from migrator.csharp.classes import Scripts
 from migrator.csharp.outline import outline
-from migrator.lazy import regex
-from migrator.mlagents.sdk_files import ACADEMY_GUID, EXAMPLES, known_sdk_files
+from migrator.mlagents.sdk_files import ACADEMY_GUID, EXAMPLES, SELF_CONTAINED_SCRIPTS, known_sdk_files
 from migrator.unity.planned_files import PlannedFiles
 
-_SDK_PACKAGE = regex(r"Packages/com\.unity\.(?:ml-agents|barracuda|sentis|ai\.inference)")
-_SDK_NAMESPACE = regex(r"(?:Unity\.)?(?:MLAgents|Barracuda)\b")
-_API_VERSION = regex(rb'ApiVersion\s*=\s*"API-\d')
-_EXAMPLE = regex(r"(.*/(?:Examples|ML-Agents(?=/(?:SharedAssets|Template)/))/([^/]+))/")
+_SDK_PACKAGE = re.compile(r"Packages/com\.unity\.(?:ml-agents|barracuda|sentis|ai\.inference)")
+_SDK_NAMESPACE = re.compile(r"(?:Unity\.)?(?:MLAgents|Barracuda)\b")
+_API_VERSION = re.compile(rb'ApiVersion\s*=\s*"API-\d')
+_EXAMPLE = re.compile(r"(.*/(?:Examples|ML-Agents(?=/(?:SharedAssets|Template)/))/([^/]+))/")
 
 
 def own_scripts(files: PlannedFiles, paths: Iterable[str]) -> list[str]:
@@ -23,11 +24,7 @@ def own_scripts(files: PlannedFiles, paths: Iterable[str]) -> list[str]:
 def sdk_academies(files: PlannedFiles) -> list[str]:
     """Returns the Academy.cs of each copy of the SDK among the assets."""
     named = (path for path in files.with_suffix("/academy.cs") if path.startswith("Assets/"))
-    return [
-        path
-        for path in named
-        if files.project.guid_of(path) == ACADEMY_GUID or files.fact(path, "is-academy", _is_academy)
-    ]
+    return [path for path in named if files.project.guid_of(path) == ACADEMY_GUID or files.fact(path, _is_academy)]
 
 
 def sdk_files(files: PlannedFiles) -> set[str]:
@@ -54,9 +51,9 @@ def sdk_files(files: PlannedFiles) -> set[str]:
         if not path.endswith(".cs"):
             # In a copy whose .meta files were made anew, nothing but its name and place can tell a library.
             return has_new_guids and path.startswith(folders)
-        if path.startswith(folders) and not types.isdisjoint(files.fact(path, "inspectors", _inspectors).split()):
+        if path.startswith(folders) and not types.isdisjoint(files.fact(path, _inspectors).split()):
             return True
-        return not types.isdisjoint(files.fact(path, "sdk-types", _sdk_types).split())
+        return not types.isdisjoint(files.fact(path, _sdk_types).split())
 
     candidates = (path for path in files.with_suffix("") if path.startswith("Assets/") and not path.endswith(".meta"))
     return {path for path in candidates if belongs(path) and not example_folder(path)}
@@ -89,3 +86,16 @@ def _folder_of_copy(academy: str) -> str:
     """Returns the folder that holds a copy's Scripts and Plugins, but never the whole of Assets."""
     scripts = PurePosixPath(academy).parent
     return next((f"{folder}/" for folder in (scripts.parent, scripts) if len(folder.parts) > 1), academy)
+
+
+def kept_scripts(scripts: Scripts) -> set[str]:
+    """Returns the SDK's scripts that stay as the team's own, because it uses them and the package has no such class."""
+    files, project = scripts.files, scripts.files.project
+    candidates = [path for path in sdk_files(files) if PurePosixPath(path).name in SELF_CONTAINED_SCRIPTS]
+    own = [scripts.script(path) for path in own_scripts(files, files.with_suffix(".cs"))] if candidates else []
+    return {
+        path
+        for path in candidates
+        if project.dependents([path], project.assets)
+        or any(f"{PurePosixPath(path).stem}.".encode() in script.source for script in own)
+    }

@@ -1,6 +1,7 @@
 """Turns the paths that a user names into projects, and into the assets to rewrite and to check in each."""
 
 import os
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -10,7 +11,6 @@ from typing import NamedTuple
 
 from migrator.csharp.classes import Scripts
 from migrator.findings import MigrateError
-from migrator.lazy import regex
 from migrator.mlagents.model_meta import MODEL_SUFFIXES
 from migrator.project.manifest import LOCK, MANIFEST
 from migrator.project.record import RECORD_FILE
@@ -20,7 +20,7 @@ from migrator.unity.project import Project
 
 BASELINE_FILE = "migrate-baseline.json"
 _WHOLE_PROJECT = (SETTINGS_FILE, BASELINE_FILE, RECORD_FILE, MANIFEST, LOCK)
-_LINK = regex(
+_LINK = re.compile(
     rb"m_(?:Model: |SourcePrefab: |ParentPrefab: |Model\s+value:\s+objectReference: )"
     rb"\{fileID: -?\d+,\s+guid: (\w{32})"
 )
@@ -42,6 +42,10 @@ class Selection(NamedTuple):
     def names_project(self) -> bool:
         """Tells whether the project's root or its Assets folder was named."""
         return "" in self.folders or "Assets/" in self.folders
+
+    @property
+    def covers_scripts(self) -> bool:
+        return self.is_whole_project or any(path.lower().endswith((".cs", ".asmdef")) for path in self.named)
 
     def names(self, path: str) -> bool:
         """Tells whether the file itself was named, and not just a folder around it."""
@@ -139,7 +143,7 @@ def select(project: Project, scripts: Scripts, paths: list[str], assets: list[st
 
 def _with_broken_links(project: Project, assets: list[str]) -> set[str]:
     """A changed or lost `.meta` may have had another GUID, and whatever used that one now leads nowhere."""
-    links = {path: project.fact(path, "links", _links_in).split() for path in assets}
+    links = {path: project.fact(path, _links_in).split() for path in assets}
     return {path for path, guids in links.items() if not all(map(project.path_of, guids))}
 
 

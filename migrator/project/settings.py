@@ -3,6 +3,7 @@
 import functools
 import os
 import re
+import tomllib
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -60,8 +61,6 @@ def load_settings(root: Path) -> Settings:
     file = root / SETTINGS_FILE
     if not os.path.lexists(file):
         return Settings()
-    import tomllib
-
     try:
         text = file.read_text(encoding="utf-8-sig")
         return _settings(tomllib.loads(text), text)

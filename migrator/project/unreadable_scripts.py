@@ -1,7 +1,5 @@
 """Finds the scripts whose code cannot be read, and that can therefore be neither rewritten nor checked."""
 
-from functools import partial
-
 from migrator.findings import Finding, Location, warning
 from migrator.mlagents.api import api_changes
 from migrator.mlagents.releases import Release
@@ -49,16 +47,21 @@ def could_use_api(files: PlannedFiles, path: str) -> bool:
 
 
 def _fault(files: PlannedFiles, path: str) -> str:
-    return files.fact(path, "unreadable", partial(_fault_in, files, path))
+    fault = files.fact(path, _fault_in)
+    if fault == "empty":  # A file that cannot be opened counts as empty.
+        try:
+            files.read(path)
+        except AssetError:
+            return "unopened"
+        return ""
+    return fault
 
 
-def _fault_in(files: PlannedFiles, path: str, source: bytes) -> str:
-    try:
-        source = source or files.read(path)
-    except AssetError:
-        return "unopened"
+def _fault_in(source: bytes) -> str:
+    if not source:
+        return "empty"
     if b"\0" in source:
         return "not UTF-8"
     if source.startswith(LFS_POINTER):
         return "pointer"
-    return "conflict" if merge_conflict(path, source) else ""
+    return "conflict" if merge_conflict("", source) else ""

@@ -1,19 +1,21 @@
-"""This package reports on a run. Each format has a module, which is imported only when that format is asked for."""
+"""Reports on a run, as text, as a page, or in a format for another program."""
 
 import contextlib
-import importlib
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from migrator.findings import MigrateError
+from migrator.report import github, hook, json, junit, sarif, text
 from migrator.report.outcome import Outcome, outcomes_of
+from migrator.report.patch import show_diff
 from migrator.report.terminal import Screen, progress_bar
 from migrator.results import Applied, Mode, Plan
 
 __all__ = ["FORMATS", "progress_bar", "render", "write_html"]
 
-FORMATS = ("text", "json", "sarif", "junit", "github")
+_DOCUMENTS = {"json": json.document, "sarif": sarif.document, "junit": junit.document, "github": github.document}
+FORMATS = ("text", *_DOCUMENTS)
 
 
 def render(
@@ -34,7 +36,7 @@ def render(
     if format == "text":
         _show_text(outcomes, diff or mode == "dry-run", quiet and not verbose, verbose)
         return
-    report: str = importlib.import_module(f"{__name__}.{format}").document(outcomes)
+    report = _DOCUMENTS[format](outcomes)
     sys.stdout.flush()
     sys.stdout.buffer.write(report.encode())
     sys.stdout.buffer.flush()
@@ -42,24 +44,18 @@ def render(
 
 def _show_text(outcomes: list[Outcome], with_diff: bool, quiet: bool, verbose: bool) -> None:
     if with_diff:
-        from migrator.report.patch import show_diff
-
         show_diff(outcomes)
     # A piped dry run is a patch and nothing else, while the findings still reach the person.
     screen = Screen(sys.stderr if with_diff and not sys.stdout.isatty() else sys.stdout)
     if quiet:
-        from migrator.report import hook
-
         hook.show(screen, outcomes)
     else:
-        from migrator.report import text
-
         text.show(screen, outcomes, verbose)
     screen.flush()
 
 
 def write_html(plans: Sequence[Plan], mode: Mode, path: Path, applied: Sequence[Applied] = ()) -> None:
-    from migrator.report.html import document
+    from migrator.report.html import document  # It loads Jinja, which most runs do without.
 
     page = document(outcomes_of(plans, mode, applied))
     try:

@@ -1,16 +1,16 @@
 """These functions gather findings and agents that are alike, so that a report says each thing once."""
 
+import re
 from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
 
 from migrator.findings import Finding
-from migrator.lazy import regex
 from migrator.results import AgentResult, AgentStatus
 
 WORST_FIRST: tuple[AgentStatus, ...] = ("failed", "unverified", "ok", "no-model")
 
-_CITED_LINES = regex(r"(\.(?:prefab|unity|asset)):\d+(?:, \d+)*")
-_COPY_NUMBER = regex(r" \(\d+\)$")
+_CITED_LINES = re.compile(r"(\.(?:prefab|unity|asset)):\d+(?:, \d+)*")
+_COPY_NUMBER = re.compile(r" \(\d+\)$")
 _UNNAMED_BEHAVIORS = ("", "My Behavior")
 
 T = TypeVar("T")

@@ -2,7 +2,6 @@
 
 import json
 import math
-from collections.abc import Hashable, Iterator
 from dataclasses import asdict
 from typing import Any
 
@@ -13,34 +12,24 @@ from migrator.results import AgentResult, BackendResult, Conversion, FileWrite, 
 from migrator.version import VERSION
 
 Entry = dict[str, Any]
-_encode = json.JSONEncoder(check_circular=False).encode
 _LISTS = ("changes", "files", "conversions", "agents", "models", "findings")
 
 
 def document(outcomes: list[Outcome]) -> str:
     targets = {outcome.plan.target for outcome in outcomes}
-    head: Entry = {
+    report: Entry = {
         "schema": 1,
         "version": VERSION,
         "target": targets.pop() if len(targets) == 1 else None,
         "exit_status": max((outcome.exit_status for outcome in outcomes), default=0),
+        "projects": [_project(outcome) for outcome in outcomes],
+        **{key: [] for key in _LISTS},
     }
-    lists: dict[str, list[str]] = {key: [] for key in ("projects", *_LISTS)}
     for outcome in outcomes:
-        lists["projects"] += ["    ", _encode(_project(outcome)), ",\n"]
-        ending = f", {_members({'project': _project_name(outcome)})}}}"
+        project = {"project": _project_name(outcome)}
         for key, entries in _lists(outcome).items():
-            lists[key] += [piece for members in entries for piece in ("    {", members, ending, ",\n")]
-    # Python's own indenting is several times slower, which shows with thousands of agents.
-    pieces = ["{\n", *(f'  "{key}": {_encode(value)},\n' for key, value in head.items())]
-    for key, listed in lists.items():
-        pieces += [f'  "{key}": [\n', *listed[:-1], "\n  ]", ",\n"] if listed else [f'  "{key}": []', ",\n"]
-    return "".join([*pieces[:-1], "\n}\n"])
-
-
-def _members(entry: Entry) -> str:
-    """Returns an object's text without its braces, so that what many entries share is written only once."""
-    return _encode(entry)[1:-1]
+            report[key] += (entry | project for entry in entries)
+    return json.dumps(report, indent=2) + "\n"
 
 
 def _project_name(outcome: Outcome) -> str:
@@ -72,15 +61,15 @@ def _project(outcome: Outcome) -> Entry:
     }
 
 
-def _lists(outcome: Outcome) -> dict[str, list[str]]:
+def _lists(outcome: Outcome) -> dict[str, list[Entry]]:
     plan, written = outcome.plan, set(outcome.applied.written)
     return {
-        "changes": [_members(vars(change)) for change in plan.changes],
-        "files": [_members(_file(write, write.path in written)) for write in plan.writes],
-        "conversions": [_members(_conversion(conversion)) for conversion in plan.conversions],
-        "agents": list(_agents(plan.agents)),
-        "models": [_members(_model(model)) for model in plan.models],
-        "findings": [_members(vars(finding)) for finding in outcome.findings],
+        "changes": list(map(vars, plan.changes)),
+        "files": [_file(write, write.path in written) for write in plan.writes],
+        "conversions": list(map(_conversion, plan.conversions)),
+        "agents": list(map(_agent, plan.agents)),
+        "models": list(map(_model, plan.models)),
+        "findings": list(map(vars, outcome.findings)),
     }
 
 
@@ -98,25 +87,13 @@ def _conversion(conversion: Conversion) -> Entry:
     }
 
 
-def _agents(agents: list[AgentResult]) -> Iterator[str]:
-    """Writes each different verdict once, so the key must hold all that `_verdict` reads."""
-    verdicts: dict[Hashable, str] = {}
-    for agent in agents:
-        codes = [finding.code for finding in agent.findings]
-        # Identical agents share one shape object, and hashing a shape costs more than describing it.
-        key = agent.behavior, agent.model, agent.backend, agent.status, id(agent.shape), *codes
-        if key not in verdicts:
-            verdicts[key] = _members(_verdict(agent))
-        yield f"{_members(_identity(agent))}, {verdicts[key]}"
-
-
-def _identity(agent: AgentResult) -> Entry:
-    source = {} if agent.source_id is None else {"source_id": agent.source_id}
-    return {"path": agent.path, "line": agent.line, "file_id": agent.file_id, **source, "name": agent.name}
-
-
-def _verdict(agent: AgentResult) -> Entry:
+def _agent(agent: AgentResult) -> Entry:
     return {
+        "path": agent.path,
+        "line": agent.line,
+        "file_id": agent.file_id,
+        **({} if agent.source_id is None else {"source_id": agent.source_id}),
+        "name": agent.name,
         "behavior": agent.behavior,
         "model": agent.model,
         "backend": agent.backend,

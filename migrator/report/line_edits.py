@@ -5,13 +5,12 @@ difflib is quadratic on Unity's repetitive lines, so it only sees short stretche
 
 import difflib
 import io
+import re
 from collections.abc import Iterator
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from migrator.lazy import regex
-
-_DOCUMENT_START = regex(rb"\n(?=(--- !u![^\n]*))")
+_DOCUMENT_START = re.compile(rb"\n(?=(--- !u![^\n]*))")
 _AGREEING_LINES = (12, 4, 1)
 """How many equal lines in a row count as the texts being in step again: strict at first, then within what is left."""
 _SHORT = 120

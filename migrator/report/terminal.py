@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, TextIO
 
 import click
 
-from migrator.lazy import regex
 from migrator.options import Progress
 
 if TYPE_CHECKING:
@@ -28,7 +27,7 @@ _COLOURS = {
     "no-model": "dim",
 }
 # Control characters, line separators, marks that reorder text, and what UTF-8 or XML cannot hold.
-_UNSAFE = regex("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 def harmless(text: str) -> str:

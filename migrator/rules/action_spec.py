@@ -8,6 +8,7 @@ from itertools import groupby
 from migrator.mlagents.agent_shape import Actions
 from migrator.mlagents.components import BEHAVIOR, BRAIN_PARAMETERS
 from migrator.mlagents.on_deserialize import (
+    BRAIN,
     SIZES,
     SPACE,
     SPEC,
@@ -21,11 +22,11 @@ from migrator.mlagents.on_deserialize import (
 )
 from migrator.planning.component_edit import ComponentEdit, OverrideEdit
 from migrator.project.components import latest_fields
+from migrator.project.context import Context
 from migrator.unity.instances import Override, apply_override
 from migrator.unity.values import Block, Reference, as_block, editable_copy
 from migrator.wording import actions_text
 
-BRAIN = "m_BrainParameters"
 OLD_PATHS = (f"{BRAIN}.{SIZES}", f"{BRAIN}.{SPACE}")
 
 
@@ -54,6 +55,10 @@ _SPEC_PATH = f"{BRAIN}.{SPEC}"
 _CONTINUOUS, _BRANCHES = f"{_SPEC_PATH}.m_NumContinuousActions", f"{_SPEC_PATH}.BranchSizes"
 
 Paths = dict[str, str]
+
+
+def override_keys(_context: Context) -> list[str]:
+    return [BRAIN]
 
 
 def edit_overrides(overridden: OverrideEdit) -> None:

@@ -48,7 +48,7 @@ def replace_sensors(context: Context, edit: AssetEdit) -> None:
                 "Derive it from GridSensorComponent, move its data to a GridSensorBase, and enter its settings again."
             )
             edit.findings.append(warning("grid-subclass", document.location(), message, remedy))
-    for prefab in context.prefabs.prefabs_within(edit.prefab, _has_old_grid):
+    for prefab in context.prefabs.prefabs_within(edit.prefab, context.prefabs.content_test(_has_old_grid)):
         for document, _ in prefab.asset.matching(_OLD_GRID) if prefab.asset.path in context.rewritable else ():
             if _is_replaceable(context, document):
                 _rename_overrides(edit, prefab.object(document))

@@ -16,6 +16,10 @@ def edit_component(component: ComponentEdit) -> None:
         component.fields[KEY] = _migrated(component.context, component.edit, component.fields[KEY], component.at(KEY))
 
 
+def override_keys(_context: Context) -> list[str]:
+    return [KEY]
+
+
 def edit_overrides(overridden: OverrideEdit) -> None:
     if overridden.layout is not BEHAVIOR or not overridden.is_rewritable:
         return

@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from migrator.agents.model_references import Site, sites_in
+from migrator.agents.relink import Link, Relinks
 from migrator.mlagents.model_meta import (
     NAMED_ID,
     NUMBERED_ID,
@@ -12,7 +13,6 @@ from migrator.mlagents.model_meta import (
     without_name_table,
 )
 from migrator.planning.planner import Planner
-from migrator.rules.convert_models.relink import Link, Relinks
 from migrator.unity.asset import AssetError
 
 

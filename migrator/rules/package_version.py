@@ -7,7 +7,7 @@ from typing import Any
 
 from migrator.findings import Finding, Location, error, note, warning
 from migrator.mlagents.components import BY_GUID
-from migrator.mlagents.releases import ENGINES, Release, release, version_numbers
+from migrator.mlagents.releases import ENGINES, EXTENSIONS, Release, release, superseded, version_numbers
 from migrator.planning.planner import Planner
 from migrator.project.context import Context
 from migrator.project.installed import without_credentials
@@ -15,19 +15,12 @@ from migrator.project.json_text import JsonText
 from migrator.project.manifest import DEPENDENCIES, LOCK, MANIFEST, PACKAGE, Packages
 from migrator.project.sdk_copy import sdk_academies
 
-EXTENSIONS = f"{PACKAGE}.extensions"
 _BUILT_IN_MODULES = """
     ai animation assetbundle audio cloth director imageconversion imgui jsonserialize particlesystem physics physics2d
     screencapture terrain terrainphysics tilemap ui uielements umbra unityanalytics unitywebrequest
     unitywebrequestassetbundle unitywebrequestaudio unitywebrequesttexture unitywebrequestwww vehicles video vr wind xr
 """
 """A manifest that does not list one of these switches it off."""
-
-
-def has_target_on_disk(context: Context) -> bool:
-    """Tells whether an embedded or local package is the target already."""
-    version = context.packages.description(PACKAGE).get("version")
-    return version_numbers(version) is not None and release(str(version)) == release(context.target.version)
 
 
 def move_package(planner: Planner) -> None:
@@ -39,7 +32,7 @@ def move_package(planner: Planner) -> None:
     copies = [*sdk_academies(context.files), *([f"{embedded[PACKAGE]}/package.json"] if PACKAGE in embedded else ())]
     for path in (path for path in (MANIFEST, LOCK) if path in packages.unreadable):
         planner.block(_unreadable(path, packages.unreadable[path]))
-    if MANIFEST in packages.unreadable or has_target_on_disk(context) or not (version or _uses_mlagents(context)):
+    if MANIFEST in packages.unreadable or context.has_target_on_disk or not (version or _uses_mlagents(context)):
         return
     if copies and context.skips("sdk-copy"):
         message = f"The project still has its own copy of ML-Agents, so it cannot get the package {target}."
@@ -71,11 +64,6 @@ def _unreadable(path: str, fault: Exception) -> Finding:
         f"This file cannot be read as JSON in UTF-8 ({fault}), so the package's version cannot be changed.",
         f"{remedy}; look for merge-conflict markers or a Git LFS pointer. Then run the upgrade again.",
     )
-
-
-def superseded(target: Release) -> list[str]:
-    """Returns the packages whose place the target takes."""
-    return [*ENGINES[: ENGINES.index(target.engine)], *([EXTENSIONS] if target.since("4.0") else [])]
 
 
 def _clashes(entries: dict[str, Any], target: Release) -> dict[str, str]:

@@ -2,18 +2,16 @@
 
 import itertools
 import os
-from collections.abc import Iterator
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 from migrator.findings import Finding, Location, error, note, warning
 from migrator.mlagents.components import BY_NAME
-from migrator.mlagents.sdk_files import SELF_CONTAINED_SCRIPTS
+from migrator.mlagents.releases import superseded
 from migrator.planning.asset_edit import AssetEdit
 from migrator.planning.planner import Planner
 from migrator.project.context import Context
 from migrator.project.manifest import PACKAGE
-from migrator.project.sdk_copy import own_scripts, sdk_academies, sdk_files
-from migrator.rules.package_version import has_target_on_disk, superseded
+from migrator.project.sdk_copy import kept_scripts, sdk_academies, sdk_files
 from migrator.unity.asset import SCRIPT_FILE_ID
 from migrator.unity.listing import INSTANCE_HOLDERS, RETIRED
 from migrator.unity.values import Reference
@@ -22,13 +20,13 @@ from migrator.wording import counted, listed
 
 def retire_copies(planner: Planner) -> None:
     context = planner.context
-    if has_target_on_disk(context):
+    if context.has_target_on_disk:
         return
     if academies := sdk_academies(context.files):
         _retire_from_assets(planner, academies[0])
     for name in (PACKAGE, *superseded(context.target.release)):
         if folder := context.packages.embedded.get(name):
-            paths = set(_files_under(context.files.project.root, folder))
+            paths = set(context.files.everything_under(folder))
             if stuck := sorted(path for path in {*paths, f"{folder}/package.json"} if not planner.may_write(path)):
                 planner.block(_cannot_move(planner, stuck[0], folder))
             else:
@@ -37,7 +35,7 @@ def retire_copies(planner: Planner) -> None:
 
 def _retire_from_assets(planner: Planner, academy: str) -> None:
     context = planner.context
-    copied = sdk_files(context.files) - kept_scripts(context)
+    copied = sdk_files(context.files) - kept_scripts(context.script_types.scripts)
     stuck = sorted(path for path in copied if not planner.may_write(path))
     if scripts := [path for path in stuck if path.endswith(".cs")]:
         planner.block(_cannot_move(planner, scripts[0], str(PurePosixPath(academy).parent)))
@@ -62,23 +60,6 @@ def _cannot_move(planner: Planner, path: str, folder: str) -> Finding:
     return error("held-back", Location(path), message, f"{help}, then run again.")
 
 
-def kept_scripts(context: Context) -> set[str]:
-    """Returns the SDK's scripts that stay as the team's own, because it uses them and the package has no such class."""
-    files, project = context.files, context.files.project
-    candidates = [path for path in sdk_files(files) if PurePosixPath(path).name in SELF_CONTAINED_SCRIPTS]
-    own = (
-        [context.script_types.scripts.script(path) for path in own_scripts(files, files.with_suffix(".cs"))]
-        if candidates
-        else []
-    )
-    return {
-        path
-        for path in candidates
-        if project.dependents([path], project.assets)
-        or any(f"{PurePosixPath(path).stem}.".encode() in script.source for script in own)
-    }
-
-
 def _retire(planner: Planner, paths: set[str], main: str) -> None:
     """Moves one copy. `main` is the file by which it is recognised."""
     root = planner.context.files.project.root
@@ -98,25 +79,13 @@ def _retire(planner: Planner, paths: set[str], main: str) -> None:
 
 def _with_metas(context: Context, paths: set[str]) -> set[str]:
     """Adds each file's `.meta`, and that of each folder which ends up empty."""
-    root = context.files.project.root
-    leaving = paths | {f"{path}.meta" for path in paths if f"{path}.meta" in context.files.project.files}
+    files = context.files
+    leaving = paths | {f"{path}.meta" for path in paths if files.exists(f"{path}.meta")}
     folders = {str(folder) for path in paths for folder in PurePosixPath(path).parents if len(folder.parts) > 1}
-    emptied = set[str]()
     for folder in sorted(folders, key=len, reverse=True):
-        if all(
-            f"{folder}/{entry.name}" in leaving or f"{folder}/{entry.name}" in emptied
-            for entry in (root / folder).iterdir()
-        ):
-            emptied.add(folder)
-            leaving.update([f"{folder}.meta"] if (root / f"{folder}.meta").is_file() else ())
+        if files.exists(f"{folder}.meta") and leaving.issuperset(files.everything_under(folder)):
+            leaving.add(f"{folder}.meta")
     return leaving
-
-
-def _files_under(root: Path, folder: str) -> Iterator[str]:
-    """Yields the files in a folder. A link to another folder counts as a file, and is not followed."""
-    for parent, folders, names in os.walk(root / folder):
-        names += (name for name in folders if Path(parent, name).is_symlink())
-        yield from (Path(parent, name).relative_to(root).as_posix() for name in names)
 
 
 def _use_package_scripts(planner: Planner, copied: set[str]) -> None:

@@ -12,17 +12,15 @@ from ruamel.yaml import events
 from ruamel.yaml.cyaml import CParser  # type: ignore[attr-defined]
 from ruamel.yaml.error import YAMLError
 
-from migrator.lazy import regex
-
 MAX_BYTES = 1 << 20
 MAX_NESTING = 40
 MAX_VALUES = 200_000
 """An alias counts as all the values that it stands for."""
 
 # The trainer reads YAML 1.1, in which a number with an exponent needs a point and a sign: `1e4` is text.
-_WHOLE_NUMBER = regex(r"[-+]?(0|[1-9][\d_]{0,40})", re.ASCII)
-_OCTAL = regex(r"[-+]?0[0-7_]{1,40}")
-_NUMBER = regex(r"([-+]?\d[\d_]*\.[\d_]*|\.\d[\d_]*)([eE][-+]\d+)?", re.ASCII)
+_WHOLE_NUMBER = re.compile(r"[-+]?(0|[1-9][\d_]{0,40})", re.ASCII)
+_OCTAL = re.compile(r"[-+]?0[0-7_]{1,40}")
+_NUMBER = re.compile(r"([-+]?\d[\d_]*\.[\d_]*|\.\d[\d_]*)([eE][-+]\d+)?", re.ASCII)
 _WORDS = {
     spelling: value
     for value, words in ((True, "true yes on"), (False, "false no off"), (None, "null ~"))
@@ -30,7 +28,7 @@ _WORDS = {
     for spelling in (word, word.title(), word.upper())
 } | {"": None}
 _STANDARD_TAG = "tag:yaml.org,2002:"
-_PLAIN_TEXT = regex(r"(?!0[xb]|\d{4}-)\w([\w ./-]*\w)?")
+_PLAIN_TEXT = re.compile(r"(?!0[xb]|\d{4}-)\w([\w ./-]*\w)?")
 
 
 class DocumentError(Exception):

@@ -1,8 +1,8 @@
 """Tells the trainer's files from any other YAML or JSON by their content."""
 
+import re
 from typing import Literal
 
-from migrator.lazy import regex
 from migrator.mlagents import trainer_keys as keys
 from migrator.training.document import Block
 
@@ -13,8 +13,8 @@ OLD_PARAMETER_KEYS = ("curriculum", "parameter_randomization")
 FLAT_DEFAULT = "default"
 IMITATION_TRAINERS = ("imitation", "online_bc", "offline_bc")
 
-_TELLING_WORDS = regex(rb"behaviors|default_settings|trainer|thresholds|sampler-type")
-_CERTAINLY_TRAINERS = regex(
+_TELLING_WORDS = re.compile(rb"behaviors|default_settings|trainer|thresholds|sampler-type")
+_CERTAINLY_TRAINERS = re.compile(
     rb"(?m)^[ \t]+(?:trainer_type:\s*(?:ppo|sac|poca)\b|(?:time_horizon|reward_signals|summary_freq):)"
 )
 _FLAT_KEYS = {

@@ -1,11 +1,11 @@
 """Finds the trainer's files in a project, and in a named folder that holds the project."""
 
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from migrator.lazy import regex
 from migrator.project.context import Context
 from migrator.project.sdk_copy import own_scripts
 from migrator.training.document import MAX_BYTES, Document, DocumentError
@@ -14,7 +14,7 @@ from migrator.unity.listing import GENERATED_FOLDERS, has_settings, is_hidden
 
 _YAML = (".yaml", ".yml")
 _MAX_JSON_BYTES = 1 << 16
-_PINNING = regex(r"(?i)(?:^|/)(?:[^/]*requirements[^/]*\.txt|environment[^/]*\.ya?ml|pyproject\.toml|Pipfile)$")
+_PINNING = re.compile(r"(?i)(?:^|/)(?:[^/]*requirements[^/]*\.txt|environment[^/]*\.ya?ml|pyproject\.toml|Pipfile)$")
 _SKIPPED = {name.lower() for name in (*GENERATED_FOLDERS, "results", "summaries", "site-packages")}
 _MARKS_OF_OTHERS = ("pyvenv.cfg", "conda-meta", "mlagents", "mlagents_envs", "ml-agents-envs", "UnityPlayer.dll")
 """A folder that holds one of these is a Python environment, a copy of the trainer's source, or a built game."""

@@ -1,8 +1,8 @@
 """Shows an object's values as each file sees them, from its own prefab out to the scene that has an instance of it."""
 
+import re
 from typing import NamedTuple
 
-from migrator.lazy import regex
 from migrator.unity.asset import Asset
 from migrator.unity.hierarchy import LoadedPrefab, UnityObject
 from migrator.unity.instances import Override, PrefabInstance, apply_override
@@ -11,7 +11,7 @@ from migrator.unity.values import Block, Reference, as_block, as_list, as_refere
 Referent = UnityObject | Reference
 """An object of the same hierarchy; else one in another file, or none."""
 
-_ITEM = regex(r"\.Array\.data\[(\d{1,9})\]")
+_ITEM = re.compile(r"\.Array\.data\[(\d{1,9})\]")
 
 
 class AsSeenFrom(NamedTuple):

@@ -1,12 +1,11 @@
 """Splits a prefab, scene or `.asset` file into its YAML documents, which are parsed only when they are needed."""
 
 import re
-from collections.abc import Callable, Iterator
-from functools import lru_cache
-from typing import Any
+from collections.abc import Callable, Hashable, Iterator
+from functools import cached_property
+from typing import Any, TypeVar
 
 from migrator.findings import Finding, Location, error
-from migrator.lazy import cached_property, regex
 from migrator.unity.search import Search, find, occurrences
 from migrator.unity.values import BadValueError, Block, Reference
 from migrator.unity.yaml_parse import ParseError, parse
@@ -17,21 +16,23 @@ TRANSFORMS = (TRANSFORM, RECT_TRANSFORM)
 SCRIPT_FILE_ID = 11500000
 
 REFERENCE = rb"\{fileID: (-?\d{1,20})(?:,\s+guid: (\w{32}),\s+type: (\d))?\}"
-_REFERENCE = regex(REFERENCE)
+_REFERENCE = re.compile(REFERENCE)
 MARK = b"\n--- !u!"
 HEADER_LINE = rb"(\d{1,10}+) &(-?\d{1,20}+)( stripped|)[ \t]*+\r?+"
 """This is what follows the `MARK` on its line: the class ID, the file ID, and whether the object is stripped."""
-_HEADER = regex(rb"--- !u!%s\n(\w*)" % HEADER_LINE)
+_HEADER = re.compile(rb"--- !u!%s\n(\w*)" % HEADER_LINE)
 # A pattern is found sooner if it starts with a rare byte, so the start of the line is checked by looking back.
-_FILE_IDS = regex(rb"!u!(?<=\n--- !u!)\d+ &(-?\d{1,20})")
+_FILE_IDS = re.compile(rb"!u!(?<=\n--- !u!)\d+ &(-?\d{1,20})")
 _SCRIPT = Search(b"\n  m_Script: ", rb"\{fileID: -?\d+,\s+guid: (\w{32})")
-_SCRIPTS_FIELD = regex(
+_SCRIPTS_FIELD = re.compile(
     r"\n  (?!(?:m_(?:ObjectHideFlags|CorrespondingSourceObject|Prefab(?:Instance|Asset|ParentObject|Internal)|"
     r"GameObject|Enabled|EditorHideFlags)|serializedVersion):)[^\s-]"
 )
-_WRAPPED = regex(rb",\r?\n  +type: ")
+_WRAPPED = re.compile(rb",\r?\n  +type: ")
 _PAST_WRAP_COLUMN = Search(b"guid: ", rb"\w{32},(?<=.{%d})" % (WRAP_COLUMN + 1))
 _LINE_STRIDE = 1 << 12
+
+T = TypeVar("T")
 
 
 class AssetError(Exception):
@@ -61,14 +62,15 @@ class bad_values_at:
             raise malformed(self._where(), f"in {self._part}, {failure}" if self._part else str(failure)) from None
 
 
-def reference_in(match: re.Match[bytes], first_group: int = 1) -> Reference:
+def reference_in(match: re.Match[bytes]) -> Reference:
     """Returns what the three groups of `REFERENCE` matched."""
-    return _reference(*match.group(first_group, first_group + 1, first_group + 2))
-
-
-@lru_cache(maxsize=4096)
-def _reference(file_id: bytes, guid: bytes | None, kind: bytes) -> Reference:
+    file_id, guid, kind = match.groups()[:3]
     return Reference(int(file_id), guid.decode().lower(), int(kind)) if guid else Reference(int(file_id))
+
+
+def script_guids(content: bytes) -> list[str]:
+    """Returns the GUID of each script that an asset's components use."""
+    return sorted({found[1].decode().lower() for found in _SCRIPT.finditer(content)})
 
 
 class Asset:
@@ -76,14 +78,23 @@ class Asset:
 
     def __init__(self, path: str, content: bytes, as_read: "Asset | None" = None) -> None:
         self.path, self.content, self.as_read = path, content, as_read
-        self.derived: dict[str, Any] = {}
-        """What other modules work out from the content, kept as long as the asset is."""
+        self._derived: dict[Hashable, Any] = {}
         self._documents: dict[int, Document] = {}
         self._lines_before = [0]
         """For each stride of the content, as far as a line has been asked for."""
 
     def __iter__(self) -> "Iterator[Document]":
         return map(self._document_starting, self.starts.values())
+
+    def derived(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Returns something that is worked out from the content, and keeps it for as long as the asset lives.
+
+        The key is the function or the class that the value belongs to, so that no two modules can share one by chance.
+        """
+        if key not in self._derived:
+            self._derived[key] = compute()
+        value: T = self._derived[key]
+        return value
 
     @cached_property
     def starts(self) -> dict[int, int]:
@@ -230,9 +241,7 @@ class Document:
         is_scripts = self.class_id == MONO_BEHAVIOUR and keys[0] not in ("m_Enabled", "m_GameObject")
         start = self.script_start if is_scripts else 0
         block = self.script_fields if start else self.fields
-        if keys not in block.derived:
-            block.derived[keys] = _offset_of(keys, block)
-        offset = block.derived[keys]
+        offset = _offset_of(keys, block)
         below_header = 0 if offset is None else self.text.count("\n", 0, start + offset) + 1
         return Location(self.asset.path, self.line + below_header)
 

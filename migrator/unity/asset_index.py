@@ -3,8 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Set
+from functools import cached_property
 
-from migrator.lazy import cached_property, regex
 from migrator.unity.asset import GAME_OBJECT, MARK, TRANSFORMS, Asset, Document
 from migrator.unity.instances import PrefabInstance, instances_in
 from migrator.unity.search import Search, following
@@ -12,9 +12,9 @@ from migrator.unity.search import Search, following
 ID_BITS = (1 << 63) - 1
 
 _STRIPPED = Search(b" stripped", rb"[ \t]*\r?\n")
-_OWNER = regex(rb"GameObject: (?<=\n  m_GameObject: )\{fileID: (-?\d{1,20})\}")
+_OWNER = re.compile(rb"GameObject: (?<=\n  m_GameObject: )\{fileID: (-?\d{1,20})\}")
 _GAME_OBJECT = b"%s%d &" % (MARK, GAME_OBJECT)
-_IN_INSTANCE = regex(
+_IN_INSTANCE = re.compile(
     rb"-?\d++[ \t]*\r?\n(?:(?!--- )[^\n]*+\n)*?  m_PrefabIn(?:stance|ternal): \{fileID: (-?\d{1,20})\}"
 )
 """This matches the rest of a header that does not say `stripped`, and the lines down to the object's instance."""
@@ -122,5 +122,4 @@ class AssetIndex:
 
 
 def index_of(asset: Asset) -> AssetIndex:
-    index: AssetIndex = asset.derived.get("links") or asset.derived.setdefault("links", AssetIndex(asset))
-    return index
+    return asset.derived(AssetIndex, lambda: AssetIndex(asset))

@@ -2,8 +2,6 @@
 
 import re
 
-from migrator.lazy import regex
-
 HEADER_BYTES = 48
 
 _LARGE_FILES_FORMAT = 22
@@ -11,7 +9,7 @@ _LARGE_FILES_FORMAT = 22
 _FIRST_WITH_LIST_IN_FRONT = 9
 """Earlier formats are those of Unity 3.4 and before, years before ML-Agents."""
 # An entry of the list is an empty string, the GUID, and the kind of file as a little-endian number.
-_LISTED = regex(rb"\0(?=(.{16})[\x02\x03]\0\0\0)", re.DOTALL)
+_LISTED = re.compile(rb"\0(?=(.{16})[\x02\x03]\0\0\0)", re.DOTALL)
 
 
 def is_binary(content: bytes) -> bool:

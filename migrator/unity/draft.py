@@ -1,21 +1,11 @@
 """A draft holds the planned edits to one asset, and is the only way to turn them into bytes."""
 
-from typing import NamedTuple
-
 from migrator.unity.asset import Asset, Document
 from migrator.unity.instances import Override, PrefabInstance
 from migrator.unity.override_edits import OverrideEdits
 from migrator.unity.read_back import proved, unproved
-from migrator.unity.spool import Piece
 from migrator.unity.values import Block, Reference, as_block, editable_copy
 from migrator.unity.yaml_write import Style, same, terminated, write_changed, write_new
-
-
-class SharedEdit(NamedTuple):
-    """These are the new script fields of components that were equal. Their text is written and proved once."""
-
-    fields: Block
-    texts: dict[Style, str]
 
 
 class Draft:
@@ -23,7 +13,6 @@ class Draft:
         self.asset = asset
         self._edited: dict[Document, Block] = {}
         self._edited_from_script: set[Document] = set()
-        self._shared: dict[Document, SharedEdit] = {}
         self._added: dict[Document, list[tuple[str, str, Block]]] = {}
         self._overrides: dict[Document, OverrideEdits] = {}
 
@@ -31,8 +20,6 @@ class Draft:
         """Returns the object's fields, to change in place. Values are strings, `Block`s, `Flow`s and lists."""
         if document not in self._edited:
             self._edited[document] = editable_copy(document.fields)
-        elif self._shared.pop(document, None):
-            self._edited[document] = editable_copy(self._edited[document])
         return self._edited[document]
 
     def script_fields_of(self, document: Document) -> Block:
@@ -41,16 +28,6 @@ class Draft:
             self._edited[document] = editable_copy(document.script_fields)
             self._edited_from_script.add(document)
         return self.fields_of(document)
-
-    def share_edit(self, document: Document) -> SharedEdit | None:
-        """Returns what was changed through `script_fields_of`, if anything, for `take_edit` on equal components."""
-        if self._is_changed(document):
-            self._shared[document] = SharedEdit(self._edited[document], {})
-        return self._shared.get(document)
-
-    def take_edit(self, document: Document, shared: SharedEdit) -> None:
-        self._shared[document], self._edited[document] = shared, shared.fields
-        self._edited_from_script.add(document)
 
     def add_document(
         self, after: Document, class_id: int, file_id: int, type_name: str, fields: Block, is_stripped: bool = False
@@ -83,19 +60,17 @@ class Draft:
             raise unproved(instance.document)
         entries.append(entry)
 
-    def render(self) -> list[Piece]:
-        """Returns the file's new content in pieces, or no pieces if nothing changes.
+    def render(self) -> bytes | None:
+        """Returns the file's new content, or None if nothing changes.
 
         Whatever is written anew is parsed again, and must hold just the planned values.
         """
-        if not (documents := {*self._edited, *self._overrides, *self._added}):
-            return []
-        content, pieces, position = memoryview(self.asset.content), list[Piece](), 0
-        for document in sorted(documents, key=lambda document: document.start):
+        content, pieces, position = memoryview(self.asset.content), list[bytes | memoryview](), 0
+        for document in sorted({*self._edited, *self._overrides, *self._added}, key=lambda document: document.start):
             if text := self._new_text(document):
                 pieces += [content[position : document.body_start], text.encode()]
                 position = document.end
-        return [*pieces, content[position:]] if pieces else []
+        return b"".join([*pieces, content[position:]]) if pieces else None
 
     def _is_changed(self, document: Document) -> bool:
         if document not in self._edited:
@@ -109,7 +84,7 @@ class Draft:
         return self._overrides[instance.document]
 
     def _new_text(self, document: Document) -> str | None:
-        added, is_changed = self._added.get(document, []), document in self._shared or self._is_changed(document)
+        added, is_changed = self._added.get(document, []), self._is_changed(document)
         if not (is_changed or added or document in self._overrides):
             return None
         style = self._style_of(document)
@@ -127,13 +102,10 @@ class Draft:
 
     def _with_new_fields(self, document: Document, text: str, style: Style) -> str:
         start = document.script_start if document in self._edited_from_script else 0
-        fields, texts = self._edited[document], self._shared[document].texts if document in self._shared else {}
-        if style not in texts:
-            old, planned = (
-                (document.script_fields, fields) if start else (document.fields, Block({document.type_name: fields}))
-            )
-            texts[style] = proved(write_changed(text[start:], old, fields, style), planned, document)
-        return text[:start] + texts[style]
+        fields = self._edited[document]
+        old = document.script_fields if start else document.fields
+        planned = fields if start else Block({document.type_name: fields})
+        return text[:start] + proved(write_changed(text[start:], old, fields, style), planned, document)
 
     def _style_of(self, document: Document) -> Style:
         """A file that was merged by hand can mix line endings, so new lines follow their own document."""

@@ -1,11 +1,12 @@
 """Assembles GameObjects and components as Unity does from variants, nested prefabs and scene instances."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 
 from migrator.findings import Finding, Location, error, warning
-from migrator.lazy import cached_property, regex
 from migrator.unity.asset import GAME_OBJECT, PREFAB_INSTANCE, Asset, AssetError, Document
 from migrator.unity.asset_index import ID_BITS, index_of
 from migrator.unity.instances import Override, PrefabInstance, with_overrides
@@ -15,7 +16,7 @@ from migrator.unity.values import Block
 MAX_PREFAB_DEPTH = 64
 MAX_INSTANCES = 1_000_000
 
-_LISTED = regex(rb"\n  - (?:\w+: )?\{fileID: (-?\d{1,20})\}")
+_LISTED = re.compile(rb"\n  - (?:\w+: )?\{fileID: (-?\d{1,20})\}")
 
 
 def nested_id(instance_id: int, source_id: int) -> int:
@@ -137,9 +138,11 @@ class LoadedPrefab:
 
     def ids_of(self, file_id: int) -> "list[tuple[LoadedPrefab, int]]":
         """Returns one of this file's IDs, then the ID by which each file around it knows the same object."""
-        ids = [(self, file_id)]
-        while (prefab := ids[-1][0]).parent and prefab.instance:
-            ids.append((prefab.parent, prefab.parent.id_in(prefab.instance, ids[-1][1])))
+        prefab, ids = self, [(self, file_id)]
+        while prefab.parent and prefab.instance:
+            file_id = prefab.parent.id_in(prefab.instance, file_id)
+            prefab = prefab.parent
+            ids.append((prefab, file_id))
         return ids
 
     def id_in(self, instance: PrefabInstance, source_id: int) -> int:
@@ -189,14 +192,25 @@ class UnityObject:
         """Returns the ID by which each file knows it, from the file that writes it outwards."""
         return self.prefab.ids_of(self.document.file_id)
 
-    def counterpart_in(self, instance: PrefabInstance) -> "UnityObject":
-        """Returns the same object of another instance of the same source in the outermost file."""
-        *inner, _, prefab = self.prefab.chain()
-        for step in (instance, *(nested.instance for nested in reversed(inner) if nested.instance)):
-            source = prefab.inner(step)
-            assert source, "the same source has been opened before"
-            prefab = source
-        return prefab.object(self.document)
+    @property
+    def outer_id(self) -> int:
+        """The ID by which the outermost file knows it."""
+        _, file_id = self.ids[-1]
+        return file_id
+
+    @property
+    def outer_instance(self) -> PrefabInstance | None:
+        """The outermost file's prefab instance that brings it, or None if that file writes it itself."""
+        if len(self.ids) < 2:
+            return None
+        source, _ = self.ids[-2]
+        return source.instance
+
+    @property
+    def source_id(self) -> int:
+        """The ID by which the source of `outer_instance` knows it, as the target of an override gives it."""
+        _, file_id = self.ids[-2]
+        return file_id
 
     @cached_property
     def overrides(self) -> list[tuple[LoadedPrefab, Override]]:

@@ -23,12 +23,9 @@ class Holders:
     That rests on the stripped object that Unity writes wherever a file adds something to a prefab instance.
     """
 
-    def __init__(self, kind: str, offsets_in: Callable[[Asset], Iterable[int]]) -> None:
-        """`offsets_in` gives an offset into each possible component.
-
-        Each file keeps its answers under `kind`, so a kind must always come with the same function.
-        """
-        self._places_key, self._has_key, self._offsets_in = f"holders of {kind}", f"has {kind}", offsets_in
+    def __init__(self, offsets_in: Callable[[Asset], Iterable[int]]) -> None:
+        """`offsets_in` gives an offset into each possible component. Each file keeps its answers for that function."""
+        self._offsets_in = offsets_in
         self._is_added_to: dict[LoadedPrefab, bool] = {}
 
     def within(self, owner: UnityObject, active_only: bool = True) -> Iterable[UnityObject]:
@@ -55,15 +52,15 @@ class Holders:
         return game_object.is_opaque or self._is_added_to[own]
 
     def _places(self, prefab: LoadedPrefab) -> _Places:
+        return prefab.asset.derived((_Places, self._offsets_in), lambda: self._find_places(prefab))
+
+    def _find_places(self, prefab: LoadedPrefab) -> _Places:
         asset = prefab.asset
-        if self._places_key not in asset.derived:
-            holders = {asset.document_at(offset).owner_id for offset in self._offsets_in(asset)}
-            children = (instance for instance in prefab.instances if instance.parent_transform)
-            bringers = [instance for instance in children if self._may_bring_one(prefab, instance)]
-            objects, instances = prefab.index.ancestors_of(holders, bringers)
-            asset.derived[self._places_key] = _Places(holders, above_holders=objects, added_to=instances)
-        places: _Places = asset.derived[self._places_key]
-        return places
+        holders = {asset.document_at(offset).owner_id for offset in self._offsets_in(asset)}
+        children = (instance for instance in prefab.instances if instance.parent_transform)
+        bringers = [instance for instance in children if self._may_bring_one(prefab, instance)]
+        objects, instances = prefab.index.ancestors_of(holders, bringers)
+        return _Places(holders, above_holders=objects, added_to=instances)
 
     def _may_bring_one(self, prefab: LoadedPrefab, instance: PrefabInstance) -> bool:
         """A 3D model brings none, and a source that cannot be looked into may bring any."""
@@ -73,8 +70,8 @@ class Holders:
             return True
         if source is None:
             return prefab.problem(instance) is not None
-        derived = source.asset.derived
-        if self._has_key not in derived:
-            has_own = any(self._offsets_in(source.asset))
-            derived[self._has_key] = has_own or any(self._may_bring_one(source, inner) for inner in source.instances)
-        return bool(derived[self._has_key])
+        return source.asset.derived((Holders, self._offsets_in), lambda: self._has_one(source))
+
+    def _has_one(self, prefab: LoadedPrefab) -> bool:
+        has_own = any(self._offsets_in(prefab.asset))
+        return has_own or any(self._may_bring_one(prefab, inner) for inner in prefab.instances)

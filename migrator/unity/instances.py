@@ -4,12 +4,11 @@ import re
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Set
-from functools import lru_cache
+from functools import cached_property
 from operator import itemgetter
 from typing import Any
 
 from migrator.findings import Location
-from migrator.lazy import cached_property, regex
 from migrator.unity.asset import REFERENCE, Asset, Document, loosely, malformed, reference_in
 from migrator.unity.search import Search, occurrences
 from migrator.unity.values import (
@@ -33,17 +32,11 @@ _INSTANCE = Search(b"\n--- !u!1001 ")
 _ENTRY_MARK = b"\n    - target:"
 _PLACEMENTS = {key.encode() for key in PLACEMENT_KEYS}
 _KEY = rb"""['"]?(?P<key>[^.'"\s]*)"""
-_KEY_BEYOND_PLACEMENT = regex(rb"propertyPath: (?!(?:%s)[.\s])" % b"|".join(sorted(_PLACEMENTS)) + _KEY)
-_PATH = Search(b"propertyPath: ")
-_ENTRY = regex(_ENTRY_MARK + b" " + REFERENCE + rb"\s+propertyPath: ?" + _KEY + rb"(?P<rest>[^\r\n]*)")
-_ENTRY_END = regex(rb"\n {0,4}[-\w]")
-_PLAIN_ENTRY = regex(
-    rb"    - target: \{[\w :,\r\n-]*+\}\r?\n      propertyPath: \w[\w.\[\]]*+\r?\n"
-    rb"      value:(?: (?P<value>-?\w[\w.()/-]*+(?: [\w.()/-]++)*+))? ?\r?\n"
-    rb"      objectReference: %s\r?\n" % REFERENCE
-)
+_KEY_BEYOND_PLACEMENT = re.compile(rb"propertyPath: (?!(?:%s)[.\s])" % b"|".join(sorted(_PLACEMENTS)) + _KEY)
+_ENTRY = re.compile(_ENTRY_MARK + b" " + REFERENCE + rb"\s+propertyPath: ?" + _KEY + rb"(?P<rest>[^\r\n]*)")
+_ENTRY_END = re.compile(rb"\n {0,4}[-\w]")
 _REMOVED = Search(b"\n    m_Removed", rb"(?:Components|GameObjects):((?:\s+- \{[^}]*\})+)")
-_STEP = regex(r"Array\.size|Array\.data\[(\d{1,9})\]|[^.]+")
+_STEP = re.compile(r"Array\.size|Array\.data\[(\d{1,9})\]|[^.]+")
 
 
 class Override:
@@ -78,20 +71,13 @@ class Override:
             raise malformed(self.location(), f"the override of {self.path} is not valid YAML") from None
         return entry
 
-    @cached_property
-    def plain(self) -> re.Match[bytes] | None:
-        """Most values are a number, a plain name or a reference, and such an override needs no parser."""
-        return _PLAIN_ENTRY.fullmatch(self.as_written)
-
     @property
     def value(self) -> str:
-        return (self.plain["value"] or b"").decode() if self.plain else str(self.fields.get("value", ""))
+        return str(self.fields.get("value", ""))
 
     @property
     def reference(self) -> Reference:
-        return (
-            reference_in(self.plain, first_group=2) if self.plain else as_reference(self.fields.get("objectReference"))
-        )
+        return as_reference(self.fields.get("objectReference"))
 
     def location(self) -> Location:
         """Returns the line of its `propertyPath`."""
@@ -130,12 +116,6 @@ class PrefabInstance:
     def beyond_placement(self) -> list[Override]:
         """Returns the overrides other than placements."""
         return [self._override(index) for index, entry in enumerate(self._entries) if entry["key"] not in _PLACEMENTS]
-
-    @cached_property
-    def names(self) -> dict[int, str]:
-        """Returns the names that it gives objects, by their IDs in the source."""
-        named = ((override.target, override) for override in self.beyond_placement if override.path == "m_Name")
-        return {target.file_id: override.value for target, override in named if target.guid == self.source.guid}
 
     def overrides_of(self, source_id: int) -> list[Override]:
         return [self._override(index) for index in self._indexes_by_target.get(source_id, ())]
@@ -209,11 +189,7 @@ def _keys_in(paths: list[re.Match[bytes]]) -> set[str]:
 
 
 def _paths_beyond_placement(asset: Asset) -> list[re.Match[bytes]]:
-    if "paths" not in asset.derived:
-        first = _PATH.search(asset.content)
-        asset.derived["paths"] = list(_KEY_BEYOND_PLACEMENT.finditer(asset.content, first.start())) if first else []
-    paths: list[re.Match[bytes]] = asset.derived["paths"]
-    return paths
+    return asset.derived(_paths_beyond_placement, lambda: list(_KEY_BEYOND_PLACEMENT.finditer(asset.content)))
 
 
 def with_overrides(written: Block, overrides: Iterable[Override], spell: Callable[[str], str] = str) -> Block:
@@ -226,7 +202,7 @@ def with_overrides(written: Block, overrides: Iterable[Override], spell: Callabl
 
 def apply_override(fields: Block, path: str, value: str, reference: Reference) -> None:
     """Sets a property path as Unity does. An `int[]` that is touched becomes a list, which `as_ints` also reads."""
-    steps = _steps(path)
+    steps = list(_STEP.finditer(path))
     holder: Any = fields
     key: str | int = ""
     for position, step in enumerate(steps):
@@ -241,11 +217,6 @@ def apply_override(fields: Block, path: str, value: str, reference: Reference) -
     if steps:
         is_reference = reference or (not value and isinstance(_held(holder, key), Flow))
         holder[key] = reference.as_value() if is_reference else value
-
-
-@lru_cache(maxsize=4096)
-def _steps(path: str) -> tuple[re.Match[str], ...]:
-    return tuple(_STEP.finditer(path))
 
 
 def _held(holder: Any, key: str | int) -> Any:

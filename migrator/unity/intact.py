@@ -5,7 +5,6 @@ from collections import Counter
 from itertools import filterfalse
 
 from migrator.findings import Finding, Location, error, warning
-from migrator.lazy import regex
 from migrator.unity.asset import HEADER_LINE, MARK, MONO_BEHAVIOUR, PREFAB_INSTANCE, Asset, AssetError, Document
 from migrator.unity.binary import is_binary
 from migrator.unity.search import Search, following, occurrences
@@ -14,14 +13,14 @@ MAX_ASSET_BYTES = 512 << 20
 LFS_POINTER = b"version https://git-lfs"
 BOM = b"\xef\xbb\xbf"
 
-_CONFLICT = regex(rb"\n(?:<{7}|>{7})[ \r\n]")
-_ANY_HEADER = regex(rb"(?m)%s$|" % HEADER_LINE)
+_CONFLICT = re.compile(rb"\n(?:<{7}|>{7})[ \r\n]")
+_ANY_HEADER = re.compile(rb"(?m)%s$|" % HEADER_LINE)
 """This also matches a damaged header, but without a file ID."""
-_LIST = regex(rb"((?:\s++- [^\n]*+)++)")
-_LISTED = regex(rb"- (?:component|\d+): \{fileID: (-?\d{1,20})\}")
-_RELATIVES = regex(rb"\n  m_(?:Father|GameObject): \{[^}]*\}|\n  m_Children:(?:\s+- \{[^}]*\})+")
-_FIRST_FIELD = regex(rb"\n--- !u![^\n]*\n\w+:[ \t\r]*\n([ \t]+)")
-_FIELD = regex(rb"\n  (\w+):")
+_LIST = re.compile(rb"((?:\s++- [^\n]*+)++)")
+_LISTED = re.compile(rb"- (?:component|\d+): \{fileID: (-?\d{1,20})\}")
+_RELATIVES = re.compile(rb"\n  m_(?:Father|GameObject): \{[^}]*\}|\n  m_Children:(?:\s+- \{[^}]*\})+")
+_FIRST_FIELD = re.compile(rb"\n--- !u![^\n]*\n\w+:[ \t\r]*\n([ \t]+)")
+_FIELD = re.compile(rb"\n  (\w+):")
 _ALWAYS_WRITTEN = {
     MONO_BEHAVIOUR: (b"\n  m_Script:",),
     PREFAB_INSTANCE: (b"\n  m_SourcePrefab:", b"\n  m_ParentPrefab:"),

@@ -1,12 +1,13 @@
 """Tells what a prefab or scene that cannot be parsed still shows of the files that it refers to."""
 
-from migrator.lazy import regex
+import re
+
 from migrator.unity import binary
 from migrator.unity.asset import AssetError
 from migrator.unity.intact import BOM
 from migrator.unity.planned_files import PlannedFiles
 
-_GUID_IN_ANY_LAYOUT = regex(rb"\b[0-9a-fA-F]{32}\b")
+_GUID_IN_ANY_LAYOUT = re.compile(rb"\b[0-9a-fA-F]{32}\b")
 
 
 def mentioned_guids(files: PlannedFiles, path: str) -> list[str] | None:
@@ -36,4 +37,4 @@ def is_readable(files: PlannedFiles, path: str) -> bool:
             return False
         return True
 
-    return files.project.fact(path, "readable", look)
+    return files.project.fact(path, look)

@@ -1,4 +1,4 @@
-"""Edits the overrides of one prefab instance. It may have thousands, so plain ones that stay are not parsed."""
+"""Edits the overrides of one prefab instance."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -14,8 +14,8 @@ _ENTRY_INDENT = 4
 
 class _Entry(NamedTuple):
     text: str
-    planned: Block | None
-    """The values that the text must hold. It is None for an override that is plain and stays as it is."""
+    planned: Block
+    """The values that the text must hold."""
 
 
 class OverrideEdits:
@@ -50,23 +50,18 @@ class OverrideEdits:
             raise unproved(document)
         if not entries:
             before = f"{before.rstrip()} []{style.newline}"
-        # Plain entries are valid wherever the others are, so the proof reads the document without them.
-        unusual = [entry for entry in entries if entry.planned]
-        abridged = "".join([before, *(entry.text for entry in unusual), after])
+        new_text = "".join([before, *(entry.text for entry in entries), after])
         keys = document.type_name, "m_Modification", "m_Modifications"
-        proved(abridged, [entry.planned for entry in unusual], document, keys)
-        return "".join([before, *(entry.text for entry in entries), after])
+        return proved(new_text, [entry.planned for entry in entries], document, keys)
 
     def _entries(self, written: list[str], style: Style) -> Iterator[_Entry]:
-        """Yields the new list. Its first old entry always gets proved, since that shows where the list stands."""
-        is_first = True
+        """Yields the new list of overrides."""
         for override, text in zip(self._instance.overrides, written, strict=True):
             if override.start not in self._removed:
-                if edited := self._edited.get(override.start):
-                    yield _Entry(write_changed(text, override.fields, edited, style), edited)
-                else:
-                    yield _Entry(text, override.fields if is_first or not override.plain else None)
-                is_first = False
+                edited = self._edited.get(override.start)
+                yield _Entry(
+                    write_changed(text, override.fields, edited, style) if edited else text, edited or override.fields
+                )
             yield from self._added(override.start, style)
         yield from self._added(None, style)
 

@@ -1,9 +1,10 @@
 """Shows a project's files as they are, or as a plan would leave them."""
 
-import gc
+import os
 from collections import OrderedDict
 from collections.abc import Callable, Mapping
 from functools import cached_property, partial
+from pathlib import Path
 from typing import Any
 
 from migrator.unity.asset import Asset, AssetError
@@ -12,7 +13,6 @@ from migrator.unity.project import Fact, Project, guid_in, guids_in
 from migrator.unity.spool import Stored
 
 _KEPT_BYTES = 24 << 20
-_UNCOLLECTED_BYTES = 96 << 20
 
 
 class PlannedFiles:
@@ -28,9 +28,9 @@ class PlannedFiles:
         self.moved_away = moved_away
         self.project, self.planned, self._as_read = project, dict(planned), as_read
         self._recent: OrderedDict[str, Asset] = OrderedDict()
-        self._recent_bytes = self._dropped_bytes = 0
+        self._recent_bytes = 0
         self._intact: set[str] = set()
-        self._facts: dict[tuple[str, str], Any] = {}
+        self._facts: dict[tuple[str, Callable[[bytes], Any]], Any] = {}
 
     def with_contents(self, contents: Mapping[str, bytes]) -> "PlannedFiles":
         """Returns a view in which these files have changed too. It keeps what is known about the others."""
@@ -40,7 +40,19 @@ class PlannedFiles:
         return view
 
     def exists(self, path: str) -> bool:
-        return path in self.planned or (path in self.project.files and path not in self.moved_away)
+        """Tells whether the file is there. It may lie outside the folders that Unity imports, as the settings do."""
+        if path in self.planned or path in self.moved_away:
+            return path in self.planned
+        is_imported = path.startswith(("Assets/", "Packages/"))
+        return path in self.project.files or (not is_imported and os.path.isfile(self.project.root / path))  # noqa: PTH113
+
+    def everything_under(self, folder: str) -> list[str]:
+        """Returns all files in a folder, also those that Unity ignores. A link to a folder counts as one file."""
+        root, paths = self.project.root, {path for path in self.planned if path.startswith(f"{folder}/")}
+        for parent, folders, names in os.walk(root / folder):
+            links = (name for name in folders if Path(parent, name).is_symlink())
+            paths.update(Path(parent, name).relative_to(root).as_posix() for name in (*names, *links))
+        return sorted(paths - self.moved_away)
 
     def with_suffix(self, *suffixes: str) -> list[str]:
         """Returns the listed files with one of these suffixes that the plan leaves in their place."""
@@ -49,18 +61,18 @@ class PlannedFiles:
     def read(self, path: str) -> bytes:
         return self.planned[path]() if path in self.planned else self.project.read(path)
 
-    def fact(self, path: str, name: str, compute: Callable[[bytes], Fact]) -> Fact:
+    def fact(self, path: str, compute: Callable[[bytes], Fact]) -> Fact:
         """Works like `Project.fact`, but on the planned content where the file has one."""
         if path not in self.planned:
-            return self.project.fact(path, name, compute)
-        if (path, name) not in self._facts:
-            self._facts[path, name] = compute(self.read(path))
-        value: Fact = self._facts[path, name]
+            return self.project.fact(path, compute)
+        if (path, compute) not in self._facts:
+            self._facts[path, compute] = compute(self.read(path))
+        value: Fact = self._facts[path, compute]
         return value
 
     def guids_in(self, asset: str) -> list[str]:
         """Returns every GUID that the asset mentions."""
-        return self.fact(asset, "mentions", guids_in).split()
+        return self.fact(asset, guids_in).split()
 
     def path_of(self, guid: str) -> str | None:
         """Returns the file that a `.meta` gives this GUID. The file itself may be missing."""
@@ -86,13 +98,7 @@ class PlannedFiles:
 
     def _drop_oldest(self) -> None:
         while self._recent_bytes > _KEPT_BYTES and len(self._recent) > 1:
-            size = len(self._recent.popitem(last=False)[1].content)
-            self._recent_bytes -= size
-            self._dropped_bytes += size
-        # An asset and its documents refer to each other, so only the garbage collector frees them.
-        if self._dropped_bytes > _UNCOLLECTED_BYTES:
-            self._dropped_bytes = 0
-            gc.collect()
+            self._recent_bytes -= len(self._recent.popitem(last=False)[1].content)
 
     def readable_asset(self, guid: str) -> Asset | None:
         """Returns the prefab, scene or `.asset` with this GUID, if it is there and can be read."""

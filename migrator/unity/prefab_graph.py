@@ -21,27 +21,21 @@ class PrefabGraph:
         self._reached: dict[str, frozenset[str]] = {}
         self._passing: dict[tuple[PrefabTest, str], bool] = {}
         self._tests: dict[Callable[[bytes], bool], PrefabTest] = {}
-        self._any_passes: dict[PrefabTest, bool] = {}
         self._sizes: dict[str, int] = {}
         self._paths: dict[str, str | None] = {}
 
     def content_test(self, search: Callable[[bytes], bool]) -> PrefabTest:
-        """Makes a test of a byte search. Its answers are kept between runs under the function's name."""
-        return self._tests.setdefault(search, lambda path: self._files.fact(path, search.__name__, search))
+        """Makes a test of a byte search. Its answers are kept between runs."""
+        return self._tests.setdefault(search, lambda path: self._files.fact(path, search))
 
     def holds(self, instance: PrefabInstance, test: PrefabTest) -> bool:
         """Tells whether the instance's source, or a prefab nested in it at any depth, passes the test."""
         source = self._prefab_with(instance.source.guid)
         return source is not None and self._reaches(source, test)
 
-    def prefabs_within(self, file: LoadedPrefab, search: Callable[[bytes], bool]) -> Iterator[LoadedPrefab]:
-        """Yields the prefabs nested in a file that pass a byte search, or that hold a prefab which does."""
-        test = self.content_test(search)
-        sources = self._sources_of(file.asset.path) if self._any_passes.get(test, True) else ()
-        if sources and test not in self._any_passes:  # If no prefab passes, later files need not list their sources.
-            self._any_passes[test] = any(map(test, self._files.with_suffix(".prefab")))
-        if any(self._reaches(source, test) for source in sources):
-            yield from (prefab for prefab in file.walk(lambda instance: self.holds(instance, test)) if prefab.parent)
+    def prefabs_within(self, file: LoadedPrefab, test: PrefabTest) -> Iterator[LoadedPrefab]:
+        """Yields the prefabs nested in a file that pass the test, or that hold a prefab which does."""
+        return (prefab for prefab in file.walk(lambda instance: self.holds(instance, test)) if prefab.parent)
 
     def contains(self, instance: PrefabInstance, path: str) -> bool:
         """Tells whether that prefab is the instance's source, or is nested in it."""
@@ -96,7 +90,7 @@ class PrefabGraph:
 
 def source_counts(files: PlannedFiles, path: str) -> dict[str, int]:
     """Returns how many prefab instances the asset has of each source, by the source's GUID."""
-    return files.fact(path, "sources", _count_sources)
+    return files.fact(path, _count_sources)
 
 
 def _count_sources(content: bytes) -> dict[str, int]:

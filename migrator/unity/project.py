@@ -1,6 +1,7 @@
 """Reads a Unity project on disk: its files, their GUIDs, and what refers to what."""
 
 import os
+import re
 import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
@@ -11,7 +12,6 @@ from typing import Any, TypeVar
 
 from migrator.cache import Cache
 from migrator.findings import Finding, Location, error, warning
-from migrator.lazy import regex
 from migrator.unity import binary
 from migrator.unity.asset import AssetError
 from migrator.unity.intact import LFS_POINTER, MAX_ASSET_BYTES, lfs_pointer, merge_conflict, too_large
@@ -20,8 +20,8 @@ from migrator.unity.search import distinct_after
 
 Fact = TypeVar("Fact")
 
-_META_GUID = regex(rb"(?m)^(?:\xef\xbb\xbf)?guid: *[\"']?([0-9a-fA-F]{32})\b")
-_GUID = regex(rb"\w{32}")
+_META_GUID = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?guid: *[\"']?([0-9a-fA-F]{32})\b")
+_GUID = re.compile(rb"\w{32}")
 # A file younger than one tick of its clock could change again without its stamp changing. FAT counts in two seconds.
 _SETTLING_NS, _SETTLING_IN_WHOLE_SECONDS_NS = 100_000_000, 2_000_000_000
 _WORK_PER_FILE, _WORK_PER_ENTRY = 20_000, 200
@@ -108,8 +108,12 @@ class Project:
         except OSError as failure:
             raise AssetError(unreadable(path, failure)) from None
 
-    def fact(self, path: str, name: str, compute: Callable[[bytes], Fact]) -> Fact:
-        """Returns a JSON value that depends on one file's content alone, and is kept until that file changes."""
+    def fact(self, path: str, compute: Callable[[bytes], Fact]) -> Fact:
+        """Returns what a function makes of a file's content, and keeps that between runs until the file changes.
+
+        The function must have a name, under which the value is kept, and must give a JSON value.
+        """
+        name = _name_of(compute)
         facts = self._facts.get(path) or self._new_facts(path)
         if name not in facts:
             try:
@@ -144,7 +148,7 @@ class Project:
     def guid_of(self, path: str) -> str:
         """Returns the file's GUID, which is empty for a file without a readable `.meta`."""
         meta = f"{path}.meta"
-        return self.fact(meta, "guid", guid_in) if meta in self.files else ""
+        return self.fact(meta, guid_in) if meta in self.files else ""
 
     def path_of(self, guid: str) -> str | None:
         """Returns the file that a `.meta` gives this GUID. The file itself may be missing."""
@@ -157,7 +161,7 @@ class Project:
     def _paths_by_guid(self) -> dict[str, list[str]]:
         paths = defaultdict(list)
         for meta in self.with_suffix(".meta"):
-            paths[self.fact(meta, "guid", guid_in)].append(meta[: -len(".meta")])
+            paths[self.fact(meta, guid_in)].append(meta[: -len(".meta")])
         return dict(paths)
 
     def meta_findings(self, matters: Callable[[str], bool]) -> list[Finding]:
@@ -191,7 +195,7 @@ class Project:
 
     def guids_in(self, asset: str) -> list[str]:
         """Returns every GUID that the asset mentions, even if it cannot be understood."""
-        return self.fact(asset, "mentions", guids_in).split()
+        return self.fact(asset, guids_in).split()
 
     def reached_from(self, guids: Iterable[str]) -> set[str]:
         """Returns the assets with these GUIDs, and those that they refer to, directly or through one another."""
@@ -227,6 +231,11 @@ class Project:
             for guid in self.guids_in(asset):
                 users[guid].append(asset)
         return users
+
+
+def _name_of(function: Callable[[bytes], object]) -> str:
+    assert function.__name__ != "<lambda>", "two lambdas could share a name"
+    return f"{function.__module__.removeprefix('migrator.')}.{function.__qualname__}"
 
 
 def _stamp(entry: os.DirEntry[str] | Path) -> int | None:

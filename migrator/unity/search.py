@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from itertools import islice
 from operator import itemgetter
 from typing import Any
 
 import stringzilla
-
-from migrator.lazy import cached_property
 
 _NO_END = (1 << 31) - 1
 """This lies past the end of any file that is read, and fits a C `long` on every system."""

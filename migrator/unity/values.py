@@ -2,12 +2,10 @@
 
 import re
 import struct
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from migrator.lazy import cached_property, regex
-
-_WHOLE_NUMBER = regex(r"-?[0-9]{1,20}")
+_WHOLE_NUMBER = re.compile(r"-?[0-9]{1,20}")
 
 Keys = tuple[str | int, ...]
 
@@ -20,11 +18,6 @@ class Block(dict[str, Any]):
 
     starts: Sequence[int] = ()
     original: "Block | None" = None
-
-    @cached_property
-    def derived(self) -> dict[Hashable, Any]:
-        """Keeps what is worked out from a parsed block, which equal components share."""
-        return {}
 
     def insert_after(self, previous: str | None, key: str, value: object) -> None:
         """Adds a key after another, or first."""

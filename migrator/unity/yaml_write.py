@@ -1,13 +1,13 @@
 """Writes changed fields back: whatever kept its value keeps its text, and the rest is written as Unity would."""
 
+import re
 from typing import Any, NamedTuple
 
-from migrator.lazy import regex
 from migrator.unity.values import Block, Flow, Items
 from migrator.unity.yaml_parse import REPEATED
 
 WRAP_COLUMN = 80
-_PLAIN = regex(r"""(?![-?](?: |$)|[ ,\[\]{}#&*!|>'"%@`:])(?!.*(?:: | #|[ :]$))[ -~]*""")
+_PLAIN = re.compile(r"""(?![-?](?: |$)|[ ,\[\]{}#&*!|>'"%@`:])(?!.*(?:: | #|[ :]$))[ -~]*""")
 
 
 class Style(NamedTuple):

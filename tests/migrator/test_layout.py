@@ -1,11 +1,12 @@
 """Holds the packages to their one-way order, with the imports inside functions included."""
 
 import ast
+import re
 from pathlib import Path
 
 REPOSITORY = Path(__file__).parents[2]
 ORDER = [
-    *("runtime", "lazy", "frozen", "version", "findings", "options", "cache", "wording", "explain"),
+    *("runtime", "version", "findings", "options", "cache", "wording", "explain"),
     *(
         "unity",
         "csharp",
@@ -47,3 +48,10 @@ def test_a_package_imports_only_from_those_before_it():
     ]
     assert len(files) > 100
     assert backwards == []
+
+
+def test_no_rule_imports_from_another():
+    rules = REPOSITORY / "migrator/rules"
+    for file in set(rules.rglob("*.py")) - {rules / "__init__.py"}:
+        imported = set(re.findall(r"migrator\.rules(?:\.| import )(\w+)", file.read_text(encoding="utf-8")))
+        assert imported <= {file.relative_to(rules).parts[0].removesuffix(".py")}, file

@@ -69,7 +69,7 @@ class AgentMove:
             self._report_overrides(last)
             self._remove_old_overrides(last, self._carried_over(in_each_file[0]) & self._carried_over(last))
             for layout, component in self._old.doubled(last):
-                self._remove(last, (layout, 0), last.seen_from.instance, component.ids[-2][1])
+                self._remove(last, (layout, 0), last.seen_from.instance, component.source_id)
         elif self._edit.asset.path in self._context.rewritable:
             self._remove_old_keys(last)
         return bool(last.rules)

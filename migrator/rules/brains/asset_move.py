@@ -29,7 +29,7 @@ def move_agents(context: Context, edit: AssetEdit, agents: list[UnityObject]) ->
 def _controlled(context: Context, edit: AssetEdit) -> list[Referent]:
     if not AsSeenFrom(edit.prefab).is_scene:
         return []
-    prefabs = [edit.prefab, *context.prefabs.prefabs_within(edit.prefab, _has_academy)]
+    prefabs = [edit.prefab, *context.prefabs.prefabs_within(edit.prefab, context.prefabs.content_test(_has_academy))]
     academies = [prefab.object(document) for prefab in prefabs for document, _ in prefab.asset.matching(_ACADEMY)]
     return old_brain.controlled_brains([academy for academy in academies if not academy.is_removed])
 

@@ -1,10 +1,10 @@
 """The rule `cameras` turns an agent's cameras and render textures into the sensor components of ML-Agents 0.11."""
 
+from migrator.agents.brain import Brain
+from migrator.agents.new_defaults import camera_state
 from migrator.mlagents.components import CAMERA, RENDER_TEXTURE
 from migrator.mlagents.layouts import Layout, defaults
 from migrator.project.context import Context
-from migrator.rules.brains.old_brain import Brain
-from migrator.rules.field_renames.kept_behaviour import camera_state
 from migrator.unity.as_seen_from import AsSeenFrom, Referent
 from migrator.unity.values import Block, as_int
 

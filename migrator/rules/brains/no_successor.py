@@ -1,15 +1,15 @@
 """Reports old values that nothing in the target holds. They stay in their files, unless a rule says otherwise."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 
+from migrator.agents.brain import Brain
 from migrator.findings import Finding, Location, note, warning
-from migrator.lazy import regex
 from migrator.mlagents.components import AGENT, RAY_2D, RAY_3D
 from migrator.planning.asset_edit import AssetEdit
 from migrator.project.context import Context
 from migrator.rules.brains import old_brain
-from migrator.rules.brains.old_brain import Brain
 from migrator.unity.as_seen_from import Referent
 from migrator.unity.asset import MONO_BEHAVIOUR, PREFAB_INSTANCE, REFERENCE, Document, reference_in
 from migrator.unity.hierarchy import UnityObject
@@ -31,10 +31,10 @@ _RAY_SCRIPTS = {
     "bb172294dbbcc408286b156a2c4b553c": "RayPerception3D",
     "59a9c4378bb2a40c49eb7a248c52fbf5": "RayPerception2D",
 }
-_OLD_OBJECT = regex(rb"\n  (?:brainParameters|discretePlayerActions|(?:m_T|t)rainingConfiguration|observations):")
+_OLD_OBJECT = re.compile(rb"\n  (?:brainParameters|discretePlayerActions|(?:m_T|t)rainingConfiguration|observations):")
 _BRAIN_PARAMETERS = Search(b"\n  brainParameters:")
-_ASSET_REFERENCE = regex(rb"\{fileID: 11400000,\s+guid: (\w{32})")
-_ANY_REFERENCE = regex(REFERENCE)
+_ASSET_REFERENCE = re.compile(rb"\{fileID: 11400000,\s+guid: (\w{32})")
+_ANY_REFERENCE = re.compile(REFERENCE)
 _HEURISTIC = "Override Heuristic in the agent's script; it runs when Behavior Type is Heuristic Only."
 
 
@@ -64,9 +64,7 @@ def of_reset(value: object, where: Location) -> Iterator[Finding]:
 
 
 def of_unused_cameras(unused: Sequence[Referent], where: Location) -> Iterator[Finding]:
-    values = [
-        Reference(source.ids[-1][1]) if isinstance(source, UnityObject) else source for source in unused if source
-    ]
+    values = [Reference(source.outer_id) if isinstance(source, UnityObject) else source for source in unused if source]
     if values:
         listed = shown([value.as_value() for value in values])
         message = f"The brain has no resolution for the cameras or textures {listed}, so they got no sensor."
@@ -78,8 +76,7 @@ def of_scaled_rays(context: Context, owner: UnityObject) -> Iterator[Finding]:
     if context.target.origin and context.target.origin.since("0.14") and context.target.origin_is_stated:
         return
     types, rays = context.script_types, (RAY_2D, RAY_3D)
-    holders = Holders("rays", lambda asset: asset.offsets_of_scripts(lambda guid: types.layout_of_script(guid) in rays))
-    for holder in holders.within(owner):
+    for holder in Holders(types.offsets_of_package_components).within(owner):
         if not any(types.layout_of(component.document) in rays for component in holder.components):
             continue
         for transform in filter(None, (above.transform for above in (holder, *holder.ancestors()))):
@@ -176,7 +173,11 @@ def _is_brain_asset(context: Context, guid: str) -> bool:
     project, path = context.files.project, context.files.path_of(guid)
     if path is None or path not in project.files or not path.lower().endswith(".asset"):
         return False
-    return project.fact(path, "brain", lambda content: _BRAIN_PARAMETERS.search(content) is not None)
+    return project.fact(path, _holds_brain)
+
+
+def _holds_brain(content: bytes) -> bool:
+    return _BRAIN_PARAMETERS.search(content) is not None
 
 
 def _owner_name(edit: AssetEdit, brain: Reference) -> str:

@@ -1,20 +1,20 @@
 """Works out, for an agent from before 0.14, which components take over from its old fields in each file."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count, takewhile
 from typing import NamedTuple
 
+from migrator.agents.brain import Brain
+from migrator.agents.new_defaults import has_child_sensor
 from migrator.findings import Finding, Location
-from migrator.lazy import regex
 from migrator.mlagents.components import AGENT, BEHAVIOR, CAMERA, RENDER_TEXTURE, REQUESTER
 from migrator.mlagents.layouts import Layout
 from migrator.planning.component_adder import derived_ids
 from migrator.project.context import Context
 from migrator.rules.brains import cameras, decision_interval, old_brain
-from migrator.rules.brains.old_brain import Brain
-from migrator.rules.field_renames.kept_behaviour import has_child_sensor
 from migrator.unity.as_seen_from import AsSeenFrom, Referent, all_components, seen_from_each_file
 from migrator.unity.asset import MONO_BEHAVIOUR, Document
 from migrator.unity.hierarchy import UnityObject
@@ -38,7 +38,7 @@ RULE_OF = {
 _READ_THE_BRAIN = {old_brain.RULE, cameras.RULE}
 
 # The package's fields come first, so a `brain` anywhere else may belong to the user's subclass.
-_PACKAGE_BRAIN = regex(rb"\n  brain: \{[^}]*\}\s+agentParameters:")
+_PACKAGE_BRAIN = re.compile(rb"\n  brain: \{[^}]*\}\s+agentParameters:")
 
 Slot = tuple[Layout, int]
 """One of an agent's new components: its class, and its number among those of that class."""

@@ -1,16 +1,16 @@
 """The rule `brains` reads a Brain, which was a component up to 0.5 and an asset up to 0.10, as Behavior Parameters."""
 
-from dataclasses import dataclass
 from typing import Any
 
+from migrator.agents.assembly import DEFAULT, INFERENCE_ONLY
+from migrator.agents.brain import Brain
 from migrator.findings import Finding, Location, error, warning
-from migrator.lazy import cached_property
 from migrator.mlagents.components import BEHAVIOR, BRAIN_PARAMETERS
 from migrator.mlagents.layouts import defaults
+from migrator.mlagents.on_deserialize import BRAIN as BRAIN_BLOCK
 from migrator.mlagents.on_deserialize import SIZES, SPEC, SPEC_FLAG, old_actions, old_fields, spec_fields
 from migrator.project.components import latest_fields
 from migrator.project.context import Context
-from migrator.rules.action_spec import BRAIN as BRAIN_BLOCK
 from migrator.unity.as_seen_from import AsSeenFrom, Referent
 from migrator.unity.asset import AssetError
 from migrator.unity.hierarchy import LoadedPrefab, UnityObject
@@ -19,70 +19,15 @@ from migrator.unity.values import (
     Block,
     Flow,
     Reference,
-    as_block,
     as_int,
     as_list,
-    as_reference,
     ints_text,
 )
 
 RULE = "brains"
 KEY = "brain"
 ASSET_FILE_ID = 11400000
-_LEARNING_BRAIN = "8b23992c8eb17439887f5e944bf04a40"
-_DEFAULT, _HEURISTIC_ONLY, _INFERENCE_ONLY = "0", "1", "2"
-_BY_BRAIN_TYPE = {"0": _HEURISTIC_ONLY, "1": _HEURISTIC_ONLY, "2": _DEFAULT, "3": _INFERENCE_ONLY}
-_NODE_KEYS = {
-    "BatchSizePlaceholderName": "batch_size",
-    "VectorObservationPlacholderName": "vector_observation",
-    "RecurrentInPlaceholderName": "recurrent_in",
-    "RecurrentOutPlaceholderName": "recurrent_out",
-    "ActionPlaceholderName": "action",
-    "PreviousActionPlaceholderName": "prev_action",
-}
 _CONTROL_LISTS = ("broadcastHub._brainsToControl", "broadcastHub.m_BrainsToControl")
-
-
-@dataclass(frozen=True)
-class Brain:
-    object: UnityObject
-    seen_from: AsSeenFrom
-    reference: Reference
-    """How other files refer to it; empty for a component of the agent's own hierarchy."""
-
-    @cached_property
-    def fields(self) -> Block:
-        return self.seen_from.fields(self.object)
-
-    @property
-    def parameters(self) -> Block:
-        return as_block(self.fields["brainParameters"])
-
-    @property
-    def resolutions(self) -> list[Block]:
-        return list(map(as_block, as_list(self.parameters.get("cameraResolutions"))))
-
-    @cached_property
-    def name(self) -> str:
-        """Returns the name that the trainer saw."""
-        return str(self.seen_from.fields(self.object.game_object or self.object).get("m_Name", ""))
-
-    @cached_property
-    def cores(self) -> list[UnityObject]:
-        """Up to 0.5 a Brain keeps an object for each brain type, whichever is in use."""
-        return [core for core in self.seen_from.referents(self.object, "CoreBrains") if isinstance(core, UnityObject)]
-
-    @cached_property
-    def model(self) -> Reference:
-        graphs = (core.document.fields.get("graphModel") for core in self.cores)
-        return as_reference(self.fields.get("model") or next(filter(None, graphs), None))
-
-    def behavior_type(self, controlled: list[Referent]) -> str:
-        if "brainType" in self.fields:
-            return _BY_BRAIN_TYPE.get(str(self.fields["brainType"]), _DEFAULT)
-        if "model" not in self.fields and self.object.document.script != _LEARNING_BRAIN:
-            return _HEURISTIC_ONLY
-        return _DEFAULT if self.reference in controlled else _INFERENCE_ONLY
 
 
 def read_brain(context: Context, seen_from: AsSeenFrom, referent: Referent, where: Location) -> Brain | Finding | None:
@@ -111,14 +56,14 @@ def behavior_fields(context: Context, brain: Brain | None, sized_by: Brain | Non
     """Returns Behavior Parameters as the target writes them."""
     fields = defaults(BEHAVIOR, context.target.release)
     old = sized_by.parameters if sized_by else Block()
-    parameters = old.derived.get(RULE) or old.derived.setdefault(RULE, _parameters(old))
+    parameters = _parameters(old)
     fields[BRAIN_BLOCK] = Block({key: parameters[key] for key in fields[BRAIN_BLOCK]})
     fields["m_Model"] = model = brain.model if brain else Reference()
     if brain:
         path, kind = context.files.path_of(model.guid) if model else None, brain.behavior_type(controlled)
         # Inference only throws where there is no model.
         has_model = path is not None and context.files.exists(path)
-        fields["m_BehaviorType"] = kind if kind != _INFERENCE_ONLY or has_model else _DEFAULT
+        fields["m_BehaviorType"] = str(kind if kind != INFERENCE_ONLY or has_model else DEFAULT)
         fields["m_InferenceDevice"] = str(as_int(brain.fields.get("inferenceDevice", "0")))
         fields["m_BehaviorName"] = brain.name
     return fields
@@ -144,14 +89,6 @@ def controlled_brains(academies: list[UnityObject]) -> list[Referent]:
         for path in _CONTROL_LISTS
         for brain in AsSeenFrom(academy.prefab.outermost).referents(academy, path)
     ]
-
-
-def renamed_nodes(core: Block) -> tuple[tuple[str, str], ...]:
-    """Returns the graph's own name and the standard one, for each node that a CoreBrainInternal named otherwise."""
-    images = enumerate(as_list(core.get("VisualObservationPlaceholderName")))
-    pairs = [(core.get(key), usual) for key, usual in _NODE_KEYS.items()]
-    pairs += [(own, f"visual_observation_{index}") for index, own in images]
-    return tuple((str(own), usual) for own, usual in pairs if own and own != usual)
 
 
 def is_project_too_old(context: Context) -> bool:

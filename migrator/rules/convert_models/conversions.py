@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 
 from migrator.agents.assembly import HEURISTIC_ONLY, AgentConfig
 from migrator.agents.model_references import Site
+from migrator.agents.relink import Link, Relinks
 from migrator.agents.retraining import retraining_finding
 from migrator.convert import ConversionError, Converted, convert
 from migrator.convert.inputs import split_by
@@ -21,7 +22,6 @@ from migrator.planning.planner import Planner
 from migrator.project.converted_models import ModelPair
 from migrator.rules.convert_models.converted_files import ConvertedFiles
 from migrator.rules.convert_models.model_users import AgentKey, GraphUse, ModelUsers, OldModel, User
-from migrator.rules.convert_models.relink import Link, Relinks
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,11 @@ class _Successor:
     use: GraphUse
 
 
-class Conversions:
+def convert_models(planner: Planner) -> None:
+    _Conversions(planner).plan()
+
+
+class _Conversions:
     def __init__(self, planner: Planner) -> None:
         self._planner, self._context = planner, planner.context
         self._found = ModelUsers(self._context, self._context.rewritable - planner.failed.keys())

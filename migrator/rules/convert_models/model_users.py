@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from migrator.agents import AssembledAgent, Assembler
 from migrator.agents.assembly import AgentConfig
+from migrator.agents.brain import Brain, renamed_nodes
 from migrator.agents.model_references import Place, Site, sites_in
 from migrator.findings import Finding, Location
 from migrator.mlagents.generations import refusal
@@ -13,7 +14,6 @@ from migrator.mlagents.model_facts import Generation, ModelFacts
 from migrator.models import ModelFile, examine, read_facts
 from migrator.models.advice import is_cured_by_repair
 from migrator.project.context import Context
-from migrator.rules.brains.old_brain import Brain, renamed_nodes
 from migrator.unity.as_seen_from import AsSeenFrom
 from migrator.unity.asset import AssetError
 from migrator.unity.hierarchy import UnityObject

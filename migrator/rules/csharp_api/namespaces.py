@@ -1,10 +1,10 @@
 """Gives each script the `using` lines that it needs at the target, and no others."""
 
+import re
 from collections.abc import Iterator
 
 from migrator.csharp.expressions import access_of
 from migrator.csharp.syntax import Node, Script
-from migrator.lazy import regex
 from migrator.mlagents.api import (
     CLASHING_ENGINE_TYPES,
     ENGINE_NAMESPACES,
@@ -19,7 +19,7 @@ from migrator.mlagents.api import (
 from migrator.project.api_uses import dotted_names
 from migrator.rules.csharp_api.rewrite import Rewrite
 
-_OLD_NAME = regex(rb"(?<!Unity\.)\bMLAgents\b|Barracuda|Sentis|MLAgents\.Extensions")
+_OLD_NAME = re.compile(rb"(?<!Unity\.)\bMLAgents\b|Barracuda|Sentis|MLAgents\.Extensions")
 
 
 def update_namespaces(rewrite: Rewrite) -> None:

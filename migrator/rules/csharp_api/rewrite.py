@@ -1,7 +1,7 @@
 """Holds the team's scripts while they are rewritten: what their names refer to, and the edits made so far."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 
 from migrator.csharp.edits import TO_FIX, TO_REVIEW, LineMap, ScriptEdit, UnsafeEditError
@@ -12,11 +12,10 @@ from migrator.findings import Location, warning
 from migrator.mlagents.releases import Release
 from migrator.planning.planner import Planner
 from migrator.project.api_uses import ApiUses
-from migrator.project.sdk_copy import own_scripts
+from migrator.project.sdk_copy import kept_scripts, own_scripts
 from migrator.project.unreadable_scripts import could_use_api, unreadable_script
 from migrator.rules.csharp_api.origins import ScriptOrigins
 from migrator.rules.csharp_api.saved_values import SavedValues
-from migrator.rules.sdk_copy import kept_scripts
 
 AGENT, ACADEMY = ("Agent",), ("Academy",)
 
@@ -28,7 +27,9 @@ class Rewrite:
         self._academies = context.record.academies
         self.saved = SavedValues(context)
         self._before = self._files = context.files
-        self._own = sorted({*own_scripts(context.files, context.files.with_suffix(".cs")), *kept_scripts(context)})
+        self._own = sorted(
+            {*own_scripts(context.files, context.files.with_suffix(".cs")), *kept_scripts(context.script_types.scripts)}
+        )
         self._start_step()
         writable = [path for path in self._own if planner.may_write(path) and not context.is_left_out(path)]
         unreadable = {path: found for path in writable if (found := unreadable_script(self.uses, path, self.release))}
@@ -41,6 +42,7 @@ class Rewrite:
         )
         self._writable = set(writable) - unreadable.keys()
         self._paths = [path for path in writable if path in self._writable and self.uses.may_use_api(path)]
+        self._words: list[bytes] = []
         self._origins = ScriptOrigins(context, self.uses, self._paths)
         self.contents: dict[str, bytes] = {}
         """These are the scripts that have changed, as they are now."""
@@ -56,7 +58,10 @@ class Rewrite:
 
     @property
     def scripts(self) -> list[Script]:
-        """These are the scripts that may use ML-Agents and may be written."""
+        """The scripts that this step sees. All of them may be written."""
+        if self._words:
+            candidates = map(self.uses.scripts.script, sorted(self._writable))
+            return [script for script in candidates if any(word in script.source for word in self._words)]
         return [self.uses.scripts.script(path) for path in self._paths]
 
     def origin_of(self, node: Node) -> Release | None:
@@ -117,7 +122,10 @@ class Rewrite:
     def needs(self, node: Node, namespace: str) -> None:
         self.namespaces[node.script.path].add(namespace)
 
-    def finish_step(self) -> None:
+    def run_step(self, step: Callable[["Rewrite"], None], words: Iterable[str] = ()) -> None:
+        """Runs a step on the scripts with one of these words, or else on those that may use ML-Agents."""
+        self._words = [word.encode() for word in words]
+        step(self)
         edits = [edit for edit in self._edits.values() if self.may_write(edit.script.root)]
         for edit in edits:
             self._keep(edit)

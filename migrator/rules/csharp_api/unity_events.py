@@ -47,10 +47,11 @@ def rename_event_methods(planner: Planner) -> None:
                     edit.changed(override.location(), f"Let a UnityEvent call {new} in place of {override.value}")
                     edit.entry_of(override)["value"] = new
 
-    def has_old_name(path: str) -> bool:
-        return files.fact(path, "calls-old-method", lambda content: bool(_OLD_NAME.search(content)))
+    planner.edit_assets((path for path in planner.context.rewritable if files.fact(path, _calls_old_method)), rename)
 
-    planner.edit_assets(filter(has_old_name, planner.context.rewritable), rename)
+
+def _calls_old_method(content: bytes) -> bool:
+    return _OLD_NAME.search(content) is not None
 
 
 def _calls(value: Any) -> Iterator[dict[str, Any]]:

@@ -1,17 +1,16 @@
 """Chooses the values of new fields whose default would change what an existing component does."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
+from migrator.agents.new_defaults import camera_state, has_child_sensor
 from migrator.findings import warning
 from migrator.mlagents.components import BEHAVIOR, CAMERA, REPLICATOR
 from migrator.mlagents.layouts import Field, Layout, is_in
 from migrator.planning.asset_edit import AssetEdit
 from migrator.planning.component_edit import ComponentEdit
 from migrator.project.context import Context
-from migrator.unity.as_seen_from import AsSeenFrom, Referent, seen_from_each_file
+from migrator.unity.as_seen_from import AsSeenFrom, seen_from_each_file
 from migrator.unity.hierarchy import LoadedPrefab, UnityObject
-from migrator.unity.holders import Holders
-from migrator.unity.search import occurrences
 
 _CAMERA_ENABLE, _CHILD_SENSORS = CAMERA["m_RuntimeCameraEnable"], BEHAVIOR["m_UseChildSensors"]
 
@@ -40,53 +39,11 @@ def value_that_keeps_behaviour(component: ComponentEdit, new: Field) -> str | No
 
 def keep_in_instances(context: Context, edit: AssetEdit) -> None:
     """Overrides the new field where an instance needs another value than its source gets in this run."""
-    varying = ((CAMERA, _CAMERA_ENABLE, _lacks_camera_enable), (BEHAVIOR, _CHILD_SENSORS, _lacks_child_sensors))
-    for layout, new, mark in varying:
+    for layout, new in ((CAMERA, _CAMERA_ENABLE), (BEHAVIOR, _CHILD_SENSORS)):
         if _is_crossing(context, new):
-            for prefab in context.prefabs.prefabs_within(edit.prefab, mark):
+            for prefab in context.prefabs.prefabs_within(edit.prefab, context.has_component[layout]):
                 for component in _lacking(context, prefab, layout, new):
                     _keep_in_instance(context, edit, component, new)
-
-
-def camera_state(seen_from: AsSeenFrom, camera: Referent) -> str:
-    """Tells whether a sensor's Camera is enabled. From 2.3.0-exp.3 the sensor sets that at start."""
-    if not isinstance(camera, UnityObject):
-        return "0"
-    return "1" if camera.is_opaque or seen_from.fields(camera).get("m_Enabled") != "0" else "0"
-
-
-def has_child_sensor(
-    context: Context,
-    seen_from: AsSeenFrom,
-    owner: UnityObject,
-    gets_one: Callable[[AsSeenFrom, UnityObject], bool] = lambda *_: False,
-) -> bool:
-    """Inactive children count, as a script may switch them on before the agent starts.
-
-    `gets_one` tells whether an ML-Agents component is about to get a sensor. Other components may be passed over.
-    """
-    types = context.script_types
-    family = Holders("package components", types.offsets_of_package_components).within(owner, active_only=False)
-    return any(
-        "Sensor" in (types.package_class(component.document.script) or "") or gets_one(seen_from, component)
-        for child in family
-        if child is not owner and seen_from.sees(child)
-        for component in seen_from.components(child)
-    )
-
-
-def _lacks_camera_enable(content: bytes) -> bool:
-    return _outnumbers(content, b"rayscale:", b"m_RuntimeCameraEnable:")
-
-
-def _lacks_child_sensors(content: bytes) -> bool:
-    return _outnumbers(content, b"m_BrainParameters:", b"seChildSensors:")
-
-
-def _outnumbers(content: bytes, always_had: bytes, gained: bytes) -> bool:
-    """Each key is given by the end that all its spellings share."""
-    count = occurrences(always_had, content)
-    return count > 0 and count > occurrences(gained, content)
 
 
 def _lacking(context: Context, prefab: LoadedPrefab, layout: Layout, new: Field) -> Iterator[UnityObject]:
@@ -119,6 +76,6 @@ def _keep_in_instance(context: Context, edit: AssetEdit, component: UnityObject,
     ):
         return
     if (value := _value_at(context, outer, component, new)) != _value_at(context, inner, component, new):
-        edit.add_override(outer.instance, component.ids[-2][1], new.name, value)
+        edit.add_override(outer.instance, component.source_id, new.name, value)
         message = f"Overrode {new.name} with {value}, since its source's value would change this instance's behaviour"
         edit.changed(outer.instance.document.location(), message)

@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from migrator import Options
+from migrator.agents import assembly
 from migrator.agents.assembly import Assembler
 from migrator.agents.likeness import Likeness
 from migrator.project.context import open_project
@@ -72,7 +73,6 @@ def test_each_agent_is_as_if_it_were_put_together_alone(tmp_path_factory, groups
     project.add("Arena.unity", "".join(instance_text(number, *one) for number, one in enumerate(instances)))
     quickly = project.check("Arena.unity")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Likeness, "of_instance", lambda *_: None)
         patch.setattr(Likeness, "of_parts", lambda *_: (object(), set()))
         patch.setattr(Holders, "_may_have_more", lambda *_: True)
         plainly = project.check("Arena.unity")
@@ -85,8 +85,8 @@ def test_areas_that_differ_only_in_name_and_place_are_put_together_once(project,
     add_sources(project)
     places = ([(2, "m_LocalPosition.x", number)] for number in range(5))
     project.add("Arena.unity", "".join(instance_text(n, source, f"Area{n}", at, "") for n, at in enumerate(places)))
-    assembled, assemble = [], Assembler._assemble
-    monkeypatch.setattr(Assembler, "_assemble", lambda self, one: assembled.append(one) or assemble(self, one))
+    assembled, parts = [], assembly.Parts
+    monkeypatch.setattr(assembly, "Parts", lambda *words: assembled.append(words) or parts(*words))
     agents = project.check("Arena.unity").agents
     assert len(assembled) == 1
     assert [(agent.name, len(sensors(agent))) for agent in agents] == [("Agent", 2)] * 5

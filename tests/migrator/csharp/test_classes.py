@@ -17,7 +17,7 @@ def test_a_view_with_changed_scripts_forgets_only_what_it_knew_of_those(tmp_path
     first = PlannedFiles(Project(UnityProject(tmp_path).root, use_cache=False)).with_contents(
         {"Assets/Dog.cs": b"class Dog {}", "Assets/Cat.cs": b"class Cat {}"}
     )
-    dog, cat = (first.fact(f"Assets/{name}.cs", "outline", outline) for name in ("Dog", "Cat"))
+    dog, cat = (first.fact(f"Assets/{name}.cs", outline) for name in ("Dog", "Cat"))
     second = first.with_contents({"Assets/Dog.cs": b"class Dog : Agent {}"})
     assert second.fact("Assets/Dog.cs", "outline", outline)[0]["base"] == "Agent"
     assert second.fact("Assets/Cat.cs", "outline", outline) is cat

@@ -1,67 +1,26 @@
-"""A component that equals an earlier one gets that one's edit without the rules running again. That may not show."""
+"""A rule sees each component, however many equal ones came before it."""
 
-import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-
-from migrator.mlagents.components import AGENT, CAMERA
-from migrator.planning import asset_pass
-from tests.projects import (
-    HEADER,
-    UnityProject,
-    behavior,
-    behaviour,
-    camera,
-    game_object,
-    instance,
-    old_behavior,
-    transform,
-)
-
-COMPONENTS = [
-    old_behavior(),
-    old_behavior(sizes=(3, 2), space=0),
-    behavior(device=3),  # The rules report a finding on this one.
-    (AGENT.guid, "agentParameters:\n  maxStep: 7\n  resetOnDone: 1"),  # An earlier pass changes this one's file.
-    (AGENT.guid, "maxStep: 100"),
-    (CAMERA.guid, "camera: {fileID: 5}\nsensorName: Eye\nwidth: 20\nheight: 20\ngrayscale: 0"),
-]
-files = st.tuples(
-    st.lists(st.tuples(st.sampled_from(COMPONENTS), st.booleans()), min_size=1, max_size=3),
-    st.sampled_from(["\n", "\r\n"]),
-    st.sampled_from([0, 1]),
-)
+from migrator import pipeline
+from migrator.planning.rule import Rule
+from tests.projects import UnityProject, behavior, instance, old_behavior, one_object
 
 
-def prefab(components, newline, is_camera_enabled):
-    text = HEADER + game_object(1, [2, 5, *range(10, 10 + len(components))]) + transform(2, 1)
-    for file_id, (component, has_all_editor_fields) in enumerate(components, 10):
-        written = behaviour(file_id, 1, *component)
-        text += written if has_all_editor_fields else written.replace("  m_ObjectHideFlags: 0\n", "")
-    return (text + camera(5, 1, is_camera_enabled)).replace("\n", newline).encode()
+def test_a_rule_can_tell_equal_components_apart(tmp_path, monkeypatch):
+    def edit(component):
+        if component.document.fields["m_Enabled"] == "1":
+            component.fields["TeamId"] = "1"
 
-
-def outcome(project):
-    plan = project.plan(to="4.0.0", saved_with="0.13.0")
-    return [(write.path, write.after, write.needs) for write in plan.writes], plan.changes, plan.findings
-
-
-@settings(max_examples=40)
-@given(st.lists(files, min_size=2, max_size=5))
-def test_each_component_is_edited_as_if_it_were_the_only_one(tmp_path_factory, contents):
-    project = UnityProject(tmp_path_factory.mktemp("project"))
-    for number, content in enumerate(contents):
-        project.add(f"Part{number}.prefab", prefab(*content))
-    quickly = outcome(project)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(asset_pass, "_MOST_OUTCOMES", 0)
-        assert outcome(project) == quickly
+    project = UnityProject(tmp_path, "2.0.1")
+    project.add("Off.prefab", one_object(behavior()).replace("m_Enabled: 1", "m_Enabled: 0"))
+    project.add("On.prefab", one_object(behavior()))
+    monkeypatch.setattr(pipeline, "RULES", [Rule("field-renames", component=edit)])
+    assert [write.path for write in project.plan().writes] == ["Assets/On.prefab"]
 
 
 def test_the_overrides_of_a_later_equal_component_are_translated_too(tmp_path):
     project = UnityProject(tmp_path, "2.0.1")
     for name in ("First.prefab", "Second.prefab"):
-        project.add(name, prefab([(old_behavior(), True)], "\n", 1))
+        project.add(name, one_object(old_behavior()))
     project.add(
         "Arena.unity", instance(7, "Second.prefab", [(10, "m_BrainParameters.vectorActionSize.Array.data[0]", 5)])
     )

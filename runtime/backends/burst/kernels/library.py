@@ -16,7 +16,7 @@ import llvmlite.binding as llvm
 
 from runtime.backends.burst.kernels.abi import SYMBOL_PREFIX
 from runtime.backends.burst.kernels.machine import host
-from runtime.backends.precompile import kernel_folder, wait_for_compilation
+from runtime.cache_folder import cache_folder
 
 
 class Library:
@@ -45,8 +45,7 @@ _loaded: list[Library] = []
 def library() -> Library:
     with _loading:
         if not _loaded:
-            wait_for_compilation()
-            _loaded.append(Library(cached_code(kernel_folder(), build_key(Path(__file__).parent), _compile)))
+            _loaded.append(Library(cached_code(cache_folder() / "kernels", build_key(Path(__file__).parent), _compile)))
     return _loaded[0]
 
 

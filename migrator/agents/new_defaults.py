@@ -1,0 +1,35 @@
+"""Reads what decides whether a new field's default would change an agent: its camera, and its children's sensors."""
+
+from collections.abc import Callable
+
+from migrator.project.context import Context
+from migrator.unity.as_seen_from import AsSeenFrom, Referent
+from migrator.unity.hierarchy import UnityObject
+from migrator.unity.holders import Holders
+
+
+def camera_state(seen_from: AsSeenFrom, camera: Referent) -> str:
+    """Tells whether a sensor's Camera is enabled. From 2.3.0-exp.3 the sensor sets that at start."""
+    if not isinstance(camera, UnityObject):
+        return "0"
+    return "1" if camera.is_opaque or seen_from.fields(camera).get("m_Enabled") != "0" else "0"
+
+
+def has_child_sensor(
+    context: Context,
+    seen_from: AsSeenFrom,
+    owner: UnityObject,
+    gets_one: Callable[[AsSeenFrom, UnityObject], bool] = lambda *_: False,
+) -> bool:
+    """Inactive children count, as a script may switch them on before the agent starts.
+
+    `gets_one` tells whether an ML-Agents component is about to get a sensor. Other components may be passed over.
+    """
+    types = context.script_types
+    family = Holders(types.offsets_of_package_components).within(owner, active_only=False)
+    return any(
+        "Sensor" in (types.package_class(component.document.script) or "") or gets_one(seen_from, component)
+        for child in family
+        if child is not owner and seen_from.sees(child)
+        for component in seen_from.components(child)
+    )

@@ -1,0 +1,93 @@
+"""Lists the steps of the C# rewrite in their order, and runs them.
+
+Each step sees the scripts as the one before left them, parsed anew, so a script from 0.4 passes through the form of 1.0
+on its way to that of 2.0.
+"""
+
+from migrator.planning.planner import Planner
+from migrator.rules.csharp_api import (
+    academy_class,
+    academy_members,
+    actions,
+    agent_members,
+    behavior_settings,
+    done,
+    example_scripts,
+    heuristic,
+    heuristic_return,
+    masks,
+    namespaces,
+    observations,
+    ray_casts,
+    renames,
+    sensors,
+)
+from migrator.rules.csharp_api.assemblies import update_assemblies
+from migrator.rules.csharp_api.rewrite import Rewrite
+from migrator.rules.csharp_api.step import Step
+from migrator.rules.csharp_api.unity_events import rename_event_methods
+
+STEPS = (
+    Step("read-reset-parameters", academy_members.read_parameters),
+    Step("use-academy-properties", academy_members.use_properties),
+    Step("retype-academy-variables", academy_members.retype_variables),
+    Step("replace-academy-callbacks", academy_class.replace_callbacks),
+    Step(
+        "derive-from-mono-behaviour",
+        academy_class.derive_from_mono_behaviour,
+        follows=(
+            "read-reset-parameters",
+            "use-academy-properties",
+            "retype-academy-variables",
+            "replace-academy-callbacks",
+        ),
+    ),
+    Step("drop-is-done", example_scripts.drop_is_done),
+    Step("end-episode-after-the-step", done.end_after_the_step),
+    Step("replace-agent-parameters", agent_members.replace_agent_parameters),
+    Step("use-step-count", agent_members.use_step_count),
+    Step("use-cumulative-reward", agent_members.use_cumulative_reward),
+    Step("remove-empty-on-done", agent_members.remove_empty_on_done),
+    Step("drop-text-actions", agent_members.drop_text_actions),
+    Step("replace-brain", behavior_settings.replace_brain),
+    Step("move-masks-to-their-callback", masks.move_to_own_callback),
+    Step("pass-the-masker", masks.pass_the_masker, follows=("move-masks-to-their-callback",)),
+    Step("pass-the-sensor", observations.pass_the_sensor, follows=("move-masks-to-their-callback",)),
+    Step("mark-kept-heuristic-values", heuristic.mark_kept_values, since="2.0"),
+    Step("fill-heuristic-parameter", heuristic_return.fill_the_parameter, follows=("mark-kept-heuristic-values",)),
+    Step("free-new-names", renames.free_new_names, follows=("drop-text-actions",)),
+    Step(
+        "rename",
+        renames.rename,
+        follows=("free-new-names", "end-episode-after-the-step", "use-step-count", "pass-the-masker", "replace-brain"),
+    ),
+    Step("rename-in-strings", renames.rename_in_strings, follows=("rename",)),
+    Step("use-action-spec", behavior_settings.use_action_spec, follows=("rename",), since="2.0"),
+    Step("disable-each-action", masks.disable_each_action, follows=("pass-the-masker",), since="2.0"),
+    Step("pass-observation-lists", observations.pass_lists, follows=("pass-the-sensor",), since="2.0"),
+    Step("take-action-buffers", actions.take_buffers, follows=("rename",), since="2.0"),
+    Step("fill-action-buffers", heuristic.fill_buffers, follows=("fill-heuristic-parameter",), since="2.0"),
+    Step("replace-perceive-static", ray_casts.replace_perceive_static),
+    Step("add-interface-methods", sensors.add_missing_methods, follows=("rename",)),
+    Step("protect-side-channels", sensors.protect_side_channels),
+    Step("return-sensor-arrays", sensors.return_arrays, since="2.0"),
+    Step("put-channel-first", sensors.put_channel_first, follows=("rename", "add-interface-methods"), since="3.0"),
+    Step("cast-rays-singly", ray_casts.cast_rays_singly, follows=("replace-perceive-static",), since="3.0"),
+    Step("replace-utilities", example_scripts.replace_utilities),
+    Step("stop-importing-models", example_scripts.stop_importing_models, since="3.0"),
+    Step(
+        "update-namespaces",
+        namespaces.update_namespaces,
+        follows=("rename", "take-action-buffers", "fill-action-buffers", "return-sensor-arrays"),
+    ),
+)
+
+
+def rewrite_scripts(planner: Planner) -> None:
+    rewrite = Rewrite(planner)
+    rename_event_methods(planner)
+    for step in STEPS:
+        if step.is_due(rewrite.release, planner.context.packages.editor):
+            rewrite.run_step(step.run, step.words)
+    rewrite.plan()
+    update_assemblies(planner)
