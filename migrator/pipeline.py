@@ -6,9 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from migrator.checks import CHECKS
-from migrator.checks.baseline import Baseline, faults_in, load_baseline
-from migrator.checks.next_steps import next_steps
-from migrator.checks.triage import triage
 from migrator.checks.trial import model_files, try_on_agent
 from migrator.findings import Finding, MigrateError
 from migrator.options import Options
@@ -18,6 +15,9 @@ from migrator.project.selection import paths_by_project
 from migrator.project.settings import Settings
 from migrator.results import Plan, Step
 from migrator.rules import RULES
+from migrator.triage.baseline import Baseline, faults_in, load_baseline
+from migrator.triage.next_steps import next_steps
+from migrator.triage.triage import triage
 from migrator.writing.recovery import require_finished, unfinished_run
 
 StrPath = str | os.PathLike[str]

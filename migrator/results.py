@@ -8,7 +8,7 @@ from typing import Literal, get_args
 from migrator.findings import Finding
 from migrator.mlagents.agent_shape import AgentShape
 from migrator.mlagents.model_facts import ModelFacts
-from migrator.unity.spool import Stored
+from migrator.unity.files.spool import Stored
 
 AgentStatus = Literal["ok", "failed", "unverified", "no-model"]
 Mode = Literal["write", "dry-run", "check"]

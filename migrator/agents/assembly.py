@@ -4,19 +4,19 @@ from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from migrator.agents.likeness import Likeness
 from migrator.agents.parts import Parts, Unknown
+from migrator.agents.sensor_cache_key import Likeness
 from migrator.findings import Finding, Location
 from migrator.mlagents.agent_shape import Actions, AgentShape
 from migrator.mlagents.components import BEHAVIOR
 from migrator.project.components import ComponentValues
 from migrator.project.context import Context
 from migrator.project.script_types import ScriptTypes
-from migrator.unity.asset import Asset, AssetError, Document, bad_values_at
-from migrator.unity.asset_index import index_of
-from migrator.unity.hierarchy import LoadedPrefab, UnityObject, instance_cycle
-from migrator.unity.instances import PrefabInstance
-from migrator.unity.values import Reference, as_reference
+from migrator.unity.prefabs.asset_index import index_of
+from migrator.unity.prefabs.hierarchy import LoadedPrefab, UnityObject, instance_cycle
+from migrator.unity.prefabs.instances import PrefabInstance
+from migrator.unity.text.asset import Asset, AssetError, Document, bad_values_at
+from migrator.unity.text.values import Reference, as_reference
 
 DEFAULT, HEURISTIC_ONLY, INFERENCE_ONLY = 0, 1, 2
 

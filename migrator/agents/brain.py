@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from migrator.agents.assembly import DEFAULT, HEURISTIC_ONLY, INFERENCE_ONLY
-from migrator.unity.as_seen_from import AsSeenFrom, Referent
-from migrator.unity.hierarchy import UnityObject
-from migrator.unity.values import (
+from migrator.unity.prefabs.as_seen_from import AsSeenFrom, Referent
+from migrator.unity.prefabs.hierarchy import UnityObject
+from migrator.unity.text.values import (
     Block,
     Reference,
     as_block,

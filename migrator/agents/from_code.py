@@ -13,7 +13,7 @@ from migrator.findings import Location
 from migrator.mlagents.agent_shape import Sensor
 from migrator.mlagents.components import BY_GUID
 from migrator.project.context import Context
-from migrator.unity.asset import Document
+from migrator.unity.text.asset import Document
 
 _UNSUPPORTED = re.compile(r"string|double|decimal|char|u?long|u?short|s?byte|uint|.*[\]>?]")
 _ARGUMENT = re.compile(r"(?:(\w+)\s*:\s*)?(.*)", re.DOTALL)

@@ -19,12 +19,12 @@ from migrator.mlagents.model_meta import (
     names_model_by_path,
 )
 from migrator.project.context import Context
-from migrator.unity.asset import MONO_BEHAVIOUR, REFERENCE, Asset, Document, bad_values_at, reference_in
-from migrator.unity.asset_index import index_of
-from migrator.unity.hierarchy import LoadedPrefab
-from migrator.unity.instances import PrefabInstance
-from migrator.unity.search import Search
-from migrator.unity.values import Keys, Reference, references_in
+from migrator.unity.prefabs.asset_index import index_of
+from migrator.unity.prefabs.hierarchy import LoadedPrefab
+from migrator.unity.prefabs.instances import PrefabInstance
+from migrator.unity.text.asset import MONO_BEHAVIOUR, REFERENCE, Asset, Document, bad_values_at, reference_in
+from migrator.unity.text.search import Search
+from migrator.unity.text.values import Keys, Reference, references_in
 
 Use = Literal["leftover", "text", "unloaded", "script", "policy"]
 """From the least to the most demanding. A text is a graph in a script's TextAsset field, which no upgrade converts.

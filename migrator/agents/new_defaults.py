@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from migrator.project.context import Context
-from migrator.unity.as_seen_from import AsSeenFrom, Referent
-from migrator.unity.hierarchy import UnityObject
-from migrator.unity.holders import Holders
+from migrator.unity.prefabs.as_seen_from import AsSeenFrom, Referent
+from migrator.unity.prefabs.component_search import Holders
+from migrator.unity.prefabs.hierarchy import UnityObject
 
 
 def camera_state(seen_from: AsSeenFrom, camera: Referent) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from migrator.agents.assembly import AgentConfig
 from migrator.agents.sensors import CALLBACK, SPACE_SIZE
-from migrator.checks.surroundings import is_set_by_instances
+from migrator.agents.surroundings import is_set_by_instances
 from migrator.csharp.classes import ScriptClass, Scripts
 from migrator.csharp.expressions import (
     FUNCTIONS,

@@ -30,11 +30,11 @@ from migrator.mlagents.on_deserialize import BRAIN
 from migrator.mlagents.sensor_order import in_order
 from migrator.project.components import ComponentValues
 from migrator.project.context import Context
-from migrator.unity.asset import MONO_BEHAVIOUR, Asset
-from migrator.unity.hierarchy import UnityObject
-from migrator.unity.holders import Holders
-from migrator.unity.instances import PrefabInstance
-from migrator.unity.values import as_reference
+from migrator.unity.prefabs.component_search import Holders
+from migrator.unity.prefabs.hierarchy import UnityObject
+from migrator.unity.prefabs.instances import PrefabInstance
+from migrator.unity.text.asset import MONO_BEHAVIOUR, Asset
+from migrator.unity.text.values import as_reference
 
 Part = Sensor | Actuator
 

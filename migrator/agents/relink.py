@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 from migrator.agents.model_references import Place
 from migrator.findings import Location
 from migrator.planning.asset_edit import AssetEdit
-from migrator.unity.asset_index import index_of
-from migrator.unity.values import Reference
+from migrator.unity.prefabs.asset_index import index_of
+from migrator.unity.text.values import Reference
 
 
 class Link(NamedTuple):

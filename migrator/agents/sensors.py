@@ -8,8 +8,8 @@ from migrator.mlagents import components
 from migrator.mlagents.agent_shape import Actions, Actuator, Dial, Sensor
 from migrator.mlagents.layouts import Layout
 from migrator.project.components import ComponentValues
-from migrator.unity.hierarchy import UnityObject
-from migrator.unity.values import as_int, as_ints, as_list, as_reference
+from migrator.unity.prefabs.hierarchy import UnityObject
+from migrator.unity.text.values import as_int, as_ints, as_list, as_reference
 from migrator.wording import counted
 
 SPACE_SIZE = "Space Size"

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple, get_args
 
 from migrator.agents.assembly import HEURISTIC_ONLY, AgentConfig, AssembledAgent, Assembler
+from migrator.agents.judgement import Judgement, UsedModel, backend_of, softened
 from migrator.agents.model_references import References, Use
 from migrator.agents.observation_count import ObservationCounter
-from migrator.checks.judgement import Judgement, UsedModel, backend_of, softened
-from migrator.checks.surroundings import Callers, Runners, count_active
+from migrator.agents.surroundings import Callers, Runners, count_active
 from migrator.explain import has_tag
 from migrator.findings import Finding, Location, error, warning
 from migrator.mlagents.agent_shape import Actions
@@ -17,9 +17,9 @@ from migrator.models import ModelFile, examine, read_facts, resolve_backends
 from migrator.models.advice import advise_converting_alone
 from migrator.project.context import Context
 from migrator.results import AgentResult, ModelResult, Plan
-from migrator.unity.asset import AssetError, bad_values_at
-from migrator.unity.hierarchy import LoadedPrefab
-from migrator.unity.values import Reference
+from migrator.unity.prefabs.hierarchy import LoadedPrefab
+from migrator.unity.text.asset import AssetError, bad_values_at
+from migrator.unity.text.values import Reference
 from migrator.wording import counted
 
 _LEFTOVER = "No agent is assigned this model, so this fails nothing."

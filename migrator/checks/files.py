@@ -9,9 +9,9 @@ from migrator.project.context import Context
 from migrator.project.relevance import is_worth_reporting
 from migrator.project.script_types import AGENT_PARAMETERS
 from migrator.results import Plan
-from migrator.unity.asset import AssetError
-from migrator.unity.listing import ASSET_SUFFIXES
-from migrator.unity.search import Search
+from migrator.unity.files.listing import ASSET_SUFFIXES
+from migrator.unity.text.asset import AssetError
+from migrator.unity.text.search import Search
 
 _BRAIN = Search(b"\n  brain: {fileID: ", rb"-?[1-9]")
 _REFERRED_TO = (*ASSET_SUFFIXES, ".cs", ".onnx", ".nn", ".bytes", ".sentis")

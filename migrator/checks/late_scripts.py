@@ -9,7 +9,7 @@ from migrator.planning.planner import Planner
 from migrator.project.context import Context
 from migrator.project.late_files import first_missed_upgrade, needs_upgrade, upgrade_command
 from migrator.rules.csharp_api.steps import rewrite_scripts
-from migrator.unity.planned_files import PlannedFiles
+from migrator.unity.files.planned_files import PlannedFiles
 
 
 def with_upgrade_advice(

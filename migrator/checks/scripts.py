@@ -27,7 +27,7 @@ from migrator.project.context import Context
 from migrator.project.sdk_copy import own_scripts, sdk_academies
 from migrator.project.unreadable_scripts import unreadable_script
 from migrator.results import Plan
-from migrator.unity.planned_files import PlannedFiles
+from migrator.unity.files.planned_files import PlannedFiles
 
 _MARKER = re.compile(rf"// ({re.escape(TO_REVIEW)}|{re.escape(TO_FIX)}) (.*(?:\n[ \t]*//.*)*)\s*".encode())
 _DOTTED = re.compile(rb"(?<![\w.])(?:Unity\.)?(?:MLAgents|Barracuda|Sentis|InferenceEngine)[\w.]*")

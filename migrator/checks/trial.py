@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from migrator.agents.assembly import DEFAULT, AssembledAgent, Assembler
-from migrator.checks.judgement import Judgement, UsedModel, backend_of
+from migrator.agents.judgement import Judgement, UsedModel, backend_of
 from migrator.explain import suggest
 from migrator.findings import MigrateError
 from migrator.mlagents.agent_shape import Actions
@@ -14,9 +14,9 @@ from migrator.models import ModelFile, examine, resolve_backends
 from migrator.models.advice import advise_converting_alone
 from migrator.project.context import Context
 from migrator.results import AgentResult, ModelResult, Plan
-from migrator.unity.asset import AssetError
-from migrator.unity.hierarchy import LoadedPrefab
-from migrator.unity.listing import INSTANCE_HOLDERS
+from migrator.unity.files.listing import INSTANCE_HOLDERS
+from migrator.unity.prefabs.hierarchy import LoadedPrefab
+from migrator.unity.text.asset import AssetError
 from migrator.wording import listed
 
 

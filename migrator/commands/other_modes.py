@@ -9,10 +9,11 @@ from migrator.mlagents.releases import Release, recommended_release, release_for
 from migrator.options import Options
 from migrator.pipeline import plan_baseline, plan_project
 from migrator.project.selection import BASELINE_FILE
-from migrator.report import progress_bar, status
-from migrator.report.finding_text import show_causes
+from migrator.report import progress_bar
 from migrator.report.outcome import outcomes_of
 from migrator.report.terminal import Screen
+from migrator.report.text import status
+from migrator.report.text.finding_text import show_causes
 from migrator.results import Plan
 from migrator.wording import counted, listed
 from migrator.writing import writer

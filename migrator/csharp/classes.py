@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from migrator.csharp.outline import ClassOutline, Member, class_bases, outline
 from migrator.csharp.syntax import Node, Script, as_text, words_in
-from migrator.unity.asset import AssetError
-from migrator.unity.planned_files import PlannedFiles
+from migrator.unity.files.planned_files import PlannedFiles
+from migrator.unity.text.asset import AssetError
 
 _ENGINE_BASES = ("", "MonoBehaviour", "ScriptableObject")
 # These two searches find too much on purpose. They only pick the scripts that are worth parsing.

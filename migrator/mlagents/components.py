@@ -3,7 +3,7 @@
 from typing import Any
 
 from migrator.mlagents.layouts import EARLIEST, Field, Layout
-from migrator.unity.values import Block, Flow, Items
+from migrator.unity.text.values import Block, Flow, Items
 
 
 def _capitalised(name: str, default: Any = "0") -> Field:

@@ -6,7 +6,7 @@ from functools import cache, cached_property
 from typing import Any
 
 from migrator.mlagents.releases import Release
-from migrator.unity.values import Block, editable_copy
+from migrator.unity.text.values import Block, editable_copy
 
 EARLIEST = "0.3"
 

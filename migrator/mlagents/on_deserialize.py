@@ -5,7 +5,7 @@ from typing import Any
 
 from migrator.mlagents.agent_shape import Actions
 from migrator.mlagents.components import AGENT, BRAIN_PARAMETERS
-from migrator.unity.values import Block, as_block, as_int, as_ints, ints_text
+from migrator.unity.text.values import Block, as_block, as_int, as_ints, ints_text
 
 BRAIN = "m_BrainParameters"
 SPEC, SPEC_FLAG = "m_ActionSpec", "hasUpgradedBrainParametersWithActionSpec"

@@ -4,10 +4,10 @@ from functools import cached_property
 
 from migrator.findings import Finding, Location
 from migrator.results import Change
-from migrator.unity.asset import Asset
-from migrator.unity.draft import Draft
-from migrator.unity.hierarchy import LoadedPrefab
-from migrator.unity.planned_files import PlannedFiles
+from migrator.unity.files.planned_files import PlannedFiles
+from migrator.unity.prefabs.hierarchy import LoadedPrefab
+from migrator.unity.text.asset import Asset
+from migrator.unity.text.draft import Draft
 
 
 class AssetEdit(Draft):

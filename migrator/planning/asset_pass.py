@@ -6,8 +6,8 @@ from migrator.planning.asset_edit import AssetEdit
 from migrator.planning.component_edit import ComponentEdit, OverrideEdit
 from migrator.planning.rule import Rule
 from migrator.project.context import Context
-from migrator.unity.asset import MONO_BEHAVIOUR, bad_values_at
-from migrator.unity.instances import PLACEMENT_KEYS, overridden_keys
+from migrator.unity.prefabs.instances import PLACEMENT_KEYS, overridden_keys
+from migrator.unity.text.asset import MONO_BEHAVIOUR, bad_values_at
 
 
 class AssetPass:

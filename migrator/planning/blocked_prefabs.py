@@ -6,13 +6,13 @@ from functools import cache
 from typing import NamedTuple
 
 from migrator.findings import Finding, Location, error
-from migrator.unity import binary
-from migrator.unity.asset import AssetError
-from migrator.unity.intact import is_reformatted
-from migrator.unity.listing import INSTANCE_HOLDERS
-from migrator.unity.mentions import is_readable, mentioned_guids
-from migrator.unity.planned_files import PlannedFiles
-from migrator.unity.prefab_graph import source_counts
+from migrator.unity.files.listing import INSTANCE_HOLDERS
+from migrator.unity.files.mentions import is_readable, mentioned_guids
+from migrator.unity.files.planned_files import PlannedFiles
+from migrator.unity.prefabs.prefab_graph import source_counts
+from migrator.unity.text import binary
+from migrator.unity.text.asset import AssetError
+from migrator.unity.text.intact import is_reformatted
 
 DeadPaths = Mapping[str, set[str]]
 """For each prefab: the property paths, or their beginnings, whose overrides stop working once it is written."""

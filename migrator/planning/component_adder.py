@@ -7,11 +7,11 @@ from typing import Any
 from migrator.cache import digest
 from migrator.mlagents.on_deserialize import SIZES
 from migrator.planning.asset_edit import AssetEdit
-from migrator.unity.as_seen_from import AsSeenFrom
-from migrator.unity.asset import MONO_BEHAVIOUR, SCRIPT_FILE_ID, Document
-from migrator.unity.hierarchy import UnityObject
-from migrator.unity.instances import PrefabInstance
-from migrator.unity.values import Block, Flow, Items, Reference, as_block, as_ints, as_list, as_reference
+from migrator.unity.prefabs.as_seen_from import AsSeenFrom
+from migrator.unity.prefabs.hierarchy import UnityObject
+from migrator.unity.prefabs.instances import PrefabInstance
+from migrator.unity.text.asset import MONO_BEHAVIOUR, SCRIPT_FILE_ID, Document
+from migrator.unity.text.values import Block, Flow, Items, Reference, as_block, as_ints, as_list, as_reference
 
 _INT_ARRAYS = (SIZES, "BranchSizes")
 _SOURCE_KEYS = ("m_CorrespondingSourceObject", "m_PrefabParentObject")

@@ -11,10 +11,10 @@ from migrator.mlagents.releases import Release
 from migrator.planning.asset_edit import AssetEdit
 from migrator.project.components import ComponentValues
 from migrator.project.context import Context
-from migrator.unity.asset import Document
-from migrator.unity.hierarchy import UnityObject
-from migrator.unity.instances import Override, PrefabInstance
-from migrator.unity.values import Block
+from migrator.unity.prefabs.hierarchy import UnityObject
+from migrator.unity.prefabs.instances import Override, PrefabInstance
+from migrator.unity.text.asset import Document
+from migrator.unity.text.values import Block
 
 _LAST_EDITOR_KEYS = ("m_EditorClassIdentifier", "m_Name", "m_Script")
 

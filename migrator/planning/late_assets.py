@@ -13,7 +13,7 @@ from migrator.planning.planner import Planner
 from migrator.project.context import Context
 from migrator.project.late_files import needs_upgrade
 from migrator.project.record import OldPrefab, Upgrade
-from migrator.unity.asset import Asset, AssetError
+from migrator.unity.text.asset import Asset, AssetError
 
 Replay = Callable[[Planner, Context], None]
 """Runs the rules that edit assets."""

@@ -9,11 +9,11 @@ from migrator.mlagents.releases import Release
 from migrator.project.context import Context
 from migrator.project.late_files import missed_upgrade
 from migrator.project.record import OldPrefab, Upgrade, text_digest
-from migrator.unity.asset import PREFAB_INSTANCE, Asset, AssetError, Document, loosely
-from migrator.unity.hierarchy import LoadedPrefab
-from migrator.unity.instances import PrefabInstance, overridden_keys
-from migrator.unity.search import Search
-from migrator.unity.values import Block
+from migrator.unity.prefabs.hierarchy import LoadedPrefab
+from migrator.unity.prefabs.instances import PrefabInstance, overridden_keys
+from migrator.unity.text.asset import PREFAB_INSTANCE, Asset, AssetError, Document, loosely
+from migrator.unity.text.search import Search
+from migrator.unity.text.values import Block
 
 _CONTROLLED_BRAINS = Search(b"rainsToControl", rb":\s+- |\.Array\.data")
 

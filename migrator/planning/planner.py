@@ -13,11 +13,11 @@ from migrator.project.context import Context
 from migrator.project.record import Upgrade
 from migrator.project.script_types import ScriptTypes
 from migrator.results import Change, Conversion, FileWrite
-from migrator.unity.asset import AssetError, bad_values_at
-from migrator.unity.listing import INSTANCE_HOLDERS
-from migrator.unity.mentions import is_readable
-from migrator.unity.planned_files import PlannedFiles
-from migrator.unity.spool import Spool, Stored
+from migrator.unity.files.listing import INSTANCE_HOLDERS
+from migrator.unity.files.mentions import is_readable
+from migrator.unity.files.planned_files import PlannedFiles
+from migrator.unity.files.spool import Spool, Stored
+from migrator.unity.text.asset import AssetError, bad_values_at
 
 EditAsset = Callable[[Context, AssetEdit], None]
 Described = Iterable[tuple[int, str]]

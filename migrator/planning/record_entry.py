@@ -9,8 +9,8 @@ from migrator.planning.planner import Planner
 from migrator.project.context import Context
 from migrator.project.record import DroppedValue, LeftFile, OldPrefab, Upgrade, text_digest
 from migrator.results import FileWrite
-from migrator.unity.asset import Asset
-from migrator.unity.listing import ASSET_SUFFIXES
+from migrator.unity.files.listing import ASSET_SUFFIXES
+from migrator.unity.text.asset import Asset
 
 _TEXT_SUFFIXES = (".cs", ".yaml", ".yml")
 

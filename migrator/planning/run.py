@@ -17,11 +17,11 @@ from migrator.planning.upgrade import block_on_assets, finish_upgrade
 from migrator.project.context import Context
 from migrator.project.relevance import is_worth_reporting
 from migrator.results import Plan
-from migrator.unity.asset import AssetError
-from migrator.unity.listing import INSTANCE_HOLDERS
-from migrator.unity.mentions import is_readable
-from migrator.unity.planned_files import PlannedFiles
-from migrator.unity.project import Project
+from migrator.unity.files.listing import INSTANCE_HOLDERS
+from migrator.unity.files.mentions import is_readable
+from migrator.unity.files.planned_files import PlannedFiles
+from migrator.unity.files.project_files import Project
+from migrator.unity.text.asset import AssetError
 
 
 def run_rules(context: Context, rules: Sequence[Rule]) -> tuple[Plan, Context]:

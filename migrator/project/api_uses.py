@@ -18,7 +18,7 @@ from migrator.csharp.expressions import (
 from migrator.csharp.syntax import Node, Script, as_text, words_in
 from migrator.csharp.uses import Type, Uses
 from migrator.mlagents.api import MEMBER_TYPES, ApiChange, api_changes, type_namespaces
-from migrator.unity.planned_files import PlannedFiles
+from migrator.unity.files.planned_files import PlannedFiles
 
 SDK_WORDS = frozenset(("MLAgents", "Barracuda", "Sentis", "InferenceEngine"))
 

@@ -6,10 +6,10 @@ from typing import Any
 from migrator.findings import Location
 from migrator.mlagents.layouts import Layout, is_in
 from migrator.mlagents.releases import Release
-from migrator.unity.asset import bad_values_at
-from migrator.unity.hierarchy import LoadedPrefab, UnityObject
-from migrator.unity.instances import Override, with_overrides
-from migrator.unity.values import BadValueError, Block, as_block, as_int, as_reference, editable_copy
+from migrator.unity.prefabs.hierarchy import LoadedPrefab, UnityObject
+from migrator.unity.prefabs.instances import Override, with_overrides
+from migrator.unity.text.asset import bad_values_at
+from migrator.unity.text.values import BadValueError, Block, as_block, as_int, as_reference, editable_copy
 
 
 class ComponentValues:

@@ -15,10 +15,10 @@ from migrator.project.script_types import ScriptTypes
 from migrator.project.selection import Selection, select
 from migrator.project.settings import Settings, load_settings
 from migrator.project.target import Target, choose_target
-from migrator.unity.asset import script_guids
-from migrator.unity.planned_files import PlannedFiles
-from migrator.unity.prefab_graph import PrefabGraph, PrefabTest
-from migrator.unity.project import Project
+from migrator.unity.files.planned_files import PlannedFiles
+from migrator.unity.files.project_files import Project
+from migrator.unity.prefabs.prefab_graph import PrefabGraph, PrefabTest
+from migrator.unity.text.asset import script_guids
 
 _RECOVERED_SCENES = "Assets/_Recovery/"
 """Unity 6 saves the open scenes here after a crash. They are stale copies that no build uses."""

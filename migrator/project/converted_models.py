@@ -6,7 +6,7 @@ from typing import NamedTuple
 from migrator.cache import digest
 from migrator.project.context import Context
 from migrator.project.record import ConvertedModel
-from migrator.unity.intact import LFS_POINTER
+from migrator.unity.text.intact import LFS_POINTER
 
 
 class ModelPair(NamedTuple):

@@ -19,11 +19,11 @@ from migrator.mlagents.sdk_files import ACADEMY_GUID
 from migrator.project.manifest import DEPENDENCIES, LOCK, MANIFEST, PACKAGE, Packages, local_folder
 from migrator.project.resolution import with_resolved_engine
 from migrator.project.sdk_copy import sdk_academies
-from migrator.unity.asset import Asset, AssetError
-from migrator.unity.intact import require_text
-from migrator.unity.planned_files import PlannedFiles
-from migrator.unity.project import Project
-from migrator.unity.search import Search
+from migrator.unity.files.planned_files import PlannedFiles
+from migrator.unity.files.project_files import Project
+from migrator.unity.text.asset import Asset, AssetError
+from migrator.unity.text.intact import require_text
+from migrator.unity.text.search import Search
 
 
 class Installed(NamedTuple):

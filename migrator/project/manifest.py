@@ -9,8 +9,8 @@ from typing import Any
 from migrator.findings import Finding, Location, warning
 from migrator.mlagents.editors import Editor
 from migrator.project.json_text import JsonText
-from migrator.unity.intact import LFS_POINTER, lfs_pointer, merge_conflict
-from migrator.unity.planned_files import PlannedFiles
+from migrator.unity.files.planned_files import PlannedFiles
+from migrator.unity.text.intact import LFS_POINTER, lfs_pointer, merge_conflict
 
 PACKAGE = "com.unity.ml-agents"
 MANIFEST, LOCK = "Packages/manifest.json", "Packages/packages-lock.json"

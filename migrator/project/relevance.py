@@ -6,9 +6,9 @@ from migrator.explain import has_tag
 from migrator.findings import Finding
 from migrator.mlagents.model_meta import MODEL_SUFFIXES
 from migrator.project.context import Context
-from migrator.unity.asset import AssetError
-from migrator.unity.listing import INSTANCE_HOLDERS
-from migrator.unity.mentions import mentioned_guids
+from migrator.unity.files.listing import INSTANCE_HOLDERS
+from migrator.unity.files.mentions import mentioned_guids
+from migrator.unity.text.asset import AssetError
 
 _KEYS_OF_AGENTS = re.compile(rb"rainParameters|agentParameters|broadcastHub")
 _BAKED_DATA = re.compile(rb"mainObjectFileID: (?!(?:11400000|0|-1)\b)")

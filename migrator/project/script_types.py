@@ -6,9 +6,9 @@ from itertools import takewhile
 from migrator.csharp.classes import Lineage, ScriptClass, Scripts
 from migrator.mlagents.components import AGENT, BY_GUID, BY_NAME
 from migrator.mlagents.layouts import Layout
-from migrator.unity.asset import MONO_BEHAVIOUR, Asset, Document
-from migrator.unity.planned_files import PlannedFiles
-from migrator.unity.search import Search
+from migrator.unity.files.planned_files import PlannedFiles
+from migrator.unity.text.asset import MONO_BEHAVIOUR, Asset, Document
+from migrator.unity.text.search import Search
 
 ABSTRACT_CLASSES = (
     "SensorComponent",

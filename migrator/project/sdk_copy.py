@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from migrator.csharp.classes import Scripts
 from migrator.csharp.outline import outline
 from migrator.mlagents.sdk_files import ACADEMY_GUID, EXAMPLES, SELF_CONTAINED_SCRIPTS, known_sdk_files
-from migrator.unity.planned_files import PlannedFiles
+from migrator.unity.files.planned_files import PlannedFiles
 
 _SDK_PACKAGE = re.compile(r"Packages/com\.unity\.(?:ml-agents|barracuda|sentis|ai\.inference)")
 _SDK_NAMESPACE = re.compile(r"(?:Unity\.)?(?:MLAgents|Barracuda)\b")

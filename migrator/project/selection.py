@@ -15,8 +15,8 @@ from migrator.mlagents.model_meta import MODEL_SUFFIXES
 from migrator.project.manifest import LOCK, MANIFEST
 from migrator.project.record import RECORD_FILE
 from migrator.project.settings import SETTINGS_FILE
-from migrator.unity.listing import has_settings, root_above, roots_below
-from migrator.unity.project import Project
+from migrator.unity.files.listing import has_settings, root_above, roots_below
+from migrator.unity.files.project_files import Project
 
 BASELINE_FILE = "migrate-baseline.json"
 _WHOLE_PROJECT = (SETTINGS_FILE, BASELINE_FILE, RECORD_FILE, MANIFEST, LOCK)

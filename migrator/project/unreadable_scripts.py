@@ -4,9 +4,9 @@ from migrator.findings import Finding, Location, warning
 from migrator.mlagents.api import api_changes
 from migrator.mlagents.releases import Release
 from migrator.project.api_uses import ApiUses, may_use_api
-from migrator.unity.asset import AssetError
-from migrator.unity.intact import LFS_POINTER, merge_conflict
-from migrator.unity.planned_files import PlannedFiles
+from migrator.unity.files.planned_files import PlannedFiles
+from migrator.unity.text.asset import AssetError
+from migrator.unity.text.intact import LFS_POINTER, merge_conflict
 
 _CAUSES = {
     "unopened": ("it cannot be opened", "Check its permissions."),

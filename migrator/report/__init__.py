@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from migrator.findings import MigrateError
-from migrator.report import github, hook, json, junit, sarif, text
+from migrator.report import github, json, junit, sarif
 from migrator.report.outcome import Outcome, outcomes_of
 from migrator.report.patch import show_diff
 from migrator.report.terminal import Screen, progress_bar
+from migrator.report.text import full, hook
 from migrator.results import Applied, Mode, Plan
 
 __all__ = ["FORMATS", "progress_bar", "render", "write_html"]
@@ -50,7 +51,7 @@ def _show_text(outcomes: list[Outcome], with_diff: bool, quiet: bool, verbose: b
     if quiet:
         hook.show(screen, outcomes)
     else:
-        text.show(screen, outcomes, verbose)
+        full.show(screen, outcomes, verbose)
     screen.flush()
 
 

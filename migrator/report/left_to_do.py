@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from migrator.checks.baseline import can_be_listed
 from migrator.findings import Finding
 from migrator.report.outcome import Outcome
 from migrator.report.terminal import is_in_hook
 from migrator.results import Step
+from migrator.triage.baseline import can_be_listed
 from migrator.wording import command_for, counted
 
 

@@ -23,8 +23,8 @@ from migrator.mlagents.on_deserialize import (
 from migrator.planning.component_edit import ComponentEdit, OverrideEdit
 from migrator.project.components import latest_fields
 from migrator.project.context import Context
-from migrator.unity.instances import Override, apply_override
-from migrator.unity.values import Block, Reference, as_block, editable_copy
+from migrator.unity.prefabs.instances import Override, apply_override
+from migrator.unity.text.values import Block, Reference, as_block, editable_copy
 from migrator.wording import actions_text
 
 OLD_PATHS = (f"{BRAIN}.{SIZES}", f"{BRAIN}.{SPACE}")

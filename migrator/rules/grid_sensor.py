@@ -6,10 +6,10 @@ from migrator.mlagents.layouts import defaults
 from migrator.planning.asset_edit import AssetEdit
 from migrator.project.components import latest_fields
 from migrator.project.context import Context
-from migrator.unity.asset import SCRIPT_FILE_ID, Document
-from migrator.unity.hierarchy import UnityObject
-from migrator.unity.search import Search
-from migrator.unity.values import Reference, as_ints, shown
+from migrator.unity.prefabs.hierarchy import UnityObject
+from migrator.unity.text.asset import SCRIPT_FILE_ID, Document
+from migrator.unity.text.search import Search
+from migrator.unity.text.values import Reference, as_ints, shown
 
 _PREFIXED = ("MaxColliderBufferSize", "InitialColliderBufferSize", "DebugColors", "GizmoYOffset", "ShowGizmos")
 _NEW_PATHS = {

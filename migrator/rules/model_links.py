@@ -13,7 +13,7 @@ from migrator.mlagents.model_meta import (
     without_name_table,
 )
 from migrator.planning.planner import Planner
-from migrator.unity.asset import AssetError
+from migrator.unity.text.asset import AssetError
 
 
 def repair_links(planner: Planner) -> None:

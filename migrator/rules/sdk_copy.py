@@ -12,9 +12,9 @@ from migrator.planning.planner import Planner
 from migrator.project.context import Context
 from migrator.project.manifest import PACKAGE
 from migrator.project.sdk_copy import kept_scripts, sdk_academies, sdk_files
-from migrator.unity.asset import SCRIPT_FILE_ID
-from migrator.unity.listing import INSTANCE_HOLDERS, RETIRED
-from migrator.unity.values import Reference
+from migrator.unity.files.listing import INSTANCE_HOLDERS, RETIRED
+from migrator.unity.text.asset import SCRIPT_FILE_ID
+from migrator.unity.text.values import Reference
 from migrator.wording import counted, listed
 
 

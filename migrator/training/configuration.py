@@ -7,7 +7,7 @@ from typing import Any, Literal
 from migrator.mlagents import trainer_keys as keys
 from migrator.mlagents.trainer_keys import Key, Keys, Kind
 from migrator.mlagents.trainers import FIRST_WITH_SIGNAL_NETWORKS, NEWEST, Version
-from migrator.training.document import Block, Setting, spelled
+from migrator.training.trainer_yaml import Block, Setting, spelled
 
 Values = dict[str, Any]
 

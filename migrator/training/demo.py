@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 from migrator.findings import MigrateError
 from migrator.mlagents.agent_shape import Actions
 from migrator.training.demo_messages import DamagedError, decode, is_old_step, messages_in
-from migrator.unity.intact import LFS_POINTER
+from migrator.unity.text.intact import LFS_POINTER
 from migrator.wording import actions_text, counted, dimensions
 
 MAX_DEMO_BYTES = 4 << 30

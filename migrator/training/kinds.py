@@ -4,7 +4,7 @@ import re
 from typing import Literal
 
 from migrator.mlagents import trainer_keys as keys
-from migrator.training.document import Block
+from migrator.training.trainer_yaml import Block
 
 Kind = Literal["behaviors", "flat", "curricula", "curriculum", "samplers"]
 """`curricula` is a YAML file with a curriculum for each behavior, and `curriculum` is the JSON file of one."""

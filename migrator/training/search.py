@@ -8,9 +8,9 @@ from pathlib import Path
 
 from migrator.project.context import Context
 from migrator.project.sdk_copy import own_scripts
-from migrator.training.document import MAX_BYTES, Document, DocumentError
 from migrator.training.kinds import FLAT_DEFAULT, Kind, is_meant_for_trainer, is_record, is_worth_parsing, kind_of
-from migrator.unity.listing import GENERATED_FOLDERS, has_settings, is_hidden
+from migrator.training.trainer_yaml import MAX_BYTES, Document, DocumentError
+from migrator.unity.files.listing import GENERATED_FOLDERS, has_settings, is_hidden
 
 _YAML = (".yaml", ".yml")
 _MAX_JSON_BYTES = 1 << 16

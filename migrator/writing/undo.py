@@ -8,8 +8,8 @@ from pathlib import Path
 
 from migrator.findings import MigrateError
 from migrator.mlagents.model_meta import MODEL_SUFFIXES
-from migrator.unity.listing import ASSET_SUFFIXES
-from migrator.unity.project import Project
+from migrator.unity.files.listing import ASSET_SUFFIXES
+from migrator.unity.files.project_files import Project
 from migrator.wording import counted
 from migrator.writing import history
 from migrator.writing.disk import digest_of, is_read_only, write_lock

@@ -38,7 +38,7 @@ def main(*options):
     with atheris.instrument_imports(include=["migrator"]):
         import migrator.pipeline  # noqa: F401
     from migrator.mlagents.components import CAMERA, RAY_3D
-    from migrator.unity.hierarchy import nested_id
+    from migrator.unity.prefabs.hierarchy import nested_id
     from tests.projects import HEADER, UnityProject, behavior, instance, old_behavior, one_object, stripped
 
     folder = Path(tempfile.mkdtemp(prefix="fuzz-assets-"))

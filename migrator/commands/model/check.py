@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 import click
 
 from migrator import report
-from migrator.checks.triage import triage
 from migrator.checks.trial import examine_alone, model_files
 from migrator.commands.model.shared import (
     EXISTING_FILE,
@@ -26,6 +25,7 @@ from migrator.options import Options
 from migrator.pipeline import plan_trial
 from migrator.project.settings import Settings
 from migrator.results import Plan
+from migrator.triage.triage import triage
 
 if TYPE_CHECKING:
     pass

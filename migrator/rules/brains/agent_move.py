@@ -17,10 +17,10 @@ from migrator.rules.brains.old_agent import (
     rule_of_path,
     written_rules,
 )
-from migrator.unity.as_seen_from import AsSeenFrom
-from migrator.unity.hierarchy import UnityObject, nested_id
-from migrator.unity.instances import PrefabInstance
-from migrator.unity.values import Block, Reference, as_block, shown
+from migrator.unity.prefabs.as_seen_from import AsSeenFrom
+from migrator.unity.prefabs.hierarchy import UnityObject, nested_id
+from migrator.unity.prefabs.instances import PrefabInstance
+from migrator.unity.text.values import Block, Reference, as_block, shown
 
 _ADDED = {
     old_brain.RULE: "Added Behavior Parameters with the values of the agent's brain",

@@ -5,8 +5,8 @@ from migrator.agents.new_defaults import camera_state
 from migrator.mlagents.components import CAMERA, RENDER_TEXTURE
 from migrator.mlagents.layouts import Layout, defaults
 from migrator.project.context import Context
-from migrator.unity.as_seen_from import AsSeenFrom, Referent
-from migrator.unity.values import Block, as_int
+from migrator.unity.prefabs.as_seen_from import AsSeenFrom, Referent
+from migrator.unity.text.values import Block, as_int
 
 RULE = "cameras"
 LISTS = {CAMERA: "agentCameras", RENDER_TEXTURE: "agentRenderTextures"}

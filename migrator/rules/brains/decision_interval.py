@@ -3,7 +3,7 @@
 from migrator.mlagents.components import REQUESTER
 from migrator.mlagents.layouts import defaults
 from migrator.project.context import Context
-from migrator.unity.values import Block, as_int
+from migrator.unity.text.values import Block, as_int
 
 RULE = "decision-interval"
 ON_DEMAND, INTERVAL, RESET = "onDemandDecision", "numberOfActionsBetweenDecisions", "resetOnDone"

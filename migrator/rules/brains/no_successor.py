@@ -10,12 +10,12 @@ from migrator.mlagents.components import AGENT, RAY_2D, RAY_3D
 from migrator.planning.asset_edit import AssetEdit
 from migrator.project.context import Context
 from migrator.rules.brains import old_brain
-from migrator.unity.as_seen_from import Referent
-from migrator.unity.asset import MONO_BEHAVIOUR, PREFAB_INSTANCE, REFERENCE, Document, reference_in
-from migrator.unity.hierarchy import UnityObject
-from migrator.unity.holders import Holders
-from migrator.unity.search import Search
-from migrator.unity.values import Reference, as_reference, references_in, shown, shown_fields
+from migrator.unity.prefabs.as_seen_from import Referent
+from migrator.unity.prefabs.component_search import Holders
+from migrator.unity.prefabs.hierarchy import UnityObject
+from migrator.unity.text.asset import MONO_BEHAVIOUR, PREFAB_INSTANCE, REFERENCE, Document, reference_in
+from migrator.unity.text.search import Search
+from migrator.unity.text.values import Reference, as_reference, references_in, shown, shown_fields
 
 _KEY_MAPS = (
     "keyContinuousPlayerActions",

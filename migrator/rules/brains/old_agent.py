@@ -15,10 +15,10 @@ from migrator.mlagents.layouts import Layout
 from migrator.planning.component_adder import derived_ids
 from migrator.project.context import Context
 from migrator.rules.brains import cameras, decision_interval, old_brain
-from migrator.unity.as_seen_from import AsSeenFrom, Referent, all_components, seen_from_each_file
-from migrator.unity.asset import MONO_BEHAVIOUR, Document
-from migrator.unity.hierarchy import UnityObject
-from migrator.unity.values import Block, Reference, as_block, as_list, as_reference
+from migrator.unity.prefabs.as_seen_from import AsSeenFrom, Referent, all_components, seen_from_each_file
+from migrator.unity.prefabs.hierarchy import UnityObject
+from migrator.unity.text.asset import MONO_BEHAVIOUR, Document
+from migrator.unity.text.values import Block, Reference, as_block, as_list, as_reference
 
 PARAMETERS = "agentParameters"
 PATHS = {

@@ -11,10 +11,10 @@ from migrator.mlagents.on_deserialize import BRAIN as BRAIN_BLOCK
 from migrator.mlagents.on_deserialize import SIZES, SPEC, SPEC_FLAG, old_actions, old_fields, spec_fields
 from migrator.project.components import latest_fields
 from migrator.project.context import Context
-from migrator.unity.as_seen_from import AsSeenFrom, Referent
-from migrator.unity.asset import AssetError
-from migrator.unity.hierarchy import LoadedPrefab, UnityObject
-from migrator.unity.values import (
+from migrator.unity.prefabs.as_seen_from import AsSeenFrom, Referent
+from migrator.unity.prefabs.hierarchy import LoadedPrefab, UnityObject
+from migrator.unity.text.asset import AssetError
+from migrator.unity.text.values import (
     BadValueError,
     Block,
     Flow,

@@ -15,9 +15,9 @@ from migrator.project.converted_models import model_digest, model_pairs
 from migrator.project.record import ConvertedModel
 from migrator.results import Conversion
 from migrator.rules.convert_models.model_users import GraphUse
-from migrator.unity.asset import AssetError
-from migrator.unity.project import guid_in
-from migrator.unity.values import Reference
+from migrator.unity.files.project_files import guid_in
+from migrator.unity.text.asset import AssetError
+from migrator.unity.text.values import Reference
 from migrator.writing.disk import content_of
 
 _IMPORTED_ASSET = 3

@@ -14,11 +14,11 @@ from migrator.mlagents.model_facts import Generation, ModelFacts
 from migrator.models import ModelFile, examine, read_facts
 from migrator.models.advice import is_cured_by_repair
 from migrator.project.context import Context
-from migrator.unity.as_seen_from import AsSeenFrom
-from migrator.unity.asset import AssetError
-from migrator.unity.hierarchy import UnityObject
-from migrator.unity.search import Search
-from migrator.unity.values import Block, Reference
+from migrator.unity.prefabs.as_seen_from import AsSeenFrom
+from migrator.unity.prefabs.hierarchy import UnityObject
+from migrator.unity.text.asset import AssetError
+from migrator.unity.text.search import Search
+from migrator.unity.text.values import Block, Reference
 
 _BRAIN = Search(b"\n  CoreBrains:")
 

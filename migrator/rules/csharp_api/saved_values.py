@@ -11,10 +11,10 @@ from migrator.csharp.uses import Type
 from migrator.mlagents.agent_shape import Actions
 from migrator.project.context import Context
 from migrator.project.record import ResetParameter
-from migrator.unity.asset import AssetError
-from migrator.unity.hierarchy import LoadedPrefab
-from migrator.unity.search import Search
-from migrator.unity.values import BadValueError
+from migrator.unity.prefabs.hierarchy import LoadedPrefab
+from migrator.unity.text.asset import AssetError
+from migrator.unity.text.search import Search
+from migrator.unity.text.values import BadValueError
 
 ActionKind = Literal["Continuous", "Discrete"]
 

@@ -9,9 +9,9 @@ from migrator.mlagents.components import AGENT
 from migrator.planning.asset_edit import AssetEdit
 from migrator.planning.planner import Planner
 from migrator.project.context import Context
-from migrator.unity.hierarchy import UnityObject
-from migrator.unity.search import Search
-from migrator.unity.values import as_reference
+from migrator.unity.prefabs.hierarchy import UnityObject
+from migrator.unity.text.search import Search
+from migrator.unity.text.values import as_reference
 
 _METHOD = "m_MethodName"
 _OLD_NAME = Search(_METHOD.encode(), rf"(?:'?\s+value)?: (?:{'|'.join(renamed_agent_methods())})\b".encode())

@@ -3,8 +3,8 @@
 from migrator.findings import warning
 from migrator.planning.asset_edit import AssetEdit
 from migrator.project.context import Context
-from migrator.unity.search import Search
-from migrator.unity.values import shown_fields
+from migrator.unity.text.search import Search
+from migrator.unity.text.values import shown_fields
 
 _SIZES = ("Rows", "Columns", "NumCellTypes", "NumSpecialTypes")
 _BOARD = Search(b"\n  NumCellTypes:")

@@ -10,8 +10,8 @@ from migrator.mlagents.on_deserialize import SIZES, SPACE, SPEC, SPEC_FLAG, has_
 from migrator.mlagents.releases import first_release_with
 from migrator.planning.component_edit import ComponentEdit
 from migrator.rules.field_renames.kept_behaviour import value_that_keeps_behaviour
-from migrator.unity.intact import truncated
-from migrator.unity.values import Block, as_block, as_reference, shown
+from migrator.unity.text.intact import truncated
+from migrator.unity.text.values import Block, as_block, as_reference, shown
 
 
 def conform(component: ComponentEdit, layout: Layout) -> None:

@@ -5,7 +5,7 @@ from migrator.mlagents.layouts import Layout
 from migrator.mlagents.on_deserialize import owns_max_step
 from migrator.planning.component_edit import OverrideEdit
 from migrator.rules.field_renames.own_renames import listed_renames, renames_of
-from migrator.unity.instances import Override
+from migrator.unity.prefabs.instances import Override
 
 
 def rename_paths(overridden: OverrideEdit) -> None:

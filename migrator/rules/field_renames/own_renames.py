@@ -4,7 +4,7 @@ from migrator.mlagents.components import AGENT
 from migrator.mlagents.on_deserialize import step_limit_key
 from migrator.planning.component_edit import ComponentEdit
 from migrator.project.context import Context
-from migrator.unity.asset import Document
+from migrator.unity.text.asset import Document
 
 
 def listed_renames(context: Context, script: str) -> dict[str, str]:

@@ -7,8 +7,8 @@ from migrator.mlagents.on_deserialize import STEP_FLAG, step_limit_key, takes_ne
 from migrator.planning.component_edit import ComponentEdit, OverrideEdit
 from migrator.project.context import Context
 from migrator.rules.field_renames.overrides import is_users_field
-from migrator.unity.asset import Document
-from migrator.unity.values import Block, as_block, as_int
+from migrator.unity.text.asset import Document
+from migrator.unity.text.values import Block, as_block, as_int
 
 _PARAMETERS = "agentParameters"
 _NESTED_PATH = f"{_PARAMETERS}.maxStep"

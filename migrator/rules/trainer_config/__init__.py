@@ -17,8 +17,8 @@ from migrator.rules.trainer_config.behaviors_layout import BehaviorsLayout
 from migrator.rules.trainer_config.flat_layout import FlatLayout
 from migrator.rules.trainer_config.outcome import CannotUpgradeError, Upgraded
 from migrator.rules.trainer_config.parameters import parameters_of, whole_configuration
-from migrator.training.document import Document, Setting
 from migrator.training.search import TrainerFile, TrainingFiles
+from migrator.training.trainer_yaml import Document, Setting
 
 
 def upgrade_trainer_files(planner: Planner) -> None:

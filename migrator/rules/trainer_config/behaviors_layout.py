@@ -10,8 +10,8 @@ from migrator.rules.trainer_config.outcome import CannotUpgradeError, Meaning, U
 from migrator.rules.trainer_config.parameters import parameters_of
 from migrator.rules.trainer_config.writer import Writer, parts_of
 from migrator.training.configuration import Behavior, Configuration
-from migrator.training.document import Block, Document, Setting
 from migrator.training.kinds import OLD_PARAMETER_KEYS
+from migrator.training.trainer_yaml import Block, Document, Setting
 
 
 class BehaviorsLayout:

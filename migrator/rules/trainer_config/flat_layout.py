@@ -8,8 +8,8 @@ from migrator.rules.trainer_config.flat_section import KNOWN_KEYS, SWITCHES, TRA
 from migrator.rules.trainer_config.outcome import CannotUpgradeError, Loss, Meaning, Upgraded, prove
 from migrator.rules.trainer_config.writer import Writer, parts_of
 from migrator.training.configuration import Configuration, Values
-from migrator.training.document import Block, Document, Setting, plain, spelled
 from migrator.training.kinds import FLAT_DEFAULT, IMITATION_TRAINERS
+from migrator.training.trainer_yaml import Block, Document, Setting, plain, spelled
 
 _UPDATE_RATE_KEYS = ("num_update", "train_interval", "reward_signal_num_update")
 _USE_A_DEMONSTRATION = "Record a demonstration, and train with ppo or sac and their behavioral_cloning or gail."

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from migrator.mlagents import trainer_keys as keys
 from migrator.mlagents.trainer_keys import Keys
 from migrator.mlagents.trainers import FIRST_WITH_SIGNAL_NETWORKS, Trainer
-from migrator.training.document import Block, Setting
+from migrator.training.trainer_yaml import Block, Setting
 
 TRAINER_TYPES = ("ppo", "sac")
 SWITCHES = ("use_recurrent", "use_curiosity")

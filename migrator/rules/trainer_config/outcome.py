@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from migrator.mlagents.trainers import Trainer
 from migrator.training.configuration import Configuration, Values
-from migrator.training.document import Document, DocumentError
+from migrator.training.trainer_yaml import Document, DocumentError
 
 
 class CannotUpgradeError(Exception):

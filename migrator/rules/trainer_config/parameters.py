@@ -7,7 +7,7 @@ from migrator.mlagents.trainers import Trainer
 from migrator.rules.trainer_config.outcome import CannotUpgradeError, Loss, Meaning, Upgraded, prove, require_accepted
 from migrator.rules.trainer_config.writer import Writer
 from migrator.training.configuration import Configuration
-from migrator.training.document import Block, Document, Setting
+from migrator.training.trainer_yaml import Block, Document, Setting
 
 RESAMPLING = "resampling-interval"
 

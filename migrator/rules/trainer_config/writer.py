@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from migrator.training.document import Block, Document, Setting, plain, spelled
+from migrator.training.trainer_yaml import Block, Document, Setting, plain, spelled
 
 _UNREAD = "# Kept for reference; the trainer does not read this:"
 

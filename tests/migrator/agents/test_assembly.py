@@ -2,7 +2,7 @@ import pytest
 
 from migrator.agents import parts
 from migrator.mlagents import components
-from migrator.unity.hierarchy import MAX_PREFAB_DEPTH, nested_id
+from migrator.unity.prefabs.hierarchy import MAX_PREFAB_DEPTH, nested_id
 from tests.migrator.agents.walkers import AN_AGENT, SIZE, child, graded, message, rays, sensors, walker
 from tests.projects import behavior, behaviour, codes, instance, stripped
 

@@ -3,8 +3,8 @@ import pytest
 from migrator.checks.scripts import script_findings
 from migrator.mlagents.releases import release
 from migrator.project.sdk_copy import own_scripts
-from migrator.unity.planned_files import PlannedFiles
-from migrator.unity.project import Project
+from migrator.unity.files.planned_files import PlannedFiles
+from migrator.unity.files.project_files import Project
 
 
 @pytest.fixture

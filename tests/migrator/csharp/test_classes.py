@@ -2,8 +2,8 @@ import pytest
 
 from migrator.csharp.outline import outline
 from migrator.project.script_types import ScriptTypes
-from migrator.unity.planned_files import PlannedFiles
-from migrator.unity.project import Project
+from migrator.unity.files.planned_files import PlannedFiles
+from migrator.unity.files.project_files import Project
 from tests.projects import UnityProject
 
 

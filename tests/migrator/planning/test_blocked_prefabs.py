@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import migrator
-from migrator.unity import binary
+from migrator.unity.text import binary
 from tests.projects import HEADER, UnityProject, codes, game_object, guid, instance, one_object
 
 LFS_POINTER = "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n"

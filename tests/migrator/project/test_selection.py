@@ -9,8 +9,8 @@ from migrator.commands.migrate import main
 from migrator.csharp.classes import Scripts
 from migrator.project.selection import as_listed, paths_by_project, select
 from migrator.unity import project as project_module
-from migrator.unity.planned_files import PlannedFiles
-from migrator.unity.project import Project
+from migrator.unity.files.planned_files import PlannedFiles
+from migrator.unity.files.project_files import Project
 from tests.projects import UnityProject, behavior, guid, instance, old_behavior, one_object
 
 

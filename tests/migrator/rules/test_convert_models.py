@@ -4,10 +4,10 @@ from fixtures.builders.onnx_models import OnnxWriter
 from fixtures.make_models import FOLDER, onnx_policy
 from migrator.mlagents.components import BY_NAME
 from migrator.models import ModelFile, read_facts
-from migrator.unity.hierarchy import LoadedPrefab
-from migrator.unity.planned_files import PlannedFiles
-from migrator.unity.project import Project
-from migrator.unity.values import as_reference
+from migrator.unity.files.planned_files import PlannedFiles
+from migrator.unity.files.project_files import Project
+from migrator.unity.prefabs.hierarchy import LoadedPrefab
+from migrator.unity.text.values import as_reference
 from tests.migrator.rules.brains.old_projects import add_brain, agent_object, brain_component, messages, old_agent
 from tests.projects import (
     MODEL_FILE_ID,

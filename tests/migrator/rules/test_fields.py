@@ -8,8 +8,8 @@ from migrator.mlagents import components
 from migrator.mlagents.components import BEHAVIOR, BUFFER, CAMERA, RAY_3D, RECORDER, REQUESTER, VECTOR
 from migrator.mlagents.layouts import defaults
 from migrator.mlagents.releases import RELEASES
-from migrator.unity.project import Project
-from migrator.unity.yaml_write import Style, write_new
+from migrator.unity.files.project_files import Project
+from migrator.unity.text.yaml_write import Style, write_new
 from tests.projects import UnityProject, behavior, codes, guid, instance, ints, old_behavior, one_object
 
 AGENT = guid("Walker.cs")

@@ -6,7 +6,7 @@ from migrator.mlagents.components import (
     RAY_3D,
     REPLICATOR,
 )
-from migrator.unity.hierarchy import nested_id
+from migrator.unity.prefabs.hierarchy import nested_id
 from tests.migrator.rules.brains.old_projects import read, upgrade
 from tests.projects import (
     UnityProject,

@@ -6,9 +6,9 @@ from migrator.mlagents.components import BEHAVIOR, BUFFER, RAY_3D
 from migrator.mlagents.on_deserialize import actions_of
 from migrator.mlagents.releases import RELEASES
 from migrator.project.components import ComponentValues
-from migrator.unity.hierarchy import LoadedPrefab, nested_id
-from migrator.unity.planned_files import PlannedFiles
-from migrator.unity.project import Project
+from migrator.unity.files.planned_files import PlannedFiles
+from migrator.unity.files.project_files import Project
+from migrator.unity.prefabs.hierarchy import LoadedPrefab, nested_id
 from tests.projects import HEADER, UnityProject, behavior, codes, guid, instance, old_behavior, one_object
 
 OLD_SIZES, OLD_SPACE = "m_BrainParameters.vectorActionSize.Array", "m_BrainParameters.vectorActionSpaceType"

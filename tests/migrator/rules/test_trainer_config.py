@@ -4,7 +4,7 @@ import pytest
 
 import migrator
 from migrator.training.configuration import Configuration
-from migrator.training.document import Document
+from migrator.training.trainer_yaml import Document
 from tests.projects import UnityProject, old_behavior, one_object
 
 FLAT = """# Shared by all

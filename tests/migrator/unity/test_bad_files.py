@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from migrator.unity import project as project_module
-from migrator.unity import spool
+from migrator.unity.files import spool
 from tests.projects import (
     HEADER,
     UnityProject,

@@ -6,10 +6,10 @@ from migrator.mlagents.components import BEHAVIOR
 from migrator.mlagents.layouts import Field
 from migrator.mlagents.releases import RELEASES
 from migrator.project.components import ComponentValues
-from migrator.unity.asset import AssetError
-from migrator.unity.hierarchy import MAX_PREFAB_DEPTH, LoadedPrefab, nested_id
-from migrator.unity.planned_files import PlannedFiles
-from migrator.unity.project import Project
+from migrator.unity.files.planned_files import PlannedFiles
+from migrator.unity.files.project_files import Project
+from migrator.unity.prefabs.hierarchy import MAX_PREFAB_DEPTH, LoadedPrefab, nested_id
+from migrator.unity.text.asset import AssetError
 from tests.projects import UnityProject, behaviour, game_object, instance, stripped, transform
 
 SCRIPT = "0123456789abcdef0123456789abcdef"

@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from migrator.unity import override_edits
-from migrator.unity.asset import Asset, AssetError
-from migrator.unity.draft import Draft
-from migrator.unity.instances import PLACEMENT_KEYS, instances_in
-from migrator.unity.values import Items, as_reference
+from migrator.unity.prefabs.instances import PLACEMENT_KEYS, instances_in
+from migrator.unity.text import override_edits
+from migrator.unity.text.asset import Asset, AssetError
+from migrator.unity.text.draft import Draft
+from migrator.unity.text.values import Items, as_reference
 from tests.projects import HEADER, guid, instance
 
 SOURCE = "Base.prefab"

@@ -3,7 +3,7 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from migrator.unity.search import Search, distinct_after, following, occurrences
+from migrator.unity.text.search import Search, distinct_after, following, occurrences
 
 # Long runs of few letters give overlapping and partial matches, on both sides of the library's 64-byte steps.
 contents = st.lists(st.sampled_from([b"a", b"b", b"aab", b"1", b"\n", b"\xff", b"c" * 31]), max_size=40).map(b"".join)

@@ -1,4 +1,4 @@
-from migrator.unity import spool
+from migrator.unity.files import spool
 
 
 def test_what_does_not_fit_in_memory_goes_to_disk(monkeypatch):

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from migrator.unity.values import Block, Flow, Items, Reference, as_ints, editable_copy, ints_text
-from migrator.unity.yaml_parse import MAX_NESTING, ParseError, parse
-from migrator.unity.yaml_write import Style, same, write_changed, write_new
+from migrator.unity.text.values import Block, Flow, Items, Reference, as_ints, editable_copy, ints_text
+from migrator.unity.text.yaml_parse import MAX_NESTING, ParseError, parse
+from migrator.unity.text.yaml_write import Style, same, write_changed, write_new
 
 GUID = "0000000000000000e000000000000000"
 

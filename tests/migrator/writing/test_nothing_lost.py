@@ -10,7 +10,7 @@ import pytest
 from click.testing import CliRunner
 
 from migrator.commands.migrate import main
-from migrator.unity import draft
+from migrator.unity.text import draft
 from tests.migrator.faults import snapshot
 from tests.projects import PREFAB, SCENE, UnityProject, codes, old_behavior, one_object, walker_project
 

@@ -3,9 +3,9 @@
 from migrator.mlagents.components import BY_GUID
 from migrator.mlagents.releases import RELEASES
 from migrator.project.components import ComponentValues
-from migrator.unity.hierarchy import LoadedPrefab
-from migrator.unity.planned_files import PlannedFiles
-from migrator.unity.project import Project
+from migrator.unity.files.planned_files import PlannedFiles
+from migrator.unity.files.project_files import Project
+from migrator.unity.prefabs.hierarchy import LoadedPrefab
 from tests.projects import UnityProject, behaviour, camera, game_object, guid, ints, transform
 
 LEARNING, PLAYER = "8b23992c8eb17439887f5e944bf04a40", "41e9bda8f3cf1492fa74926a530f6f70"

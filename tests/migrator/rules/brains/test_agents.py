@@ -7,7 +7,7 @@ from migrator.mlagents.components import (
     CAMERA,
     REQUESTER,
 )
-from migrator.unity.hierarchy import nested_id
+from migrator.unity.prefabs.hierarchy import nested_id
 from tests.migrator.rules.brains.old_projects import (
     AGENT,
     CAMERAS,

@@ -7,7 +7,7 @@ from migrator.mlagents.components import (
     REQUESTER,
 )
 from migrator.mlagents.on_deserialize import actions_of
-from migrator.unity.hierarchy import nested_id
+from migrator.unity.prefabs.hierarchy import nested_id
 from tests.migrator.rules.brains.old_projects import (
     AGENT,
     EYE,

@@ -1,5 +1,5 @@
 from migrator.mlagents.components import BEHAVIOR, CAMERA, RENDER_TEXTURE
-from migrator.unity.hierarchy import nested_id
+from migrator.unity.prefabs.hierarchy import nested_id
 from tests.migrator.rules.brains.old_projects import (
     AGENT,
     CAMERAS,

@@ -3,7 +3,7 @@ import pytest
 from migrator.mlagents.components import (
     REQUESTER,
 )
-from migrator.unity.hierarchy import nested_id
+from migrator.unity.prefabs.hierarchy import nested_id
 from tests.migrator.rules.brains.old_projects import AGENT, INTERVAL, ON_DEMAND, agent_object, old_agent, read, upgrade
 from tests.projects import (
     codes,

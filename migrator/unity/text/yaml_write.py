@@ -3,8 +3,8 @@
 import re
 from typing import Any, NamedTuple
 
-from migrator.unity.values import Block, Flow, Items
-from migrator.unity.yaml_parse import REPEATED
+from migrator.unity.text.values import Block, Flow, Items
+from migrator.unity.text.yaml_parse import REPEATED
 
 WRAP_COLUMN = 80
 _PLAIN = re.compile(r"""(?![-?](?: |$)|[ ,\[\]{}#&*!|>'"%@`:])(?!.*(?:: | #|[ :]$))[ -~]*""")

@@ -13,8 +13,8 @@ from migrator.mlagents.model_facts import ModelFacts
 from migrator.mlagents.releases import Release
 from migrator.project.context import Context
 from migrator.project.sdk_copy import own_scripts
-from migrator.unity.mentions import is_readable
-from migrator.unity.values import Reference
+from migrator.unity.files.mentions import is_readable
+from migrator.unity.text.values import Reference
 
 _Runner = tuple[Reference, int]
 """This is a model and an inference device."""

@@ -5,9 +5,9 @@ from collections import Counter
 from itertools import filterfalse
 
 from migrator.findings import Finding, Location, error, warning
-from migrator.unity.asset import HEADER_LINE, MARK, MONO_BEHAVIOUR, PREFAB_INSTANCE, Asset, AssetError, Document
-from migrator.unity.binary import is_binary
-from migrator.unity.search import Search, following, occurrences
+from migrator.unity.text.asset import HEADER_LINE, MARK, MONO_BEHAVIOUR, PREFAB_INSTANCE, Asset, AssetError, Document
+from migrator.unity.text.binary import is_binary
+from migrator.unity.text.search import Search, following, occurrences
 
 MAX_ASSET_BYTES = 512 << 20
 LFS_POINTER = b"version https://git-lfs"

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from migrator.checks.baseline import Baseline, can_be_listed, fault_of
 from migrator.explain import has_tag
 from migrator.findings import Finding, Location, note
 from migrator.project.selection import BASELINE_FILE
 from migrator.project.settings import SETTINGS_FILE, Settings
 from migrator.results import AgentResult, Plan
+from migrator.triage.baseline import Baseline, can_be_listed, fault_of
 
 
 def triage(plan: Plan, settings: Settings, baseline: Baseline | None = None, is_complete: bool = False) -> None:

@@ -7,10 +7,10 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from migrator.unity.asset import Asset, AssetError
-from migrator.unity.intact import require_text
-from migrator.unity.project import Fact, Project, guid_in, guids_in
-from migrator.unity.spool import Stored
+from migrator.unity.files.project_files import Fact, Project, guid_in, guids_in
+from migrator.unity.files.spool import Stored
+from migrator.unity.text.asset import Asset, AssetError
+from migrator.unity.text.intact import require_text
 
 _KEPT_BYTES = 24 << 20
 

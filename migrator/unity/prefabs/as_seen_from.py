@@ -3,10 +3,10 @@
 import re
 from typing import NamedTuple
 
-from migrator.unity.asset import Asset
-from migrator.unity.hierarchy import LoadedPrefab, UnityObject
-from migrator.unity.instances import Override, PrefabInstance, apply_override
-from migrator.unity.values import Block, Reference, as_block, as_list, as_reference
+from migrator.unity.prefabs.hierarchy import LoadedPrefab, UnityObject
+from migrator.unity.prefabs.instances import Override, PrefabInstance, apply_override
+from migrator.unity.text.asset import Asset
+from migrator.unity.text.values import Block, Reference, as_block, as_list, as_reference
 
 Referent = UnityObject | Reference
 """An object of the same hierarchy; else one in another file, or none."""

@@ -1,11 +1,11 @@
 """A draft holds the planned edits to one asset, and is the only way to turn them into bytes."""
 
-from migrator.unity.asset import Asset, Document
-from migrator.unity.instances import Override, PrefabInstance
-from migrator.unity.override_edits import OverrideEdits
-from migrator.unity.read_back import proved, unproved
-from migrator.unity.values import Block, Reference, as_block, editable_copy
-from migrator.unity.yaml_write import Style, same, terminated, write_changed, write_new
+from migrator.unity.prefabs.instances import Override, PrefabInstance
+from migrator.unity.text.asset import Asset, Document
+from migrator.unity.text.override_edits import OverrideEdits
+from migrator.unity.text.read_back import proved, unproved
+from migrator.unity.text.values import Block, Reference, as_block, editable_copy
+from migrator.unity.text.yaml_write import Style, same, terminated, write_changed, write_new
 
 
 class Draft:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from migrator.mlagents.editors import editors_for, newest_release_for
 from migrator.mlagents.releases import recommended_release
 from migrator.report import summary
-from migrator.report.details import show_behavior
 from migrator.report.groups import by_behavior
 from migrator.report.outcome import Outcome
 from migrator.report.terminal import Screen
+from migrator.report.text.details import show_behavior
 from migrator.wording import command_for, counted
 
 MOST_LINES = 23

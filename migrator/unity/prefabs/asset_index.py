@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Set
 from functools import cached_property
 
-from migrator.unity.asset import GAME_OBJECT, MARK, TRANSFORMS, Asset, Document
-from migrator.unity.instances import PrefabInstance, instances_in
-from migrator.unity.search import Search, following
+from migrator.unity.prefabs.instances import PrefabInstance, instances_in
+from migrator.unity.text.asset import GAME_OBJECT, MARK, TRANSFORMS, Asset, Document
+from migrator.unity.text.search import Search, following
 
 ID_BITS = (1 << 63) - 1
 

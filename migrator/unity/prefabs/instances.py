@@ -9,9 +9,9 @@ from operator import itemgetter
 from typing import Any
 
 from migrator.findings import Location
-from migrator.unity.asset import REFERENCE, Asset, Document, loosely, malformed, reference_in
-from migrator.unity.search import Search, occurrences
-from migrator.unity.values import (
+from migrator.unity.text.asset import REFERENCE, Asset, Document, loosely, malformed, reference_in
+from migrator.unity.text.search import Search, occurrences
+from migrator.unity.text.values import (
     BadValueError,
     Block,
     Flow,
@@ -22,7 +22,7 @@ from migrator.unity.values import (
     as_reference,
     editable_copy,
 )
-from migrator.unity.yaml_parse import ParseError, parse
+from migrator.unity.text.yaml_parse import ParseError, parse
 
 MAX_ARRAY_SIZE = 1 << 20
 PLACEMENT_KEYS = {"m_LocalPosition", "m_LocalRotation", "m_LocalEulerAnglesHint", "m_RootOrder", "m_ConnectedAnchor"}

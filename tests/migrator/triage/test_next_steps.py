@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from migrator.checks.next_steps import next_steps as steps_of
 from migrator.findings import Finding
 from migrator.results import Plan
+from migrator.triage.next_steps import next_steps as steps_of
 
 
 def next_steps(findings):

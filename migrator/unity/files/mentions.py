@@ -2,10 +2,10 @@
 
 import re
 
-from migrator.unity import binary
-from migrator.unity.asset import AssetError
-from migrator.unity.intact import BOM
-from migrator.unity.planned_files import PlannedFiles
+from migrator.unity.files.planned_files import PlannedFiles
+from migrator.unity.text import binary
+from migrator.unity.text.asset import AssetError
+from migrator.unity.text.intact import BOM
 
 _GUID_IN_ANY_LAYOUT = re.compile(rb"\b[0-9a-fA-F]{32}\b")
 

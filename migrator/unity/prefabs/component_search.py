@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from migrator.unity.asset import Asset, AssetError
-from migrator.unity.hierarchy import LoadedPrefab, UnityObject
-from migrator.unity.instances import PrefabInstance
+from migrator.unity.prefabs.hierarchy import LoadedPrefab, UnityObject
+from migrator.unity.prefabs.instances import PrefabInstance
+from migrator.unity.text.asset import Asset, AssetError
 
 
 class _Places(NamedTuple):

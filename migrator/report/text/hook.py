@@ -9,12 +9,12 @@ from typing import NamedTuple
 from migrator.explain import has_tag
 from migrator.findings import Finding
 from migrator.report import summary
-from migrator.report.finding_text import show_causes, tells_of_lost_value
 from migrator.report.groups import by_cause
 from migrator.report.left_to_do import how_to_apply
 from migrator.report.outcome import SEVERITIES, Outcome
 from migrator.report.terminal import Screen
-from migrator.report.text import show_steps
+from migrator.report.text.finding_text import show_causes, tells_of_lost_value
+from migrator.report.text.full import show_steps
 from migrator.wording import command_for, counted, listed
 
 MOST_LINES = 8

@@ -3,9 +3,9 @@
 from typing import Any
 
 from migrator.findings import error
-from migrator.unity.asset import AssetError, Document
-from migrator.unity.yaml_parse import REPEATED, ParseError, parse
-from migrator.unity.yaml_write import same
+from migrator.unity.text.asset import AssetError, Document
+from migrator.unity.text.yaml_parse import REPEATED, ParseError, parse
+from migrator.unity.text.yaml_write import same
 
 
 def proved(text: str, planned: Any, document: Document, keys: tuple[str, ...] = ()) -> str:

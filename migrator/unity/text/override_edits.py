@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from migrator.unity.instances import Override, PrefabInstance
-from migrator.unity.read_back import proved, unproved
-from migrator.unity.values import Block, editable_copy
-from migrator.unity.yaml_write import Style, terminated, write_changed, write_item
+from migrator.unity.prefabs.instances import Override, PrefabInstance
+from migrator.unity.text.read_back import proved, unproved
+from migrator.unity.text.values import Block, editable_copy
+from migrator.unity.text.yaml_write import Style, terminated, write_changed, write_item
 
 _ENTRY_INDENT = 4
 

@@ -12,11 +12,11 @@ from typing import Any, TypeVar
 
 from migrator.cache import Cache
 from migrator.findings import Finding, Location, error, warning
-from migrator.unity import binary
-from migrator.unity.asset import AssetError
-from migrator.unity.intact import LFS_POINTER, MAX_ASSET_BYTES, lfs_pointer, merge_conflict, too_large
-from migrator.unity.listing import ASSET_SUFFIXES, Listing, unreadable
-from migrator.unity.search import distinct_after
+from migrator.unity.files.listing import ASSET_SUFFIXES, Listing, unreadable
+from migrator.unity.text import binary
+from migrator.unity.text.asset import AssetError
+from migrator.unity.text.intact import LFS_POINTER, MAX_ASSET_BYTES, lfs_pointer, merge_conflict, too_large
+from migrator.unity.text.search import distinct_after
 
 Fact = TypeVar("Fact")
 

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from migrator import Options
 from migrator.agents import assembly
 from migrator.agents.assembly import Assembler
-from migrator.agents.likeness import Likeness
+from migrator.agents.sensor_cache_key import Likeness
 from migrator.project.context import open_project
-from migrator.unity.hierarchy import nested_id
-from migrator.unity.holders import Holders
+from migrator.unity.prefabs.component_search import Holders
+from migrator.unity.prefabs.hierarchy import nested_id
 from tests.migrator.agents.walkers import SIZE, Walkers, child, rays, sensors, walker
 from tests.projects import behaviour, instance, stripped
 

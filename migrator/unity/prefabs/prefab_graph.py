@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 
-from migrator.unity.hierarchy import MAX_INSTANCES, MAX_PREFAB_DEPTH, LoadedPrefab, too_nested
-from migrator.unity.instances import PrefabInstance
-from migrator.unity.planned_files import PlannedFiles
-from migrator.unity.search import Search
+from migrator.unity.files.planned_files import PlannedFiles
+from migrator.unity.prefabs.hierarchy import MAX_INSTANCES, MAX_PREFAB_DEPTH, LoadedPrefab, too_nested
+from migrator.unity.prefabs.instances import PrefabInstance
+from migrator.unity.text.search import Search
 
 PrefabTest = Callable[[str], bool]
 """Tells, from a prefab's path, whether that file itself has something. It may be wrong only by saying yes."""

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from migrator.training.configuration import Configuration
-from migrator.training.document import MAX_BYTES, Document, DocumentError, plain, spelled
 from migrator.training.kinds import kind_of
+from migrator.training.trainer_yaml import MAX_BYTES, Document, DocumentError, plain, spelled
 
 TEXT = st.text(st.characters(categories=["L", "N", "P", "S"], max_codepoint=0x2FFF), max_size=8)
 SCALARS = st.none() | st.booleans() | st.integers(-(10**9), 10**9) | st.floats(allow_nan=False, allow_infinity=False)

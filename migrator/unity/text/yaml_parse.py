@@ -7,7 +7,7 @@ from ruamel.yaml import events
 from ruamel.yaml.cyaml import CParser  # type: ignore[attr-defined]
 from ruamel.yaml.error import YAMLError
 
-from migrator.unity.values import Block, Flow, Items
+from migrator.unity.text.values import Block, Flow, Items
 
 MAX_NESTING = 200
 _SHORT = 4096

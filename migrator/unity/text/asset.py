@@ -6,10 +6,10 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from migrator.findings import Finding, Location, error
-from migrator.unity.search import Search, find, occurrences
-from migrator.unity.values import BadValueError, Block, Reference
-from migrator.unity.yaml_parse import ParseError, parse
-from migrator.unity.yaml_write import WRAP_COLUMN
+from migrator.unity.text.search import Search, find, occurrences
+from migrator.unity.text.values import BadValueError, Block, Reference
+from migrator.unity.text.yaml_parse import ParseError, parse
+from migrator.unity.text.yaml_write import WRAP_COLUMN
 
 GAME_OBJECT, TRANSFORM, RECT_TRANSFORM, MONO_BEHAVIOUR, PREFAB_INSTANCE = 1, 4, 224, 114, 1001
 TRANSFORMS = (TRANSFORM, RECT_TRANSFORM)

@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 
 from migrator.findings import Finding
-from migrator.report import details, summary
-from migrator.report.finding_text import show_causes, tells_of_lost_value
+from migrator.report import summary
 from migrator.report.groups import by_cause
 from migrator.report.left_to_do import left_to_do
 from migrator.report.outcome import Outcome
 from migrator.report.terminal import Screen
+from migrator.report.text import details
+from migrator.report.text.finding_text import show_causes, tells_of_lost_value
 from migrator.wording import counted, listed
 
 _MOST_WARNINGS_OF_A_CODE = 5

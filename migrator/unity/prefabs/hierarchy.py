@@ -7,11 +7,11 @@ from functools import cached_property
 from itertools import chain
 
 from migrator.findings import Finding, Location, error, warning
-from migrator.unity.asset import GAME_OBJECT, PREFAB_INSTANCE, Asset, AssetError, Document
-from migrator.unity.asset_index import ID_BITS, index_of
-from migrator.unity.instances import Override, PrefabInstance, with_overrides
-from migrator.unity.planned_files import PlannedFiles
-from migrator.unity.values import Block
+from migrator.unity.files.planned_files import PlannedFiles
+from migrator.unity.prefabs.asset_index import ID_BITS, index_of
+from migrator.unity.prefabs.instances import Override, PrefabInstance, with_overrides
+from migrator.unity.text.asset import GAME_OBJECT, PREFAB_INSTANCE, Asset, AssetError, Document
+from migrator.unity.text.values import Block
 
 MAX_PREFAB_DEPTH = 64
 MAX_INSTANCES = 1_000_000

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import migrator
-from migrator.checks.baseline import Baseline, Fault, load_baseline
 from migrator.pipeline import plan_baseline
+from migrator.triage.baseline import Baseline, Fault, load_baseline
 from tests.projects import UnityProject, behavior, codes, game_object, instance, one_object
 
 FILE = "migrate-baseline.json"

@@ -1,0 +1,1 @@
+"""Decides which findings count, and what is left for a person to do."""

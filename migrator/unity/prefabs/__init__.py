@@ -1,0 +1,1 @@
+"""Works out what prefab instances, variants and their overrides add up to."""

@@ -1,0 +1,1 @@
+"""Reads and edits the text of Unity's prefabs, scenes and assets."""
