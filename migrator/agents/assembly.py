@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from migrator.agents.parts import Parts, Unknown
-from migrator.agents.sensor_cache_key import Likeness
+from migrator.agents.sensor_cache_key import SensorCacheKey
 from migrator.findings import Finding, Location
 from migrator.mlagents.agent_shape import Actions, AgentShape
 from migrator.mlagents.components import BEHAVIOR
@@ -83,7 +83,7 @@ class Assembler:
     def __init__(self, context: Context) -> None:
         self._context, self._prefabs = context, context.prefabs
         self._configs: dict[Hashable, AgentConfig] = {}
-        self._likeness = Likeness()
+        self._cache_key = SensorCacheKey()
 
     def agents(self, file: LoadedPrefab) -> Iterator[AssembledAgent]:
         instances = list(filter(self._holds_agents, file.instances))
@@ -149,7 +149,7 @@ class Assembler:
             return AssembledAgent(behavior, *place, config=AgentConfig(findings=(failure.finding,)))
 
     def _parts_of(self, behavior: ComponentValues) -> AgentConfig:
-        key, outer_files = self._likeness.of_parts(behavior.component)
+        key, outer_files = self._cache_key.of_parts(behavior.component)
         if known := self._configs.get(key):
             return known
         parts = Parts(self._context, behavior)

@@ -106,8 +106,8 @@ def in_model_order(shape: AgentShape, facts: ModelFacts) -> AgentShape:
     wanted = [size for _, size in _numbered_inputs(facts) if facts.version == 3 or len(size) == 3]
     sensors, upcoming = list[Sensor](), iter(wanted)
     for run in ties(shape.sensors):
-        takers = sum(facts.version == 3 or len(sensor.shape or ()) == 3 for sensor in run)
-        for needed in islice(upcoming, takers):
+        by_split = sum(facts.version == 3 or len(sensor.shape or ()) == 3 for sensor in run)
+        for needed in islice(upcoming, by_split):
             sensors.append(run.pop(next((place for place, sensor in enumerate(run) if sensor.shape == needed), 0)))
         sensors += run
     return AgentShape(tuple(sensors), shape.actuators)

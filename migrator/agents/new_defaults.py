@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from migrator.project.context import Context
 from migrator.unity.prefabs.as_seen_from import AsSeenFrom, Referent
-from migrator.unity.prefabs.component_search import Holders
+from migrator.unity.prefabs.component_search import ComponentSearch
 from migrator.unity.prefabs.hierarchy import UnityObject
 
 
@@ -26,7 +26,7 @@ def has_child_sensor(
     `gets_one` tells whether an ML-Agents component is about to get a sensor. Other components may be passed over.
     """
     types = context.script_types
-    family = Holders(types.offsets_of_package_components).within(owner, active_only=False)
+    family = ComponentSearch(types.offsets_of_package_components).within(owner, active_only=False)
     return any(
         "Sensor" in (types.package_class(component.document.script) or "") or gets_one(seen_from, component)
         for child in family

@@ -30,7 +30,7 @@ from migrator.mlagents.on_deserialize import BRAIN
 from migrator.mlagents.sensor_order import in_order
 from migrator.project.components import ComponentValues
 from migrator.project.context import Context
-from migrator.unity.prefabs.component_search import Holders
+from migrator.unity.prefabs.component_search import ComponentSearch
 from migrator.unity.prefabs.hierarchy import UnityObject
 from migrator.unity.prefabs.instances import PrefabInstance
 from migrator.unity.text.asset import MONO_BEHAVIOUR, Asset
@@ -196,7 +196,7 @@ class Parts:
             self._add_unknown(unknown, (Actuator,), where(), presumed=[])
 
     def _add_children(self, owner: UnityObject, kinds: tuple[type[Part], ...]) -> None:
-        holders = Holders(_PartOffsets(self._context))
+        holders = ComponentSearch(_PartOffsets(self._context))
         family = dict.fromkeys(owner.descendants(enters=holders.may_lie_below))
         for child in filter(holders.may_include, list(family)[1:]):
             self._add_object(child, kinds)

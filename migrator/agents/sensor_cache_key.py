@@ -16,34 +16,34 @@ _SHAPING_FIELDS = {
     "m_Script",
     *("m_ArticulationJointType", "m_SwingY", "m_SwingZ", "m_Twist"),
 } - set(components.CAMERA["m_Camera"].names)
-_SWITCHES = {"m_Name", "m_IsActive", *components.CAMERA["m_Camera"].names}
+_TOGGLES = {"m_Name", "m_IsActive", *components.CAMERA["m_Camera"].names}
 
 
-class Likeness:
+class SensorCacheKey:
     def __init__(self) -> None:
-        self._switch_numbers: dict[Hashable, int] = {(): 0}
+        self._toggle_numbers: dict[Hashable, int] = {(): 0}
         self._roots: dict[str, set[int]] = {}
         self._of_instances: dict[tuple[str, int], int | None] = {}
 
     def of_parts(self, behavior: UnityObject) -> tuple[Hashable, set[str]]:
         """Returns a key that is equal for agents with the same parts, and the outer files that it does not name."""
         prefabs = list(behavior.prefab.chain())
-        passed_over, switches = set(), []
+        passed_over, toggles = set(), []
         while len(prefabs) > 1 and (instance := prefabs[-2].instance):
-            if (number := self._switches_number(prefabs[-1], instance)) is None:
+            if (number := self._toggles_number(prefabs[-1], instance)) is None:
                 break
             passed_over.add(prefabs.pop().asset.path)
-            switches += [(len(prefabs), number)] if number else []
+            toggles += [(len(prefabs), number)] if number else []
         way_in = tuple(prefab.instance.file_id for prefab in prefabs[:-1] if prefab.instance)
-        return (prefabs[-1].asset.path, way_in, behavior.document.file_id, tuple(switches)), passed_over
+        return (prefabs[-1].asset.path, way_in, behavior.document.file_id, tuple(toggles)), passed_over
 
-    def _switches_number(self, holder: LoadedPrefab, instance: PrefabInstance) -> int | None:
+    def _toggles_number(self, holder: LoadedPrefab, instance: PrefabInstance) -> int | None:
         """Instances that switch the same things share a number. One that may reshape an agent has none."""
         key = holder.asset.path, instance.file_id
         if key not in self._of_instances:
-            numbers, number = self._switch_numbers, None
+            numbers, number = self._toggle_numbers, None
             if not _may_reshape(holder, instance):
-                number = numbers.setdefault(_switches(instance, self._plain_roots(holder, instance)), len(numbers))
+                number = numbers.setdefault(_toggles(instance, self._plain_roots(holder, instance)), len(numbers))
             self._of_instances[key] = number
         return self._of_instances[key]
 
@@ -67,17 +67,17 @@ def _may_reshape(holder: LoadedPrefab, instance: PrefabInstance) -> bool:
     return has_other_objects or any(override.key in _SHAPING_FIELDS for override in instance.beyond_placement)
 
 
-def _switches(instance: PrefabInstance, roots: set[int]) -> Hashable:
+def _toggles(instance: PrefabInstance, roots: set[int]) -> Hashable:
     """Returns which objects it renames, since a sensor may be named after one, and what it switches on or off.
 
     Every instance names its root, and no sensor depends on whether that is on.
     """
     return tuple(
         (target, override.path, override.path == "m_IsActive" and override.value, _assigns_camera(override))
-        for target in instance.targets_of(_SWITCHES)
+        for target in instance.targets_of(_TOGGLES)
         if target not in roots
         for override in instance.overrides_of(target)
-        if override.path in _SWITCHES
+        if override.path in _TOGGLES
     )
 
 

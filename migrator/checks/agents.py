@@ -47,7 +47,7 @@ def check_agents(context: Context, plan: Plan) -> list[Finding]:
 
 
 @dataclass(eq=False)
-class _Kind:
+class _EqualAgents:
     """These are a file's identical agents, which are judged once. `where` and `set_at` are those of the first."""
 
     config: AgentConfig
@@ -57,7 +57,7 @@ class _Kind:
 
 
 class _Entry(NamedTuple):
-    kind: _Kind
+    kind: _EqualAgents
     line: int
     file_id: str
     source_id: str | None
@@ -71,7 +71,7 @@ class _Entry(NamedTuple):
 
 
 @dataclass
-class _Demand:
+class _ModelUsage:
     """This is what the assets ask of one model."""
 
     use: Use = "leftover"
@@ -86,7 +86,7 @@ class _Check:
         self._counter = ObservationCounter(context)
         self._backends = context.options.backends or context.settings.backends
         resolve_backends(self._backends)
-        self._demands: dict[str, _Demand] = {}
+        self._usages: dict[str, _ModelUsage] = {}
         models = context.files.with_suffix(".onnx", ".nn")
         self._named_models = {
             path for path in models if context.selection.names(path) and not context.is_left_out(path)
@@ -110,7 +110,7 @@ class _Check:
     def _read(self, prefab: LoadedPrefab) -> list[_Entry]:
         is_left_out = self._context.settings.excludes
         self.findings += (found for found in self._assembler.broken_instances(prefab) if not is_left_out(found.path))
-        kinds, entries = dict[AgentConfig, _Kind](), []
+        kinds, entries = dict[AgentConfig, _EqualAgents](), []
         for agent in (agents := list(self._assembler.agents(prefab))):
             kind = kinds.get(agent.config) or kinds.setdefault(agent.config, self._new_kind(agent))
             source_id = None if agent.source_id is None else str(agent.source_id)
@@ -123,32 +123,32 @@ class _Check:
                 self.findings += self._references.findings(site.reference, site.where)
         return entries
 
-    def _new_kind(self, agent: AssembledAgent) -> _Kind:
+    def _new_kind(self, agent: AssembledAgent) -> _EqualAgents:
         config = agent.config
-        demand = self._ask(config.model, "unloaded" if config.behavior_type == HEURISTIC_ONLY else "policy")
-        if demand and config.shape:
-            demand.actions = demand.actions or config.shape.actions
-            demand.backends[backend_of(config.device, self._release)] = None
-        return _Kind(config, agent.where, agent.set_at)
+        usage = self._ask(config.model, "unloaded" if config.behavior_type == HEURISTIC_ONLY else "policy")
+        if usage and config.shape:
+            usage.actions = usage.actions or config.shape.actions
+            usage.backends[backend_of(config.device, self._release)] = None
+        return _EqualAgents(config, agent.where, agent.set_at)
 
-    def _ask(self, reference: Reference, use: Use) -> _Demand | None:
+    def _ask(self, reference: Reference, use: Use) -> _ModelUsage | None:
         path = self._references.model_path(reference)
         if path is None or not self._context.files.exists(path):
             return None
-        demand = self._demands.setdefault(path, _Demand())
-        demand.use = max(demand.use, use, key=get_args(Use).index)
-        return demand
+        usage = self._usages.setdefault(path, _ModelUsage())
+        usage.use = max(usage.use, use, key=get_args(Use).index)
+        return usage
 
     def run_models(self) -> None:
         for path in self._named_models:
-            self._demands.setdefault(path, _Demand())
-        for done, (path, demand) in enumerate(sorted(self._demands.items())):
-            self._context.progress("Running models", done, len(self._demands))
-            backends, use_cache = resolve_backends(self._backends, demand.backends), self._context.options.use_cache
-            result = examine(self._model_file(path), self._release, backends, demand.actions, use_cache)
-            if demand.actions is not None and self._release.since("4.0"):
+            self._usages.setdefault(path, _ModelUsage())
+        for done, (path, usage) in enumerate(sorted(self._usages.items())):
+            self._context.progress("Running models", done, len(self._usages))
+            backends, use_cache = resolve_backends(self._backends, usage.backends), self._context.options.use_cache
+            result = examine(self._model_file(path), self._release, backends, usage.actions, use_cache)
+            if usage.actions is not None and self._release.since("4.0"):
                 result = _with_batch(result, fixed_batch(self._context.files.read(f"{path}.meta")))
-            self.models[path] = replace(result, findings=tuple(self._as_used(result, demand.use)))
+            self.models[path] = replace(result, findings=tuple(self._as_used(result, usage.use)))
             self.findings += self.models[path].findings
 
     def _as_used(self, model: ModelResult, use: Use) -> list[Finding]:
@@ -204,7 +204,7 @@ class _Check:
             findings.append(finding)
         return tuple(findings)
 
-    def _judge(self, kind: _Kind, runners: Runners) -> AgentResult:
+    def _judge(self, kind: _EqualAgents, runners: Runners) -> AgentResult:
         config, where, model = kind.config, kind.where, self._used_model(kind)
         others = [*self._callers.findings(config, where)] if model.is_present else []
         others += self._callers.camera_findings(config, where)
@@ -212,7 +212,7 @@ class _Check:
         others += self._counter.findings(config, where)
         return Judgement(self._context, config, where, kind.set_at).result(model, others)
 
-    def _used_model(self, kind: _Kind) -> UsedModel:
+    def _used_model(self, kind: _EqualAgents) -> UsedModel:
         reference, set_at = kind.config.model, kind.set_at["m_Model"]
         if not reference:
             return UsedModel()

@@ -38,7 +38,7 @@ def demonstration_findings(
                 demo = read_demo(file, most_steps=1)
             except DemoError as failure:
                 yield warning(
-                    "demo-unusable", where, f"{file.name} cannot be read: {failure.cause}.", failure.remedy, file.name
+                    "demo-unusable", where, f"{file.name} cannot be read: {failure.cause}.", failure.help, file.name
                 )
                 continue
             misfits = [_misfit(demo, shape) for shape in shapes]

@@ -61,5 +61,5 @@ def _kept_brains(context: Context, path: str) -> Iterator[Finding]:
 
 def _not_upgraded(path: str) -> Finding:
     message = "This asset has ML-Agents components, but lies in a package or behind a link, and was not upgraded."
-    remedy = "For a package inside the project, run on the project's root. Otherwise migrate it in its own project."
-    return warning("not-upgraded", Location(path), message, remedy)
+    help = "For a package inside the project, run on the project's root. Otherwise migrate it in its own project."
+    return warning("not-upgraded", Location(path), message, help)

@@ -10,7 +10,7 @@ from migrator.project.context import Context
 from migrator.project.settings import SETTINGS_FILE, Ignore, matches
 from migrator.results import Plan
 
-_REMEDY = "Correct the entry, or remove it."
+_HELP = "Correct the entry, or remove it."
 
 
 def check_settings(context: Context, plan: Plan) -> Iterator[Finding]:
@@ -21,7 +21,7 @@ def check_settings(context: Context, plan: Plan) -> Iterator[Finding]:
     for table, names in (("scripts", settings.sensors), ("renames", settings.renames)):
         for name in (name for name in names if not _is_known_script(context, name)):
             stems = [path.rpartition("/")[2].removesuffix(".cs") for path in context.script_types.scripts.paths]
-            help = f"{suggest(name, stems)} {_REMEDY}" if stems else _REMEDY
+            help = f"{suggest(name, stems)} {_HELP}" if stems else _HELP
             message = f"[{table}.{name}] has no effect, because the project has no class of that name."
             yield warning("unused-setting", _where(context, name), message, help, name)
     paths = {*project.files, *(finding.path for finding in plan.findings)}
@@ -33,7 +33,7 @@ def check_settings(context: Context, plan: Plan) -> Iterator[Finding]:
     ]
     for pattern in unmatched:
         message = f"The path {pattern!r} has no effect, because it matches no file of the project."
-        yield warning("unused-setting", _where(context, pattern), message, _REMEDY, pattern)
+        yield warning("unused-setting", _where(context, pattern), message, _HELP, pattern)
     for entry in settings.ignore if context.is_complete else ():
         if entry.path not in unmatched and not any(map(entry.hides, plan.findings)):
             yield _hides_nothing(context, entry)

@@ -54,7 +54,7 @@ def observation_summary(shapes: Sequence[tuple[int, ...]]) -> str:
 
 def _arrays_in(file: Path, runner: runtime.ModelRunner) -> dict[str, Array]:
     wanted = {key: spec.name for key, spec in runner.observations.items()}
-    remedy = f"Save it with numpy.savez, with an array for each of {listed(wanted)}."
+    help = f"Save it with numpy.savez, with an array for each of {listed(wanted)}."
     try:
         with zipfile.ZipFile(file) as archive:
             if sum(entry.file_size for entry in archive.infolist()) > 4 * MAX_VALUES:
@@ -62,9 +62,9 @@ def _arrays_in(file: Path, runner: runtime.ModelRunner) -> dict[str, Array]:
         with np.load(file) as saved:
             arrays = {name: saved[name].astype(np.float32, casting="same_kind") for name in saved}
     except (zipfile.BadZipFile, ValueError, TypeError, EOFError) as fault:
-        raise MigrateError(f"{file} is neither a .demo file nor an .npz file of numbers. {remedy}") from fault
+        raise MigrateError(f"{file} is neither a .demo file nor an .npz file of numbers. {help}") from fault
     if missing := [key for key, name in wanted.items() if key not in arrays and name not in arrays]:
-        raise MigrateError(f"{file} has no array for {listed(missing)}. {remedy}")
+        raise MigrateError(f"{file} has no array for {listed(missing)}. {help}")
     if len({values.shape[:1] for values in arrays.values()}) > 1 or min(values.ndim for values in arrays.values()) < 2:
         shapes = listed(f"{name} ({dimensions(values.shape)})" for name, values in arrays.items())
         raise MigrateError(f"{file} has the arrays {shapes}. Give each of them one row for each observation.")

@@ -105,14 +105,14 @@ class OverrideEdit:
 
     def report_conflict(self, old: Override, old_value: object, new_path: str, new_value: object) -> None:
         message = f"The override of {old.path} gives {old_value}, but that of {new_path} gives {new_value}, and wins."
-        remedy = "Check that the new override holds what you want, and delete the old one if it is still there."
-        self.edit.findings.append(warning("override-conflict", old.location(), message, remedy))
+        help = "Check that the new override holds what you want, and delete the old one if it is still there."
+        self.edit.findings.append(warning("override-conflict", old.location(), message, help))
 
     def report_dead(self, old: Override, old_value: object, in_effect: object) -> None:
         message = (
             f"The override of {old.path} gives {old_value}, but has had no effect since {self.source} was upgraded. "
             f"The instance runs with {in_effect}."
         )
-        remedy = "If you want the old value back, set it in the Inspector. Otherwise delete the override."
+        help = "If you want the old value back, set it in the Inspector. Otherwise delete the override."
         if self.is_rewritable:
-            self.edit.findings.append(warning("dead-override", old.location(), message, remedy))
+            self.edit.findings.append(warning("dead-override", old.location(), message, help))

@@ -8,7 +8,7 @@ from migrator.mlagents.components import COMPONENTS
 from migrator.mlagents.layouts import Layout
 from migrator.mlagents.releases import release, version_numbers
 from migrator.options import Options, Progress
-from migrator.project.installed import Installed, find_installed, shown_release
+from migrator.project.installed import Installed, find_installed, release_from_fields
 from migrator.project.manifest import PACKAGE, Packages
 from migrator.project.record import Record, load_record
 from migrator.project.script_types import ScriptTypes
@@ -109,7 +109,7 @@ def open_project(root: Path, paths: list[str], options: Options) -> Context:
         installed,
         options,
         settings.to,
-        lambda: shown_release(files, assets),
+        lambda: release_from_fields(files, assets),
         names_folder=any((root / path).is_dir() for path in paths),
     )
     selection = select(project, script_types.scripts, paths, assets)

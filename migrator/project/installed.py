@@ -146,7 +146,7 @@ def _introductions(layout: Layout) -> Iterator[tuple[bytes, int]]:
         yield from _introductions(known.inner) if known.inner else ()
 
 
-def shown_release(files: PlannedFiles, assets: list[str]) -> Release | None:
+def release_from_fields(files: PlannedFiles, assets: list[str]) -> Release | None:
     """Returns the newest release whose keys the assets have, or None before 1.0. The keys of 0.16 count as 1.0's."""
     introduced = {
         layout: sorted([(b"m_Script:", _first_with(layout.since)), *_introductions(layout)], key=lambda pair: -pair[1])

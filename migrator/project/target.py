@@ -100,18 +100,18 @@ def _unchosen(aim: Release, reason: str) -> Target:
 def _notes(version: str) -> tuple[Finding, ...]:
     if not is_listed(version):
         message = f"ML-Agents {version} is not a release that migrate knows, so it is treated as {release(version)}."
-        remedy = "Check the version, or update migrate."
+        help = "Check the version, or update migrate."
     elif is_before(LAST_DESCRIBED, version):
         message = f"ML-Agents {version} is taken to have the fields, the engine and the needs of {LAST_DESCRIBED}."
-        remedy = "Read that release's changelog for anything newer."
+        help = "Read that release's changelog for anything newer."
     else:
         return ()
-    return (note("unlisted-release", Location(MANIFEST), message, remedy, version),)
+    return (note("unlisted-release", Location(MANIFEST), message, help, version),)
 
 
 def _older_target(version: str, installed: str, is_on_command_line: bool) -> Finding:
     message = f"The project stays on ML-Agents {installed}. The target {version} is older, and there is no downgrade."
     if is_on_command_line:
         return error("older-target", Location(MANIFEST), message, f"Choose {installed} or a later release.", version)
-    remedy = f"Remove `to` from {SETTINGS_FILE}, or set it to {installed} or a later release."
-    return warning("older-target", Location(SETTINGS_FILE), message, remedy, version)
+    help = f"Remove `to` from {SETTINGS_FILE}, or set it to {installed} or a later release."
+    return warning("older-target", Location(SETTINGS_FILE), message, help, version)

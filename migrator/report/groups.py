@@ -27,11 +27,11 @@ def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
 
 def by_cause(findings: Iterable[Finding]) -> list[list[Finding]]:
     """Groups findings that differ only in the lines that they cite. Causes with one remedy end up side by side."""
-    remedies = grouped(findings, lambda finding: (finding.severity, finding.code, finding.help))
+    by_help = grouped(findings, lambda finding: (finding.severity, finding.code, finding.help))
     return [
         cause
-        for same_remedy in remedies.values()
-        for cause in grouped(same_remedy, lambda finding: _CITED_LINES.sub(r"\1", finding.message)).values()
+        for same_help in by_help.values()
+        for cause in grouped(same_help, lambda finding: _CITED_LINES.sub(r"\1", finding.message)).values()
     ]
 
 

@@ -76,9 +76,9 @@ class Outcome:
 
     def strict_failures(self) -> list[Finding]:
         """Returns an error for each agent that fails only under --strict, for formats that do not list agents."""
-        remedy = "Declare what its scripts add in migrate.toml, or run without --strict."
+        help = "Declare what its scripts add in migrate.toml, or run without --strict."
         return [
-            error("strict-unverified", Location(agent.path, agent.line), f"{agent.name} is unverified.", remedy)
+            error("strict-unverified", Location(agent.path, agent.line), f"{agent.name} is unverified.", help)
             for agent in self.unverified
             if self.plan.fails(agent)
         ]

@@ -66,11 +66,11 @@ def _results(outcome: Outcome) -> Iterator[_Result]:
     for finding in findings:
         yield result(finding.code, finding.severity, finding.path, finding.line, f"{finding.message} {finding.help}")
     level: Severity = "error" if outcome.mode == "check" else "note"
-    remedy = how_to_apply(outcome)
+    help = how_to_apply(outcome)
     for file, paths in grouped(sorted(pending), lambda path: shown_in[path] or path).items():
         changes = [change for path in sorted(paths, key=lambda path: path != file) for change in pending[path]]
         rules = [f"{rule} ({number})" for rule, number in Counter(change.rule for change in changes).items()]
-        text = f"{counted(len(changes), 'pending change')}: {listed(rules)}. {remedy}"
+        text = f"{counted(len(changes), 'pending change')}: {listed(rules)}. {help}"
         yield result(changes[0].rule, level, changes[0].path, changes[0].line, text)
 
 

@@ -44,10 +44,10 @@ def replace_sensors(context: Context, edit: AssetEdit) -> None:
             message = (
                 f"{name} derives from the extensions' grid sensor, which is gone from 2.0 on. It was left as it is."
             )
-            remedy = (
+            help = (
                 "Derive it from GridSensorComponent, move its data to a GridSensorBase, and enter its settings again."
             )
-            edit.findings.append(warning("grid-subclass", document.location(), message, remedy))
+            edit.findings.append(warning("grid-subclass", document.location(), message, help))
     for prefab in context.prefabs.prefabs_within(edit.prefab, context.prefabs.content_test(_has_old_grid)):
         for document, _ in prefab.asset.matching(_OLD_GRID) if prefab.asset.path in context.rewritable else ():
             if _is_replaceable(context, document):

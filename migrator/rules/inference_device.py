@@ -52,8 +52,8 @@ def _migrated(context: Context, edit: AssetEdit, device: str, where: Location) -
         return _BURST
     if not target.origin_is_stated:
         message = "Inference device 3 meant CPU in 2.x and means PixelShader from 3.0. The files do not show which."
-        remedy = (
+        help = (
             "If the file was saved with 2.x, run again with `--from 2.0.1` to keep it on the CPU; else `--from 3.0.0`."
         )
-        edit.findings.append(warning("ambiguous-device", where, message, remedy))
+        edit.findings.append(warning("ambiguous-device", where, message, help))
     return device

@@ -36,8 +36,8 @@ def move_package(planner: Planner) -> None:
         return
     if copies and context.skips("sdk-copy"):
         message = f"The project still has its own copy of ML-Agents, so it cannot get the package {target}."
-        remedy = "Run the upgrade again without skipping sdk-copy."
-        planner.report(warning("package-manual-step", Location(copies[0]), message, remedy))
+        help = "Run the upgrade again without skipping sdk-copy."
+        planner.report(warning("package-manual-step", Location(copies[0]), message, help))
     else:
         planner.report(*_leftovers(packages, embedded, target))
         if version and not version_numbers(version):
@@ -57,12 +57,12 @@ def _uses_mlagents(context: Context) -> bool:
 
 
 def _unreadable(path: str, fault: Exception) -> Finding:
-    remedy = "Repair it" if path == MANIFEST else "Repair it, or delete it for Unity to write anew"
+    help = "Repair it" if path == MANIFEST else "Repair it, or delete it for Unity to write anew"
     return error(
         "manifest-unreadable",
         Location(path, getattr(fault, "lineno", 1)),
         f"This file cannot be read as JSON in UTF-8 ({fault}), so the package's version cannot be changed.",
-        f"{remedy}; look for merge-conflict markers or a Git LFS pointer. Then run the upgrade again.",
+        f"{help}; look for merge-conflict markers or a Git LFS pointer. Then run the upgrade again.",
     )
 
 

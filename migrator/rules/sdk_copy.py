@@ -73,8 +73,8 @@ def _retire(planner: Planner, paths: set[str], main: str) -> None:
     message = (
         f"The project's own copy of {PurePosixPath(main).parent} ({counted(len(paths), 'file')}) moves to {folder}/."
     )
-    remedy = "Carry over any changes that you made to it, then delete that folder."
-    planner.report(note("package-replaced", Location(main), message, remedy))
+    help = "Carry over any changes that you made to it, then delete that folder."
+    planner.report(note("package-replaced", Location(main), message, help))
 
 
 def _with_metas(context: Context, paths: set[str]) -> set[str]:
@@ -115,5 +115,5 @@ def _report_missing_scripts(planner: Planner, copied: set[str]) -> None:
             message = (
                 f"The package has no {listed(sorted(names))}, so Unity shows a missing script where this file has one."
             )
-            remedy = "Remove those components in Unity. Their values have been carried over or reported."
-            planner.report(warning("retired-script", Location(path), message, remedy))
+            help = "Remove those components in Unity. Their values have been carried over or reported."
+            planner.report(warning("retired-script", Location(path), message, help))

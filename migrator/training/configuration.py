@@ -7,7 +7,7 @@ from typing import Any, Literal
 from migrator.mlagents import trainer_keys as keys
 from migrator.mlagents.trainer_keys import Key, Keys, Kind
 from migrator.mlagents.trainers import FIRST_WITH_SIGNAL_NETWORKS, NEWEST, Version
-from migrator.training.trainer_yaml import Block, Setting, spelled
+from migrator.training.trainer_yaml import Section, Setting, spelled
 
 Values = dict[str, Any]
 
@@ -36,7 +36,7 @@ class Behavior:
     """A behavior is one section of the file, laid over `default_settings`."""
 
     section: Setting
-    settings: Block
+    settings: Section
     values: Values
     """Every value that the trainer uses, with its defaults filled in."""
 
@@ -48,7 +48,7 @@ class Configuration:
     package's, and that one knows every key that the others know.
     """
 
-    def __init__(self, top: Block, trainer: Version = NEWEST.version) -> None:
+    def __init__(self, top: Section, trainer: Version = NEWEST.version) -> None:
         self._trainer = trainer
         self._problems: dict[Problem, None] = {}
         self._section = Setting("", None, 1)
@@ -57,13 +57,13 @@ class Configuration:
         """The `behavior` of each lesson's completion criteria."""
         self._keys(Setting("the top level", top, 1), {}, _TOP_LEVEL)
         if top.value("default_settings") is not None:
-            self.default = self._behavior(top["default_settings"], Block())
+            self.default = self._behavior(top["default_settings"], Section())
         # The trainer fills in every default of default_settings before it lays a section over them.
-        base = merged(_as_block(self.default.values), self.default.settings) if self.default else Block()
-        sections = self._block(top["behaviors"]) if "behaviors" in top else Block()
+        base = merged(_as_block(self.default.values), self.default.settings) if self.default else Section()
+        sections = self._block(top["behaviors"]) if "behaviors" in top else Section()
         self.behaviors = {name: self._behavior(section, base) for name, section in sections.items()}
         has_parameters = top.value("environment_parameters") is not None
-        parameters = self._block(top["environment_parameters"]) if has_parameters else Block()
+        parameters = self._block(top["environment_parameters"]) if has_parameters else Section()
         self.parameters = {name: self._lessons(parameter) for name, parameter in parameters.items()}
         for name in top.keys() & keys.RUN_BLOCKS.keys():
             self._keys(top[name], keys.RUN_BLOCKS[name], is_strict=name != "torch_settings")
@@ -73,14 +73,14 @@ class Configuration:
     def refusals(self) -> list[Problem]:
         return [problem for problem in self.problems if problem.effect == "refused"]
 
-    def _behavior(self, section: Setting, base: Block) -> Behavior:
+    def _behavior(self, section: Setting, base: Section) -> Behavior:
         self._section = section
         settings = merged(base, self._block(section))
         values = self._keys(section.holding(settings), keys.BEHAVIOR, (*_BEHAVIOR_BLOCKS, "framework"))
         if "hyperparameters" in settings and "trainer_type" not in settings:
             self._refuse(settings["hyperparameters"], f"{section.key} has hyperparameters but no trainer_type")
         is_known_type = settings.value("trainer_type") in (None, *keys.HYPERPARAMETERS)
-        tuning = _child(settings, "hyperparameters") if is_known_type else Setting("", Block())
+        tuning = _child(settings, "hyperparameters") if is_known_type else Setting("", Section())
         values["hyperparameters"] = self._hyperparameters(tuning, values["trainer_type"])
         values["network_settings"] = self._network(settings)
         sequence_length = values["network_settings"].get("memory", {}).get("sequence_length", 0)
@@ -106,7 +106,7 @@ class Configuration:
                 values[schedule] = values["learning_rate_schedule"]
         return {name: value for name, value in values.items() if table[name].since <= self._trainer}
 
-    def _network(self, owner: Block) -> Values:
+    def _network(self, owner: Section) -> Values:
         network = _child(owner, "network_settings")
         values = self._keys(network, keys.NETWORK, ("memory",), is_strict=False)
         if network.block.value("memory") is not None:
@@ -116,8 +116,8 @@ class Configuration:
                 self._refuse(memory.block["memory_size"], f"memory_size must be even and above 0, but is {size}")
         return values
 
-    def _reward_signals(self, settings: Block) -> Values:
-        signals = settings.get("reward_signals") or Setting("", Block.of([Setting("extrinsic", Block())]))
+    def _reward_signals(self, settings: Section) -> Values:
+        signals = settings.get("reward_signals") or Setting("", Section.of([Setting("extrinsic", Section())]))
         self._keys(signals, {}, keys.REWARD_SIGNALS)
         values = {}
         for name, signal in signals.block.items():
@@ -193,7 +193,7 @@ class Configuration:
                 effect: Literal["refused", "skipped"] = "refused" if is_strict else "skipped"
                 self._problems[Problem(effect, setting.line or self._section.line, name, text, choices)] = None
         for name, key in table.items():
-            if key.is_required and owner.block.value(name) is None and isinstance(owner.value, Block):
+            if key.is_required and owner.block.value(name) is None and isinstance(owner.value, Section):
                 self._refuse(owner, f"{owner.key} has no {name}")
         return values
 
@@ -214,8 +214,8 @@ class Configuration:
             self._problems[Problem("misread", setting.line, setting.key, text)] = None
         return {setting.key: value}
 
-    def _block(self, setting: Setting) -> Block:
-        if not isinstance(setting.value, Block):
+    def _block(self, setting: Setting) -> Section:
+        if not isinstance(setting.value, Section):
             self._refuse(setting, f"{setting.key} must be followed by indented keys, but is {_shown(setting)}")
         return setting.block
 
@@ -223,21 +223,21 @@ class Configuration:
         self._problems[Problem("refused", setting.line or self._section.line, setting.key, text)] = None
 
 
-def merged(base: Block, own: Block) -> Block:
+def merged(base: Section, own: Section) -> Section:
     """Lays one block over another at every depth, as the trainer lays a section over `default_settings`."""
-    result = Block(base | own)
+    result = Section(base | own)
     for name, setting in own.items():
-        if isinstance(setting.value, Block) and isinstance(base.value(name), Block):
+        if isinstance(setting.value, Section) and isinstance(base.value(name), Section):
             result[name] = setting.holding(merged(base[name].value, setting.value))
     return result
 
 
-def _as_block(values: Values) -> Block:
-    return Block.of(Setting(name, _as_block(own) if isinstance(own, dict) else own) for name, own in values.items())
+def _as_block(values: Values) -> Section:
+    return Section.of(Setting(name, _as_block(own) if isinstance(own, dict) else own) for name, own in values.items())
 
 
-def _child(block: Block, name: str) -> Setting:
-    return block.get(name) or Setting(name, Block())
+def _child(block: Section, name: str) -> Setting:
+    return block.get(name) or Setting(name, Section())
 
 
 def _converted(setting: Setting, kind: Kind) -> Any:
@@ -245,7 +245,7 @@ def _converted(setting: Setting, kind: Kind) -> Any:
     value = setting.value
     if isinstance(kind, tuple):
         return value if value in kind else _NOT_A_VALUE
-    if isinstance(value, Block | list):
+    if isinstance(value, Section | list):
         return value if kind == "list" and isinstance(value, list) else _NOT_A_VALUE
     try:
         match kind:
@@ -265,6 +265,6 @@ def _converted(setting: Setting, kind: Kind) -> Any:
 
 
 def _shown(setting: Setting) -> str:
-    if isinstance(setting.value, Block | list):
+    if isinstance(setting.value, Section | list):
         return "a list" if isinstance(setting.value, list) else "a block of keys"
     return "empty" if setting.value is None else (setting.spelling or spelled(setting.value))[:60]

@@ -29,9 +29,9 @@ Shape = tuple[int, ...]
 class DemoError(MigrateError):
     """A file cannot be read as a demonstration."""
 
-    def __init__(self, path: Path, cause: str, remedy: str = _RECORD_AGAIN) -> None:
-        super().__init__(f"{path} cannot be read as a demonstration: {cause}. {remedy}")
-        self.cause, self.remedy = cause, remedy
+    def __init__(self, path: Path, cause: str, help: str = _RECORD_AGAIN) -> None:
+        super().__init__(f"{path} cannot be read as a demonstration: {cause}. {help}")
+        self.cause, self.help = cause, help
 
 
 @dataclass(frozen=True)

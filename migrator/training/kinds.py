@@ -4,7 +4,7 @@ import re
 from typing import Literal
 
 from migrator.mlagents import trainer_keys as keys
-from migrator.training.trainer_yaml import Block
+from migrator.training.trainer_yaml import Section
 
 Kind = Literal["behaviors", "flat", "curricula", "curriculum", "samplers"]
 """`curricula` is a YAML file with a curriculum for each behavior, and `curriculum` is the JSON file of one."""
@@ -34,7 +34,7 @@ def is_meant_for_trainer(content: bytes) -> bool:
     return _CERTAINLY_TRAINERS.search(content.replace(b"\0", b"")) is not None
 
 
-def kind_of(top: Block) -> Kind | None:
+def kind_of(top: Section) -> Kind | None:
     sections = [setting.block for setting in top.values()]
     behaviors = [*(setting.block for setting in top.block("behaviors").values()), top.block("default_settings")]
     if any(not _SECTION_KEYS.isdisjoint(section) for section in behaviors):
@@ -50,10 +50,10 @@ def kind_of(top: Block) -> Kind | None:
     return "samplers" if any("sampler-type" in section for section in sections) else None
 
 
-def is_record(path: str, top: Block) -> bool:
+def is_record(path: str, top: Section) -> bool:
     """The trainer saves all the settings of each run, and that file is history."""
     return path.endswith("/configuration.yaml") and "checkpoint_settings" in top and "debug" in top
 
 
-def _is_curriculum(block: Block) -> bool:
+def _is_curriculum(block: Section) -> bool:
     return block.value("measure") in ("reward", "progress") and "thresholds" in block and "parameters" in block

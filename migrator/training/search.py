@@ -9,7 +9,7 @@ from pathlib import Path
 from migrator.project.context import Context
 from migrator.project.sdk_copy import own_scripts
 from migrator.training.kinds import FLAT_DEFAULT, Kind, is_meant_for_trainer, is_record, is_worth_parsing, kind_of
-from migrator.training.trainer_yaml import MAX_BYTES, Document, DocumentError
+from migrator.training.trainer_yaml import MAX_BYTES, TrainerYaml, TrainerYamlError
 from migrator.unity.files.listing import GENERATED_FOLDERS, has_settings, is_hidden
 
 _YAML = (".yaml", ".yml")
@@ -24,7 +24,7 @@ _MARKS_OF_OTHERS = ("pyvenv.cfg", "conda-meta", "mlagents", "mlagents_envs", "ml
 class TrainerFile:
     path: str
     kind: Kind
-    document: Document
+    document: TrainerYaml
 
     @property
     def behaviors(self) -> list[str]:
@@ -46,7 +46,7 @@ class TrainingFiles:
     def __init__(self, context: Context) -> None:
         self._context = context
         self.files: list[TrainerFile] = []
-        self.unreadable: dict[str, DocumentError] = {}
+        self.unreadable: dict[str, TrainerYamlError] = {}
         self.pinning: dict[str, bytes] = {}
         """These are the files that list Python packages, with their content."""
         for path in sorted({*self._candidates(), *context.files.planned}):
@@ -64,7 +64,7 @@ class TrainingFiles:
                     content = file.read(limit + 1)
         except OSError as failure:
             self.unreadable.update(
-                {path: DocumentError(f"it cannot be opened ({failure.strerror})")} if is_yaml else {}
+                {path: TrainerYamlError(f"it cannot be opened ({failure.strerror})")} if is_yaml else {}
             )
             return
         if _PINNING.search(path):
@@ -74,8 +74,8 @@ class TrainingFiles:
 
     def _parse(self, path: str, content: bytes, is_yaml: bool) -> None:
         try:
-            document = Document(content)
-        except DocumentError as failure:
+            document = TrainerYaml(content)
+        except TrainerYamlError as failure:
             if is_yaml and is_meant_for_trainer(content) and not path.endswith("/configuration.yaml"):
                 self.unreadable[path] = failure
             return

@@ -31,7 +31,7 @@ _STANDARD_TAG = "tag:yaml.org,2002:"
 _PLAIN_TEXT = re.compile(r"(?!0[xb]|\d{4}-)\w([\w ./-]*\w)?")
 
 
-class DocumentError(Exception):
+class TrainerYamlError(Exception):
     """The file is not YAML that the trainer can load."""
 
     def __init__(self, cause: str, line: int = 1) -> None:
@@ -45,7 +45,7 @@ class Setting:
 
     key: str
     value: Any
-    """A `Block`, a list of settings, or a plain value."""
+    """A `Section`, a list of settings, or a plain value."""
     line: int = 0
     spelling: str = ""
     """How the file writes a plain value, such as `3.0e-4`. It is empty where there is no spelling to keep."""
@@ -54,9 +54,9 @@ class Setting:
     """With `start`, this gives the characters that the key and its value take in the text."""
 
     @property
-    def block(self) -> "Block":
+    def block(self) -> "Section":
         """This is the value if it is a block, and otherwise an empty one."""
-        return self.value if isinstance(self.value, Block) else Block()
+        return self.value if isinstance(self.value, Section) else Section()
 
     def renamed(self, key: str) -> "Setting":
         return replace(self, key=key)
@@ -65,7 +65,7 @@ class Setting:
         return replace(self, value=value, spelling="")
 
 
-class Block(dict[str, Setting]):
+class Section(dict[str, Setting]):
     """A block is a YAML mapping. The places are set only in a block that was read from a file."""
 
     is_inline = False
@@ -74,19 +74,19 @@ class Block(dict[str, Setting]):
     end = 0
 
     @classmethod
-    def of(cls, settings: Iterable[Setting]) -> "Block":
+    def of(cls, settings: Iterable[Setting]) -> "Section":
         return cls({setting.key: setting for setting in settings})
 
     def value(self, key: str) -> Any:
         return self[key].value if key in self else None
 
-    def block(self, key: str) -> "Block":
-        return self[key].block if key in self else Block()
+    def block(self, key: str) -> "Section":
+        return self[key].block if key in self else Section()
 
 
 def plain(value: Any) -> Any:
     """Returns the value as ordinary dictionaries and lists."""
-    if isinstance(value, Block):
+    if isinstance(value, Section):
         return {key: plain(setting.value) for key, setting in value.items()}
     return [plain(item.value) for item in value] if isinstance(value, list) else value
 
@@ -104,16 +104,16 @@ def spelled(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-class Document:
-    """A document is one parsed file. Lines count from 1. Raises `DocumentError` unless the file is a YAML mapping."""
+class TrainerYaml:
+    """A document is one parsed file. Lines count from 1. Raises `TrainerYamlError` unless the file is a YAML mapping."""
 
     def __init__(self, content: bytes) -> None:
         if len(content) > MAX_BYTES:
-            raise DocumentError(f"it is larger than the limit of {MAX_BYTES >> 20} MB")
+            raise TrainerYamlError(f"it is larger than the limit of {MAX_BYTES >> 20} MB")
         try:
             text = content.decode()
         except UnicodeDecodeError as failure:
-            raise DocumentError("it is not UTF-8 text", content.count(b"\n", 0, failure.start) + 1) from None
+            raise TrainerYamlError("it is not UTF-8 text", content.count(b"\n", 0, failure.start) + 1) from None
         self.text = text.removeprefix("\ufeff")
         self.bom = text[: len(text) - len(self.text)]
         line_ends = list(re.finditer(r"\r\n|\n|\r", self.text))
@@ -145,20 +145,22 @@ class Document:
     def encode(self, text: str) -> bytes:
         return (self.bom + text).encode()
 
-    def _parse(self) -> Block:
+    def _parse(self) -> Section:
         self._next = CParser(self.text).get_event
         try:
             self._next()
             top = None if isinstance(self._next(), events.StreamEndEvent) else self._read(self._next(), 0).value
-            if not isinstance(top, Block):
-                raise DocumentError("it does not consist of keys and values")
+            if not isinstance(top, Section):
+                raise TrainerYamlError("it does not consist of keys and values")
             self._next()
             if not isinstance(extra := self._next(), events.StreamEndEvent):
-                raise DocumentError("it holds a second YAML document", self.line_at(extra.start_mark.index))
+                raise TrainerYamlError("it holds a second YAML document", self.line_at(extra.start_mark.index))
         except YAMLError as failure:
             mark = getattr(failure, "problem_mark", None)
             problem = getattr(failure, "problem", None) or "it holds a control character"
-            raise DocumentError(f"it is not valid YAML ({problem})", self.line_at(mark.index) if mark else 1) from None
+            raise TrainerYamlError(
+                f"it is not valid YAML ({problem})", self.line_at(mark.index) if mark else 1
+            ) from None
         return top
 
     def _read(self, event: Any, depth: int) -> Setting:
@@ -166,17 +168,17 @@ class Document:
         line = self.line_at(start)
         if isinstance(event, events.AliasEvent):
             if event.anchor not in self._anchors:
-                raise DocumentError(f"the alias *{event.anchor} has no finished anchor before it", line)
+                raise TrainerYamlError(f"the alias *{event.anchor} has no finished anchor before it", line)
             anchored, size = self._anchors[event.anchor]
             self._add_to_count(size, line)
             if depth + _depth_of(anchored.value) > MAX_NESTING:
-                raise DocumentError(f"values are nested more than {MAX_NESTING} deep", line)
+                raise TrainerYamlError(f"values are nested more than {MAX_NESTING} deep", line)
             return replace(anchored, line=line, start=start, end=end)
         self._add_to_count(1, line)
         if depth > MAX_NESTING:
-            raise DocumentError(f"values are nested more than {MAX_NESTING} deep", line)
+            raise TrainerYamlError(f"values are nested more than {MAX_NESTING} deep", line)
         if event.tag and not re.fullmatch(rf"{_STANDARD_TAG}(str|int|float|bool|null|map|seq)", event.tag):
-            raise DocumentError(f"it uses the tag {event.tag}, which the trainer does not load", line)
+            raise TrainerYamlError(f"it uses the tag {event.tag}, which the trainer does not load", line)
         if isinstance(event, events.ScalarEvent):
             self._scalars.append((start, end))
             is_text = event.tag == f"{_STANDARD_TAG}str" or (bool(event.style) and not event.tag)
@@ -194,20 +196,20 @@ class Document:
             self._anchors[event.anchor] = setting, self._count - count_before
         return setting
 
-    def _read_block(self, is_inline: bool, depth: int) -> Block:
-        block, merged = Block(), Block()
+    def _read_block(self, is_inline: bool, depth: int) -> Section:
+        block, merged = Section(), Section()
         block.is_inline = is_inline
         while not isinstance(event := self._next(), events.MappingEndEvent):
             key = self._read(event, depth)
-            if isinstance(key.value, Block | list):
-                raise DocumentError("a key is not plain text", key.line)
+            if isinstance(key.value, Section | list):
+                raise TrainerYamlError("a key is not plain text", key.line)
             value = self._read(self._next(), depth)
             block.first_key_start = block.first_key_start if block.end else key.start
             block.end = value.end
             if key.spelling == "<<":
                 bases = value.value if isinstance(value.value, list) else [value]
-                if not all(isinstance(base.value, Block) for base in bases):
-                    raise DocumentError("`<<` is followed by something other than a block", key.line)
+                if not all(isinstance(base.value, Section) for base in bases):
+                    raise TrainerYamlError("`<<` is followed by something other than a block", key.line)
                 self.merge_lines.add(key.line)
                 for base in reversed(bases):
                     merged.update(base.value)
@@ -224,7 +226,7 @@ class Document:
     def _add_to_count(self, values: int, line: int) -> None:
         self._count += values
         if self._count > MAX_VALUES:
-            raise DocumentError(f"it holds more than the limit of {MAX_VALUES:,} values", line)
+            raise TrainerYamlError(f"it holds more than the limit of {MAX_VALUES:,} values", line)
 
     def _comments(self) -> Iterator[tuple[int, str]]:
         """A comment starts at any `#` that lies between two plain values."""
@@ -247,5 +249,5 @@ def _resolved(spelling: str) -> bool | float | str | None:
 
 
 def _depth_of(value: Any) -> int:
-    inner = value.values() if isinstance(value, Block) else value if isinstance(value, list) else None
+    inner = value.values() if isinstance(value, Section) else value if isinstance(value, list) else None
     return 0 if inner is None else 1 + max((_depth_of(setting.value) for setting in inner), default=0)

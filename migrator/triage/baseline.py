@@ -50,8 +50,8 @@ class Baseline:
             left = "is fixed" if count == listed else f"occurs only {counted(listed - count, 'time')} now"
             message = f"The baseline lists {fault.code} in {fault.path}{about}, which {left}."
             where = Location(BASELINE_FILE, line_of.get(_entry(fault, listed), 1))
-            remedy = "Run with --write-baseline again, so that this fault cannot come back unnoticed."
-            yield warning("baseline-outdated", where, message, remedy, " ".join(fault))
+            help = "Run with --write-baseline again, so that this fault cannot come back unnoticed."
+            yield warning("baseline-outdated", where, message, help, " ".join(fault))
 
     def writes(self, root: Path) -> list[FileWrite]:
         """Plans the file. Each fault has a line of its own, in order, so that two branches' changes merge."""

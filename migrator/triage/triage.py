@@ -20,37 +20,37 @@ def triage(plan: Plan, settings: Settings, baseline: Baseline | None = None, is_
     blocking = {(obstacle.path, obstacle.code) for obstacle in plan.obstacles}
     findings = [found for found in dict.fromkeys(plan.findings) if (found.path, found.code) not in blocking]
     not_ignored = [finding for finding in findings if not settings.ignores(finding)]
-    sieve = _Sieve(plan.strict, settings, baseline or Baseline(), not_ignored)
-    kept = sieve.settled(not_ignored)
+    shown = _Filter(plan.strict, settings, baseline or Baseline(), not_ignored)
+    kept = shown.kept(not_ignored)
     plan.ignored += len(findings) - len(not_ignored)
     plan.baselined += len(not_ignored) - len(kept)
-    plan.agents = [sieve.settled_agent(agent) if agent.findings else agent for agent in plan.agents]
-    plan.models = [replace(model, findings=sieve.settled(model.findings)) for model in plan.models]
+    plan.agents = [shown.with_kept_findings(agent) if agent.findings else agent for agent in plan.agents]
+    plan.models = [replace(model, findings=shown.kept(model.findings)) for model in plan.models]
     outdated = baseline.outdated(not_ignored) if baseline and is_complete else ()
     plan.findings = sorted(
-        [*plan.obstacles, *kept, *sieve.notes, *outdated], key=lambda finding: (finding.path, finding.line)
+        [*plan.obstacles, *kept, *shown.notes, *outdated], key=lambda finding: (finding.path, finding.line)
     )
 
 
-class _Sieve:
+class _Filter:
     def __init__(self, strict: bool, settings: Settings, baseline: Baseline, findings: list[Finding]) -> None:
         self._strict, self._settings, self._known = strict, settings, baseline.known_among(findings)
         self.notes: dict[Finding, None] = {}
         """They name the agents that pass only because their errors are hidden."""
 
-    def settled(self, findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    def kept(self, findings: Iterable[Finding]) -> tuple[Finding, ...]:
         return tuple(
             replace(finding, severity="error") if self._strict and has_tag(finding, "fails-strict") else finding
             for finding in findings
             if not self._hidden_by(finding)
         )
 
-    def settled_agent(self, agent: AgentResult) -> AgentResult:
+    def with_kept_findings(self, agent: AgentResult) -> AgentResult:
         """An agent that --strict alone fails keeps the status `unverified`, which says more."""
         errors = [finding for finding in agent.findings if finding.severity == "error"]
         hidden = list(filter(self._hidden_by, errors))
         status = "failed" if len(hidden) < len(errors) else agent.status
-        findings = self.settled([*agent.findings, self._note(agent, hidden)] if hidden else agent.findings)
+        findings = self.kept([*agent.findings, self._note(agent, hidden)] if hidden else agent.findings)
         baselined = status == "unverified" and self._is_known_to_be_unverified(agent)
         if (status, findings, baselined) == (agent.status, agent.findings, agent.baselined):
             return agent
@@ -65,15 +65,15 @@ class _Sieve:
     def _is_known_to_be_unverified(self, agent: AgentResult) -> bool:
         hidden_by = {self._hidden_by(finding) for finding in agent.findings if self._known and can_be_listed(finding)}
         return BASELINE_FILE in hidden_by and not any(
-            has_tag(finding, "leaves-agent-unverified") for finding in self.settled(agent.findings)
+            has_tag(finding, "leaves-agent-unverified") for finding in self.kept(agent.findings)
         )
 
     def _note(self, agent: AgentResult, hidden: list[Finding]) -> Finding:
         codes = ", ".join(dict.fromkeys(finding.code for finding in hidden))
         files = " and ".join(dict.fromkeys(map(self._hidden_by, hidden)))
         message = f"This agent has errors that are hidden by {files}: {codes}."
-        remedy = "Fix them, then remove their entries there."
-        finding = note("errors-ignored", Location(agent.path, agent.line), message, remedy, agent.file_id)
+        help = "Fix them, then remove their entries there."
+        finding = note("errors-ignored", Location(agent.path, agent.line), message, help, agent.file_id)
         if not self._settings.ignores(finding):
             self.notes[finding] = None
         return finding

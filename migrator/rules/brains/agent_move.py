@@ -145,8 +145,8 @@ class AgentMove:
         elif brain is None and (BEHAVIOR, 0) in here.wanted:
             severity = warning if seen_from.is_scene else note
             message = "This agent has no brain here, so its Behavior Parameters have no model and the default name."
-            remedy = "If a script gave it a brain, check the sizes, and call SetModel where that called GiveBrain."
-            findings.append(severity("no-brain", self._old.set_at(seen_from, old_brain.RULE), message, remedy))
+            help = "If a script gave it a brain, check the sizes, and call SetModel where that called GiveBrain."
+            findings.append(severity("no-brain", self._old.set_at(seen_from, old_brain.RULE), message, help))
         elif brain:
             findings += no_successor.of_brain(brain)
             if cameras.RULE in here.rules - here.added_by_user.keys():
@@ -162,8 +162,8 @@ class AgentMove:
             f"This agent shares its GameObject with the one at {first.document.location()}, and a GameObject serves "
             f"one agent from 0.11 on. It keeps its old keys: {shown(document.fields.get(PARAMETERS))}."
         )
-        remedy = "Move this agent to a GameObject of its own before you change the package, then run again."
-        self._edit.findings.append(error("second-agent", document.location(), message, remedy))
+        help = "Move this agent to a GameObject of its own before you change the package, then run again."
+        self._edit.findings.append(error("second-agent", document.location(), message, help))
 
     def _report_overrides(self, here: WantedComponents) -> None:
         is_asked = self._edit.asset.path in self._context.rewritable and self._context.upgrades_past("0.14")

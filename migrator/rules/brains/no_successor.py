@@ -11,7 +11,7 @@ from migrator.planning.asset_edit import AssetEdit
 from migrator.project.context import Context
 from migrator.rules.brains import old_brain
 from migrator.unity.prefabs.as_seen_from import Referent
-from migrator.unity.prefabs.component_search import Holders
+from migrator.unity.prefabs.component_search import ComponentSearch
 from migrator.unity.prefabs.hierarchy import UnityObject
 from migrator.unity.text.asset import MONO_BEHAVIOUR, PREFAB_INSTANCE, REFERENCE, Document, reference_in
 from migrator.unity.text.search import Search
@@ -53,8 +53,8 @@ def of_brain(brain: Brain) -> Iterator[Finding]:
     if brain.parameters.get("vectorObservationSpaceType") == "0":
         where = brain.object.document.location("brainParameters", "vectorObservationSpaceType")
         message = "vectorObservationSpaceType was 0: the observation was one state number. That ended with 0.4."
-        remedy = "To keep the converted model, set the vector observation size to 1 and go on observing that number."
-        yield warning("no-successor", where, message, remedy)
+        help = "To keep the converted model, set the vector observation size to 1 and go on observing that number."
+        yield warning("no-successor", where, message, help)
 
 
 def of_reset(value: object, where: Location) -> Iterator[Finding]:
@@ -76,7 +76,7 @@ def of_scaled_rays(context: Context, owner: UnityObject) -> Iterator[Finding]:
     if context.target.origin and context.target.origin.since("0.14") and context.target.origin_is_stated:
         return
     types, rays = context.script_types, (RAY_2D, RAY_3D)
-    for holder in Holders(types.offsets_of_package_components).within(owner):
+    for holder in ComponentSearch(types.offsets_of_package_components).within(owner):
         if not any(types.layout_of(component.document) in rays for component in holder.components):
             continue
         for transform in filter(None, (above.transform for above in (holder, *holder.ancestors()))):
@@ -85,8 +85,8 @@ def of_scaled_rays(context: Context, owner: UnityObject) -> Iterator[Finding]:
                 message = (
                     f"A ray sensor hangs below the scale {shown(scale)}. From 0.14 its length and radius scale too."
                 )
-                remedy = "Compare the rays in the editor; divide their length and radius by the scale, or retrain."
-                yield warning("no-successor", where, message, remedy)
+                help = "Compare the rays in the editor; divide their length and radius by the scale, or retrain."
+                yield warning("no-successor", where, message, help)
 
 
 def _is_scaled(scale: object) -> bool:
@@ -109,11 +109,11 @@ def _of_old_object(context: Context, document: Document) -> Iterator[Finding]:
         ):
             settings = shown_fields(fields, _ACADEMY)
             message = f"The Academy is not a component from 0.14 on, and its settings are gone: {settings}."
-            remedy = (
+            help = (
                 "Pass the engine settings to mlagents-learn, as with --time-scale and --width. To change a reset "
                 "parameter in training, list it under environment_parameters."
             )
-            yield note("no-successor", document.location(), message, remedy)
+            yield note("no-successor", document.location(), message, help)
     else:
         yield from _of_input(document)
 
@@ -135,19 +135,19 @@ def _of_placeholders(document: Document) -> Iterator[Finding]:
         values := shown_fields(document.fields, ["graphPlaceholders"])
     ):
         message = f"This brain fed its graph inputs of its own, which have no successor: {values}."
-        remedy = (
+        help = (
             "An epsilon now gets normal noise; if it was 0, turn on Deterministic Inference (from 2.2). "
             "A graph that needs any other such input has to be exported again without it."
         )
-        yield warning("no-successor", document.location("graphPlaceholders"), message, remedy)
+        yield warning("no-successor", document.location("graphPlaceholders"), message, help)
 
 
 def _of_ray_scripts(edit: AssetEdit) -> Iterator[Finding]:
     for script, offset in edit.asset.scripted:
         if script in _RAY_SCRIPTS and not (document := edit.asset.document_at(offset)).is_stripped:
             message = f"{_RAY_SCRIPTS[script]} left the SDK in 0.14. The ray sensor component observes differently."
-            remedy = "To keep the model, keep a copy of the script among your own. Else add a ray sensor and retrain."
-            yield warning("no-successor", document.location(), message, remedy)
+            help = "To keep the model, keep a copy of the script among your own. Else add a ray sensor and retrain."
+            yield warning("no-successor", document.location(), message, help)
 
 
 def _of_brain_fields(context: Context, edit: AssetEdit) -> Iterator[Finding]:
@@ -162,11 +162,11 @@ def _of_brain_fields(context: Context, edit: AssetEdit) -> Iterator[Finding]:
             if reference in known:
                 name = context.files.path_of(reference.guid) if reference.guid else _owner_name(edit, reference)
                 message = f"The field {path} holds the brain {name}. There are no brains from 0.11 on."
-                remedy = (
+                help = (
                     "Make the field hold that brain's model, or the .onnx file that an upgrade puts beside it, "
                     "and call SetModel where the script called GiveBrain."
                 )
-                yield warning("brain-field", where, message, remedy)
+                yield warning("brain-field", where, message, help)
 
 
 def _is_brain_asset(context: Context, guid: str) -> bool:

@@ -99,8 +99,8 @@ def too_old(context: Context, where: Location) -> Finding:
     """In a newer project such an object is a leftover, which has not worked for years."""
     severity = error if is_project_too_old(context) else warning
     message = "This agent or its brain was saved with ML-Agents before 0.4, so it got no Behavior Parameters."
-    remedy = "Bring it to 0.4 with that release's own guide and run again, or add Behavior Parameters by hand."
-    return severity("project-too-old", where, message, remedy)
+    help = "Bring it to 0.4 with that release's own guide and run again, or add Behavior Parameters by hand."
+    return severity("project-too-old", where, message, help)
 
 
 def _parameters(old: Block) -> dict[str, Any]:
@@ -134,5 +134,5 @@ def _unreadable(where: Location, cause: str) -> Finding:
     message = (
         f"This agent has no Behavior Parameters yet, as its brain cannot be read: {cause}. The reference was kept."
     )
-    remedy = "Restore or repair the brain and run again, or add Behavior Parameters to the agent by hand."
-    return error("brain-unreadable", where, message, remedy)
+    help = "Restore or repair the brain and run again, or add Behavior Parameters to the agent by hand."
+    return error("brain-unreadable", where, message, help)

@@ -21,7 +21,7 @@ from migrator.models import read_facts
 from migrator.planning.planner import Planner
 from migrator.project.converted_models import ModelPair
 from migrator.rules.convert_models.converted_files import ConvertedFiles
-from migrator.rules.convert_models.model_users import AgentKey, GraphUse, ModelUsers, OldModel, User
+from migrator.rules.convert_models.model_users import AgentKey, AgentWithModel, GraphUse, ModelUsers, OldModel
 
 
 @dataclass(frozen=True)
@@ -71,24 +71,24 @@ class _Conversions:
         model, guid = OldModel(pair.original, facts), pair.entry.converted_guid
         users = (config for configs in self._configs.values() for config in configs if config.model.guid == guid)
         use = GraphUse(pair.entry.scope, tuple(pair.entry.renamed_nodes.items()))
-        config = min(users, key=repr, default=None) or self._taker(pair.original, model)
+        config = min(users, key=repr, default=None) or self._agent_for(pair.original, model)
         successor = self._successor(model, config, use, Location(pair.original))
         if successor and self._planner.may_write(pair.converted):
             self._files.add(pair.original, successor.converted, use, in_place_of=pair.converted)
 
-    def _choose(self, user: User) -> _Successor | None:
+    def _choose(self, user: AgentWithModel) -> _Successor | None:
         """Returns the model that the agent ends on, or None for its old one."""
         if user.key not in self._chosen:
             self._chosen[user.key] = self._relink_own(user) if user.place else self._relink_inherited(user)
         return self._chosen[user.key]
 
-    def _relink_own(self, user: User) -> _Successor | None:
+    def _relink_own(self, user: AgentWithModel) -> _Successor | None:
         successor = self._successor(self._model_of(user), user.config, user.use, user.where)
         if successor and user.place:
             self._relinks[user.key[0]].replaced[user.place] = self._link(user.key[0], successor, user.where)
         return successor
 
-    def _relink_inherited(self, user: User) -> _Successor | None:
+    def _relink_inherited(self, user: AgentWithModel) -> _Successor | None:
         source = self._users.get(user.in_sources[0])
         if source is None:  # its prefab is not rewritten, so the old model stays
             return None
@@ -105,7 +105,7 @@ class _Conversions:
 
     def _relink_field(self, path: str, site: Site) -> None:
         model = self._model_at(site)
-        if successor := self._successor(model, self._taker(path, model), GraphUse(), site.where):
+        if successor := self._successor(model, self._agent_for(path, model), GraphUse(), site.where):
             self._relinks[path].replaced[site.place] = self._link(path, successor, site.where)
 
     def _convert_unlinked(self, path: str, site: Site) -> None:
@@ -116,22 +116,22 @@ class _Conversions:
                 if site.holder == "script":
                     self._planner.report(_unlinked(site, known))
                 continue
-            config = None if use.scope else self._taker(path, model)
+            config = None if use.scope else self._agent_for(path, model)
             if successor := self._successor(model, config, use, site.where, is_needed=False):
                 file = self._files.add(model.path, successor.converted, use)
                 self._planner.report(_unlinked(site, file.path))
 
-    def _taker(self, path: str, model: OldModel) -> AgentConfig | None:
+    def _agent_for(self, path: str, model: OldModel) -> AgentConfig | None:
         """A script hands such a model to some agent: one of the same asset, else of the project, if those agree."""
         candidates = (self._configs.get(path, set()), set[AgentConfig]().union(*self._configs.values()))
-        takers = next(filter(None, (_takers(model.facts, configs) for configs in candidates)), {})
-        return next(iter(takers.values())) if len(takers) == 1 and None not in takers else None
+        by_split = next(filter(None, (_agents_by_split(model.facts, configs) for configs in candidates)), {})
+        return next(iter(by_split.values())) if len(by_split) == 1 and None not in by_split else None
 
     @functools.cached_property
     def _configs(self) -> dict[str, set[AgentConfig]]:
         return self._found.configs()
 
-    def _model_of(self, user: User) -> OldModel:
+    def _model_of(self, user: AgentWithModel) -> OldModel:
         return self._found.models[user.config.model.guid]
 
     def _model_at(self, site: Site) -> OldModel:
@@ -178,8 +178,8 @@ def _unlinked(site: Site, successor: str) -> Finding:
         message = f"No agent has this brain's model. It was converted to {successor}, which nothing refers to yet."
         return note("conversion-unlinked", site.where, message, "To use it, assign it to an agent or call SetModel.")
     message = f"This field is a TextAsset, which cannot hold the converted model {successor}. It keeps the original."
-    remedy = "Make the field a ModelAsset (before 3.0, an NNModel), and assign the converted model to it."
-    return warning("conversion-unlinked", site.where, message, remedy)
+    help = "Make the field a ModelAsset (before 3.0, an NNModel), and assign the converted model to it."
+    return warning("conversion-unlinked", site.where, message, help)
 
 
 def _outline(shape: AgentShape) -> object:
@@ -196,9 +196,9 @@ def _best_shape(config: AgentConfig, facts: ModelFacts) -> AgentShape | None:
     return presumed if presumed and split_by(facts.observations, presumed) else config.shape
 
 
-def _takers(facts: ModelFacts, configs: set[AgentConfig]) -> dict[object, AgentConfig]:
+def _agents_by_split(facts: ModelFacts, configs: set[AgentConfig]) -> dict[object, AgentConfig]:
     """Returns an agent that may run the model for each split of the observations. An unknown split is None."""
-    takers: dict[object, AgentConfig] = {}
+    by_split: dict[object, AgentConfig] = {}
     for config in sorted(configs, key=repr):
         shape = _best_shape(config, facts)
         if shape and (shape.actions.continuous, sum(shape.actions.branches)) == (
@@ -207,5 +207,5 @@ def _takers(facts: ModelFacts, configs: set[AgentConfig]) -> dict[object, AgentC
         ):
             split = split_by(facts.observations, shape)
             if split or any(sensor.shape is None for sensor in shape.sensors):
-                takers.setdefault(split, config)
-    return takers
+                by_split.setdefault(split, config)
+    return by_split

@@ -53,8 +53,8 @@ class ConvertedFiles:
                 message = (
                     f"This recurrent model takes one input for each sensor. It assumes that {converted.assumption}."
                 )
-                remedy = "If that is not so, declare the sensors in migrate.toml and refer to the old model again."
-                self._planner.report(warning("conversion-assumed", Location(file.path), message, remedy))
+                help = "If that is not so, declare the sensors in migrate.toml and refer to the old model again."
+                self._planner.report(warning("conversion-assumed", Location(file.path), message, help))
         return self._files[key]
 
     def successor_of(self, source: str, brain: str | None) -> str | None:

@@ -45,7 +45,7 @@ class GraphUse(NamedTuple):
 
 
 @dataclass(frozen=True)
-class User:
+class AgentWithModel:
     """This is an agent of one asset. That asset either sets its model at `place`, or has it from a prefab."""
 
     key: AgentKey
@@ -74,7 +74,7 @@ class ModelUsers:
         """By GUID."""
         self.sites = {path: [s for s in listed if s.reference.guid in self.models] for path, listed in sites.items()}
 
-    def users(self) -> Iterator[User]:
+    def users(self) -> Iterator[AgentWithModel]:
         for path in self._dependents if self.models else ():
             yield from (
                 self._user(path, agent)
@@ -110,7 +110,7 @@ class ModelUsers:
         can_be_cured = facts.generation != Generation.TORCH_2_0 or all(map(is_cured_by_repair, faults))
         return OldModel(path, facts) if faults and can_be_cured else None
 
-    def _user(self, path: str, agent: AssembledAgent) -> User:
+    def _user(self, path: str, agent: AssembledAgent) -> AgentWithModel:
         component, place = agent.component, None
         if overrides := component.overrides_of("m_Model"):
             prefab, last = overrides[-1]
@@ -119,7 +119,7 @@ class ModelUsers:
             place = Place(component.document.file_id, ("m_Model",))
         own, *in_sources = [(prefab.asset.path, file_id) for prefab, file_id in reversed(component.ids)]
         where = agent.set_at["m_Model"] if place else agent.where
-        return User(own, agent.config, where, self._use(agent), place, agent.file_id, tuple(in_sources))
+        return AgentWithModel(own, agent.config, where, self._use(agent), place, agent.file_id, tuple(in_sources))
 
     def _use(self, agent: AssembledAgent) -> GraphUse:
         config, facts = agent.config, self.models[agent.config.model.guid].facts

@@ -23,5 +23,5 @@ def report(context: Context, edit: AssetEdit) -> None:
         }
         if values := shown_fields(document.fields, [key for key in _SIZES if key not in declared]):
             message = f"AbstractBoard holds no sizes from 2.0 on. They were {values}."
-            remedy = "Declare fields of these names in the board's class, and return them from GetMaxBoardSize."
-            edit.findings.append(warning("no-successor", document.location("NumCellTypes"), message, remedy))
+            help = "Declare fields of these names in the board's class, and return them from GetMaxBoardSize."
+            edit.findings.append(warning("no-successor", document.location("NumCellTypes"), message, help))

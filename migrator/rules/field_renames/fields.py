@@ -111,7 +111,5 @@ def _rename(component: ComponentEdit, block: Block, known: Field, key: str, pare
         for older in known.names[: known.names.index(key)]:
             if block.get(older, block[key]) != block[key]:
                 message = f"Both {older} and its new name {key} are set, to different values. Unity reads {key}."
-                remedy = "Check that the new field holds what you want, then delete the old line."
-                component.edit.findings.append(
-                    warning("field-conflict", component.at(*parents, older), message, remedy)
-                )
+                help = "Check that the new field holds what you want, then delete the old line."
+                component.edit.findings.append(warning("field-conflict", component.at(*parents, older), message, help))

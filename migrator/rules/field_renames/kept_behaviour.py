@@ -32,8 +32,8 @@ def value_that_keeps_behaviour(component: ComponentEdit, new: Field) -> str | No
             f"{new.name} is written as {new.default}, which is how the installed {context.target.origin} already runs "
             f"this component. Before {new.since} it behaved as with {value}."
         )
-        remedy = "If the package was only just bumped, set the earlier value; `--from VERSION` does that for you."
-        edit.findings.append(warning("changed-default", component.at(), message, remedy))
+        help = "If the package was only just bumped, set the earlier value; `--from VERSION` does that for you."
+        edit.findings.append(warning("changed-default", component.at(), message, help))
     return None
 
 

@@ -18,8 +18,8 @@ def move_limit(component: ComponentEdit) -> bool:
     """Returns False if the agent has to stay as it is."""
     if _shadows_limit(component.context, component.document):
         message = "The agent's script has a MaxStep of its own, which Unity would take for the step limit."
-        remedy = "Rename that field in the script, in this file and in its overrides, then run again."
-        component.edit.findings.append(warning("field-conflict", component.at("MaxStep"), message, remedy))
+        help = "Rename that field in the script, in this file and in its overrides, then run again."
+        component.edit.findings.append(warning("field-conflict", component.at("MaxStep"), message, help))
         return False
     fields, release = component.fields, component.release
     key, name = step_limit_key(fields), name_in(AGENT["MaxStep"], release)

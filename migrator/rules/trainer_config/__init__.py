@@ -18,7 +18,7 @@ from migrator.rules.trainer_config.flat_layout import FlatLayout
 from migrator.rules.trainer_config.outcome import CannotUpgradeError, Upgraded
 from migrator.rules.trainer_config.parameters import parameters_of, whole_configuration
 from migrator.training.search import TrainerFile, TrainingFiles
-from migrator.training.trainer_yaml import Document, Setting
+from migrator.training.trainer_yaml import Setting, TrainerYaml
 
 
 def upgrade_trainer_files(planner: Planner) -> None:
@@ -40,7 +40,7 @@ class _TrainerUpgrade:
                 if file.kind == "flat":
                     upgraded = FlatLayout(file.document, self._trainer, self._behaviors).upgrade()
                     self._upgraded_from_flat.append(
-                        TrainerFile(file.path, "behaviors", Document(upgraded.text.encode()))
+                        TrainerFile(file.path, "behaviors", TrainerYaml(upgraded.text.encode()))
                     )
                     self._keep(file, file.path, upgraded)
                 elif updated := BehaviorsLayout(file.document, earlier, self._trainer).upgrade():
@@ -91,11 +91,11 @@ class _TrainerUpgrade:
         """The trainer took such a file only when asked to, so it becomes a whole trainer file of its own."""
         first, names = sources[0], {name for source in sources for name in source.behaviors}
         if self._trainer.version < FIRST_WITH_LESSONS:
-            remedy = "Copy it into the trainer file, under curriculum or parameter_randomization."
-            raise CannotUpgradeError(f"trainer {self._trainer.name} takes no such file", remedy=remedy)
+            help = "Copy it into the trainer file, under curriculum or parameter_randomization."
+            raise CannotUpgradeError(f"trainer {self._trainer.name} takes no such file", help=help)
         if not self._upgraded_from_flat:
-            remedy = "If you still use it, write it under environment_parameters in the trainer file."
-            raise CannotUpgradeError("no trainer file in the old layout goes with it", remedy=remedy)
+            help = "If you still use it, write it under environment_parameters in the trainer file."
+            raise CannotUpgradeError("no trainer file in the old layout goes with it", help=help)
         folders = set(PurePosixPath(path).parents)
         base = max(
             self._upgraded_from_flat,
@@ -132,9 +132,7 @@ class _TrainerUpgrade:
     def _report_failure(self, file: TrainerFile, failure: CannotUpgradeError) -> None:
         finding = warning if self._is_in_use(file) else note
         message = f"This file was not upgraded, because {failure}."
-        self._planner.report(
-            finding("trainer-file-outdated", Location(file.path, failure.line), message, failure.remedy)
-        )
+        self._planner.report(finding("trainer-file-outdated", Location(file.path, failure.line), message, failure.help))
 
     def _is_in_use(self, file: TrainerFile, behavior: str | None = None) -> bool:
         """What is lost from a file or a section for other projects is only a note."""

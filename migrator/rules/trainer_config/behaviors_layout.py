@@ -11,16 +11,16 @@ from migrator.rules.trainer_config.parameters import parameters_of
 from migrator.rules.trainer_config.writer import Writer, parts_of
 from migrator.training.configuration import Behavior, Configuration
 from migrator.training.kinds import OLD_PARAMETER_KEYS
-from migrator.training.trainer_yaml import Block, Document, Setting
+from migrator.training.trainer_yaml import Section, Setting, TrainerYaml
 
 
 class BehaviorsLayout:
     """It upgrades one file from the trainer `origin`, if that is known, to `trainer`."""
 
-    def __init__(self, document: Document, origin: Trainer | None, trainer: Trainer) -> None:
+    def __init__(self, document: TrainerYaml, origin: Trainer | None, trainer: Trainer) -> None:
         self._document, self._trainer = document, trainer
         self._old_blocks = [document.top[name] for name in OLD_PARAMETER_KEYS if name in document.top]
-        self._top = Block({name: setting for name, setting in document.top.items() if name not in OLD_PARAMETER_KEYS})
+        self._top = Section({name: setting for name, setting in document.top.items() if name not in OLD_PARAMETER_KEYS})
         self._origin = origin
         self._splices: dict[tuple[int, int], str] = {}
         self._result = Upgraded(document.text)
@@ -80,7 +80,7 @@ class BehaviorsLayout:
     def _update_signals(self, behavior: Behavior, default: Behavior | None, read_by: Version) -> None:
         inherited = default.values["reward_signals"] if default and behavior is not default else {}
         for name, signal in behavior.section.block.block("reward_signals").items():
-            if "encoding_size" not in keys.REWARD_SIGNALS.get(name, {}) or not isinstance(signal.value, Block):
+            if "encoding_size" not in keys.REWARD_SIGNALS.get(name, {}) or not isinstance(signal.value, Section):
                 continue
             size = behavior.values["reward_signals"][name]["network_settings"]["hidden_units"]
             given = signal.block.get("encoding_size")
@@ -94,13 +94,13 @@ class BehaviorsLayout:
                 self._add_network(signal.block, size)
                 self._result.changes.append((signal.line, f"Wrote out {size}, the old default size of {name}"))
 
-    def _network(self, signal: Block, key_start: int, size: int) -> str:
+    def _network(self, signal: Section, key_start: int, size: int) -> str:
         if signal.is_inline:
             return f"network_settings: {{hidden_units: {size}}}"
         indent = " " * (self._document.column_at(key_start) + self._document.indent)
         return f"network_settings:{self._document.newline}{indent}hidden_units: {size}"
 
-    def _add_network(self, signal: Block, size: int) -> None:
+    def _add_network(self, signal: Section, size: int) -> None:
         document, network = self._document, self._network(signal, signal.first_key_start, size)
         if signal.is_inline:
             place = signal.first_key_start if signal else signal.end - 1
@@ -110,7 +110,7 @@ class BehaviorsLayout:
             place = document.line_starts[line - 1] + len(document.lines[line - 1])
             self._splices[place, place] = document.newline + " " * document.column_at(signal.first_key_start) + network
 
-    def _remove(self, setting: Setting, block: Block, reason: str) -> None:
+    def _remove(self, setting: Setting, block: Section, reason: str) -> None:
         text = self._document.text
         if block.is_inline:
             rest = text[setting.end : block.end]

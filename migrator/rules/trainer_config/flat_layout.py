@@ -9,7 +9,7 @@ from migrator.rules.trainer_config.outcome import CannotUpgradeError, Loss, Mean
 from migrator.rules.trainer_config.writer import Writer, parts_of
 from migrator.training.configuration import Configuration, Values
 from migrator.training.kinds import FLAT_DEFAULT, IMITATION_TRAINERS
-from migrator.training.trainer_yaml import Block, Document, Setting, plain, spelled
+from migrator.training.trainer_yaml import Section, Setting, TrainerYaml, plain, spelled
 
 _UPDATE_RATE_KEYS = ("num_update", "train_interval", "reward_signal_num_update")
 _USE_A_DEMONSTRATION = "Record a demonstration, and train with ppo or sac and their behavioral_cloning or gail."
@@ -26,12 +26,12 @@ class _Converted:
 class FlatLayout:
     """It upgrades one flat file. `behavior_names` are the project's, which may have relied on `default`."""
 
-    def __init__(self, document: Document, trainer: Trainer, behavior_names: Collection[str]) -> None:
+    def __init__(self, document: TrainerYaml, trainer: Trainer, behavior_names: Collection[str]) -> None:
         self._document, self._trainer, self._behavior_names = document, trainer, behavior_names
         self._parts = parts_of(document)
         self._losses: list[Loss] = []
         # Old trainers replaced the default's keep_checkpoints with the command line's, but not a section's own.
-        self._inherited = Block(document.top.block(FLAT_DEFAULT))
+        self._inherited = Section(document.top.block(FLAT_DEFAULT))
         self._inherited.pop("keep_checkpoints", None)
 
     def upgrade(self) -> Upgraded:
@@ -49,9 +49,9 @@ class FlatLayout:
             self._losses.append(self._default_is_gone())
         if not shared and not sections:
             raise self._nothing_to_keep()
-        behaviors = Block.of(converted.section for converted in sections.values())
+        behaviors = Section.of(converted.section for converted in sections.values())
         writer = Writer(self._document, self._document.indent)
-        text = self._text(writer, shared or Block.of([Setting("behaviors", behaviors)]))
+        text = self._text(writer, shared or Section.of([Setting("behaviors", behaviors)]))
         wanted = {name: converted.values for name, converted in sections.items()}
         prove(
             text, self._trainer, Meaning(default.values if default and shared else None, wanted, {}), [self._document]
@@ -63,31 +63,31 @@ class FlatLayout:
     def _convert(self, section: Setting) -> _Converted | None:
         """Returns None, and notes the loss, for a section that today's trainer cannot use."""
         try:
-            flat = Block(self._inherited | (Block() if section.key == FLAT_DEFAULT else self._own_keys(section)))
+            flat = Section(self._inherited | (Section() if section.key == FLAT_DEFAULT else self._own_keys(section)))
             _require_living_trainer(flat)
             source = FlatSection(flat, self._trainer)
             converted = section.holding(source.block)
-            alone = Configuration(Block.of([Setting("behaviors", Block.of([converted]))]), self._trainer.version)
+            alone = Configuration(Section.of([Setting("behaviors", Section.of([converted]))]), self._trainer.version)
             for refusal in alone.refusals:
-                remedy = "Add the section again in the form of the others, with that corrected."
-                raise CannotUpgradeError(f"the trainer would refuse it: {refusal.text}", remedy=remedy)
+                help = "Add the section again in the form of the others, with that corrected."
+                raise CannotUpgradeError(f"the trainer would refuse it: {refusal.text}", help=help)
         except CannotUpgradeError as failure:
             message = f"The section {section.key} was turned into comments, because {failure}."
-            self._losses.append(Loss(section.line, section.key, message, failure.remedy, _behavior(section.key)))
+            self._losses.append(Loss(section.line, section.key, message, failure.help, _behavior(section.key)))
             return None
         return _Converted(converted, alone.behaviors[section.key].values, source)
 
-    def _own_keys(self, section: Setting) -> Block:
+    def _own_keys(self, section: Setting) -> Section:
         """A section whose value is the name of another stands for that one."""
         top, seen = self._document.top, set()
         while isinstance(section.value, str) and section.value in top and section.key not in seen:
             seen.add(section.key)
             section = top[section.value]
-        if section.value is not None and not isinstance(section.value, Block):
-            raise CannotUpgradeError("it holds no settings", remedy="Delete it if you do not need it.")
+        if section.value is not None and not isinstance(section.value, Section):
+            raise CannotUpgradeError("it holds no settings", help="Delete it if you do not need it.")
         return section.block
 
-    def _sharing(self, default: _Converted, sections: dict[str, _Converted]) -> Block | None:
+    def _sharing(self, default: _Converted, sections: dict[str, _Converted]) -> Section | None:
         """Returns the file with `default` as `default_settings`, unless that would change what a section means.
 
         The old trainer replaced whole blocks, but today's merges them. So it cannot share between PPO and SAC, and a
@@ -95,16 +95,16 @@ class FlatLayout:
         """
         if self._trainer.version < FIRST_WITH_DEFAULT_SETTINGS:
             return None
-        behaviors = Block()
+        behaviors = Section()
         for name, converted in sections.items():
             own = _own_part(converted.section.block, default.section.block, converted.values, self._parts[name])
             behaviors[name] = converted.section.holding(own)
-        top = Block.of([default.section.renamed("default_settings"), Setting("behaviors", behaviors)])
+        top = Section.of([default.section.renamed("default_settings"), Setting("behaviors", behaviors)])
         shared = Configuration(top, self._trainer.version)
         is_faithful = all(shared.behaviors[name].values == converted.values for name, converted in sections.items())
         return top if is_faithful and not shared.refusals else None
 
-    def _text(self, writer: Writer, top: Block) -> str:
+    def _text(self, writer: Writer, top: Section) -> str:
         old, behaviors = self._document.top, top.block("behaviors")
         for section in (
             old[name].block for name in old if name in behaviors or (name == FLAT_DEFAULT and len(top) > 1)
@@ -142,12 +142,12 @@ class FlatLayout:
             owner = owners.get(line, FLAT_DEFAULT)
             if key in _UPDATE_RATE_KEYS:
                 cause = "SAC now counts the steps of each agent between updates"
-                remedy = "Set steps_per_update to about the number of agents x train_interval / num_update."
+                help = "Set steps_per_update to about the number of agents x train_interval / num_update."
             else:
                 cause = "the trainer has no such key in that place"
-                remedy = "If you meant it to take effect, check its spelling and its indentation."
+                help = "If you meant it to take effect, check its spelling and its indentation."
             message = f"The key {key} of {owner} was turned into a comment, because {cause}."
-            yield Loss(line, f"{owner}.{key}", message, remedy, _behavior(owner))
+            yield Loss(line, f"{owner}.{key}", message, help, _behavior(owner))
 
     def _default_is_gone(self) -> Loss:
         if self._trainer.version < FIRST_WITH_DEFAULT_SETTINGS:
@@ -155,35 +155,33 @@ class FlatLayout:
         else:
             cause = "a section has another trainer than default, or lacks one of its reward signals"
         message = f"The section default no longer stands in for behaviors without a section, because {cause}."
-        remedy = "Each section now holds all of its values. Copy one for any behavior that you add."
-        return Loss(self._document.top[FLAT_DEFAULT].line, FLAT_DEFAULT, message, remedy)
+        help = "Each section now holds all of its values. Copy one for any behavior that you add."
+        return Loss(self._document.top[FLAT_DEFAULT].line, FLAT_DEFAULT, message, help)
 
     def _nothing_to_keep(self) -> CannotUpgradeError:
         trainers = [section.block.value("trainer") for section in self._document.top.values()]
         if retired := next((name for name in trainers if name in IMITATION_TRAINERS), None):
-            return CannotUpgradeError(f"the trainer {retired} no longer exists", remedy=_USE_A_DEMONSTRATION)
+            return CannotUpgradeError(f"the trainer {retired} no longer exists", help=_USE_A_DEMONSTRATION)
         first = self._losses[0]
         cause = first.message.partition(", because ")[2].removesuffix(".")
         return CannotUpgradeError(f"no section could be carried over. For {first.name}, {cause}", first.line)
 
 
-def _require_living_trainer(flat: Block) -> None:
+def _require_living_trainer(flat: Section) -> None:
     trainer_type = flat.value("trainer")
     if trainer_type is None:
-        raise CannotUpgradeError("it names no trainer", remedy="Add it again with a trainer_type if you train it.")
+        raise CannotUpgradeError("it names no trainer", help="Add it again with a trainer_type if you train it.")
     if trainer_type not in TRAINER_TYPES:
-        remedy = (
-            _USE_A_DEMONSTRATION if trainer_type in IMITATION_TRAINERS else "Train it with ppo, sac or poca instead."
-        )
-        raise CannotUpgradeError(f"ML-Agents has no trainer {spelled(plain(trainer_type))} any more", remedy=remedy)
+        help = _USE_A_DEMONSTRATION if trainer_type in IMITATION_TRAINERS else "Train it with ppo, sac or poca instead."
+        raise CannotUpgradeError(f"ML-Agents has no trainer {spelled(plain(trainer_type))} any more", help=help)
 
 
-def _own_part(full: Block, inherited: Block, values: Values, part: range) -> Block:
+def _own_part(full: Section, inherited: Section, values: Values, part: range) -> Section:
     """Returns what a section must state beside `default_settings`: the keys that it had, and those that differ."""
-    own = Block()
+    own = Section()
     for name in dict.fromkeys([*full, *inherited]):
-        setting = full.get(name) or Setting(name, Block() if isinstance(values.get(name), dict) else values.get(name))
-        if isinstance(setting.value, Block) and isinstance(inherited.value(name), Block):
+        setting = full.get(name) or Setting(name, Section() if isinstance(values.get(name), dict) else values.get(name))
+        if isinstance(setting.value, Section) and isinstance(inherited.value(name), Section):
             if inner := _own_part(setting.value, inherited[name].value, values[name], part):
                 own[name] = setting.holding(inner)
         elif setting.line in part or name not in inherited or plain(setting.value) != plain(inherited[name].value):

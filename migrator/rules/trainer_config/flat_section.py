@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from migrator.mlagents import trainer_keys as keys
 from migrator.mlagents.trainer_keys import Keys
 from migrator.mlagents.trainers import FIRST_WITH_SIGNAL_NETWORKS, Trainer
-from migrator.training.trainer_yaml import Block, Setting
+from migrator.training.trainer_yaml import Section, Setting
 
 TRAINER_TYPES = ("ppo", "sac")
 SWITCHES = ("use_recurrent", "use_curiosity")
@@ -28,7 +28,7 @@ KNOWN_KEYS = {
 class FlatSection:
     """It converts the keys of one section, already laid over `default`. The section's trainer is PPO or SAC."""
 
-    def __init__(self, flat: Block, trainer: Trainer) -> None:
+    def __init__(self, flat: Section, trainer: Trainer) -> None:
         self._flat, self._trainer = flat, trainer
         self.unknown = [setting for name, setting in flat.items() if name not in KNOWN_KEYS]
         """The keys that have no place in the result."""
@@ -43,7 +43,7 @@ class FlatSection:
             self._self_play(),
             self._cloning(),
         ]
-        self.block = Block.of(filter(None, settings))
+        self.block = Section.of(filter(None, settings))
 
     def _hyperparameters(self) -> list[Setting]:
         trainer_type = self._flat["trainer"].value
@@ -57,13 +57,13 @@ class FlatSection:
         elif self._flat.value("learning_rate_schedule") == "constant":
             schedules = ("beta_schedule", "epsilon_schedule")
             linear = {name: "linear" for name in schedules if table[name].since <= self._trainer.version}
-            tuning += self._old_defaults(linear, Block())
+            tuning += self._old_defaults(linear, Section())
         return tuning
 
     def _network(self) -> list[Setting]:
         network = _picked(self._flat, _NETWORK, keys.NETWORK)
         if self._flat.value("use_recurrent"):
-            memory = Block.of(_picked(self._flat, " ".join(keys.MEMORY), keys.MEMORY))
+            memory = Section.of(_picked(self._flat, " ".join(keys.MEMORY), keys.MEMORY))
             network.append(self._flat["use_recurrent"].renamed("memory").holding(memory))
         return network
 
@@ -76,15 +76,15 @@ class FlatSection:
                 signals.append(self._signal(signal))
             elif name != "reward_signal_steps_per_update":
                 self.unknown.append(signal)
-        return given.holding(Block.of(signals)) if given.block else given
+        return given.holding(Section.of(signals)) if given.block else given
 
     def _signals_until_0_8(self) -> Setting | None:
         gamma = [self._flat["gamma"]] if "gamma" in self._flat else []
-        signals = [Setting("extrinsic", Block.of([Setting("strength", 1.0), *gamma]))]
+        signals = [Setting("extrinsic", Section.of([Setting("strength", 1.0), *gamma]))]
         if self._flat.value("use_curiosity"):
             new_names = {"curiosity_strength": "strength", "curiosity_enc_size": "encoding_size"}
             own = [self._flat[old].renamed(new) for old, new in new_names.items() if old in self._flat]
-            curiosity = self._flat["use_curiosity"].renamed("curiosity").holding(Block.of([*own, *gamma]))
+            curiosity = self._flat["use_curiosity"].renamed("curiosity").holding(Section.of([*own, *gamma]))
             signals.append(self._signal(curiosity))
         return _group("reward_signals", signals)
 
@@ -99,19 +99,19 @@ class FlatSection:
             size = Setting("encoding_size", keys.FLAT_ENCODING_SIZES[signal.key])
             self.old_defaults.append(f"the size of {signal.key}")
         if size and has_network:
-            block["network_settings"] = Setting("network_settings", Block.of([size.renamed("hidden_units")]))
+            block["network_settings"] = Setting("network_settings", Section.of([size.renamed("hidden_units")]))
         elif size:
             block["encoding_size"] = size
         return signal.holding(block)
 
     def _self_play(self) -> Setting | None:
-        if not isinstance(self._flat.value("self_play"), Block):
+        if not isinstance(self._flat.value("self_play"), Section):
             return None
-        given = Block(self._flat["self_play"].block)
+        given = Section(self._flat["self_play"].block)
         if ratio := given.pop("play_against_current_self_ratio", None):
             given.setdefault("play_against_latest_model_ratio", ratio.renamed("play_against_latest_model_ratio"))
         block = self._known(given, keys.SELF_PLAY)
-        block.update(Block.of(self._old_defaults(keys.FLAT_SELF_PLAY_DEFAULTS, block)))
+        block.update(Section.of(self._old_defaults(keys.FLAT_SELF_PLAY_DEFAULTS, block)))
         return self._flat["self_play"].holding(block)
 
     def _cloning(self) -> Setting | None:
@@ -120,21 +120,21 @@ class FlatSection:
             return None
         return given.renamed("behavioral_cloning").holding(self._known(given.block, keys.CLONING))
 
-    def _known(self, block: Block, table: Keys) -> Block:
+    def _known(self, block: Section, table: Keys) -> Section:
         self.unknown += (setting for name, setting in block.items() if name not in table)
-        return Block.of(_respelled(setting, table) for name, setting in block.items() if name in table)
+        return Section.of(_respelled(setting, table) for name, setting in block.items() if name in table)
 
-    def _old_defaults(self, defaults: Mapping[str, object], given: Block) -> list[Setting]:
+    def _old_defaults(self, defaults: Mapping[str, object], given: Section) -> list[Setting]:
         settings = [Setting(name, value) for name, value in defaults.items() if name not in given]
         self.old_defaults += (setting.key for setting in settings)
         return settings
 
 
 def _group(name: str, settings: list[Setting]) -> Setting | None:
-    return Setting(name, Block.of(settings)) if settings else None
+    return Setting(name, Section.of(settings)) if settings else None
 
 
-def _picked(block: Block, names: str, table: Keys) -> list[Setting]:
+def _picked(block: Section, names: str, table: Keys) -> list[Setting]:
     return [_respelled(block[name], table) for name in names.split() if name in block]
 
 

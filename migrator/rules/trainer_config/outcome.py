@@ -6,15 +6,15 @@ from dataclasses import dataclass, field
 
 from migrator.mlagents.trainers import Trainer
 from migrator.training.configuration import Configuration, Values
-from migrator.training.trainer_yaml import Document, DocumentError
+from migrator.training.trainer_yaml import TrainerYaml, TrainerYamlError
 
 
 class CannotUpgradeError(Exception):
     """The file is left as it is. The text completes "This file was not upgraded, because "."""
 
-    def __init__(self, cause: str, line: int = 1, remedy: str = "Correct that, then run the upgrade again.") -> None:
+    def __init__(self, cause: str, line: int = 1, help: str = "Correct that, then run the upgrade again.") -> None:
         super().__init__(cause)
-        self.line, self.remedy = line, remedy
+        self.line, self.help = line, help
 
 
 @dataclass(frozen=True)
@@ -59,21 +59,21 @@ def require_accepted(configuration: Configuration) -> Configuration:
     return configuration
 
 
-def prove(text: str, trainer: Trainer, wanted: Meaning, sources: Iterable[Document]) -> None:
+def prove(text: str, trainer: Trainer, wanted: Meaning, sources: Iterable[TrainerYaml]) -> None:
     """Reads the new text again. Raises unless it means what is wanted and holds every comment of its sources."""
-    remedy = "Upgrade it by hand, or write out its aliases and braces as ordinary indented keys and run again."
+    help = "Upgrade it by hand, or write out its aliases and braces as ordinary indented keys and run again."
     try:
-        document = Document(text.encode())
-    except DocumentError as failure:
-        raise CannotUpgradeError(f"its new text could not be read back: {failure}", remedy=remedy) from None
+        document = TrainerYaml(text.encode())
+    except TrainerYamlError as failure:
+        raise CannotUpgradeError(f"its new text could not be read back: {failure}", help=help) from None
     configuration = Configuration(document.top, trainer.version)
     if configuration.refusals or Meaning.of(configuration) != wanted:
-        raise CannotUpgradeError("its new text would not have given the trainer the same values", remedy=remedy)
+        raise CannotUpgradeError("its new text would not have given the trainer the same values", help=help)
     if sum(map(_comment_parts, sources), Counter[str]()) - _comment_parts(document):
-        raise CannotUpgradeError("its new text would have lost a comment", remedy=remedy)
+        raise CannotUpgradeError("its new text would have lost a comment", help=help)
 
 
-def _comment_parts(document: Document) -> Counter[str]:
+def _comment_parts(document: TrainerYaml) -> Counter[str]:
     """A line that is commented out keeps its own comment after a second `#`."""
     parts = (part.strip() for comment in document.comments.values() for part in comment.split("#"))
     return Counter(filter(None, parts))

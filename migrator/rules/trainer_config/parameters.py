@@ -7,7 +7,7 @@ from migrator.mlagents.trainers import Trainer
 from migrator.rules.trainer_config.outcome import CannotUpgradeError, Loss, Meaning, Upgraded, prove, require_accepted
 from migrator.rules.trainer_config.writer import Writer
 from migrator.training.configuration import Configuration
-from migrator.training.trainer_yaml import Block, Document, Setting
+from migrator.training.trainer_yaml import Section, Setting, TrainerYaml
 
 RESAMPLING = "resampling-interval"
 
@@ -16,7 +16,7 @@ RESAMPLING = "resampling-interval"
 class Parameters:
     """It collects the parameters of one configuration. Its methods raise `CannotUpgradeError`."""
 
-    block: Block = field(default_factory=Block)
+    block: Section = field(default_factory=Section)
     losses: list[Loss] = field(default_factory=list)
     headings: list[Setting] = field(default_factory=list)
     """The old keys that only grouped others, and need no place in the result."""
@@ -35,21 +35,21 @@ class Parameters:
                 raise CannotUpgradeError(cause, parameter.line)
             criteria = [_criteria(curriculum, threshold) for threshold in thresholds]
             lessons = [_lesson(place, value, criteria[place : place + 1]) for place, value in enumerate(values)]
-            self._add(parameter.holding(Block.of([Setting("curriculum", lessons)])))
+            self._add(parameter.holding(Section.of([Setting("curriculum", lessons)])))
 
-    def add_samplers(self, samplers: Block) -> None:
+    def add_samplers(self, samplers: Section) -> None:
         for name, sampler in samplers.items():
             if name == RESAMPLING:
                 message = f"The key {RESAMPLING} was turned into a comment, because the trainer no longer has it."
-                remedy = "A parameter is now sampled anew each time that a script asks for it, as in OnEpisodeBegin."
-                self.losses.append(Loss(sampler.line, name, message, remedy))
+                help = "A parameter is now sampled anew each time that a script asks for it, as in OnEpisodeBegin."
+                self.losses.append(Loss(sampler.line, name, message, help))
                 continue
-            arguments = Block(sampler.block)
+            arguments = Section(sampler.block)
             if (kind := arguments.pop("sampler-type", None)) is None:
                 raise CannotUpgradeError(f"{name} has no sampler-type", sampler.line)
             kind = kind.holding("multirangeuniform") if kind.value == "multirange_uniform" else kind
             self._add(
-                sampler.holding(Block.of([kind.renamed("sampler_type"), Setting("sampler_parameters", arguments)]))
+                sampler.holding(Section.of([kind.renamed("sampler_type"), Setting("sampler_parameters", arguments)]))
             )
 
     def setting(self, line: int = 0) -> Setting:
@@ -58,16 +58,16 @@ class Parameters:
     def _add(self, parameter: Setting) -> None:
         if self.block.pop(parameter.key, None):
             message = f"The parameter {parameter.key} is set twice, and only its last curriculum was carried over."
-            remedy = "A parameter can now follow only one behavior. Give each behavior a parameter of its own."
-            self.losses.append(Loss(parameter.line, parameter.key, message, remedy))
+            help = "A parameter can now follow only one behavior. Give each behavior a parameter of its own."
+            self.losses.append(Loss(parameter.line, parameter.key, message, help))
         self.block[parameter.key] = parameter
 
 
 def whole_configuration(
-    base: Document, parameters: Parameters, trainer: Trainer, source: Document | None, newline: str
+    base: TrainerYaml, parameters: Parameters, trainer: Trainer, source: TrainerYaml | None, newline: str
 ) -> Upgraded:
     """Returns the upgraded trainer file `base` with the parameters after it, and with the comments of `source`."""
-    top = Block(base.top | {"environment_parameters": parameters.setting()})
+    top = Section(base.top | {"environment_parameters": parameters.setting()})
     wanted = Meaning.of(require_accepted(Configuration(top, trainer.version)))
     writer = Writer(source or base, base.indent)
     writer.pass_over(*parameters.headings)
@@ -77,10 +77,10 @@ def whole_configuration(
     return Upgraded(text, losses=parameters.losses)
 
 
-def parameters_of(curricula: Iterable[Setting], samplers: Block | None = None) -> Parameters:
+def parameters_of(curricula: Iterable[Setting], samplers: Section | None = None) -> Parameters:
     """Where both set a parameter, the curriculum counts, as it did in the old trainers."""
     parameters = Parameters()
-    parameters.add_samplers(samplers or Block())
+    parameters.add_samplers(samplers or Section())
     for curriculum in curricula:
         parameters.add_curriculum(curriculum)
     return parameters
@@ -95,11 +95,11 @@ def _criteria(curriculum: Setting, threshold: Setting) -> Setting:
         given.get("min_lesson_length"),
         given.get("signal_smoothing"),
     ]
-    return Setting("completion_criteria", Block.of(filter(None, settings)))
+    return Setting("completion_criteria", Section.of(filter(None, settings)))
 
 
 def _lesson(place: int, value: Setting, criteria: Sequence[Setting]) -> Setting:
-    return Setting("", Block.of([Setting("name", f"Lesson{place}"), _number(value).renamed("value"), *criteria]))
+    return Setting("", Section.of([Setting("name", f"Lesson{place}"), _number(value).renamed("value"), *criteria]))
 
 
 def _number(setting: Setting) -> Setting:

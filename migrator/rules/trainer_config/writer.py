@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from migrator.training.trainer_yaml import Block, Document, Setting, plain, spelled
+from migrator.training.trainer_yaml import Section, Setting, TrainerYaml, plain, spelled
 
 _UNREAD = "# Kept for reference; the trainer does not read this:"
 
@@ -10,7 +10,7 @@ _UNREAD = "# Kept for reference; the trainer does not read this:"
 class Writer:
     """It writes one part of a document at a time, and remembers which of the document's lines it has carried over."""
 
-    def __init__(self, document: Document, indent: int) -> None:
+    def __init__(self, document: TrainerYaml, indent: int) -> None:
         self._document, self._indent = document, " " * indent
         self._comments = dict(document.comments)
         self._part: Collection[int] = ()
@@ -43,7 +43,7 @@ class Writer:
     def _setting(self, setting: Setting) -> list[str]:
         above, beside = self._take_comments(setting.line)
         key, value = spelled(setting.key), setting.value
-        if isinstance(value, Block) and value:
+        if isinstance(value, Section) and value:
             return [*above, f"{key}:{beside}", *self.indented(self._block(value))]
         if isinstance(value, list) and any(item.block for item in value):
             items = [self._block(item.block) for item in value]
@@ -53,7 +53,7 @@ class Writer:
             self.carried.update(range(setting.line, self._document.line_at(setting.end) + 1))
         return [*above, f"{key}: {setting.spelling or spelled(plain(value))}{beside}"]
 
-    def _block(self, block: Block) -> list[str]:
+    def _block(self, block: Section) -> list[str]:
         return [line for setting in block.values() for line in self._setting(setting)]
 
     def _take_comments(self, line: int) -> tuple[list[str], str]:
@@ -85,7 +85,7 @@ class Writer:
         return lines
 
 
-def parts_of(document: Document) -> dict[str, range]:
+def parts_of(document: TrainerYaml) -> dict[str, range]:
     """Returns the lines of each top-level key. A part starts with the unindented comments above its key."""
     settings = sorted(document.top.values(), key=lambda setting: setting.start)
     starts = []
@@ -98,7 +98,7 @@ def parts_of(document: Document) -> dict[str, range]:
     return {setting.key: range(*lines) for setting, lines in zip(settings, bounds, strict=True)}
 
 
-def _first_content_line(document: Document) -> int:
+def _first_content_line(document: TrainerYaml) -> int:
     def is_header(text: str) -> bool:
         return _holds_no_key(text) or text.startswith("%") or text.partition("#")[0].rstrip() == "---"
 

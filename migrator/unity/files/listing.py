@@ -106,8 +106,8 @@ class Listing:
             problem = "leads to files that the project already holds, so it was skipped"
         elif link.is_dir() or path.lower().endswith(ASSET_SUFFIXES):
             message = "This symbolic link leads out of the project. Its files were read, but are never rewritten."
-            remedy = "Run migrate on the project that owns them, or copy them into this one."
-            self.findings.append(warning("symbolic-link", Location(path), message, remedy))
+            help = "Run migrate on the project that owns them, or copy them into this one."
+            self.findings.append(warning("symbolic-link", Location(path), message, help))
             return True
         else:
             return True

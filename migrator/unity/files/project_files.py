@@ -179,8 +179,8 @@ class Project:
 
     def _duplicate(self, path: str, first: str, guid: str) -> Finding:
         message = f"This file has the same GUID as {first} ({guid}). References were followed to that one."
-        remedy = "Delete the .meta of whichever is the copy, so that Unity gives it a new GUID."
-        return error("duplicate-guid", Location(f"{path}.meta", 2), message, remedy)
+        help = "Delete the .meta of whichever is the copy, so that Unity gives it a new GUID."
+        return error("duplicate-guid", Location(f"{path}.meta", 2), message, help)
 
     def _bad_meta(self, meta: str) -> Finding:
         try:
@@ -190,8 +190,8 @@ class Project:
         if content.startswith(LFS_POINTER):
             return lfs_pointer(meta)
         message = "This .meta holds no GUID that can be read, so references to its file cannot be followed."
-        remedy = "Restore it from version control."
-        return merge_conflict(meta, content) or warning("malformed-asset", Location(meta), message, remedy)
+        help = "Restore it from version control."
+        return merge_conflict(meta, content) or warning("malformed-asset", Location(meta), message, help)
 
     def guids_in(self, asset: str) -> list[str]:
         """Returns every GUID that the asset mentions, even if it cannot be understood."""

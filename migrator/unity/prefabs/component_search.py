@@ -17,7 +17,7 @@ class _Places(NamedTuple):
     """The prefab instances to which the file adds such a component, or a child that leads to one."""
 
 
-class Holders:
+class ComponentSearch:
     """It may name a GameObject that turns out to have no such component, but it misses none that has one.
 
     That rests on the stripped object that Unity writes wherever a file adds something to a prefab instance.
@@ -58,11 +58,11 @@ class Holders:
         asset = prefab.asset
         holders = {asset.document_at(offset).owner_id for offset in self._offsets_in(asset)}
         children = (instance for instance in prefab.instances if instance.parent_transform)
-        bringers = [instance for instance in children if self._may_bring_one(prefab, instance)]
+        bringers = [instance for instance in children if self._prefab_may_have(prefab, instance)]
         objects, instances = prefab.index.ancestors_of(holders, bringers)
         return _Places(holders, above_holders=objects, added_to=instances)
 
-    def _may_bring_one(self, prefab: LoadedPrefab, instance: PrefabInstance) -> bool:
+    def _prefab_may_have(self, prefab: LoadedPrefab, instance: PrefabInstance) -> bool:
         """A 3D model brings none, and a source that cannot be looked into may bring any."""
         try:
             source = prefab.inner(instance)
@@ -70,8 +70,8 @@ class Holders:
             return True
         if source is None:
             return prefab.problem(instance) is not None
-        return source.asset.derived((Holders, self._offsets_in), lambda: self._has_one(source))
+        return source.asset.derived((ComponentSearch, self._offsets_in), lambda: self._has_one(source))
 
     def _has_one(self, prefab: LoadedPrefab) -> bool:
         has_own = any(self._offsets_in(prefab.asset))
-        return has_own or any(self._may_bring_one(prefab, inner) for inner in prefab.instances)
+        return has_own or any(self._prefab_may_have(prefab, inner) for inner in prefab.instances)

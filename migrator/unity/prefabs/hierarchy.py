@@ -425,8 +425,8 @@ def instance_cycle(instance: PrefabInstance, holder: str) -> Finding:
 def _missing_source(instance: PrefabInstance, path: str | None) -> Finding:
     what = f"{path}, which is missing beside its .meta" if path else f"GUID {instance.source.guid}, which no file has"
     message = f"This prefab instance comes from {what}. Whatever it holds was not checked."
-    remedy = "Restore the prefab, or remove the instance. Ignore this if it comes from a downloaded package."
-    return warning("prefab-missing", instance.document.location(), message, remedy)
+    help = "Restore the prefab, or remove the instance. Ignore this if it comes from a downloaded package."
+    return warning("prefab-missing", instance.document.location(), message, help)
 
 
 def too_nested(path: str) -> AssetError:

@@ -44,8 +44,8 @@ class AssetError(Exception):
 
 
 def malformed(where: Location, cause: str) -> AssetError:
-    remedy = "Correct it or restore the file from version control, then run again. The file was left as it is."
-    return AssetError(error("malformed-asset", where, f"The file cannot be read: {cause}.", remedy))
+    help = "Correct it or restore the file from version control, then run again. The file was left as it is."
+    return AssetError(error("malformed-asset", where, f"The file cannot be read: {cause}.", help))
 
 
 class bad_values_at:

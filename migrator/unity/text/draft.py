@@ -3,7 +3,7 @@
 from migrator.unity.prefabs.instances import Override, PrefabInstance
 from migrator.unity.text.asset import Asset, Document
 from migrator.unity.text.override_edits import OverrideEdits
-from migrator.unity.text.read_back import proved, unproved
+from migrator.unity.text.read_back import verification_error, verified
 from migrator.unity.text.values import Block, Reference, as_block, editable_copy
 from migrator.unity.text.yaml_write import Style, same, terminated, write_changed, write_new
 
@@ -57,7 +57,7 @@ class Draft:
             return
         entries = as_block(self.fields_of(instance.document).get("m_Modification")).get("m_Modifications")
         if not isinstance(entries, list):
-            raise unproved(instance.document)
+            raise verification_error(instance.document)
         entries.append(entry)
 
     def render(self) -> bytes | None:
@@ -94,7 +94,7 @@ class Draft:
         if document in self._overrides:
             text = self._overrides[document].applied_to(text, style)
         for header, type_name, new in added:
-            body = proved(f"{type_name}:{style.newline}{write_new(new, style)}", Block({type_name: new}), document)
+            body = verified(f"{type_name}:{style.newline}{write_new(new, style)}", Block({type_name: new}), document)
             text += header + style.newline + body
         if text == old_text:
             return None
@@ -105,7 +105,7 @@ class Draft:
         fields = self._edited[document]
         old = document.script_fields if start else document.fields
         planned = fields if start else Block({document.type_name: fields})
-        return text[:start] + proved(write_changed(text[start:], old, fields, style), planned, document)
+        return text[:start] + verified(write_changed(text[start:], old, fields, style), planned, document)
 
     def _style_of(self, document: Document) -> Style:
         """A file that was merged by hand can mix line endings, so new lines follow their own document."""

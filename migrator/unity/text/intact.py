@@ -66,9 +66,9 @@ def require_text(asset: Asset) -> None:
         raise AssetError(lfs_pointer(path))
     is_yaml = content.startswith((b"%YAML", BOM + b"%YAML"))
     if not is_yaml and is_binary(content):
-        remedy = "In Unity, set Project Settings > Editor > Asset Serialization to Force Text, then run again."
+        help = "In Unity, set Project Settings > Editor > Asset Serialization to Force Text, then run again."
         message = "The file is binary-serialized, so it was neither migrated nor checked."
-        raise AssetError(warning("binary-asset", Location(path), message, remedy))
+        raise AssetError(warning("binary-asset", Location(path), message, help))
     if conflict := merge_conflict(path, content):
         raise AssetError(conflict)
     if not is_yaml and content.strip():
@@ -83,8 +83,8 @@ def require_text(asset: Asset) -> None:
         raise truncated(asset, "part of it is zero bytes", content.index(b"\0"))
     if is_reformatted(content):
         message = "The file is not laid out as Unity writes it, as after a YAML formatter, so it was not read."
-        remedy = "Restore it from version control, or save it once in Unity, and keep formatters off Unity's files."
-        raise AssetError(error("reformatted-asset", Location(path), message, remedy))
+        help = "Restore it from version control, or save it once in Unity, and keep formatters off Unity's files."
+        raise AssetError(error("reformatted-asset", Location(path), message, help))
     _require_whole(asset)
 
 
@@ -120,8 +120,8 @@ def _require_whole(asset: Asset) -> None:
 def _repeated_id(asset: Asset, file_id: str) -> AssetError:
     where = Location(asset.path, asset.line_at(asset.starts[int(file_id)]))
     message = f"Two objects in this file have the file ID {file_id}, which usually comes from a merge."
-    remedy = "Delete the object that is the copy, then run again. The file was left as it is."
-    return AssetError(error("duplicate-file-id", where, message, remedy, file_id))
+    help = "Delete the object that is the copy, then run again. The file was left as it is."
+    return AssetError(error("duplicate-file-id", where, message, help, file_id))
 
 
 def _has_what_all_have(document: Document) -> bool:

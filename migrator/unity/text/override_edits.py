@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from migrator.unity.prefabs.instances import Override, PrefabInstance
-from migrator.unity.text.read_back import proved, unproved
+from migrator.unity.text.read_back import verification_error, verified
 from migrator.unity.text.values import Block, editable_copy
 from migrator.unity.text.yaml_write import Style, terminated, write_changed, write_item
 
@@ -47,12 +47,12 @@ class OverrideEdits:
         before, found, after = text.partition("".join(written))
         entries = list(self._entries(written, style))
         if not found:
-            raise unproved(document)
+            raise verification_error(document)
         if not entries:
             before = f"{before.rstrip()} []{style.newline}"
         new_text = "".join([before, *(entry.text for entry in entries), after])
         keys = document.type_name, "m_Modification", "m_Modifications"
-        return proved(new_text, [entry.planned for entry in entries], document, keys)
+        return verified(new_text, [entry.planned for entry in entries], document, keys)
 
     def _entries(self, written: list[str], style: Style) -> Iterator[_Entry]:
         """Yields the new list of overrides."""

@@ -8,7 +8,7 @@ from migrator.unity.text.yaml_parse import REPEATED, ParseError, parse
 from migrator.unity.text.yaml_write import same
 
 
-def proved(text: str, planned: Any, document: Document, keys: tuple[str, ...] = ()) -> str:
+def verified(text: str, planned: Any, document: Document, keys: tuple[str, ...] = ()) -> str:
     """Returns the text, which is new in the document, if it holds just the planned values under these keys."""
     try:
         parsed: Any = parse(text)
@@ -17,7 +17,7 @@ def proved(text: str, planned: Any, document: Document, keys: tuple[str, ...] = 
     for key in keys:
         parsed = parsed.get(key) if isinstance(parsed, dict) else None
     if not same(parsed, planned) and _as_written(parsed) != _as_written(planned):
-        raise unproved(document)
+        raise verification_error(document)
     return text
 
 
@@ -28,12 +28,12 @@ def _as_written(value: Any) -> Any:
     return list(map(_as_written, value)) if isinstance(value, list) else value
 
 
-def unproved(document: Document) -> AssetError:
+def verification_error(document: Document) -> AssetError:
     """If the object was damaged to begin with, the error says so."""
     try:
         _ = document.fields
     except AssetError as damage:
         return damage
     message = "This object is laid out in a way that could not be edited safely, so the file was left as it is."
-    remedy = "Save the file once in Unity and run again. If that does not help, report it as a fault in migrate."
-    return AssetError(error("unproved-edit", document.location(), message, remedy))
+    help = "Save the file once in Unity and run again. If that does not help, report it as a fault in migrate."
+    return AssetError(error("unproved-edit", document.location(), message, help))

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from migrator import Options
 from migrator.agents import assembly
 from migrator.agents.assembly import Assembler
-from migrator.agents.sensor_cache_key import Likeness
+from migrator.agents.sensor_cache_key import SensorCacheKey
 from migrator.project.context import open_project
-from migrator.unity.prefabs.component_search import Holders
+from migrator.unity.prefabs.component_search import ComponentSearch
 from migrator.unity.prefabs.hierarchy import nested_id
 from tests.migrator.agents.walkers import SIZE, Walkers, child, rays, sensors, walker
 from tests.projects import behaviour, instance, stripped
@@ -73,8 +73,8 @@ def test_each_agent_is_as_if_it_were_put_together_alone(tmp_path_factory, groups
     project.add("Arena.unity", "".join(instance_text(number, *one) for number, one in enumerate(instances)))
     quickly = project.check("Arena.unity")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Likeness, "of_parts", lambda *_: (object(), set()))
-        patch.setattr(Holders, "_may_have_more", lambda *_: True)
+        patch.setattr(SensorCacheKey, "of_parts", lambda *_: (object(), set()))
+        patch.setattr(ComponentSearch, "_may_have_more", lambda *_: True)
         plainly = project.check("Arena.unity")
     assert len(plainly.agents) == len(instances)
     assert (quickly.agents, quickly.findings) == (plainly.agents, plainly.findings)

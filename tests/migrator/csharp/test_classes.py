@@ -19,9 +19,9 @@ def test_a_view_with_changed_scripts_forgets_only_what_it_knew_of_those(tmp_path
     )
     dog, cat = (first.fact(f"Assets/{name}.cs", outline) for name in ("Dog", "Cat"))
     second = first.with_contents({"Assets/Dog.cs": b"class Dog : Agent {}"})
-    assert second.fact("Assets/Dog.cs", "outline", outline)[0]["base"] == "Agent"
-    assert second.fact("Assets/Cat.cs", "outline", outline) is cat
-    assert first.fact("Assets/Dog.cs", "outline", outline) is dog
+    assert second.fact("Assets/Dog.cs", outline)[0]["base"] == "Agent"
+    assert second.fact("Assets/Cat.cs", outline) is cat
+    assert first.fact("Assets/Dog.cs", outline) is dog
 
 
 def test_outline_sees_both_branches_of_a_conditional_and_nothing_in_comments():

@@ -4,7 +4,7 @@ import pytest
 
 import migrator
 from migrator.training.configuration import Configuration
-from migrator.training.trainer_yaml import Document
+from migrator.training.trainer_yaml import TrainerYaml
 from tests.projects import UnityProject, old_behavior, one_object
 
 FLAT = """# Shared by all
@@ -45,7 +45,7 @@ def upgrade(project, files):
 
 
 def read(project, path):
-    configuration = Configuration(Document((project.root / path).read_bytes()).top)
+    configuration = Configuration(TrainerYaml((project.root / path).read_bytes()).top)
     assert configuration.problems == []
     return configuration
 

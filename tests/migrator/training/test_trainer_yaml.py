@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from migrator.training.configuration import Configuration
 from migrator.training.kinds import kind_of
-from migrator.training.trainer_yaml import MAX_BYTES, Document, DocumentError, plain, spelled
+from migrator.training.trainer_yaml import MAX_BYTES, TrainerYaml, TrainerYamlError, plain, spelled
 
 TEXT = st.text(st.characters(categories=["L", "N", "P", "S"], max_codepoint=0x2FFF), max_size=8)
 SCALARS = st.none() | st.booleans() | st.integers(-(10**9), 10**9) | st.floats(allow_nan=False, allow_infinity=False)
@@ -25,25 +25,25 @@ def nested(leaves, keys):
 
 @given(nested(SCALARS | TEXT, TEXT.filter(lambda key: key != "<<")))
 def test_what_is_spelled_reads_back(value):
-    assert plain(Document(f"key: {spelled(value)}  # note\n".encode()).top) == {"key": value}
+    assert plain(TrainerYaml(f"key: {spelled(value)}  # note\n".encode()).top) == {"key": value}
 
 
 @given(st.text(" \n:-[]{}&*#<'\"ab1!|>", max_size=40))
 def test_any_text_is_read_or_refused_with_a_cause(text):
-    with contextlib.suppress(DocumentError):
-        assert all(1 <= setting.line <= text.count("\n") + 1 for setting in Document(text.encode()).top.values())
+    with contextlib.suppress(TrainerYamlError):
+        assert all(1 <= setting.line <= text.count("\n") + 1 for setting in TrainerYaml(text.encode()).top.values())
 
 
 @given(st.dictionaries(KEYS, nested(SCALARS | st.sampled_from(["ppo", "uniform", "progress"]), KEYS), min_size=1))
 def test_any_values_give_problems_and_no_exception(values):
-    top = Document(spelled(values).encode()).top
+    top = TrainerYaml(spelled(values).encode()).top
     kind_of(top)
     assert all(problem.line == 1 and problem.text for problem in Configuration(top).problems)
 
 
 @pytest.mark.parametrize(("text", "value"), [("1e4", "1e4"), ("1.0e+4", 1e4), ("010", 8), ("off", False), ("~", None)])
 def test_values_are_those_of_yaml_1_1(text, value):
-    assert Document(f"a: {text}".encode()).top.value("a") == value
+    assert TrainerYaml(f"a: {text}".encode()).top.value("a") == value
 
 
 @pytest.mark.parametrize(
@@ -56,5 +56,5 @@ def test_values_are_those_of_yaml_1_1(text, value):
     ids=["nested", "long", "aliases"],
 )
 def test_a_file_past_a_limit_is_refused(content):
-    with pytest.raises(DocumentError, match=r"limit|nested"):
-        Document(content)
+    with pytest.raises(TrainerYamlError, match=r"limit|nested"):
+        TrainerYaml(content)
