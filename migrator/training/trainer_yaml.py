@@ -105,7 +105,7 @@ def spelled(value: Any) -> str:
 
 
 class TrainerYaml:
-    """A document is one parsed file. Lines count from 1. Raises `TrainerYamlError` unless the file is a YAML mapping."""
+    """One parsed file. Lines count from 1. Raises `TrainerYamlError` unless the file is a YAML mapping."""
 
     def __init__(self, content: bytes) -> None:
         if len(content) > MAX_BYTES:

@@ -8,7 +8,7 @@ import migrator
 from migrator.commands.migrate import main
 from migrator.csharp.classes import Scripts
 from migrator.project.selection import as_listed, paths_by_project, select
-from migrator.unity import project as project_module
+from migrator.unity.files import project_files as project_module
 from migrator.unity.files.planned_files import PlannedFiles
 from migrator.unity.files.project_files import Project
 from tests.projects import UnityProject, behavior, guid, instance, old_behavior, one_object

@@ -134,6 +134,6 @@ def test_a_damaged_file_is_refused_or_read_consistently(saved, data):
     try:
         demo, arrays = read_demo(saved(content)), recorded_observations(saved(content))
     except DemoError as refusal:
-        assert refusal.cause and refusal.remedy
+        assert refusal.cause and refusal.help
     else:
         assert [array.shape[1:] for array in arrays] == [shape for shape in demo.sensor_shapes if all(shape)]

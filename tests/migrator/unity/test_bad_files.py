@@ -4,7 +4,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from migrator.unity import project as project_module
+from migrator.unity.files import project_files as project_module
 from migrator.unity.files import spool
 from tests.projects import (
     HEADER,

@@ -32,7 +32,7 @@ def entries_of(prefab_instance):
 
 
 def rendered(draft):
-    return instances_in(Asset("Level.unity", b"".join(draft.render()) or draft.asset.content))[0]
+    return instances_in(Asset("Level.unity", draft.render() or draft.asset.content))[0]
 
 
 @given(overrides, newlines)
@@ -80,7 +80,7 @@ def test_edits_give_the_planned_list_and_keep_the_other_overrides(written, newli
 def test_an_entry_that_is_looked_at_and_left_alone_changes_nothing():
     draft, prefab_instance = opened(instance(7, SOURCE, [(1, "m_Name", "A")]))
     draft.entry_of(prefab_instance.overrides[0])["value"] = "A"
-    assert draft.render() == []
+    assert draft.render() is None
 
 
 @pytest.mark.parametrize(
