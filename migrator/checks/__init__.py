@@ -6,9 +6,9 @@ may read the agents and models that an earlier check has put into the plan.
 
 from migrator.checks.agents import check_agents
 from migrator.checks.agents_in_code import check_agents_in_code
-from migrator.checks.conversions import check_conversions
 from migrator.checks.editor import check_editor
 from migrator.checks.files import check_files
+from migrator.checks.later_edits import check_later_edits
 from migrator.checks.packages import check_packages
 from migrator.checks.scripts import check_scripts
 from migrator.checks.settings import check_settings
@@ -18,7 +18,7 @@ from migrator.checks.trainer_files import check_trainer_files
 
 CHECKS = (
     check_files,
-    check_conversions,
+    check_later_edits,
     check_editor,
     check_packages,
     check_tensorflow_plugin,

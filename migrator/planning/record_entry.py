@@ -1,11 +1,12 @@
 """Works out what an upgrade adds to `migrate-record.json`."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from migrator.explain import has_tag
 from migrator.planning.planner import Planner
+from migrator.project.carried_values import edited_values, values_of_old_objects
 from migrator.project.context import Context
 from migrator.project.record import DroppedValue, LeftFile, OldPrefab, Upgrade, text_digest
 from migrator.results import FileWrite
@@ -13,8 +14,6 @@ from migrator.unity.files.listing import ASSET_SUFFIXES
 from migrator.unity.text.asset import Asset
 
 _TEXT_SUFFIXES = (".cs", ".yaml", ".yml")
-
-T = TypeVar("T")
 
 
 class _AssetChange(NamedTuple):
@@ -46,33 +45,36 @@ def record_after(planner: Planner, writes: Sequence[FileWrite], left_behind: Ite
     context = planner.first_context
     left = set(left_behind)
     upgrades = [_still_left(context, upgrade, left) for upgrade in context.record.upgrades]
-    if not planner.writes() and upgrades == list(context.record.upgrades):
+    edited = dict(edited_values(context))
+    planner.report(*edited.values())
+    if not (planner.writes() or edited or context.record.has_conflict) and upgrades == list(context.record.upgrades):
         return None
     if not upgrades or upgrades[-1].to_release != context.target.version:
         origin = context.target.origin
         upgrades.append(Upgrade(origin.name if origin else None, context.target.version))
     left -= {context.locate(file.path, file.guid) for upgrade in upgrades for file in upgrade.left_behind}
-    known = {_identity(value) for upgrade in upgrades for value in upgrade.values_without_successor}
-    added = planner.for_record
-    added.values_without_successor.extend(value for value in _dropped(planner) if _identity(value) not in known)
+    known = {value.identity for upgrade in upgrades for value in upgrade.values_without_successor}
+    planner.for_record.values_without_successor.extend(
+        value for value in _dropped(planner) if value.identity not in known
+    )
+    planner.for_record.carried_values.extend([*values_of_old_objects(context, context.rewritable), *edited])
+    upgrades[-1] = upgrades[-1].joined(_of_this_run(planner, writes, left))
+    return replace(context.record, upgrades=upgrades).encoded()
+
+
+def _of_this_run(planner: Planner, writes: Sequence[FileWrite], left: set[str]) -> Upgrade:
+    added, project = planner.for_record, planner.first_context.files.project
     edits = [write for write in writes if write.before is not None]
     texts = [write for write in edits if write.path.lower().endswith(_TEXT_SUFFIXES)]
     assets = [_AssetChange.of(write) for write in edits if write.path.lower().endswith(ASSET_SUFFIXES)]
-    last, project = upgrades[-1], context.files.project
-    converted = [model for model in added.converted_models if planner.context.files.exists(model.converted)]
-    upgrades[-1] = replace(
-        last,
-        left_behind=[*last.left_behind, *(LeftFile(path, project.guid_of(path)) for path in sorted(left))],
-        values_without_successor=[*last.values_without_successor, *added.values_without_successor],
-        converted_models=_merged(last.converted_models, converted, lambda model: model.converted_guid),
-        academies=sorted({*last.academies, *added.academies}),
-        reset_parameters=_merged(last.reset_parameters, added.reset_parameters, repr),
-        old_files={write.path: text_digest(write.before or b"") for write in texts} | last.old_files,
-        old_objects=last.old_objects
-        | {asset.path: asset.digests | last.old_objects.get(asset.path, {}) for asset in assets},
-        old_prefabs=_merged_prefabs([*last.old_prefabs, *_old_prefabs(planner, assets)]),
+    return replace(
+        added,
+        left_behind=[LeftFile(path, project.guid_of(path)) for path in sorted(left)],
+        converted_models=[model for model in added.converted_models if planner.context.files.exists(model.converted)],
+        old_files={write.path: text_digest(write.before or b"") for write in texts},
+        old_objects={asset.path: asset.digests for asset in assets},
+        old_prefabs=list(_old_prefabs(planner, assets)),
     )
-    return replace(context.record, upgrades=upgrades).encoded()
 
 
 def _still_left(context: Context, upgrade: Upgrade, left: set[str]) -> Upgrade:
@@ -90,30 +92,6 @@ def _dropped(planner: Planner) -> list[DroppedValue]:
         key=lambda finding: (finding.path, finding.line, finding.message),
     )
     return [DroppedValue(found.path, found.line, found.code, found.message, found.help) for found in findings]
-
-
-def _identity(value: DroppedValue) -> Hashable:
-    """An old object that stays in its file is reported by each upgrade, perhaps on another line."""
-    return value.path, value.code, value.message
-
-
-def _merged(earlier: Iterable[T], later: Iterable[T], key: Callable[[T], str]) -> list[T]:
-    """Joins two lists. A later item takes the place of an earlier one with the same key."""
-    return list({key(item): item for item in (*earlier, *later)}.values())
-
-
-def _merged_prefabs(prefabs: list[OldPrefab]) -> list[OldPrefab]:
-    """Joins the entries of each prefab. An object keeps the first old text that was recorded for it."""
-    merged: dict[str, OldPrefab] = {}
-    for prefab in prefabs:
-        first = merged.get(prefab.guid or prefab.path, prefab)
-        merged[prefab.guid or prefab.path] = replace(
-            first,
-            dead_override_paths=sorted({*first.dead_override_paths, *prefab.dead_override_paths}),
-            added_objects=sorted({*first.added_objects, *prefab.added_objects}),
-            changed_objects=prefab.changed_objects | first.changed_objects,
-        )
-    return list(merged.values())
 
 
 def _old_prefabs(planner: Planner, assets: list[_AssetChange]) -> Iterator[OldPrefab]:

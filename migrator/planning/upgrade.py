@@ -32,7 +32,17 @@ def block_on_assets(planner: Planner, blockers: Iterable[Blocker]) -> None:
         message = f"The upgrade would lose values: {blocker.cause}"
         own = error("held-back", Location(blocker.path), message, f"{blocker.help}, then run again.")
         reasons.setdefault(blocker.path, planner.failed.get(blocker.path, own))
-    planner.block(*(replace(reason, severity="error") for reason in reasons.values()))
+    for reason in reasons.values():
+        help = _force_text_help(planner) if reason.code == "binary-asset" else reason.help
+        planner.block(replace(reason, severity="error", help=help))
+
+
+def _force_text_help(planner: Planner) -> str:
+    """Unity saves every asset again when the setting changes, which is only safe under the old package."""
+    context, setting = planner.first_context, "set Project Settings > Editor > Asset Serialization to Force Text"
+    if context.options.force or context.record.upgrades:
+        return f"In a copy of the project from before the upgrade, {setting}. Copy the file from there, then run again."
+    return f"Open the project in the editor that it has now, and {setting}. Then run again."
 
 
 def finish_upgrade(planner: Planner) -> bool:

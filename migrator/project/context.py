@@ -122,7 +122,7 @@ def open_project(root: Path, paths: list[str], options: Options) -> Context:
         target,
         options,
         settings,
-        load_record(root),
+        load_record(root, joins_conflict=is_upgrade),
         selection,
         selection.rewritten,
         is_upgrade,

@@ -30,6 +30,17 @@ def model_pairs(context: Context, planned: Iterable[ConvertedModel] = ()) -> Ite
             yield ModelPair(original, converted, entry, bool(now) and now != entry.original_sha256)
 
 
+def successors_of_deleted_models(context: Context) -> dict[str, str]:
+    """Returns the path of each original's first conversion, by the GUID of an original that is no longer there."""
+    recorded = (entry for upgrade in context.record.upgrades for entry in upgrade.converted_models)
+    successors: dict[str, str] = {}
+    for entry in recorded:
+        converted = context.locate(entry.converted, entry.converted_guid)
+        if converted and not context.locate(entry.original, entry.original_guid):
+            successors.setdefault(entry.original_guid, converted)
+    return successors
+
+
 def model_digest(context: Context, path: str) -> str:
     """Returns a model's SHA-256, or an empty string if the model itself is not at hand."""
     return context.files.fact(path, _digest)

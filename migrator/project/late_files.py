@@ -34,7 +34,7 @@ def needs_upgrade(context: Context, path: str, upgrade: Upgrade, was_left: bool 
     command = upgrade_command(context)
     if was_left:
         message = f"The upgrade to ML-Agents {upgrade.to_release} was forced, and left this file as it was."
-        help = f"Repair it without saving it in Unity, or exclude it if you no longer use it. Then run {command}."
+        help = f"Repair it without saving it under the new package, or exclude it if it is unused. Then run {command}."
     else:
         message = f"This file is from before the upgrade to ML-Agents {upgrade.to_release}, as after a merge."
         help = f"Run {command} before Unity saves it."

@@ -2,7 +2,8 @@
 
 import dataclasses
 import json
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
@@ -10,12 +11,15 @@ from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 from migrator.cache import digest
 from migrator.findings import MigrateError
 from migrator.mlagents.releases import Release, release, release_for
-from migrator.project.stored_json import encode_like, read_stored_json
+from migrator.project.stored_json import encode_like, parse_stored_json, read_limited
+from migrator.unity.text.intact import merge_conflict
+from migrator.wording import command_for
 
 RECORD_FILE = "migrate-record.json"
 FORMAT_VERSION = 1
 
-_REPAIR = "Restore it from version control. After a merge, keep the side of the branch that was upgraded first."
+_REPAIR = "Restore it from version control."
+_CONFLICT = re.compile(rb"(?ms)^<{7}[^\n]*\n(.*?)(?:^\|{7}.*?)?^={7}\r?\n(.*?)^>{7}[^\n]*\n")
 
 T = TypeVar("T")
 
@@ -43,6 +47,11 @@ class DroppedValue:
     message: str
     help: str
 
+    @property
+    def identity(self) -> str:
+        """An old object that stays in its file is reported by each upgrade, perhaps on another line."""
+        return f"{self.path} {self.code} {self.message}"
+
 
 @dataclass(frozen=True)
 class ResetParameter:
@@ -51,6 +60,21 @@ class ResetParameter:
     key: str
     value: str
     classes: list[str]
+
+
+@dataclass(frozen=True)
+class CarriedValue:
+    """A field that the upgrade read and left in place. Without a `file_id`, `value` is a whole file's digest."""
+
+    path: str
+    guid: str
+    file_id: int | None
+    key: str
+    value: str
+
+    @property
+    def identity(self) -> str:
+        return f"{self.guid or self.path} {self.file_id} {self.key}"
 
 
 @dataclass(frozen=True)
@@ -73,6 +97,14 @@ class OldPrefab:
     changed_objects: dict[str, str]
     """The old text of each object that the upgrade changed, by file ID."""
 
+    def joined(self, later: "OldPrefab") -> "OldPrefab":
+        return dataclasses.replace(
+            self,
+            dead_override_paths=sorted({*self.dead_override_paths, *later.dead_override_paths}),
+            added_objects=sorted({*self.added_objects, *later.added_objects}),
+            changed_objects=later.changed_objects | self.changed_objects,
+        )
+
 
 @dataclass(frozen=True)
 class Upgrade:
@@ -86,6 +118,7 @@ class Upgrade:
     academies: list[str] = field(default_factory=list)
     """The full names of the classes that derived from Academy."""
     reset_parameters: list[ResetParameter] = field(default_factory=list)
+    carried_values: list[CarriedValue] = field(default_factory=list)
     old_files: dict[str, str] = field(default_factory=dict)
     """The `text_digest` that each rewritten script and trainer file had before, by its path."""
     old_objects: dict[str, dict[str, str]] = field(default_factory=dict)
@@ -100,6 +133,34 @@ class Upgrade:
     def target(self) -> Release:
         return release(self.to_release)
 
+    def joined(self, later: "Upgrade") -> "Upgrade":
+        """Adds what a later run, or another branch, has recorded. An old form that is known already stays."""
+        prefabs = {prefab.guid or prefab.path: prefab for prefab in self.old_prefabs}
+        for prefab in later.old_prefabs:
+            prefabs[prefab.guid or prefab.path] = prefabs.get(prefab.guid or prefab.path, prefab).joined(prefab)
+        objects = {
+            path: later.old_objects.get(path, {}) | self.old_objects.get(path, {})
+            for path in sorted({*self.old_objects, *later.old_objects})
+        }
+        return Upgrade(
+            self.from_release,
+            self.to_release,
+            _joined(self.left_behind, later.left_behind, lambda file: file.path),
+            _joined(self.values_without_successor, later.values_without_successor, lambda value: value.identity),
+            _joined(self.converted_models, later.converted_models, lambda model: model.converted_guid),
+            sorted({*self.academies, *later.academies}),
+            _joined(self.reset_parameters, later.reset_parameters, repr),
+            _joined(self.carried_values, later.carried_values, lambda value: value.identity),
+            dict(sorted((later.old_files | self.old_files).items())),
+            objects,
+            sorted(prefabs.values(), key=lambda prefab: prefab.path),
+        )
+
+
+def _joined(earlier: list[T], later: list[T], key: Callable[[T], str]) -> list[T]:
+    """Joins two lists. A later item takes the place of an earlier one with the same key."""
+    return list({key(item): item for item in (*earlier, *later)}.values())
+
 
 @dataclass(frozen=True)
 class Record:
@@ -108,6 +169,7 @@ class Record:
     upgrades: Sequence[Upgrade] = ()
     content: bytes | None = None
     """The file as it is on disk."""
+    has_conflict: bool = False
 
     @property
     def academies(self) -> set[str]:
@@ -124,14 +186,34 @@ def text_digest(content: bytes) -> str:
     return digest(content.replace(b"\r\n", b"\n").rstrip())[:12]
 
 
-def load_record(root: Path) -> Record:
-    """Raises `MigrateError` for a file that cannot be understood, since files from older branches would then pass."""
+def load_record(root: Path, joins_conflict: bool) -> Record:
+    """Raises `MigrateError` for a file that cannot be understood, since files from older branches would then pass.
+
+    With `joins_conflict`, both sides of a merge conflict are read and joined.
+    """
     file = root / RECORD_FILE
-    stored = read_stored_json(file, FORMAT_VERSION, _REPAIR)
-    if stored is None:
+    content = read_limited(file, _REPAIR)
+    if content is None:
         return Record()
+    if not (conflict := merge_conflict(RECORD_FILE, content)):
+        return Record(_upgrades_in(content, file), content)
+    joined: dict[str, Upgrade] = {}
+    for side in (rb"\1", rb"\2"):
+        for upgrade in _upgrades_in(_CONFLICT.sub(side, content), file):
+            joined[upgrade.to_release] = joined.get(upgrade.to_release, upgrade).joined(upgrade)
+    upgrades = sorted(joined.values(), key=lambda upgrade: upgrade.target)
+    if upgrades and not joins_conflict:
+        command = command_for(root, "--to", upgrades[-1].to_release)
+        raise MigrateError(
+            f"{file} has a merge conflict at line {conflict.line}. Run `{command}`, which joins both sides."
+        )
+    return Record(upgrades, content, has_conflict=True)
+
+
+def _upgrades_in(content: bytes, file: Path) -> list[Upgrade]:
+    stored = parse_stored_json(content, file, FORMAT_VERSION, _REPAIR)
     try:
-        upgrades = _checked(list[Upgrade], stored.value.get("upgrades"), "upgrades")
+        upgrades = _checked(list[Upgrade], stored.get("upgrades"), "upgrades")
         for name in (name for upgrade in upgrades for name in (upgrade.from_release, upgrade.to_release)):
             if name is not None and not release_for(name):
                 raise ValueError(f"{name!r} is not an ML-Agents release")
@@ -139,17 +221,19 @@ def load_record(root: Path) -> Record:
             int(file_id)
     except ValueError as fault:
         raise MigrateError(f"{file} cannot be read: {fault}. {_REPAIR}") from None
-    return Record(upgrades, stored.content)
+    return upgrades
 
 
 def _members(upgrade: Upgrade) -> Iterator[str]:
     for name, value in dataclasses.asdict(upgrade).items():
         if isinstance(value, Mapping):
             entries = ",".join(f"\n        {_json(key)}: {_json(item)}" for key, item in value.items())
-            yield from [f'      "{name}": {{{entries}\n      }}'] if value else ()
+            if value:
+                yield f'      "{name}": {{{entries}\n      }}'
         elif isinstance(value, list):
             entries = ",".join(f"\n        {_json(item)}" for item in value)
-            yield from [f'      "{name}": [{entries}\n      ]'] if value else ()
+            if value:
+                yield f'      "{name}": [{entries}\n      ]'
         else:
             yield f'      "{name}": {_json(value)}'
 

@@ -10,8 +10,11 @@ from migrator.mlagents.sdk_files import ACADEMY_GUID, EXAMPLES, SELF_CONTAINED_S
 from migrator.unity.files.planned_files import PlannedFiles
 
 _SDK_PACKAGE = re.compile(r"Packages/com\.unity\.(?:ml-agents|barracuda|sentis|ai\.inference)")
-_SDK_NAMESPACE = re.compile(r"(?:Unity\.)?(?:MLAgents|Barracuda)\b")
-_API_VERSION = re.compile(rb'ApiVersion\s*=\s*"API-\d')
+_SDK_NAMESPACE = re.compile(
+    r"(?:Unity\.)?(?:Barracuda|MLAgents(?:\.(?:Actuators|Analytics|Areas|CommunicatorObjects|Demonstrations|Editor|"
+    r"Inference(?:Brain)?(?:\.Utils)?|Integrations\.Match3|Policies|Sensors?(?:\.Reflection)?|SideChannels|Tests[\w.]*))?)"
+)
+_API_VERSION = re.compile(rb'ApiVersion\s*=\s*"API-\d|k_PackageVersion\s*=')
 _EXAMPLE = re.compile(r"(.*/(?:Examples|ML-Agents(?=/(?:SharedAssets|Template)/))/([^/]+))/")
 
 
@@ -24,7 +27,7 @@ def own_scripts(files: PlannedFiles, paths: Iterable[str]) -> list[str]:
 def sdk_academies(files: PlannedFiles) -> list[str]:
     """Returns the Academy.cs of each copy of the SDK among the assets."""
     named = (path for path in files.with_suffix("/academy.cs") if path.startswith("Assets/"))
-    return [path for path in named if files.project.guid_of(path) == ACADEMY_GUID or files.fact(path, _is_academy)]
+    return [path for path in named if _is_academy(files, path)]
 
 
 def sdk_files(files: PlannedFiles) -> set[str]:
@@ -66,14 +69,23 @@ def example_folder(path: str) -> str | None:
     return found[1] if found and is_unitys else None
 
 
-def _is_academy(source: bytes) -> bool:
-    """Before 0.4 the SDK had no namespace, and only the version of its protocol tells it from a game's own class."""
-    return "Academy" in _sdk_types(source).split() or _API_VERSION.search(source) is not None
+def _is_academy(files: PlannedFiles, path: str) -> bool:
+    """Tells the SDK's Academy.cs from a game's own by its GUID, the version of its protocol, or the Agent beside it."""
+    if files.project.guid_of(path) == ACADEMY_GUID or files.fact(path, _names_protocol):
+        return True
+    scripts = {"Academy": path, "Agent": str(PurePosixPath(path).with_name("Agent.cs"))}
+    return all(
+        files.exists(script) and name in files.fact(script, _sdk_types).split() for name, script in scripts.items()
+    )
+
+
+def _names_protocol(source: bytes) -> bool:
+    return _API_VERSION.search(source) is not None
 
 
 def _sdk_types(source: bytes) -> str:
     """Returns the names of the types that a script declares in a namespace of the SDK."""
-    return " ".join(found["name"] for found in outline(source) if _SDK_NAMESPACE.match(found["namespace"]))
+    return " ".join(found["name"] for found in outline(source) if _SDK_NAMESPACE.fullmatch(found["namespace"]))
 
 
 def _inspectors(source: bytes) -> str:

@@ -2,29 +2,28 @@
 
 import json
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from migrator.findings import MigrateError
 
 MAX_BYTES = 64 << 20
 
 
-class StoredJson(NamedTuple):
-    value: dict[str, Any]
-    content: bytes
+def read_limited(file: Path, help: str) -> bytes | None:
+    """Returns None if there is no such file. Raises `MigrateError`, ending in `help`, if it is too large."""
+    if not file.exists():
+        return None
+    if file.stat().st_size > MAX_BYTES:
+        raise MigrateError(f"{file} cannot be read: it is larger than {MAX_BYTES >> 20} MB. {help}")
+    return file.read_bytes()
 
 
-def read_stored_json(file: Path, version: int, help: str) -> StoredJson | None:
-    """Returns None if there is no such file. Raises `MigrateError`, ending in `help`, unless it has that version."""
+def parse_stored_json(content: bytes, file: Path, version: int, help: str) -> dict[str, Any]:
+    """Raises `MigrateError`, ending in `help`, unless the content is a JSON object with that version."""
 
     def unreadable(cause: str) -> MigrateError:
         return MigrateError(f"{file} cannot be read: {cause}. {help}")
 
-    if not file.exists():
-        return None
-    if file.stat().st_size > MAX_BYTES:
-        raise unreadable(f"it is larger than {MAX_BYTES >> 20} MB")
-    content = file.read_bytes()
     try:
         value = json.loads(content.decode("utf-8-sig"))
     except UnicodeDecodeError:
@@ -39,7 +38,7 @@ def read_stored_json(file: Path, version: int, help: str) -> StoredJson | None:
         raise MigrateError(f"{file} was written by a later release of migrate. Install that release.")
     if found != version:
         raise unreadable('it lacks its "version"')
-    return StoredJson(value, content)
+    return dict(value)
 
 
 def encode_like(earlier: bytes | None, text: str) -> bytes:

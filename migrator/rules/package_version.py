@@ -37,7 +37,7 @@ def move_package(planner: Planner) -> None:
     if copies and context.skips("sdk-copy"):
         message = f"The project still has its own copy of ML-Agents, so it cannot get the package {target}."
         help = "Run the upgrade again without skipping sdk-copy."
-        planner.report(warning("package-manual-step", Location(copies[0]), message, help))
+        planner.report(error("package-manual-step", Location(copies[0]), message, help))
     else:
         planner.report(*_leftovers(packages, embedded, target))
         if version and not version_numbers(version):

@@ -73,7 +73,7 @@ def _retire(planner: Planner, paths: set[str], main: str) -> None:
     message = (
         f"The project's own copy of {PurePosixPath(main).parent} ({counted(len(paths), 'file')}) moves to {folder}/."
     )
-    help = "Carry over any changes that you made to it, then delete that folder."
+    help = "Carry over any changes that you made to it, and delete that folder once you no longer need --undo."
     planner.report(note("package-replaced", Location(main), message, help))
 
 

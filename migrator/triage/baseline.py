@@ -9,7 +9,7 @@ from typing import NamedTuple
 from migrator.explain import has_tag
 from migrator.findings import Finding, Location, MigrateError, warning
 from migrator.project.selection import BASELINE_FILE
-from migrator.project.stored_json import encode_like, read_stored_json
+from migrator.project.stored_json import encode_like, parse_stored_json, read_limited
 from migrator.results import FileWrite
 from migrator.wording import counted
 from migrator.writing.disk import content_of
@@ -83,8 +83,9 @@ def _entry(fault: Fault, count: int) -> str:
 def load_baseline(root: Path) -> Baseline:
     """Raises `MigrateError` for a file that cannot be understood, since every old fault would then count as new."""
     file = root / BASELINE_FILE
-    stored = read_stored_json(file, FORMAT_VERSION, _REPAIR)
-    return Baseline(_counts(stored.value.get("faults"), file), stored.content) if stored else Baseline()
+    if (content := read_limited(file, _REPAIR)) is None:
+        return Baseline()
+    return Baseline(_counts(parse_stored_json(content, file, FORMAT_VERSION, _REPAIR).get("faults"), file), content)
 
 
 def _counts(entries: object, file: Path) -> Counter[Fault]:

@@ -24,7 +24,8 @@ def unfinished_run(root: Path) -> Finding | None:
     if transaction.kind == "undo":
         help = f"Run {undo} again to finish it."
     else:
-        help = f"Run the same command again to finish it, or {undo} to go back."
+        again = "the upgrade again with --to" if transaction.kind == "upgrade" else "the interrupted command again"
+        help = f"Run {again} to finish it, or {undo} to go back."
     return error(
         "write-interrupted", Location(JOURNAL), message, f"{help} Until then, do not open the project in Unity."
     )

@@ -47,6 +47,11 @@ class FileStep:
             return os.path.lexists(root / self.path) and not os.path.lexists(root / self.moved_from)
         return digest_of(root / self.path) == self.after
 
+    def is_copied(self, root: Path) -> bool:
+        """Tells whether a moved file is in both places, as when version control has restored the old one."""
+        files = root / self.path, root / str(self.moved_from)
+        return all(file.is_file() for file in files) and digest_of(files[0]) == digest_of(files[1])
+
 
 class StepError(Exception):
     """A file could not be changed. `cause` is None if someone else changed it after it was read."""
@@ -133,6 +138,8 @@ class Transaction:
         return self._copy(number, "new").exists() or step.is_due(self.root)
 
     def _can_restore(self, number: int, step: FileStep) -> bool:
+        if step.moved_from and step.is_copied(self.root):
+            return True
         return step.is_done(self.root) and digest_of(self._copy(number, "old")) == step.before
 
     def _restore(self, number: int, step: FileStep) -> None:
@@ -214,7 +221,7 @@ def _is_plausible(root: Path, step: FileStep) -> bool:
 
 def _move(source: Path, destination: Path) -> None:
     destination.parent.mkdir(parents=True, exist_ok=True)
-    source.rename(destination)
+    source.replace(destination)
 
 
 @contextlib.contextmanager

@@ -42,28 +42,28 @@ def undo(roots: Sequence[Path]) -> list[Undone]:
     """
     roots = [root.resolve() for root in roots]
     with write_lock():
-        if undone := _take_back_unfinished(roots):
-            return undone
+        cut_short = _roll_back_unfinished(roots)
         last = {root: record for root in roots for record in history.records_of(root)[-1:]}
-        if not last:
+        if not (last or cut_short):
             raise MigrateError(
                 "There is nothing to undo: no earlier run has written here. "
                 "A run can be undone only by the same user on the same machine, while the project stays in its folder."
             )
-        run_id = max(record.run_id for record in last.values())
-        undos = [_ProjectUndo(root, record) for root, record in last.items() if record.run_id == run_id]
-        return [project.commit() for project in undos]
+        run_ids = {run_id for run_id, _ in cut_short} or {max(record.run_id for record in last.values())}
+        undos = [_ProjectUndo(root, record) for root, record in last.items() if record.run_id in run_ids]
+        return [*(project.commit() for project in undos), *(undone for _, undone in cut_short)]
 
 
-def _take_back_unfinished(roots: list[Path]) -> list[Undone]:
-    """Rolls back what was cut short. An undo that was cut short is then made again, so it is not in the result."""
+def _roll_back_unfinished(roots: list[Path]) -> list[tuple[str, Undone]]:
+    """Rolls back what was cut short, and returns each run's ID. An undo is made again afterwards, and is left out."""
     undone = []
     for root in roots:
         remove_leftovers(root)
         if transaction := unfinished(root):
             restored = roll_back(transaction)
             if transaction.kind != "undo":
-                undone.append(Undone(root, None, tuple(restored), earlier_runs=len(history.records_of(root))))
+                earlier_runs = len(history.records_of(root))
+                undone.append((transaction.run_id, Undone(root, None, tuple(restored), earlier_runs=earlier_runs)))
     return undone
 
 
@@ -121,10 +121,10 @@ class _Reversal:
         if changed := set(self._changed):
             when = f"{self._run.written_at.astimezone():%Y-%m-%d %H:%M}"
             raise refusal(
-                f"Nothing was undone, because {counted(len(changed), 'file')} in {self._root} changed after the run of "
-                f"{when}",
+                f"Nothing was undone, because {counted(len(changed), 'file')} in {self._root} changed or went "
+                f"missing after the run of {when}",
                 self._changed,
-                "Undoing would lose that work. Take those changes back first, or use version control.",
+                "Put them back as that run left them, or go back with version control instead.",
             )
         steps = [FileStep(path, digest_of(self._root / path), wanted) for path, wanted in self._wanted.items()]
         for source, destination in self._moved_to.items():
@@ -144,7 +144,9 @@ class _Reversal:
     def _move_back(self, step: FileStep, source: str) -> None:
         if source in self._moved_to or step.is_due(self._root):
             return
-        if os.path.lexists(self._root / source):
+        if step.is_copied(self._root):
+            self._wanted[step.path] = None
+        elif os.path.lexists(self._root / source):
             self._changed.append(source)
         elif self._is_as_moved(step):
             self._moved_to[source] = step.path

@@ -11,6 +11,7 @@ from migrator.mlagents.on_deserialize import BRAIN as BRAIN_BLOCK
 from migrator.mlagents.on_deserialize import SIZES, SPEC, SPEC_FLAG, old_actions, old_fields, spec_fields
 from migrator.project.components import latest_fields
 from migrator.project.context import Context
+from migrator.project.converted_models import successors_of_deleted_models
 from migrator.unity.prefabs.as_seen_from import AsSeenFrom, Referent
 from migrator.unity.prefabs.hierarchy import LoadedPrefab, UnityObject
 from migrator.unity.text.asset import AssetError
@@ -60,10 +61,10 @@ def behavior_fields(context: Context, brain: Brain | None, sized_by: Brain | Non
     fields[BRAIN_BLOCK] = Block({key: parameters[key] for key in fields[BRAIN_BLOCK]})
     fields["m_Model"] = model = brain.model if brain else Reference()
     if brain:
-        path, kind = context.files.path_of(model.guid) if model else None, brain.behavior_type(controlled)
-        # Inference only throws where there is no model.
-        has_model = path is not None and context.files.exists(path)
-        fields["m_BehaviorType"] = str(kind if kind != INFERENCE_ONLY or has_model else DEFAULT)
+        kind = brain.behavior_type(controlled)
+        if kind == INFERENCE_ONLY and not _is_model_at_hand(context, model):
+            kind = DEFAULT  # Inference Only throws where there is no model.
+        fields["m_BehaviorType"] = str(kind)
         fields["m_InferenceDevice"] = str(as_int(brain.fields.get("inferenceDevice", "0")))
         fields["m_BehaviorName"] = brain.name
     return fields
@@ -101,6 +102,14 @@ def too_old(context: Context, where: Location) -> Finding:
     message = "This agent or its brain was saved with ML-Agents before 0.4, so it got no Behavior Parameters."
     help = "Bring it to 0.4 with that release's own guide and run again, or add Behavior Parameters by hand."
     return severity("project-too-old", where, message, help)
+
+
+def _is_model_at_hand(context: Context, model: Reference) -> bool:
+    """Tells whether the project has the model, or the file that an earlier upgrade converted it to."""
+    if not model:
+        return False
+    path = context.files.path_of(model.guid)
+    return (path is not None and context.files.exists(path)) or model.guid in successors_of_deleted_models(context)
 
 
 def _parameters(old: Block) -> dict[str, Any]:

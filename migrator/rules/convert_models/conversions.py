@@ -9,7 +9,7 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 
 from migrator.agents.assembly import HEURISTIC_ONLY, AgentConfig
-from migrator.agents.model_references import Site
+from migrator.agents.model_references import Site, sites_in
 from migrator.agents.relink import Link, Relinks
 from migrator.agents.retraining import retraining_finding
 from migrator.convert import ConversionError, Converted, convert
@@ -19,9 +19,11 @@ from migrator.mlagents.agent_shape import AgentShape
 from migrator.mlagents.model_facts import ModelFacts
 from migrator.models import read_facts
 from migrator.planning.planner import Planner
-from migrator.project.converted_models import ModelPair
+from migrator.project.converted_models import ModelPair, successors_of_deleted_models
 from migrator.rules.convert_models.converted_files import ConvertedFiles
 from migrator.rules.convert_models.model_users import AgentKey, AgentWithModel, GraphUse, ModelUsers, OldModel
+
+_RELINKED = "Relinked to the converted model"
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,9 @@ class _Conversions:
     def plan(self) -> None:
         for pair in (pair for pair in self._files.earlier if pair.is_outdated):
             self._convert_again(pair)
+        self._relink_deleted_originals()
+        if not self._context.options.validate:  # Otherwise the check of the models reports them.
+            self._planner.report(*self._found.unfetched)
         for done, user in enumerate(self._users.values()):
             self._context.progress("Converting models", done, len(self._users))
             self._choose(user)
@@ -61,6 +66,17 @@ class _Conversions:
         for path, site in staying:
             self._convert_unlinked(path, site)
         self._planner.edit_assets(self._relinks, lambda _, edit: self._relinks[edit.asset.path].plan(edit))
+
+    def _relink_deleted_originals(self) -> None:
+        """A file from an older branch may refer to an original that was deleted after its conversion."""
+        context, files = self._context, self._context.files
+        successors = successors_of_deleted_models(context)
+        for path in sorted(context.rewritable - self._planner.failed.keys()):
+            if successors and not successors.keys().isdisjoint(files.guids_in(path)):
+                for site in sites_in(files.asset(path), successors):
+                    if site.holder == "agent":
+                        reference = self._files.file_at(successors[site.reference.guid]).reference
+                        self._relinks[path].replaced[site.place] = Link(reference, site.where, _RELINKED)
 
     def _convert_again(self, pair: ModelPair) -> None:
         """Replaces the conversion of an original that has changed, for the agents that have it now."""
@@ -170,7 +186,7 @@ class _Conversions:
     def _link(self, asset: str, successor: _Successor, where: Location) -> Link:
         file = self._files.add(successor.model.path, successor.converted, successor.use)
         self._planner.needs(asset, [file.path, f"{file.path}.meta"])
-        return Link(file.reference, where, "Relinked to the converted model")
+        return Link(file.reference, where, _RELINKED)
 
 
 def _unlinked(site: Site, successor: str) -> Finding:

@@ -47,7 +47,7 @@ class ConvertedFiles:
             if in_place_of:
                 self._planner.edit_file(in_place_of, converted.content, [(1, f"Converted {source} again")])
             path = in_place_of or self._recorded(source, converted) or self._place(source, converted, use.scope)
-            file = self._files[key] = self._file_at(path)
+            file = self._files[key] = self.file_at(path)
             self._note(source, file, converted, use)
             if converted.assumption:
                 message = (
@@ -93,7 +93,7 @@ class ConvertedFiles:
         self._planner.needs(meta, [path])
         return path
 
-    def _file_at(self, path: str) -> NewFile:
+    def file_at(self, path: str) -> NewFile:
         meta = self._planner.context.files.read(f"{path}.meta")
         return NewFile(path, Reference(main_object_ids(meta)[0], guid_in(meta), _IMPORTED_ASSET))
 

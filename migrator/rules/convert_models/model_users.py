@@ -70,6 +70,8 @@ class ModelUsers:
         sites = {path: self._sites(path, models) for path in self._dependents}
         used = sorted({site.reference.guid for listed in sites.values() for site in listed})
         agents = {site.reference.guid for listed in sites.values() for site in listed if site.holder == "agent"}
+        self.unfetched: list[Finding] = []
+        """An error for each model of an agent that is only a Git LFS pointer, and so could not be converted."""
         self.models = {guid: old for guid in used if (old := self._if_old(models[guid], guid in agents))}
         """By GUID."""
         self.sites = {path: [s for s in listed if s.reference.guid in self.models] for path, listed in sites.items()}
@@ -100,6 +102,8 @@ class ModelUsers:
         file, release, use_cache = self.file_of(path), self._context.target.release, self._context.options.use_cache
         facts = read_facts(file, use_cache)
         if isinstance(facts, Finding):
+            if is_agents and facts.code == "lfs-pointer":
+                self.unfetched.append(facts)
             return None
         if not facts.generation and not (is_agents and facts.format == "tensorflow"):
             return None

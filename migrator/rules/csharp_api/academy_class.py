@@ -71,4 +71,3 @@ def derive_from_mono_behaviour(rewrite: Rewrite) -> None:
             rewrite.needs(name, "UnityEngine")
             if (academy := rewrite.uses.class_around(name)) and academy.declared:
                 rewrite.for_record.academies.append(academy.declared.full_name)
-                rewrite.for_record.reset_parameters[:] = rewrite.saved.reset_parameters

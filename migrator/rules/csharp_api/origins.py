@@ -34,6 +34,17 @@ class ScriptOrigins:
             return self._before(self._broken_by[path])
         return None if self._is_in_doubt else self._installed
 
+    def may_mix_releases(self, path: str) -> bool:
+        """Tells whether a merge may have put old lines into a script that also has lines from after an upgrade."""
+        context, origin = self._context, self.of(path)
+        if context.target.origin_is_stated or first_missed_upgrade(context, path):
+            return False
+        return (
+            bool(context.record.upgrades)
+            and origin != self._installed
+            and bool(self._installed and self._installed.since("3.0"))
+        )
+
     @cached_property
     def _is_in_doubt(self) -> bool:
         """Whether the package has passed 3.0 without the scripts. Some code from before still compiles, wrongly."""

@@ -68,6 +68,9 @@ class Rewrite:
         """Returns the release that the node's script was written for, or None if that cannot be told."""
         return self._origins.of(node.script.path)
 
+    def may_mix_releases(self, node: Node) -> bool:
+        return self._origins.may_mix_releases(node.script.path)
+
     def comes_from_before(self, node: Node, version: str) -> bool:
         origin = self.origin_of(node)
         return origin is not None and not origin.since(version)
@@ -150,6 +153,8 @@ class Rewrite:
         self._paths += [path] if path not in self._paths else ()
 
     def plan(self) -> None:
+        if self._academies or self.for_record.academies:
+            self.for_record.reset_parameters.extend(self.saved.reset_parameters)
         for path, content in self.contents.items():
             if content != self._before.read(path):
                 self._planner.edit_file(path, content, sorted(set(self._changes[path])))

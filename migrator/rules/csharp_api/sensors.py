@@ -113,7 +113,7 @@ def _name_arguments(rewrite: Rewrite, call: Node, *names: str) -> None:
     origin = rewrite.origin_of(call)
     if origin and origin.since("3.0"):
         return
-    if origin is None:
+    if origin is None or rewrite.may_mix_releases(call):
         rewrite.to_review(call, "From ML-Agents 3.0 on the channel comes first. If this was written earlier, turn it.")
         return
     for argument, name in unnamed:

@@ -11,6 +11,7 @@ from migrator.agents import Assembler
 from migrator.findings import Location, note, warning
 from migrator.mlagents.trainers import FIRST_WITH_LESSONS, trainer_for
 from migrator.planning.planner import Planner
+from migrator.project.carried_values import value_of_file
 from migrator.project.late_files import origin_of
 from migrator.project.sdk_copy import example_folder
 from migrator.rules.trainer_config.behaviors_layout import BehaviorsLayout
@@ -110,6 +111,8 @@ class _TrainerUpgrade:
         upgraded = whole_configuration(base.document, parameters, self._trainer, comments_from, first.document.newline)
         upgraded.changes.append((1, f"Joined the settings of {base.path} with these environment_parameters"))
         self._keep(first, path, upgraded)
+        carried = (value_of_file(self._context, source.path) for source in sources if source.path != path)
+        self._planner.for_record.carried_values.extend(carried)
         # A later run takes the trainer file's old layout as the sign that this is still to do.
         self._planner.needs(base.path, [path])
         message = f"The trainer no longer takes a curriculum or sampler file by itself. {path} now holds all settings."

@@ -221,6 +221,41 @@ def test_the_channel_comes_first_in_a_script_that_shows_an_older_release(tmp_pat
     assert ("TODO" in project.text("Map.cs")) == ("TODO" in wanted)
 
 
+def test_new_code_in_a_script_that_a_merge_gave_an_old_line_is_not_turned(tmp_path):
+    project = UnityProject(tmp_path, "2.0.1")
+    project.migrate(to="4.1.0")
+    members = "    Unity.Barracuda.NNModel model;\n    object Spec() => ObservationSpec.Visual(3, 20, 30);\n"
+    project.add("Map.cs", f"using Unity.MLAgents.Sensors;\nclass Map\n{{\n{members}}}\n")
+    assert "api-changed" in codes(project.migrate(to="4.1.0"))
+    assert "Visual(3, 20, 30)" in project.text("Map.cs")
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        (SCENE, "value: 2.5", "value: 7"),
+        ("RollerLearning.asset", "vectorObservationSize: 8", "vectorObservationSize: 7"),
+    ],
+)
+def test_an_edit_to_what_the_upgrade_only_read_fails_the_check_until_it_is_dealt_with(game, name, old, new):
+    game.migrate(to="4.1.0")
+    game.write(f"Assets/{name}", game.text(name).replace(old, new))
+    (found,) = (found for found in game.plan().findings if found.severity == "error")
+    assert (found.code, old in found.message, new in found.message) == ("edited-after-upgrade", True, True)
+    assert "edited-after-upgrade" in codes(game.migrate(to="4.1.0"))
+    assert (game.plan().exit_status("check"), game.plan(to="4.1.0").writes) == (0, [])
+
+
+def test_a_late_prefab_finds_the_conversion_of_an_original_that_was_deleted(game, upgraded):
+    old = game.text(PREFAB)
+    game.migrate(to="4.1.0")
+    for name in ("Roller.nn", "Roller.nn.meta"):
+        (game.assets / name).unlink()
+    game.write(f"Assets/{PREFAB}", old)
+    game.migrate(to="4.1.0")
+    assert game.text(PREFAB).encode() == upgraded[f"Assets/{PREFAB}"]
+
+
 def test_an_original_that_changed_is_converted_again_into_the_same_file(game):
     game.migrate(to="4.1.0")
     before, original = game.snapshot(), game.assets / "Roller.nn"
@@ -299,6 +334,34 @@ def test_the_recipe_for_an_open_branch_merges_without_a_conflict(game, git):
     git("merge", "-s", "ours", "upgrade")
     git("merge", "main")
     assert_has_the_work_of_both(game)
+
+
+def test_the_record_of_a_second_branch_is_joined_with_that_of_the_first(game, git):
+    for branch in ("First", "Second"):
+        git("switch", "-c", branch, "upgrade~1")
+        game.add(f"{branch}.prefab", game.text(PREFAB).replace("resetOnDone: 1", "resetOnDone: 0"))
+        migrate(game, *UPGRADE)
+        git.commit("Upgrade the branch")
+        git("merge", "-s", "ours", "upgrade")
+        if git("merge", "main", check=False).returncode:
+            assert "--to 4.1.0`, which joins both sides" in migrate(game, "--check").output
+            assert migrate(game, *UPGRADE).exit_code == 0
+            git.commit("Merge main")
+        git("branch", "-f", "main")
+    (upgrade,) = json.loads(game.snapshot()[RECORD])["upgrades"]
+    assert sorted(value["path"] for value in upgrade["values_without_successor"]) == [
+        "Assets/First.prefab",
+        "Assets/Second.prefab",
+    ]
+
+
+def test_undo_follows_a_checkout_of_the_old_files(game, git):
+    git("switch", "feature")
+    before = game.snapshot().keys()
+    migrate(game, *UPGRADE)
+    git("checkout", ".")
+    assert migrate(game, "--undo").exit_code == 0
+    assert {path for path in game.snapshot().keys() - before if not path.startswith(".git/")} == set()
 
 
 def test_a_branch_that_is_merged_as_it_is_catches_up(game, git):

@@ -53,6 +53,7 @@ def test_monitor_stays_where_a_script_uses_it(project):
         (f"{SDK}/Timer.cs", "class Timer {}"),
         (f"{SDK}/Utilities.cs", "namespace MLAgents { class Helpers {} }"),
         ("ML-Agents/Editor/Builder.cs", "class Builder {}"),
+        ("Game/Monitor.cs", "namespace MLAgents.Tv { class Monitor {} }"),
         ("Network/ProtoBuffer/Google.Protobuf.dll", "library"),
     ],
 )
@@ -69,9 +70,10 @@ def test_a_file_with_one_of_the_sdks_guids_moves_wherever_it_lies(project):
     assert "ML-Agents-retired/Assets/Tools/Clock.cs" in project.snapshot()
 
 
-def test_a_games_own_academy_is_no_copy_of_the_sdk(tmp_path):
+@pytest.mark.parametrize("namespace", ["Town", "MLAgents.Town", "MLAgents"])
+def test_a_games_own_academy_is_no_copy_of_the_sdk(tmp_path, namespace):
     project = UnityProject(tmp_path, "2.0.1")
-    project.add("Scripts/Academy.cs", "namespace Town { public abstract class Academy {} }")
+    project.add("Scripts/Academy.cs", f"namespace {namespace} {{ public abstract class Academy {{}} }}")
     assert not any(write.moved_from for write in project.plan(to="4.0.0").writes)
 
 
