@@ -1,1 +1,1 @@
-"""This package reads and edits Unity's files, and knows nothing of ML-Agents."""
+"""Reads and edits Unity's files. Nothing in this package knows about ML-Agents."""

@@ -10,14 +10,15 @@ from pathlib import Path
 from migrator.findings import Finding, Location, warning
 
 INSTANCE_HOLDERS = (".prefab", ".unity")
+"""The suffixes of the files that can contain prefab instances."""
 ASSET_SUFFIXES = (*INSTANCE_HOLDERS, ".asset")
 RETIRED = "ML-Agents-retired"
-"""An upgrade moves a copy of the SDK into this folder at the project's root, which Unity does not look into."""
+"""The folder at the project's root into which an upgrade moves a copy of the SDK. Unity does not look into it."""
 GENERATED_FOLDERS = ("Library", "Temp", "Logs", "obj", "node_modules", RETIRED)
 
 
 def is_hidden(name: str) -> bool:
-    """Unity imports no such file or folder."""
+    """Tells whether Unity ignores a file or folder of this name."""
     return name.startswith(".") or name.endswith(("~", ".tmp")) or name.lower() == "cvs"
 
 
@@ -26,6 +27,7 @@ def has_settings(folder: Path) -> bool:
 
 
 def is_root(folder: Path) -> bool:
+    """Tells whether the folder is the root of a Unity project."""
     # A folder named Assets inside a project has a .meta; the project's own has none.
     if RETIRED in (folder.name, folder.parent.name):
         return False
@@ -33,13 +35,17 @@ def is_root(folder: Path) -> bool:
 
 
 def root_above(path: Path) -> Path | None:
+    """Returns the root of the project that the path lies in, or None."""
     roots = [folder for folder in (path, *path.parents) if is_root(folder)]
     enclosing = [root for root in roots if has_settings(root) and path.is_relative_to(root / "Assets")]
     return next(iter(enclosing or roots), None)
 
 
 def roots_below(folder: Path) -> Iterator[Path]:
-    """An `Assets` folder without settings beside it may hold a repository's pictures, so the search goes on."""
+    """Yields the root of each project in the folder, at any depth.
+
+    The search goes on beside an `Assets` folder without ProjectSettings, which may only hold a repository's pictures.
+    """
     for parent, folders, _ in os.walk(folder):
         if "Assets" in folders and is_root(Path(parent)):
             yield Path(parent)
@@ -50,7 +56,7 @@ def roots_below(folder: Path) -> Iterator[Path]:
 if sys.platform == "win32":
 
     def _is_link(entry: os.DirEntry[str]) -> bool:
-        """Folders are usually linked with a junction there."""
+        """Tells whether the entry is a symbolic link or a junction, which is how Windows usually links folders."""
         return entry.is_symlink() or entry.stat(follow_symlinks=False).st_reparse_tag == stat.IO_REPARSE_TAG_MOUNT_POINT
 
 else:
@@ -58,7 +64,7 @@ else:
 
 
 class Listing:
-    """This lists the files under `Assets` and `Packages`, and under `outside` folders that are used as packages."""
+    """The files under `Assets` and `Packages`, and under the `outside` folders, which are used as packages."""
 
     def __init__(self, root: Path, outside: tuple[str, ...] = ()) -> None:
         self.files: dict[str, os.DirEntry[str]] = {}
@@ -81,7 +87,7 @@ class Listing:
             folder, on_disk, is_linked = pending.pop()
             for entry in self._entries(folder, on_disk):
                 path, is_link = f"{folder}/{entry.name}", _is_link(entry)
-                if is_hidden(entry.name) or (is_link and not self._follows(path)):
+                if is_hidden(entry.name) or (is_link and not self._may_follow(path)):
                     continue
                 if entry.is_dir():
                     pending.append((path, entry.path, is_linked or is_link))
@@ -98,7 +104,8 @@ class Listing:
             self.findings.append(unreadable(folder, failure))
             return []
 
-    def _follows(self, path: str) -> bool:
+    def _may_follow(self, path: str) -> bool:
+        """Tells whether to follow a symbolic link, and warns of one that is skipped or brings outside assets."""
         link = self._root / path
         if not os.path.exists(link):  # noqa: PTH110 (never raises)
             problem = "leads nowhere, or in a circle, so it was skipped"
@@ -117,7 +124,7 @@ class Listing:
         return False
 
     def _claim(self, path: Path) -> bool:
-        """Returns False where following it would list a file twice."""
+        """Notes that a path is about to be listed. Returns False instead if that would list a file twice."""
         real = path.resolve()
         if any(real.is_relative_to(walked) or walked.is_relative_to(real) for walked in self._walked):
             return False

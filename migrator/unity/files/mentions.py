@@ -1,4 +1,4 @@
-"""Tells what a prefab or scene that cannot be parsed still shows of the files that it refers to."""
+"""Finds the GUIDs that a prefab or scene refers to, even if it cannot be parsed."""
 
 import re
 
@@ -30,11 +30,11 @@ def mentioned_guids(files: PlannedFiles, path: str) -> list[str] | None:
 def is_readable(files: PlannedFiles, path: str) -> bool:
     """Tells whether the file is whole Unity text. The answer is kept between runs."""
 
-    def look(_content: bytes) -> bool:
+    def can_be_opened(_content: bytes) -> bool:
         try:
             files.asset(path)
         except AssetError:
             return False
         return True
 
-    return files.project.fact(path, look)
+    return files.project.fact(path, can_be_opened)

@@ -12,11 +12,14 @@ from migrator.unity.files.spool import Stored
 from migrator.unity.text.asset import Asset, AssetError
 from migrator.unity.text.intact import require_text
 
-_KEPT_BYTES = 24 << 20
+_MAX_RECENT_BYTES = 24 << 20
 
 
 class PlannedFiles:
-    """With `as_read`, locations in planned files point into that view's files, which are those on disk."""
+    """A view of a project's files, in which the `planned` contents replace those on disk.
+
+    `as_read` is a view of the files on disk. If it is given, locations in planned files point into those.
+    """
 
     def __init__(
         self,
@@ -80,7 +83,7 @@ class PlannedFiles:
         return None if path in self.moved_away else path
 
     def asset(self, path: str) -> Asset:
-        """Raises `AssetError` for a file that is not whole Unity text."""
+        """Returns the file as an `Asset`. Raises `AssetError` if it is not whole Unity text."""
         if self._as_read and path not in self.planned:
             return self._as_read.asset(path)
         if path in self._recent:
@@ -97,7 +100,7 @@ class PlannedFiles:
         return asset
 
     def _drop_oldest(self) -> None:
-        while self._recent_bytes > _KEPT_BYTES and len(self._recent) > 1:
+        while self._recent_bytes > _MAX_RECENT_BYTES and len(self._recent) > 1:
             self._recent_bytes -= len(self._recent.popitem(last=False)[1].content)
 
     def readable_asset(self, guid: str) -> Asset | None:

@@ -25,13 +25,13 @@ _GUID = re.compile(rb"\w{32}")
 # A file younger than one tick of its clock could change again without its stamp changing. FAT counts in two seconds.
 _SETTLING_NS, _SETTLING_IN_WHOLE_SECONDS_NS = 100_000_000, 2_000_000_000
 _WORK_PER_FILE, _WORK_PER_ENTRY = 20_000, 200
-"""Opening a file, and saving an index entry, each as a number of bytes that take about as long to search."""
-_KEPT_BYTES = 128 << 20
+"""The cost of opening a file and of saving an index entry, each as the bytes that take as long to search."""
+_MAX_BYTES_IN_MEMORY = 128 << 20
 _SMALL_FILE_BYTES = 1 << 16
 
 
 class Project:
-    """All paths are relative to `root`, and use `/`."""
+    """The files of one Unity project on disk. All paths are relative to `root`, and use `/`."""
 
     def __init__(self, root: Path, use_cache: bool = True, outside: tuple[str, ...] = ()) -> None:
         self.root = root
@@ -48,14 +48,14 @@ class Project:
         }
         self._unsaved_work = 0
         self._contents: dict[str, bytes] = {}
-        self._room = _KEPT_BYTES
+        self._free_bytes = _MAX_BYTES_IN_MEMORY
 
     @cached_property
     def assets(self) -> list[str]:
         return self.with_suffix(*ASSET_SUFFIXES)
 
     def with_suffix(self, *suffixes: str) -> list[str]:
-        """A suffix is in lower case, and may take in more of the path than the extension."""
+        """Returns the sorted paths that end in one of these lower-case suffixes, such as ".cs" or "/setup.py"."""
         return sorted(dict.fromkeys(chain.from_iterable(map(self._ending_in, suffixes))))
 
     def _ending_in(self, suffix: str) -> Iterable[str]:
@@ -71,12 +71,15 @@ class Project:
         return paths
 
     def read(self, path: str) -> bytes:
-        """Each stage of a run reads the assets again, so they stay in memory for as long as all of them fit."""
+        """Returns a file's content. Raises `AssetError` if it cannot be read.
+
+        Each stage of a run reads the assets again, so they stay in memory for as long as all of them fit.
+        """
         if path in self._contents:
             return self._contents[path]
         content = self._read_file(path)
         if not path.endswith(".meta"):
-            self._room -= len(content)
+            self._free_bytes -= len(content)
             self._contents[path] = content
         if not self.fits_in_memory:
             self._contents.clear()
@@ -85,10 +88,10 @@ class Project:
     @property
     def fits_in_memory(self) -> bool:
         """Tells whether all that has been read so far fits in memory."""
-        return self._room >= 0
+        return self._free_bytes >= 0
 
     def _entry(self, path: str) -> os.DirEntry[str] | Path:
-        """The listing holds only what Unity imports, but files such as the project's settings can be read too."""
+        """Returns the file's entry in the listing, or its path if Unity does not import it, as with the settings."""
         return self.files.get(path) or self.root / path
 
     def _read_file(self, path: str) -> bytes:
@@ -121,7 +124,8 @@ class Project:
             except AssetError:
                 return compute(b"")
             facts[name] = compute(content)
-            self._unsaved_work += len(content) + _WORK_PER_FILE if facts["stamp"] else 0
+            if facts["stamp"]:
+                self._unsaved_work += len(content) + _WORK_PER_FILE
         value: Fact = facts[name]
         return value
 
@@ -132,12 +136,13 @@ class Project:
             self._cache.put(str(self.root), kept)
 
     def _new_facts(self, path: str) -> dict[str, Any]:
-        """Facts without a stamp are not saved."""
+        """Starts an empty set of facts about a file. It gets a stamp only if it may be saved for the next run."""
         entry = self._entry(path)
         facts = self._facts[path] = {"stamp": _stamp(entry) if self._cache and self._has_settled(entry) else None}
         return facts
 
     def _has_settled(self, entry: os.DirEntry[str] | Path) -> bool:
+        """Tells whether the file is old enough that any further change would change its stamp."""
         try:
             status = entry.stat()
         except OSError:
@@ -153,8 +158,8 @@ class Project:
     def path_of(self, guid: str) -> str | None:
         """Returns the file that a `.meta` gives this GUID. The file itself may be missing."""
         paths = self._paths_by_guid.get(guid) if guid else None
-        if not paths or len(paths) == 1:
-            return paths[0] if paths else None
+        if not paths:
+            return None
         return next((path for path in paths if path in self.files), paths[0])
 
     @cached_property
@@ -217,20 +222,26 @@ class Project:
 
     def dependents(self, paths: Iterable[str], among: Collection[str]) -> set[str]:
         """Returns those assets that refer to any of these files, directly or through any other asset."""
-        found, pending = set[str](), list(paths) if among else []
+        if not among:
+            return set()
+        found, pending = set[str](), list(paths)
         while pending:
-            new = [user for user in self._users.get(self.guid_of(pending.pop()), ()) if user not in found]
+            new = [
+                referrer
+                for referrer in self._referrers_by_guid.get(self.guid_of(pending.pop()), ())
+                if referrer not in found
+            ]
             found.update(new)
             pending += new
-        return found.intersection(among) if found else found
+        return found.intersection(among)
 
     @cached_property
-    def _users(self) -> dict[str, list[str]]:
-        users = defaultdict(list)
+    def _referrers_by_guid(self) -> dict[str, list[str]]:
+        referrers = defaultdict(list)
         for asset in self.assets:
             for guid in self.guids_in(asset):
-                users[guid].append(asset)
-        return users
+                referrers[guid].append(asset)
+        return referrers
 
 
 def _name_of(function: Callable[[bytes], object]) -> str:
@@ -239,7 +250,7 @@ def _name_of(function: Callable[[bytes], object]) -> str:
 
 
 def _stamp(entry: os.DirEntry[str] | Path) -> int | None:
-    """Returns a number that changes when the file does. An entry of the listing keeps the answer that it got first."""
+    """Returns a number that changes when the file does. A `DirEntry` keeps the status that it read first."""
     try:
         status = entry.stat()
     except OSError:
@@ -248,11 +259,13 @@ def _stamp(entry: os.DirEntry[str] | Path) -> int | None:
 
 
 def guid_in(meta: bytes) -> str:
+    """Returns the GUID in a `.meta` file, or "" unless it holds exactly one."""
     guids = set(_META_GUID.findall(meta))
     return guids.pop().decode().lower() if len(guids) == 1 else ""
 
 
 def guids_in(content: bytes) -> str:
+    """Returns the GUIDs that an asset mentions, separated by spaces."""
     if binary.is_binary(content):
         return " ".join(binary.listed_guids(content) or ())
     return b" ".join(sorted(filter(_GUID.match, distinct_after(b"guid: ", 32, content)))).decode().lower()

@@ -9,16 +9,17 @@ from typing import IO
 IN_MEMORY_BYTES = 64 << 20
 
 Stored = Callable[[], bytes]
-"""Gives the content back."""
+"""A function that returns the stored content."""
 
 
 class Spool:
     def __init__(self) -> None:
-        self._room = IN_MEMORY_BYTES
+        self._free_bytes = IN_MEMORY_BYTES
 
     def keep(self, content: bytes) -> Stored:
-        if len(content) <= self._room:
-            self._room -= len(content)
+        """Stores the content, and returns a function that reads it back."""
+        if len(content) <= self._free_bytes:
+            self._free_bytes -= len(content)
             return lambda: content
         start, size = self._file.seek(0, 2), len(content)
         self._file.write(content)

@@ -9,17 +9,17 @@ from migrator.unity.text.asset import Asset
 from migrator.unity.text.values import Block, Reference, as_block, as_list, as_reference
 
 Referent = UnityObject | Reference
-"""An object of the same hierarchy; else one in another file, or none."""
+"""What a reference points to: an object of the same hierarchy, or else a `Reference` to another file or to nothing."""
 
-_ITEM = re.compile(r"\.Array\.data\[(\d{1,9})\]")
+_ARRAY_ITEM = re.compile(r"\.Array\.data\[(\d{1,9})\]")
 
 
 class AsSeenFrom(NamedTuple):
-    """This is what one file makes of an object, without what the files around it add, remove or override."""
+    """One file's view of an object, without what the files around it add, remove or override."""
 
     prefab: LoadedPrefab
     instance: PrefabInstance | None = None
-    """The instance through which the file holds the object; None in the file that writes it."""
+    """The prefab instance that brings the object into the file, or None if the file itself defines the object."""
 
     @property
     def asset(self) -> Asset:
@@ -34,6 +34,7 @@ class AsSeenFrom(NamedTuple):
         return self.asset.path.lower().endswith(".unity")
 
     def sees(self, target: UnityObject) -> bool:
+        """Tells whether the object exists in this file: no outer file added it, and no instance here removes it."""
         is_removed = any(
             prefab.instance and file_id in prefab.instance.removed
             for prefab, file_id in target.ids
@@ -63,7 +64,7 @@ class AsSeenFrom(NamedTuple):
     def referents(self, target: UnityObject, path: str, written: list[Referent] | None = None) -> list[Referent]:
         """Returns what the items of a list refer to.
 
-        `written` stands in for the list in the file that writes the object.
+        If `written` is given, the overrides are applied to it in place of the list that is saved with the object.
         """
         if written is None:
             *parents, key = path.split(".")
@@ -73,18 +74,18 @@ class AsSeenFrom(NamedTuple):
             written = [_resolved(target.prefab, as_reference(item)) for item in as_list(block.get(key))]
         items = list(written)
         for prefab, override in target.overrides_from(self.prefab.depth):
-            step = override.path.removeprefix(path)
-            if step == ".Array.size":
-                places = Block(items=list(map(str, range(len(items)))))
-                apply_override(places, f"items{step}", override.value, Reference())
-                items = [items[int(place)] if place else Reference() for place in places["items"]]
-            elif (item := _ITEM.fullmatch(step)) and int(item[1]) < len(items):
+            rest = override.path.removeprefix(path)
+            if rest == ".Array.size":
+                indexes = Block(items=list(map(str, range(len(items)))))
+                apply_override(indexes, f"items{rest}", override.value, Reference())
+                items = [items[int(index)] if index else Reference() for index in indexes["items"]]
+            elif (item := _ARRAY_ITEM.fullmatch(rest)) and int(item[1]) < len(items):
                 items[int(item[1])] = _resolved(prefab, override.reference)
         return items
 
 
 def seen_from_each_file(target: UnityObject) -> list[AsSeenFrom]:
-    """Returns how each file sees the object, from the file that writes it outwards."""
+    """Returns how each file sees the object, from the file that defines it outwards."""
     prefabs = list(target.prefab.chain())
     return [AsSeenFrom(target.prefab), *(AsSeenFrom(inner.parent, inner.instance) for inner in prefabs if inner.parent)]
 

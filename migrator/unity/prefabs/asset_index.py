@@ -13,11 +13,11 @@ ID_BITS = (1 << 63) - 1
 
 _STRIPPED = Search(b" stripped", rb"[ \t]*\r?\n")
 _OWNER = re.compile(rb"GameObject: (?<=\n  m_GameObject: )\{fileID: (-?\d{1,20})\}")
-_GAME_OBJECT = b"%s%d &" % (MARK, GAME_OBJECT)
+_GAME_OBJECT_HEADER = b"%s%d &" % (MARK, GAME_OBJECT)
 _IN_INSTANCE = re.compile(
     rb"-?\d++[ \t]*\r?\n(?:(?!--- )[^\n]*+\n)*?  m_PrefabIn(?:stance|ternal): \{fileID: (-?\d{1,20})\}"
 )
-"""This matches the rest of a header that does not say `stripped`, and the lines down to the object's instance."""
+"""Matches the rest of a header that does not say `stripped`, and the lines down to the object's prefab instance."""
 _FATHER = Search(b"\n  m_Father: ", rb"\{fileID: (-?\d{1,20})\}")
 
 
@@ -25,7 +25,7 @@ class AssetIndex:
     def __init__(self, asset: Asset) -> None:
         self.asset = asset
         self.found_source_ids: set[int] = set()
-        """Of the nested objects that have been looked up."""
+        """The source IDs of the nested objects that have been looked up so far."""
 
     @cached_property
     def instances(self) -> dict[int, PrefabInstance]:
@@ -38,7 +38,7 @@ class AssetIndex:
 
     @cached_property
     def stripped(self) -> dict[int, tuple[int, int]]:
-        """Gives each stripped document's instance, and its ID in that instance's source."""
+        """For each stripped object, the ID of its prefab instance and its own ID in that instance's source."""
         documents = (self.asset.document_at(found.start()) for found in _STRIPPED.finditer(self.asset.content))
         return {
             document.file_id: (
@@ -51,7 +51,7 @@ class AssetIndex:
 
     @cached_property
     def aliases(self) -> dict[int, dict[int, int]]:
-        """Gives, for each instance, the stripped document for each source ID."""
+        """For each prefab instance, the IDs of its stripped objects by their IDs in the source."""
         aliases = defaultdict[int, dict[int, int]](dict)
         for file_id, (instance_id, source_id) in self.stripped.items():
             aliases[instance_id][source_id] = file_id
@@ -59,22 +59,25 @@ class AssetIndex:
 
     @cached_property
     def written_out(self) -> set[int]:
-        """Returns the instances that the file writes in full: all in Unity 5, later those without a source."""
-        named = following(_GAME_OBJECT, _IN_INSTANCE, self.asset.content) if self.instances else []
-        return set(map(int, named)) - {0}
+        """The instances whose objects are saved in this file: all in Unity 5, and later those without a source."""
+        if not self.instances:
+            return set()
+        instance_ids = following(_GAME_OBJECT_HEADER, _IN_INSTANCE, self.asset.content)
+        return set(map(int, instance_ids)) - {0}
 
     @cached_property
     def components(self) -> dict[int, list[int]]:
-        """Gives, for each GameObject, an offset into each component that names it as its owner."""
+        """For each GameObject, an offset into each component that names it as its owner."""
         return self._offsets_by(_OWNER)
 
     @cached_property
     def transforms(self) -> dict[int, list[int]]:
-        """Gives, for each parent Transform (0 for none), an offset into each child Transform."""
+        """For each parent Transform (0 for none), an offset into each child Transform."""
         return self._offsets_by(_FATHER)
 
     @cached_property
     def instances_under(self) -> dict[int, list[PrefabInstance]]:
+        """For each parent Transform (0 for none), the prefab instances directly under it."""
         grouped = defaultdict(list)
         for instance in self.instances.values():
             if instance.file_id not in self.written_out:
@@ -93,9 +96,9 @@ class AssetIndex:
         return next((component for component in components if component.class_id in TRANSFORMS), None)
 
     def ancestors_of(self, object_ids: Set[int], instances: Iterable[PrefabInstance]) -> tuple[set[int], set[int]]:
-        """Walks up from these GameObjects and instances, and returns the GameObjects and instances on the way.
+        """Returns the IDs of the GameObjects, and of the prefab instances, above these GameObjects and instances.
 
-        A GameObject that only stands for one of an instance leads to that instance.
+        A stripped GameObject counts as lying below the instance that it belongs to.
         """
         pending = [own.reference("m_Father").file_id for own in map(self.transform_of, object_ids) if own]
         pending += (instance.parent_transform for instance in instances)
@@ -115,6 +118,7 @@ class AssetIndex:
         return objects, added_to
 
     def _offsets_by(self, pattern: Search | re.Pattern[bytes]) -> dict[int, list[int]]:
+        """Groups the offsets of the pattern's matches by the file ID that each one captures."""
         grouped = defaultdict(list)
         for found in pattern.finditer(self.asset.content):
             grouped[int(found[1])].append(found.end())

@@ -1,7 +1,7 @@
 """Assembles GameObjects and components as Unity does from variants, nested prefabs and scene instances."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -16,7 +16,7 @@ from migrator.unity.text.values import Block
 MAX_PREFAB_DEPTH = 64
 MAX_INSTANCES = 1_000_000
 
-_LISTED = re.compile(rb"\n  - (?:\w+: )?\{fileID: (-?\d{1,20})\}")
+_LISTED_FILE_ID = re.compile(rb"\n  - (?:\w+: )?\{fileID: (-?\d{1,20})\}")
 
 
 def nested_id(instance_id: int, source_id: int) -> int:
@@ -25,7 +25,7 @@ def nested_id(instance_id: int, source_id: int) -> int:
 
 
 class LoadedPrefab:
-    """This is one file's objects at one place in the hierarchy. The outermost one is the file being looked at."""
+    """One file's objects at one place in the hierarchy. The outermost one is the file being looked at."""
 
     def __init__(
         self,
@@ -49,12 +49,12 @@ class LoadedPrefab:
         return list(self.index.instances.values())
 
     def inner(self, instance: PrefabInstance) -> "LoadedPrefab | None":
-        """Returns the instance's source. None for a 3D model, and where `problem` gives a finding."""
+        """Returns the instance's source prefab, or None if it is a 3D model or `problem` gives a finding."""
         opened = self._opened(instance)
         return opened if isinstance(opened, LoadedPrefab) else None
 
     def problem(self, instance: PrefabInstance) -> Finding | None:
-        """Returns why the instance's source cannot be looked into: missing, unreadable, or containing itself."""
+        """Returns why the instance's source cannot be opened: it is missing, is unreadable, or contains itself."""
         opened = self._opened(instance)
         return opened if isinstance(opened, Finding) else None
 
@@ -89,7 +89,7 @@ class LoadedPrefab:
             prefab = prefab.parent
 
     def walk(self, enters: Callable[[PrefabInstance], bool] = lambda _: True) -> "Iterator[LoadedPrefab]":
-        """Yields this prefab, then all those nested in it."""
+        """Yields this prefab, then all those nested in it, except in instances for which `enters` returns False."""
         yield self
         for instance in self.instances:
             if enters(instance) and (inner := self.inner(instance)):
@@ -101,10 +101,7 @@ class LoadedPrefab:
         return self._objects[document.file_id]
 
     def find(self, file_id: int) -> "UnityObject | None":
-        """Returns the object that this file knows by that ID.
-
-        If its source cannot be looked into, its stripped stand-in.
-        """
+        """Returns the object that this file knows by that ID, or its stripped object if its source cannot be opened."""
         if not file_id:
             return None
         document = self.asset.get(file_id)
@@ -117,10 +114,14 @@ class LoadedPrefab:
         return (instance and self.find_in(instance, source_id)) or self.object(document)
 
     def _find_nested(self, file_id: int) -> "UnityObject | None":
-        """Instances of one prefab are overridden alike, so the source IDs found before mostly spare the search."""
+        """Returns the object of a prefab instance that has this nested ID and no stripped object.
+
+        Instances of one prefab tend to be used alike, so the source IDs that were found before are tried first.
+        """
         index = self.index
-        known = index.found_source_ids if len(index.found_source_ids) < len(index.instances) else ()
-        likely = (index.by_nested_id.get(nested_id(source_id, file_id)) for source_id in known)
+        likely: Iterable[PrefabInstance | None] = ()
+        if len(index.found_source_ids) < len(index.instances):
+            likely = (index.by_nested_id.get(nested_id(source_id, file_id)) for source_id in index.found_source_ids)
         for instance in chain(filter(None, likely), index.instances.values()):
             if found := self.find_in(instance, source_id := nested_id(instance.file_id, file_id)):
                 index.found_source_ids.add(source_id)
@@ -146,11 +147,11 @@ class LoadedPrefab:
         return ids
 
     def id_in(self, instance: PrefabInstance, source_id: int) -> int:
-        """Does the reverse of `find_in`."""
+        """Returns the ID by which this file knows an object of an instance. This is the reverse of `find_in`."""
         return self.index.aliases.get(instance.file_id, {}).get(source_id) or nested_id(instance.file_id, source_id)
 
     def attached_to(self, instance: PrefabInstance) -> "list[UnityObject]":
-        """Returns what this file attaches to parts of an instance that no file writes, such as a 3D model's bones."""
+        """Returns what this file attaches to parts of an instance that no prefab defines, such as a model's bones."""
         attached = list[UnityObject]()
         for part in map(self.find, self.index.aliases.get(instance.file_id, {}).values()):
             if part is None or part.prefab is not self:
@@ -178,18 +179,19 @@ class LoadedPrefab:
 
 @dataclass(eq=False)
 class UnityObject:
-    """This is a GameObject or a component. An instance that cannot be looked into counts as one opaque GameObject."""
+    """A GameObject or a component. A prefab instance whose source cannot be opened is one opaque GameObject."""
 
     prefab: LoadedPrefab
     document: Document
 
     @property
     def is_opaque(self) -> bool:
+        """Whether it stands for a 3D model or a prefab that cannot be opened, or for a part of one."""
         return self.document.is_stripped or self.document.class_id == PREFAB_INSTANCE
 
     @cached_property
     def ids(self) -> list[tuple[LoadedPrefab, int]]:
-        """Returns the ID by which each file knows it, from the file that writes it outwards."""
+        """The ID by which each file knows it, from the file that defines it outwards."""
         return self.prefab.ids_of(self.document.file_id)
 
     @property
@@ -200,7 +202,7 @@ class UnityObject:
 
     @property
     def outer_instance(self) -> PrefabInstance | None:
-        """The outermost file's prefab instance that brings it, or None if that file writes it itself."""
+        """The outermost file's prefab instance that brings it, or None if that file defines it itself."""
         if len(self.ids) < 2:
             return None
         source, _ = self.ids[-2]
@@ -224,7 +226,7 @@ class UnityObject:
 
     def overrides_from(self, depth: int) -> list[tuple[LoadedPrefab, Override]]:
         """Returns the overrides in the file at that depth of nesting, and in the files within it."""
-        return [pair for pair in self.overrides if pair[0].depth >= depth]
+        return [(prefab, override) for prefab, override in self.overrides if prefab.depth >= depth]
 
     def fields_at(self, depth: int) -> Block:
         """Returns the values that the file at that depth of nesting sees. They must not be changed."""
@@ -233,17 +235,24 @@ class UnityObject:
 
     @cached_property
     def fields(self) -> Block:
-        """These are the values after all overrides. They must not be changed."""
+        """The values after all overrides. They must not be changed."""
         return self.fields_at(0)
 
     def overrides_of(self, path: str) -> list[tuple[LoadedPrefab, Override]]:
         """Returns the overrides of a property path, or of anything inside it."""
-        return [pair for pair in self.overrides if pair[1].path == path or pair[1].path.startswith(f"{path}.")]
+        return [
+            (prefab, override)
+            for prefab, override in self.overrides
+            if override.path == path or override.path.startswith(f"{path}.")
+        ]
 
     def set_at(self, path: str) -> Location:
         """Returns where a property path got its value."""
         overrides = self.overrides_of(path)
-        return overrides[-1][1].location() if overrides else self.document.location(*path.split("."))
+        if not overrides:
+            return self.document.location(*path.split("."))
+        _, last = overrides[-1]
+        return last.location()
 
     @property
     def name(self) -> str:
@@ -253,26 +262,30 @@ class UnityObject:
 
     @property
     def is_active(self) -> bool:
-        """Returns a GameObject's own flag, whatever its parents'."""
+        """A GameObject's `activeSelf`, which does not depend on its parents."""
         flag = self._overridden("m_IsActive")
         return not self.document.holds(b"\n  m_IsActive: 0") if flag is None else flag != "0"
 
     @property
     def is_removed_itself(self) -> bool:
-        may_be = self.is_opaque or self.prefab.has_removals
-        return may_be and any(file_id in instance.removed for instance, file_id in self._source_ids)
+        """Whether a prefab instance lists this very object as removed."""
+        if not (self.is_opaque or self.prefab.has_removals):
+            return False
+        return any(file_id in instance.removed for instance, file_id in self._source_ids)
 
     @property
     def is_removed(self) -> bool:
         """Tells whether an instance removes it, its GameObject, or a GameObject above."""
         if not self.prefab.has_removals:
             return False
-        owner = self.game_object
-        return any(holder.is_removed_itself for holder in (self, *((owner, *owner.ancestors()) if owner else ())))
+        objects = [self]
+        if owner := self.game_object:
+            objects += [owner, *owner.ancestors()]
+        return any(unity_object.is_removed_itself for unity_object in objects)
 
     @cached_property
     def game_object(self) -> "UnityObject | None":
-        """Returns a component's owner; a GameObject's is itself."""
+        """A component's GameObject. For a GameObject, this is the object itself."""
         if self.document.class_id in (GAME_OBJECT, PREFAB_INSTANCE):
             return self
         return self.prefab.find(self.document.owner_id)
@@ -280,7 +293,7 @@ class UnityObject:
     @cached_property
     def components(self) -> "list[UnityObject]":
         """Returns a GameObject's own components and then those that instances add, without those they remove."""
-        order = {file_id: place for place, file_id in enumerate(self._listed())}
+        order = {file_id: place for place, file_id in enumerate(self._listed_ids())}
         components = list[UnityObject]()
         for prefab, file_id in self.ids:
             documents = map(prefab.asset.document_at, prefab.index.components.get(file_id, ()))
@@ -291,7 +304,7 @@ class UnityObject:
 
     @cached_property
     def transform(self) -> "UnityObject | None":
-        """No instance can add or remove a Transform, so it stands in the GameObject's own file."""
+        """A GameObject's Transform. It is in the same file, since no prefab instance can add or remove one."""
         document = self.prefab.index.transform_of(self.document.file_id)
         return self.prefab.object(document) if document else None
 
@@ -307,7 +320,7 @@ class UnityObject:
         kept = [child for child in children if not child.is_removed_itself]
         if len(kept) < 2:
             return kept
-        listed = (transform.prefab.find(file_id) for file_id in transform._listed())
+        listed = (transform.prefab.find(file_id) for file_id in transform._listed_ids())
         order = {child_transform.game_object: place for place, child_transform in enumerate(listed) if child_transform}
         return sorted(kept, key=lambda child: order.get(child, len(order)))
 
@@ -337,24 +350,25 @@ class UnityObject:
     ) -> "Iterator[UnityObject]":
         """Yields this GameObject and those below it, depth first, as `GetComponentsInChildren` visits them.
 
-        The children of an object for which `enters` says no are left out.
+        The children of an object for which `enters` returns False are left out.
         """
         seen, pending = set(), [self]
         while pending:
             if (current := pending.pop()) not in seen:
                 seen.add(current)
                 yield current
-                children = current.children if enters(current) else []
-                pending += (child for child in reversed(children) if not active_only or child.is_active)
+                if enters(current):
+                    pending += (child for child in reversed(current.children) if not active_only or child.is_active)
 
     @property
     def hidden_by(self) -> Finding | None:
-        """Says why an opaque object's contents are unknown, unless it is a 3D model."""
+        """The finding that says why an opaque object's contents are unknown. A 3D model has none."""
         instance = self.opaque_instance
         return self.prefab.problem(instance) if instance else None
 
     @property
     def opaque_instance(self) -> PrefabInstance | None:
+        """The prefab instance that an opaque object stands for or is a part of."""
         if not self.is_opaque:
             return None
         index, file_id = self.prefab.index, self.document.file_id
@@ -363,18 +377,19 @@ class UnityObject:
     @property
     def unplaced(self) -> "list[UnityObject]":
         """Returns what outer files attach to a part of this opaque 3D model, or of another one beside it."""
-        prefabs = self.prefab.chain() if self.is_opaque else ()
+        if not self.is_opaque:
+            return []
         return [
             part
-            for prefab in prefabs
+            for prefab in self.prefab.chain()
             if prefab.parent and prefab.instance
             for part in prefab.parent.attached_to(prefab.instance)
         ]
 
     def _attached(self) -> "list[UnityObject]":
-        """Returns what hangs anywhere on an opaque instance.
+        """Returns everything that is attached to an opaque instance.
 
-        Its inner order is unknown, so all of it counts as below.
+        The instance's own hierarchy is unknown, so all of it counts as its children.
         """
         instance = self.opaque_instance
         if instance is None:
@@ -388,7 +403,8 @@ class UnityObject:
         """Returns each instance that it comes through, innermost first, with its ID in that instance's source."""
         instance, ids, own = self.opaque_instance, self.ids, []
         if instance and self.document.is_stripped:
-            own = [(instance, self.prefab.index.stripped[self.document.file_id][1])]
+            _, source_id = self.prefab.index.stripped[self.document.file_id]
+            own = [(instance, source_id)]
         elif instance:
             # The editor writes the name of every instance's root as an override.
             own = [(instance, root) for root in instance.targets_of({"m_Name"})[:1]]
@@ -396,24 +412,28 @@ class UnityObject:
         return own + [(prefab.instance, file_id) for prefab, file_id in ids if prefab.instance]
 
     def _overridden(self, key: str) -> str | None:
-        """Returns the last override's value.
+        """Returns the value of the last override of a key, or None.
 
         Unlike `fields`, this parses no document and works for an opaque object.
         """
         for instance, file_id in reversed(self._source_ids):
-            for override in reversed(instance.overrides_of(file_id)) if key in instance.keys else ():
+            if key not in instance.keys:
+                continue
+            for override in reversed(instance.overrides_of(file_id)):
                 if override.path == key:
                     return override.value
         return None
 
-    def _listed(self) -> list[int]:
-        """Returns a GameObject's `m_Component`, or a transform's `m_Children`."""
+    def _listed_ids(self) -> list[int]:
+        """Returns the file IDs in a GameObject's `m_Component`, or in a Transform's `m_Children`."""
         document = self.document
-        return [int(file_id) for file_id in _LISTED.findall(document.asset.content, document.start, document.end)]
+        return [
+            int(file_id) for file_id in _LISTED_FILE_ID.findall(document.asset.content, document.start, document.end)
+        ]
 
 
 def _sizes_first(override: Override) -> int:
-    """An array must have its size before its items are set, whichever the file lists first."""
+    """Returns a sort key that sets an array's size before its items, whichever the file lists first."""
     return override.path.count(".Array.") * 2 - override.path.endswith(".Array.size")
 
 

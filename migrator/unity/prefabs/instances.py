@@ -26,7 +26,7 @@ from migrator.unity.text.yaml_parse import ParseError, parse
 
 MAX_ARRAY_SIZE = 1 << 20
 PLACEMENT_KEYS = {"m_LocalPosition", "m_LocalRotation", "m_LocalEulerAnglesHint", "m_RootOrder", "m_ConnectedAnchor"}
-"""Most overrides are placements, which only say where a Transform or a joint is. A search for keys passes over them."""
+"""The keys that only say where a Transform or a joint is. Most overrides have one, so a search for keys skips them."""
 
 _INSTANCE = Search(b"\n--- !u!1001 ")
 _ENTRY_MARK = b"\n    - target:"
@@ -36,11 +36,11 @@ _KEY_BEYOND_PLACEMENT = re.compile(rb"propertyPath: (?!(?:%s)[.\s])" % b"|".join
 _ENTRY = re.compile(_ENTRY_MARK + b" " + REFERENCE + rb"\s+propertyPath: ?" + _KEY + rb"(?P<rest>[^\r\n]*)")
 _ENTRY_END = re.compile(rb"\n {0,4}[-\w]")
 _REMOVED = Search(b"\n    m_Removed", rb"(?:Components|GameObjects):((?:\s+- \{[^}]*\})+)")
-_STEP = re.compile(r"Array\.size|Array\.data\[(\d{1,9})\]|[^.]+")
+_PATH_STEP = re.compile(r"Array\.size|Array\.data\[(\d{1,9})\]|[^.]+")
 
 
 class Override:
-    """This is one entry of `m_Modifications`."""
+    """One entry of `m_Modifications`."""
 
     def __init__(self, instance: "PrefabInstance", index: int, entry: re.Match[bytes]) -> None:
         self.instance, self.index, self._entry, self.start = instance, index, entry, entry.start() + 1
@@ -57,14 +57,14 @@ class Override:
 
     @property
     def as_written(self) -> bytes:
-        """Returns the text of its target, path, value and reference, with the last line ending."""
+        """The text of its target, path, value and reference, with the last line ending."""
         content, end = self.instance.asset.content, self.instance.document.end
         following = _ENTRY_END.search(content, self._entry.end(), end)
         return content[self.start : following.start() + 1 if following else end]
 
     @cached_property
     def fields(self) -> Block:
-        """These must not be changed; `Draft.entry_of` gives a copy that may be."""
+        """The parsed entry. It must not be changed; `Draft.entry_of` gives a copy that may be."""
         try:
             entry: Block = parse(self.as_written.decode())[0]
         except (ParseError, UnicodeDecodeError):
@@ -84,15 +84,15 @@ class Override:
         asset = self.instance.asset
         if asset.as_read is None:
             return Location(asset.path, asset.line_at(asset.content.index(b"propertyPath:", self.start)))
-        document = self.instance.as_read
-        for earlier in document.overrides_of(self.target.file_id) if document else ():
-            if loosely(earlier.path) == loosely(self.path):
-                return earlier.location()
+        if earlier_instance := self.instance.as_read:
+            for earlier in earlier_instance.overrides_of(self.target.file_id):
+                if loosely(earlier.path) == loosely(self.path):
+                    return earlier.location()
         return self.instance.document.location()
 
 
 class PrefabInstance:
-    """This is one use of a prefab, or of a 3D model, in a scene or another prefab."""
+    """One use of a prefab, or of a 3D model, in a scene or another prefab."""
 
     def __init__(self, document: Document) -> None:
         self.document, self.asset, self.file_id = document, document.asset, document.file_id
@@ -105,6 +105,7 @@ class PrefabInstance:
 
     @cached_property
     def as_read(self) -> "PrefabInstance | None":
+        """The same instance in the file on disk, if this one is in planned content."""
         document = self.asset.as_read.get(self.file_id) if self.asset.as_read else None
         return PrefabInstance(document) if document else None
 
@@ -114,7 +115,7 @@ class PrefabInstance:
 
     @cached_property
     def beyond_placement(self) -> list[Override]:
-        """Returns the overrides other than placements."""
+        """The overrides of anything but the `PLACEMENT_KEYS`."""
         return [self._override(index) for index, entry in enumerate(self._entries) if entry["key"] not in _PLACEMENTS]
 
     def overrides_of(self, source_id: int) -> list[Override]:
@@ -122,7 +123,7 @@ class PrefabInstance:
 
     @cached_property
     def by_target(self) -> dict[int, list[Override]]:
-        """Overrides by the object's ID in the source."""
+        """The overrides, by the ID that their object has in the source."""
         return {source_id: self.overrides_of(source_id) for source_id in self._indexes_by_target}
 
     def targets_of(self, keys: Set[str]) -> list[int]:
@@ -138,7 +139,7 @@ class PrefabInstance:
 
     @cached_property
     def keys(self) -> set[str]:
-        """These are the top-level keys of its overrides, other than placements."""
+        """The top-level keys of its overrides, except the `PLACEMENT_KEYS`."""
         paths, start = _paths_beyond_placement(self.asset), re.Match.start
         first, last = (bisect(paths, offset, key=start) for offset in (self.document.start, self.document.end))
         return _keys_in(paths[first:last])
@@ -154,7 +155,7 @@ class PrefabInstance:
 
     @cached_property
     def _indexes_by_target(self) -> dict[int, list[int]]:
-        """Unity ignores overrides that are left over from another source."""
+        """The overrides' indexes by source ID, without those left over from another source, which Unity ignores."""
         grouped, source = defaultdict(list), self.source.guid.encode()
         for index, entry in enumerate(self._entries):
             if (entry[2] or b"").lower() == source:
@@ -168,19 +169,22 @@ class PrefabInstance:
 
     @cached_property
     def removed(self) -> set[int]:
-        """Returns the source IDs of the components and GameObjects that this instance does without."""
+        """The source IDs of the components and GameObjects that this instance removes."""
         lists = _REMOVED.finditer(self.asset.content, self.document.start, self.document.end)
         return {int(found[1]) for listed in lists for found in re.finditer(REFERENCE, listed[1])}
 
 
 def instances_in(asset: Asset) -> list[PrefabInstance]:
-    """Before 2018.3 a prefab holds a document of this class about itself, which has no source."""
+    """Returns the file's prefab instances.
+
+    Before 2018.3 a prefab holds a document of the same class about itself. That one has no source, and is left out.
+    """
     found = (PrefabInstance(document) for document, _ in asset.matching(_INSTANCE))
     return [instance for instance in found if instance.source.guid]
 
 
 def overridden_keys(asset: Asset) -> set[str]:
-    """Searches the bytes for the top-level keys of the file's overrides, other than placements."""
+    """Returns the top-level keys of the file's overrides, except the `PLACEMENT_KEYS`, without parsing it."""
     return _keys_in(_paths_beyond_placement(asset))
 
 
@@ -193,7 +197,10 @@ def _paths_beyond_placement(asset: Asset) -> list[re.Match[bytes]]:
 
 
 def with_overrides(written: Block, overrides: Iterable[Override], spell: Callable[[str], str] = str) -> Block:
-    """Returns a copy of an object's fields with the overrides applied. `spell` gives each path the fields' names."""
+    """Returns a copy of an object's fields with the overrides applied.
+
+    `spell` translates each override's path into the names that the fields have.
+    """
     fields: Block = editable_copy(written)
     for override in overrides:
         apply_override(fields, spell(override.path), override.value, override.reference)
@@ -202,7 +209,7 @@ def with_overrides(written: Block, overrides: Iterable[Override], spell: Callabl
 
 def apply_override(fields: Block, path: str, value: str, reference: Reference) -> None:
     """Sets a property path as Unity does. An `int[]` that is touched becomes a list, which `as_ints` also reads."""
-    steps = list(_STEP.finditer(path))
+    steps = list(_PATH_STEP.finditer(path))
     holder: Any = fields
     key: str | int = ""
     for position, step in enumerate(steps):
@@ -215,19 +222,20 @@ def apply_override(fields: Block, path: str, value: str, reference: Reference) -
         if isinstance(key, int) and key >= len(holder):
             return
     if steps:
-        is_reference = reference or (not value and isinstance(_held(holder, key), Flow))
+        is_reference = reference or (not value and isinstance(_value_at(holder, key), Flow))
         holder[key] = reference.as_value() if is_reference else value
 
 
-def _held(holder: Any, key: str | int) -> Any:
+def _value_at(holder: Any, key: str | int) -> Any:
     return holder.get(key) if isinstance(holder, dict) else holder[key]
 
 
 def _container(holder: Any, key: str | int, is_array: bool) -> Any:
-    held = _held(holder, key)
-    if is_array and not isinstance(held, list):
-        holder[key] = Items(map(str, as_ints(held)))
-    elif not is_array and not isinstance(held, dict):
+    """Returns the list or block at this key, after making the value one if it is not."""
+    value = _value_at(holder, key)
+    if is_array and not isinstance(value, list):
+        holder[key] = Items(map(str, as_ints(value)))
+    elif not is_array and not isinstance(value, dict):
         holder[key] = Block()
     return holder[key]
 

@@ -1,4 +1,4 @@
-"""The prefab graph knows which prefabs are made of which, so that only the instances that matter are opened."""
+"""Tracks which prefabs are nested in which, so that only the instances that matter have to be opened."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -9,7 +9,7 @@ from migrator.unity.prefabs.instances import PrefabInstance
 from migrator.unity.text.search import Search
 
 PrefabTest = Callable[[str], bool]
-"""Tells, from a prefab's path, whether that file itself has something. It may be wrong only by saying yes."""
+"""Tells, from a prefab's path, whether that file itself has something. A wrong yes is allowed, a wrong no is not."""
 
 _SOURCE = Search(b"Prefab: ", rb"(?:(?<=m_SourcePrefab: )|(?<=m_ParentPrefab: ))\{fileID: -?\d+,\s+guid: (\w{32})")
 
@@ -21,17 +21,17 @@ class PrefabGraph:
         self._reached: dict[str, frozenset[str]] = {}
         self._passing: dict[tuple[PrefabTest, str], bool] = {}
         self._tests: dict[Callable[[bytes], bool], PrefabTest] = {}
-        self._sizes: dict[str, int] = {}
+        self._instance_counts: dict[str, int] = {}
         self._paths: dict[str, str | None] = {}
 
     def content_test(self, search: Callable[[bytes], bool]) -> PrefabTest:
-        """Makes a test of a byte search. Its answers are kept between runs."""
+        """Turns a function of a file's content into a `PrefabTest`, whose answers are kept between runs."""
         return self._tests.setdefault(search, lambda path: self._files.fact(path, search))
 
     def holds(self, instance: PrefabInstance, test: PrefabTest) -> bool:
         """Tells whether the instance's source, or a prefab nested in it at any depth, passes the test."""
         source = self._prefab_with(instance.source.guid)
-        return source is not None and self._reaches(source, test)
+        return source is not None and self._any_within_passes(source, test)
 
     def prefabs_within(self, file: LoadedPrefab, test: PrefabTest) -> Iterator[LoadedPrefab]:
         """Yields the prefabs nested in a file that pass the test, or that hold a prefab which does."""
@@ -43,27 +43,35 @@ class PrefabGraph:
         return source is not None and path in self._reached_from(source)
 
     def require_within_limits(self, path: str, instances: list[PrefabInstance]) -> None:
-        """Counts what the instances would unfold to, since unfolding them up to the limit would take minutes."""
+        """Raises `AssetError` if the instances nest too deeply or add up to too many.
+
+        They are only counted, since loading them up to the limit would take minutes.
+        """
         sources = filter(None, (self._prefab_with(instance.source.guid) for instance in instances))
-        if sum(self._size(source, 1, path) for source in sources) > MAX_INSTANCES:
+        if sum(self._instance_count(source, 1, path) for source in sources) > MAX_INSTANCES:
             raise too_nested(path)
 
-    def _size(self, prefab: str, depth: int, outermost: str) -> int:
-        if prefab not in self._sizes:
+    def _instance_count(self, prefab: str, depth: int, outermost: str) -> int:
+        """Returns how many instances one instance of the prefab adds up to, itself included."""
+        if prefab not in self._instance_counts:
             if depth > MAX_PREFAB_DEPTH:
                 raise too_nested(outermost)
-            self._sizes[prefab] = 1  # This is what a cycle counts.
+            self._instance_counts[prefab] = (
+                1  # A prefab that contains itself meets this value, which ends the recursion.
+            )
             sources = self._sources_of(prefab).items()
-            self._sizes[prefab] += sum(count * self._size(source, depth + 1, outermost) for source, count in sources)
-        return self._sizes[prefab]
+            self._instance_counts[prefab] += sum(
+                count * self._instance_count(source, depth + 1, outermost) for source, count in sources
+            )
+        return self._instance_counts[prefab]
 
-    def _reaches(self, prefab: str, test: PrefabTest) -> bool:
+    def _any_within_passes(self, prefab: str, test: PrefabTest) -> bool:
         if (test, prefab) not in self._passing:
             self._passing[test, prefab] = any(map(test, self._reached_from(prefab)))
         return self._passing[test, prefab]
 
     def _reached_from(self, prefab: str) -> frozenset[str]:
-        """Returns the prefab and its sources, no deeper than any prefab is ever unfolded."""
+        """Returns the prefab and those nested in it, down to the deepest nesting that is ever loaded."""
         if prefab not in self._reached:
             reached, level = {prefab}, {prefab}
             for _ in range(MAX_PREFAB_DEPTH + 1):

@@ -19,15 +19,16 @@ REFERENCE = rb"\{fileID: (-?\d{1,20})(?:,\s+guid: (\w{32}),\s+type: (\d))?\}"
 _REFERENCE = re.compile(REFERENCE)
 MARK = b"\n--- !u!"
 HEADER_LINE = rb"(\d{1,10}+) &(-?\d{1,20}+)( stripped|)[ \t]*+\r?+"
-"""This is what follows the `MARK` on its line: the class ID, the file ID, and whether the object is stripped."""
+"""The pattern for the rest of a `MARK`'s line: the class ID, the file ID, and whether the object is stripped."""
 _HEADER = re.compile(rb"--- !u!%s\n(\w*)" % HEADER_LINE)
 # A pattern is found sooner if it starts with a rare byte, so the start of the line is checked by looking back.
 _FILE_IDS = re.compile(rb"!u!(?<=\n--- !u!)\d+ &(-?\d{1,20})")
 _SCRIPT = Search(b"\n  m_Script: ", rb"\{fileID: -?\d+,\s+guid: (\w{32})")
-_SCRIPTS_FIELD = re.compile(
+_FIELD_OF_SCRIPT = re.compile(
     r"\n  (?!(?:m_(?:ObjectHideFlags|CorrespondingSourceObject|Prefab(?:Instance|Asset|ParentObject|Internal)|"
     r"GameObject|Enabled|EditorHideFlags)|serializedVersion):)[^\s-]"
 )
+"""Matches the start of any top-level field but those that the editor writes before `m_Script`."""
 _WRAPPED = re.compile(rb",\r?\n  +type: ")
 _PAST_WRAP_COLUMN = Search(b"guid: ", rb"\w{32},(?<=.{%d})" % (WRAP_COLUMN + 1))
 _LINE_STRIDE = 1 << 12
@@ -36,7 +37,7 @@ T = TypeVar("T")
 
 
 class AssetError(Exception):
-    """This is raised for a file that cannot be understood, and so is never written."""
+    """Raised for a file that cannot be understood. Such a file is never written."""
 
     def __init__(self, finding: Finding) -> None:
         super().__init__(finding.message)
@@ -49,7 +50,10 @@ def malformed(where: Location, cause: str) -> AssetError:
 
 
 class bad_values_at:
-    """Turns a value of the wrong kind into an `AssetError`. `part` says where it stands, such as "this component"."""
+    """A context manager that turns a `BadValueError` into an `AssetError`.
+
+    `part` says where the value stands, such as "this component".
+    """
 
     def __init__(self, where: Callable[[], Location], part: str = "") -> None:
         self._where, self._part = where, part
@@ -74,14 +78,14 @@ def script_guids(content: bytes) -> list[str]:
 
 
 class Asset:
-    """This is one file's content. For planned content, `as_read` is the file on disk, into which locations point."""
+    """One file's content. For planned content, `as_read` is the file on disk, into which locations point."""
 
     def __init__(self, path: str, content: bytes, as_read: "Asset | None" = None) -> None:
         self.path, self.content, self.as_read = path, content, as_read
         self._derived: dict[Hashable, Any] = {}
         self._documents: dict[int, Document] = {}
         self._lines_before = [0]
-        """For each stride of the content, as far as a line has been asked for."""
+        """The number of lines before each multiple of `_LINE_STRIDE` bytes, as far as `line_at` has counted."""
 
     def __iter__(self) -> "Iterator[Document]":
         return map(self._document_starting, self.starts.values())
@@ -128,12 +132,13 @@ class Asset:
 
     @cached_property
     def wraps_references(self) -> bool:
-        """Wrapping is the editor's default, so it takes a long reference on one line to show otherwise."""
+        """Whether long references are wrapped, as they are by default. Only a long one on one line disproves it."""
         has_wrapped = occurrences(b"  type: ", self.content) and _WRAPPED.search(self.content)
         return bool(has_wrapped) or not _PAST_WRAP_COLUMN.search(self.content)
 
     @cached_property
     def quotes_brackets(self) -> bool:
+        """Whether the file puts quotes around property paths that have brackets."""
         return occurrences(b"propertyPath: '", self.content) > 0
 
     def line_at(self, offset: int) -> int:
@@ -147,7 +152,7 @@ class Asset:
 
 
 class Document:
-    """This is one serialized object."""
+    """One serialized object."""
 
     def __init__(self, asset: Asset, start: int) -> None:
         header = _HEADER.match(asset.content, start)
@@ -157,7 +162,7 @@ class Document:
         self.end = find(asset.content, MARK, start, len(asset.content)) + 1 or len(asset.content)
         self.class_id, self.file_id = int(header[1]), int(header[2])
         self.is_stripped = bool(header[3])
-        """It only stands for an object of a prefab instance, so that others in the file can refer to it."""
+        """Whether it only stands for an object of a prefab instance, so that others in the file can refer to it."""
         self.type_name = header[4].decode()
         self.body_start = header.start(4)
 
@@ -177,7 +182,7 @@ class Document:
 
     @cached_property
     def fields(self) -> Block:
-        """These are the object's fields. They must not be changed; `Draft.fields_of` gives a copy that may be."""
+        """The object's fields. They must not be changed; `Draft.fields_of` gives a copy that may be."""
         parsed = self._parsed(0)
         if not isinstance(parsed, Block) or len(parsed) != 1 or not isinstance(parsed.get(self.type_name), Block):
             raise malformed(self.location(), f"object {self.file_id} is not a type name with fields below it")
@@ -187,12 +192,12 @@ class Document:
     @cached_property
     def script_start(self) -> int:
         """Returns where in `text` a MonoBehaviour's `m_Script` line starts, or an earlier field of its script."""
-        first_own = _SCRIPTS_FIELD.search(self.text)
+        first_own = _FIELD_OF_SCRIPT.search(self.text)
         return first_own.start() + 1 if first_own and "\n  m_Script:" in self.text else 0
 
     @cached_property
     def script_fields(self) -> Block:
-        """Returns a MonoBehaviour's fields from `m_Script` on. Equal components share them, and the parsing."""
+        """A MonoBehaviour's fields from `m_Script` on. Equal components share them, so they are parsed only once."""
         parsed = self._parsed(self.script_start)
         if not self.script_start or not isinstance(parsed, Block):
             raise malformed(self.location(), f"object {self.file_id} has no script with fields below it")
@@ -209,7 +214,10 @@ class Document:
         return find(self.asset.content, text, self.start, self.end) >= 0
 
     def reference(self, *keys: str) -> Reference:
-        """Returns the first of these keys' references, read without parsing. For the editor's own leading fields."""
+        """Returns the reference under the first of these keys that the object has.
+
+        It is read without parsing, which is safe only for the fields that the editor writes first.
+        """
         for key in keys:
             start = find(self.asset.content, b"  %s: {" % key.encode(), self.start, self.end)
             if start >= 0 and (found := _REFERENCE.match(self.asset.content, start + len(key) + 4)):
@@ -238,8 +246,8 @@ class Document:
             return before.location(*keys) if before else Location(self.asset.path)
         if not keys:
             return Location(self.asset.path, self.line)
-        is_scripts = self.class_id == MONO_BEHAVIOUR and keys[0] not in ("m_Enabled", "m_GameObject")
-        start = self.script_start if is_scripts else 0
+        is_script_field = self.class_id == MONO_BEHAVIOUR and keys[0] not in ("m_Enabled", "m_GameObject")
+        start = self.script_start if is_script_field else 0
         block = self.script_fields if start else self.fields
         offset = _offset_of(keys, block)
         below_header = 0 if offset is None else self.text.count("\n", 0, start + offset) + 1
@@ -247,21 +255,22 @@ class Document:
 
 
 def loosely(name: str) -> str:
-    """Returns a field's name or path without what renames usually change, so that a line can be found under either."""
+    """Returns a field's name or path without capitals and `m_`, so that it is found before and after most renames."""
     return name.lower().replace("m_", "")
 
 
 def _offset_of(keys: tuple[str, ...], block: Any) -> int | None:
+    """Returns the offset of the innermost of these nested keys that the block has, or None."""
     offset = None
     for key in keys:
-        place = _place_of(key, block) if isinstance(block, Block) else None
-        if place is None:
+        index = _index_of(key, block) if isinstance(block, Block) else None
+        if index is None:
             break
-        offset, block = block.starts[place], list(block.values())[place]
+        offset, block = block.starts[index], list(block.values())[index]
     return offset
 
 
-def _place_of(key: str, block: Block) -> int | None:
+def _index_of(key: str, block: Block) -> int | None:
     if key in block:
         return list(block).index(key)
-    return next((place for place, name in enumerate(block) if loosely(name) == loosely(key)), None)
+    return next((index for index, name in enumerate(block) if loosely(name) == loosely(key)), None)

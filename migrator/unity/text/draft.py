@@ -1,4 +1,4 @@
-"""A draft holds the planned edits to one asset, and is the only way to turn them into bytes."""
+"""Collects the planned edits to one asset, and turns them into its new content. Nothing else does that."""
 
 from migrator.unity.prefabs.instances import Override, PrefabInstance
 from migrator.unity.text.asset import Asset, Document
@@ -43,7 +43,7 @@ class Draft:
         self._overrides_of(override.instance).remove(override)
 
     def add_override(self, instance: PrefabInstance, source_id: int, path: str, value: str | Reference) -> None:
-        """Adds an entry after the last one about that object, else at the end."""
+        """Adds an override after the last one of that object, or else at the end of the list."""
         siblings = instance.overrides_of(source_id)
         target = (siblings or instance.overrides)[-1].target if instance.overrides else instance.source
         entry = Block(
@@ -63,7 +63,7 @@ class Draft:
     def render(self) -> bytes | None:
         """Returns the file's new content, or None if nothing changes.
 
-        Whatever is written anew is parsed again, and must hold just the planned values.
+        All new text is parsed again. Raises `AssetError` unless it holds exactly the planned values.
         """
         content, pieces, position = memoryview(self.asset.content), list[bytes | memoryview](), 0
         for document in sorted({*self._edited, *self._overrides, *self._added}, key=lambda document: document.start):
@@ -108,6 +108,6 @@ class Draft:
         return text[:start] + verified(write_changed(text[start:], old, fields, style), planned, document)
 
     def _style_of(self, document: Document) -> Style:
-        """A file that was merged by hand can mix line endings, so new lines follow their own document."""
+        """Returns the style for new lines. They end like their own document's, as a merged file can mix endings."""
         newline = "\r\n" if self.asset.content[document.body_start - 2] == ord("\r") else "\n"
         return Style(newline, self.asset.wraps_references, self.asset.quotes_brackets)

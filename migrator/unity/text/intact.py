@@ -1,4 +1,4 @@
-"""Tells a whole Unity text file from the things that turn up in its place."""
+"""Checks that a file is whole Unity text, and not binary, cut off, reformatted, in conflict or an LFS pointer."""
 
 import re
 from collections import Counter
@@ -15,9 +15,9 @@ BOM = b"\xef\xbb\xbf"
 
 _CONFLICT = re.compile(rb"\n(?:<{7}|>{7})[ \r\n]")
 _ANY_HEADER = re.compile(rb"(?m)%s$|" % HEADER_LINE)
-"""This also matches a damaged header, but without a file ID."""
+"""Matches the rest of a header line. A damaged one matches too, but gives no file ID."""
 _LIST = re.compile(rb"((?:\s++- [^\n]*+)++)")
-_LISTED = re.compile(rb"- (?:component|\d+): \{fileID: (-?\d{1,20})\}")
+_LISTED_COMPONENT = re.compile(rb"- (?:component|\d+): \{fileID: (-?\d{1,20})\}")
 _RELATIVES = re.compile(rb"\n  m_(?:Father|GameObject): \{[^}]*\}|\n  m_Children:(?:\s+- \{[^}]*\})+")
 _FIRST_FIELD = re.compile(rb"\n--- !u![^\n]*\n\w+:[ \t\r]*\n([ \t]+)")
 _FIELD = re.compile(rb"\n  (\w+):")
@@ -60,7 +60,7 @@ def merge_conflict(path: str, content: bytes) -> Finding | None:
 
 
 def require_text(asset: Asset) -> None:
-    """Raises unless the file is whole, and in Unity's text format."""
+    """Raises `AssetError` unless the file is whole, and in Unity's text format."""
     path, content = asset.path, asset.content
     if content.startswith(LFS_POINTER):
         raise AssetError(lfs_pointer(path))
@@ -89,7 +89,7 @@ def require_text(asset: Asset) -> None:
 
 
 def is_reformatted(content: bytes) -> bool:
-    """A formatter changes the whole file, so the first object and the first reference show it."""
+    """Tells whether a YAML formatter has been over the file. That shows in its first object or its references."""
     first_field, first_reference = _FIRST_FIELD.search(content), content.find(b"fileID")
     is_indented_otherwise = first_field is not None and first_field[1] != b"  "
     is_spelled_otherwise = first_reference > 0 and not content.startswith(b"{fileID: ", first_reference - 1)
@@ -103,14 +103,14 @@ def _require_whole(asset: Asset) -> None:
     if not all(file_ids[:-1]):  # The last one may have been cut off.
         for mark in Search(MARK).finditer(content):
             asset.document_at(mark.end())  # This raises at the damaged header, and gives its line.
-    if len(held := set(file_ids)) < len(file_ids):
+    if len(distinct_ids := set(file_ids)) < len(file_ids):
         raise _repeated_id(asset, Counter(file_ids).most_common(1)[0][0].decode())
-    listed = _LISTED.findall(b"".join(following(b"\n  m_Component:", _LIST, content)))
-    if missing := set(filterfalse(held.__contains__, listed)) - {b"0"}:
+    listed = _LISTED_COMPONENT.findall(b"".join(following(b"\n  m_Component:", _LIST, content)))
+    if missing := set(filterfalse(distinct_ids.__contains__, listed)) - {b"0"}:
         raise truncated(asset, f"a GameObject lists component {min(missing).decode()}, which the file does not hold")
     try:
         last = asset.document_at(len(content) - 1)
-        is_whole = _has_what_all_have(last) and (content.endswith(b"\n") or _is_only_trimmed(last))
+        is_whole = _has_required_keys(last) and (content.endswith(b"\n") or _lacks_only_line_ending(last))
     except AssetError:
         is_whole = False
     if not is_whole:
@@ -124,13 +124,17 @@ def _repeated_id(asset: Asset, file_id: str) -> AssetError:
     return AssetError(error("duplicate-file-id", where, message, help, file_id))
 
 
-def _has_what_all_have(document: Document) -> bool:
+def _has_required_keys(document: Document) -> bool:
     keys = _ALWAYS_WRITTEN.get(document.class_id, (b":",))
     return bool(document.type_name) and (document.is_stripped or any(map(document.holds, keys)))
 
 
-def _is_only_trimmed(last: Document) -> bool:
-    """Unity ends a file with a line ending. Without one it gets a closer look, which would slow down every file."""
+def _lacks_only_line_ending(last: Document) -> bool:
+    """Tells whether a file that lacks Unity's final line ending is otherwise whole. `last` is its last object.
+
+    Every parent, child and owner must be there, and no object of the same kind may have keys beyond the last one's.
+    This is too slow to do for every file.
+    """
     asset, keys = last.asset, _keys_of(last)
     relatives = re.findall(rb"fileID: (-?[1-9]\d{0,19})\}", b"".join(_RELATIVES.findall(asset.content)))
     if not last.fields or not asset.starts.keys() >= set(map(int, relatives)):
@@ -138,8 +142,8 @@ def _is_only_trimmed(last: Document) -> bool:
     alike = (
         document for document in asset if (document.class_id, document.is_stripped) == (last.class_id, last.is_stripped)
     )
-    fuller = (_keys_of(document) for document in alike if document.script == last.script)
-    return not any(len(other) > len(keys) and other[: len(keys)] == keys for other in fuller)
+    keys_of_alike = (_keys_of(document) for document in alike if document.script == last.script)
+    return not any(len(other) > len(keys) and other[: len(keys)] == keys for other in keys_of_alike)
 
 
 def _keys_of(document: Document) -> list[bytes]:

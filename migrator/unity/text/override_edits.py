@@ -19,7 +19,7 @@ class _Entry(NamedTuple):
 
 
 class OverrideEdits:
-    """Each override is known by the offset at which it starts."""
+    """The planned changes to one instance's overrides, each of which is known by the offset at which it starts."""
 
     def __init__(self, instance: PrefabInstance) -> None:
         self._instance = instance
@@ -37,11 +37,11 @@ class OverrideEdits:
         self._removed.add(override.start)
 
     def add(self, entry: Block, after: Override | None) -> None:
-        """Without `after`, the entry goes to the end of the list."""
+        """Adds an override after another one, or at the end of the list if `after` is None."""
         self._added_after[after.start if after else None].append(entry)
 
     def applied_to(self, text: str, style: Style) -> str:
-        """`text` is the instance's document, in which anything but the overrides may have been changed already."""
+        """Returns the text of the instance's document with the new overrides. Other edits to it are kept."""
         document = self._instance.document
         written = [terminated(override.as_written.decode(), style) for override in self._instance.overrides]
         before, found, after = text.partition("".join(written))
@@ -58,10 +58,10 @@ class OverrideEdits:
         """Yields the new list of overrides."""
         for override, text in zip(self._instance.overrides, written, strict=True):
             if override.start not in self._removed:
-                edited = self._edited.get(override.start)
-                yield _Entry(
-                    write_changed(text, override.fields, edited, style) if edited else text, edited or override.fields
-                )
+                if edited := self._edited.get(override.start):
+                    yield _Entry(write_changed(text, override.fields, edited, style), edited)
+                else:
+                    yield _Entry(text, override.fields)
             yield from self._added(override.start, style)
         yield from self._added(None, style)
 

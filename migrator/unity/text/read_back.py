@@ -1,4 +1,4 @@
-"""Proves an edit by parsing its text again, so that nothing is written that would read back differently."""
+"""Verifies an edit by parsing its text again, so that nothing is written that would read back differently."""
 
 from typing import Any
 
@@ -9,27 +9,27 @@ from migrator.unity.text.yaml_write import same
 
 
 def verified(text: str, planned: Any, document: Document, keys: tuple[str, ...] = ()) -> str:
-    """Returns the text, which is new in the document, if it holds just the planned values under these keys."""
+    """Returns a document's new text. Raises `AssetError` unless it holds exactly the planned values under `keys`."""
     try:
         parsed: Any = parse(text)
     except ParseError:
         parsed = None
     for key in keys:
         parsed = parsed.get(key) if isinstance(parsed, dict) else None
-    if not same(parsed, planned) and _as_written(parsed) != _as_written(planned):
+    if not same(parsed, planned) and _comparable(parsed) != _comparable(planned):
         raise verification_error(document)
     return text
 
 
-def _as_written(value: Any) -> Any:
-    """Keys in order and without the marks of repeats, which an edit before them changes."""
+def _comparable(value: Any) -> Any:
+    """Returns the value with its keys in order and without their `REPEATED` marks, which an edit can renumber."""
     if isinstance(value, dict):
-        return tuple((key.partition(REPEATED)[0], _as_written(item)) for key, item in value.items())
-    return list(map(_as_written, value)) if isinstance(value, list) else value
+        return tuple((key.partition(REPEATED)[0], _comparable(item)) for key, item in value.items())
+    return list(map(_comparable, value)) if isinstance(value, list) else value
 
 
 def verification_error(document: Document) -> AssetError:
-    """If the object was damaged to begin with, the error says so."""
+    """Returns the error for an edit that did not read back, or the object's own error if it was damaged before."""
     try:
         _ = document.fields
     except AssetError as damage:

@@ -10,16 +10,16 @@ from typing import Any
 import stringzilla
 
 _NO_END = (1 << 31) - 1
-"""This lies past the end of any file that is read, and fits a C `long` on every system."""
+"""An offset past the end of any file that is read. It fits a C `long` on every system."""
 
 find: Callable[[bytes, bytes, int, int], int] = stringzilla.find
 """Works like `bytes.find`: it takes the content, the text, a start and an end."""
 
 
 class Search:
-    """This is some fixed text, and a regular expression for what follows it. It is used like a compiled pattern.
+    """A fixed text, and a regular expression for what follows it. It is used like a compiled pattern.
 
-    The expression is only tried where the text stands, so a search pays off when that is on few lines of a file.
+    The expression is only tried where the text stands, so this is quick if the text is on few lines of a file.
     """
 
     def __init__(self, text: bytes, followed_by: bytes = b"") -> None:
@@ -47,15 +47,18 @@ def occurrences(text: bytes, content: bytes, start: int = 0, end: int = _NO_END)
 
 
 def following(text: bytes, pattern: re.Pattern[bytes], content: bytes, group: int = 1) -> list[bytes]:
-    """Returns a group of the pattern for each place where it matches right after the text, which may be common."""
+    """Matches the pattern right after each occurrence of the text, and returns one group of each match.
+
+    Unlike `Search`, this is also quick if the text is common.
+    """
     return [found[group] for found in map(pattern.match, _stretches_after(text, content)) if found]
 
 
 def distinct_after(text: bytes, length: int, content: bytes) -> set[bytes]:
-    """Returns the runs of up to this many bytes that follow the text."""
+    """Returns the distinct values of the `length` bytes, or fewer, that follow each occurrence of the text."""
     return set(map(bytes, set(map(itemgetter(slice(length)), _stretches_after(text, content)))))
 
 
 def _stretches_after(text: bytes, content: bytes) -> Iterator[Any]:
-    """Each is a view, not a copy, and reaches to the next occurrence."""
+    """Yields the content from each occurrence of the text to the next, as views and not as copies."""
     return islice(stringzilla.Str(content).split(text), 1, None)

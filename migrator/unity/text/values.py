@@ -1,4 +1,4 @@
-"""These types hold serialized values. Every scalar stays text, so `02000000` or an all-digit GUID cannot drift."""
+"""The types of serialized values. Every scalar stays text, so `02000000` or an all-digit GUID is never altered."""
 
 import re
 import struct
@@ -11,16 +11,13 @@ Keys = tuple[str | int, ...]
 
 
 class Block(dict[str, Any]):
-    """This is a mapping written one key to a line.
-
-    A parsed one knows where its keys start; a copy knows its original.
-    """
+    """A mapping written one key to a line. A parsed one knows where its keys start; a copy knows its original."""
 
     starts: Sequence[int] = ()
     original: "Block | None" = None
 
     def insert_after(self, previous: str | None, key: str, value: object) -> None:
-        """Adds a key after another, or first."""
+        """Adds a key after `previous`, or at the start if that is None."""
         entries = list(self.items())
         entries.insert(0 if previous is None else list(self).index(previous) + 1, (key, value))
         self.clear()
@@ -32,17 +29,17 @@ class Block(dict[str, Any]):
 
 
 class Flow(dict[str, Any]):
-    """This is a mapping written in braces, such as a reference or a vector."""
+    """A mapping written in braces, such as a reference or a vector."""
 
 
 class Items(list[Any]):
-    """This is a sequence. A parsed one, if written one item to a line, knows where its items start."""
+    """A sequence. A parsed one, if written one item to a line, knows where its items start."""
 
     starts: Sequence[int] = ()
 
 
 class Reference(NamedTuple):
-    """This is an object in the same file, or with a GUID in another."""
+    """A reference to an object in the same file or, if it has a GUID, in another."""
 
     file_id: int = 0
     guid: str = ""
@@ -58,7 +55,7 @@ class Reference(NamedTuple):
 
 
 class BadValueError(ValueError):
-    """A field does not hold the kind of value that Unity writes there."""
+    """Raised if a field does not hold the kind of value that Unity writes there."""
 
 
 def editable_copy(value: Any) -> Any:
@@ -80,7 +77,7 @@ def as_int(value: object) -> int:
 
 
 def as_reference(value: object) -> Reference:
-    """A missing value counts as no object."""
+    """Returns the value as a reference, or raises `BadValueError`. A missing value is a null reference."""
     if value is None or value == "":
         return Reference()
     if not isinstance(value, dict) or not isinstance(guid := value.get("guid", ""), str):
@@ -89,7 +86,7 @@ def as_reference(value: object) -> Reference:
 
 
 def as_block(value: object) -> Block:
-    """A missing value counts as an empty block."""
+    """Returns the value as a block, or raises `BadValueError`. A missing value is an empty block."""
     if value is None or value == "":
         return Block()
     if not isinstance(value, Block):
@@ -98,7 +95,7 @@ def as_block(value: object) -> Block:
 
 
 def as_list(value: object) -> list[Any]:
-    """A missing value counts as an empty list."""
+    """Returns the value as a list, or raises `BadValueError`. A missing value is an empty list."""
     if value is None or value == "":
         return []
     if not isinstance(value, list):
@@ -111,7 +108,8 @@ def references_in(value: Any, keys: Keys = ()) -> Iterator[tuple[Keys, Reference
     if isinstance(value, Flow) and "fileID" in value:
         yield keys, as_reference(value)
     elif not isinstance(value, str):
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+        entries = value.items() if isinstance(value, dict) else enumerate(value)
+        for key, item in entries:
             yield from references_in(item, (*keys, key))
 
 
@@ -125,6 +123,7 @@ def as_ints(value: object) -> list[int]:
 
 
 def ints_text(numbers: Iterable[int]) -> str:
+    """Returns an `int[]` as the hex digits that Unity writes for it."""
     try:
         return b"".join(struct.pack("<i", number) for number in numbers).hex()
     except struct.error:
@@ -132,14 +131,14 @@ def ints_text(numbers: Iterable[int]) -> str:
 
 
 def shown(value: Any) -> str:
-    """Writes a serialized value on one line, for a message."""
+    """Returns a serialized value as one line, for a message."""
     if isinstance(value, dict):
         return "{" + ", ".join(f"{key}: {shown(item)}" for key, item in value.items()) + "}"
     return f"[{', '.join(map(shown, value))}]" if isinstance(value, list) else str(value)
 
 
 def shown_fields(fields: Block, keys: Iterable[str]) -> str:
-    """Writes those of the fields that have a value on one line, for a message."""
+    """Returns those of the fields that have a value as one line, for a message."""
     return "; ".join(f"{key}: {shown(fields[key])}" for key in keys if fields.get(key))
 
 

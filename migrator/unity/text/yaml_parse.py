@@ -10,28 +10,28 @@ from ruamel.yaml.error import YAMLError
 from migrator.unity.text.values import Block, Flow, Items
 
 MAX_NESTING = 200
-_SHORT = 4096
+_MAX_CACHED_LENGTH = 4096
 REPEATED = "\0"
-"""Unity writes a key twice when a class and its base both declare it. A repeat gets this mark and a number."""
+"""The mark, followed by a number, on a key that Unity wrote twice because a class and its base both declare it."""
 
 
 class ParseError(Exception):
     def __init__(self, problem: str, line: int = 0) -> None:
         super().__init__(problem)
         self.line = line
-        """Counted from 0 in the parsed text."""
+        """The line in the parsed text, counted from 0."""
 
 
 def parse(text: str) -> Any:
     """Returns the text's one value, made of `Block`, `Flow`, `Items` and strings.
 
-    Read only, as equal texts may share it.
+    It must not be changed, because equal texts may share it.
     """
-    return _parse_short(text) if len(text) <= _SHORT else _parse(text)
+    return _parse_cached(text) if len(text) <= _MAX_CACHED_LENGTH else _parse(text)
 
 
 @lru_cache(maxsize=4096)
-def _parse_short(text: str) -> Any:
+def _parse_cached(text: str) -> Any:
     return _parse(text)
 
 
@@ -53,6 +53,7 @@ def _parse(text: str) -> Any:
 
 
 def _read(event: Any, next_event: Any, depth: int) -> Any:
+    """Returns the value that starts with this parser event, and takes the events up to its end."""
     kind = type(event)
     if kind is events.ScalarEvent:
         return event.value

@@ -11,26 +11,26 @@ _PLAIN = re.compile(r"""(?![-?](?: |$)|[ ,\[\]{}#&*!|>'"%@`:])(?!.*(?:: | #|[ :]
 
 
 class Style(NamedTuple):
-    """This is how one file is laid out."""
+    """The layout of one file's text."""
 
     newline: str = "\n"
     wraps: bool = True
     quotes_brackets: bool = False
-    """Recent editors quote a scalar such as `m_Tags.Array.data[0]`."""
+    """Whether a scalar such as `m_Tags.Array.data[0]` is quoted, as recent editors do."""
 
 
 def terminated(text: str, style: Style) -> str:
-    """A file's last line may have lost its line ending."""
+    """Returns the text with a line ending at its end, which a file's last line may have lost."""
     return text if text.endswith("\n") else text + style.newline
 
 
 def write_new(fields: dict[str, Any], style: Style, indent: int = 2) -> str:
-    """Returns a block of fields that has no earlier text."""
+    """Returns the text of a new block of fields."""
     return "".join(" " * indent + _entry(key, value, indent, style) for key, value in fields.items())
 
 
 def write_changed(text: str, old: Block, new: Block, style: Style) -> str:
-    """`text` is what `old` was parsed from, and ends with a line ending."""
+    """Returns the text with the values of `new`. `old` was parsed from `text`, which ends with a line ending."""
     return text[: old.starts[0]] + _Rewriter(text, style).block(old, new, len(text))
 
 
@@ -39,14 +39,14 @@ class _Rewriter(NamedTuple):
     style: Style
 
     def block(self, old: Block, new: dict[str, Any], end: int) -> str:
-        """Writes a block from its first key on, since that key may follow a sequence's dash."""
+        """Returns a block's new text. It starts at the first key and not at its line, which may have a list's dash."""
         indent = old.starts[0] - self._line_start(old.starts[0])
         ends = [*map(self._line_start, old.starts[1:]), end]
         spans = dict(zip(old, zip(old.starts, ends, strict=True), strict=True))
-        gone = [key for key in old if key not in new]
+        removed_keys = [key for key in old if key not in new]
         entries = []
         for key, value in new.items():
-            source = key if key in old else _renamed_from(gone, old, value)
+            source = key if key in old else _renamed_from(removed_keys, old, value)
             if source is None:
                 entries.append(_entry(key, value, indent, self.style))
             else:
@@ -54,6 +54,7 @@ class _Rewriter(NamedTuple):
         return (" " * indent).join(entries)
 
     def _kept_entry(self, old_key: str, old: Any, key: str, new: Any, indent: int, start: int, end: int) -> str:
+        """Returns the new text of an entry that was there before, with as much of its old text as still applies."""
         is_same = old is new or same(old, new)
         if is_same and key == old_key:
             return self.text[start:end]
@@ -69,15 +70,15 @@ class _Rewriter(NamedTuple):
     def _items(self, old: Items, new: list[Any], end: int) -> str:
         bounds = [*map(self._line_start, old.starts), end]
         indent = self.text.index("-", bounds[0]) - bounds[0]
-        places = {id(item): place for place, item in enumerate(old) if isinstance(item, Block)}
+        old_indexes = {id(item): old_index for old_index, item in enumerate(old) if isinstance(item, Block)}
         lines = []
         for position, item in enumerate(new):
-            place = places.get(id(item.original), position) if isinstance(item, Block) else position
-            if place < len(old) and same(old[place], item):
-                lines.append(self.text[bounds[place] : bounds[place + 1]])
-            elif place < len(old) and isinstance(item, Block) and item.original is old[place] and item:
-                dash = self.text[bounds[place] : old[place].starts[0]]
-                lines.append(dash + self.block(old[place], item, bounds[place + 1]))
+            old_index = old_indexes.get(id(item.original), position) if isinstance(item, Block) else position
+            if old_index < len(old) and same(old[old_index], item):
+                lines.append(self.text[bounds[old_index] : bounds[old_index + 1]])
+            elif old_index < len(old) and isinstance(item, Block) and item.original is old[old_index] and item:
+                dash = self.text[bounds[old_index] : old[old_index].starts[0]]
+                lines.append(dash + self.block(old[old_index], item, bounds[old_index + 1]))
             else:
                 lines.append(write_item(item, indent, self.style))
         return "".join(lines)
@@ -86,11 +87,12 @@ class _Rewriter(NamedTuple):
         return self.text.rfind("\n", 0, offset) + 1
 
 
-def _renamed_from(gone: list[str], old: Block, value: Any) -> str | None:
+def _renamed_from(removed_keys: list[str], old: Block, value: Any) -> str | None:
+    """Returns the removed key that had this value, if any, and takes it out of `removed_keys`."""
     original = getattr(value, "original", None)
-    source = next((key for key in gone if old[key] is original or same(old[key], value)), None)
+    source = next((key for key in removed_keys if old[key] is original or same(old[key], value)), None)
     if source is not None:
-        gone.remove(source)
+        removed_keys.remove(source)
     return source
 
 
@@ -126,6 +128,7 @@ def write_item(value: Any, indent: int, style: Style) -> str:
 
 
 def _inline(value: Any, column: int, indent: int, style: Style, in_flow: bool = False) -> str:
+    """Returns a scalar, or a list or mapping in brackets, that starts at `column` and wraps to `indent`."""
     if isinstance(value, str):
         return _scalar(value, style, in_flow)
     if isinstance(value, list):
@@ -142,7 +145,12 @@ def _inline(value: Any, column: int, indent: int, style: Style, in_flow: bool = 
 
 
 def _scalar(text: str, style: Style, in_flow: bool) -> str:
-    special = ",[]{}:?" if in_flow else "[]" if style.quotes_brackets else ""
+    if in_flow:
+        special = ",[]{}:?"
+    elif style.quotes_brackets:
+        special = "[]"
+    else:
+        special = ""
     if _PLAIN.fullmatch(text) and not any(mark in text for mark in special) and (text or not in_flow):
         return text
     if text.isascii() and text.isprintable():
@@ -156,4 +164,6 @@ def _escaped(character: str) -> str:
         return f"\\{character}"
     if 32 <= code < 127:
         return character
-    return f"\\x{code:02X}" if code < 256 else f"\\u{code:04X}" if code < 65536 else f"\\U{code:08X}"
+    if code < 256:
+        return f"\\x{code:02X}"
+    return f"\\u{code:04X}" if code < 65536 else f"\\U{code:08X}"
