@@ -1,1 +1,1 @@
-"""This package reads C# scripts, with no knowledge of ML-Agents."""
+"""Reads and edits C# scripts. Nothing in this package knows about ML-Agents."""

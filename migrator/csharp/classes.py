@@ -1,4 +1,4 @@
-"""This module finds the project's classes by name or by their script's GUID, and follows them to their ancestors."""
+"""Finds the project's classes by name or by their script's GUID, and follows them to their ancestors."""
 
 import re
 from collections import defaultdict
@@ -24,7 +24,7 @@ _CLASS_HEADER = re.compile(rb"class\b(?:%s|[^{])*+" % _COMMENT, re.DOTALL)
 
 @dataclass(frozen=True)
 class ScriptClass:
-    """This is one class, struct, interface or enum, with all its `partial` parts."""
+    """One class, struct, interface or enum, with all its `partial` parts."""
 
     path: str
     name: str
@@ -34,7 +34,7 @@ class ScriptClass:
     members: tuple[Member, ...] = field(compare=False)
     methods: tuple[str, ...] = field(compare=False)
     parts: tuple[tuple[str, int, int], ...] = field(compare=False)
-    """Each part is given by its script's path, and the offsets at which its name starts and ends."""
+    """For each part, its script's path and the offsets at which its name starts and ends."""
 
     @property
     def full_name(self) -> str:
@@ -42,26 +42,28 @@ class ScriptClass:
 
     @cached_property
     def former_names(self) -> dict[str, str]:
-        """This maps each name in a `[FormerlySerializedAs]` to the field's key today."""
+        """The key under which each field is saved today, by the names in its `[FormerlySerializedAs]`."""
         return {name: member["saved_as"] for member in self.members for name in _former_names(member)}
 
 
 class Lineage(NamedTuple):
-    """A lineage is a script's class, and then its ancestors as far as the project holds them."""
+    """A script's class, followed by its ancestors as far as the project holds them."""
 
     classes: tuple[ScriptClass, ...] = ()
     beyond: str | None = None
-    """This is the first base class that the project does not hold. It is None if the script cannot be read."""
+    """The first base class that the project does not hold. It is None if the script cannot be read."""
 
     @property
     def is_complete(self) -> bool:
+        """Whether the project holds every ancestor up to Unity's own base class."""
         return self.beyond in _ENGINE_BASES
 
 
 class Scripts:
-    """These are the project's scripts as planned so far, or only those in `paths`.
+    """The project's scripts as planned so far, or only those in `paths`.
 
-    `library` names the classes that come from a package, so that a namesake in an unrelated namespace is passed over.
+    `library` names the classes that come from a package, so that a class of the same name in an unrelated namespace is
+    not taken for one of them.
     """
 
     def __init__(self, files: PlannedFiles, library: Collection[str] = (), paths: Sequence[str] | None = None) -> None:
@@ -74,7 +76,7 @@ class Scripts:
         return self.files.with_suffix(".cs") if self._paths is None else self._paths
 
     def script(self, path: str) -> Script:
-        """A file that cannot be opened gives an empty script. The check of scripts reports it."""
+        """Returns the script at this path. One that cannot be opened is empty, and the check of scripts reports it."""
         if path not in self._scripts:
             try:
                 self._scripts[path] = Script(path, self.files.read(path))
@@ -95,23 +97,25 @@ class Scripts:
         return path if path and self.files.exists(path) and path.lower().endswith(".cs") else None
 
     def is_plain(self, guid: str) -> bool:
-        """Tells whether the script's classes derive straight from the engine's."""
+        """Tells whether the script's classes derive directly from MonoBehaviour, ScriptableObject or nothing."""
         path = self.path_of(guid)
-        bases = self._bases_in(path) if path else []
+        if not path:
+            return False
+        bases = self._bases_in(path)
         return bool(bases) and all(base in _ENGINE_BASES for base in bases)
 
     def lineage(self, guid: str) -> Lineage:
         if guid not in self._lineages:
-            self._lineages[guid] = self._trace(guid)
+            self._lineages[guid] = self._find_lineage(guid)
         return self._lineages[guid]
 
     @cached_property
     def former_names(self) -> set[str]:
-        """These are all the names in a `[FormerlySerializedAs]` of the project."""
+        """All the names in a `[FormerlySerializedAs]` of the project."""
         return {name for path in self.paths for name in self.files.fact(path, _former_names_in).split()}
 
     def heirs(self, paths: Collection[str]) -> set[str]:
-        """Returns these scripts, and those that continue or derive from one of their classes, directly or not."""
+        """Returns these scripts, and those with a `partial` part or a subclass of their classes, directly or not."""
         found, new = set[str](), set(paths)
         while new:
             found |= new
@@ -122,19 +126,21 @@ class Scripts:
                 if path not in found and not names.isdisjoint(self.files.fact(path, _header_words).split())
             ]
             new = {path for path in likely if not names.isdisjoint(self._bases_in(path))}
-            new |= {path for name in names for path, _ in self._named(name)} - found
+            new |= {path for name in names for path, _ in self._outlines_named(name)} - found
         return found
 
     def declares(self, name: str) -> bool:
-        return bool(self._named(name))
+        return bool(self._outlines_named(name))
 
     def declares_in(self, dotted: str) -> bool:
         """Tells whether the project has a namespace of this name, or a type with which this name starts."""
         parts = dotted.split(".")
         for count in range(1, len(parts)):
-            if any(declared["namespace"] == ".".join(parts[:count]) for _, declared in self._named(parts[count])):
+            if any(
+                declared["namespace"] == ".".join(parts[:count]) for _, declared in self._outlines_named(parts[count])
+            ):
                 return True
-        return any(f"{namespace}.".startswith(f"{dotted}.") for namespace in self._namespaces)
+        return any(f"{namespace}.".startswith(f"{dotted}.") for namespace in self._paths_by_namespace)
 
     def may_need(self, script: Script, namespace: str) -> bool:
         """Tells whether the script may use a type or an extension method that the project has in this namespace."""
@@ -142,37 +148,40 @@ class Scripts:
         return any(
             declared["name"] in names
             or (b"(this " in self.script(path).source and not names.isdisjoint(declared["methods"]))
-            for path in self._namespaces.get(namespace, ())
+            for path in self._paths_by_namespace.get(namespace, ())
             for declared in self._outlines(path)
             if declared["namespace"] == namespace and path != script.path
         )
 
     @cached_property
-    def _namespaces(self) -> dict[str, list[str]]:
+    def _paths_by_namespace(self) -> dict[str, list[str]]:
         return self._paths_by_word(_namespaces_in)
 
     def find(self, written: str, namespace: str, usings: Collection[str], is_base: bool = False) -> ScriptClass | None:
-        """Returns the project's type that a name means in this namespace. A class is never its own base."""
+        """Returns the project's type that a name means in this namespace.
+
+        With `is_base`, the name stands in the base list of the class that `namespace` names, so it is never that class.
+        """
         qualifier, _, name = written.rpartition(".")
         candidates = [
             (path, declared)
-            for path, declared in self._named(name)
+            for path, declared in self._outlines_named(name)
             if not is_base or f"{declared['namespace']}.{name}".lstrip(".") != namespace
         ]
         if not candidates:
             return None
         ranks = [_visibility(declared["namespace"], namespace, usings, qualifier) for _, declared in candidates]
         if max(ranks) or name not in self._library:
-            return self._whole(*candidates[ranks.index(max(ranks))])
+            return self._with_all_parts(*candidates[ranks.index(max(ranks))])
         return None
 
     def class_at(self, declaration: Node) -> ScriptClass | None:
         """Returns the type of which this declaration is a part."""
         path, name = declaration.script.path, declaration.field("name")
         parts = (part for part in self._outlines(path) if name and part["span"][0] == name.start)
-        return next((self._whole(path, part) for part in parts), None)
+        return next((self._with_all_parts(path, part) for part in parts), None)
 
-    def _trace(self, guid: str) -> Lineage:
+    def _find_lineage(self, guid: str) -> Lineage:
         path = self.path_of(guid)
         if path is None:
             return Lineage()
@@ -183,7 +192,7 @@ class Scripts:
         named = named or [declared for declared in outlines if declared["base"]]
         if not named:
             return Lineage()
-        classes = [self._whole(path, named[0])]
+        classes = [self._with_all_parts(path, named[0])]
         while (base := self._base_of(classes[-1])) and base not in classes:
             classes.append(base)
         return Lineage(tuple(classes), classes[-1].base.rpartition(".")[2])
@@ -193,11 +202,11 @@ class Scripts:
             return None
         return self.find(heir.base, heir.full_name, heir.usings, is_base=True)
 
-    def _whole(self, path: str, first: ClassOutline) -> ScriptClass:
+    def _with_all_parts(self, path: str, first: ClassOutline) -> ScriptClass:
         parts = [(path, first)]
         parts += [
             (other_path, other)
-            for other_path, other in self._named(first["name"])
+            for other_path, other in self._outlines_named(first["name"])
             if other["namespace"] == first["namespace"] and other is not first
         ]
         return ScriptClass(
@@ -211,18 +220,18 @@ class Scripts:
             tuple((part_path, part["span"][0], part["span"][1]) for part_path, part in parts),
         )
 
-    def _named(self, name: str) -> list[tuple[str, ClassOutline]]:
-        paths = self._may_declare.get(name, ())
+    def _outlines_named(self, name: str) -> list[tuple[str, ClassOutline]]:
+        paths = self._paths_that_may_declare.get(name, ())
         return [(path, declared) for path in paths for declared in self._outlines(path) if declared["name"] == name]
 
     def _outlines(self, path: str) -> list[ClassOutline]:
         return self.files.fact(path, outline)
 
     def _bases_in(self, path: str) -> list[str]:
-        return self.files.fact(path, _bases).split()
+        return self.files.fact(path, _base_names).split()
 
     @cached_property
-    def _may_declare(self) -> dict[str, list[str]]:
+    def _paths_that_may_declare(self) -> dict[str, list[str]]:
         return self._paths_by_word(_words_after_keywords)
 
     def _paths_by_word(self, words_of: Callable[[bytes], str]) -> dict[str, list[str]]:
@@ -234,7 +243,10 @@ class Scripts:
 
 
 def _visibility(declared_in: str, used_in: str, usings: Collection[str], qualifier: str) -> int:
-    """C# prefers a type from the innermost enclosing namespace, then one from a `using`. Others get 0."""
+    """Ranks a type by how directly its name reaches it, with 0 for one that is out of reach.
+
+    C# prefers a type from the innermost enclosing namespace, then one from a `using`.
+    """
     if qualifier:
         return int(f".{declared_in}".endswith(f".{qualifier}"))
     if not declared_in or f"{used_in}.".startswith(f"{declared_in}."):
@@ -254,13 +266,14 @@ def _header_words(source: bytes) -> str:
     return " ".join(sorted(words_in(b" ".join(_CLASS_HEADER.findall(source)))))
 
 
-def _bases(source: bytes) -> str:
+def _base_names(source: bytes) -> str:
     return " ".join(sorted({base.rpartition(".")[2] for base in class_bases(source)}))
 
 
 def _former_names_in(source: bytes) -> str:
-    outlines = outline(source) if b"FormerlySerializedAs" in source else []
-    members = (member for declared in outlines for member in declared["members"])
+    if b"FormerlySerializedAs" not in source:
+        return ""
+    members = (member for declared in outline(source) for member in declared["members"])
     return " ".join(sorted({name for member in members for name in _former_names(member)}))
 
 

@@ -12,10 +12,10 @@ from migrator.csharp.expressions import METHODS, is_primary
 from migrator.csharp.syntax import Node, Script, as_bytes, as_text, in_order
 
 TO_REVIEW, TO_FIX = "TODO(migrate):", "FIXME(migrate):"
-"""A comment that starts with one of these marks code that acts differently, or that no longer compiles."""
+"""The markers of comments on code that now acts differently, and on code that no longer compiles."""
 
 Lines = Sequence[str]
-"""These are lines of new code. A leading tab stands for one level of indentation, and each brace has its own line."""
+"""Lines of new code. A leading tab stands for one level of indentation, and each brace has its own line."""
 
 _TEXT_KINDS = ("string_literal", "interpolated_string_expression", "comment")
 _BLOCKS = ("block", "switch_section")
@@ -28,16 +28,18 @@ _COMMENT_WIDTH = 110
 
 
 class UnsafeEditError(Exception):
-    """The edits overlap, lose a comment, or give a script that no longer parses."""
+    """Raised if the edits overlap, lose a comment, or give a script that no longer parses."""
 
 
 class ScriptEdit:
+    """The planned edits to one script. Each refers to the original text, and `result` applies them all."""
+
     def __init__(self, script: Script) -> None:
         self.script, self._source = script, script.source
         self._newline = "\r\n" if b"\r\n" in script.source else "\n"
         self._splices: list[tuple[int, int, str]] = []
         self.changes: list[tuple[int, str]] = []
-        """Describes the edits for the report, each by its line and a message."""
+        """The line and the message of each edit, for the report."""
 
     def describe(self, node: Node, message: str) -> None:
         self.changes.append((node.line, message))
@@ -54,7 +56,7 @@ class ScriptEdit:
         self.splice(node.end, node.end, after)
 
     def wrap_operand(self, node: Node, before: str = "", after: str = "") -> None:
-        """Does the same for a cast or a call, and adds brackets where the expression needs them."""
+        """Works like `wrap`, for a cast or a call, and adds brackets where the expression needs them."""
         if is_primary(node):
             self.wrap(node, before, after)
         else:
@@ -75,6 +77,7 @@ class ScriptEdit:
             self.splice(node.start, node.end + len(after) - len(after.lstrip(b" \t")), "")
 
     def touches(self, node: Node) -> bool:
+        """Tells whether any edit so far overlaps the node."""
         return any(start < node.end and node.start < end for start, end, _ in self._splices)
 
     def take(self, statement: Node) -> list[str]:
@@ -96,7 +99,7 @@ class ScriptEdit:
             self.splice(arrow.start, arrow.parent.end, _on_one_line(["{", *lines, "}"]))
 
     def replace_statement(self, statement: Node, lines: Lines) -> None:
-        """Several statements get braces where they take the place of a single one under an `if` or a loop."""
+        """Replaces a statement with these lines. They get braces if an `if` or a loop without any needs them."""
         needs_braces = statement.parent.kind not in _BLOCKS and (len(lines) != 1 or lines[0].startswith("if "))
         if not lines:
             self.remove(statement)
@@ -104,26 +107,26 @@ class ScriptEdit:
             self.replace(statement, _on_one_line(["{", *lines, "}"] if needs_braces else lines))
         elif needs_braces:
             indent = self.indent_of(statement.parent)
-            braced = "\n".join([f"{indent}{{", self._laid_out(lines, indent + self._step), f"{indent}}}"])
+            braced = "\n".join([f"{indent}{{", self._indented(lines, indent + self._indent_step), f"{indent}}}"])
             self.splice(self._line_start(statement.start), statement.end, braced)
         else:
-            self.replace(statement, self._laid_out(lines, self.indent_of(statement)).lstrip())
+            self.replace(statement, self._indented(lines, self.indent_of(statement)).lstrip())
 
     def insert_first(self, body: Node, lines: Lines) -> None:
         """Puts statements at the start of a block, or of an expression body, which then becomes a block."""
         if body.kind == "arrow_expression_clause":
-            self._as_block(body, lines, ())
+            self._turn_into_block(body, lines, ())
         elif rest := _REST_OF_LINE.match(self._source, body.start + 1):
-            self.splice(rest.end(), rest.end(), self._laid_out(lines, self._inner_indent(body)) + "\n")
+            self.splice(rest.end(), rest.end(), self._indented(lines, self._inner_indent(body)) + "\n")
         else:
             self.splice(body.start + 1, body.start + 1, f" {_on_one_line(lines)}")
 
     def insert_last(self, body: Node, lines: Lines) -> None:
         if body.kind == "arrow_expression_clause":
-            self._as_block(body, (), lines)
+            self._turn_into_block(body, (), lines)
         elif self._starts_line(body.end - 1):
             start = self._line_start(body.end - 1)
-            self.splice(start, start, self._laid_out(lines, self._inner_indent(body)) + "\n")
+            self.splice(start, start, self._indented(lines, self._inner_indent(body)) + "\n")
         else:
             space = "" if self._source[body.end - 2 : body.end - 1].isspace() else " "
             self.splice(body.end - 1, body.end - 1, f"{space}{_on_one_line(lines)} ")
@@ -134,11 +137,11 @@ class ScriptEdit:
             self.splice(node.start, node.start, f"{_on_one_line(lines)} ")
             return
         start = self._line_start(node.start) if is_below_comments else self._start_with_comments(node)
-        self.splice(start, start, self._laid_out(lines, self.indent_of(node)) + "\n")
+        self.splice(start, start, self._indented(lines, self.indent_of(node)) + "\n")
 
     def insert_after(self, node: Node, lines: Lines) -> None:
         if rest := _REST_OF_LINE.match(self._source, node.end):
-            self.splice(rest.end(), rest.end(), self._laid_out(lines, self.indent_of(node)) + "\n")
+            self.splice(rest.end(), rest.end(), self._indented(lines, self.indent_of(node)) + "\n")
         else:
             self.splice(node.end, node.end, f" {_on_one_line(lines)}")
 
@@ -146,8 +149,10 @@ class ScriptEdit:
         """Puts `using` lines below the file's opening comments and `#define` lines, and above any `#if`."""
         start = _FILE_HEAD.match(self._source, self._line_start(0))
         position = start.end() if start else 0
-        gap = [] if self._source.startswith((b"using", b"\n", b"\r"), position) else [""]
-        self.splice(position, position, "\n".join([*lines, *gap, ""]))
+        text = "".join(f"{line}\n" for line in lines)
+        if not self._source.startswith((b"using", b"\n", b"\r"), position):
+            text += "\n"
+        self.splice(position, position, text)
 
     def add_member(self, after: Node, lines: Lines) -> None:
         """Adds a method below another member, with an empty line between them."""
@@ -155,10 +160,11 @@ class ScriptEdit:
 
     def mark(self, node: Node, text: str, marker: str = TO_REVIEW) -> None:
         """Leaves a comment above the node's line, which every check reports until a person removes it."""
-        while (begun_above := self._text_across(self._line_start(node.start))) is not None:
+        while (begun_above := self._string_or_comment_across(self._line_start(node.start))) is not None:
             node = begun_above
         start, indent = self._line_start(node.start), self.indent_of(node)
-        if marker.encode() not in self._source[max(0, start - 3 * _COMMENT_WIDTH) : start].rpartition(b";")[2]:
+        since_last_statement = self._source[max(0, start - 3 * _COMMENT_WIDTH) : start].rpartition(b";")[2]
+        if marker.encode() not in since_last_statement:
             lines = textwrap.wrap(f"{marker} {text}", _COMMENT_WIDTH - len(indent.expandtabs(4)))
             comment = start, start, "".join(f"{indent}// {line}\n" for line in lines)
             if comment not in self._splices:
@@ -170,7 +176,7 @@ class ScriptEdit:
         return line[: len(line) - len(line.lstrip(b" \t"))].decode()
 
     def result(self) -> bytes:
-        """Returns the new source, once it is parsed again. Raises `UnsafeEditError`."""
+        """Returns the new source after parsing it again. Raises `UnsafeEditError` if it is not safe to write."""
         splices = [
             (start, end, as_bytes(re.sub(r"\r?\n", self._newline, text)))
             for start, end, text in sorted(self._splices, key=lambda splice: splice[:2])
@@ -182,42 +188,45 @@ class ScriptEdit:
             pieces += [self._source[position:start], text]
             position = end
         edited = Script(self.script.path, b"".join([*pieces, self._source[position:]]))
-        if _syntax_errors(edited) > _syntax_errors(self.script) or _comments(self.script) - _comments(edited):
+        if _syntax_error_count(edited) > _syntax_error_count(self.script) or _comments(self.script) - _comments(edited):
             raise UnsafeEditError
         return edited.source
 
-    def _text_across(self, line_start: int) -> Node | None:
+    def _string_or_comment_across(self, line_start: int) -> Node | None:
         """Returns the string or the block comment that goes on from the line above."""
         inner = self.script.node_at(line_start, line_start + 1)
         texts = (node for node in (inner, *inner.ancestors()) if node.kind.endswith(_TEXT_KINDS))
         return next((node for node in texts if node.start < line_start), None)
 
-    def _as_block(self, arrow: Node, before: Lines, after: Lines) -> None:
+    def _turn_into_block(self, arrow: Node, before: Lines, after: Lines) -> None:
+        """Turns an expression body into a block, with these statements before and after the expression."""
         method, expression = arrow.parent, arrow.children()[-1]
         head = self._source[method.start : arrow.start].rstrip()
-        indent, inner = self.indent_of(method), self.indent_of(method) + self._step
-        opening = self._laid_out(["", "{", *(f"\t{line}" for line in before)], indent).removeprefix(indent)
+        indent, inner = self.indent_of(method), self.indent_of(method) + self._indent_step
+        opening = self._indented(["", "{", *(f"\t{line}" for line in before)], indent).removeprefix(indent)
         self.splice(method.start + len(head), expression.start, f"{opening}\n{inner}")
         closing = [f"{inner}{line}" for line in after]
         self.splice(method.end, method.end, "\n".join(["", *closing, f"{indent}}}"]))
 
-    def _laid_out(self, lines: Lines, indent: str) -> str:
-        text = "\n".join(line and indent + line.replace("\t", self._step) for line in lines)
+    def _indented(self, lines: Lines, indent: str) -> str:
+        """Joins the lines in the file's own style of indentation and braces."""
+        text = "\n".join(line and indent + line.replace("\t", self._indent_step) for line in lines)
         return re.sub(r"\n[ \t]*\{$", " {", text, flags=re.MULTILINE) if self._opens_braces_on_same_line else text
 
     def _inner_indent(self, block: Node) -> str:
         first = next((child for child in block.children() if self._starts_line(child.start)), None)
-        return self.indent_of(first) if first else self.indent_of(block) + self._step
+        return self.indent_of(first) if first else self.indent_of(block) + self._indent_step
 
     @cached_property
     def _blocks(self) -> list[Node]:
-        """These are the file's bodies of more than one line, which show its style."""
+        """The file's bodies of more than one line, which show its style."""
         braces = (self.script.node_at(found.end() - 1, found.end()) for found in _CLOSING_LINE.finditer(self._source))
         closed = (brace.parent for brace in braces if brace.kind == "}")
         return in_order(block for block in closed if block.kind in ("block", "declaration_list"))
 
     @cached_property
-    def _step(self) -> str:
+    def _indent_step(self) -> str:
+        """The white space that the file uses for one level of indentation."""
         steps = Counter(
             self.indent_of(first).removeprefix(self.indent_of(block))
             for block in self._blocks
@@ -231,11 +240,11 @@ class ScriptEdit:
 
     def _start_with_comments(self, node: Node) -> int:
         start = node.start
-        while (before := self._code_before(start)) and before.kind == "comment" and self._starts_line(before.start):
+        while (before := self._token_above(start)) and before.kind == "comment" and self._starts_line(before.start):
             start = before.start
         return self._line_start(start)
 
-    def _code_before(self, offset: int) -> Node | None:
+    def _token_above(self, offset: int) -> Node | None:
         """Returns the token or comment that ends on the line above."""
         end = len(self._source[:offset].rstrip())
         return self.script.node_at(end - 1, end) if end and self._source.count(b"\n", end, offset) == 1 else None
@@ -257,8 +266,11 @@ class LineMap:
     def earlier_line(self, line: int) -> int:
         if self._earlier == self._later:
             return line
-        _, start, end, new_start, _ = next((block for block in self._blocks if line <= block[4]), self._blocks[-1])
-        return max(1, min(start + line - new_start, end))
+        for _, start, end, new_start, new_end in self._blocks:
+            earlier = max(1, min(start + line - new_start, end))
+            if line <= new_end:
+                break
+        return earlier
 
     @cached_property
     def _blocks(self) -> Sequence[tuple[str, int, int, int, int]]:
@@ -269,7 +281,7 @@ def _on_one_line(lines: Lines) -> str:
     return " ".join(filter(None, map(str.strip, lines)))
 
 
-def _syntax_errors(script: Script) -> int:
+def _syntax_error_count(script: Script) -> int:
     count, pending = 0, [script.root.raw]
     while pending:
         node = pending.pop()

@@ -1,4 +1,4 @@
-"""These functions take apart the C# expressions and declarations that come up again and again."""
+"""Takes apart common C# expressions and declarations."""
 
 import itertools
 
@@ -136,6 +136,7 @@ def as_operand(expression: Node) -> str:
 
 
 def is_primary(expression: Node) -> bool:
+    """Tells whether the expression can follow a cast or precede a dot without brackets."""
     return expression.kind in _PRIMARY or expression.kind.endswith(("_literal", "_access_expression"))
 
 
@@ -169,7 +170,9 @@ def variable_given(value: Node) -> Node | None:
     if around.kind == "variable_declarator":
         return around.field("name")
     left = around.field("left") if around.kind == "assignment_expression" else None
-    return left.field("name") or left if left and left != value else None
+    if left is None or left == value:
+        return None
+    return left.field("name") or left
 
 
 def called_name(call: Node) -> Node:

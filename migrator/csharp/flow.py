@@ -13,13 +13,13 @@ JUMPS = (
     *("goto_statement", "yield_statement"),
 )
 
-_BODY_HOLDERS = (*FUNCTIONS, "accessor_declaration", "constructor_declaration", "property_declaration")
+_KINDS_WITH_BODY = (*FUNCTIONS, "accessor_declaration", "constructor_declaration", "property_declaration")
 _UNITY_MESSAGE = re.compile(r"Awake|Start|Reset|(?:Fixed|Late)?Update|On[A-Z]\w*")
 
 
 def function_around(node: Node) -> Node | None:
     """Returns the innermost method, lambda or accessor."""
-    return node.enclosing(*_BODY_HOLDERS)
+    return node.enclosing(*_KINDS_WITH_BODY)
 
 
 def statement_of(expression: Node) -> Node | None:
@@ -36,22 +36,23 @@ def later_siblings(statement: Node) -> list[Node]:
 
 def work_after(node: Node) -> Iterator[Node]:
     """Yields the statements of the same function that can run after this node. A loop around it is one of them."""
-    skipped_to: tuple[str, ...] = ()
+    break_targets: tuple[str, ...] = ()
     for current in (node, *node.ancestors()):
-        if current.kind in _BODY_HOLDERS:
+        if current.kind in _KINDS_WITH_BODY:
             return
-        if skipped_to:
-            if current.kind not in skipped_to:
+        if break_targets:
+            if current.kind not in break_targets:
                 continue
-            skipped_to = ()
+            break_targets = ()
         elif current != node:
             yield from _still_to_run_in(current, node)
         for later in later_siblings(current):
             if later.kind == "break_statement":
-                skipped_to = (*LOOPS, "switch_statement")
+                break_targets = (*LOOPS, "switch_statement")
                 break
             if later.kind in ("return_statement", "throw_statement") or later.text.startswith("yield break"):
-                yield from [later] if any(later.descendants("invocation_expression")) else ()
+                if any(later.descendants("invocation_expression")):
+                    yield later
                 return
             yield later
 
@@ -104,6 +105,7 @@ def always_runs(code: Node, expressions: Collection[Node]) -> bool:
 
 
 def _follows_one_of(statement: Node, expressions: Collection[Node]) -> bool:
+    """Tells whether one of these expressions always runs before the statement, in the same block."""
     earlier = (other for other in statement.parent.children() if other.end <= statement.start)
     return statement.parent.kind == "block" and any(always_runs(other, expressions) for other in earlier)
 
@@ -116,7 +118,7 @@ def is_void(method: Node) -> bool:
 class CallGraph:
     def __init__(self, uses: Uses) -> None:
         self._uses = uses
-        self._named: dict[str, list[Node]] = {}
+        self._identifiers_by_name: dict[str, list[Node]] = {}
 
     def references(self, method: Node) -> list[Node]:
         """Returns each name in the project that can refer to the method, or to one that it overrides."""
@@ -142,7 +144,7 @@ class CallGraph:
         ]
 
     def is_callback(self, method: Node) -> bool:
-        """Tells whether Unity or a package calls the method, so that its parameters are not ours to change."""
+        """Tells whether Unity or a package calls the method, so that its parameters must stay as they are."""
         if "override" in method.modifiers:
             return all("override" in other.modifiers for other in self.family(method))
         return bool(_UNITY_MESSAGE.fullmatch(method.name))
@@ -181,6 +183,6 @@ class CallGraph:
         return found
 
     def _identifiers(self, name: str) -> list[Node]:
-        if name not in self._named:
-            self._named[name] = self._uses.scripts.identifiers(name)
-        return self._named[name]
+        if name not in self._identifiers_by_name:
+            self._identifiers_by_name[name] = self._uses.scripts.identifiers(name)
+        return self._identifiers_by_name[name]

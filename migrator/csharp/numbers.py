@@ -7,7 +7,7 @@ from migrator.csharp.uses import Uses
 TO_INTEGER = ("FloorToInt", "RoundToInt", "CeilToInt", "ToInt32")
 
 _GIVE_WHOLE_FLOATS = ("GetAxisRaw", "Round", "Floor", "Ceil", "Sign", "ToSingle")
-_LIKE_THEIR_ARGUMENTS = ("Range", "Min", "Max", "Abs", "Clamp")
+_GIVE_ARGUMENT_TYPE = ("Range", "Min", "Max", "Abs", "Clamp")
 
 
 def is_integer(expression: Node, uses: Uses) -> bool:
@@ -21,7 +21,7 @@ def is_integer(expression: Node, uses: Uses) -> bool:
         return found.name in ("int", "Int32")
     called = node.field("function") if node.kind == "invocation_expression" else None
     name = called.name if called else ""
-    if name in _LIKE_THEIR_ARGUMENTS:
+    if name in _GIVE_ARGUMENT_TYPE:
         return all(is_integer(argument, uses) for argument in arguments_of(node))
     return name in TO_INTEGER
 

@@ -1,4 +1,4 @@
-"""A script's outline lists its types with their bases and members, as plain values that can be cached."""
+"""Lists a script's types with their bases and members, as plain values that can be cached."""
 
 from collections.abc import Iterator
 from typing import TypedDict
@@ -11,13 +11,13 @@ _CONTAINERS = ("declaration_list", "ERROR")
 
 class Attribute(TypedDict):
     name: str
-    """The name has neither its namespace nor the `Attribute` suffix."""
+    """The name, without its namespace and the `Attribute` suffix."""
     arguments: list[str]
-    """The arguments are as written, such as `"speed"` with its quotes, or `numStackedObservations: 3`."""
+    """The arguments as written, such as `"speed"` with its quotes, or `numStackedObservations: 3`."""
 
 
 class Member(TypedDict):
-    """A member is a field or a property."""
+    """A field or a property."""
 
     name: str
     type: str
@@ -25,12 +25,12 @@ class Member(TypedDict):
     is_static: bool
     is_private: bool
     saved_as: str
-    """This is the key under which Unity serializes the member. It is empty if Unity does not."""
+    """The key under which Unity serializes the member. It is empty if Unity does not."""
     attributes: list[Attribute]
 
 
 class ClassOutline(TypedDict):
-    """This describes one declaration of a class, struct, interface or enum."""
+    """One declaration of a class, struct, interface or enum."""
 
     name: str
     namespace: str
@@ -38,16 +38,16 @@ class ClassOutline(TypedDict):
     is_nested: bool
     is_class: bool
     span: list[int]
-    """These are the offsets at which the name starts and ends."""
+    """The offsets at which the name starts and ends."""
     usings: list[str]
     base: str
-    """This is the first base type as written, without type arguments. It is empty if there is none."""
+    """The first base type as written, without type arguments. It is empty if there is none."""
     members: list[Member]
     methods: list[str]
 
 
 def outline(source: bytes) -> list[ClassOutline]:
-    return [_class(*declared) for declared in _types_in(source)]
+    return [_class_outline(*declared) for declared in _types_in(source)]
 
 
 def class_bases(source: bytes) -> list[str]:
@@ -83,11 +83,13 @@ def members_of(declaration: Node) -> Iterator[Node]:
     """Yields a type's methods, properties and nested types, and one `variable_declarator` for each field."""
     for body in declaration.children("declaration_list"):
         for member in body.children():
-            variables = member.child("variable_declaration")
-            yield from variables.children("variable_declarator") if variables else [member]
+            if variables := member.child("variable_declaration"):
+                yield from variables.children("variable_declarator")
+            else:
+                yield member
 
 
-def _class(node: Node, name: Node, namespace: str, is_nested: bool, usings: list[str]) -> ClassOutline:
+def _class_outline(node: Node, name: Node, namespace: str, is_nested: bool, usings: list[str]) -> ClassOutline:
     members = list(members_of(node))
     return ClassOutline(
         name=name.name,
@@ -97,7 +99,7 @@ def _class(node: Node, name: Node, namespace: str, is_nested: bool, usings: list
         span=[name.start, name.end],
         usings=usings,
         base=_first_base(node),
-        members=[found for member in members if (found := _member(member))],
+        members=[found for member in members if (found := _member_outline(member))],
         methods=[member.name for member in members if member.kind == "method_declaration"],
     )
 
@@ -107,7 +109,7 @@ def _first_base(declaration: Node) -> str:
     return bases[0].text.partition("<")[0].removeprefix("global::").strip() if bases else ""
 
 
-def _member(node: Node) -> Member | None:
+def _member_outline(node: Node) -> Member | None:
     if node.kind == "property_declaration":
         declaration, typed, key = node, node, f"<{node.name}>k__BackingField"
     elif node.kind == "variable_declarator" and node.parent.parent.kind == "field_declaration":
@@ -115,7 +117,7 @@ def _member(node: Node) -> Member | None:
     else:
         return None
     lists = declaration.children("attribute_list")
-    attributes = [_attribute(attribute) for listed in lists for attribute in listed.children("attribute")]
+    attributes = [_attribute_outline(attribute) for listed in lists for attribute in listed.children("attribute")]
     written_type, modifiers = typed.field("type"), declaration.modifiers
     return Member(
         name=node.name,
@@ -123,19 +125,19 @@ def _member(node: Node) -> Member | None:
         line=node.line,
         is_static=bool(modifiers & {"static", "const"}),
         is_private=not modifiers & {"public", "protected", "internal"},
-        saved_as=key if _is_saved(declaration, modifiers, attributes) else "",
+        saved_as=key if _is_serialized(declaration, modifiers, attributes) else "",
         attributes=attributes,
     )
 
 
-def _is_saved(declaration: Node, modifiers: set[str], attributes: list[Attribute]) -> bool:
-    marks = {attribute["name"] for attribute in attributes}
-    if modifiers & {"static", "const", "readonly"} or "NonSerialized" in marks:
+def _is_serialized(declaration: Node, modifiers: set[str], attributes: list[Attribute]) -> bool:
+    attribute_names = {attribute["name"] for attribute in attributes}
+    if modifiers & {"static", "const", "readonly"} or "NonSerialized" in attribute_names:
         return False
-    return bool(marks & _SERIALIZING) or ("public" in modifiers and declaration.kind == "field_declaration")
+    return bool(attribute_names & _SERIALIZING) or ("public" in modifiers and declaration.kind == "field_declaration")
 
 
-def _attribute(node: Node) -> Attribute:
+def _attribute_outline(node: Node) -> Attribute:
     lists = node.children("attribute_argument_list")
     arguments = [argument.text for listed in lists for argument in listed.children("attribute_argument")]
     return Attribute(name=node.name.removesuffix("Attribute"), arguments=arguments)

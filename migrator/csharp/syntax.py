@@ -1,4 +1,4 @@
-"""This module parses a C# script into a syntax tree whose positions are offsets into the file's own bytes."""
+"""Parses a C# script into a syntax tree whose positions are offsets into the file's own bytes."""
 
 import functools
 import re
@@ -18,12 +18,12 @@ _CONDITIONAL = re.compile(rb"(?m)(?:^|(?<=\A\xef\xbb\xbf))[ \t]*#[ \t]*(if|elif|
 # In Shift JIS and GBK, the second byte of a character can look like a backslash.
 _LEGACY_CHARACTER = re.compile(rb"[\x80-\xff]\\?")
 _ONLY_WORDS = re.sub(rb"[^\w\x80-\xff]", b" ", bytes(range(256)))
-"""This table for `bytes.translate` turns each byte that cannot be part of a word into a space."""
+"""A table for `bytes.translate` that turns each byte that cannot be part of a word into a space."""
 
 
 @dataclass(frozen=True, eq=False)
 class Script:
-    """A script is parsed when its tree is first asked for."""
+    """A script's path and source. It is parsed when its tree is first asked for."""
 
     path: str
     source: bytes
@@ -50,8 +50,10 @@ class Script:
 
     def broken_class(self) -> "Node | None":
         """Returns the keyword of the first class that a syntax error keeps from being parsed as one."""
-        errors = self.root.descendants("ERROR") if self.root.raw.has_error else ()
-        return next((keyword for error in (self.root, *errors) if (keyword := error.child("class"))), None)
+        candidates = [self.root]
+        if self.root.raw.has_error:
+            candidates += self.root.descendants("ERROR")
+        return next((keyword for node in candidates if (keyword := node.child("class"))), None)
 
     def may_be_switched_off(self, offset: int) -> bool:
         """Tells whether the byte stands under an `#if` that may be false in the editor."""
@@ -65,12 +67,15 @@ class Script:
         return _CONDITIONAL.search(self.source, start, end) is not None
 
     def _conditions(self, offset: int) -> list[bytes]:
+        """Returns the condition of each `#if` around the byte. That of an `#else` or `#elif` branch is "else"."""
         conditions: list[bytes] = []
         for directive in _CONDITIONAL.finditer(self.source, 0, offset):
             if directive[1] == b"if":
                 conditions.append(directive[2])
+            elif conditions and directive[1] == b"endif":
+                conditions.pop()
             elif conditions:
-                conditions[-1:] = [] if directive[1] == b"endif" else [b"else"]
+                conditions[-1] = b"else"
         return conditions
 
     def node_at(self, start: int, end: int) -> "Node":
@@ -79,7 +84,7 @@ class Script:
 
 
 class Node:
-    """A node is a piece of a script, such as a class, a call or a name. The kinds are tree-sitter-c-sharp's."""
+    """A piece of a script, such as a class, a call or a name. The kinds are tree-sitter-c-sharp's."""
 
     __slots__ = ("_parent", "end", "kind", "raw", "script", "start")
 
@@ -100,7 +105,7 @@ class Node:
 
     @property
     def name(self) -> str:
-        """This is an identifier's text, or the name of a declaration, member access or generic name, if any."""
+        """An identifier's text, or the name of a declaration, member access or generic name, if any."""
         if self.kind in ("identifier", "implicit_parameter"):
             return self.text.removeprefix("@")
         named = self.child("identifier") if self.kind == "generic_name" else self.field("name")
@@ -112,7 +117,7 @@ class Node:
 
     @property
     def parent(self) -> "Node":
-        """The root is its own parent. Tree-sitter finds a parent by walking down from the root, so it is kept."""
+        """The node around this one; the root is its own parent. It is cached, as tree-sitter walks down to find it."""
         if self._parent is None:
             parent = self.raw.parent
             self._parent = Node(self.script, parent) if parent else self
@@ -151,7 +156,7 @@ class Node:
         return next((ancestor for ancestor in self.ancestors() if ancestor.kind in kinds), None)
 
     def descendants(self, *kinds: str, outside: Collection[str] = ()) -> "Iterator[Node]":
-        """Yields those of these kinds in the order of the text, but none from within a node of a kind in `outside`."""
+        """Yields the nodes of these kinds below this one, in order. It does not enter the kinds in `outside`."""
         pending = self.raw.named_children[::-1]
         while pending:
             raw = pending.pop()
@@ -165,7 +170,7 @@ class Node:
 
 
 def as_text(code: bytes) -> str:
-    """Bytes that are not UTF-8 survive in the text, so a name in an older encoding can be found and written."""
+    """Decodes code so that `as_bytes` restores bytes that are not UTF-8, such as a name in an older encoding."""
     return code.decode(errors="surrogateescape")
 
 
@@ -190,7 +195,10 @@ def _is_code(raw: tree_sitter.Node) -> bool:
 # Each step of a rewrite reads the scripts anew, and most of them have not changed.
 @functools.lru_cache(maxsize=1024)
 def _parse(source: bytes) -> tree_sitter.Tree:
-    """Directives become spaces, because the parser would drop each `#else` branch. Every offset stays the same."""
+    """Parses the source with its directives turned into spaces, which leaves every offset the same.
+
+    The parser would otherwise drop each `#else` branch.
+    """
     code = _DIRECTIVE.sub(lambda directive: b" " * len(directive[0]), source) if b"#" in source else source
     try:
         code.decode()

@@ -34,4 +34,4 @@ VALUE_COUNTS = {
     **dict.fromkeys(("int", "Int32", "float", "Single", "bool", "Boolean"), 1),
     **{"Vector2": 2, "Vector3": 3, "Vector4": 4, "Quaternion": 4},
 }
-"""This is how many values ML-Agents observes of each type."""
+"""How many values ML-Agents observes of each type."""

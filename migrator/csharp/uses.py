@@ -1,4 +1,4 @@
-"""This module works out what a name in a script refers to, as far as the project's own declarations tell."""
+"""Works out what a name in a script refers to, as far as the project's own declarations tell."""
 
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
@@ -29,32 +29,35 @@ _SCOPES = ("block", "switch_body", "for_statement", "using_statement", "catch_cl
 _GIVE_ELEMENT = ("First", "FirstOrDefault", "Last", "LastOrDefault", "Single", "ElementAt", "Find", "Pop", "Dequeue")
 _GIVE_SEQUENCE = ("Where", "ToList", "ToArray", "OrderBy", "OrderByDescending", "Take", "Skip", "FindAll", "Concat")
 _BY_WIDTH = ("int", "float", "double", "Quaternion", "Vector2", "Vector3")
-"""Arithmetic on two of these gives the later one."""
+"""The types that take part in arithmetic. An operation on two of them gives the later one."""
 
 
 class Type(NamedTuple):
-    """A type has a name without its namespace. An array is named `[]`, and its argument is the element's type."""
+    """A type, named without its namespace. An array is named `[]`, and its argument is the element's type."""
 
     name: str
     arguments: "tuple[Type, ...]" = ()
     declared: ScriptClass | None = None
-    """This is None for a type from outside the project."""
+    """The project's declaration of it, or None for a type from outside the project."""
 
     @property
     def element(self) -> "Type | None":
-        """This is what an index gives, for an array, a list or a dictionary."""
+        """The type that an index gives, for an array, a list or a dictionary."""
         return self.arguments[-1] if self.arguments and not self.declared else None
 
 
 class Uses:
-    """`library` gives the type of each member, written as `Type.member`, through which scripts reach a package."""
+    """Resolves the names and types in the project's scripts.
+
+    `library` gives the type of each member, written as `Type.member`, through which scripts reach a package.
+    """
 
     def __init__(self, scripts: Scripts, library: Mapping[str, str] = {}) -> None:
         self.scripts, self._library = scripts, library
         self._types: dict[Node, Type | None] = {}
         self._ancestries: dict[Type, list[Type]] = {}
         self._classes: dict[Node, ScriptClass | None] = {}
-        self._named: dict[Node, dict[str, list[Node]]] = {}
+        self._declared_by_name: dict[Node, dict[str, list[Node]]] = {}
 
     def class_around(self, node: Node) -> Type | None:
         """Returns the innermost type whose declaration holds the node."""
@@ -69,7 +72,7 @@ class Uses:
         if heir and heir not in self._ancestries:
             found = self._ancestries[heir] = [heir]
             for declaration in self._declarations(heir):
-                bases = (self._filled_in(self.type_named(base), heir) for base in base_types(declaration))
+                bases = (self._with_type_arguments(self.type_named(base), heir) for base in base_types(declaration))
                 for base in bases:
                     if base.declared is None or base.declared != heir.declared:
                         found += [ancestor for ancestor in self.ancestry(base) if ancestor not in found]
@@ -165,10 +168,10 @@ class Uses:
         """Returns the type of an expression or a declaration, or None where only the compiler could tell."""
         if node and node not in self._types:
             self._types[node] = None
-            self._types[node] = self._work_out(node)
+            self._types[node] = self._infer_type(node)
         return self._types[node] if node else None
 
-    def _work_out(self, node: Node) -> Type | None:
+    def _infer_type(self, node: Node) -> Type | None:
         match node.kind:
             case "this":
                 return self.class_around(node)
@@ -208,8 +211,9 @@ class Uses:
             return self.type_of(value_of(node))
         if node.kind == "foreach_statement":
             sequence = self.type_of(node.field("right"))
-            is_dictionary = sequence and len(sequence.arguments) == 2
-            return Type("KeyValuePair", sequence.arguments) if sequence and is_dictionary else _element(sequence)
+            if sequence and len(sequence.arguments) == 2:  # a dictionary
+                return Type("KeyValuePair", sequence.arguments)
+            return _element(sequence)
         if node.kind in ("implicit_parameter", "parameter", "declaration_expression"):
             # This is the `a` of `agents.ForEach(a => ...)` or of `agents.TryGetValue(key, out var a)`.
             call = node.enclosing("invocation_expression")
@@ -230,7 +234,7 @@ class Uses:
                 return _substituted(found, dict(zip(_type_parameters(declaration), arguments, strict=False)))
             holder = self.class_around(declaration)
             inherited = (base for base in self.ancestry(owner) if holder and base.declared == holder.declared)
-            return self._filled_in(found, next(inherited, None)) if found else None
+            return self._with_type_arguments(found, next(inherited, None)) if found else None
         for ancestor in self.ancestry(owner):
             if known := self._library.get(f"{ancestor.name}.{name}"):
                 return Type(ARRAY, (Type(known[:-2]),)) if known.endswith(ARRAY) else Type(known)
@@ -247,7 +251,7 @@ class Uses:
     def _library_types(self) -> Iterator[str]:
         return (member.partition(".")[0] for member in self._library)
 
-    def _filled_in(self, found: Type, generic: Type | None) -> Type:
+    def _with_type_arguments(self, found: Type, generic: Type | None) -> Type:
         """Replaces the type parameters of a generic class with its arguments."""
         if not generic or not generic.arguments or not generic.declared:
             return found
@@ -259,17 +263,18 @@ class Uses:
 
     def _declared_in(self, holder: Node) -> dict[str, list[Node]]:
         """Returns a type's members by name, or the parameters and local variables of a member."""
-        if holder not in self._named:
-            named = self._named[holder] = {}
+        if holder not in self._declared_by_name:
+            named = self._declared_by_name[holder] = {}
             is_type, is_field = holder.kind in TYPE_DECLARATIONS, holder.kind.endswith("field_declaration")
-            for node in members_of(holder) if is_type else holder.descendants(*_LOCALS):
+            declarations = members_of(holder) if is_type else holder.descendants(*_LOCALS)
+            for node in declarations:
                 if not is_field or node.enclosing(*FUNCTIONS):
                     named.setdefault((node.field("left") or node).name, []).append(node)
-        return self._named[holder]
+        return self._declared_by_name[holder]
 
 
 def _result_of(operator: str, left: Type | None, right: Type | None) -> Type | None:
-    """Knows the operators of numbers and of Unity's vectors."""
+    """Returns the type of a binary operation on numbers or on Unity's vectors, and None for others."""
     if operator in ("==", "!=", "<", "<=", ">", ">=", "&&", "||"):
         return Type("bool")
     names = [side.name for side in (left, right) if side and not side.declared and side.name in _BY_WIDTH]
@@ -279,7 +284,7 @@ def _result_of(operator: str, left: Type | None, right: Type | None) -> Type | N
 
 
 def _scope_of(local: Node, member: Node) -> Node:
-    return local if local.kind == "foreach_statement" else local.enclosing(*_SCOPES) or member
+    return local if local.kind == "foreach_statement" else (local.enclosing(*_SCOPES) or member)
 
 
 def _initialized_object(identifier: Node) -> Node | None:
