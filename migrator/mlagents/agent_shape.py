@@ -1,4 +1,4 @@
-"""These types describe an agent as its model meets it: the observations it gives and the actions it takes."""
+"""Describes an agent as its model sees it: the observations that it gives and the actions that it takes."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ from migrator.findings import Location
 
 @dataclass(frozen=True)
 class Dial:
-    """This is one of the Inspector's numbers that a vector's size follows from."""
+    """A number in the Inspector on which the size of a vector observation depends."""
 
     label: str
     value: int
@@ -15,20 +15,22 @@ class Dial:
     """How many values the vector gains when the number grows by one."""
 
     def value_for(self, growth: int) -> int | None:
-        """Returns the number that makes the vector grow by this much, if there is one."""
-        steps, rest = divmod(growth, self.step) if self.step else (0, 1)
+        """Returns the value that this number needs for the vector to grow by this much, if there is one."""
+        if not self.step:
+            return None
+        steps, rest = divmod(growth, self.step)
         return None if rest or self.value + steps < 1 else self.value + steps
 
 
 @dataclass(frozen=True)
 class Sensor:
-    """This is one sensor after stacking. Images are (height, width, channels) here, in every release."""
+    """One sensor after stacking. Images are (height, width, channels) here, in every release."""
 
     name: str
     kind: str
     """vector, ray, camera, render-texture, buffer, grid, physics, match3, observable or custom."""
     shape: tuple[int, ...] | None
-    """None where files cannot tell it."""
+    """The observation's shape, or None if the project's files do not tell it."""
     arithmetic: str
     """How the shape comes about, such as "7 rays x (3 tags + 2)"; for an unknown one, why it is unknown."""
     set_at: tuple[Location, ...] = ()
@@ -42,7 +44,7 @@ class Sensor:
 
 @dataclass(frozen=True)
 class Actions:
-    """This gives the number of continuous actions, and the size of each discrete branch."""
+    """The number of continuous actions, and the size of each discrete branch."""
 
     continuous: int = 0
     branches: tuple[int, ...] = ()
@@ -50,17 +52,17 @@ class Actions:
 
 @dataclass(frozen=True)
 class Actuator:
-    """This is one part of an agent that receives actions."""
+    """One part of an agent that receives actions."""
 
     name: str
     actions: Actions | None
-    """None where files cannot tell them."""
+    """Its actions, or None if the project's files do not tell them."""
     set_at: tuple[Location, ...] = ()
 
 
 @dataclass(frozen=True)
 class AgentShape:
-    """Sensors and actuators, each in the order in which the release sorts them."""
+    """An agent's sensors and actuators, each in the order in which the release sorts them."""
 
     sensors: tuple[Sensor, ...]
     actuators: tuple[Actuator, ...]

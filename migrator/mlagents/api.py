@@ -13,7 +13,7 @@ from migrator.mlagents.releases import BARRACUDA, INFERENCE_ENGINE, SENTIS, Rele
 NAMESPACE, OLD_NAMESPACE = "Unity.MLAgents", "MLAgents"
 ASSEMBLY, ASSEMBLY_GUID = "Unity.ML-Agents", "85e0054f8e64b47309646d35f8851f81"
 ENGINE_NAMESPACES = {BARRACUDA: "Unity.Barracuda", SENTIS: "Unity.Sentis", INFERENCE_ENGINE: "Unity.InferenceEngine"}
-"""Each engine's assembly has the same name as its namespace."""
+"""Each engine's namespace, which is also the name of its assembly."""
 _ENGINE_GUIDS = {
     BARRACUDA: "5c2b5ba89f9e74e418232e154bc5cc7a",
     SENTIS: "c98377141161c7746a178fb5cb1af075",
@@ -28,14 +28,14 @@ ENGINE_TYPES = {
     *("FunctionalGraph", "FunctionalTensor", "ModelQuantizer", "ComputeInfo", "ComputeTensorData", "IOps"),
 }
 CLASHING_ENGINE_TYPES = ("Random", "DeviceType", "Worker", "Channel", "Constant", "Functional")
-"""Sentis and Inference Engine have these, and Barracuda did not."""
+"""Names of types that Sentis and Inference Engine have and Barracuda did not, so they can become ambiguous."""
 REQUIRED_METHODS = (
     ("ISensor", "Reset", "1.0"),
     ("ISensor", "GetObservationSpec", "2.0"),
     ("ISensor", "GetCompressionSpec", "2.0"),
     ("IActuator", "Heuristic", "2.0"),
 )
-"""Each is an interface, a method that a class must have to implement it, and the release that added the method."""
+"""Each interface with a method that a class must have to implement it, and the release that added the method."""
 MEMBER_TYPES = {
     "Agent.agentParameters": "AgentParameters",
     "Agent.brain": "Brain",
@@ -53,12 +53,12 @@ MEMBER_TYPES = {
     "RayPerceptionSensorComponent3D.GetRayPerceptionInput": "RayPerceptionInput",
     "RayPerceptionSensorComponentBase.GetRayPerceptionInput": "RayPerceptionInput",
 }
-"""These are the members of the SDK through which scripts reach its other types."""
+"""The members of the SDK through which scripts reach its other types."""
 
 
 @dataclass(frozen=True)
 class ApiChange:
-    """This is one row of api_changes.toml, whose head explains the fields."""
+    """One row of api_changes.toml. The comment at the top of that file explains the fields."""
 
     names: str
     since: str = ""
@@ -115,10 +115,10 @@ def type_namespaces() -> dict[str, str]:
 def moved_namespace(namespace: str, release: Release) -> str | None:
     """Returns the name that a namespace of ML-Agents or an engine has in a release, if that is another one."""
     engine = ENGINE_NAMESPACES.get(release.engine, "")
-    moves = (
-        [(r"MLAgents\.Sensor\b", f"{NAMESPACE}.Sensors"), (r"MLAgents\b", NAMESPACE)] if release.since("1.0") else []
-    )
+    moves = []
     if release.since("1.0"):
+        moves.append((r"MLAgents\.Sensor\b", f"{NAMESPACE}.Sensors"))
+        moves.append((r"MLAgents\b", NAMESPACE))
         moves.append((r"(?:Barracuda|Unity\.(?:Barracuda|Sentis|InferenceEngine))\b", engine))
     if release.since("2.0"):
         moves.append((r"Unity\.MLAgents\.Extensions\.Match3\b", f"{NAMESPACE}.Integrations.Match3"))

@@ -1,4 +1,4 @@
-"""This table has the serialized fields of every ML-Agents component, in the order in which Unity writes them."""
+"""The serialized fields of every ML-Agents component, in the order in which Unity writes them."""
 
 from typing import Any
 
@@ -7,6 +7,7 @@ from migrator.unity.text.values import Block, Flow, Items
 
 
 def _capitalised(name: str, default: Any = "0") -> Field:
+    """Describes a field such as `Record`, which was `record` before 0.16."""
     return Field(name, default, former_names={name[0].lower() + name[1:]: "0.16"})
 
 
@@ -15,9 +16,9 @@ def _prefixed(name: str, default: Any = "0", since: str = EARLIEST) -> Field:
     return Field(name, default, since, former_names={name[2].lower() + name[3:]: "0.15"})
 
 
-_NONE = Flow(fileID="0")
-_EMPTY = Items()
-_TEXTURE_SIZE = "The render texture's own size counts now. Check that it is the same."
+_NO_OBJECT = Flow(fileID="0")
+_EMPTY_LIST = Items()
+_TEXTURE_SIZE_ADVICE = "The render texture's own size counts now. Check that it is the same."
 
 ACTION_SPEC = Layout("ActionSpec", (Field("m_NumContinuousActions"), Field("BranchSizes", "")))
 BRAIN_PARAMETERS = Layout(
@@ -27,7 +28,7 @@ BRAIN_PARAMETERS = Layout(
         _capitalised("NumStackedVectorObservations", "1"),
         Field("m_ActionSpec", since="1.7", inner=ACTION_SPEC),
         _capitalised("VectorActionSize", "01000000"),
-        _capitalised("VectorActionDescriptions", _EMPTY),
+        _capitalised("VectorActionDescriptions", _EMPTY_LIST),
         _capitalised("VectorActionSpaceType"),
         Field("hasUpgradedBrainParametersWithActionSpec", since="1.7"),
     ),
@@ -36,7 +37,7 @@ BEHAVIOR = Layout(
     "BehaviorParameters",
     (
         Field("m_BrainParameters", inner=BRAIN_PARAMETERS),
-        Field("m_Model", _NONE),
+        Field("m_Model", _NO_OBJECT),
         Field("m_InferenceDevice"),
         Field("m_BehaviorType", former_names={"m_UseHeuristic": "0.12"}, lacks_formerly_serialized_as=True),
         Field("m_BehaviorName", "My Behavior"),
@@ -85,7 +86,7 @@ RECORDER = Layout(
 
 _RAY_FIELDS = (
     _prefixed("m_SensorName", "RayPerceptionSensor"),
-    _prefixed("m_DetectableTags", _EMPTY),
+    _prefixed("m_DetectableTags", _EMPTY_LIST),
     _prefixed("m_RaysPerDirection", "3"),
     _prefixed("m_MaxRayDegrees", "70"),
     _prefixed("m_SphereCastRadius", "0.5"),
@@ -112,7 +113,7 @@ RAY_3D = Layout(
 CAMERA = Layout(
     "CameraSensorComponent",
     (
-        _prefixed("m_Camera", _NONE),
+        _prefixed("m_Camera", _NO_OBJECT),
         _prefixed("m_SensorName", "CameraSensor"),
         _prefixed("m_Width", "84"),
         _prefixed("m_Height", "84"),
@@ -127,10 +128,10 @@ CAMERA = Layout(
 RENDER_TEXTURE = Layout(
     "RenderTextureSensorComponent",
     (
-        _prefixed("m_RenderTexture", _NONE),
+        _prefixed("m_RenderTexture", _NO_OBJECT),
         _prefixed("m_SensorName", "RenderTextureSensor"),
-        Field("width", None, removed_in="0.12", advice=_TEXTURE_SIZE),
-        Field("height", None, removed_in="0.12", advice=_TEXTURE_SIZE),
+        Field("width", None, removed_in="0.12", advice=_TEXTURE_SIZE_ADVICE),
+        Field("height", None, removed_in="0.12", advice=_TEXTURE_SIZE_ADVICE),
         _prefixed("m_Grayscale"),
         Field("m_ObservationStacks", "1", "1.5"),
         _prefixed("m_Compression", "1", "0.14"),
@@ -167,12 +168,12 @@ GRID = Layout(
         Field("m_CellScale", Flow(x="1", y="0.01", z="1")),
         Field("m_GridSize", Flow(x="16", y="1", z="16")),
         Field("m_RotateWithAgent", "1"),
-        Field("m_AgentGameObject", _NONE),
-        Field("m_DetectableTags", _EMPTY),
+        Field("m_AgentGameObject", _NO_OBJECT),
+        Field("m_DetectableTags", _EMPTY_LIST),
         Field("m_ColliderMask", _NO_LAYERS),
         Field("m_MaxColliderBufferSize", "500"),
         Field("m_InitialColliderBufferSize", "4"),
-        Field("m_DebugColors", _EMPTY),
+        Field("m_DebugColors", _EMPTY_LIST),
         Field("m_GizmoYOffset"),
         Field("m_ShowGizmos"),
         Field("m_CompressionType", "1"),
@@ -190,16 +191,16 @@ _EXTENSIONS_GRID_FIELDS = (
     Field("CellScaleY", "0.01"),
     Field("RotateToAgent"),
     Field("ChannelDepth", ""),
-    Field("DetectableObjects", _EMPTY),
+    Field("DetectableObjects", _EMPTY_LIST),
     Field("ObserveMask", _NO_LAYERS),
     Field("gridDepthType"),
-    Field("rootReference", _NONE),
+    Field("rootReference", _NO_OBJECT),
     Field("MaxColliderBufferSize", "500", "1.9"),
     Field("InitialColliderBufferSize", "4", "1.9"),
     Field("ObservationPerCell"),
     Field("NumberOfObservations"),
     Field("ChannelOffsets", ""),
-    Field("DebugColors", _EMPTY),
+    Field("DebugColors", _EMPTY_LIST),
     Field("GizmoYOffset"),
     Field("ShowGizmos"),
     Field("CompressionType", "1", "1.6"),
@@ -245,13 +246,13 @@ _PHYSICS_SETTINGS = Field(
 )
 RIGID_BODY = Layout(
     "RigidBodySensorComponent",
-    (Field("RootBody", _NONE), Field("VirtualRoot", _NONE), _PHYSICS_SETTINGS, Field("sensorName", "")),
+    (Field("RootBody", _NO_OBJECT), Field("VirtualRoot", _NO_OBJECT), _PHYSICS_SETTINGS, Field("sensorName", "")),
     "df0f8be9a37d6486498061e2cbc4cd94",
     "1.3",
 )
 ARTICULATION_BODY = Layout(
     "ArticulationBodySensorComponent",
-    (Field("RootBody", _NONE), _PHYSICS_SETTINGS, Field("sensorName", "")),
+    (Field("RootBody", _NO_OBJECT), _PHYSICS_SETTINGS, Field("sensorName", "")),
     "e57a788acd5e049c6aa9642b450ca318",
     "1.3",
 )
@@ -260,7 +261,7 @@ INPUT_ACTUATOR = Layout(
 )
 REPLICATOR = Layout(
     "TrainingAreaReplicator",
-    (Field("baseArea", _NONE), Field("numAreas", "1"), Field("separation", "10"), Field("buildOnly", "1", "3.0")),
+    (Field("baseArea", _NO_OBJECT), Field("numAreas", "1"), Field("separation", "10"), Field("buildOnly", "1", "3.0")),
     "7fc26c3bda6fe4937b2264ffe43190b7",
     "2.2",
 )

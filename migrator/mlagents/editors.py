@@ -14,7 +14,7 @@ _EDITOR = re.compile(r"(\d{1,4})(?:\.(\d{1,4}))?(?:\.(\d{1,4}))?")
 
 @dataclass(frozen=True)
 class Editor:
-    """This is a version of the Unity editor, such as 2022.3.20f1."""
+    """A version of the Unity editor, such as 2022.3.20f1."""
 
     name: str
 
@@ -27,7 +27,7 @@ class Editor:
 
 
 class TooNew(NamedTuple):
-    """This says why an editor is too new for a release."""
+    """The reason why an editor is too new for a release."""
 
     effect: str
     """The end of a sentence that starts with the release's name."""
@@ -41,7 +41,7 @@ def _numbers(version: str) -> tuple[int, ...]:
 
 
 def why_too_new(editor: Editor, release: Release) -> TooNew | None:
-    """Returns what goes wrong if the editor is newer than the release can bear."""
+    """Returns what goes wrong if the editor is too new for the release, or else None."""
     if release.engine == SENTIS and editor.since("6000.1.12" if editor.since("6000.1") else "6000.0.55"):
         effect = f"does not compile in Unity {editor}, which replaces Sentis with Inference Engine"
         return TooNew(effect, is_certain=release.since("3.0.0-exp.2"))

@@ -53,8 +53,8 @@ _SENTIS_OPERATORS = {
 
 # Operator, attribute, the value that is used whatever the file says, and the version that began to read it.
 # None is "as if it were not there"; for a list, one number stands for every entry.
-_Ignored = tuple[str, str, object, str | None]
-_BARRACUDA_IGNORES: tuple[_Ignored, ...] = (
+_IgnoredAttribute = tuple[str, str, object, str | None]
+_BARRACUDA_IGNORES: tuple[_IgnoredAttribute, ...] = (
     ("ArgMax", "select_last_index", 0, None),
     ("ArgMin", "select_last_index", 0, None),
     ("AveragePool", "ceil_mode", 0, None),
@@ -78,7 +78,7 @@ _BARRACUDA_IGNORES: tuple[_Ignored, ...] = (
     ("OneHot", "axis", -1, None),
     ("RoiAlign", "mode", "avg", None),
 )
-_SENTIS_IGNORES: tuple[_Ignored, ...] = (
+_SENTIS_IGNORES: tuple[_IgnoredAttribute, ...] = (
     ("AveragePool", "ceil_mode", 0, None),
     ("AveragePool", "count_include_pad", 0, None),
     ("AveragePool", "dilations", 1, None),
@@ -95,7 +95,7 @@ _SENTIS_IGNORES: tuple[_Ignored, ...] = (
 
 
 class Engine(NamedTuple):
-    """Names one version of one engine. It is judged as `known_version`, the nearest whose source was read."""
+    """One version of one inference engine. It is judged as `known_version`, the nearest whose source was read."""
 
     package: str
     version: str
@@ -132,7 +132,11 @@ class Engine(NamedTuple):
     def ignored_attributes(self, operator: str) -> dict[str, object]:
         """Returns each attribute that the importer ignores, with the value that it uses instead."""
         rows = _BARRACUDA_IGNORES if self.is_barracuda else _SENTIS_IGNORES
-        return {name: used for op, name, used, read in rows if op == operator and not (read and self.since(read))}
+        return {
+            name: used
+            for op, name, used, read_since in rows
+            if op == operator and not (read_since and self.since(read_since))
+        }
 
 
 def engine_of(release: Release) -> Engine | None:

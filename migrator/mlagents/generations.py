@@ -21,16 +21,16 @@ _NEWEST_MODEL_VERSION = 3
 
 
 class Refusal(NamedTuple):
-    """Says why a release does not load a model. `reason` completes "ML-Agents X cannot load this model: "."""
+    """The reason why a release does not load a model. It follows the words "ML-Agents X cannot load this model:"."""
 
     is_too_old: bool
     reason: str
 
 
 def refusal(facts: ModelFacts, release: Release) -> Refusal | None:
-    if reason := next(_too_old(facts, release), None):
+    if reason := next(_reasons_too_old(facts, release), None):
         return Refusal(True, reason)
-    if reason := next(_too_new(facts, release), None):
+    if reason := next(_reasons_too_new(facts, release), None):
         return Refusal(False, reason)
     return None
 
@@ -59,7 +59,7 @@ def mistyped_constants(facts: ModelFacts) -> list[str]:
     ]
 
 
-def _too_old(facts: ModelFacts, release: Release) -> Iterator[str]:
+def _reasons_too_old(facts: ModelFacts, release: Release) -> Iterator[str]:
     version = facts.version
     if facts.format == "tensorflow":
         if release.since("0.10" if version == 2 else "0.7"):
@@ -76,16 +76,25 @@ def _too_old(facts: ModelFacts, release: Release) -> Iterator[str]:
         yield f"from 3.0, reading its {mistyped[0]} throws an InvalidCastException"
 
 
-def _too_new(facts: ModelFacts, release: Release) -> Iterator[str]:
+def _newest_model_version(release: Release) -> int:
+    if release.since("2.0"):
+        return _NEWEST_MODEL_VERSION
+    if release.since("0.7"):
+        return 2
+    return 1 if release.since("0.6") else 0
+
+
+def _reasons_too_new(facts: ModelFacts, release: Release) -> Iterator[str]:
     if facts.format == "onnx" and not release.since("0.12"):
         yield "it is an ONNX file, and nothing imports those before 0.12"
     if facts.format == "nn" and not release.since("0.7"):
         yield "it is a Barracuda .nn file, and nothing imports those before 0.7"
     if facts.version is None:
         return
-    newest = _NEWEST_MODEL_VERSION if release.since("2.0") else 2 if release.since("0.7") else int(release.since("0.6"))
+    newest = _newest_model_version(release)
     if facts.version > newest:
-        yield f"its version_number is {facts.version}" + (f", and this release reads up to {newest}" if newest else "")
+        limit = f", and this release reads up to {newest}" if newest else ""
+        yield f"its version_number is {facts.version}{limit}"
     if facts.names_action_kinds and not facts.output(names.ACTION) and not release.since("1.7"):
         yield "it has no output named action, the only one that is read before 1.7"
     if any(name.startswith("obs_") for name in facts.observations) and not release.since("1.8"):

@@ -1,4 +1,4 @@
-"""These types say how a component's fields change from release to release. `components.py` holds the table."""
+"""The types that describe how a component's fields change from release to release. `components.py` has the table."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -13,7 +13,7 @@ EARLIEST = "0.3"
 
 @dataclass(frozen=True, eq=False)
 class Field:
-    """This is one serialized field, through all the releases that have it."""
+    """One serialized field, through all the releases that have it."""
 
     name: str
     """Its name in the latest release that has it."""
@@ -23,7 +23,7 @@ class Field:
     former_names: Mapping[str, str] = field(default_factory=dict)
     """Earlier names, oldest first, each with the release that replaced it."""
     lacks_formerly_serialized_as: bool = False
-    """Unity does not carry the value over from the earlier name."""
+    """Whether Unity drops the value that was saved under the earlier name."""
     inner: "Layout | None" = None
     advice: str = "Check whether your project relied on this setting."
     """What to tell a user whose value is lost when the field is removed."""
@@ -47,7 +47,7 @@ class Field:
 
 @dataclass(frozen=True, eq=False)
 class Layout:
-    """These are the fields of one class, which is a component if it has a script GUID."""
+    """The serialized fields of one class, which is a component if it has a script GUID."""
 
     name: str
     fields: tuple[Field, ...] = ()
@@ -71,6 +71,7 @@ class Layout:
             yield step, known
 
     def latest_path(self, path: str) -> str:
+        """Returns a property path with the latest name of each field in it."""
         return ".".join(known.name if known else step for step, known in self.fields_along(path))
 
     def path_in(self, release: Release, path: str) -> str:
@@ -83,6 +84,7 @@ class Layout:
 
 @cache
 def name_in(known: Field, release: Release) -> str:
+    """Returns the field's name in this release."""
     return next(
         (name for name, replaced_in in known.former_names.items() if not release.since(replaced_in)), known.name
     )
@@ -90,6 +92,7 @@ def name_in(known: Field, release: Release) -> str:
 
 @cache
 def is_in(known: Field, release: Release) -> bool:
+    """Tells whether this release has the field."""
     return release.since(known.since) and not (known.removed_in and release.since(known.removed_in))
 
 

@@ -1,4 +1,4 @@
-"""Holds what a model file says about itself, in plain values that need no numerical library."""
+"""What a model file says about itself, in plain values that need no numerical library."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -7,7 +7,7 @@ from runtime.tensor_names import CONTINUOUS, DISCRETE
 
 
 class Generation(StrEnum):
-    """Tells which trainer wrote a model, and in which format. The values are part of the public API."""
+    """The trainer that wrote a model, and its format. The values are part of the public API."""
 
     NONE = ""
     """No ML-Agents trainer wrote this graph. This is the only member that is false."""
@@ -23,43 +23,43 @@ class Generation(StrEnum):
 
 @dataclass(frozen=True)
 class TensorFacts:
-    """This is one input or output of a model."""
+    """One input or output of a model."""
 
     name: str
-    """This is the engine's name for it, without tf2onnx's `:0`."""
+    """The engine's name for it, without tf2onnx's `:0`."""
     shape: tuple[int | None, ...]
-    """This is in the file's layout, batch first, with None for a dynamic size. An output's comes from a run."""
+    """The shape in the file's layout, batch first, with None for a dynamic axis. An output's comes from a run."""
     is_integer: bool = False
 
 
 @dataclass(frozen=True)
 class ModelFacts:
-    """This is what a model file says about its inputs, its outputs and the release that trained it."""
+    """What a model file says about its inputs, its outputs and the release that trained it."""
 
     format: str
-    """This is onnx, nn or tensorflow."""
+    """"onnx", "nn" or "tensorflow"."""
     generation: Generation
     version: int | None
     memory_size: int | None
     inputs: tuple[TensorFacts, ...]
     outputs: tuple[TensorFacts, ...]
     observations: dict[str, tuple[int, ...]]
-    """This gives each observation's shape without the batch: (size,), (rows, size) or (height, width, channels).
+    """Each observation's shape without the batch: (size,), (rows, size) or (height, width, channels).
 
-    A size that the file leaves open is -1.
+    A dynamic axis is -1.
     """
     continuous_size: int
     discrete_size: int
-    """This is the sum of the branch sizes."""
+    """The sum of the branch sizes."""
     branches: tuple[int, ...] | None
-    """This is None where the file gives only their sum."""
+    """The size of each discrete branch, or None if the file gives only their sum."""
     constants: dict[str, tuple[float, ...]]
-    """These are the ML-Agents constants that the file holds where an engine finds them, by name."""
+    """The ML-Agents constants that the file holds where an engine finds them, by name."""
     integer_constants: tuple[str, ...] = ()
     memories: tuple[str, ...] = ()
-    """These are the input names in a `.nn` file's memory table, or those other than recurrent_in that feed an LSTM."""
+    """The input names in a `.nn` file's memory table, or those other than recurrent_in that feed an LSTM."""
     scopes: tuple[str, ...] = ()
-    """These are the brains of a TensorFlow graph that holds its nodes under their names."""
+    """The names of the brains in a TensorFlow graph that groups its nodes by brain."""
     parameters: int = 0
     file_size: int = 0
 

@@ -7,7 +7,7 @@ from migrator.mlagents.releases import BARRACUDA, INFERENCE_ENGINE, Release
 MODEL_SUFFIXES = (".onnx", ".nn", ".sentis")
 
 NAMED_ID = 5022602860645237092
-"""Unity 2019 and later derive this file ID from the name `main obj`."""
+"""The file ID that Unity 2019 and later derive from the name `main obj`."""
 NUMBERED_ID = 11400000
 TEXT_ASSET_ID = 4900000
 
@@ -18,12 +18,15 @@ _FIXED_BATCH = re.compile(rb"- name: batch\s+size: ([1-9]\d{0,8})\s")
 
 
 def fixed_batch(meta: bytes) -> int | None:
-    """Inference Engine's importer can replace a dynamic axis by a number."""
+    """Returns the batch size that Inference Engine's import settings put in place of the dynamic one, if any."""
     return int(found[1]) if (found := _FIXED_BATCH.search(meta)) else None
 
 
 def main_object_ids(meta: bytes) -> tuple[int, ...]:
-    """Lists the file IDs that resolve. Without a name table, the editor's version decides between two."""
+    """Returns the file IDs by which an asset can refer to the model.
+
+    Without a name table there are two, and the editor's version decides which one works.
+    """
     if b"TextScriptImporter:" in meta:
         return (TEXT_ASSET_ID,)
     if listed := _NUMBERED.search(meta) or _IN_NAME_TABLE.search(meta):
@@ -39,6 +42,7 @@ def has_name_table(meta: bytes) -> bool:
 
 
 def without_name_table(meta: bytes) -> bytes:
+    """Returns the `.meta` with an empty name table, so that the model gets `NAMED_ID`."""
     line_end = b"\r\n" if b"\r\n" in meta else b"\n"
     emptied = b"  internalIDToNameTable: []" + line_end
     content, count = _NAME_TABLE.subn(emptied, meta, count=1)
@@ -46,7 +50,7 @@ def without_name_table(meta: bytes) -> bytes:
 
 
 def names_model_by_path(meta: bytes) -> bool:
-    """The importer of ML-Agents 0.7 and 0.8 named the model after its path, so its file ID is a hash of that."""
+    """Tells whether the model's file ID is a hash of its path, as with the importer of ML-Agents 0.7 and 0.8."""
     return _FIRST_IMPORTER in meta and not has_name_table(meta)
 
 
@@ -57,6 +61,7 @@ _INFERENCE_ENGINE_IMPORTER = "f22407ba6b4157b4a93d0a670bd3dd57"
 
 
 def meta_file(guid: str, target: Release) -> bytes:
+    """Returns a new `.meta` for an ONNX model, with the importer of the target's engine."""
     importer = _INFERENCE_ENGINE_IMPORTER if target.engine == INFERENCE_ENGINE else _IMPORTER
     if target.since("2.0"):
         settings = ["internalIDToNameTable: []", "externalObjects: {}", "serializedVersion: 2"]

@@ -1,4 +1,4 @@
-"""Restates what the package's own code makes of old fields when Unity loads a component."""
+"""Works out what the package's own code makes of old fields when Unity loads a component."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -17,7 +17,7 @@ Fields = Mapping[str, Any]
 
 
 def has_spec(brain: Fields) -> bool:
-    """Tells whether the action spec is the truth, so that the old fields mean nothing."""
+    """Tells whether the package uses the action spec, and ignores the old fields."""
     return SPEC in brain and (brain.get(SPEC_FLAG) == "1" or spec_actions(brain) != Actions())
 
 
@@ -28,7 +28,7 @@ def spec_actions(brain: Fields) -> Actions:
 
 def old_actions(brain: Fields) -> Actions:
     """Returns what the fields from before 1.7 say, under either spelling."""
-    sizes, space = as_ints(_value(brain, SIZES)), as_int(_value(brain, SPACE))
+    sizes, space = as_ints(_value_or_default(brain, SIZES)), as_int(_value_or_default(brain, SPACE))
     return Actions(sizes[0] if sizes else 0) if space == int(CONTINUOUS) else Actions(0, tuple(sizes))
 
 
@@ -41,10 +41,7 @@ def spec_fields(actions: Actions) -> Block:
 
 
 def old_fields(actions: Actions) -> Block:
-    """Returns the old fields as the package fills them from a spec.
-
-    They cannot express both kinds of action at once.
-    """
+    """Returns the old fields as the package fills them from a spec. They cannot hold both kinds of action at once."""
     if not actions.continuous:
         return Block({SIZES: ints_text(actions.branches), SPACE: DISCRETE})
     if actions.branches:
@@ -52,7 +49,7 @@ def old_fields(actions: Actions) -> Block:
     return Block({SIZES: ints_text([actions.continuous]), SPACE: CONTINUOUS})
 
 
-def _value(brain: Fields, name: str) -> Any:
+def _value_or_default(brain: Fields, name: str) -> Any:
     key = BRAIN_PARAMETERS[name].key_in(brain)
     return brain[key] if key else BRAIN_PARAMETERS[name].default
 
@@ -68,6 +65,7 @@ def owns_max_step(agent: Fields) -> bool:
 
 
 def step_limit_key(agent: Fields) -> str | None:
+    """Returns the key of the agent's own Max Step, or None if it has none at the top level."""
     key = AGENT["MaxStep"].key_in(agent)
     return None if key == "maxStep" and owns_max_step(agent) else key
 

@@ -30,7 +30,7 @@ def named_version(name: str) -> str:
     if is_latest(name):
         return recommended_release().name
     if tag := _TAG.fullmatch(text):
-        return _tagged(name, int(tag[1])).name
+        return _release_with_tag(name, int(tag[1])).name
     if editor := _EDITOR.fullmatch(text):
         advice = _advice_for(Editor(editor[1] or f"6000.{editor[2] or 0}"))
         raise MigrateError(f"{name!r} is a version of the Unity editor, not of the ML-Agents package. {advice}")
@@ -43,7 +43,7 @@ def named_version(name: str) -> str:
 
 
 def target_version(name: str) -> str:
-    """Does the same for a release that a project is to end on."""
+    """Works like `named_version`, but refuses a release that is too old to upgrade to."""
     version = named_version(name)
     if not release(version).since("1.0"):
         raise MigrateError(
@@ -54,7 +54,7 @@ def target_version(name: str) -> str:
 
 
 def require_published(version: str) -> None:
-    """Refuses a version that lies between two known releases, since Unity could not install it."""
+    """Raises `MigrateError` for a version between two known releases, since Unity could not install it."""
     later = [known for known in RELEASES if is_before(version, known.name)]
     if later and not is_listed(version):
         raise MigrateError(
@@ -67,7 +67,7 @@ def target_release(name: str) -> Release:
     return release(target_version(name))
 
 
-def _tagged(name: str, number: int) -> Release:
+def _release_with_tag(name: str, number: int) -> Release:
     if found := tagged_release(number):
         return found
     last = max(number for known in RELEASES for number in known.numbers)

@@ -1,4 +1,4 @@
-"""This table has the releases of com.unity.ml-agents, and maps a version's text to one of them."""
+"""The releases of com.unity.ml-agents, and how a version's text maps to one of them."""
 
 import functools
 import re
@@ -14,7 +14,7 @@ _VERSION = re.compile(r"v?(\d{1,4})\.(\d{1,4})(?:\.(\d{1,4}))?(-[0-9A-Za-z.-]+|[
 
 @dataclass(frozen=True)
 class Release:
-    """This is one release. Before 0.12 the engine was part of the SDK, so `engine` is empty."""
+    """One release. Before 0.12 the engine was part of the SDK, so `engine` is empty."""
 
     name: str
     min_unity: str = ""
@@ -39,7 +39,7 @@ class Release:
         return _is_since(self.name, version)
 
     def __lt__(self, other: "Release") -> bool:
-        return _order(self.name) < _order(other.name)
+        return _sort_key(self.name) < _sort_key(other.name)
 
 
 def version_numbers(version: object) -> tuple[int, int, int, str] | None:
@@ -58,19 +58,19 @@ def is_older(version: object, other: object) -> bool:
 
 
 def is_before(version: object, other: object) -> bool:
-    """Does the same, but a preview also comes before its own release."""
+    """Works like `is_older`, but a preview also comes before its own release."""
     first, second = version_numbers(version), version_numbers(other)
     return first is not None and second is not None and first < second
 
 
 @functools.cache
 def _is_since(name: str, version: str) -> bool:
-    *numbers, suffix = _order(version)
-    return _order(name) >= (*numbers, suffix.removeprefix("~"))
+    *numbers, suffix = _sort_key(version)
+    return _sort_key(name) >= (*numbers, suffix.removeprefix("~"))
 
 
 @functools.cache
-def _order(version: str) -> tuple[int, int, int, str]:
+def _sort_key(version: str) -> tuple[int, int, int, str]:
     numbers = version_numbers(version)
     if numbers is None:
         raise ValueError(version)
@@ -160,22 +160,25 @@ def is_listed(version: str) -> bool:
 
 
 def release_for(version: str) -> Release | None:
-    """Returns the release of that name, else the nearest earlier one.
+    """Returns the release of that name, or else the nearest earlier one.
 
-    None for text that is no version, or is before 0.3.
+    Returns None if the text is not a version, or is one before 0.3.
     """
     if version_numbers(version) is None:
         return None
     plain = version.strip().removeprefix("v")
     exact = [release for release in RELEASES if release.name == plain]
     spelled = [release for release in RELEASES if plain in _spellings(release)]
-    earlier = [release for release in RELEASES if _order(release.name) <= _order(plain)]
+    earlier = [release for release in RELEASES if _sort_key(release.name) <= _sort_key(plain)]
     return max(exact or spelled or earlier, default=None)
 
 
 @functools.cache
 def _spellings(release: Release) -> set[str]:
-    """Returns its name with its suffix, without the suffix's number, and without it; also `2.2` for a series' first."""
+    """Returns the names by which a release may be given: with its suffix, without the suffix's number, and without it.
+
+    The first release of a series also goes by the series alone, such as `2.2`.
+    """
     bare, dash, suffix = release.name.partition("-")
     series = bare.rpartition(".")[0]
     spellings = {release.name, bare, bare + dash + suffix.partition(".")[0]}
@@ -193,7 +196,7 @@ def first_release_with(version: str) -> Release:
 
 
 def release(name: str) -> Release:
-    """Returns a release that our own code names."""
+    """Works like `release_for`, for a name that is known to be good. Raises `ValueError` otherwise."""
     found = release_for(name)
     if found is None:
         raise ValueError(name)
@@ -209,5 +212,8 @@ def exact_version(version: str) -> str:
 
 
 def superseded(target: Release) -> list[str]:
-    """Returns the packages whose place the target takes."""
-    return [*ENGINES[: ENGINES.index(target.engine)], *([EXTENSIONS] if target.since("4.0") else [])]
+    """Returns the packages that the target replaces."""
+    packages = list(ENGINES[: ENGINES.index(target.engine)])
+    if target.since("4.0"):
+        packages.append(EXTENSIONS)
+    return packages

@@ -8,7 +8,7 @@ from typing import NamedTuple
 ACADEMY_GUID = "b1fc0029fee784d9cb9854f8912bfd07"
 
 SELF_CONTAINED_SCRIPTS = ("Monitor.cs", "Startup.cs")
-"""These need nothing else of the SDK, and the package has no successor for them."""
+"""The scripts that need nothing else of the SDK, and for which the package has no successor."""
 
 _EXAMPLE_FOLDERS = """
     3DBall Banana BananaCollectors Basic Bouncer Crawler DungeonEscape FoodCollector GridWorld Hallway Match3 PushBlock
@@ -30,7 +30,7 @@ def known_sdk_files() -> SdkFiles:
         if line and not line.startswith("#"):
             name, *words = line.split()
             own_guids = {word for word in words if re.fullmatch(r"[0-9a-f]{32}", word)}
-            types = frozenset(words) - own_guids or frozenset([name.removesuffix(".cs")])
+            types = (frozenset(words) - own_guids) or frozenset([name.removesuffix(".cs")])
             guids |= own_guids
             types_by_name[name.lower()] = types | types_by_name.get(name.lower(), frozenset())
     return SdkFiles(frozenset(guids), types_by_name)

@@ -9,14 +9,14 @@ from migrator.mlagents.agent_shape import Actuator, Sensor
 
 Part = TypeVar("Part", Sensor, Actuator)
 
-_PASSED_OVER = "-'"
+_IGNORED_CHARACTERS = "-'"
 _ALPHABET = ' !"#$%&()*,./:;?@[\\]^_`{|}~+<=>0123456789abcdefghijklmnopqrstuvwxyz'
 _RANKS = {character: rank for rank, character in enumerate(_ALPHABET)}
 
 
 @functools.lru_cache(maxsize=4096)
 def sort_key(name: str) -> tuple[tuple[int, ...], tuple[bool, ...]]:
-    """Letters decide first, whatever their case; then lower case comes first."""
+    """Returns the key by which a name sorts: first by its letters, whatever their case, and then lower case first."""
     letters = _letters(name)
     ranks = tuple(_RANKS.get(letter.lower(), len(_RANKS) + ord(letter.lower()[0])) for letter in letters)
     return ranks, tuple(letter.isupper() for letter in letters)
@@ -48,6 +48,8 @@ def ties(parts: Sequence[Part]) -> list[list[Part]]:
 
 
 def _letters(name: str) -> str:
-    """An accent, like a hyphen, only breaks a tie."""
+    """Returns the name without its accents, hyphens and apostrophes, which only break ties."""
     decomposed = unicodedata.normalize("NFD", name)
-    return "".join(letter for letter in decomposed if letter not in _PASSED_OVER and not unicodedata.combining(letter))
+    return "".join(
+        letter for letter in decomposed if letter not in _IGNORED_CHARACTERS and not unicodedata.combining(letter)
+    )

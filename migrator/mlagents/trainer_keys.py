@@ -1,4 +1,4 @@
-"""These tables list the keys of a trainer file, block by block, as the newest trainer reads them."""
+"""The keys of a trainer file, block by block, as the newest trainer reads them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,14 +7,14 @@ from typing import Literal
 from migrator.mlagents.trainers import FIRST_WITH_BEHAVIORS, Version
 
 Kind = Literal["whole number", "number", "step count", "switch", "text", "list"] | tuple[str, ...]
-"""A tuple lists the words to choose from. A step count is a whole number that may also be written as 5e6."""
+"""The kind of value that a key takes. A tuple lists its choices, and a step count may also be written as 5e6."""
 
 
 @dataclass(frozen=True)
 class Key:
     kind: Kind
     default: bool | float | str | None = None
-    """None where the key is optional, is required, or has a default that follows another key."""
+    """The default, or None if the key is optional, is required, or takes its default from another key."""
     since: Version = FIRST_WITH_BEHAVIORS
     is_required: bool = False
 
@@ -25,7 +25,7 @@ _SCHEDULES = ("linear", "constant")
 _DEMO_PATH = Key("text", is_required=True)
 
 SMALLEST_IMAGE = {"simple": 20, "nature_cnn": 36, "resnet": 15, "match3": 5, "fully_connected": 1}
-"""Each visual encoder needs an image that is at least this wide and this high."""
+"""The smallest width and height of an image that each visual encoder accepts."""
 
 _POCA: Keys = {
     "batch_size": Key("whole number", 1024),
@@ -90,7 +90,7 @@ REWARD_SIGNALS: Mapping[str, Keys] = {
     },
 }
 ENCODING_SIZE = 64
-"""This was the default size of every reward signal's network from trainer 0.17 to 0.24."""
+"""The default size of every reward signal's network from trainer 0.17 to 0.24."""
 FLAT_ENCODING_SIZES = {"curiosity": 128, "gail": 64}
 
 SELF_PLAY: Keys = {
@@ -128,20 +128,20 @@ SAMPLERS: Mapping[str, Keys] = {
 }
 
 
-def _each(kind: Kind, names: str) -> dict[str, Key]:
+def _keys_of_kind(kind: Kind, names: str) -> dict[str, Key]:
     return dict.fromkeys(names.split(), Key(kind))
 
 
 RUN_BLOCKS: Mapping[str, Keys] = {
-    "env_settings": _each("text", "env_path")
-    | _each("list", "env_args")
-    | _each("whole number", "base_port num_envs num_areas seed timeout_wait")
-    | _each("whole number", "max_lifetime_restarts restarts_rate_limit_n restarts_rate_limit_period_s"),
-    "engine_settings": _each("whole number", "width height quality_level target_frame_rate capture_frame_rate")
-    | _each("number", "time_scale")
-    | _each("switch", "no_graphics no_graphics_monitor"),
-    "checkpoint_settings": _each("text", "run_id initialize_from results_dir")
-    | _each("switch", "load_model train_model resume force inference"),
-    "torch_settings": _each("text", "device"),
+    "env_settings": _keys_of_kind("text", "env_path")
+    | _keys_of_kind("list", "env_args")
+    | _keys_of_kind("whole number", "base_port num_envs num_areas seed timeout_wait")
+    | _keys_of_kind("whole number", "max_lifetime_restarts restarts_rate_limit_n restarts_rate_limit_period_s"),
+    "engine_settings": _keys_of_kind("whole number", "width height quality_level target_frame_rate capture_frame_rate")
+    | _keys_of_kind("number", "time_scale")
+    | _keys_of_kind("switch", "no_graphics no_graphics_monitor"),
+    "checkpoint_settings": _keys_of_kind("text", "run_id initialize_from results_dir")
+    | _keys_of_kind("switch", "load_model train_model resume force inference"),
+    "torch_settings": _keys_of_kind("text", "device"),
 }
-"""These blocks hold the command line's options, so their defaults are not needed here."""
+"""The blocks that hold the command line's options. Their defaults are not needed here."""

@@ -1,4 +1,4 @@
-"""This table lists the releases of the Python trainer, `mlagents`, and the Unity package that each goes with."""
+"""The releases of the Python trainer, `mlagents`, and the Unity package that each goes with."""
 
 from typing import NamedTuple
 
@@ -19,11 +19,11 @@ FIRST_NEEDING_SECTIONS: Version = (0, 26)
 FIRST_WITH_CHANNELS_FIRST: Version = (1, 0)
 
 _GENERATIONS: tuple[Version, ...] = ((0, 16), (0, 26), (1, 0))
-"""These are the first trainers of the packages 1.x, 2.x and 3.x. Each changed the models or messages it sends."""
+"""The first trainers of the packages 1.x, 2.x and 3.x. Each changed the models or messages it sends."""
 
 
 class Trainer(NamedTuple):
-    """A trainer is one release of `mlagents` on PyPI."""
+    """One release of `mlagents` on PyPI."""
 
     name: str
     first_package: str
@@ -41,7 +41,8 @@ class Trainer(NamedTuple):
 
     @property
     def install_command(self) -> str:
-        return f"pip install mlagents=={self.name}" + (f' "{self.torch_requirement}"' if self.torch else "")
+        command = f"pip install mlagents=={self.name}"
+        return f'{command} "{self.torch_requirement}"' if self.torch else command
 
     def takes_torch(self, version: Version) -> bool:
         return self.torch is None or version_of(self.torch[0]) <= version < version_of(self.torch[1])
@@ -85,5 +86,5 @@ def trainer_numbered(version: Version) -> Trainer | None:
 
 
 def generation_of(version: Version) -> int:
-    """Trainers of one generation can stand in for each other."""
+    """Returns the number of a trainer's generation. Trainers of one generation can stand in for each other."""
     return sum(version >= first for first in _GENERATIONS)
