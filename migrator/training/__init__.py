@@ -1,1 +1,1 @@
-"""This package reads the Python trainer's files: its configuration, demonstrations and pinned versions."""
+"""Reads the Python trainer's files: its configuration, demonstrations and pinned versions."""

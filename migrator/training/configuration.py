@@ -1,4 +1,4 @@
-"""This module works out what the trainer makes of a file in today's layout, and what it would object to."""
+"""Works out which values the trainer takes from a file in today's layout, and what it would object to."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ _NOT_A_VALUE = object()
 
 @dataclass(frozen=True)
 class Problem:
-    """A problem is a setting that stops the trainer, or that it reads otherwise than it was meant."""
+    """A setting that stops the trainer, or that it reads otherwise than it was meant."""
 
     effect: Literal["refused", "skipped", "misread"]
     line: int
@@ -33,7 +33,7 @@ class Problem:
 
 @dataclass(frozen=True)
 class Behavior:
-    """A behavior is one section of the file, laid over `default_settings`."""
+    """One behavior's section of the file, merged with `default_settings`."""
 
     section: Setting
     settings: Section
@@ -42,7 +42,7 @@ class Behavior:
 
 
 class Configuration:
-    """A configuration is a whole trainer file, with the values that `trainer` takes from it.
+    """A whole trainer file, with the values that `trainer` takes from it.
 
     Its problems are always those that the newest trainer has, since teams often train with a newer one than their
     package's, and that one knows every key that the others know.
@@ -51,105 +51,105 @@ class Configuration:
     def __init__(self, top: Section, trainer: Version = NEWEST.version) -> None:
         self._trainer = trainer
         self._problems: dict[Problem, None] = {}
-        self._section = Setting("", None, 1)
+        self._current_section = Setting("", None, 1)
         self.default: Behavior | None = None
         self.lesson_behaviors: list[Setting] = []
         """The `behavior` of each lesson's completion criteria."""
-        self._keys(Setting("the top level", top, 1), {}, _TOP_LEVEL)
+        self._read_keys(Setting("the top level", top, 1), {}, _TOP_LEVEL)
         if top.value("default_settings") is not None:
-            self.default = self._behavior(top["default_settings"], Section())
+            self.default = self._read_behavior(top["default_settings"], Section())
         # The trainer fills in every default of default_settings before it lays a section over them.
         base = merged(_as_block(self.default.values), self.default.settings) if self.default else Section()
-        sections = self._block(top["behaviors"]) if "behaviors" in top else Section()
-        self.behaviors = {name: self._behavior(section, base) for name, section in sections.items()}
+        sections = self._require_block(top["behaviors"]) if "behaviors" in top else Section()
+        self.behaviors = {name: self._read_behavior(section, base) for name, section in sections.items()}
         has_parameters = top.value("environment_parameters") is not None
-        parameters = self._block(top["environment_parameters"]) if has_parameters else Section()
-        self.parameters = {name: self._lessons(parameter) for name, parameter in parameters.items()}
+        parameters = self._require_block(top["environment_parameters"]) if has_parameters else Section()
+        self.parameters = {name: self._read_lessons(parameter) for name, parameter in parameters.items()}
         for name in top.keys() & keys.RUN_BLOCKS.keys():
-            self._keys(top[name], keys.RUN_BLOCKS[name], is_strict=name != "torch_settings")
+            self._read_keys(top[name], keys.RUN_BLOCKS[name], is_strict=name != "torch_settings")
         self.problems = sorted(self._problems, key=lambda problem: problem.line)
 
     @property
     def refusals(self) -> list[Problem]:
         return [problem for problem in self.problems if problem.effect == "refused"]
 
-    def _behavior(self, section: Setting, base: Section) -> Behavior:
-        self._section = section
-        settings = merged(base, self._block(section))
-        values = self._keys(section.holding(settings), keys.BEHAVIOR, (*_BEHAVIOR_BLOCKS, "framework"))
+    def _read_behavior(self, section: Setting, base: Section) -> Behavior:
+        self._current_section = section
+        settings = merged(base, self._require_block(section))
+        values = self._read_keys(section.holding(settings), keys.BEHAVIOR, (*_BEHAVIOR_BLOCKS, "framework"))
         if "hyperparameters" in settings and "trainer_type" not in settings:
             self._refuse(settings["hyperparameters"], f"{section.key} has hyperparameters but no trainer_type")
         is_known_type = settings.value("trainer_type") in (None, *keys.HYPERPARAMETERS)
-        tuning = _child(settings, "hyperparameters") if is_known_type else Setting("", Section())
-        values["hyperparameters"] = self._hyperparameters(tuning, values["trainer_type"])
-        values["network_settings"] = self._network(settings)
+        hyperparameters = _child(settings, "hyperparameters") if is_known_type else Setting("", Section())
+        values["hyperparameters"] = self._read_hyperparameters(hyperparameters, values["trainer_type"])
+        values["network_settings"] = self._read_network(settings)
         sequence_length = values["network_settings"].get("memory", {}).get("sequence_length", 0)
         if sequence_length > (batch_size := values["hyperparameters"]["batch_size"]):
             text = f"the sequence_length of {section.key} ({sequence_length}) is above its batch_size ({batch_size})"
             self._refuse(settings.block("network_settings")["memory"], text)
-        values["reward_signals"] = self._reward_signals(settings)
+        values["reward_signals"] = self._read_reward_signals(settings)
         for name, table in _OPTIONAL_BLOCKS.items():
             if settings.value(name) is not None:
-                values[name] = self._keys(settings[name], table, is_strict=False)
+                values[name] = self._read_keys(settings[name], table, is_strict=False)
         if "self_play" in values:
             values["self_play"].setdefault("team_change", 5 * values["self_play"]["save_steps"])
         return Behavior(section, settings, values)
 
-    def _hyperparameters(self, tuning: Setting, trainer_type: str) -> Values:
-        named = tuning.renamed(f"the hyperparameters of {trainer_type}")
+    def _read_hyperparameters(self, hyperparameters: Setting, trainer_type: str) -> Values:
+        named = hyperparameters.renamed(f"the hyperparameters of {trainer_type}")
         table = keys.HYPERPARAMETERS[trainer_type]
-        values = self._keys(named, table)
+        values = self._read_keys(named, table)
         if trainer_type == "sac":
             values.setdefault("reward_signal_steps_per_update", values["steps_per_update"])
         else:
-            for schedule in {"beta_schedule", "epsilon_schedule"} - tuning.block.keys():
+            for schedule in {"beta_schedule", "epsilon_schedule"} - hyperparameters.block.keys():
                 values[schedule] = values["learning_rate_schedule"]
         return {name: value for name, value in values.items() if table[name].since <= self._trainer}
 
-    def _network(self, owner: Section) -> Values:
+    def _read_network(self, owner: Section) -> Values:
         network = _child(owner, "network_settings")
-        values = self._keys(network, keys.NETWORK, ("memory",), is_strict=False)
+        values = self._read_keys(network, keys.NETWORK, ("memory",), is_strict=False)
         if network.block.value("memory") is not None:
             memory = network.block["memory"]
-            values["memory"] = self._keys(memory, keys.MEMORY, is_strict=False)
+            values["memory"] = self._read_keys(memory, keys.MEMORY, is_strict=False)
             if (size := values["memory"]["memory_size"]) <= 0 or size % 2:
                 self._refuse(memory.block["memory_size"], f"memory_size must be even and above 0, but is {size}")
         return values
 
-    def _reward_signals(self, settings: Section) -> Values:
+    def _read_reward_signals(self, settings: Section) -> Values:
         signals = settings.get("reward_signals") or Setting("", Section.of([Setting("extrinsic", Section())]))
-        self._keys(signals, {}, keys.REWARD_SIGNALS)
+        self._read_keys(signals, {}, keys.REWARD_SIGNALS)
         values = {}
         for name, signal in signals.block.items():
             if name in keys.REWARD_SIGNALS:
-                own = values[name] = self._keys(signal, keys.REWARD_SIGNALS[name], ("network_settings",))
-                own["network_settings"], size = self._network(signal.block), own.pop("encoding_size", None)
+                own = values[name] = self._read_keys(signal, keys.REWARD_SIGNALS[name], ("network_settings",))
+                own["network_settings"], size = self._read_network(signal.block), own.pop("encoding_size", None)
                 if self._trainer < FIRST_WITH_SIGNAL_NETWORKS and name != "extrinsic":
                     own["network_settings"]["hidden_units"] = size or keys.ENCODING_SIZE
                 elif size is not None and "network_settings" not in signal.block:
                     own["network_settings"]["hidden_units"] = size
         return values
 
-    def _lessons(self, parameter: Setting) -> list[Values]:
-        self._section = parameter
+    def _read_lessons(self, parameter: Setting) -> list[Values]:
+        self._current_section = parameter
         if "curriculum" not in parameter.block:
-            return [self._sampler(parameter)]
-        lessons = self._keys(parameter, {"curriculum": Key("list", is_required=True)}).get("curriculum", [])
-        return [self._lesson(lesson, parameter.key, lesson is lessons[-1]) for lesson in lessons]
+            return [self._read_sampler(parameter)]
+        lessons = self._read_keys(parameter, {"curriculum": Key("list", is_required=True)}).get("curriculum", [])
+        return [self._read_lesson(lesson, parameter.key, lesson is lessons[-1]) for lesson in lessons]
 
-    def _lesson(self, item: Setting, parameter: str, is_last: bool) -> Values:
+    def _read_lesson(self, item: Setting, parameter: str, is_last: bool) -> Values:
         lesson = item.renamed(f"a lesson of {parameter}")
-        self._keys(lesson, {"name": Key("text", is_required=True)}, ("value", "completion_criteria"))
+        self._read_keys(lesson, {"name": Key("text", is_required=True)}, ("value", "completion_criteria"))
         if "value" not in lesson.block:
             self._refuse(lesson, f"{lesson.key} has no value")
             return {}
-        values = self._sampler(lesson.block["value"])
+        values = self._read_sampler(lesson.block["value"])
         if lesson.block.value("completion_criteria") is None:
             if not is_last:
                 self._refuse(lesson, f"{lesson.key} has no completion_criteria, which only the last may lack")
             return values
         criteria = lesson.block["completion_criteria"]
-        values |= self._keys(criteria, keys.COMPLETION_CRITERIA, is_strict=False)
+        values |= self._read_keys(criteria, keys.COMPLETION_CRITERIA, is_strict=False)
         if values["measure"] == "progress" and not 0 <= values["threshold"] <= 1:
             text = f"a threshold of progress must lie between 0 and 1, but is {values['threshold']}"
             self._refuse(criteria.block["threshold"], text)
@@ -157,7 +157,7 @@ class Configuration:
             self.lesson_behaviors.append(criteria.block["behavior"].holding(values["behavior"]))
         return values
 
-    def _sampler(self, sampler: Setting) -> Values:
+    def _read_sampler(self, sampler: Setting) -> Values:
         if isinstance(sampler.value, int | float):
             return {"value": sampler.value}
         kind = sampler.block.value("sampler_type")
@@ -165,48 +165,51 @@ class Configuration:
             text = f"{sampler.key} must be a number, or have sampler_parameters and a sampler_type"
             self._refuse(sampler, f"{text} (one of {', '.join(keys.SAMPLERS)})")
             return {}
-        values = self._keys(sampler.block["sampler_parameters"], keys.SAMPLERS[kind])
+        values = self._read_keys(sampler.block["sampler_parameters"], keys.SAMPLERS[kind])
         if kind == "uniform" and values["min_value"] > values["max_value"]:
             self._refuse(sampler, f"the min_value of {sampler.key} is above its max_value")
         if "intervals" in values:
-            values["intervals"] = [self._interval(interval) for interval in values["intervals"]]
+            values["intervals"] = [self._read_interval(interval) for interval in values["intervals"]]
         return {"sampler_type": kind, **values}
 
-    def _interval(self, interval: Setting) -> list[Any]:
+    def _read_interval(self, interval: Setting) -> list[Any]:
         items = interval.value if isinstance(interval.value, list) else []
         ends = [_converted(item, "number") for item in items]
         if len(ends) != 2 or _NOT_A_VALUE in ends or ends[0] > ends[1]:
             self._refuse(interval, "each of the intervals must be two numbers, with the lower one first")
         return ends
 
-    def _keys(self, owner: Setting, table: Keys, blocks: Collection[str] = (), is_strict: bool = True) -> Values:
-        """Returns the plain values of one block. `blocks` names the keys that the caller reads itself."""
+    def _read_keys(self, owner: Setting, table: Keys, blocks: Collection[str] = (), is_strict: bool = True) -> Values:
+        """Returns the plain values of one block, and notes its problems.
+
+        `blocks` names the keys that the caller reads itself. Any other unknown key stops the trainer if `is_strict` is
+        set, and is skipped otherwise.
+        """
         values = {name: key.default for name, key in table.items() if key.default is not None}
-        for name, setting in self._block(owner).items():
+        for name, setting in self._require_block(owner).items():
             if name in table:
-                values |= self._value(setting, table[name])
+                values |= self._read_value(setting, table[name])
             elif name not in blocks:
                 text = f"{name} is not a key of {owner.key}"
                 if not setting.line:
-                    text += f", but {self._section.key} gets it from default_settings"
+                    text += f", but {self._current_section.key} gets it from default_settings"
                 choices = (*table, *blocks) if setting.line else ()
                 effect: Literal["refused", "skipped"] = "refused" if is_strict else "skipped"
-                self._problems[Problem(effect, setting.line or self._section.line, name, text, choices)] = None
+                self._problems[Problem(effect, setting.line or self._current_section.line, name, text, choices)] = None
         for name, key in table.items():
             if key.is_required and owner.block.value(name) is None and isinstance(owner.value, Section):
                 self._refuse(owner, f"{owner.key} has no {name}")
         return values
 
-    def _value(self, setting: Setting, key: Key) -> Values:
+    def _read_value(self, setting: Setting, key: Key) -> Values:
         if setting.value is None and (key.default is None or key.kind == "switch"):
             return {} if key.default is None else {setting.key: False}
         value = _converted(setting, key.kind)
         if value is _NOT_A_VALUE:
-            wanted = (
-                f"one of {', '.join(key.kind)}"
-                if isinstance(key.kind, tuple)
-                else _KIND_NAMES.get(key.kind, f"a {key.kind}")
-            )
+            if isinstance(key.kind, tuple):
+                wanted = f"one of {', '.join(key.kind)}"
+            else:
+                wanted = _KIND_NAMES.get(key.kind, f"a {key.kind}")
             self._refuse(setting, f"{setting.key} must be {wanted}, but is {_shown(setting)}")
             return {}
         if key.kind == "switch" and isinstance(setting.value, str) and setting.value.lower() != "true":
@@ -214,17 +217,17 @@ class Configuration:
             self._problems[Problem("misread", setting.line, setting.key, text)] = None
         return {setting.key: value}
 
-    def _block(self, setting: Setting) -> Section:
+    def _require_block(self, setting: Setting) -> Section:
         if not isinstance(setting.value, Section):
             self._refuse(setting, f"{setting.key} must be followed by indented keys, but is {_shown(setting)}")
         return setting.block
 
     def _refuse(self, setting: Setting, text: str) -> None:
-        self._problems[Problem("refused", setting.line or self._section.line, setting.key, text)] = None
+        self._problems[Problem("refused", setting.line or self._current_section.line, setting.key, text)] = None
 
 
 def merged(base: Section, own: Section) -> Section:
-    """Lays one block over another at every depth, as the trainer lays a section over `default_settings`."""
+    """Merges a block into `base` at every depth, as the trainer does with a section and `default_settings`."""
     result = Section(base | own)
     for name, setting in own.items():
         if isinstance(setting.value, Section) and isinstance(base.value(name), Section):
@@ -241,7 +244,7 @@ def _child(block: Section, name: str) -> Setting:
 
 
 def _converted(setting: Setting, kind: Kind) -> Any:
-    """The trainer calls Python's `int`, `float`, `bool` or `str` on a value."""
+    """Returns the value after the `int`, `float`, `bool` or `str` that the trainer calls on it, or `_NOT_A_VALUE`."""
     value = setting.value
     if isinstance(kind, tuple):
         return value if value in kind else _NOT_A_VALUE

@@ -1,4 +1,4 @@
-"""This module tells what a Demonstration Recorder of any release wrote into a `.demo` file."""
+"""Reads what a Demonstration Recorder of any release wrote into a `.demo` file."""
 
 import math
 import struct
@@ -27,7 +27,7 @@ Shape = tuple[int, ...]
 
 
 class DemoError(MigrateError):
-    """A file cannot be read as a demonstration."""
+    """Raised for a file that cannot be read as a demonstration."""
 
     def __init__(self, path: Path, cause: str, help: str = _RECORD_AGAIN) -> None:
         super().__init__(f"{path} cannot be read as a demonstration: {cause}. {help}")
@@ -36,7 +36,7 @@ class DemoError(MigrateError):
 
 @dataclass(frozen=True)
 class Demo:
-    """A demonstration is a recording of one agent. The counts and the reward are those that the Inspector shows."""
+    """A recording of one agent. The counts and the reward are those that the Inspector shows."""
 
     name: str
     behavior: str
@@ -53,7 +53,7 @@ class Demo:
 
     @property
     def sensor_shapes(self) -> tuple[Shape, ...]:
-        """These are the observations' shapes with every image as (height, width, channels), like a `Sensor`."""
+        """The observations' shapes with every image as (height, width, channels), like a `Sensor`."""
         return tuple(
             (*shape[1:], shape[0]) if len(shape) == 3 and self.has_channels_first else shape
             for shape in self.observations
@@ -99,7 +99,7 @@ class Demo:
 
 
 def is_demo(path: Path) -> bool:
-    """Tells a demonstration by its suffix, as Unity and the trainer do."""
+    """Tells whether the file is a demonstration. Like Unity and the trainer, it goes by the suffix."""
     return path.suffix.lower() == ".demo"
 
 
@@ -135,7 +135,8 @@ def _read(file: BinaryIO, on_step: Callable[[Any], None] | None, most_steps: int
     first_step = decode(step_kind, first_message)
     observations = first_step.observations if is_old_form else first_step.agent.observations
     shapes = [tuple(observation.shape) for observation in observations[: MAX_SENSORS + 1]]
-    shapes += _old_shapes(behavior) if is_old_form else []
+    if is_old_form:
+        shapes += _old_shapes(behavior)
     actions = _actions(behavior)
     if len(shapes) > MAX_SENSORS:
         raise DamagedError(f"it has more than the limit of {MAX_SENSORS} observations in a step")
@@ -143,7 +144,8 @@ def _read(file: BinaryIO, on_step: Callable[[Any], None] | None, most_steps: int
         raise DamagedError("the sizes of its observations or actions are damaged")
 
     # Like the trainer, this stops at the header's count, which is 0 if Unity quit before the recording ended.
-    for count, message in enumerate(islice(chain([first_message], messages), most_steps or header.steps or None), 1):
+    step_messages = islice(chain([first_message], messages), most_steps or header.steps or None)
+    for count, message in enumerate(step_messages, 1):
         if max(count, header.steps) > MAX_STEPS:
             raise DamagedError(f"it has more than the limit of {MAX_STEPS:,} steps")
         step = decode(step_kind, message)
@@ -165,6 +167,7 @@ def _read(file: BinaryIO, on_step: Callable[[Any], None] | None, most_steps: int
 
 
 def _old_shapes(behavior: Any) -> list[Shape]:
+    """Returns the observations' shapes that a recording from before 0.12 lists with its behavior."""
     cameras = behavior.old_cameras[: MAX_SENSORS + 1]
     images: list[Shape] = [(camera.height, camera.width, 1 if camera.is_grayscale else 3) for camera in cameras]
     vector_size = behavior.old_vector_size * behavior.old_stacked_vectors
@@ -179,7 +182,10 @@ def _actions(behavior: Any) -> Actions:
 
 
 def _has_channels_first(observations: Sequence[Any]) -> bool:
-    """The file does not name its release, but a PNG states its own size, and newer files describe each dimension."""
+    """Tells whether the images are stored as (channels, height, width).
+
+    The file does not name its release, but a PNG states its own size, and newer files describe each dimension.
+    """
     for image in (observation for observation in observations if len(observation.shape) == 3):
         if list(image.dimension_properties) == _CHANNELS_FIRST:
             return True

@@ -1,12 +1,12 @@
-"""A `.demo` file is a row of protobuf messages, each after its length: a header, the behavior, and then the steps."""
+"""Decodes the protobuf messages of a `.demo` file: a header, the behavior and the steps, each after its length."""
 
 from collections.abc import Iterator
 from functools import cache
 from typing import Any, BinaryIO
 
 MAX_MESSAGE_BYTES = 64 << 20
-_HEADER_ROOM = 33
-"""Unity writes the header again when a recording ends, so it reserves this many bytes for it."""
+_RESERVED_HEADER_BYTES = 33
+"""The space that Unity reserves for the header, which it writes again when a recording ends."""
 
 # Each field has its number and its type. A star marks a list.
 _MESSAGES = {
@@ -44,16 +44,16 @@ _MESSAGES = {
 
 
 class DamagedError(Exception):
-    """The bytes are no whole recording. The text completes "The file cannot be read as a demonstration: "."""
+    """Raised for a damaged recording. The text follows the words "The file cannot be read as a demonstration:"."""
 
 
 def messages_in(file: BinaryIO) -> Iterator[bytes]:
     """Yields the bytes of each message, starting with the header."""
     header = _next_message(file)
-    if not header or file.tell() > _HEADER_ROOM:
+    if not header or file.tell() > _RESERVED_HEADER_BYTES:
         raise DamagedError("it does not start with a recording's header")
     yield header
-    file.seek(_HEADER_ROOM)
+    file.seek(_RESERVED_HEADER_BYTES)
     while (message := _next_message(file)) is not None:
         yield message
 
@@ -72,10 +72,11 @@ def is_old_step(message: bytes) -> bool:
     from google.protobuf.unknown_fields import UnknownFieldSet
 
     fields = UnknownFieldSet(decode("Unknown", message))
-    return any(fields[place].field_number > 2 for place in range(len(fields)))
+    return any(fields[index].field_number > 2 for index in range(len(fields)))
 
 
 def _next_message(file: BinaryIO) -> bytes | None:
+    """Reads a length, written as a protobuf varint, and returns that many bytes. Returns None at the file's end."""
     length = 0
     for shift in range(0, 35, 7):
         byte = file.read(1)

@@ -1,4 +1,4 @@
-"""This module turns the steps of a demonstration into arrays that a model can be run on."""
+"""Turns the steps of a demonstration into arrays that a model can be run on."""
 
 import io
 import math
@@ -13,7 +13,7 @@ from migrator.training.demo import PNG_SIGNATURE, Demo, DemoError, Shape, read_d
 from migrator.training.demo_messages import DamagedError
 
 MAX_VALUES = 1 << 29
-"""This many 32-bit values take 2 GB."""
+"""The most 32-bit values that a recording may unpack to, which is 2 GB."""
 MAX_IMAGE_VALUES = 1 << 25
 
 Values = NDArray[np.float32]
@@ -33,13 +33,13 @@ def recorded_observations(path: Path, limit: int | None = None) -> list[Values]:
             if values_per_step * (len(rows) + 1) > MAX_VALUES:
                 cause = f"its observations take more than the limit of {MAX_VALUES >> 18} MB once unpacked"
                 raise DemoError(path, cause, "Use a shorter recording.")
-            rows.append(_old_step(step, demo) if demo.is_old_form else _step(step, demo))
+            rows.append(_arrays_of_old_step(step, demo) if demo.is_old_form else _arrays_of_step(step, demo))
 
     read_demo(path, keep)
     return [np.stack(column)[:limit] for column in zip(*rows, strict=True) if column[0].size]
 
 
-def _step(step: Any, demo: Demo) -> list[Values]:
+def _arrays_of_step(step: Any, demo: Demo) -> list[Values]:
     arrays = []
     for observation, stored, shape in zip(step.agent.observations, demo.observations, demo.sensor_shapes, strict=True):
         if observation.png:
@@ -50,7 +50,7 @@ def _step(step: Any, demo: Demo) -> list[Values]:
     return arrays
 
 
-def _old_step(step: Any, demo: Demo) -> list[Values]:
+def _arrays_of_old_step(step: Any, demo: Demo) -> list[Values]:
     pngs = [*(observation.png for observation in step.observations), *step.camera_images]
     image_shapes = [shape for shape in demo.observations if len(shape) == 3]
     if len(pngs) != len(image_shapes):
@@ -66,7 +66,7 @@ def _floats(values: Sequence[float], shape: Shape) -> Values:
 
 
 def _image(pngs: bytes, shape: Shape, channel_mapping: Sequence[int]) -> Values:
-    """An image with more than three channels is stored as several PNG files in a row."""
+    """Decodes an image. One with more than three channels is stored as several PNG files in a row."""
     parts = pngs.split(PNG_SIGNATURE)[1:]
     if len(shape) != 3 or not parts or not all(shape):
         raise DamagedError("an image is damaged")

@@ -7,31 +7,31 @@ from migrator.mlagents import trainer_keys as keys
 from migrator.training.trainer_yaml import Section
 
 Kind = Literal["behaviors", "flat", "curricula", "curriculum", "samplers"]
-"""`curricula` is a YAML file with a curriculum for each behavior, and `curriculum` is the JSON file of one."""
+"""The kinds of trainer file. `curricula` is YAML with a curriculum for each behavior, `curriculum` the JSON of one."""
 
 OLD_PARAMETER_KEYS = ("curriculum", "parameter_randomization")
 FLAT_DEFAULT = "default"
 IMITATION_TRAINERS = ("imitation", "online_bc", "offline_bc")
 
-_TELLING_WORDS = re.compile(rb"behaviors|default_settings|trainer|thresholds|sampler-type")
-_CERTAINLY_TRAINERS = re.compile(
+_TRAINER_WORDS = re.compile(rb"behaviors|default_settings|trainer|thresholds|sampler-type")
+_TRAINER_ONLY_KEY = re.compile(
     rb"(?m)^[ \t]+(?:trainer_type:\s*(?:ppo|sac|poca)\b|(?:time_horizon|reward_signals|summary_freq):)"
 )
 _FLAT_KEYS = {
     *("time_horizon", "summary_freq", "lambd", "num_epoch", "use_recurrent", "use_curiosity", "reward_signals"),
     *("vis_encode_type", "buffer_init_steps", "init_entcoef", "brain_to_imitate", "batches_per_epoch", "demo_path"),
 }
-"""Other tools' files name a trainer too, but none of these keys."""
+"""Keys that only the flat layout has. Other tools' files may name a `trainer` too, but have none of these."""
 _SECTION_KEYS = {*keys.BEHAVIOR, "hyperparameters", "network_settings", "reward_signals", "self_play"}
 
 
 def is_worth_parsing(content: bytes) -> bool:
-    return _TELLING_WORDS.search(content) is not None
+    return _TRAINER_WORDS.search(content) is not None
 
 
 def is_meant_for_trainer(content: bytes) -> bool:
-    """Tells this of a file that cannot be parsed. It may be UTF-16, in which every other byte is 0."""
-    return _CERTAINLY_TRAINERS.search(content.replace(b"\0", b"")) is not None
+    """Tells whether a file that cannot be parsed has keys that only a trainer file has. It may be UTF-16."""
+    return _TRAINER_ONLY_KEY.search(content.replace(b"\0", b"")) is not None
 
 
 def kind_of(top: Section) -> Kind | None:
@@ -51,7 +51,7 @@ def kind_of(top: Section) -> Kind | None:
 
 
 def is_record(path: str, top: Section) -> bool:
-    """The trainer saves all the settings of each run, and that file is history."""
+    """Tells whether this is the copy of all its settings that the trainer saves with the results of a run."""
     return path.endswith("/configuration.yaml") and "checkpoint_settings" in top and "debug" in top
 
 

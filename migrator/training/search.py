@@ -12,11 +12,13 @@ from migrator.training.kinds import FLAT_DEFAULT, Kind, is_meant_for_trainer, is
 from migrator.training.trainer_yaml import MAX_BYTES, TrainerYaml, TrainerYamlError
 from migrator.unity.files.listing import GENERATED_FOLDERS, has_settings, is_hidden
 
-_YAML = (".yaml", ".yml")
+_YAML_SUFFIXES = (".yaml", ".yml")
 _MAX_JSON_BYTES = 1 << 16
-_PINNING = re.compile(r"(?i)(?:^|/)(?:[^/]*requirements[^/]*\.txt|environment[^/]*\.ya?ml|pyproject\.toml|Pipfile)$")
-_SKIPPED = {name.lower() for name in (*GENERATED_FOLDERS, "results", "summaries", "site-packages")}
-_MARKS_OF_OTHERS = ("pyvenv.cfg", "conda-meta", "mlagents", "mlagents_envs", "ml-agents-envs", "UnityPlayer.dll")
+_REQUIREMENTS_FILE = re.compile(
+    r"(?i)(?:^|/)(?:[^/]*requirements[^/]*\.txt|environment[^/]*\.ya?ml|pyproject\.toml|Pipfile)$"
+)
+_SKIPPED_FOLDERS = {name.lower() for name in (*GENERATED_FOLDERS, "results", "summaries", "site-packages")}
+_THIRD_PARTY_MARKS = ("pyvenv.cfg", "conda-meta", "mlagents", "mlagents_envs", "ml-agents-envs", "UnityPlayer.dll")
 """A folder that holds one of these is a Python environment, a copy of the trainer's source, or a built game."""
 
 
@@ -28,11 +30,13 @@ class TrainerFile:
 
     @property
     def behaviors(self) -> list[str]:
-        """These are the Behavior Names that the file is about."""
+        """The Behavior Names that the file is about."""
         top = self.document.top
         if self.kind == "curriculum":
             return [Path(self.path).stem]
-        names = top.block("behaviors") if self.kind == "behaviors" else () if self.kind == "samplers" else top
+        if self.kind == "samplers":
+            return []
+        names = top.block("behaviors") if self.kind == "behaviors" else top
         return [name for name in names if name != FLAT_DEFAULT]
 
     @property
@@ -41,20 +45,22 @@ class TrainerFile:
 
 
 class TrainingFiles:
-    """These are the files as the plan would leave them. Paths start at the project's root, and may start with `..`."""
+    """The trainer's files as the plan would leave them. Paths start at the project's root, and may start with `..`."""
 
     def __init__(self, context: Context) -> None:
         self._context = context
         self.files: list[TrainerFile] = []
         self.unreadable: dict[str, TrainerYamlError] = {}
         self.pinning: dict[str, bytes] = {}
-        """These are the files that list Python packages, with their content."""
+        """The files that list Python packages, with their content."""
         for path in sorted({*self._candidates(), *context.files.planned}):
-            if not context.is_left_out(path) and (_PINNING.search(path) or path.lower().endswith((*_YAML, ".json"))):
+            if not context.is_left_out(path) and (
+                _REQUIREMENTS_FILE.search(path) or path.lower().endswith((*_YAML_SUFFIXES, ".json"))
+            ):
                 self._read(path)
 
     def _read(self, path: str) -> None:
-        files, is_yaml = self._context.files, path.lower().endswith(_YAML)
+        files, is_yaml = self._context.files, path.lower().endswith(_YAML_SUFFIXES)
         limit = _MAX_JSON_BYTES if path.lower().endswith(".json") else MAX_BYTES
         try:
             if path in files.planned:
@@ -63,11 +69,10 @@ class TrainingFiles:
                 with (files.project.root / path).open("rb") as file:
                     content = file.read(limit + 1)
         except OSError as failure:
-            self.unreadable.update(
-                {path: TrainerYamlError(f"it cannot be opened ({failure.strerror})")} if is_yaml else {}
-            )
+            if is_yaml:
+                self.unreadable[path] = TrainerYamlError(f"it cannot be opened ({failure.strerror})")
             return
-        if _PINNING.search(path):
+        if _REQUIREMENTS_FILE.search(path):
             self.pinning[path] = content
         elif is_worth_parsing(content) or (is_yaml and b"\0" in content):
             self._parse(path, content if is_yaml else content.replace(b"\t", b" "), is_yaml)
@@ -85,31 +90,36 @@ class TrainingFiles:
 
     def _candidates(self) -> Iterator[str]:
         files = self._context.files
-        listed = files.with_suffix(*_YAML, ".json", ".txt", ".toml")
-        others = {path.rpartition("/")[0] + "/" for path in files.with_suffix("/pyvenv.cfg", "/setup.py")}
+        listed = files.with_suffix(*_YAML_SUFFIXES, ".json", ".txt", ".toml")
+        python_folders = {path.rpartition("/")[0] + "/" for path in files.with_suffix("/pyvenv.cfg", "/setup.py")}
         for path in own_scripts(files, listed):
-            if _SKIPPED.isdisjoint(path.lower().split("/")[:-1]) and not path.startswith(tuple(others)):
-                yield from () if path in files.project.listing.linked else [path]
+            is_skipped = not _SKIPPED_FOLDERS.isdisjoint(path.lower().split("/")[:-1])
+            if not (is_skipped or path.startswith(tuple(python_folders)) or path in files.project.listing.linked):
+                yield path
         root = files.project.root
         yield from _walk(root, (root / max(self._context.selection.outer_folders, key=len, default=".")).resolve())
 
 
 def _walk(root: Path, top: Path) -> Iterator[str]:
-    """Passes over what the project's listing already has, and over whatever belongs to others."""
+    """Yields the files under `top` that may be the trainer's, except in Unity's own folders and third-party ones."""
     for parent, folders, names in os.walk(top):
         folder = Path(parent)
-        is_of_others = not set(_MARKS_OF_OTHERS).isdisjoint((*folders, *names)) or (
+        is_third_party = not set(_THIRD_PARTY_MARKS).isdisjoint((*folders, *names)) or (
             "Assets" in folders and has_settings(folder)
         )
-        if is_of_others and not root.is_relative_to(folder):
+        if is_third_party and not root.is_relative_to(folder):
             folders.clear()
             continue
-        skipped = {*_SKIPPED, *(("assets", "packages", "projectsettings") if folder == root else ())}
+        skipped = set(_SKIPPED_FOLDERS)
+        if folder == root:
+            skipped |= {"assets", "packages", "projectsettings"}
         folders[:] = [
             name
             for name in folders
             if root.is_relative_to(folder / name) or not (is_hidden(name) or name.lower() in skipped)
         ]
         prefix = Path(os.path.relpath(folder, root))
-        files = (name for name in names if name.lower().endswith((*_YAML, ".json", ".txt", ".toml", "pipfile")))
+        files = (
+            name for name in names if name.lower().endswith((*_YAML_SUFFIXES, ".json", ".txt", ".toml", "pipfile"))
+        )
         yield from ((prefix / name).as_posix() for name in files if (folder / name).is_file() and not is_hidden(name))

@@ -1,4 +1,4 @@
-"""This module reads YAML as the trainer does, and keeps the place and spelling of each value and comment."""
+"""Reads YAML as the trainer does, and keeps the position and spelling of each value and comment."""
 
 import json
 import math
@@ -15,13 +15,13 @@ from ruamel.yaml.error import YAMLError
 MAX_BYTES = 1 << 20
 MAX_NESTING = 40
 MAX_VALUES = 200_000
-"""An alias counts as all the values that it stands for."""
+"""The most values that a file may hold. An alias counts as all the values that it stands for."""
 
 # The trainer reads YAML 1.1, in which a number with an exponent needs a point and a sign: `1e4` is text.
 _WHOLE_NUMBER = re.compile(r"[-+]?(0|[1-9][\d_]{0,40})", re.ASCII)
 _OCTAL = re.compile(r"[-+]?0[0-7_]{1,40}")
 _NUMBER = re.compile(r"([-+]?\d[\d_]*\.[\d_]*|\.\d[\d_]*)([eE][-+]\d+)?", re.ASCII)
-_WORDS = {
+_KEYWORD_VALUES = {
     spelling: value
     for value, words in ((True, "true yes on"), (False, "false no off"), (None, "null ~"))
     for word in words.split()
@@ -32,7 +32,7 @@ _PLAIN_TEXT = re.compile(r"(?!0[xb]|\d{4}-)\w([\w ./-]*\w)?")
 
 
 class TrainerYamlError(Exception):
-    """The file is not YAML that the trainer can load."""
+    """Raised for a file that is not YAML that the trainer can load."""
 
     def __init__(self, cause: str, line: int = 1) -> None:
         super().__init__(cause)
@@ -41,7 +41,7 @@ class TrainerYamlError(Exception):
 
 @dataclass(frozen=True)
 class Setting:
-    """A setting is a key with its value, or an item of a list. One that no file holds has the line 0."""
+    """A key with its value, or an item of a list. One that comes from no file has the line 0."""
 
     key: str
     value: Any
@@ -51,22 +51,23 @@ class Setting:
     """How the file writes a plain value, such as `3.0e-4`. It is empty where there is no spelling to keep."""
     start: int = 0
     end: int = 0
-    """With `start`, this gives the characters that the key and its value take in the text."""
+    """Where the value ends in the text. `start` is where its key starts."""
 
     @property
     def block(self) -> "Section":
-        """This is the value if it is a block, and otherwise an empty one."""
+        """The value if it is a block, and otherwise an empty one."""
         return self.value if isinstance(self.value, Section) else Section()
 
     def renamed(self, key: str) -> "Setting":
         return replace(self, key=key)
 
     def holding(self, value: Any) -> "Setting":
+        """Returns a copy with another value."""
         return replace(self, value=value, spelling="")
 
 
 class Section(dict[str, Setting]):
-    """A block is a YAML mapping. The places are set only in a block that was read from a file."""
+    """A YAML mapping, also called a block. Its positions are set only if it was read from a file."""
 
     is_inline = False
     """Whether it is written in braces."""
@@ -99,7 +100,7 @@ def spelled(value: Any) -> str:
         return "{" + ", ".join(f"{spelled(key)}: {spelled(item)}" for key, item in value.items()) + "}"
     if isinstance(value, float) and math.isfinite(value):
         return re.sub(r"^(-?\d)e", r"\1.0e", repr(value))
-    if isinstance(value, str) and _PLAIN_TEXT.fullmatch(value) and _resolved(value) == value:
+    if isinstance(value, str) and _PLAIN_TEXT.fullmatch(value) and _plain_value(value) == value:
         return value
     return json.dumps(value, ensure_ascii=False)
 
@@ -137,7 +138,7 @@ class TrainerYaml:
 
     @property
     def indent(self) -> int:
-        """This is the number of spaces by which the file indents a block."""
+        """The number of spaces by which the file indents a block."""
         blocks = (setting.block for setting in self.top.values())
         columns = (self.column_at(block.first_key_start) for block in blocks if block and not block.is_inline)
         return min(next(columns, 0), 8) or 2
@@ -146,14 +147,18 @@ class TrainerYaml:
         return (self.bom + text).encode()
 
     def _parse(self) -> Section:
-        self._next = CParser(self.text).get_event
+        self._next_event = CParser(self.text).get_event
         try:
-            self._next()
-            top = None if isinstance(self._next(), events.StreamEndEvent) else self._read(self._next(), 0).value
+            self._next_event()
+            top = (
+                None
+                if isinstance(self._next_event(), events.StreamEndEvent)
+                else self._read(self._next_event(), 0).value
+            )
             if not isinstance(top, Section):
                 raise TrainerYamlError("it does not consist of keys and values")
-            self._next()
-            if not isinstance(extra := self._next(), events.StreamEndEvent):
+            self._next_event()
+            if not isinstance(extra := self._next_event(), events.StreamEndEvent):
                 raise TrainerYamlError("it holds a second YAML document", self.line_at(extra.start_mark.index))
         except YAMLError as failure:
             mark = getattr(failure, "problem_mark", None)
@@ -183,13 +188,13 @@ class TrainerYaml:
             self._scalars.append((start, end))
             is_text = event.tag == f"{_STANDARD_TAG}str" or (bool(event.style) and not event.tag)
             spelling = "" if is_text or "\n" in event.value else event.value
-            setting = Setting("", event.value if is_text else _resolved(event.value), line, spelling, start, end)
+            setting = Setting("", event.value if is_text else _plain_value(event.value), line, spelling, start, end)
         elif isinstance(event, events.MappingStartEvent):
             block = self._read_block(bool(event.flow_style), depth + 1)
             setting = Setting("", block, line, "", start, block.end)
         else:
             items = []
-            while not isinstance(item := self._next(), events.SequenceEndEvent):
+            while not isinstance(item := self._next_event(), events.SequenceEndEvent):
                 items.append(self._read(item, depth + 1))
             setting = Setting("", items, line, "", start, item.end_mark.index if event.flow_style else items[-1].end)
         if event.anchor:
@@ -199,12 +204,13 @@ class TrainerYaml:
     def _read_block(self, is_inline: bool, depth: int) -> Section:
         block, merged = Section(), Section()
         block.is_inline = is_inline
-        while not isinstance(event := self._next(), events.MappingEndEvent):
+        while not isinstance(event := self._next_event(), events.MappingEndEvent):
             key = self._read(event, depth)
             if isinstance(key.value, Section | list):
                 raise TrainerYamlError("a key is not plain text", key.line)
-            value = self._read(self._next(), depth)
-            block.first_key_start = block.first_key_start if block.end else key.start
+            value = self._read(self._next_event(), depth)
+            if not block.end:
+                block.first_key_start = key.start
             block.end = value.end
             if key.spelling == "<<":
                 bases = value.value if isinstance(value.value, list) else [value]
@@ -220,7 +226,8 @@ class TrainerYaml:
         own = dict(block)
         block.clear()
         block.update(merged | own)
-        block.end = event.end_mark.index if is_inline else block.end
+        if is_inline:
+            block.end = event.end_mark.index
         return block
 
     def _add_to_count(self, values: int, line: int) -> None:
@@ -229,7 +236,7 @@ class TrainerYaml:
             raise TrainerYamlError(f"it holds more than the limit of {MAX_VALUES:,} values", line)
 
     def _comments(self) -> Iterator[tuple[int, str]]:
-        """A comment starts at any `#` that lies between two plain values."""
+        """Yields each comment with its line. A comment starts at any `#` that lies between two plain values."""
         ends = [0, *(end for _, end in self._scalars)]
         starts = [*(start for start, _ in self._scalars), len(self.text)]
         comment = re.compile(r"#[^\r\n]*")
@@ -238,16 +245,18 @@ class TrainerYaml:
                 yield self.line_at(found.start()), found[0].rstrip()
 
 
-def _resolved(spelling: str) -> bool | float | str | None:
+def _plain_value(spelling: str) -> bool | float | str | None:
     if _WHOLE_NUMBER.fullmatch(spelling):
         return int(spelling.replace("_", ""))
     if _OCTAL.fullmatch(spelling):
         return int(spelling.replace("_", ""), 8)
     if _NUMBER.fullmatch(spelling):
         return float(spelling.replace("_", ""))
-    return _WORDS.get(spelling, spelling)
+    return _KEYWORD_VALUES.get(spelling, spelling)
 
 
 def _depth_of(value: Any) -> int:
-    inner = value.values() if isinstance(value, Section) else value if isinstance(value, list) else None
-    return 0 if inner is None else 1 + max((_depth_of(setting.value) for setting in inner), default=0)
+    if not isinstance(value, Section | list):
+        return 0
+    inner = value.values() if isinstance(value, Section) else value
+    return 1 + max((_depth_of(setting.value) for setting in inner), default=0)
