@@ -13,22 +13,22 @@ if TYPE_CHECKING:
     from migrator.models.loaded import LoadedModel
 
 UNPLACED = Location("")
-"""Findings about a model are made here and get the file's path last, so that no path reaches the cache."""
+"""The location of a model's findings until they get the file's path. That comes last, so that no path is cached."""
 SCRAMBLED_BUFFER, EQUAL_OUTPUTS = "scrambled-buffer", "equal-outputs"
-"""These are the subjects of the engines' faults that a small change to the graph cures."""
+"""The subjects of the engines' faults that a small change to the graph cures."""
 
 
 def upgrade_command(facts: ModelFacts, release: Release) -> str:
-    return f"`migrate Assets --to {_target(facts, release)}`"
+    return f"`migrate Assets --to {_conversion_target(facts, release)}`"
 
 
 def advise_converting_alone(
     findings: Iterable[Finding], facts: ModelFacts | None, release: Release, why: str = ""
 ) -> list[Finding]:
-    """Points the findings at `migrate-model convert`, for a model that no upgrade will convert."""
+    """Returns the findings with help that names `migrate-model convert`, for a model that no upgrade will convert."""
     if facts is None or not facts.generation:
         return list(findings)
-    command = f"`migrate-model convert FILE OUT.onnx --to {_target(facts, release)}`"
+    command = f"`migrate-model convert FILE OUT.onnx --to {_conversion_target(facts, release)}`"
     help = f"{why} {command} writes the same policy as ONNX, with no retraining.".lstrip()
     return [replace(finding, help=help) if is_cured_by_conversion(finding) else finding for finding in findings]
 
@@ -61,6 +61,6 @@ def explain_tensorflow(loaded: "LoadedModel", facts: ModelFacts, release: Releas
     )
 
 
-def _target(facts: ModelFacts, release: Release) -> str:
-    """A converted model can have a memory only from 2.0."""
+def _conversion_target(facts: ModelFacts, release: Release) -> str:
+    """Returns the release to suggest converting for. A converted model needs 1.0, or 2.0 if it has a memory."""
     return release.name if release.since("2.0" if facts.memory_size else "1.0") else recommended_release().name

@@ -25,21 +25,20 @@ _CONSTANT_INPUTS = {
 }
 
 
-class _Import:
-    """Holds a model as the importer of one version sees it."""
+class _ImportedModel:
+    """A model as the importer of one Barracuda version sees it."""
 
     def __init__(self, loaded: LoadedModel, engine: Engine) -> None:
         self.loaded, self.engine = loaded, engine
-        self.is_legacy = not engine.since("1.3.0") or self._falls_back()
+        self.is_legacy = not engine.since("1.3.0") or self._falls_back_to_legacy()
         self.constants = set(loaded.model.graph.constants)
         for node in loaded.model.graph.nodes:
-            if (self.is_legacy or node.op in _FOLDED_AT_IMPORT) and self.constants.issuperset(
-                filter(None, node.inputs)
-            ):
+            is_foldable = self.is_legacy or node.op in _FOLDED_AT_IMPORT
+            if is_foldable and self.constants.issuperset(filter(None, node.inputs)):
                 self.constants.update(node.outputs)
 
-    def _falls_back(self) -> bool:
-        """`IsLegacyMLAgentsLSTMNetwork`: the old importer is kept for the LSTM exports of ML-Agents 1.x."""
+    def _falls_back_to_legacy(self) -> bool:
+        """Tells whether `IsLegacyMLAgentsLSTMNetwork` picks the old importer, for LSTM exports of ML-Agents 1.x."""
         if self.loaded.producer == "tf2onnx":
             return self.engine.since("1.3.3") and self.loaded.tensor(names.MEMORY_IN) is not None
         return self.engine.since("1.4.0") and self.loaded.is_old_lstm_export
@@ -50,7 +49,7 @@ def faults(loaded: LoadedModel, engine: Engine) -> Iterator[Fault]:
         yield from _one_hot_at_batch_one(loaded, engine)
     if loaded.model.format != "onnx":
         return
-    imported = _Import(loaded, engine)
+    imported = _ImportedModel(loaded, engine)
     if loaded.has_external_data:
         yield Fault("its initializers", "cannot read weights from a second file", "Export the model as a single file.")
     for node in loaded.model.graph.nodes:
@@ -67,7 +66,10 @@ def faults(loaded: LoadedModel, engine: Engine) -> Iterator[Fault]:
 
 
 def _one_hot_at_batch_one(loaded: LoadedModel, engine: Engine) -> Iterator[Fault]:
-    """`GenericWorker`: a .nn file stores no rank for OneHot, so from 2.4 it is the number of sizes above 1."""
+    """Finds the OneHot layers of a .nn file, which fail for a single agent from 2.4 on.
+
+    The file stores no rank for them, so `GenericWorker` takes the number of sizes above 1.
+    """
     if engine.since("2.4.0"):
         for layer in loaded.model.source_layers:
             if layer.op == "OneHot":
@@ -78,7 +80,7 @@ def _one_hot_at_batch_one(loaded: LoadedModel, engine: Engine) -> Iterator[Fault
                 )
 
 
-def _import_failures(node: Node, imported: _Import) -> Iterator[Fault]:
+def _import_failures(node: Node, imported: _ImportedModel) -> Iterator[Fault]:
     """Finds the nodes on which a handler in `ONNXModelConverter` throws."""
     engine, constants = imported.engine, imported.constants
     if node.op == "Split" and engine.since("1.2.0") and "split" not in node.attributes:
@@ -91,12 +93,14 @@ def _import_failures(node: Node, imported: _Import) -> Iterator[Fault]:
         if constants.issuperset(node.inputs[1:2]) and not any(node.inputs[2:]):
             yield Fault(node.name, "cannot import a Gemm without a bias", "Give it a bias of zeros, or use MatMul.")
         return
-    required = (1,) if node.op == "MatMul" and not engine.since("1.1.0") else _CONSTANT_INPUTS.get(node.op, ((), ()))[0]
+    required, _ = _CONSTANT_INPUTS.get(node.op, ((), ()))
+    if node.op == "MatMul" and not engine.since("1.1.0"):
+        required = (1,)
     if any(name not in constants for position, name in enumerate(node.inputs) if position in required):
         yield Fault(node.name, f"cannot import {node.op} with computed weights", "Store the weights as initializers.")
 
 
-def _reads_axes_input(node: Node, imported: _Import) -> bool:
+def _reads_axes_input(node: Node, imported: _ImportedModel) -> bool:
     if imported.is_legacy or not any(node.inputs[1:]):
         return False
     if imported.engine.since("2.4.0"):
@@ -104,9 +108,12 @@ def _reads_axes_input(node: Node, imported: _Import) -> bool:
     return imported.engine.since("2.3.0") and node.inputs[0] not in imported.constants
 
 
-def _dropped_inputs(node: Node, imported: _Import) -> Iterator[Fault]:
-    """`Input2ConstantOptional` and its kin fall back to a default without a word; even an Identity is too much."""
-    optional = _CONSTANT_INPUTS.get(node.op, ((), ()))[1]
+def _dropped_inputs(node: Node, imported: _ImportedModel) -> Iterator[Fault]:
+    """Finds the optional inputs that the importer silently replaces with a default.
+
+    `Input2ConstantOptional` and the like do that to anything but a stored constant, even one behind an Identity.
+    """
+    _, optional = _CONSTANT_INPUTS.get(node.op, ((), ()))
     # From 2.3 a Gemm with computed weights becomes a MatMul, and nothing reads the sum with its bias.
     is_product = node.op == "Gemm" and not imported.constants.issuperset(node.inputs[1:2])
     for position, name in enumerate(node.inputs):
@@ -121,8 +128,11 @@ def _dropped_inputs(node: Node, imported: _Import) -> Iterator[Fault]:
                 )
 
 
-def _reduction(node: Node, imported: _Import) -> Iterator[Fault]:
-    """`ReduceNCHW` takes one axis at a time: axis 0 if it finds none, and each one lower once an axis is gone."""
+def _reduction(node: Node, imported: _ImportedModel) -> Iterator[Fault]:
+    """Finds a reduction that runs over the wrong axes.
+
+    `ReduceNCHW` takes one axis at a time: axis 0 if it finds none, and each one lower once an axis is gone.
+    """
     shape, axes = imported.loaded.shape(node.inputs[0]), node.attributes.get("axes")
     if axes is None and any(node.inputs[1:]):
         axes = imported.loaded.integers(node.inputs[1])
@@ -144,8 +154,11 @@ def _reduction(node: Node, imported: _Import) -> Iterator[Fault]:
             yield Fault(node.name, f"reduces other axes than {axes} in {node.op}", "Reduce one axis at a time.")
 
 
-def _stepped_slice(node: Node, imported: _Import) -> Iterator[Fault]:
-    """`ApplyStridedSlice` divides the span by the step: rounded down, then up from 1.3.3, then to nearest from 2.1."""
+def _stepped_slice(node: Node, imported: _ImportedModel) -> Iterator[Fault]:
+    """Finds a Slice with a step that gives the wrong number of values.
+
+    `ApplyStridedSlice` divides the span by the step: rounded down, then up from 1.3.3, then to nearest from 2.1.
+    """
     shape, engine = imported.loaded.shape(node.inputs[0]), imported.engine
     if not shape or not any(node.inputs[4:]):
         return
@@ -167,16 +180,19 @@ def _stepped_slice(node: Node, imported: _Import) -> Iterator[Fault]:
             )
 
 
-def _convolution(node: Node, imported: _Import) -> Iterator[Fault]:
-    """Any group above 1 is imported as `DepthwiseConv2D`, which wants one filter for each channel."""
+def _convolution(node: Node, imported: _ImportedModel) -> Iterator[Fault]:
+    """Finds a grouped Conv that throws, and wrong padding.
+
+    Any group above 1 is imported as `DepthwiseConv2D`, which wants one filter for each channel.
+    """
     group, weights = node.attributes.get("group", 1), imported.loaded.shape(node.inputs[1])
     if weights and group != 1 and weights[:2] != (group, 1):
         yield Fault(node.name, "throws on a grouped Conv that is not depthwise", "Use one Conv for each group.")
     yield from _same_padding(node, imported)
 
 
-def _same_padding(node: Node, imported: _Import) -> Iterator[Fault]:
-    """From 1.3, `AdjustPadToPool` works out the padding of every axis from the image's width."""
+def _same_padding(node: Node, imported: _ImportedModel) -> Iterator[Fault]:
+    """Finds `auto_pad` that pads the height wrongly. From 1.3, `AdjustPadToPool` pads every axis as the width needs."""
     shape = imported.loaded.shape(node.inputs[0])
     is_same = node.attributes.get("auto_pad", "").startswith("SAME")
     if not (is_same and shape and len(shape) == 4 and imported.engine.since("1.3.0")):
@@ -193,8 +209,8 @@ def _same_padding(node: Node, imported: _Import) -> Iterator[Fault]:
         )
 
 
-def _dense_after_concat(node: Node, imported: _Import) -> Iterator[Fault]:
-    """Until 1.1.2, a Concat on the last axis counts as a flattened image, for which Gemm reorders its weights."""
+def _dense_after_concat(node: Node, imported: _ImportedModel) -> Iterator[Fault]:
+    """Finds a Gemm whose weights are reordered, because until 1.1.2 a Concat on the last axis counts as an image."""
     joined = imported.loaded.producers.get(node.inputs[0])
     if imported.engine.since("1.1.2") or joined is None or joined.op != "Concat" or not joined.inputs[1:]:
         return
@@ -203,20 +219,23 @@ def _dense_after_concat(node: Node, imported: _Import) -> Iterator[Fault]:
         yield Fault(node.name, what, "Move to ML-Agents 1.6 or later.")
 
 
-def _transpose(node: Node, imported: _Import) -> Iterator[Fault]:
+def _transpose(node: Node, imported: _ImportedModel) -> Iterator[Fault]:
     if "perm" not in node.attributes and node.inputs[0] not in imported.constants and not imported.is_legacy:
         yield Fault(node.name, "leaves the axes as they are where Transpose has no perm", "Give perm explicitly.")
 
 
-def _noise_of_fixed_shape(node: Node, imported: _Import) -> Iterator[Fault]:
-    """`ConvertNormal` permutes the shape as if it had four axes."""
+def _noise_of_fixed_shape(node: Node, imported: _ImportedModel) -> Iterator[Fault]:
+    """Finds random values of two axes that get the wrong shape, which `ConvertNormal` permutes as if it had four."""
     shape = node.attributes.get("shape", ())
     if len(shape) == 2 and shape[1] > 1 and not imported.is_legacy:
         yield Fault(node.name, f"gives {node.op} of two axes the wrong shape", f"Use {node.op}Like.")
 
 
-def _lstm(node: Node, imported: _Import) -> Iterator[Fault]:
-    """Until 1.3.3 the importer made memories of its own, which fit the exports of ML-Agents 1.x alone."""
+def _lstm(node: Node, imported: _ImportedModel) -> Iterator[Fault]:
+    """Finds an LSTM that loses its state.
+
+    Until 1.3.3 the importer made memories of its own, which fit only the exports of ML-Agents 1.x.
+    """
     is_old_export = imported.loaded.is_old_lstm_export or imported.loaded.producer == "tf2onnx"
     is_followed_back = is_old_export or bool(imported.loaded.roles.lstm_state_inputs)
     if any(node.inputs[5:7]) and not is_followed_back and not imported.engine.since("1.3.3"):
@@ -225,8 +244,11 @@ def _lstm(node: Node, imported: _Import) -> Iterator[Fault]:
         yield Fault(node.name, "breaks the LSTM exports of ML-Agents 1.x", "Use Barracuda 1.3.2 or 1.4.")
 
 
-def _layout_guesses(imported: _Import) -> Iterator[Fault]:
-    """`LayoutTransposeRemovalHelper` drops what looks like a move to channels-last, and lays out the rest anew."""
+def _layout_guesses(imported: _ImportedModel) -> Iterator[Fault]:
+    """Finds where the importer guesses the order of an image's axes wrongly.
+
+    `LayoutTransposeRemovalHelper` drops what looks like a move to channels-last, and lays out the rest anew.
+    """
     loaded, engine = imported.loaded, imported.engine
     memory = loaded.tensor(names.MEMORY_IN)
     images: set[str] = set()
@@ -250,7 +272,7 @@ def _layout_guesses(imported: _Import) -> Iterator[Fault]:
             yield Fault(node.name, "takes this graph for channels-last, and then carries one value of its memory", help)
 
 
-_RULES: dict[str, Callable[[Node, _Import], Iterator[Fault]]] = {
+_RULES: dict[str, Callable[[Node, _ImportedModel], Iterator[Fault]]] = {
     **dict.fromkeys(_REDUCTIONS, _reduction),
     "AveragePool": _same_padding,
     "Conv": _convolution,

@@ -1,4 +1,4 @@
-"""Lets a model decide on observations that are given, recorded or made up from a seed."""
+"""Runs a model's decisions on observations from a file, a demonstration or a random seed."""
 
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,26 +16,24 @@ from runtime import tensor_names as names
 from runtime.graph import Array
 
 Observations = Mapping[str, Array] | Sequence[Array]
-"""These are arrays by the name of a model's input, or one for each sensor. Each has a row for each observation."""
+"""Arrays by the name of a model's input, or one for each sensor. Each has a row for each observation."""
 
 _ROWS_AT_ONCE = 256
-_TORCH = (Generation.TORCH_1_4, Generation.TORCH_1_7, Generation.TORCH_2_0)
+_TORCH_GENERATIONS = (Generation.TORCH_1_4, Generation.TORCH_1_7, Generation.TORCH_2_0)
 
 
 def in_model_layout(sensors: Sequence[Array], facts: ModelFacts) -> list[Array]:
     """Turns images from (height, width, channels) into the order in which the model takes them."""
-    is_turned = facts.generation in _TORCH
-    return [values.transpose(0, 3, 1, 2) if is_turned and values.ndim == 4 else values for values in sensors]
+    has_channels_first = facts.generation in _TORCH_GENERATIONS
+    return [values.transpose(0, 3, 1, 2) if has_channels_first and values.ndim == 4 else values for values in sensors]
 
 
 def read_observations(file: Path, runner: runtime.ModelRunner, facts: ModelFacts) -> Observations:
     if not is_demo(file):
         return _arrays_in(file, runner)
     recorded = recorded_observations(file)
-    given, taken = (
-        observation_summary([values.shape[1:] for values in recorded]),
-        observation_summary(sensor_shapes(facts)),
-    )
+    given = observation_summary([values.shape[1:] for values in recorded])
+    taken = observation_summary(sensor_shapes(facts))
     if given != taken:
         raise MigrateError(f"{file} holds {given}, but the model takes {taken}. Use a recording of the model's agent.")
     return in_model_layout(recorded, facts)
@@ -47,7 +45,7 @@ def sensor_shapes(facts: ModelFacts) -> list[tuple[int, ...]]:
 
 
 def observation_summary(shapes: Sequence[tuple[int, ...]]) -> str:
-    """An old model takes all vectors as one, so only their sum is given."""
+    """Describes the observations in words. The vectors are added up, because an old model takes them all as one."""
     images = [f"an image of {'x'.join(map(str, shape))}" for shape in shapes if len(shape) > 1]
     return " and ".join([*images, f"{sum(shape[0] for shape in shapes if len(shape) == 1)} values"])
 
@@ -74,7 +72,10 @@ def _arrays_in(file: Path, runner: runtime.ModelRunner) -> dict[str, Array]:
 
 
 def decide_on(runner: runtime.ModelRunner, observations: Observations, has_memory: bool) -> Iterator[runtime.Actions]:
-    """A model with memory takes the rows as the steps of one agent. Any other takes many of them at once."""
+    """Yields the model's actions for the rows of the observations.
+
+    A model with memory takes the rows as the steps of one agent. Any other takes many of them at once.
+    """
     named = list(observations) if isinstance(observations, Mapping) else None
     arrays = list(observations.values() if isinstance(observations, Mapping) else observations)
     step = 1 if has_memory else _ROWS_AT_ONCE

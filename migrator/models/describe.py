@@ -17,7 +17,7 @@ from runtime import tensor_names as names
 
 def describe(loaded: LoadedModel, facts: ModelFacts) -> Iterator[tuple[str, str]]:
     """Yields a label and a text for each line."""
-    yield "Format", _format(loaded)
+    yield "Format", _format_text(loaded)
     if facts.generation:
         version = "no version number" if facts.version is None else f"version {facts.version}"
         yield "Generation", f"{version}, from the {TRAINERS[facts.generation]}"
@@ -27,9 +27,10 @@ def describe(loaded: LoadedModel, facts: ModelFacts) -> Iterator[tuple[str, str]
         yield "Brains", f"{', '.join(facts.scopes)} (showing {loaded.scope or 'the unnamed one'}; see --scope)"
     for label, lines in interface_of(facts).items():
         if facts.generation or label not in ("Actions", "Memory"):
-            yield from ((label * (number == 0), line) for number, line in enumerate(lines))
+            for number, line in enumerate(lines):
+                yield (label if number == 0 else ""), line
     yield "Size", f"{facts.parameters:,} parameters, {len(loaded.graph.nodes):,} nodes, {facts.file_size:,} bytes"
-    yield "Loads in", _releases(loaded, facts)
+    yield "Loads in", _releases_text(loaded, facts)
     if loaded.failure:
         yield "Not run", loaded.failure.reason
 
@@ -38,11 +39,11 @@ def interface_of(facts: ModelFacts) -> dict[str, list[str]]:
     """Describes what a model takes and gives, in lines under their labels."""
     outputs = (tensor for tensor in facts.outputs if tensor.name not in names.CONSTANTS)
     return {
-        "Observations": [f"{name}: {_observation(shape)}" for name, shape in facts.observations.items()],
-        "Actions": [_actions(facts)],
+        "Observations": [f"{name}: {_observation_text(shape)}" for name, shape in facts.observations.items()],
+        "Actions": [_actions_text(facts)],
         "Memory": [f"{facts.memory_size} values for each agent" if facts.memory_size else "none"],
-        "Inputs": [", ".join(map(_tensor, facts.inputs)) or "none"],
-        "Outputs": [", ".join(map(_tensor, outputs))],
+        "Inputs": [", ".join(map(_tensor_text, facts.inputs)) or "none"],
+        "Outputs": [", ".join(map(_tensor_text, outputs))],
     }
 
 
@@ -67,18 +68,19 @@ def as_json(loaded: LoadedModel, facts: ModelFacts) -> dict[str, object]:
     }
 
 
-def _format(loaded: LoadedModel) -> str:
+def _format_text(loaded: LoadedModel) -> str:
     if loaded.model.format == "onnx":
-        return f"ONNX, opset {loaded.graph.opset}" + (f", written by {loaded.producer}" * bool(loaded.producer))
+        text = f"ONNX, opset {loaded.graph.opset}"
+        return f"{text}, written by {loaded.producer}" if loaded.producer else text
     return "Barracuda .nn" if loaded.model.format == "nn" else "frozen TensorFlow graph"
 
 
-def _observation(shape: tuple[int, ...]) -> str:
+def _observation_text(shape: tuple[int, ...]) -> str:
     meaning = {1: " values", 2: " (rows x values)", 3: " (height x width x channels)"}
     return dimensions(shape) + meaning.get(len(shape), "")
 
 
-def _actions(facts: ModelFacts) -> str:
+def _actions_text(facts: ModelFacts) -> str:
     kinds = [f"{facts.continuous_size} continuous"] if facts.continuous_size else []
     if facts.branches:
         kinds.append(f"discrete branches of {', '.join(map(str, facts.branches))}")
@@ -89,8 +91,10 @@ def _actions(facts: ModelFacts) -> str:
     return "; ".join(kinds) or "none"
 
 
-def _tensor(tensor: TensorFacts) -> str:
-    sizes = [str(size) if size is not None else "any" if axis else "batch" for axis, size in enumerate(tensor.shape)]
+def _tensor_text(tensor: TensorFacts) -> str:
+    sizes = ["any" if size is None else str(size) for size in tensor.shape]
+    if tensor.shape and tensor.shape[0] is None:
+        sizes[0] = "batch"
     return f"{tensor.name} [{', '.join(sizes)}]"
 
 
@@ -101,8 +105,8 @@ def _loads_in(loaded: LoadedModel, facts: ModelFacts, release: Release) -> bool:
     return not engine or all(finding.severity != "error" for finding in check_engine(loaded, engine))
 
 
-def _releases(loaded: LoadedModel, facts: ModelFacts) -> str:
+def _releases_text(loaded: LoadedModel, facts: ModelFacts) -> str:
     """Names the ranges of releases in which neither the package nor its engine finds a fault."""
     runs = [list(run) for loads, run in groupby(sorted(RELEASES), partial(_loads_in, loaded, facts)) if loads]
-    spans = ", ".join(f"{run[0]} to {run[-1]}" if run[1:] else str(run[0]) for run in runs)
+    spans = ", ".join(f"{run[0]} to {run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
     return f"ML-Agents {spans}" if spans else "no release; `migrate-model check` says why"

@@ -15,8 +15,8 @@ from migrator.models.loaded import Fault, LoadedModel
 from runtime import tensor_names as names
 from runtime.graph import Node
 
-_NODES_NAMED = 3
-_CONVERT = "An upgrade (`migrate PROJECT --to VERSION`) or `migrate-model convert` writes a copy that works."
+_MAX_NODES_NAMED = 3
+_CONVERT_HELP = "An upgrade (`migrate PROJECT --to VERSION`) or `migrate-model convert` writes a copy that works."
 
 
 def check_engine(loaded: LoadedModel, engine: Engine) -> Iterator[Finding]:
@@ -29,8 +29,8 @@ def check_engine(loaded: LoadedModel, engine: Engine) -> Iterator[Finding]:
         message = "A node lacks an input or has an attribute of the wrong kind, so the file is not valid ONNX."
         yield error("model-unreadable", UNPLACED, message, "Restore the file, or export the model again.")
     for (what, help, subject), nodes in places.items():
-        more = f" and {len(nodes) - _NODES_NAMED} more" if len(nodes) > _NODES_NAMED else ""
-        message = f"{engine} {what} (at {', '.join(nodes[:_NODES_NAMED])}{more})."
+        more = f" and {len(nodes) - _MAX_NODES_NAMED} more" if len(nodes) > _MAX_NODES_NAMED else ""
+        message = f"{engine} {what} (at {', '.join(nodes[:_MAX_NODES_NAMED])}{more})."
         yield error("engine-unsupported", UNPLACED, message, help, subject)
     if not engine.is_known:
         yield note(
@@ -44,7 +44,7 @@ def check_engine(loaded: LoadedModel, engine: Engine) -> Iterator[Finding]:
 def _faults(loaded: LoadedModel, engine: Engine) -> Iterator[Fault]:
     if loaded.model.format == "onnx":
         yield from _unknown_operators(loaded.model.graph.nodes, engine)
-        yield from _ranks(loaded, engine)
+        yield from _too_many_axes(loaded, engine)
         for node in loaded.graph.nodes:
             yield from _ignored_attributes(node, loaded, engine)
             if node.op in ("Softmax", "LogSoftmax"):
@@ -59,11 +59,16 @@ def _faults(loaded: LoadedModel, engine: Engine) -> Iterator[Fault]:
 
 
 def _buffer_order(loaded: LoadedModel, engine: Engine) -> Iterator[Fault]:
-    """ML-Agents fills a buffer's tensor column by column under Barracuda, and row by row under later engines."""
-    for buffer in buffer_inputs(loaded) if loaded.tensor(names.VERSION) else ():
+    """Finds a Buffer Sensor input whose order the model and the engine disagree on.
+
+    ML-Agents fills a buffer's tensor column by column under Barracuda, and row by row under later engines.
+    """
+    if not loaded.tensor(names.VERSION):
+        return
+    for buffer in buffer_inputs(loaded):
         if buffer.reordered and not engine.is_barracuda:
             what = "scrambles the rows of a Buffer Sensor for this model, which a trainer of 0.25 to 0.30 exported"
-            yield Fault(buffer.name, what, _CONVERT, SCRAMBLED_BUFFER)
+            yield Fault(buffer.name, what, _CONVERT_HELP, SCRAMBLED_BUFFER)
         elif not buffer.reordered and engine.is_barracuda:
             what = "scrambles the rows of a Buffer Sensor for this model, which was exported for ML-Agents 3.0 or later"
             yield Fault(buffer.name, what, "Upgrade the project to 3.0 or later, or train with mlagents 0.25 to 0.30.")
@@ -71,9 +76,10 @@ def _buffer_order(loaded: LoadedModel, engine: Engine) -> Iterator[Fault]:
 
 def _sentis_faults(loaded: LoadedModel, engine: Engine) -> Iterator[Fault]:
     graph = loaded.model.graph
-    for group in equal_outputs(graph) if engine.between("2.1.0", "2.1.1") else ():
-        help = f"{_CONVERT} Or put com.unity.sentis 2.1.1 or later into Packages/manifest.json."
-        yield Fault(" and ".join(group), "cannot import a model with two equal outputs", help, EQUAL_OUTPUTS)
+    if engine.between("2.1.0", "2.1.1"):
+        help = f"{_CONVERT_HELP} Or put com.unity.sentis 2.1.1 or later into Packages/manifest.json."
+        for group in equal_outputs(graph):
+            yield Fault(" and ".join(group), "cannot import a model with two equal outputs", help, EQUAL_OUTPUTS)
     for node in graph.nodes:
         if node.op == "LayerNormalization" and not any(node.inputs[2:]):
             yield Fault(node.name, "cannot import a LayerNormalization without a bias", "Give it a bias of zeros.")
@@ -84,7 +90,10 @@ def _sentis_faults(loaded: LoadedModel, engine: Engine) -> Iterator[Fault]:
 
 
 def _cast_to_bool(node: Node, loaded: LoadedModel) -> Iterator[Fault]:
-    """No engine has a type for truth values, so the number passes through. Only arithmetic on it shows that."""
+    """Finds a Cast to bool whose result is used as a number again.
+
+    No engine has a type for truth values, so the number passes through unchanged.
+    """
     value = loaded.tensors.get(node.inputs[0])
     is_number_again = any(other.op == "Cast" and node.outputs[0] in other.inputs for other in loaded.graph.nodes)
     if is_number_again and value is not None and ((value != 0) & (value != 1)).any():
@@ -92,7 +101,10 @@ def _cast_to_bool(node: Node, loaded: LoadedModel) -> Iterator[Fault]:
 
 
 def _unknown_operators(nodes: Iterable[Node], engine: Engine) -> Iterator[Fault]:
-    """An importer visits every node, also those that no output depends on, and looks at no domain."""
+    """Finds the nodes whose operator the engine cannot import.
+
+    An importer visits every node, also those that no output depends on, and ignores the operator's domain.
+    """
     known = engine.operators()
     unknown = [(node, operator) for node in nodes if (operator := node.op.rpartition(".")[2]) not in known]
     helps = {operator: _operator_help(operator, engine) for operator in {operator for _, operator in unknown}}
@@ -109,7 +121,7 @@ def _operator_help(operator: str, engine: Engine) -> str:
     return f"{export}."
 
 
-def _ranks(loaded: LoadedModel, engine: Engine) -> Iterator[Fault]:
+def _too_many_axes(loaded: LoadedModel, engine: Engine) -> Iterator[Fault]:
     for name, value in loaded.tensors.items():
         if value.ndim > engine.highest_rank:
             yield Fault(name, f"holds no tensor of more than {engine.highest_rank} axes", "Merge axes in the export.")
@@ -133,7 +145,7 @@ def _ignored_attributes(node: Node, loaded: LoadedModel, engine: Engine) -> Iter
 
 
 def _changes_result(node: Node, name: str, value: Any, loaded: LoadedModel) -> bool:
-    """Exporters set some attributes where they make no difference."""
+    """Tells whether an ignored attribute changes the node's result. Exporters set some where they do not."""
     source, result = loaded.shape(node.inputs[0]), loaded.shape(node.outputs[0])
     pads = node.attributes.get("pads", ())
     match name:
@@ -155,7 +167,10 @@ def _changes_result(node: Node, name: str, value: Any, loaded: LoadedModel) -> b
 
 
 def _softmax_axes(node: Node, loaded: LoadedModel, engine: Engine) -> Iterator[Fault]:
-    """Before opset 13 ONNX normalises over `axis` and all later ones together; engines differ, whatever the opset."""
+    """Finds a Softmax that the engine takes over other axes than the model means.
+
+    Before opset 13, ONNX normalises over `axis` and all later ones together. Engines differ, whatever the opset.
+    """
     shape, opset = loaded.shape(node.inputs[0]), loaded.graph.opset
     if not shape:
         return

@@ -39,7 +39,7 @@ def facts_of(loaded: LoadedModel) -> ModelFacts:
         memory_size=numbers.get(names.MEMORY_SIZE),
         inputs=inputs,
         outputs=outputs,
-        observations={t.name: _observation(t, loaded) for t in inputs if names.is_observation(t.name)},
+        observations={t.name: _observation_shape(t, loaded) for t in inputs if names.is_observation(t.name)},
         continuous_size=continuous,
         discrete_size=discrete,
         branches=branches,
@@ -53,7 +53,7 @@ def facts_of(loaded: LoadedModel) -> ModelFacts:
 
 
 def _constants(loaded: LoadedModel) -> dict[str, Array]:
-    """An ONNX importer drops an initializer that is no output and that nothing reads."""
+    """Returns the ML-Agents constants that survive the import, which drops an unread initializer that is no output."""
     proto = loaded.model.source_proto
     dropped = {tensor.name for tensor in proto.graph.initializer} if proto else set()
     dropped -= {*loaded.graph.outputs, *loaded.graph.constants}
@@ -61,6 +61,7 @@ def _constants(loaded: LoadedModel) -> dict[str, Array]:
 
 
 def _renamed_states(loaded: LoadedModel) -> tuple[str, ...]:
+    """Returns the inputs other than recurrent_in that feed an LSTM's state."""
     return tuple(role for role in map(names.role_of, loaded.roles.lstm_state_inputs) if role != names.MEMORY_IN)
 
 
@@ -94,7 +95,8 @@ def _generation(loaded: LoadedModel, version: int | None, outputs: set[str]) -> 
     return _GENERATIONS.get((loaded.model.format, version), Generation.NONE)
 
 
-def _observation(tensor: TensorFacts, loaded: LoadedModel) -> tuple[int, ...]:
+def _observation_shape(tensor: TensorFacts, loaded: LoadedModel) -> tuple[int, ...]:
+    """Returns an observation's shape as `ModelFacts.observations` gives it."""
     sizes = tuple(-1 if size is None else size for size in tensor.shape[1:]) or (-1,)
     if loaded.model.format == "nn" and not tensor.name.startswith("visual_"):
         return sizes[-1:]

@@ -16,7 +16,7 @@ from runtime.graph import Graph, Node
 class BufferInput:
     name: str
     reordered: tuple[str, ...]
-    """These tensors hold the input as it is after a Transpose and a Reshape back, which only Barracuda needs."""
+    """The tensors that hold the input after a Transpose and a Reshape back, which only Barracuda needs."""
 
 
 def buffer_inputs(loaded: LoadedModel) -> Iterator[BufferInput]:
@@ -26,20 +26,28 @@ def buffer_inputs(loaded: LoadedModel) -> Iterator[BufferInput]:
         for name in node.inputs[:1]:
             readers[name].append(node)
 
-    def reading(name: str, operator: str) -> Iterator[Node]:
+    def readers_of(name: str, operator: str) -> Iterator[Node]:
         for node in readers[name]:
-            yield from reading(node.outputs[0], operator) if node.op == "Identity" else [node] * (node.op == operator)
+            if node.op == "Identity":
+                yield from readers_of(node.outputs[0], operator)
+            elif node.op == operator:
+                yield node
 
     for role, spec in loaded.roles.observations.items():
         shape = loaded.shape(spec.name)
         if role.startswith("obs_") and shape and len(shape) == 3 and min(shape[1:]) > 1:
-            turned = (node for node in reading(spec.name, "Transpose") if node.attributes.get("perm") == [0, 2, 1])
-            reshaped = (node.outputs[0] for transpose in turned for node in reading(transpose.outputs[0], "Reshape"))
+            transposes = (
+                node for node in readers_of(spec.name, "Transpose") if node.attributes.get("perm") == [0, 2, 1]
+            )
+            reshaped = (
+                node.outputs[0] for transpose in transposes for node in readers_of(transpose.outputs[0], "Reshape")
+            )
             yield BufferInput(spec.name, tuple(name for name in reshaped if loaded.shape(name) == shape))
 
 
 def equal_outputs(graph: Graph) -> list[list[str]]:
     """Returns the groups of outputs whose last nodes Sentis 2.1.0 merges, after it has dropped what does nothing."""
+    # Each distinct computation gets a number, so two tensors with the same number hold the same values.
     numbers: dict[Hashable, int] = {}
     values: dict[str, int] = {name: numbers.setdefault(name, len(numbers)) for name in graph.inputs}
     for name, array in graph.constants.items():
@@ -57,11 +65,12 @@ def equal_outputs(graph: Graph) -> list[list[str]]:
                 varying.add(name)
                 if name in graph.outputs and names.role_of(name) not in names.CONSTANTS:
                     groups[number].append(name)
-    return [group for group in groups.values() if group[1:]]
+    return [group for group in groups.values() if len(group) > 1]
 
 
 def _does_nothing(node: Node, graph: Graph) -> bool:
     if node.op in ("Mul", "Div", "Add", "Sub"):
         operand = graph.constants.get(node.inputs[1], np.empty(0))
-        return operand.size == 1 and operand.item() == (node.op in ("Mul", "Div"))
+        neutral = 1 if node.op in ("Mul", "Div") else 0
+        return operand.size == 1 and operand.item() == neutral
     return node.op == "Identity" or (node.op == "Concat" and len(node.inputs) == 1)

@@ -16,7 +16,7 @@ _BATCH = 2
 
 @dataclass(frozen=True)
 class Fault:
-    """Says what an engine does wrong at a node or tensor. `what` follows the engine's name in a sentence."""
+    """Something that an engine does wrong at a node or tensor. `what` follows the engine's name in a sentence."""
 
     place: str
     what: str
@@ -25,7 +25,7 @@ class Fault:
 
 
 class LoadedModel:
-    """Holds a model and one run of it. An unreadable file raises ModelError; a failed run sets `failure`."""
+    """A model and one run of it. An unreadable file raises `ModelError`; a failed run sets `failure`."""
 
     def __init__(self, source: Path | bytes, scope: str = "") -> None:
         self.failure: runtime.ModelError | None = None
@@ -66,7 +66,7 @@ class LoadedModel:
 
     @cached_property
     def is_old_lstm_export(self) -> bool:
-        """PyTorch exports of ML-Agents 1.x slice an LSTM's state straight from recurrent_in."""
+        """Whether it is a PyTorch export of ML-Agents 1.x, which slices an LSTM's state straight from recurrent_in."""
         nodes = self.model.graph.nodes
         slices = {node.outputs[0] for node in nodes if node.op == "Slice" and names.MEMORY_IN in node.inputs}
         return self.producer == "pytorch" and any(node.op == "LSTM" and slices & set(node.inputs) for node in nodes)

@@ -12,7 +12,7 @@ from migrator.models.advice import UNPLACED, upgrade_command
 from runtime import tensor_names as names
 
 _EXPORT_AGAIN = "Export the model again with the trainer that matches the package."
-_SUFFIXES = {
+_SUFFIX_AND_TITLE = {
     "onnx": (".onnx", "an ONNX model"),
     "nn": (".nn", "a Barracuda model"),
     "tensorflow": (".bytes", "a TensorFlow graph"),
@@ -21,7 +21,7 @@ _SUFFIXES = {
 
 def check_contract(facts: ModelFacts, release: Release, is_policy: bool) -> Iterator[Finding]:
     if refused := refusal(facts, release):
-        yield _refused(facts, release, refused)
+        yield _refusal_finding(facts, release, refused)
     elif not (is_policy or facts.generation):
         yield note(
             "model-not-a-policy",
@@ -34,13 +34,13 @@ def check_contract(facts: ModelFacts, release: Release, is_policy: bool) -> Iter
         yield from missing
         if not any(finding.severity == "error" for finding in missing):
             yield from _unknown_inputs(facts)
-            yield from _input_shapes(facts, release)
-            yield from _output_shapes(facts, release)
-            yield from _types(facts, release)
+            yield from _wrong_input_shapes(facts, release)
+            yield from _wrong_output_shapes(facts, release)
+            yield from _wrong_types(facts, release)
             yield from _fixed_batch(facts, release)
 
 
-def _refused(facts: ModelFacts, release: Release, refused: Refusal) -> Finding:
+def _refusal_finding(facts: ModelFacts, release: Release, refused: Refusal) -> Finding:
     message = f"ML-Agents {release} cannot load this model: {refused.reason}."
     if refused.is_too_old:
         help = f"{upgrade_command(facts, release)} converts it and relinks what refers to it, with no retraining."
@@ -54,8 +54,11 @@ def _refused(facts: ModelFacts, release: Release, refused: Refusal) -> Finding:
 
 
 def check_suffix(facts: ModelFacts, path: str, is_policy: bool) -> Iterator[Finding]:
-    """This tool goes by a file's content, but Unity by its name. A script may load any format from a TextAsset."""
-    suffix, (right, title) = PurePosixPath(path).suffix.lower(), _SUFFIXES[facts.format]
+    """Reports a file whose suffix does not match its format, since Unity chooses the importer by the suffix.
+
+    A `.bytes` file that no agent uses is fine, because a script may load any format from a TextAsset.
+    """
+    suffix, (right, title) = PurePosixPath(path).suffix.lower(), _SUFFIX_AND_TITLE[facts.format]
     if suffix != right and (suffix in (".onnx", ".nn") or (suffix == ".bytes" and is_policy)):
         message = f"The file holds {title}, but Unity imports it by its suffix, {suffix}, and gets no model."
         yield error("model-misnamed", UNPLACED, message, f"Give it the suffix {right}, and assign it again.")
@@ -87,7 +90,10 @@ def _missing_tensors(facts: ModelFacts, release: Release) -> Iterator[Finding]:
 
 
 def _misleading_outputs(facts: ModelFacts, release: Release) -> Iterator[Finding]:
-    """From 3.0.0, ML-Agents takes an output to exist if its name is part of any output's name."""
+    """Reports an action output that is missing, although a constant or a similar name promises it.
+
+    From 3.0.0, ML-Agents takes an output to exist if its name is part of any output's name.
+    """
     for output, size in ((names.CONTINUOUS, names.CONTINUOUS_SIZE), (names.DISCRETE, names.DISCRETE_SIZE)):
         if facts.output(output):
             continue
@@ -147,27 +153,27 @@ def _unknown_inputs(facts: ModelFacts) -> Iterator[Finding]:
         if is_buffer or name.startswith(prefixes):
             filled.add(name)
     if unknown := [tensor.name for tensor in facts.inputs if tensor.name not in filled]:
+        spellings = " or ".join(f"{prefix}N" if prefix.endswith("_") else prefix for prefix in prefixes)
         yield error(
             "model-input-unknown",
             UNPLACED,
             f"Nothing fills the input {', '.join(unknown)} of a version-{facts.version} model: each decision throws.",
-            f"Name the observations {' or '.join(prefix + 'N' * prefix.endswith('_') for prefix in prefixes)}, "
-            "and take any other input out of the graph.",
+            f"Name the observations {spellings}, and take any other input out of the graph.",
         )
 
 
-def _input_shapes(facts: ModelFacts, release: Release) -> Iterator[Finding]:
+def _wrong_input_shapes(facts: ModelFacts, release: Release) -> Iterator[Finding]:
     widths = {names.MASKS: facts.discrete_size, names.EPSILON: facts.continuous_size}
     if facts.version == 3:
         widths[names.MEMORY_IN] = facts.memory_size or 0
-    yield from _widths("input", facts.inputs, widths)
+    yield from _wrong_widths("input", facts.inputs, widths)
     for name, shape in facts.observations.items():
         if -1 in shape and facts.format == "onnx":
             message = f"The input {name} leaves a size open besides the batch, and {release} sizes it from the file."
             yield error("model-shape-mismatch", UNPLACED, message, "Export it with only the batch as a dynamic axis.")
 
 
-def _output_shapes(facts: ModelFacts, release: Release) -> Iterator[Finding]:
+def _wrong_output_shapes(facts: ModelFacts, release: Release) -> Iterator[Finding]:
     discrete = len(facts.branches or ()) if facts.version == 3 else facts.discrete_size
     if _reads_action_kinds(facts, release):
         widths = dict.fromkeys((names.CONTINUOUS, names.DETERMINISTIC_CONTINUOUS), facts.continuous_size)
@@ -180,7 +186,7 @@ def _output_shapes(facts: ModelFacts, release: Release) -> Iterator[Finding]:
     action = facts.output(names.ACTION)
     if facts.format == "nn" and action and 0 < facts.discrete_size < _width(action):
         widths.pop(names.ACTION, None)
-    yield from _widths("output", facts.outputs, widths)
+    yield from _wrong_widths("output", facts.outputs, widths)
     if facts.version == 3 and (facts.memory_size or 0) > 1:
         for tensor in filter(None, (facts.input(names.MEMORY_IN), facts.output(names.MEMORY_OUT))):
             if tensor.shape and (len(tensor.shape) != 3 or tensor.shape[1] not in (None, 1)):
@@ -189,10 +195,11 @@ def _output_shapes(facts: ModelFacts, release: Release) -> Iterator[Finding]:
 
 
 def _width(tensor: TensorFacts) -> int:
+    """Returns how many values the tensor has for one agent, or 0 if that is dynamic."""
     return math.prod(size or 0 for size in tensor.shape[1:])
 
 
-def _widths(kind: str, tensors: tuple[TensorFacts, ...], promised: dict[str, int]) -> Iterator[Finding]:
+def _wrong_widths(kind: str, tensors: tuple[TensorFacts, ...], promised: dict[str, int]) -> Iterator[Finding]:
     for tensor in tensors:
         width, wanted = _width(tensor), promised.get(tensor.name)
         if wanted and tensor.shape and width not in (0, wanted):
@@ -200,8 +207,8 @@ def _widths(kind: str, tensors: tuple[TensorFacts, ...], promised: dict[str, int
             yield error("model-shape-mismatch", UNPLACED, message, _EXPORT_AGAIN)
 
 
-def _types(facts: ModelFacts, release: Release) -> Iterator[Finding]:
-    """Barracuda holds everything as float; later engines tell float from int, and ML-Agents casts to one."""
+def _wrong_types(facts: ModelFacts, release: Release) -> Iterator[Finding]:
+    """Reports tensors that are int where ML-Agents casts to float, or the reverse. Barracuda has only floats."""
     if not release.since("3.0"):
         return
     faults = [f"the constant {name} is not of the type that is read" for name in mistyped_constants(facts)]

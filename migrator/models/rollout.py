@@ -16,8 +16,9 @@ from runtime.limits import check_shape
 from runtime.sample_inputs import sample_input
 
 _BATCHES = (1, 1, 4, 4, 4)
-_CLOSER_LOOK = (4,) * 24
-_IGNORED = 0.6  # of the masked choices that a model would make if it took no notice of its masks
+_EXTRA_BATCHES = (4,) * 24
+_IGNORED_MASKS_SHARE = 0.6
+"""A model ignores its masks if it makes more than this share of the masked choices that chance would make."""
 _HELP = "Export an earlier checkpoint. In an export of your own, check how actions are masked and sampled."
 
 
@@ -33,10 +34,10 @@ def roll_out(loaded: LoadedModel, facts: ModelFacts, actions: Actions, backend: 
         message = f"{where}, branch {branch} of {actions.branches[branch]} actions gives the action {index}."
         yield error("model-action-invalid", UNPLACED, message, _HELP)
     if rollout.masked_choices.any():
-        rollout.decide(_CLOSER_LOOK)
+        rollout.decide(_EXTRA_BATCHES)
         branch, count = int(rollout.masked_choices.argmax()), rollout.masked_choices.max()
         message = f"{where}, branch {branch} chooses a masked action in {count} of {rollout.decisions} decisions."
-        if count > _IGNORED * rollout.masked_shares[branch]:
+        if count > _IGNORED_MASKS_SHARE * rollout.masked_shares[branch]:
             yield error("model-action-invalid", UNPLACED, message, _HELP)
         else:
             help = "Early trainers' masks give way when the policy rules out every allowed action. Guard against it."
@@ -48,7 +49,7 @@ def roll_out(loaded: LoadedModel, facts: ModelFacts, actions: Actions, backend: 
 
 
 class _Rollout:
-    """Makes decisions, and keeps count of what is wrong with them."""
+    """A series of decisions, with a count of what is wrong with them."""
 
     def __init__(self, loaded: LoadedModel, actions: Actions, backend: str) -> None:
         spec = runtime.ActionSpec(actions.continuous, actions.branches)
@@ -68,7 +69,7 @@ class _Rollout:
     def _step(self, batch: int) -> None:
         runner, agents = self._runner, range(batch)
         observations = {name: sample_input(spec, batch, self._random) for name, spec in runner.observations.items()}
-        allowed = self._masks(batch) if runner.takes_masks else None
+        allowed = self._random_masks(batch) if runner.takes_masks else None
         decided = runner.decide(agents, observations, allowed)
         self.decisions += batch
         self.is_finite &= all(np.isfinite(values).all() for values in (decided.continuous, *map(runner.memory, agents)))
@@ -80,8 +81,8 @@ class _Rollout:
                 self.masked_choices[branch] += np.count_nonzero(~allowed[agents, start + chosen])
                 self.masked_shares[branch] += np.count_nonzero(~allowed[:, start : start + size]) / size
 
-    def _masks(self, batch: int) -> Array:
-        """About half of each branch is masked, and never all of it."""
+    def _random_masks(self, batch: int) -> Array:
+        """Returns which actions are allowed. About half of each branch is masked, and never all of it."""
         check_shape(shape := (batch, sum(size for _, size in self._branches)))
         allowed = self._random.random(shape) < 0.5
         for start, size in self._branches:

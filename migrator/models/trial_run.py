@@ -22,25 +22,27 @@ TOLERANCE = 1e-4
 Run = tuple[BackendResult, list[Finding]]
 
 _RETRAIN = "Training diverged or the file is damaged. Export an earlier checkpoint, or restore the file."
-_OUT_OF_REACH = (UnsupportedModelError, runtime.BackendUnavailableError, runtime.LimitError)
+_NOT_RUN_ERRORS = (UnsupportedModelError, runtime.BackendUnavailableError, runtime.LimitError)
 
 
 def execute(loaded: LoadedModel, facts: ModelFacts, backend: str, actions: Actions | None) -> Run:
     """Runs the model. `actions` are those of the rollout, or None for a model that cannot act for an agent."""
-    findings = list(_weights(loaded))
+    findings = list(_check_weights(loaded))
     try:
-        findings = findings or list(_reference(loaded))
+        findings = findings or list(_check_reference_run(loaded))
         if _first_error(findings):
             return _failed(findings), findings
-        compared = _compared(loaded)
+        compared = _compared_tensors(loaded)
         worker = runtime.create_worker(loaded.model, backend, [*loaded.graph.outputs, *compared])
         got = worker.run(loaded.feed)
         difference = max((_difference(got[name], loaded.tensors[name]) for name in compared), default=0.0)
-        findings += _outputs(loaded, got, compared, backend) or _agreement(loaded, backend, difference)
+        findings += _check_uncompared_outputs(loaded, got, compared, backend) or _check_agreement(
+            loaded, backend, difference
+        )
         if actions and not _first_error(findings):
             findings += roll_out(loaded, facts, actions, backend)
     except runtime.ModelError as fault:
-        if isinstance(fault, _OUT_OF_REACH) or (fault is loaded.failure and _has_open_sizes(loaded)):
+        if isinstance(fault, _NOT_RUN_ERRORS) or (fault is loaded.failure and _has_dynamic_inputs(loaded)):
             return BackendResult("not-run", fault.reason), []
         where = "" if fault is loaded.failure else f" on {backend}"
         findings.append(error("model-run-failed", UNPLACED, f"The model fails{where}: {fault.reason}.", fault.help))
@@ -55,22 +57,27 @@ def _first_error(findings: list[Finding]) -> Finding | None:
 
 
 def _failed(findings: list[Finding]) -> BackendResult:
-    return BackendResult("failed", next(finding.message for finding in findings if finding.severity == "error")[:-1])
+    message = next(finding.message for finding in findings if finding.severity == "error")
+    return BackendResult("failed", message[:-1])  # without the full stop
 
 
-def _has_open_sizes(loaded: LoadedModel) -> bool:
+def _has_dynamic_inputs(loaded: LoadedModel) -> bool:
     """Tells whether the sizes of the inputs had to be guessed, in which case a failure proves nothing."""
     return any(spec.shape is None or None in spec.shape[1:] for spec in loaded.graph.inputs.values())
 
 
-def _weights(loaded: LoadedModel) -> Iterator[Finding]:
-    """An infinity may be meant, as a bound or a mask; one that does harm shows in the outputs."""
+def _check_weights(loaded: LoadedModel) -> Iterator[Finding]:
+    """Reports NaN in the weights.
+
+    An infinity may be meant, as a bound or a mask. One that does harm shows in the outputs.
+    """
     if broken := [name for name, value in loaded.graph.constants.items() if np.isnan(value).any()]:
-        more = f" and {len(broken) - 1} more" if broken[1:] else ""
+        more = f" and {len(broken) - 1} more" if len(broken) > 1 else ""
         yield error("model-not-finite", UNPLACED, f"There is NaN in the weights {broken[0]}{more}.", _RETRAIN)
 
 
-def _reference(loaded: LoadedModel) -> Iterator[Finding]:
+def _check_reference_run(loaded: LoadedModel) -> Iterator[Finding]:
+    """Reports outputs of the `cpu` run that are not finite or not of their declared shape, or raises its failure."""
     tensors, graph = loaded.tensors, loaded.graph
     if loaded.failure:
         raise loaded.failure
@@ -80,10 +87,12 @@ def _reference(loaded: LoadedModel) -> Iterator[Finding]:
         since = f", from {_title(first)} on" if first else ""
         yield error("model-not-finite", UNPLACED, f"The output {broken[0]} is not finite{since}.", _RETRAIN)
     proto = loaded.model.source_proto
-    for output in proto.graph.output if proto else ():
+    if not proto:
+        return
+    for output in proto.graph.output:
         declared = [size.dim_value for size in output.type.tensor_type.shape.dim]
         real = loaded.shape(output.name)
-        if real is not None and declared[1:] and not _fits(real, declared):
+        if real is not None and declared[1:] and not _fits_declared_shape(real, declared):
             sizes = ", ".join(str(size) if size > 0 else "any" for size in declared)
             yield warning(
                 "model-shape-mismatch",
@@ -93,14 +102,14 @@ def _reference(loaded: LoadedModel) -> Iterator[Finding]:
             )
 
 
-def _fits(real: tuple[int, ...], declared: list[int]) -> bool:
-    """Exporters write the batch that they traced with as the first size."""
+def _fits_declared_shape(real: tuple[int, ...], declared: list[int]) -> bool:
+    """Compares the shapes without their first size, where exporters write the batch that they traced with."""
     sizes = zip(real[1:], declared[1:], strict=False)
     return len(real) == len(declared) and all(size <= 0 or size == found for found, size in sizes)
 
 
-def _unsettled(loaded: LoadedModel) -> set[str]:
-    """Finds the tensors on which correct backends may differ: those after a draw, or after a tie."""
+def _nondeterministic_tensors(loaded: LoadedModel) -> set[str]:
+    """Returns the tensors on which correct backends may differ: those after a random draw, or after a tie."""
     return loaded.downstream_of(
         node for node in loaded.graph.nodes if node.op in RANDOM_OPERATORS or _is_tie(node, loaded)
     )
@@ -114,15 +123,15 @@ def _is_tie(node: Node, loaded: LoadedModel) -> bool:
     return bool((np.isclose(values, best, rtol=2 * TOLERANCE, atol=2 * TOLERANCE).sum(axis=0) > 1).any())
 
 
-def _compared(loaded: LoadedModel) -> list[str]:
+def _compared_tensors(loaded: LoadedModel) -> list[str]:
     """Lists the outputs on which all backends must agree, and what feeds the others."""
-    graph, unsettled = loaded.graph, _unsettled(loaded)
-    feeding = [name for node in graph.nodes if not unsettled.isdisjoint(node.outputs) for name in node.inputs]
-    settled = loaded.producers.keys() - unsettled
+    graph, may_differ = loaded.graph, _nondeterministic_tensors(loaded)
+    feeding = [name for node in graph.nodes if not may_differ.isdisjoint(node.outputs) for name in node.inputs]
+    deterministic = loaded.producers.keys() - may_differ
     if loaded.roles.number(names.VERSION) == 2:
-        # There, this is discrete_actions sharpened until one action is certain, and its rounding errors with it.
-        settled.discard(names.DETERMINISTIC_DISCRETE)
-    return [name for name in dict.fromkeys([*graph.outputs, *feeding]) if name in settled]
+        # In version 2, this is discrete_actions sharpened until one action is certain, which magnifies rounding.
+        deterministic.discard(names.DETERMINISTIC_DISCRETE)
+    return [name for name in dict.fromkeys([*graph.outputs, *feeding]) if name in deterministic]
 
 
 def _difference(got: Array, wanted: Array) -> float:
@@ -135,28 +144,31 @@ def _difference(got: Array, wanted: Array) -> float:
     return float(np.where(np.isnan(errors), np.inf, errors).max(initial=0))
 
 
-def _outputs(loaded: LoadedModel, got: dict[str, Array], compared: list[str], backend: str) -> list[Finding]:
+def _check_uncompared_outputs(
+    loaded: LoadedModel, got: dict[str, Array], compared: list[str], backend: str
+) -> list[Finding]:
     """Checks the shape and finiteness of the outputs whose values are not compared."""
     for name in (name for name in loaded.graph.outputs if name not in compared):
         if got[name].shape != loaded.shape(name) or not np.isfinite(got[name]).all():
-            return [_disagrees(f"On {backend}, the output {name} is not finite or has another shape than on cpu.")]
+            return [_disagreement(f"On {backend}, the output {name} is not finite or has another shape than on cpu.")]
     return []
 
 
-def _agreement(loaded: LoadedModel, backend: str, difference: float) -> list[Finding]:
+def _check_agreement(loaded: LoadedModel, backend: str, difference: float) -> list[Finding]:
+    """Reports a difference from `cpu` that is over the tolerance, and names the first node that has it."""
     if difference <= TOLERANCE:
         return []
-    unsettled = _unsettled(loaded)
-    steps = [(node, name) for node in loaded.graph.nodes for name in node.outputs if name and name not in unsettled]
+    may_differ = _nondeterministic_tensors(loaded)
+    steps = [(node, name) for node in loaded.graph.nodes for name in node.outputs if name and name not in may_differ]
     got = runtime.create_worker(loaded.model, backend, [name for _, name in steps]).run(loaded.feed)
     message = f"{backend} differs from cpu by {difference:.1e}, where the limit is {TOLERANCE:.0e}"
     for node, name in steps:
         if (step := _difference(got[name], loaded.tensors[name])) > TOLERANCE:
-            return [_disagrees(f"{message}. The first to differ is {_title(node)}, by {step:.1e}.")]
-    return [_disagrees(f"{message}, but only when it fuses nodes.")]
+            return [_disagreement(f"{message}. The first to differ is {_title(node)}, by {step:.1e}.")]
+    return [_disagreement(f"{message}, but only when it fuses nodes.")]
 
 
-def _disagrees(message: str) -> Finding:
+def _disagreement(message: str) -> Finding:
     help = "Compare with `--backend onnxruntime`. If all backends differ, the model is too sensitive to rounding."
     return error("backend-disagrees", UNPLACED, message, help)
 

@@ -1,4 +1,4 @@
-"""Puts the checks of one model together, and loads the model only for what the cache does not know."""
+"""Runs all the checks of one model, and loads the model only for what the cache does not know."""
 
 import functools
 from collections.abc import Callable, Iterable
@@ -10,6 +10,7 @@ from migrator.cache import Cache, digest
 from migrator.explain import has_tag
 from migrator.findings import Finding, error, note, warning
 from migrator.mlagents.agent_shape import Actions
+from migrator.mlagents.engines import engine_of
 from migrator.mlagents.model_facts import Generation, ModelFacts, TensorFacts
 from migrator.mlagents.releases import Release
 from migrator.models.advice import UNPLACED, explain_tensorflow
@@ -21,25 +22,25 @@ if TYPE_CHECKING:
     from migrator.models.loaded import LoadedModel
 
 _TRY_IN_UNITY = "Try the model in the editor: this says nothing about whether Unity runs it."
-_LARGEST_HASHED = 2**29
+_MAX_HASHED_BYTES = 2**29
 
 
 class ModelFile(NamedTuple):
-    """Names a model to be checked, which may be on disk or in memory."""
+    """A model to be checked, which may be on disk or in memory."""
 
     path: str
-    """This is the path that findings show."""
+    """The path that findings show."""
     source: Path | bytes
-    """This is the file itself, or the content of a file that this run would write."""
+    """The file itself, or the content of a file that this run would write."""
     scope: str = ""
-    """In a TensorFlow graph that holds several brains, this chooses one. The first is used if it is empty."""
+    """The brain to use, in a TensorFlow graph that holds several. If it is empty, the first is used."""
 
     def content_hash(self) -> str | None:
         """Returns a hash of the content, or None for a file that loading will refuse at once."""
         if isinstance(self.source, bytes):
             return digest(self.source)
         try:
-            if not self.source.is_file() or self.source.stat().st_size > _LARGEST_HASHED:
+            if not self.source.is_file() or self.source.stat().st_size > _MAX_HASHED_BYTES:
                 return None
             return digest(self.source.read_bytes())
         except OSError:
@@ -50,7 +51,7 @@ def read_facts(file: ModelFile, use_cache: bool = True) -> ModelFacts | Finding:
     """Returns what the file says about itself, or the finding that says why it cannot be read."""
     try:
         return _Examination(file, use_cache).facts()
-    except _Unreadable as fault:
+    except _UnreadableModelError as fault:
         return replace(fault.finding, path=file.path)
 
 
@@ -79,15 +80,15 @@ def examine(
         for backend in results:
             results[backend], found = examination.run(facts, backend, rollout)
             findings += found
-    except _Unreadable as fault:
+    except _UnreadableModelError as fault:
         return ModelResult(file.path, None, results, None, (replace(fault.finding, path=file.path),))
-    findings += _not_run(results)
+    findings += _not_run_findings(results)
     placed = dict.fromkeys(replace(finding, path=file.path) for finding in findings)
     return ModelResult(file.path, facts.format, results, facts, tuple(placed))
 
 
 def actions_to_run(facts: ModelFacts, agent: Actions | None) -> Actions | None:
-    """Returns the model's own actions. An agent whose actions differ has a finding of its own."""
+    """Returns the actions for a trial run, which are the model's own. An agent with others gets its own finding."""
     if not facts.generation or not (facts.continuous_size or facts.discrete_size):
         return None
     if facts.branches is not None:
@@ -96,7 +97,7 @@ def actions_to_run(facts: ModelFacts, agent: Actions | None) -> Actions | None:
     return Actions(facts.continuous_size, agent.branches if agent and fits else (facts.discrete_size,))
 
 
-def _not_run(results: dict[str, BackendResult]) -> list[Finding]:
+def _not_run_findings(results: dict[str, BackendResult]) -> list[Finding]:
     reasons = {backend: result.detail for backend, result in results.items() if result.status == "not-run"}
     if len(reasons) == len(results):
         return [
@@ -109,13 +110,13 @@ def _not_run(results: dict[str, BackendResult]) -> list[Finding]:
     ]
 
 
-class _Unreadable(Exception):
+class _UnreadableModelError(Exception):
     def __init__(self, finding: Finding) -> None:
         self.finding = finding
 
 
 class _Examination:
-    """Each part of the verdict is cached under the file's content and whatever else that part depends on."""
+    """The checks of one model. Each result is cached under the file's content and whatever else it depends on."""
 
     def __init__(self, file: ModelFile, use_cache: bool) -> None:
         self._file = file
@@ -129,18 +130,21 @@ class _Examination:
         try:
             loaded = LoadedModel(self._file.source, self._file.scope)
         except ModelError as fault:
-            raise _Unreadable(_why_unreadable(fault)) from fault
+            raise _UnreadableModelError(_why_unreadable(fault)) from fault
         # The hash says nothing of weights in another file, nor of a file that a trainer replaced meanwhile.
         if self._digest and (loaded.has_external_data or self._file.content_hash() != self._digest):
             self._cache = Cache("models", enabled=False)
         return loaded
 
     def _cached(self, part: str, compute: Callable[[], tuple[Any, bool]]) -> Any:
-        """`compute` gives a JSON value, and whether it depends on nothing but the key."""
+        """Returns one part of the result, from the cache if it is there.
+
+        `compute` returns a JSON value, and whether that may be cached because it depends on nothing but the key.
+        """
         key = f"{self._digest} {self._file.scope!r} {part}"
         if (value := self._cache.get(key)) is None:
-            value, lasts = compute()
-            if lasts:
+            value, is_cacheable = compute()
+            if is_cacheable:
                 self._cache.put(key, value)
         return value
 
@@ -148,7 +152,7 @@ class _Examination:
         if self._file.path.lower().endswith(".sentis"):
             message = "A .sentis file is in Unity's own serialized format, which this tool cannot read."
             help = "Refer to the .onnx file that it was made from, or try it in the editor."
-            raise _Unreadable(warning("model-unverified", UNPLACED, message, help))
+            raise _UnreadableModelError(warning("model-unverified", UNPLACED, message, help))
 
         def read() -> tuple[Any, bool]:
             from migrator.models.facts import facts_of
@@ -159,7 +163,6 @@ class _Examination:
 
     def engine(self, facts: ModelFacts, release: Release) -> list[Finding]:
         def judge() -> tuple[Any, bool]:
-            from migrator.mlagents.engines import engine_of
             from migrator.models.engine_rules import check_engine
 
             engine = engine_of(release)
@@ -180,8 +183,8 @@ class _Examination:
             # Which adapter there is, if any, and what else keeps a backend from running, can change at any time.
             # So can the library behind a backend's own failure.
             is_backends_fault = any(has_tag(found, "of-one-backend") for found in findings)
-            lasts = backend != "gpu" and result.status != "not-run" and not is_backends_fault
-            return [astuple(result), [astuple(found) for found in findings]], lasts
+            is_cacheable = backend != "gpu" and result.status != "not-run" and not is_backends_fault
+            return [astuple(result), [astuple(found) for found in findings]], is_cacheable
 
         result, findings = self._cached(f"run {backend} {actions}", execute)
         return BackendResult(*result), [Finding(*found) for found in findings]
@@ -197,7 +200,7 @@ def _why_unreadable(fault: ModelError) -> Finding:
 
 
 def _restored_facts(stored: dict[str, Any]) -> ModelFacts:
-    """JSON has lists where the facts have tuples."""
+    """Rebuilds the facts from their cached JSON, which has lists in place of tuples."""
     fields: dict[str, Any] = {name: tuple(item) if isinstance(item, list) else item for name, item in stored.items()}
     for name in ("inputs", "outputs"):
         fields[name] = tuple(TensorFacts(**tensor | {"shape": tuple(tensor["shape"])}) for tensor in stored[name])
