@@ -1,4 +1,4 @@
-"""This package assembles agents as Unity would, and tells whether their models fit them."""
+"""Assembles agents as Unity would, and tells whether their models fit them."""
 
 from migrator.agents.assembly import AssembledAgent, Assembler
 

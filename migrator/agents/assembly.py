@@ -1,4 +1,4 @@
-"""Finds every agent of a prefab or scene, written there or instanced to any depth, and puts it together."""
+"""Finds and assembles every agent of a prefab or scene, in the file itself or in prefab instances at any depth."""
 
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -23,7 +23,7 @@ DEFAULT, HEURISTIC_ONLY, INFERENCE_ONLY = 0, 1, 2
 
 @dataclass(frozen=True)
 class AgentConfig:
-    """This is all that decides an agent's verdict. It holds no part of a file, and identical agents have equal ones."""
+    """Everything that decides an agent's verdict. It holds no part of a file, so identical agents have equal ones."""
 
     behavior: str = ""
     behavior_type: int = DEFAULT
@@ -31,18 +31,18 @@ class AgentConfig:
     is_deterministic: bool = False
     model: Reference = field(default_factory=Reference)
     shape: AgentShape | None = None
-    """None where its fields cannot be read. A part of unknown size stands for any number of sensors or actuators."""
+    """Its sensors and actuators, or None if its fields cannot be read. One of unknown size may stand for several."""
     presumed_shape: AgentShape | None = None
-    """The same, if scripts are no more than their outlines show. A conversion follows it if the model fits."""
+    """The shape if the scripts do no more than their outlines show. A conversion follows it if the model fits."""
     listed_actions: tuple[Actions, ...] = ()
-    """Each known actuator's, unsorted, the agent's own first."""
+    """The actions of each known actuator, unsorted, with the agent's own first."""
     unknowns: tuple[Unknown, ...] = ()
     overridden: frozenset[Location] = frozenset()
-    """Those of the shape's places that are overrides."""
+    """Those of the shape's `set_at` locations that are overrides."""
     has_underived_actions: bool = False
-    """Its actions stand only in the fields from before 1.7, which 1.8 and 1.9 do not read."""
+    """Whether its actions are only in the fields from before 1.7, which 1.8 and 1.9 do not read."""
     agent_script: str | None = None
-    """The GUID of the Agent beside it."""
+    """The script GUID of the Agent on the same GameObject."""
     has_requester: bool = False
     blind_cameras: tuple[Location, ...] = ()
     """The Camera fields of its camera sensors that are empty."""
@@ -51,14 +51,14 @@ class AgentConfig:
 
 @dataclass(eq=False)
 class AssembledAgent:
-    """This is one Behavior Parameters component. Its `values` keep whole files in memory, so results omit them."""
+    """One Behavior Parameters component. Its `values` keep whole files in memory, so results omit them."""
 
     values: ComponentValues
     where: Location
     """The component, or the prefab instance that brings it."""
     file_id: int
     source_id: int | None
-    """For an instanced one, its ID in the instance's source; `file_id` is then the instance's."""
+    """Its ID in the source of the prefab instance that brings it, if any. `file_id` is then the instance's."""
     name: str = ""
     config: AgentConfig = AgentConfig()
     team: int | None = None
@@ -76,7 +76,7 @@ class AssembledAgent:
     @property
     def is_active(self) -> bool:
         owner = self.component.game_object
-        return owner is not None and all(holder.is_active for holder in (owner, *owner.ancestors()))
+        return owner is not None and all(game_object.is_active for game_object in (owner, *owner.ancestors()))
 
 
 class Assembler:
@@ -88,18 +88,18 @@ class Assembler:
     def agents(self, file: LoadedPrefab) -> Iterator[AssembledAgent]:
         instances = list(filter(self._holds_agents, file.instances))
         self._prefabs.require_within_limits(file.asset.path, instances)
-        yield from self._written_in([file])
+        yield from self._agents_defined_in([file])
         for source in filter(None, map(file.inner, instances)):
-            yield from self._written_in(source.walk(self._holds_agents))
+            yield from self._agents_defined_in(source.walk(self._holds_agents))
 
-    def _written_in(self, prefabs: Iterable[LoadedPrefab]) -> Iterator[AssembledAgent]:
+    def _agents_defined_in(self, prefabs: Iterable[LoadedPrefab]) -> Iterator[AssembledAgent]:
         for prefab in prefabs:
             for document in self._behaviors(prefab.asset):
                 if not (component := prefab.object(document)).is_removed:
                     yield self._assemble(component)
 
     def agents_in(self, path: str) -> list[AssembledAgent]:
-        """A file that cannot be read has a finding of its own, and gives none here."""
+        """Returns the agents of a prefab or scene. A file that cannot be read has none, and is reported elsewhere."""
         files = self._context.files
         try:
             return list(self.agents(LoadedPrefab(files, files.asset(path))))
@@ -108,30 +108,30 @@ class Assembler:
 
     def broken_instances(self, file: LoadedPrefab) -> Iterator[Finding]:
         """Reports each of the file's own instances whose source is missing or unreadable, or contains the file."""
-        sound = set[str]()
+        checked_sources = set[str]()
         for instance in file.instances:
-            if instance.source.guid in sound:
+            if instance.source.guid in checked_sources:
                 continue
             if problem := file.problem(instance):
                 yield problem
             elif self._prefabs.contains(instance, file.asset.path):
                 yield instance_cycle(instance, file.asset.path)
             else:
-                sound.add(instance.source.guid)
+                checked_sources.add(instance.source.guid)
 
     def _holds_agents(self, instance: PrefabInstance) -> bool:
         is_written_out = instance.file_id in index_of(instance.asset).written_out
         return not is_written_out and self._prefabs.holds(instance, self._has_agents)
 
     def _has_agents(self, prefab: str) -> bool:
-        """An unreadable prefab counts as having none. `broken_instances` reports it."""
+        """Tells whether the prefab itself defines an agent. An unreadable one is left to `broken_instances`."""
         try:
             return bool(self._behaviors(self._context.files.asset(prefab)))
         except AssetError:
             return False
 
     def _behaviors(self, asset: Asset) -> list[Document]:
-        """Returns the Behavior Parameters that the file itself writes."""
+        """Returns the Behavior Parameters components that the file itself defines."""
         return asset.derived(_behaviors_in, lambda: _behaviors_in(asset, self._context.script_types))
 
     def _assemble(self, component: UnityObject) -> AssembledAgent:
@@ -187,6 +187,6 @@ def _with_settings(parts: AgentConfig, behavior: ComponentValues) -> AgentConfig
 
 
 def _is_set_in(config: AgentConfig, paths: set[str]) -> bool:
-    """Tells whether a sensor got a value in one of these files, as one does that is named after a renamed body."""
+    """Tells whether a sensor got a value in one of these files, as when it is named after a body that they rename."""
     sensors = config.presumed_shape.sensors if config.presumed_shape else ()
     return any(place.path in paths for sensor in sensors for place in sensor.set_at)

@@ -52,7 +52,7 @@ class Brain:
 
     @cached_property
     def cores(self) -> list[UnityObject]:
-        """Up to 0.5 a Brain keeps an object for each brain type, whichever is in use."""
+        """The `CoreBrains`: up to 0.5, a Brain keeps an object for each brain type, whichever is in use."""
         return [core for core in self.seen_from.referents(self.object, "CoreBrains") if isinstance(core, UnityObject)]
 
     @cached_property

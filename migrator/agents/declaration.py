@@ -1,4 +1,4 @@
-"""Drafts the tables that declare an agent's unknown parts in migrate.toml, filled in as far as its model tells."""
+"""Writes the text that declares an agent's unknown sensors and actuators in migrate.toml, from what its model needs."""
 
 import json
 from collections.abc import Sequence

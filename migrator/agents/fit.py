@@ -16,7 +16,9 @@ from runtime import tensor_names as names
 T = TypeVar("T")
 Shape = tuple[int, ...]
 Input = tuple[str, Shape]
+"""A model input's name and shape."""
 Fed = Sequence[str | None]
+"""The name of the input that each sensor feeds, or None."""
 
 _ANY_IMAGE = (-1, -1, -1)
 
@@ -24,15 +26,15 @@ _ANY_IMAGE = (-1, -1, -1)
 class Mismatch(NamedTuple):
     is_of_actions: bool
     text: str
-    """Completes "The model "."""
+    """The rest of a sentence that starts with "The model"."""
     parts: tuple[Sensor | Actuator, ...]
     inputs: tuple[str, ...] = ()
     cures: tuple[str, ...] = ()
-    """Each names one value that alone would make the sizes fit, as in "Stacked Vectors to 1"."""
+    """Single changes that would each make the sizes fit, as in "Stacked Vectors to 1"."""
 
 
 class Need(NamedTuple):
-    """This is what the model takes from, or gives to, the parts of unknown size."""
+    """What the model takes from the sensors of unknown size, or gives to such actuators."""
 
     text: str
     shapes: tuple[Shape, ...] = ()
@@ -41,14 +43,14 @@ class Need(NamedTuple):
 
 class Fit(NamedTuple):
     mismatches: list[Mismatch]
-    """These hold whatever the unknown parts turn out to be."""
+    """The mismatches that remain whatever the unknown parts turn out to be."""
     needs: list[Need]
     inputs: tuple[str | None, ...]
     """The input that each sensor feeds, or None where there is none or it cannot be told."""
 
 
 class Policy(Protocol):
-    """This is what a model, or a recorded demonstration, asks of an agent."""
+    """What a model, or a recorded demonstration, asks of an agent."""
 
     @property
     def version(self) -> int | None:
@@ -65,16 +67,17 @@ class Policy(Protocol):
 
 
 def compare(shape: AgentShape, facts: Policy) -> Fit:
-    """Lays an agent's sensors and actuators beside what a model or a demonstration has."""
+    """Compares an agent's sensors and actuators with those of a model or a demonstration."""
     inputs = _numbered_inputs(facts)
-    observations = _one_input_each if facts.version == 3 else _joined_vectors
+    compare_sensors = _compare_separate_inputs if facts.version == 3 else _compare_shared_inputs
     sensors = [replace(sensor, shape=_ANY_IMAGE) if _is_unsized_image(sensor) else sensor for sensor in shape.sensors]
     fed = list(_inputs_fed(sensors, inputs, facts.version))
-    results = [*observations(sensors, inputs, fed), *_actions(shape, facts)]
+    results = [*compare_sensors(sensors, inputs, fed), *_compare_actions(shape, facts)]
     if any(map(_is_unsized_image, shape.sensors)) and all(sensor.shape for sensor in sensors):
         sized = {sensor.shape for sensor in sensors}
-        images = [pair for pair in inputs if len(pair[1]) == 3]
-        results += [_need([pair for pair in images if pair[1] not in sized] or images)] if images else []
+        images: list[Input] = [(name, size) for name, size in inputs if len(size) == 3]
+        if images:
+            results.append(_need([(name, size) for name, size in images if size not in sized] or images))
     mismatches = [result for result in results if isinstance(result, Mismatch)]
     needs = [result for result in results if isinstance(result, Need)]
     return Fit(mismatches, needs, tuple(name if name in facts.observations else None for name in fed))
@@ -106,59 +109,64 @@ def in_model_order(shape: AgentShape, facts: ModelFacts) -> AgentShape:
     wanted = [size for _, size in _numbered_inputs(facts) if facts.version == 3 or len(size) == 3]
     sensors, upcoming = list[Sensor](), iter(wanted)
     for run in ties(shape.sensors):
-        by_split = sum(facts.version == 3 or len(sensor.shape or ()) == 3 for sensor in run)
-        for needed in islice(upcoming, by_split):
+        own_input_count = sum(facts.version == 3 or len(sensor.shape or ()) == 3 for sensor in run)
+        for needed in islice(upcoming, own_input_count):
             sensors.append(run.pop(next((place for place, sensor in enumerate(run) if sensor.shape == needed), 0)))
         sensors += run
     return AgentShape(tuple(sensors), shape.actuators)
 
 
 def _numbered_inputs(facts: Policy) -> list[Input]:
-    return sorted(facts.observations.items(), key=lambda pair: _number(pair[0]))
+    return sorted(facts.observations.items(), key=lambda pair: _input_number(pair[0]))
 
 
 def _is_unsized_image(sensor: Sensor) -> bool:
     return sensor.shape is None and sensor.kind == "render-texture"
 
 
-def _one_input_each(sensors: Sequence[Sensor], inputs: list[Input], fed: Fed) -> Iterator[Mismatch | Need]:
+def _compare_separate_inputs(sensors: Sequence[Sensor], inputs: list[Input], fed: Fed) -> Iterator[Mismatch | Need]:
+    """Compares the sensors with a model of version 3, in which each has an input of its own."""
     known = [sensor for sensor in sensors if sensor.shape is not None]
     if len(known) < len(sensors):
-        yield from _among_unknown(known, inputs, "observations")
+        yield from _compare_with_unknown_sensors(known, inputs, "observations")
     elif len(sensors) == len(inputs):
-        yield from _pairwise(zip(fed, sensors, strict=True), dict(inputs))
+        yield from _compare_pairs(zip(fed, sensors, strict=True), dict(inputs))
     else:
-        yield _all_of(known, inputs, "observation")
+        yield _count_mismatch(known, inputs, "observation")
 
 
-def _joined_vectors(sensors: Sequence[Sensor], inputs: list[Input], fed: Fed) -> Iterator[Mismatch | Need]:
-    """Before version 3, all vectors share one input, and images are numbered among themselves."""
+def _compare_shared_inputs(sensors: Sequence[Sensor], inputs: list[Input], fed: Fed) -> Iterator[Mismatch | Need]:
+    """Compares the sensors with a model before version 3, in which all vectors share one input.
+
+    Images are numbered among themselves.
+    """
     has_unknown = any(sensor.shape is None for sensor in sensors)
     ranked = {rank: [sensor for sensor in sensors if len(sensor.shape or ()) == rank] for rank in (1, 2, 3)}
-    taken = {rank: [pair for pair in inputs if len(pair[1]) == rank] for rank in (1, 2, 3)}
-    yield from _vector(ranked[1], taken[1], has_unknown)
+    taken = {rank: [(name, shape) for name, shape in inputs if len(shape) == rank] for rank in (1, 2, 3)}
+    yield from _compare_vector(ranked[1], taken[1], has_unknown)
     for rank, noun in ((2, "buffer"), (3, "image")):
         if has_unknown:
-            yield from _among_unknown(ranked[rank], taken[rank], f"{noun}s")
+            yield from _compare_with_unknown_sensors(ranked[rank], taken[rank], f"{noun}s")
         elif len(ranked[rank]) != len(taken[rank]):
-            yield _all_of(ranked[rank], taken[rank], noun)
+            yield _count_mismatch(ranked[rank], taken[rank], noun)
         else:
-            pairs = (pair for pair in zip(fed, sensors, strict=True) if len(pair[1].shape or ()) == rank)
-            yield from _pairwise(pairs, dict(inputs))
+            pairs = zip(fed, sensors, strict=True)
+            of_rank = ((name, sensor) for name, sensor in pairs if len(sensor.shape or ()) == rank)
+            yield from _compare_pairs(of_rank, dict(inputs))
 
 
-def _vector(sensors: list[Sensor], inputs: list[Input], has_unknown: bool) -> Iterator[Mismatch | Need]:
+def _compare_vector(sensors: list[Sensor], inputs: list[Input], has_unknown: bool) -> Iterator[Mismatch | Need]:
     wanted = sum(shape[0] for _, shape in inputs)
     given = sum(sensor.shape[0] for sensor in sensors if sensor.shape)
     if given == wanted or any(shape == (-1,) for _, shape in inputs):
         return
-    arithmetic = _worked_out(" + ".join(sensor.arithmetic for sensor in sensors), given) if sensors else "none"
+    arithmetic = _equation_text(" + ".join(sensor.arithmetic for sensor in sensors), given) if sensors else "none"
     if has_unknown and given < wanted:
         text = f"{counted(wanted - given, 'value')} (it takes {wanted}; the known sensors give {arithmetic})"
         yield Need(text, ((wanted - given,),))
     else:
         takes = counted(wanted, "value") if inputs else "no vector"
-        gives = f"{'at least ' * has_unknown}{arithmetic}"
+        gives = f"at least {arithmetic}" if has_unknown else arithmetic
         cures = () if has_unknown else _cures(sensors, wanted - given)
         yield Mismatch(False, f"takes {takes}; this agent gives {gives}.", tuple(sensors), tuple(dict(inputs)), cures)
 
@@ -172,13 +180,13 @@ def _need(inputs: list[Input]) -> Need:
     return Need(_inputs_text(inputs), tuple(shape for _, shape in inputs))
 
 
-def _pairwise(fed: Iterable[tuple[str | None, Sensor]], inputs: dict[str, Shape]) -> Iterator[Mismatch]:
+def _compare_pairs(fed: Iterable[tuple[str | None, Sensor]], inputs: dict[str, Shape]) -> Iterator[Mismatch]:
     pairs = [(name, sensor) for name, sensor in fed if name]
     wrong = [(name, sensor) for name, sensor in pairs if not _fits(sensor.shape, inputs.get(name))]
     if not wrong:
         return
     clauses = [
-        f"takes {_size(inputs[name])} as {name}; this agent's {label_of(sensor)} gives {_given(sensor)}."
+        f"takes {_size_text(inputs[name])} as {name}; this agent's {label_of(sensor)} gives {_sensor_text(sensor)}."
         if name in inputs
         else f"has no input {name} for this agent's {sensor.name}."
         for name, sensor in wrong
@@ -192,36 +200,38 @@ def _pairwise(fed: Iterable[tuple[str | None, Sensor]], inputs: dict[str, Shape]
     yield Mismatch(False, text, tuple(sensor for _, sensor in wrong), tuple(name for name, _ in wrong), cures)
 
 
-def _among_unknown(known: list[Sensor], inputs: list[Input], nouns: str) -> Iterator[Mismatch | Need]:
-    """Unknown sensors may sort anywhere, so the known ones only have to occur in their order."""
+def _compare_with_unknown_sensors(known: list[Sensor], inputs: list[Input], nouns: str) -> Iterator[Mismatch | Need]:
+    """Checks that the known sensors occur among the inputs in their order, since unknown ones may sort anywhere."""
     left, upcoming = list[Input](), iter(inputs)
     for sensor in known:
-        for pair in upcoming:
-            if _fits(sensor.shape, pair[1]):
+        for name, shape in upcoming:
+            if _fits(sensor.shape, shape):
                 break
-            left.append(pair)
+            left.append((name, shape))
         else:
             text = f"takes {_inputs_text(inputs) or f'no {nouns}'}, which leaves no place for this agent's "
-            yield Mismatch(False, f"{text}{label_of(sensor)}: {_given(sensor)}.", (sensor,))
+            yield Mismatch(False, f"{text}{label_of(sensor)}: {_sensor_text(sensor)}.", (sensor,))
             return
     if left := [*left, *upcoming]:
         yield _need(left)
 
 
-def _all_of(sensors: list[Sensor], inputs: list[Input], noun: str) -> Mismatch:
-    takes = counted(len(inputs), noun) + (f" ({_inputs_text(inputs)})" if inputs else "")
-    listed = "; ".join(f"{label_of(sensor)}: {_given(sensor)}" for sensor in sensors)
+def _count_mismatch(sensors: list[Sensor], inputs: list[Input], noun: str) -> Mismatch:
+    takes = counted(len(inputs), noun)
+    if inputs:
+        takes += f" ({_inputs_text(inputs)})"
+    listed = "; ".join(f"{label_of(sensor)}: {_sensor_text(sensor)}" for sensor in sensors)
     gives = f"{len(sensors)} ({listed})" if sensors else "none"
-    odd = [
+    unmatched = [
         (sensor, pair)
         for sensor, pair in zip_longest(sensors, inputs)
         if not (sensor and pair and _fits(sensor.shape, pair[1]))
     ]
-    parts, unfed = tuple(sensor for sensor, _ in odd if sensor), tuple(pair[0] for _, pair in odd if pair)
+    parts, unfed = tuple(sensor for sensor, _ in unmatched if sensor), tuple(pair[0] for _, pair in unmatched if pair)
     return Mismatch(False, f"takes {takes}; this agent gives {gives}.", parts, unfed)
 
 
-def _actions(shape: AgentShape, facts: Policy) -> Iterator[Mismatch | Need]:
+def _compare_actions(shape: AgentShape, facts: Policy) -> Iterator[Mismatch | Need]:
     if not (facts.continuous_size or facts.discrete_size):
         return
     known = [actuator for actuator in shape.actuators if actuator.actions]
@@ -231,13 +241,17 @@ def _actions(shape: AgentShape, facts: Policy) -> Iterator[Mismatch | Need]:
     continuous, choices = facts.continuous_size - taken.continuous, facts.discrete_size - sum(branches)
     other_branches = () if facts.branches is None else _without(branches, facts.branches)
     if other_branches is not None and (continuous, choices) == (0, 0):
-        yield from _previous_actions(known, facts, has_unknown) if isinstance(facts, ModelFacts) else ()
+        if isinstance(facts, ModelFacts):
+            yield from _compare_previous_actions(known, facts, has_unknown)
     elif other_branches is not None and has_unknown and min(continuous, choices) >= 0:
-        branches_left = other_branches or (choices,) * bool(choices)
+        branches_left = other_branches
+        if choices and not other_branches:
+            branches_left = (choices,)
         yield Need(actions_text(continuous, other_branches, choices), actions=Actions(continuous, branches_left))
     else:
         gives = actions_text(facts.continuous_size, facts.branches or (), facts.discrete_size)
-        text = f"gives {gives}; this agent takes {'at least ' * has_unknown}{_joined(known)}."
+        takes = f"at least {_actuators_text(known)}" if has_unknown else _actuators_text(known)
+        text = f"gives {gives}; this agent takes {takes}."
         if (continuous, choices) == (0, 0):
             text += " The totals agree, but the choices would be cut up in the wrong places."
         if taken.continuous and branches and isinstance(facts, ModelFacts) and not facts.names_action_kinds:
@@ -247,10 +261,10 @@ def _actions(shape: AgentShape, facts: Policy) -> Iterator[Mismatch | Need]:
         yield Mismatch(True, text, tuple(known), cures=cures)
 
 
-def _previous_actions(known: list[Actuator], facts: ModelFacts, has_unknown: bool) -> Iterator[Mismatch]:
+def _compare_previous_actions(known: list[Actuator], facts: ModelFacts, has_unknown: bool) -> Iterator[Mismatch]:
     previous, branches = facts.input(names.PREVIOUS_ACTION), len(AgentShape((), tuple(known)).actions.branches)
     if previous and previous.shape and previous.shape[-1] not in (None, branches) and not has_unknown:
-        text = f"takes the last actions of {previous.shape[-1]} branches; this agent has {_joined(known)}."
+        text = f"takes the last actions of {previous.shape[-1]} branches; this agent has {_actuators_text(known)}."
         yield Mismatch(True, text, tuple(known), (names.PREVIOUS_ACTION,))
 
 
@@ -265,7 +279,7 @@ def _without(part: Iterable[T], whole: Iterable[T]) -> tuple[T, ...] | None:
     return None if wanted else tuple(left)
 
 
-def _joined(actuators: Collection[Actuator]) -> str:
+def _actuators_text(actuators: Collection[Actuator]) -> str:
     def text(actions: Actions) -> str:
         return actions_text(actions.continuous, actions.branches)
 
@@ -284,28 +298,28 @@ def _fits(given: Shape | None, wanted: Shape | None) -> bool:
     return all(own == size or -1 in (own, size) for own, size in zip(given, wanted, strict=True))
 
 
-def _number(name: str) -> int:
+def _input_number(name: str) -> int:
     found = re.search(r"\d{1,9}$", name)
     return int(found[0]) if found else -1
 
 
-def _size(shape: Shape) -> str:
+def _size_text(shape: Shape) -> str:
     return counted(shape[0], "value") if len(shape) == 1 else dimensions(shape)
 
 
-def _given(sensor: Sensor) -> str:
+def _sensor_text(sensor: Sensor) -> str:
     shape = sensor.shape or ()
     if shape == _ANY_IMAGE:
         return "an image"
-    is_worked_out = len(shape) == 1 or sensor.is_stacked
-    return _worked_out(sensor.arithmetic, dimensions(shape)) if is_worked_out else sensor.arithmetic
+    shows_result = len(shape) == 1 or sensor.is_stacked
+    return _equation_text(sensor.arithmetic, dimensions(shape)) if shows_result else sensor.arithmetic
 
 
-def _worked_out(arithmetic: str, result: object) -> str:
+def _equation_text(arithmetic: str, result: object) -> str:
     if arithmetic == f"{SPACE_SIZE} {result}":
         return f"{result} ({SPACE_SIZE})"
     return arithmetic if arithmetic == str(result) else f"{arithmetic} = {result}"
 
 
 def _inputs_text(inputs: list[Input]) -> str:
-    return ", ".join(f"{_size(shape)} as {name}" for name, shape in inputs)
+    return ", ".join(f"{_size_text(shape)} as {name}" for name, shape in inputs)

@@ -15,29 +15,33 @@ from migrator.mlagents.components import BY_GUID
 from migrator.project.context import Context
 from migrator.unity.text.asset import Document
 
-_UNSUPPORTED = re.compile(r"string|double|decimal|char|u?long|u?short|s?byte|uint|.*[\]>?]")
+_UNOBSERVABLE_TYPE = re.compile(r"string|double|decimal|char|u?long|u?short|s?byte|uint|.*[\]>?]")
 _ARGUMENT = re.compile(r"(?:(\w+)\s*:\s*)?(.*)", re.DOTALL)
-_PARAMETERS = ("name", "numStackedObservations")
+_OBSERVABLE_PARAMETERS = ("name", "numStackedObservations")
 
 
 def observables_of(classes: Sequence[ScriptClass]) -> Iterator[Sensor]:
-    """`classes` are the agent's own, then those of its ancestors that count."""
+    """Yields a sensor for each `[Observable]` member. `classes` are the agent's own, then its ancestors that count."""
     for script in classes:
         for member in script.members:
-            marks = [mark["arguments"] for mark in member["attributes"] if mark["name"] == "Observable"]
+            argument_lists = [
+                attribute["arguments"] for attribute in member["attributes"] if attribute["name"] == "Observable"
+            ]
             # Reflection does not show a base class's private members.
             is_hidden = member["is_static"] or (member["is_private"] and script is not classes[0])
-            if marks and not is_hidden and not _UNSUPPORTED.fullmatch(member["type"]):
-                yield _sensor(script, member, marks[0])
+            if argument_lists and not is_hidden and not _UNOBSERVABLE_TYPE.fullmatch(member["type"]):
+                yield _observable_sensor(script, member, argument_lists[0])
 
 
 def has_observables(script: ScriptClass) -> bool:
-    return any(mark["name"] == "Observable" for member in script.members for mark in member["attributes"])
+    return any(attribute["name"] == "Observable" for member in script.members for attribute in member["attributes"])
 
 
-def _sensor(script: ScriptClass, member: Member, written: list[str]) -> Sensor:
+def _observable_sensor(script: ScriptClass, member: Member, written: list[str]) -> Sensor:
     matches = filter(None, map(_ARGUMENT.fullmatch, written))
-    arguments = {found[1] or parameter: found[2] for parameter, found in zip(_PARAMETERS, matches, strict=False)}
+    arguments = {
+        found[1] or parameter: found[2] for parameter, found in zip(_OBSERVABLE_PARAMETERS, matches, strict=False)
+    }
     given, count = arguments.get("name", "null"), arguments.get("numStackedObservations", "1")
     literal = re.fullmatch(r'"([^"\\]*)"|null', given)
     name = (literal and literal[1]) or f"ObservableAttribute:{script.name}.{member['name']}"
@@ -52,7 +56,7 @@ def _sensor(script: ScriptClass, member: Member, written: list[str]) -> Sensor:
 ACTIONS, NEW_SENSOR, NEW_ACTUATOR = "actions", "new-sensor", "new-actuator"
 
 # These are the settings that a script can assign, by the kind of sensor that they resize.
-_SETTINGS = {
+_SIZE_SETTINGS = {
     "vector": "VectorObservationSize vectorObservationSize NumStackedVectorObservations numStackedVectorObservations",
     "ray": "RaysPerDirection raysPerDirection DetectableTags detectableTags",
     "grid": "GridSize DetectableTags",
@@ -60,25 +64,26 @@ _SETTINGS = {
     "render-texture": "RenderTexture",
     ACTIONS: "ActionSpec VectorActionSize vectorActionSize",
 }
-_ADDED = {NEW_SENSOR: "SensorComponent", NEW_ACTUATOR: "ActuatorComponent"}
+_ADDED_COMPONENT_SUFFIXES = {NEW_SENSOR: "SensorComponent", NEW_ACTUATOR: "ActuatorComponent"}
 
 
 def changes_by(context: Context, guid: str) -> Iterator[str]:
-    """Yields what the script and its base classes in the project assign or add."""
+    """Yields the kinds of sensor or action that the script or its base classes in the project resize or add."""
     script_types = context.script_types
     if guid in BY_GUID or (path := script_types.scripts.path_of(guid)) is None:
         return
     is_alone = script_types.scripts.is_plain(guid) and not script_types.package_class(guid)
-    for source in [path] if is_alone else [own_class.path for own_class in script_types.own_classes(guid)]:
+    sources = [path] if is_alone else [own_class.path for own_class in script_types.own_classes(guid)]
+    for source in sources:
         yield from context.files.fact(source, _changes_in).split()
 
 
 def _changes_in(source: bytes) -> str:
     script = Script("", source)
-    changes = [kind for kind, names in _SETTINGS.items() if sets_member(script, *names.split())]
+    changes = [kind for kind, names in _SIZE_SETTINGS.items() if sets_member(script, *names.split())]
     calls = filter(None, map(call_of, script.identifiers("AddComponent")))
     added = " ".join(name.text for call in calls for name in added_types(call))
-    return " ".join(changes + [kind for kind, suffix in _ADDED.items() if suffix in added])
+    return " ".join(changes + [kind for kind, suffix in _ADDED_COMPONENT_SUFFIXES.items() if suffix in added])
 
 
 def sets_member(script: Script, *names: str) -> bool:
@@ -93,7 +98,7 @@ _UNITY_ASSEMBLIES = ("Unity.", "UnityEngine.", "Cinemachine")
 _UI_LIBRARIES = ("f70555f144d8491a825f0804e09c671c", "f5f67c52d1564df4a8936ccd202a3bd8")
 _MODEL_OVERRIDER = "3a6da8f78a394c6ab027688eab81e04d"
 # For each of Unity's own packages, fields of which its common components have at least one.
-_TELLING_FIELDS = {
+_FIELDS_OF_UNITY_PACKAGES = {
     "UI": "m_RaycastTarget m_Navigation m_UiScaleMode m_IgnoreReversedGraphics m_ChildAlignment m_HorizontalFit "
     "m_IgnoreLayout m_ShowMaskGraphic m_EffectDistance m_AspectMode m_MovementType m_Softness m_FirstSelected "
     "m_InputActionsPerSecond m_MoveRepeatDelay m_MaxRayIntersections m_Delegates",
@@ -110,7 +115,7 @@ _TELLING_FIELDS = {
     "the ModelOverrider of ML-Agents' examples": "debugCommandLineOverride",
 }
 _KEY = re.compile(rb"\n  (\w+):")
-_TELLING = {name.encode() for names in _TELLING_FIELDS.values() for name in names.split()}
+_KNOWN_UNITY_FIELDS = {name.encode() for names in _FIELDS_OF_UNITY_PACKAGES.values() for name in names.split()}
 
 
 def could_be_sensor(component: Document, lineage: Lineage) -> bool:
@@ -123,9 +128,9 @@ def could_be_sensor(component: Document, lineage: Lineage) -> bool:
     identifier = _CLASS_IDENTIFIER.search(content, start, end)
     if identifier and identifier[1].decode().startswith(_UNITY_ASSEMBLIES) and b"MLAgents" not in identifier[2]:
         return False
-    return component.script not in (*_UI_LIBRARIES, _MODEL_OVERRIDER) and _TELLING.isdisjoint(
-        _KEY.findall(content, start, end)
-    )
+    if component.script in (*_UI_LIBRARIES, _MODEL_OVERRIDER):
+        return False
+    return _KNOWN_UNITY_FIELDS.isdisjoint(_KEY.findall(content, start, end))
 
 
 def looks_like_sensor(component: Document, lineage: Lineage) -> bool:
@@ -133,9 +138,8 @@ def looks_like_sensor(component: Document, lineage: Lineage) -> bool:
     content, start, end = component.asset.content, component.start, component.end
     identifier = _CLASS_IDENTIFIER.search(content, start, end)
     written = [*_KEY.findall(content, start, end), identifier[2] if identifier else b""]
-    names = (
-        [lineage.beyond or "", *(script.name for script in lineage.classes)]
-        if lineage.classes
-        else map(bytes.decode, written)
-    )
+    if lineage.classes:
+        names = [lineage.beyond or "", *(script.name for script in lineage.classes)]
+    else:
+        names = [name.decode() for name in written]
     return any(map(_SENSOR_LIKE.search, names))

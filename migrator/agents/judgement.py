@@ -24,7 +24,7 @@ _MOST_CURES = 3
 
 
 class UsedModel(NamedTuple):
-    """This is what an agent's model reference leads to."""
+    """The model that an agent's reference leads to."""
 
     path: str | None = None
     facts: ModelFacts | None = None
@@ -36,17 +36,21 @@ def backend_of(device: int, version: Release) -> str:
     """Returns the backend that stands in for an inference device."""
     if device == _COMPUTE_SHADER or (device == _CPU_OR_PIXEL_SHADER and version.since("3.0")):
         return "gpu"
-    plain = _CPU_OR_PIXEL_SHADER if version.since("2.0") else 0
-    return "cpu" if device == plain or not version.since("1.8") else "burst"
+    cpu_device = _CPU_OR_PIXEL_SHADER if version.since("2.0") else 0
+    return "cpu" if device == cpu_device or not version.since("1.8") else "burst"
 
 
 def softened(findings: Iterable[Finding], severity: Severity = "warning") -> list[Finding]:
-    """Lowers the severity of faults in a model that nothing loads."""
+    """Returns the findings with a lower severity, for a model that nothing loads. Notes stay notes."""
     return [replace(finding, severity=severity) if finding.severity != "note" else finding for finding in findings]
 
 
 class Judgement:
-    """Findings stand in the agent's own file: at the field that is at fault if it is set there, else at `where`."""
+    """The verdict on one agent.
+
+    Its findings point into the agent's own file: at the field that is at fault if it is set there, and otherwise at
+    `where`.
+    """
 
     def __init__(self, context: Context, config: AgentConfig, where: Location, set_at: Mapping[str, Location]) -> None:
         self._context, self._release = context, context.target.judged_against
@@ -56,12 +60,17 @@ class Judgement:
         self._model_inputs: tuple[str | None, ...] = ()
 
     def result(self, model: UsedModel, others: Iterable[Finding]) -> AgentResult:
-        """`others` are findings on its scripts, and on agents that share its model. The caller adds name and IDs."""
+        """Returns the agent's result, to which the caller adds its name and IDs.
+
+        `others` are the findings on its scripts, and on agents that share its model.
+        """
         config = self._config
         of_model = [*model.findings, *others, *self._model_findings(model)]
-        findings = [*config.findings, *(softened(of_model) if config.behavior_type == HEURISTIC_ONLY else of_model)]
+        if config.behavior_type == HEURISTIC_ONLY:
+            of_model = softened(of_model)
+        findings = [*config.findings, *of_model]
         if self._shape:
-            findings += self._policy(model)
+            findings += self._behavior_findings(model)
         return AgentResult(
             path=self._where.path,
             line=self._where.line,
@@ -80,22 +89,23 @@ class Judgement:
         )
 
     def _status(self, model: UsedModel, findings: list[Finding]) -> AgentStatus:
-        """Leaves errors aside: triage fails the agent for those that are not ignored."""
+        """Returns the status without regard to errors. Triage later fails the agent for those that are not ignored."""
         if self._shape and not model.is_present:
             return "no-model"
-        is_open = any(
+        has_unchecked_part = any(
             finding.severity != "error" and has_tag(finding, "leaves-agent-unverified") for finding in findings
         )
-        return "unverified" if is_open or not (self._shape and model.facts) else "ok"
+        return "unverified" if has_unchecked_part or not (self._shape and model.facts) else "ok"
 
-    def _at(self, places: Iterable[Location]) -> Location:
+    def _location_among(self, places: Iterable[Location]) -> Location:
+        """Returns the one of these locations in the agent's own file, preferring an override, or else the agent's."""
         own = [place for place in places if place.path == self._where.path]
         return min(own, key=lambda place: place not in self._config.overridden, default=self._where)
 
-    def _field(self, name: str) -> Location:
-        return self._at([self._set_at[name]])
+    def _location_of_field(self, name: str) -> Location:
+        return self._location_among([self._set_at[name]])
 
-    def _policy(self, model: UsedModel) -> Iterator[Finding]:
+    def _behavior_findings(self, model: UsedModel) -> Iterator[Finding]:
         config = self._config
         if config.agent_script is None:
             message = "There is no Agent beside these Behavior Parameters, so nothing uses them."
@@ -103,26 +113,34 @@ class Judgement:
         if config.behavior_type == INFERENCE_ONLY and not model.is_present:
             message = f"The behavior {config.behavior} is Inference Only and has no model, so the agent cannot start."
             help = "Assign a model, or set Behavior Type to Default."
-            finding = error("model-required", self._field("m_BehaviorType"), message, help)
-            yield from [finding] if config.agent_script else softened([finding])
+            finding = error("model-required", self._location_of_field("m_BehaviorType"), message, help)
+            if config.agent_script:
+                yield finding
+            else:
+                yield from softened([finding])
 
     def _model_findings(self, model: UsedModel) -> Iterator[Finding]:
         if not (self._shape and model.is_present):
             return
         if self._config.behavior_type != HEURISTIC_ONLY:
-            yield from self._device()
+            yield from self._device_findings()
         if model.facts is None or not (model.facts.generation or model.facts.observations):
             return
-        yield from self._fit(self._shape, model.facts, model.path or "")
-        yield from self._outputs(model.facts, model.path or "")
-        yield from self._inspector_only(model.facts)
-        if retrain := retraining_finding(model.facts, self._shape, self._context.target, self._field("m_Model")):
+        yield from self._fit_findings(self._shape, model.facts, model.path or "")
+        yield from self._deterministic_findings(model.facts, model.path or "")
+        yield from self._inspector_notes(model.facts)
+        if retrain := retraining_finding(
+            model.facts, self._shape, self._context.target, self._location_of_field("m_Model")
+        ):
             yield retrain
 
-    def _device(self) -> Iterator[Finding]:
+    def _device_findings(self) -> Iterator[Finding]:
         if throws_on_gpu(self._release) and backend_of(self._config.device, self._release) == "gpu":
             device = "Compute Shader" if self._config.device == _COMPUTE_SHADER else "Pixel Shader"
-            where, help = self._field("m_InferenceDevice"), "Set Inference Device to Burst (m_InferenceDevice: 2)."
+            where, help = (
+                self._location_of_field("m_InferenceDevice"),
+                "Set Inference Device to Burst (m_InferenceDevice: 2).",
+            )
             cause = f"reads a model's outputs while they are still on the GPU, so {device} throws at each decision"
             if release(LAST_CONFIRMED) < self._release:
                 message = f"ML-Agents {LAST_CONFIRMED} {cause}. Whether {self._release} still does is not known."
@@ -130,21 +148,23 @@ class Judgement:
             else:
                 yield error("device-throws", where, f"ML-Agents {self._release} {cause}.", help)
 
-    def _fit(self, shape: AgentShape, facts: ModelFacts, path: str) -> Iterator[Finding]:
-        yield from self._ties(shape)
+    def _fit_findings(self, shape: AgentShape, facts: ModelFacts, path: str) -> Iterator[Finding]:
+        yield from self._order_findings(shape)
         mismatches, needs, self._model_inputs = compare(shape, facts)
         reordered = in_model_order(shape, facts) if mismatches else shape
         reasons = [] if _is_complete(shape) else [unknown.why for unknown in self._config.unknowns]
         if reordered != shape and len(fewer := compare(reordered, facts).mismatches) < len(mismatches):
             mismatches = fewer
             reasons.append("the model fits only if sensors with like names come in one of their possible orders")
-        yield from (self._mismatch(mismatch, path) for mismatch in mismatches)
+        yield from (self._mismatch_finding(mismatch, path) for mismatch in mismatches)
         if reasons:
-            yield self._unverified(reasons, needs, path, is_wrong=bool(mismatches))
+            yield self._unverified_finding(reasons, needs, path, is_wrong=bool(mismatches))
 
-    def _mismatch(self, mismatch: Mismatch, path: str) -> Finding:
+    def _mismatch_finding(self, mismatch: Mismatch, path: str) -> Finding:
         self._mismatched += (*(part.name for part in mismatch.parts), *mismatch.inputs)
-        where = self._at([*(place for part in mismatch.parts for place in part.set_at), self._set_at["m_Model"]])
+        where = self._location_among(
+            [*(place for part in mismatch.parts for place in part.set_at), self._set_at["m_Model"]]
+        )
         places = origins(((label_of(part), part.set_at) for part in mismatch.parts), self._config.overridden)
         message = f"The model {path} {mismatch.text} {places}".rstrip()
         kind = "actions" if mismatch.is_of_actions else "sensors"
@@ -158,7 +178,7 @@ class Judgement:
             return error("action-mismatch", where, message, "Run migrate on the prefab that holds the component.")
         return error("action-mismatch", where, message, help)
 
-    def _unverified(self, reasons: list[str], needs: list[Need], path: str, is_wrong: bool) -> Finding:
+    def _unverified_finding(self, reasons: list[str], needs: list[Need], path: str, is_wrong: bool) -> Finding:
         message = f"This agent could be checked only in part, because {', and '.join(reasons)}."
         if needs:
             message += f" From that part, {path} needs {'; '.join(need.text for need in needs)}."
@@ -166,7 +186,7 @@ class Judgement:
             message += f" What is known already fits {path}, so the unknown part must add nothing."
         return warning("agent-unverified", self._where, message, how_to_declare(self._config.unknowns, needs))
 
-    def _ties(self, shape: AgentShape) -> Iterator[Finding]:
+    def _order_findings(self, shape: AgentShape) -> Iterator[Finding]:
         runs: list[Sequence[Sensor | Actuator]] = [
             *ties([sensor for sensor in shape.sensors if sensor.name_is_known]),
             *ties([actuator for actuator in shape.actuators if actuator.actions]),
@@ -174,13 +194,13 @@ class Judgement:
         for run in (run for run in runs if len(run) > 1):
             yield warning(
                 "order-uncertain",
-                self._at(place for part in run for place in part.set_at),
+                self._location_among(place for part in run for place in part.set_at),
                 f"Nothing fixes the order of {' and '.join(repr(part.name) for part in run)}, "
                 "which are sorted by name, so the model may get their values swapped.",
                 "Give them names that differ in a plain letter or digit, in the order that the model was trained with.",
             )
 
-    def _outputs(self, facts: ModelFacts, path: str) -> Iterator[Finding]:
+    def _deterministic_findings(self, facts: ModelFacts, path: str) -> Iterator[Finding]:
         wanted = {
             names.DETERMINISTIC_CONTINUOUS: facts.continuous_size,
             names.DETERMINISTIC_DISCRETE: facts.discrete_size,
@@ -189,10 +209,10 @@ class Judgement:
         if self._config.is_deterministic and facts.names_action_kinds and absent:
             message = f"Deterministic Inference is on, but {path} has no {' or '.join(absent)}: the agent never acts."
             help = "Switch it off, or export the model with a trainer of 2.2 or later."
-            yield error("deterministic-unsupported", self._field("m_DeterministicInference"), message, help)
+            yield error("deterministic-unsupported", self._location_of_field("m_DeterministicInference"), message, help)
 
-    def _inspector_only(self, facts: ModelFacts) -> Iterator[Finding]:
-        """The Inspector counts in other ways than a running agent does."""
+    def _inspector_notes(self, facts: ModelFacts) -> Iterator[Finding]:
+        """Explains the Inspector's false warnings, which come from its counting otherwise than a running agent."""
         if self._mismatched or not self._shape or not _is_complete(self._shape):
             return
         listed, previous = self._config.listed_actions, facts.input(names.PREVIOUS_ACTION)

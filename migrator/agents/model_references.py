@@ -1,4 +1,4 @@
-"""Finds the models that an asset refers to, and holds each reference to its model's `.meta`."""
+"""Finds the models that an asset refers to, and checks each reference against its model's `.meta`."""
 
 import re
 from bisect import bisect
@@ -27,8 +27,11 @@ from migrator.unity.text.search import Search
 from migrator.unity.text.values import Keys, Reference, references_in
 
 Use = Literal["leftover", "text", "unloaded", "script", "policy"]
-"""From the least to the most demanding. A text is a graph in a script's TextAsset field, which no upgrade converts.
-An unloaded model is a heuristic-only agent's."""
+"""How a model is used, from the least to the most demanding.
+
+"text" is a graph in a script's TextAsset field, which no upgrade converts. "unloaded" is the model of an agent that is
+Heuristic Only.
+"""
 Holder = Literal["agent", "brain", "script", "other"]
 
 _MODEL_FIELDS = ("m_Model", "model", "graphModel")
@@ -38,7 +41,7 @@ _NAMED_MODEL = Search(b"%d," % NAMED_ID, rb"\s+guid: (\w{32})")
 
 
 class Place(NamedTuple):
-    """This is a field of an object, by its keys, or an override of a prefab instance, by its index."""
+    """Where a reference is: in a field of an object, by its keys, or in an override of an instance, by its index."""
 
     file_id: int
     keys: Keys = ()
@@ -46,7 +49,7 @@ class Place(NamedTuple):
 
 
 class Site(NamedTuple):
-    """This is one reference to a model."""
+    """One reference to a model."""
 
     place: Place
     reference: Reference
@@ -56,16 +59,18 @@ class Site(NamedTuple):
 
 def sites_in(asset: Asset, guids: Collection[str]) -> Iterator[Site]:
     """Yields each reference in an asset to one of these files."""
+    if not guids:
+        return
     offsets = (found.end() for found in _GUID.finditer(asset.content) if found[1].decode().lower() in guids)
-    for document, in_document in groupby(offsets if guids else (), asset.document_at):
+    for document, in_document in groupby(offsets, asset.document_at):
         with bad_values_at(document.location):
             if instance := index_of(asset).instances.get(document.file_id):
-                yield from _overriding_sites(instance, in_document, guids)
+                yield from _sites_in_overrides(instance, in_document, guids)
             elif not document.is_stripped:
-                yield from _written_sites(document, guids)
+                yield from _sites_in_fields(document, guids)
 
 
-def _overriding_sites(instance: PrefabInstance, offsets: Iterator[int], guids: Collection[str]) -> Iterator[Site]:
+def _sites_in_overrides(instance: PrefabInstance, offsets: Iterator[int], guids: Collection[str]) -> Iterator[Site]:
     places = (bisect(instance.overrides, offset, key=lambda override: override.start) for offset in offsets)
     for override in dict.fromkeys(instance.overrides[place - 1] for place in places if place):
         if override.reference.guid in guids:
@@ -75,14 +80,18 @@ def _overriding_sites(instance: PrefabInstance, offsets: Iterator[int], guids: C
             )
 
 
-def _written_sites(document: Document, guids: Collection[str]) -> Iterator[Site]:
+def _sites_in_fields(document: Document, guids: Collection[str]) -> Iterator[Site]:
     lines = _lines_on_disk(document)
     fields = document.script_fields if document.class_id == MONO_BEHAVIOUR else document.fields
     for keys, reference in references_in(fields):
         if reference.guid in guids:
-            left = lines[reference]
-            where = Location(document.asset.path, left.popleft()) if left else document.location(str(keys[0]))
-            yield Site(Place(document.file_id, keys), reference, where, _holder(document, keys))
+            unused_lines = lines[reference]
+            where = (
+                Location(document.asset.path, unused_lines.popleft())
+                if unused_lines
+                else document.location(str(keys[0]))
+            )
+            yield Site(Place(document.file_id, keys), reference, where, _holder_kind(document, keys))
 
 
 def _lines_on_disk(document: Document) -> dict[Reference, deque[int]]:
@@ -96,8 +105,8 @@ def _lines_on_disk(document: Document) -> dict[Reference, deque[int]]:
     return lines
 
 
-def _holder(document: Document, keys: Keys) -> Holder:
-    """Each key is taken with a neighbour, since a user's script may have a field of the same name."""
+def _holder_kind(document: Document, keys: Keys) -> Holder:
+    """Tells what kind of object has the field. A second key must match too, as any script may have such a field."""
     if document.class_id != MONO_BEHAVIOUR:
         return "other"
     fields = document.script_fields
@@ -115,7 +124,7 @@ class References:
         self._lower_path = cache(lambda guid: (context.files.path_of(guid) or "").lower())
 
     def model_path(self, reference: Reference) -> str | None:
-        """Returns the file, even if only its `.meta` is there."""
+        """Returns the path of the referenced file, even if only its `.meta` is there."""
         return self._files.path_of(reference.guid) if reference and reference.guid else None
 
     def findings(self, reference: Reference, where: Location) -> list[Finding]:
@@ -142,7 +151,7 @@ class References:
         return [error("model-file-id", where, f"{message}, so the field shows as Missing.", help)]
 
     def uses_in(self, file: LoadedPrefab) -> Iterator[tuple[Site, Use]]:
-        """Yields every reference to a model. An agent's counts as a leftover here, since the agent speaks for it."""
+        """Yields every reference to a model with its use. An agent's is a "leftover" here, as the agent reports it."""
         asset = file.asset
         paths = {guid: self._lower_path(guid) for guid in self._files.guids_in(asset.path)}
         models = {guid for guid, path in paths.items() if path.endswith(MODEL_SUFFIXES)}
@@ -152,7 +161,11 @@ class References:
         for site in sites_in(asset, models | graphs):
             holder, key = self._field_at(file, site.place)
             is_model = site.reference.guid in models
-            if is_model or self._is_tensorflow(site.reference) or (key in _MODEL_FIELDS and self._is_ours(holder)):
+            if (
+                is_model
+                or self._is_tensorflow(site.reference)
+                or (key in _MODEL_FIELDS and self._is_behavior_or_brain(holder))
+            ):
                 yield site, self._use(holder, is_graph=not is_model)
 
     def _field_at(self, file: LoadedPrefab, place: Place) -> tuple[Document | None, object]:
@@ -162,18 +175,20 @@ class References:
         override = file.index.instances[place.file_id].overrides[place.override]
         is_live = override.target.guid == override.instance.source.guid
         target = file.find_in(override.instance, override.target.file_id) if is_live else None
-        return target.document if target and not target.is_removed else None, override.path
+        if target is None or target.is_removed:
+            return None, override.path
+        return target.document, override.path
 
     def _use(self, holder: Document | None, is_graph: bool) -> Use:
         if holder is None or holder.class_id != MONO_BEHAVIOUR:
             return "leftover"
         has_brains = not self._context.target.judged_against.since("0.11")
-        if self._is_ours(holder) and not (has_brains and _is_brain(holder)):
+        if self._is_behavior_or_brain(holder) and not (has_brains and _is_brain(holder)):
             return "leftover"
-        # A TextAsset field can hold no converted model, and since brains went nothing in the package reads one.
+        # A TextAsset field can hold no converted model, and only Brains ever read one.
         return "text" if is_graph and not has_brains else "script"
 
-    def _is_ours(self, holder: Document | None) -> bool:
+    def _is_behavior_or_brain(self, holder: Document | None) -> bool:
         return holder is not None and (_is_brain(holder) or self._context.script_types.layout_of(holder) is BEHAVIOR)
 
     def _is_tensorflow(self, reference: Reference) -> bool:
@@ -195,5 +210,5 @@ def _is_brain(document: Document) -> bool:
 
 
 def _is_graph(content: bytes) -> bool:
-    """A frozen graph starts with a node, and has at least one whose operation is Placeholder."""
+    """Tells whether this is a frozen TensorFlow graph, which starts with a node and has a Placeholder."""
     return content.startswith(b"\n") and b"\x12\x0bPlaceholder" in content

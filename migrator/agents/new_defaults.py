@@ -9,7 +9,7 @@ from migrator.unity.prefabs.hierarchy import UnityObject
 
 
 def camera_state(seen_from: AsSeenFrom, camera: Referent) -> str:
-    """Tells whether a sensor's Camera is enabled. From 2.3.0-exp.3 the sensor sets that at start."""
+    """Returns "1" if a sensor's Camera is enabled, and else "0". From 2.3.0-exp.3 the sensor sets that at start."""
     if not isinstance(camera, UnityObject):
         return "0"
     return "1" if camera.is_opaque or seen_from.fields(camera).get("m_Enabled") != "0" else "0"
@@ -21,15 +21,16 @@ def has_child_sensor(
     owner: UnityObject,
     gets_one: Callable[[AsSeenFrom, UnityObject], bool] = lambda *_: False,
 ) -> bool:
-    """Inactive children count, as a script may switch them on before the agent starts.
+    """Tells whether a GameObject below `owner` has a sensor component, or is about to get one.
 
-    `gets_one` tells whether an ML-Agents component is about to get a sensor. Other components may be passed over.
+    Inactive children count, as a script may switch them on before the agent starts. `gets_one` tells whether an
+    ML-Agents component is about to get a sensor; it may not be asked about other components.
     """
     types = context.script_types
-    family = ComponentSearch(types.offsets_of_package_components).within(owner, active_only=False)
+    candidates = ComponentSearch(types.offsets_of_package_components).within(owner, active_only=False)
     return any(
         "Sensor" in (types.package_class(component.document.script) or "") or gets_one(seen_from, component)
-        for child in family
+        for child in candidates
         if child is not owner and seen_from.sees(child)
         for component in seen_from.components(child)
     )

@@ -35,7 +35,7 @@ _COUNTING_LOOP = re.compile(r"for\((?:int|var)(\w+)=0;\1<([\w.]+);(?:\1\+\+|\+\+
 
 
 class Observed(NamedTuple):
-    """This is one call that adds observations, with the number of values that it adds in all."""
+    """One call that adds observations, with the number of values that it adds in all."""
 
     code: str
     values: int
@@ -43,7 +43,7 @@ class Observed(NamedTuple):
 
 
 class _UncertainError(Exception):
-    """The number depends on something that only the running game knows."""
+    """Raised if the number depends on something that only the running game knows."""
 
 
 class ObservationCounter:
@@ -64,9 +64,10 @@ class ObservationCounter:
         parts = listed((f"{call.code} ({call.values})" for call in calls), _MOST_CALLS_SHOWN)
         message = f"{CALLBACK} adds {counted(total, 'value')}, but Space Size is {size}."
         message += f" From {calls[0].where} on, it adds {parts}."
-        effect = (
-            "throws at each decision" if not size else "cuts off the rest" if total > size else "fills up with zeros"
-        )
+        if not size:
+            effect = "throws at each decision"
+        else:
+            effect = "cuts off the rest" if total > size else "fills up with zeros"
         help = f"ML-Agents {effect}. Set Space Size to {total} and train again, or change the script."
         own = (place for sensor in vectors for place in sensor.set_at if place.path == where.path)
         yield warning("observation-count", next(own, where), message, help)
@@ -82,7 +83,7 @@ class ObservationCounter:
 
 
 def _count_observations(scripts: Scripts, agent: ScriptClass) -> list[Observed] | None:
-    """Returns None unless the class or one of its bases has the callback, and every part of that can be counted."""
+    """Returns the calls that add observations, or None if there is no `CollectObservations` or it cannot be counted."""
     counter = _Counter(Uses(scripts, UNITY_MEMBER_TYPES), Type(agent.name, declared=agent))
     methods = counter.callbacks()
     try:
@@ -100,15 +101,15 @@ class _Counter:
         return [method for method in methods if "override" in method.modifiers and len(parameters_of(method)) == 1]
 
     def in_method(self, method: Node, position: int) -> list[Observed]:
-        """`position` says which of the method's parameters is the sensor."""
+        """Returns what the method observes. `position` says which of its parameters is the sensor."""
         body, script = body_of(method), method.script
         is_conditional = script.is_conditional(method.start) or script.has_directive(method.start, method.end)
         if body is None or is_conditional or method.raw.has_error:
             raise _UncertainError
-        return self._in(body, self._uses.of_local(parameters_of(method)[position]))
+        return self._in_code(body, self._uses.of_local(parameters_of(method)[position]))
 
-    def _in(self, code: Node, sensors: list[Node]) -> list[Observed]:
-        """`sensors` are all the places in the method that name the sensor."""
+    def _in_code(self, code: Node, sensors: list[Node]) -> list[Observed]:
+        """Returns what the code observes. `sensors` are all the places in the method that name the sensor."""
         if not any(map(code.contains, sensors)):
             leaves = code.kind in JUMPS or any(
                 code.descendants("return_statement", "goto_statement", outside=FUNCTIONS)
@@ -117,23 +118,25 @@ class _Counter:
                 raise _UncertainError
             return []
         if code.kind in ("block", "expression_statement", "arrow_expression_clause"):
-            return [observed for part in code.children() for observed in self._in(part, sensors)]
+            return [observed for part in code.children() for observed in self._in_code(part, sensors)]
         if any(code.descendants(*JUMPS)):
             raise _UncertainError
-        if code.kind == "if_statement" and not self._in(code.children()[0], sensors):
+        if code.kind == "if_statement" and not self._in_code(code.children()[0], sensors):
             first, second = (
-                self._in(arm, sensors) if arm else [] for arm in map(code.field, ("consequence", "alternative"))
+                self._in_code(arm, sensors) if arm else [] for arm in map(code.field, ("consequence", "alternative"))
             )
             if sum(observed.values for observed in first) == sum(observed.values for observed in second):
                 return first
         elif code.kind == "for_statement" and (body := code.field("body")):
-            times = self._times(code, body)
-            return [Observed(f"{times} x {one.code}", times * one.values, one.where) for one in self._in(body, sensors)]
+            times = self._iteration_count(code, body)
+            return [
+                Observed(f"{times} x {one.code}", times * one.values, one.where) for one in self._in_code(body, sensors)
+            ]
         elif code.kind == "invocation_expression" and len(named := list(filter(code.contains, sensors))) == 1:
             return self._in_call(code, named[0])
         raise _UncertainError
 
-    def _times(self, loop: Node, body: Node) -> int:
+    def _iteration_count(self, loop: Node, body: Node) -> int:
         head = _COUNTING_LOOP.fullmatch("".join(loop.text[: len(loop.text) - len(body.text)].split()))
         condition = loop.field("condition")
         if (
@@ -142,10 +145,10 @@ class _Counter:
             or any(name.name == head[1] and is_written(name) for name in body.descendants("identifier"))
         ):
             raise _UncertainError
-        return self._constant(condition.children()[-1])
+        return self._constant_value(condition.children()[-1])
 
-    def _constant(self, expression: Node) -> int:
-        """A field that is not `const` may get another value in the Inspector."""
+    def _constant_value(self, expression: Node) -> int:
+        """Returns the value of a literal or a `const`. Any other field may get another value in the Inspector."""
         for declared in self._uses.declarations(expression.field("name") or expression)[:1]:
             value = value_of(declared) if "const" in declared.parent.parent.modifiers else None
             expression = value or expression
@@ -165,13 +168,13 @@ class _Counter:
         found = self._uses.type_of(arguments[0]) if arguments and receiver_of(function) == sensor else None
         where = Location(call.script.path, call.line)
         if function.name == "AddOneHotObservation" and len(arguments) == 2 and receiver_of(function) == sensor:
-            return [Observed(f"one-hot {_on_one_line(arguments[0])}", self._constant(arguments[1]), where)]
+            return [Observed(f"one-hot {_on_one_line(arguments[0])}", self._constant_value(arguments[1]), where)]
         if function.name == "AddObservation" and found and not found.declared and found.name in VALUE_COUNTS:
             return [Observed(_on_one_line(arguments[0]), VALUE_COUNTS[found.name], where)]
         raise _UncertainError
 
     def _callee(self, name: Node, call: Node) -> Node | None:
-        """Returns None for the callback of Agent itself, which adds nothing."""
+        """Returns the method that is called, or None for `Agent.CollectObservations` itself, which adds nothing."""
         if name.name == CALLBACK and is_base_call(name, call.enclosing("method_declaration") or call):
             return next(iter(self.callbacks(self._uses.type_of(receiver_of(access_of(name))))), None)
         methods = self._uses.declarations(name)

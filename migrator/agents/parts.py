@@ -40,7 +40,10 @@ Part = Sensor | Actuator
 
 _EXCLUDE_INHERITED = 1
 _ACTUATOR_COMPONENTS = (components.MATCH3_ACTUATOR, components.INPUT_ACTUATOR)
-_NO_PARTS = (None, *(layout.name for layout in (components.AGENT, components.BEHAVIOR, components.REQUESTER)))
+_CLASSES_WITHOUT_PARTS = (
+    None,
+    *(layout.name for layout in (components.AGENT, components.BEHAVIOR, components.REQUESTER)),
+)
 _REMOVED_IN_2 = (components.EXTENSIONS_GRID, components.COUNTING_GRID)
 _SIZING_METHODS = {
     *("CreateSensor", "CreateSensors", "GetObservationShape", "GetFloatObservationShape", "GetGridSensors"),
@@ -49,7 +52,7 @@ _SIZING_METHODS = {
 
 
 class Unknown(NamedTuple):
-    """This is something whose sensors or actions the files do not tell."""
+    """A script or an object whose sensors or actions the project's files do not tell."""
 
     why: str
     script: str = ""
@@ -57,40 +60,46 @@ class Unknown(NamedTuple):
 
 
 class Parts:
+    """The sensors and actuators of one agent, with what is unknown about them."""
+
     def __init__(self, context: Context, behavior: ComponentValues) -> None:
         self._context, self._script_types, self._release = context, context.script_types, context.target.judged_against
         self._parts: list[Part] = []
         self._presumed: list[Part] = []
-        self._hidden: set[PrefabInstance] = set()
+        self._unopened_instances: set[PrefabInstance] = set()
         self.unknowns: list[Unknown] = []
         self.findings: list[Finding] = []
         self.blind_cameras: list[Location] = []
         self.behavior, self.overridden = behavior, behavior.overridden
         owner = behavior.component.game_object
-        beside = _scripted(owner) if owner else []
-        self.agent = self._first(beside, components.AGENT)
-        self.has_requester = self._first(beside, components.REQUESTER) is not None
+        beside = _mono_behaviours(owner) if owner else []
+        self.agent = self._first_with_layout(beside, components.AGENT)
+        self.has_requester = self._first_with_layout(beside, components.REQUESTER) is not None
 
         self._add([self._own_actuator()])  # stays first
         if self.agent:
             self._add_observables(self.agent)
             self._require_script(self.agent)
-        below = self.behavior.is_on("m_UseChildSensors"), self.behavior.is_on("m_UseChildActuators")
+        child_kinds: list[type[Part]] = []
+        if self.behavior.is_on("m_UseChildSensors"):
+            child_kinds.append(Sensor)
+        if self.behavior.is_on("m_UseChildActuators"):
+            child_kinds.append(Actuator)
         if owner:
             self._add_object(owner, (Sensor, Actuator))
-        if owner and any(below):
-            self._add_children(owner, (Sensor,) * below[0] + (Actuator,) * below[1])
+        if owner and child_kinds:
+            self._add_children(owner, tuple(child_kinds))
         self._add(own_vector(self.behavior))
         for script in beside:
-            self._allow_for_code(script)
+            self._forget_sizes_set_in_code(script)
 
     @property
     def shape(self) -> AgentShape:
-        return _sorted(self._parts)
+        return _sorted_shape(self._parts)
 
     @property
     def presumed_shape(self) -> AgentShape:
-        return _sorted(self._presumed)
+        return _sorted_shape(self._presumed)
 
     @property
     def listed_actions(self) -> tuple[Actions, ...]:
@@ -98,6 +107,7 @@ class Parts:
         return tuple(part.actions for part in self._presumed if isinstance(part, Actuator) and part.actions)
 
     def _add(self, parts: Iterable[Part], presumed: Iterable[Part] | None = None) -> None:
+        """Adds parts. `presumed` takes their place in `presumed_shape` if it is given."""
         parts = list(parts)
         self._parts += parts
         self._presumed += parts if presumed is None else presumed
@@ -113,7 +123,7 @@ class Parts:
     def _read(self, component: UnityObject, layout: Layout) -> ComponentValues:
         return ComponentValues(component, layout, self._release, self.overridden)
 
-    def _first(self, scripted: list[UnityObject], layout: Layout) -> UnityObject | None:
+    def _first_with_layout(self, scripted: list[UnityObject], layout: Layout) -> UnityObject | None:
         return next(
             (component for component in scripted if self._script_types.layout_of(component.document) is layout), None
         )
@@ -132,11 +142,10 @@ class Parts:
             name = "VectorActuator-Continuous"
         else:
             name = f"VectorActuator-Continuous-{actions.continuous}-Discrete-{len(actions.branches)}"
-        paths = (
-            [f"{on_deserialize.SPEC}.m_NumContinuousActions", f"{on_deserialize.SPEC}.BranchSizes"]
-            if uses_spec
-            else [on_deserialize.SIZES]
-        )
+        if uses_spec:
+            paths = [f"{on_deserialize.SPEC}.m_NumContinuousActions", f"{on_deserialize.SPEC}.BranchSizes"]
+        else:
+            paths = [on_deserialize.SIZES]
         return Actuator(name, actions, behavior.places(*(f"{BRAIN}.{path}" for path in paths)))
 
     def _require_script(self, agent: UnityObject) -> None:
@@ -144,7 +153,7 @@ class Parts:
         if (
             guid != components.AGENT.guid
             and not self._script_types.scripts.path_of(guid)
-            and not _declared(self._context, guid)
+            and not _declared_shape(self._context, guid)
         ):
             message = f"The agent's script (GUID {guid or 'none'}) is not among the project's files."
             help = (
@@ -155,7 +164,7 @@ class Parts:
 
     def _add_observables(self, agent: UnityObject) -> None:
         guid = agent.document.script
-        declared, is_on = _declared(self._context, guid), self.behavior.is_on("m_ObservableAttributeHandling")
+        declared, is_on = _declared_shape(self._context, guid), self.behavior.is_on("m_ObservableAttributeHandling")
         if declared:
             self._add(sensor for sensor in declared.sensors if is_on or sensor.kind != "observable")
             self._add(declared.actuators)
@@ -174,11 +183,11 @@ class Parts:
             why = f"[Observable] members are switched on, and none could be read from {name}"
             self._add_unknown(Unknown(why, name), (Sensor,), where, presumed=[])
 
-    def _allow_for_code(self, script: UnityObject) -> None:
-        """What a script may resize is no longer known, unless the settings declare that script."""
+    def _forget_sizes_set_in_code(self, script: UnityObject) -> None:
+        """Marks whatever the script may resize or add as unknown, unless the settings declare that script."""
         guid, where = script.document.script, script.document.location
         changes = set(changes_by(self._context, guid))
-        if not changes or _declared(self._context, guid):
+        if not changes or _declared_shape(self._context, guid):
             return
         name = _script_name(self._context, guid)
         unknown = Unknown(f"{name} sets sizes or adds components in code", name)
@@ -196,32 +205,33 @@ class Parts:
             self._add_unknown(unknown, (Actuator,), where(), presumed=[])
 
     def _add_children(self, owner: UnityObject, kinds: tuple[type[Part], ...]) -> None:
-        holders = ComponentSearch(_PartOffsets(self._context))
-        family = dict.fromkeys(owner.descendants(enters=holders.may_lie_below))
-        for child in filter(holders.may_include, list(family)[1:]):
+        search = ComponentSearch(_PartOffsets(self._context))
+        family = dict.fromkeys(owner.descendants(enters=search.may_lie_below))
+        for child in filter(search.may_include, list(family)[1:]):
             self._add_object(child, kinds)
-        certain = len(self._parts)
+        certain_count = len(self._parts)
         tops = dict.fromkeys(top for member in family for top in member.unplaced if top.is_active)
-        for unplaced in dict.fromkeys(
-            descendant for top in tops for descendant in top.descendants() if descendant not in family
-        ):
-            self._add_object(unplaced, kinds)
-        doubtful, self._parts[certain:] = self._parts[certain:], []
+        on_models = dict.fromkeys(descendant for top in tops for descendant in top.descendants())
+        for unplaced in on_models:
+            if unplaced not in family:
+                self._add_object(unplaced, kinds)
+        doubtful = self._parts[certain_count:]
+        del self._parts[certain_count:]
         for part in doubtful:
             why = f"{part.name} is attached to a 3D model, which may or may not belong to this agent"
             self._add_unknown(Unknown(why), (type(part),), part.set_at[0], presumed=[])
 
     def _add_object(self, game_object: UnityObject, kinds: tuple[type[Part], ...]) -> None:
         instance = game_object.opaque_instance
-        if instance and instance not in self._hidden and (problem := game_object.hidden_by):
-            self._hidden.add(instance)
+        if instance and instance not in self._unopened_instances and (problem := game_object.hidden_by):
+            self._unopened_instances.add(instance)
             name = f"guid_{instance.source.guid}"
             if declared := self._context.settings.sensors.get(name):
                 self._add(_of_kinds(declared, kinds))
             else:
                 why = f"the prefab instance at {instance.document.location()} cannot be looked into ({problem.code})"
                 self._add_unknown(Unknown(why, name), kinds, instance.document.location())
-        for component in _scripted(game_object):
+        for component in _mono_behaviours(game_object):
             self._add_component(component, kinds)
 
     def _add_component(self, component: UnityObject, kinds: tuple[type[Part], ...]) -> None:
@@ -229,7 +239,7 @@ class Parts:
         guid, layout = document.script, script_types.layout_of(document)
         if layout is components.AGENT or not guid:
             return
-        if declared := _declared(self._context, guid):
+        if declared := _declared_shape(self._context, guid):
             self._add(_of_kinds(declared, kinds))
             return
         base = script_types.package_class(guid)
@@ -288,7 +298,7 @@ class Parts:
             ]
         if layout in (components.MATCH3_SENSOR, components.MATCH3_ACTUATOR):
             owner = component.component.game_object
-            beside = _scripted(owner) if owner else []
+            beside = _mono_behaviours(owner) if owner else []
             boards = [
                 component
                 for component in beside
@@ -312,7 +322,8 @@ class Parts:
         return list(sensors)
 
 
-def _declared(context: Context, guid: str) -> AgentShape | None:
+def _declared_shape(context: Context, guid: str) -> AgentShape | None:
+    """Returns the sensors and actuators that migrate.toml declares for the script or one of its base classes."""
     declarations = context.settings.sensors
     if not declarations:
         return None
@@ -329,7 +340,10 @@ def _script_name(context: Context, guid: str) -> str:
 
 @dataclass(frozen=True)
 class _PartOffsets:
-    """Finds a file's components that may be or add a sensor or an actuator. It is equal for all agents of a run."""
+    """Finds a file's components that may be or add a sensor or an actuator.
+
+    It is a dataclass so that all agents of a run have equal ones, and share the results that are cached under it.
+    """
 
     context: Context
 
@@ -339,13 +353,13 @@ class _PartOffsets:
     def _may_be_part(self, guid: str) -> bool:
         types = self.context.script_types
         return (
-            types.package_class(guid) not in _NO_PARTS
-            or bool(_declared(self.context, guid))
+            types.package_class(guid) not in _CLASSES_WITHOUT_PARTS
+            or bool(_declared_shape(self.context, guid))
             or types.is_missing_script(guid)
         )
 
 
-def _scripted(game_object: UnityObject) -> list[UnityObject]:
+def _mono_behaviours(game_object: UnityObject) -> list[UnityObject]:
     return [
         component
         for component in game_object.components
@@ -362,7 +376,7 @@ def _of_kinds(declared: AgentShape, kinds: tuple[type[Part], ...]) -> list[Part]
     return [part for part in parts if type(part) in kinds]
 
 
-def _sorted(parts: list[Part]) -> AgentShape:
+def _sorted_shape(parts: list[Part]) -> AgentShape:
     return AgentShape(
         in_order(part for part in parts if isinstance(part, Sensor)),
         in_order(part for part in parts if isinstance(part, Actuator)),

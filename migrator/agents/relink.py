@@ -18,7 +18,7 @@ class Link(NamedTuple):
 
 @dataclass
 class Relinks:
-    """These are one asset's new references."""
+    """The new references of one asset."""
 
     replaced: dict[Place, Link] = field(default_factory=dict)
     added: dict[tuple[int, int], Link] = field(default_factory=dict)

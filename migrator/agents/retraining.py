@@ -24,7 +24,10 @@ def retraining_finding(facts: ModelFacts, shape: AgentShape, target: Target, whe
 
 
 def _predates_2_0(facts: ModelFacts, sensor: Sensor, target: Target) -> bool:
-    """The last trainer of version-2 models also worked with the first packages of 2.0, bar recurrent models."""
+    """Tells whether the model was trained with the sensor as it was before 2.0.
+
+    The last trainer of version-2 models also worked with the first packages of 2.0, except for recurrent models.
+    """
     if facts.generation == Generation.TORCH_1_7 and not facts.memory_size:
         return _has_other_channels(facts, sensor) or (target.origin is not None and not target.origin.since("2.0"))
     return facts.generation not in (Generation.NONE, Generation.TORCH_2_0)

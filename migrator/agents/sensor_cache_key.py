@@ -1,4 +1,4 @@
-"""Tells from a prefab instance's overrides which agents must be alike, so that only one of them is put together."""
+"""Tells from prefab overrides which agents must have equal sensors and actuators, so that these are read only once."""
 
 from collections.abc import Hashable
 
@@ -8,10 +8,10 @@ from migrator.unity.prefabs.hierarchy import LoadedPrefab, UnityObject
 from migrator.unity.prefabs.instances import Override, PrefabInstance
 
 _LAYOUTS = (*SENSOR_COMPONENTS, components.MATCH3_SENSOR, components.MATCH3_ACTUATOR, components.INPUT_ACTUATOR)
-_OF_BEHAVIOR = ("m_BrainParameters", "m_UseChildSensors", "m_UseChildActuators", "m_ObservableAttributeHandling")
+_BEHAVIOR_FIELDS = ("m_BrainParameters", "m_UseChildSensors", "m_UseChildActuators", "m_ObservableAttributeHandling")
 _SHAPING_FIELDS = {
     *(name for layout in _LAYOUTS for name in layout.by_any_name),
-    *(name for field in _OF_BEHAVIOR for name in components.BEHAVIOR[field].names),
+    *(name for field in _BEHAVIOR_FIELDS for name in components.BEHAVIOR[field].names),
     *("Rows", "Columns", "NumCellTypes", "NumSpecialTypes"),
     "m_Script",
     *("m_ArticulationJointType", "m_SwingY", "m_SwingZ", "m_Twist"),
@@ -23,29 +23,30 @@ class SensorCacheKey:
     def __init__(self) -> None:
         self._toggle_numbers: dict[Hashable, int] = {(): 0}
         self._roots: dict[str, set[int]] = {}
-        self._of_instances: dict[tuple[str, int], int | None] = {}
+        self._numbers_by_instance: dict[tuple[str, int], int | None] = {}
 
     def of_parts(self, behavior: UnityObject) -> tuple[Hashable, set[str]]:
-        """Returns a key that is equal for agents with the same parts, and the outer files that it does not name."""
+        """Returns a key that is equal for agents with the same parts, and the outer files that the key omits."""
         prefabs = list(behavior.prefab.chain())
-        passed_over, toggles = set(), []
+        skipped_paths, toggles = set(), []
         while len(prefabs) > 1 and (instance := prefabs[-2].instance):
             if (number := self._toggles_number(prefabs[-1], instance)) is None:
                 break
-            passed_over.add(prefabs.pop().asset.path)
-            toggles += [(len(prefabs), number)] if number else []
-        way_in = tuple(prefab.instance.file_id for prefab in prefabs[:-1] if prefab.instance)
-        return (prefabs[-1].asset.path, way_in, behavior.document.file_id, tuple(toggles)), passed_over
+            skipped_paths.add(prefabs.pop().asset.path)
+            if number:
+                toggles.append((len(prefabs), number))
+        instance_ids = tuple(prefab.instance.file_id for prefab in prefabs[:-1] if prefab.instance)
+        return (prefabs[-1].asset.path, instance_ids, behavior.document.file_id, tuple(toggles)), skipped_paths
 
     def _toggles_number(self, holder: LoadedPrefab, instance: PrefabInstance) -> int | None:
-        """Instances that switch the same things share a number. One that may reshape an agent has none."""
+        """Returns a number that instances with the same `_toggles` share, or None for one that may reshape an agent."""
         key = holder.asset.path, instance.file_id
-        if key not in self._of_instances:
+        if key not in self._numbers_by_instance:
             numbers, number = self._toggle_numbers, None
             if not _may_reshape(holder, instance):
                 number = numbers.setdefault(_toggles(instance, self._plain_roots(holder, instance)), len(numbers))
-            self._of_instances[key] = number
-        return self._of_instances[key]
+            self._numbers_by_instance[key] = number
+        return self._numbers_by_instance[key]
 
     def _plain_roots(self, holder: LoadedPrefab, instance: PrefabInstance) -> set[int]:
         """Returns the ID of the source's root, unless that is a body or a 3D model, which may name a sensor."""
@@ -68,9 +69,9 @@ def _may_reshape(holder: LoadedPrefab, instance: PrefabInstance) -> bool:
 
 
 def _toggles(instance: PrefabInstance, roots: set[int]) -> Hashable:
-    """Returns which objects it renames, since a sensor may be named after one, and what it switches on or off.
+    """Returns which objects the instance renames, since a sensor may be named after one, and what it turns on or off.
 
-    Every instance names its root, and no sensor depends on whether that is on.
+    The roots are left out: every instance names its root, and no sensor depends on whether that is active.
     """
     return tuple(
         (target, override.path, override.path == "m_IsActive" and override.value, _assigns_camera(override))

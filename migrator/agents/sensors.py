@@ -14,12 +14,12 @@ from migrator.wording import counted
 
 SPACE_SIZE = "Space Size"
 CALLBACK = "CollectObservations"
-"""This method of an agent adds as many values as its Space Size says."""
+"""The method of an agent that must add as many values as its Space Size says."""
 _STACKS = "m_ObservationStacks"
 
 
 def stacked(sensor: Sensor, count: int) -> Sensor:
-    """Stacking renames a sensor, which moves it in the order."""
+    """Returns the sensor with `count` stacked observations. That also renames it, which moves it in the order."""
     name = f"StackingSensor_size{count}_{sensor.name}"
     if sensor.shape is None:
         return replace(sensor, name=name)
@@ -36,10 +36,10 @@ def stacked(sensor: Sensor, count: int) -> Sensor:
 
 
 def own_vector(behavior: ComponentValues) -> list[Sensor]:
-    """Returns what `CollectObservations` fills."""
+    """Returns the sensor that `CollectObservations` fills, or no sensor if the Space Size is 0."""
     size_path, count_path = "m_BrainParameters.VectorObservationSize", "m_BrainParameters.NumStackedVectorObservations"
     size, count = behavior.number(size_path), behavior.number(count_path)
-    set_at = behavior.places(size_path, *[count_path] * (count > 1))
+    set_at = behavior.places(size_path, count_path) if count > 1 else behavior.places(size_path)
     sensor = Sensor(
         f"VectorSensor_size{size}", "vector", (size,), f"Space Size {size}", set_at, is_vector_observation=True
     )
@@ -195,6 +195,7 @@ _NO_ROOT = 0, "0 (RootBody is not the first body)"
 
 
 def rigid_body_size(sensor: ComponentValues, root: UnityObject | None) -> tuple[int, str]:
+    """Returns how many values a Rigid Body Sensor observes, and the arithmetic behind that."""
     owner = sensor.component.game_object
     objects = list(owner.descendants()) if owner else []
     bodies = components_of_type(objects, "Rigidbody")
@@ -204,10 +205,12 @@ def rigid_body_size(sensor: ComponentValues, root: UnityObject | None) -> tuple[
     if not as_reference(sensor.get("VirtualRoot")):
         bodies = [body for body in bodies if body is not root]
     jointed = sum(bool(body.game_object and components_of_type([body.game_object], *_JOINTS)) for body in bodies)
-    return _with_joints(sensor, len(bodies), 6 * jointed * sensor.is_on("Settings.UseJointForces"))
+    joint_values = 6 * jointed if sensor.is_on("Settings.UseJointForces") else 0
+    return _with_joints(sensor, len(bodies), joint_values)
 
 
 def articulation_size(sensor: ComponentValues, root: UnityObject | None) -> tuple[int, str]:
+    """Returns how many values an Articulation Body Sensor observes, and the arithmetic behind that."""
     owner = root.game_object if root else None
     if owner is None or components_of_type(list(owner.ancestors()), "ArticulationBody"):
         return _NO_ROOT
@@ -216,9 +219,10 @@ def articulation_size(sensor: ComponentValues, root: UnityObject | None) -> tupl
         kind = body.fields.get("m_ArticulationJointType")
         free_axes = sum(body.fields.get(axis) != "0" for axis in ("m_SwingY", "m_SwingZ", "m_Twist"))
         freedom = free_axes if kind == _SPHERICAL else int(kind in (_PRISMATIC, _REVOLUTE))
-        # An angle is observed as its sine and its cosine.
-        per_axis = (1 if kind == _PRISMATIC else 2) * sensor.is_on("Settings.UseJointPositionsAndAngles")
-        joint_values += freedom * (per_axis + sensor.is_on("Settings.UseJointForces"))
+        if sensor.is_on("Settings.UseJointPositionsAndAngles"):
+            joint_values += freedom if kind == _PRISMATIC else 2 * freedom  # An angle gives its sine and its cosine.
+        if sensor.is_on("Settings.UseJointForces"):
+            joint_values += freedom
     return _with_joints(sensor, len(bodies), joint_values)
 
 
@@ -232,14 +236,14 @@ def components_of_type(objects: list[UnityObject], *type_names: str) -> list[Uni
     return [part for game_object in objects for part in game_object.components if part.document.type_name in type_names]
 
 
-_SIZES = ("Rows", "Columns", "NumCellTypes", "NumSpecialTypes")
+_BOARD_SIZE_FIELDS = ("Rows", "Columns", "NumCellTypes", "NumSpecialTypes")
 
 
 def match3_sensor(component: ComponentValues, board: UnityObject) -> Sensor:
     name, set_at = component.text("m_SensorName"), (board.set_at("Rows"),)
     if component.release.since("2.0"):
         return Sensor(f"{name} (cells)", "match3", None, "the board's code gives it", set_at)
-    rows, columns, cell_types, special_types = _sizes(board)
+    rows, columns, cell_types, special_types = _board_sizes(board)
     depth = cell_types + (special_types + 1 if special_types else 0)
     shape = (rows, columns, depth) if component.is_on("m_ObservationType") else (rows * columns * depth,)
     return Sensor(name, "match3", shape, f"{rows} x {columns} cells x {depth} types", set_at)
@@ -249,9 +253,9 @@ def match3_actuator(component: ComponentValues, board: UnityObject) -> Actuator:
     name, set_at = component.text("m_ActuatorName"), (board.set_at("Rows"),)
     if component.release.since("2.0"):
         return Actuator(name, None, set_at)
-    rows, columns, *_ = _sizes(board)
+    rows, columns, *_ = _board_sizes(board)
     return Actuator(name, Actions(0, (rows * (columns - 1) + (rows - 1) * columns,)), set_at)
 
 
-def _sizes(board: UnityObject) -> list[int]:
-    return [as_int(board.fields.get(name, "0")) for name in _SIZES]
+def _board_sizes(board: UnityObject) -> list[int]:
+    return [as_int(board.fields.get(name, "0")) for name in _BOARD_SIZE_FIELDS]

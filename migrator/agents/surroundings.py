@@ -1,4 +1,4 @@
-"""Finds what goes wrong because of an agent's neighbours: others that share its model, and the project's scripts."""
+"""Finds the faults that depend on other agents that share an agent's model, or on the project's scripts."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -17,15 +17,15 @@ from migrator.unity.files.mentions import is_readable
 from migrator.unity.text.values import Reference
 
 _Runner = tuple[Reference, int]
-"""This is a model and an inference device."""
+"""A model and an inference device, for which ML-Agents makes one ModelRunner."""
 
-_SHARING = 2
-"""Agents need not be counted past this."""
+_ENOUGH_TO_SHARE = 2
+"""The number of agents that it takes to share a runner. They need not be counted past it."""
 _FIRST_WITH_FIXED_BATCH = "3.0.0-exp.2"
 
 
 class _Setup(NamedTuple):
-    """These are the settings that a runner takes from the first agent to start."""
+    """The settings that a runner takes from the first agent to start."""
 
     is_deterministic: bool
     branches: tuple[int, ...]
@@ -44,20 +44,20 @@ def _uses_runner(config: AgentConfig) -> bool:
 
 
 def count_active(agents: Sequence[AssembledAgent], release: Release) -> Counter[AgentConfig]:
-    """Counts a file's agents that are switched on. Telling takes long, so it leaves out those that cannot clash."""
+    """Counts a file's active agents by configuration. That is slow, so those that cannot clash are left out."""
     configs = set(filter(_uses_runner, {agent.config for agent in agents}))
     if not release.since(_FIRST_WITH_FIXED_BATCH):
         setups = _setups_by_runner(configs)
         configs = {config for config in configs if len(setups[config.model, config.device]) > 1}
     counts = Counter[AgentConfig]()
-    for agent in agents if configs else ():
-        if agent.config in configs and counts[agent.config] < _SHARING and agent.is_active:
+    for agent in agents:
+        if agent.config in configs and counts[agent.config] < _ENOUGH_TO_SHARE and agent.is_active:
             counts[agent.config] += 1
     return counts
 
 
 class Runners:
-    """Agents with one model and device share a runner, which the first of them to start sets up."""
+    """The ModelRunners of one file. Agents with one model and device share one, which the first to start sets up."""
 
     def __init__(self, context: Context, active: Mapping[AgentConfig, int]) -> None:
         """`active` is what `count_active` gives for one file."""
@@ -68,7 +68,7 @@ class Runners:
             self._counts[config.model, config.device] += count
 
     def findings(self, config: AgentConfig, facts: ModelFacts, where: Location) -> Iterator[Finding]:
-        """`config` is one of the active ones."""
+        """Reports what goes wrong for one of the active agents because it shares its runner."""
         runner = config.model, config.device
         flags, branches = map(set, zip(*self._setups[runner], strict=True))
         differences = {
@@ -82,7 +82,7 @@ class Runners:
             )
             yield warning("runner-shared", where, message, "Give them one setting, or each a copy of the model.")
         takes_one = any(tensor.shape[:1] == (1,) for tensor in facts.inputs)
-        if takes_one and self._counts[runner] >= _SHARING and self._release.since(_FIRST_WITH_FIXED_BATCH):
+        if takes_one and self._counts[runner] >= _ENOUGH_TO_SHARE and self._release.since(_FIRST_WITH_FIXED_BATCH):
             message = "Several agents here share a model that takes one agent at a time."
             yield error("model-fixed-batch", where, message, "Export it with the first axis of every input dynamic.")
 
@@ -97,11 +97,11 @@ class Callers:
         context = self._context
         if config.has_requester or not config.agent_script or not context.target.judged_against.since("0.14"):
             return
-        is_readable = any(own.methods for own in context.script_types.own_classes(config.agent_script))
+        has_methods = any(own.methods for own in context.script_types.own_classes(config.agent_script))
         if (
-            is_readable
+            has_methods
             and not context.script_types.is_missing_script(config.agent_script)
-            and not self._any_script_asks
+            and not self._any_script_requests_decisions
         ):
             message = (
                 "The agent has no Decision Requester and no script calls RequestDecision, so its model never runs."
@@ -125,9 +125,9 @@ class Callers:
         return any(files.fact(path, _sets_camera) for path in paths)
 
     @cached_property
-    def _any_script_asks(self) -> bool:
+    def _any_script_requests_decisions(self) -> bool:
         context = self._context
-        return any(context.files.fact(path, _asks) for path in context.script_types.scripts.paths)
+        return any(context.files.fact(path, _requests_decisions) for path in context.script_types.scripts.paths)
 
 
 def is_set_by_instances(context: Context, prefab: str, property_path: str) -> bool:
@@ -137,7 +137,7 @@ def is_set_by_instances(context: Context, prefab: str, property_path: str) -> bo
     return any(override in files.read(user) for user in users if is_readable(files, user))
 
 
-def _asks(source: bytes) -> bool:
+def _requests_decisions(source: bytes) -> bool:
     return bool(Script("", source).identifiers("RequestDecision", "DecisionRequester"))
 
 
