@@ -20,13 +20,13 @@ __all__ = ["ConversionError", "Converted", "convert", "meta_file"]
 @dataclass(frozen=True)
 class Converted:
     content: bytes
-    """This is an .onnx file. The same model, agent and target always give the same bytes."""
+    """The .onnx file. The same model, agent and target always give the same bytes."""
     version: int
     largest_difference: float
-    """This is the largest difference from the original in the whole rollout, as |new - old| / (1 + |old|)."""
+    """The largest difference from the original in the whole rollout, as |new - old| / (1 + |old|)."""
     steps: int
     assumption: str = ""
-    """This says what had to be assumed because no agent was given, if anything."""
+    """What had to be assumed because no agent was given, if anything."""
 
 
 def convert(

@@ -23,7 +23,7 @@ _MOST_PIECES = 256
 class Tensor:
     name: str
     shape: tuple[int, ...]
-    """This leaves out the batch."""
+    """The shape without the batch."""
     first_cell: int
 
     @property
@@ -39,7 +39,7 @@ Operand = Tensor | Array
 
 
 class Builder:
-    """Asking twice for the same node gives the same tensor, so two passes over a policy share what they can."""
+    """The new graph. Asking twice for a node gives one tensor, so two passes over a policy share what they can."""
 
     def __init__(self) -> None:
         self.inputs: list[Tensor] = []
@@ -57,7 +57,7 @@ class Builder:
     def node(
         self, op: str, operands: list[Operand], shape: tuple[int, ...], key: str = "", **attributes: Any
     ) -> Tensor:
-        """`key` keeps apart random nodes that are otherwise alike."""
+        """Adds a node and returns its result. `key` keeps apart random nodes that are otherwise alike."""
         inputs = tuple(item.name if isinstance(item, Tensor) else self._constant(item) for item in operands)
         signature = repr((op, inputs, attributes, key))
         if signature not in self._known_nodes:
@@ -88,7 +88,7 @@ class Builder:
         return self.joined([self._slice(piece) for piece in self.pieces(cells)])
 
     def joined(self, parts: list[Tensor]) -> Tensor:
-        return self.node("Concat", [*parts], (sum(p.size for p in parts),), axis=1) if parts[1:] else parts[0]
+        return self.node("Concat", [*parts], (sum(p.size for p in parts),), axis=1) if len(parts) > 1 else parts[0]
 
     def dense(self, cells: Array, weights: Array) -> Tensor:
         """Multiplies a row of cells by [inputs, outputs] weights.
@@ -109,6 +109,7 @@ class Builder:
         return total
 
     def plus(self, tensor: Tensor, constant: Array) -> Tensor:
+        """Adds a constant to a tensor, as the bias of its Gemm if that has none yet."""
         if tensor in self._unbiased:
             return self._gemm(*self._unbiased[tensor], np.broadcast_to(constant.ravel(), tensor.shape))
         return self.node("Add", [tensor, constant], tensor.shape)

@@ -18,9 +18,9 @@ from runtime.graph import Array, Graph, Node
 
 _OPSET, _IR_VERSION = 9, 6
 _PRODUCER = "mlagents-migrate"
-"""Barracuda switches to its legacy importer for some files of pytorch and tf2onnx."""
-_OVERWHELMING = np.array(1e8, np.float32)
-"""This is a gap between log-probabilities that no draw bridges."""
+"""The new file's producer. It is not pytorch or tf2onnx, for which Barracuda may switch to its legacy importer."""
+_HUGE_GAP = np.array(1e8, np.float32)
+"""A gap between log-probabilities so large that the lower one is never drawn."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Rewritten:
     layout: ModelInputs
     branches: tuple[int, ...]
     noise: dict[str, tuple[str, tuple[int, ...]]]
-    """This maps each noise tensor of the old graph to the new graph's and to its own shape."""
+    """For each noise tensor of the old graph, its name in the new graph and its old shape."""
 
 
 def rewrite(policy: Policy, layout: ModelInputs, agent_branches: tuple[int, ...], target: Release) -> Rewritten:
@@ -80,7 +80,7 @@ class _Rewrite:
         return {name: Traced(np.concatenate(cells).reshape(policy.inputs[name])) for name, cells in parts.items()}
 
     def _draw(self, node: Node, like: Value) -> Value:
-        """Draws with RandomNormalLike, because Barracuda gives a RandomNormal of a fixed shape the wrong one."""
+        """Returns standard normal draws. It uses RandomNormalLike, as Barracuda gives RandomNormal the wrong shape."""
         cells = self._tracer.cells_of(like)
         draws = self._builder.node(
             "RandomNormalLike", [self._builder.row(cells)], (cells.size,), node.outputs[0], dtype=1
@@ -91,18 +91,18 @@ class _Rewrite:
     def _add_continuous(self, action: str, inputs: dict[str, Value], values: dict[str, Value]) -> None:
         if epsilon := self._policy.roles.get(names.EPSILON):
             inputs = inputs | {epsilon: np.zeros(self._policy.inputs[epsilon], np.float32)}
-        calm = self._tracer.run(inputs, lambda node, _: np.zeros(self._noise[node.outputs[0]][1], np.float32))
+        without_noise = self._tracer.run(inputs, lambda node, _: np.zeros(self._noise[node.outputs[0]][1], np.float32))
         self._outputs[names.CONTINUOUS] = self._row(values[action])
-        self._outputs[names.DETERMINISTIC_CONTINUOUS] = self._row(calm[action])
+        self._outputs[names.DETERMINISTIC_CONTINUOUS] = self._row(without_noise[action])
         self._constants[names.CONTINUOUS_SIZE] = [self._outputs[names.CONTINUOUS].size]
 
     def _branches(self, values: dict[str, Value], agent_branches: tuple[int, ...]) -> list[Tensor]:
         """Returns each branch's masked log-probabilities. Trainers compute each branch alone, then join them."""
-        every = [self._tracer.cells_of(values[name]) for name in self._policy.log_probabilities]
+        all_cells = [self._tracer.cells_of(values[name]) for name in self._policy.log_probabilities]
         masks_input = self._policy.roles.get(names.MASKS)
         width = math.prod(self._policy.inputs[masks_input]) if masks_input else None
         # The first .nn converter lost its slices and repeats all branches for each; ML-Agents read only the first run.
-        pieces = [piece for cells in every for piece in self._builder.pieces(cells.ravel()[:width])]
+        pieces = [piece for cells in all_cells for piece in self._builder.pieces(cells.ravel()[:width])]
         if len(pieces) == 1 and pieces[0].size == sum(agent_branches):
             pieces = np.split(pieces[0], np.cumsum(agent_branches)[:-1])
         if masks_input and width != sum(piece.size for piece in pieces):
@@ -115,7 +115,7 @@ class _Rewrite:
 
     def _masked(self, log_probabilities: Array, mask: Array) -> Value:
         binary = self._tracer.binary
-        penalty = binary("Mul", binary("Sub", Traced(mask), np.ones(1, np.float32)), _OVERWHELMING)
+        penalty = binary("Mul", binary("Sub", Traced(mask), np.ones(1, np.float32)), _HUGE_GAP)
         return binary("Add", Traced(log_probabilities), penalty)
 
     def _add_discrete(self, branches: list[Tensor]) -> Tensor:
@@ -127,17 +127,20 @@ class _Rewrite:
             ]
             likeliest = [builder.node("ArgMax", [branch], (1,), axis=1, keepdims=1) for branch in branches]
         else:
-            sampled, likeliest = branches, [self._peaked(branch) for branch in branches]
+            sampled, likeliest = branches, [self._sharpened(branch) for branch in branches]
         self._outputs[names.DISCRETE] = builder.joined(sampled)
         self._outputs[names.DETERMINISTIC_DISCRETE] = builder.joined(likeliest)
         self._constants[names.DISCRETE_SIZE] = [sizes] if self._layout.version == 3 else [sum(sizes)]
         return self._outputs[names.DISCRETE]
 
-    def _peaked(self, branch: Tensor) -> Tensor:
-        """ML-Agents samples from a version-2 output even when asked to be deterministic."""
+    def _sharpened(self, branch: Tensor) -> Tensor:
+        """Returns log-probabilities that make the likeliest action certain.
+
+        ML-Agents samples from a version-2 output even when it is asked to be deterministic.
+        """
         best = self._builder.node("ReduceMax", [branch], (1,), axes=[1], keepdims=1)
         gaps = self._tracer.binary("Sub", Traced(branch.cells), Traced(best.cells))
-        return self._row(self._tracer.binary("Mul", gaps, _OVERWHELMING))
+        return self._row(self._tracer.binary("Mul", gaps, _HUGE_GAP))
 
     def _add_memory(self, values: dict[str, Value], chosen: Tensor | None) -> None:
         """Packs the states, then the chosen indices, so that a zeroed memory means action 0 as it used to."""
@@ -153,7 +156,7 @@ class _Rewrite:
         self._constants[names.MEMORY_SIZE] = [size]
 
     def _add_single_action(self, target: Release) -> None:
-        """Releases before 1.7 know only `action`; the newer names stay, for the next upgrade."""
+        """Adds the `action` output, the only one that releases before 1.7 know. The others stay for a later upgrade."""
         kinds = [name for name in (names.CONTINUOUS, names.DISCRETE) if name in self._outputs]
         if len(kinds) > 1:
             raise ConversionError(f"it has both kinds of action, which {target} cannot run", "Upgrade to 1.7 or later.")
@@ -170,15 +173,17 @@ class _Rewrite:
         graph = Graph((*builder.nodes, *naming), {}, builder.constants, (), _OPSET).pruned_to(self._outputs)
         constants = {name: np.array(value, np.float32) for name, value in self._constants.items()}
         indices = (names.DISCRETE, names.DETERMINISTIC_DISCRETE) if self._layout.version == 3 else ()
-        outputs = [_declared(name, ["batch", *tensor.shape], name in indices) for name, tensor in self._outputs.items()]
+        outputs = [
+            _value_info(name, ["batch", *tensor.shape], name in indices) for name, tensor in self._outputs.items()
+        ]
         proto = helper.make_graph(
             [
                 helper.make_node(node.op, node.inputs, node.outputs, node.name, **node.attributes)
                 for node in graph.nodes
             ],
             "policy",
-            [_declared(tensor.name, ["batch", *tensor.shape]) for tensor in builder.inputs],
-            [*(_declared(name, list(value.shape)) for name, value in constants.items()), *outputs],
+            [_value_info(tensor.name, ["batch", *tensor.shape]) for tensor in builder.inputs],
+            [*(_value_info(name, list(value.shape)) for name, value in constants.items()), *outputs],
             [numpy_helper.from_array(value, name) for name, value in {**constants, **graph.constants}.items()],
         )
         opsets = [helper.make_opsetid("", _OPSET)]
@@ -186,5 +191,5 @@ class _Rewrite:
         return with_distinct_outputs(model)
 
 
-def _declared(name: str, shape: list[int | str], is_integer: bool = False) -> onnx.ValueInfoProto:
+def _value_info(name: str, shape: list[int | str], is_integer: bool = False) -> onnx.ValueInfoProto:
     return helper.make_tensor_value_info(name, TensorProto.INT64 if is_integer else TensorProto.FLOAT, shape)

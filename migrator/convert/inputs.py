@@ -8,16 +8,16 @@ from migrator.mlagents.releases import Release
 from migrator.wording import dimensions
 
 _NEVER_VECTORS = ("camera", "render-texture", "grid", "buffer")
-_UNSUPPORTED = "Export the policy again with a current ML-Agents trainer, or retrain it."
+_DEFAULT_HELP = "Export the policy again with a current ML-Agents trainer, or retrain it."
 
 Shapes = Mapping[str, tuple[int, ...]]
-"""These are a model's observation inputs by name, each (size,) or (height, width, channels)."""
+"""A model's observation inputs by name, each (size,) or (height, width, channels)."""
 
 
 class ConversionError(Exception):
-    """A model cannot be converted. `reason` is the message without the file's name, and `help` is the next step."""
+    """Raised if a model cannot be converted. `reason` is the message without the file's name, `help` the next step."""
 
-    def __init__(self, reason: str, help: str = _UNSUPPORTED, file: str = "") -> None:
+    def __init__(self, reason: str, help: str = _DEFAULT_HELP, file: str = "") -> None:
         super().__init__(f"{file} cannot be converted: {reason}" if file else reason)
         self.reason = reason
         self.help = help
@@ -25,7 +25,7 @@ class ConversionError(Exception):
 
 @dataclass(frozen=True, order=True)
 class Observation:
-    """Describes an input of the new model. Those with the same `source` are that old input's parts, in order."""
+    """An input of the new model. Those with the same `source` are that old input's parts, in order."""
 
     name: str
     source: str
@@ -41,7 +41,7 @@ class ModelInputs:
 
 def inputs_for(shapes: Shapes, agent: AgentShape | None, target: Release, *, is_recurrent: bool) -> ModelInputs:
     """Chooses version 3 if the target takes it and the agent's sensors are known to fill the model, else 2."""
-    images, vectors = _by_kind(shapes)
+    images, vectors = _images_and_vectors(shapes)
     if len(vectors) > 1 or len(images) + len(vectors) < len(shapes) or not shapes:
         raise ConversionError("it takes other observations than images and one vector, such as a buffer sensor's")
     if not target.since("2.0"):
@@ -76,7 +76,7 @@ def split_by(shapes: Shapes, agent: AgentShape) -> tuple[tuple[int, ...], ...] |
     return tuple(shape for _, shape in parts) if parts else None
 
 
-def _by_kind(shapes: Shapes) -> tuple[list[str], list[str]]:
+def _images_and_vectors(shapes: Shapes) -> tuple[list[str], list[str]]:
     images = sorted((name for name in shapes if len(shapes[name]) == 3), key=lambda name: (len(name), name))
     return images, [name for name in shapes if len(shapes[name]) == 1]
 
@@ -93,7 +93,7 @@ def _version_3(parts: list[tuple[str, tuple[int, ...]]], assumption: str = "") -
 
 def _split(shapes: Shapes, sensors: Sequence[Sensor]) -> list[tuple[str, tuple[int, ...]]] | None:
     """Returns each sensor's old input and shape, or None unless the sensors are sure to fill those inputs."""
-    images_left, vectors = _by_kind(shapes)
+    images_left, vectors = _images_and_vectors(shapes)
     known = [sensor.shape for sensor in sensors if sensor.shape is not None]
     is_ordered = len(sensors) == 1 or all(sensor.name_is_known for sensor in sensors)
     if not is_ordered or len(sensors) - len(known) > 1:

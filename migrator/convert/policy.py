@@ -18,20 +18,20 @@ _NORMAL = ("RandomNormal", "RandomNormalLike")
 
 @dataclass(frozen=True)
 class Policy:
-    """Holds an old policy. Every name is a tensor of `graph`, whose only random nodes draw normal noise."""
+    """An old policy. Every name is a tensor of `graph`, whose only random nodes draw normal noise."""
 
     graph: Graph
     inputs: dict[str, tuple[int, ...]]
-    """This is the shape of each input for one agent, the batch included."""
+    """The shape of each input for one agent, the batch included."""
     observations: tuple[str, ...]
     channels_last: bool
     roles: dict[str, str]
-    """This names the masks, epsilon and the previous action by their roles, if the graph reads them."""
+    """The names of the masks, epsilon and the previous action by their roles, if the graph reads them."""
     memories: dict[str, str]
-    """This maps each input that comes from the last step to the output that feeds it."""
+    """The output that feeds each input that comes from the last step."""
     continuous: str | None
     log_probabilities: tuple[str, ...]
-    """These tensors hold all branches side by side."""
+    """The tensors that hold all branches side by side."""
 
     @property
     def is_recurrent(self) -> bool:
@@ -78,17 +78,20 @@ def policy_of(model: runtime.Model, scope: str | None, renamed: Sequence[tuple[s
     roles = {role: read[role] for role in (names.MASKS, names.EPSILON, names.PREVIOUS_ACTION) if role in read}
     if unknown := [name for name in graph.inputs if name not in {*observations, *roles.values(), *memories}]:
         raise ConversionError(f"it has the input {unknown[0]}, which today's ML-Agents cannot fill")
-    inputs = {name: _one_row(spec, graph) for name, spec in graph.inputs.items()}
+    inputs = {name: _shape_for_one_agent(spec, graph) for name, spec in graph.inputs.items()}
     channels_last = model.format != "onnx" or any(name.endswith(":0") for name in observations)
     return Policy(graph, inputs, observations, channels_last, roles, memories, continuous, log_probabilities)
 
 
 def _with_standard_names(graph: Graph, scope: str | None, renamed: Sequence[tuple[str, str]]) -> Graph:
-    """A node that has a standard name but was not the brain's choice gives that name up."""
+    """Returns the graph with the Brain's own node names replaced by the standard ones.
+
+    Another node that has such a standard name gives it up.
+    """
     prefix = scope_prefix(scope)
     results = {name for node in graph.nodes for name in node.outputs}
-    every = {*graph.inputs, *graph.constants, *results}
-    chosen = {prefix + own: prefix + usual for own, usual in renamed if prefix + own in every}
+    all_names = {*graph.inputs, *graph.constants, *results}
+    chosen = {prefix + own: prefix + usual for own, usual in renamed if prefix + own in all_names}
     new_names = {usual: f"{usual}#unused" for usual in chosen.values()} | chosen
 
     def new(*old: str) -> tuple[str, ...]:
@@ -115,6 +118,7 @@ def _roles_of_brain(model: runtime.Model, scope: str | None) -> TensorRoles:
 
 
 def _action_tensors(tensor_roles: TensorRoles) -> tuple[str | None, tuple[str, ...]]:
+    """Returns the tensor of the continuous actions, and the tensors of the discrete ones' log-probabilities."""
     model, tensors = tensor_roles.model, tensor_roles.tensors
     continuous, discrete = (
         tensors.get(output) if tensor_roles.number(size) != 0 else None
@@ -141,7 +145,7 @@ def _sampled_branches(model: runtime.Model, action: str, samplers: list[Node]) -
 
 
 def _memories(model: runtime.Model, tensors: dict[str, str], actions: list[str]) -> tuple[Graph, dict[str, str]]:
-    """Keeps only the memories that reach an action, since some files also carry the critic's."""
+    """Returns the graph and those of its memories that reach an action. Some files also carry the critic's."""
     graph, carried = model.graph, {memory.input: memory.output for memory in model.memories}
     if not carried and names.MEMORY_IN in tensors and names.MEMORY_OUT in tensors:
         carried = {tensors[names.MEMORY_IN]: tensors[names.MEMORY_OUT]}
@@ -157,7 +161,10 @@ def _memories(model: runtime.Model, tensors: dict[str, str], actions: list[str])
 
 
 def _without_counters(graph: Graph, tensors: dict[str, str], memories: Iterable[str]) -> Graph:
-    """Fixes the inputs that Unity always filled alike; beside a memory table, `recurrent_in` only ever got zeros."""
+    """Turns the inputs that Unity always filled alike into constants.
+
+    These are the sequence length, the batch size, and a `recurrent_in` beside a memory table, which only got zeros.
+    """
     fixed = {}
     for role, value in ((names.SEQUENCE_LENGTH, 1), (names.BATCH_SIZE, 1), (names.MEMORY_IN, 0)):
         if (spec := graph.inputs.get(tensors.get(role, ""))) and spec.name not in memories:
@@ -165,7 +172,7 @@ def _without_counters(graph: Graph, tensors: dict[str, str], memories: Iterable[
     return with_constants(graph, fixed)
 
 
-def _one_row(spec: TensorSpec, graph: Graph) -> tuple[int, ...]:
+def _shape_for_one_agent(spec: TensorSpec, graph: Graph) -> tuple[int, ...]:
     if not spec.shape:
         return (1, _width_from_weights(spec.name, graph))
     if None in spec.shape[1:]:
@@ -174,7 +181,7 @@ def _one_row(spec: TensorSpec, graph: Graph) -> tuple[int, ...]:
 
 
 def _width_from_weights(name: str, graph: Graph) -> int:
-    """The oldest graphs declare no shapes; the first constant that an input meets tells its width."""
+    """Returns an input's width from the first constant that it meets, since the oldest graphs declare no shapes."""
     reached = {name}
     for node in graph.nodes:
         if reached.intersection(node.inputs):

@@ -22,7 +22,7 @@ from runtime.graph import Array, Graph, Node, TensorSpec
 STEPS = 50
 TOLERANCE = 1e-4
 _SCALES = np.array([1.0, 0.1, 0.5], np.float32)
-"""These scale each agent's observations, to keep some actions off their limits. The first agent is never masked."""
+"""The scale of each agent's observations, to keep some actions off their limits. The first agent is never masked."""
 _AGENTS = len(_SCALES)
 
 Feed = dict[str, Array]
@@ -58,12 +58,15 @@ class _Rollout:
         self._old_worker = worker_for(_with_noise_as_inputs(old.graph, old.noise_nodes))
         self._shapes = {name: [size or _AGENTS for size in spec.shape or ()] for name, spec in graph.inputs.items()}
         self._new_state = {name: np.zeros(shape) for name, shape in self._shapes.items() if name == names.MEMORY_IN}
-        self._usual = {name: _usual_values(old, name) for name in old.observations}
+        self._centres_and_spreads = {name: _centre_and_spread(old, name) for name in old.observations}
         self._old_states = [{name: np.zeros(old.inputs[name]) for name in old.carried} for _ in range(_AGENTS)]
 
     def step(self, is_noisy: bool) -> Iterator[tuple[str, float]]:
-        """Without noise, the original stands for the new model's deterministic output."""
-        feed = self._observations() | self._masks() | self._draws() | self._new_state
+        """Runs both policies for one step, and yields each compared value's name and difference.
+
+        Without noise, the original is compared with the new model's deterministic output.
+        """
+        feed = self._random_observations() | self._random_masks() | self._random_draws() | self._new_state
         got = self._new_worker.run(feed)
         if self._new_state:
             self._new_state = {names.MEMORY_IN: got[names.MEMORY_OUT]}
@@ -86,16 +89,16 @@ class _Rollout:
             state[previous] = got[names.DISCRETE][agent].reshape(state[previous].shape)
         return wanted
 
-    def _discrete_differences(self, mask: Array, ours: Feed, wanted: Feed) -> Iterator[tuple[str, float]]:
-        """Every array here has one row for each agent."""
+    def _discrete_differences(self, mask: Array, got: Feed, wanted: Feed) -> Iterator[tuple[str, float]]:
+        """Yields the differences in each discrete branch. Every array here has one row for each agent."""
         logits = np.hstack([wanted[name] for name in self._old.log_probabilities])[:, : mask.shape[1]]
         if names.MASKS not in self._old.roles:
             logits = np.where(mask > 0, logits, -np.inf)
-        likeliest = ours[names.DETERMINISTIC_DISCRETE]
+        likeliest = got[names.DETERMINISTIC_DISCRETE]
         if self._samplers:
-            sampled = [ours[name] for name in self._samplers]
+            sampled = [got[name] for name in self._samplers]
         else:
-            sampled = self._by_branch(ours[names.DISCRETE])
+            sampled = self._by_branch(got[names.DISCRETE])
             likeliest = np.transpose([branch.argmax(axis=1) for branch in self._by_branch(likeliest)])
         for old, new, choices in zip(self._by_branch(logits), sampled, likeliest.T, strict=True):
             possible = old != -np.inf
@@ -106,7 +109,7 @@ class _Rollout:
     def _by_branch(self, rows: Array) -> list[Array]:
         return [rows[:, start:end] for start, end in pairwise([0, *accumulate(self._new.branches[:-1]), None])]
 
-    def _observations(self) -> Feed:
+    def _random_observations(self) -> Feed:
         feed, start = {}, 0
         for observation in self._new.layout.observations:
             values = self._random.random(self._shapes[observation.name], np.float32)
@@ -115,12 +118,12 @@ class _Rollout:
             elif self._old.graph.inputs[observation.source].dtype.kind == "i":  # a numbered state, up to 0.4
                 feed[observation.name] = np.floor(values * 10)
             else:
-                centre, spread = self._usual[observation.source][:, start : start + values.shape[1]]
+                centre, spread = self._centres_and_spreads[observation.source][:, start : start + values.shape[1]]
                 feed[observation.name] = centre + spread * (2 * values - 1) * _SCALES[:, None]
                 start += values.shape[1]
         return feed
 
-    def _masks(self) -> Feed:
+    def _random_masks(self) -> Feed:
         parts = []
         for size in self._new.branches:
             allowed = self._random.random((_AGENTS, size)) < 0.7
@@ -128,7 +131,7 @@ class _Rollout:
             parts.append(allowed)
         return {names.MASKS: np.hstack(parts).astype(np.float32)} if parts else {}
 
-    def _draws(self) -> Feed:
+    def _random_draws(self) -> Feed:
         shapes = {f"{new}#draws": (_AGENTS, math.prod(shape)) for new, shape in self._new.noise.values()}
         if names.EPSILON in self._shapes:
             shapes[names.EPSILON] = (_AGENTS, self._shapes[names.EPSILON][1])
@@ -139,19 +142,22 @@ class _Rollout:
         old, parts = self._old, dict[str, list[Array]]()
         for observation in self._new.layout.observations:
             values = given[observation.name]
-            is_turned = values.ndim == 3 and old.channels_last
-            parts.setdefault(observation.source, []).append(values.transpose(1, 2, 0) if is_turned else values)
+            needs_channels_last = values.ndim == 3 and old.channels_last
+            parts.setdefault(observation.source, []).append(
+                values.transpose(1, 2, 0) if needs_channels_last else values
+            )
         if masks := old.roles.get(names.MASKS):
             parts[masks] = [given[names.MASKS]]
+        noise_scale = 1 if is_noisy else 0
         if epsilon := old.roles.get(names.EPSILON):
-            parts[epsilon] = [given[names.EPSILON] * is_noisy]
+            parts[epsilon] = [given[names.EPSILON] * noise_scale]
         feed = {name: np.concatenate(values).reshape(old.inputs[name]) for name, values in parts.items()}
         for name, (new, shape) in self._new.noise.items():
-            feed[f"{name}#draws"] = given[f"{new}#draws"].reshape(shape) * is_noisy
+            feed[f"{name}#draws"] = given[f"{new}#draws"].reshape(shape) * noise_scale
         return feed
 
 
-def _usual_values(old: Policy, observation: str) -> Array:
+def _centre_and_spread(old: Policy, observation: str) -> Array:
     """Reads each value's centre and spread from the policy's normalisation, if it has one.
 
     Far from them every input is clipped, which hides faults and makes the sums so large that rounding decides.
@@ -164,12 +170,16 @@ def _usual_values(old: Policy, observation: str) -> Array:
             if constant.size == size and node.op == "Sub":
                 centre, current = centre + spread * constant, node.outputs[0]
             elif constant.size == size and np.isfinite(constant).all() and constant.all():
-                spread, current = spread * constant if node.op == "Div" else spread / constant, node.outputs[0]
+                spread = spread * constant if node.op == "Div" else spread / constant
+                current = node.outputs[0]
     return np.array([centre, spread], np.float32)
 
 
 def _with_noise_as_inputs(graph: Graph, noise_nodes: Iterable[Node]) -> Graph:
-    """Each node's mean and scale stay, applied to standard normal draws in the input NAME#draws."""
+    """Returns the graph with each noise node reading standard normal draws from an input NAME#draws.
+
+    The node's mean and scale are applied to those.
+    """
     inputs, constants, nodes = dict(graph.inputs), dict(graph.constants), list(graph.nodes)
     for node in noise_nodes:
         name = node.outputs[0]

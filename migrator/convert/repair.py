@@ -47,12 +47,12 @@ def repair(source: Path, loaded: LoadedModel) -> tuple[bytes, float]:
         else node
         for node in proto.graph.node
     ]
-    set_nodes(proto, _used(nodes, {output.name for output in proto.graph.output}))
+    set_nodes(proto, _needed_nodes(nodes, {output.name for output in proto.graph.output}))
     content = with_distinct_outputs(proto)
     return content, _largest_difference(loaded, runtime.load_bytes(content, "the repaired model").graph, buffers)
 
 
-def _used(nodes: list[onnx.NodeProto], needed: set[str]) -> list[onnx.NodeProto]:
+def _needed_nodes(nodes: list[onnx.NodeProto], needed: set[str]) -> list[onnx.NodeProto]:
     used = []
     for node in reversed(nodes):
         if not needed.isdisjoint(node.output):
@@ -62,7 +62,10 @@ def _used(nodes: list[onnx.NodeProto], needed: set[str]) -> list[onnx.NodeProto]
 
 
 def _largest_difference(old: LoadedModel, new: Graph, buffers: list[BufferInput]) -> float:
-    """Gives both the same entities: the old one as Barracuda lays them out, and the new one row by row."""
+    """Returns how far the two models differ on the same random observations.
+
+    The old one gets each buffer as Barracuda lays it out, and the new one row by row.
+    """
     outputs = [name for name in old.graph.outputs if names.role_of(name) not in names.CONSTANTS]
     graphs = [replace(without_noise(graph.pruned_to(outputs)), outputs=tuple(outputs)) for graph in (old.graph, new)]
     original, repaired = worker_for(graphs[0]), worker_for(graphs[1], "onnxruntime")

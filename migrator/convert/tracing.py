@@ -1,6 +1,6 @@
 """Follows one agent's values through an old graph, and builds the same arithmetic from portable operators.
 
-At a batch of one every shape is known, so whatever an exporter did about layouts, sequences and sizes folds away.
+At a batch of one every shape is known, so an exporter's nodes for layouts, sequences and sizes become constants.
 """
 
 import functools
@@ -20,14 +20,14 @@ from runtime.operators.layers import window_padding
 
 @dataclass(frozen=True)
 class Traced:
-    """Stands for a tensor of the old graph that depends on the inputs, by the new graph's cell for each element."""
+    """A tensor of the old graph that depends on the inputs. It holds the new graph's cell for each element."""
 
     cells: Array
 
 
 Value = Traced | Array
 Noise = Callable[[Node, Value], Value]
-"""Gives the standard normal draws of a node, shaped like the value."""
+"""A function that returns the standard normal draws of a node, shaped like the value."""
 
 _COPIES = ("Identity", "Dropout", "Cast", "CastLike")
 _MOVES = ("Reshape", "Flatten", "Squeeze", "Unsqueeze", "Transpose", "Slice", "Split", "Gather", "Expand", "Tile")
@@ -46,7 +46,7 @@ class Tracer:
             **dict.fromkeys(("Shape", "Size"), lambda node, x: self._evaluate(node, x)),
             **dict.fromkeys(_MOVES, self._move),
             **dict.fromkeys(_UNARY, lambda node, x: self.unary(node.op, x, **node.attributes)),
-            **dict.fromkeys(_BINARY, self._fold),
+            **dict.fromkeys(_BINARY, self._chain_binary),
             **dict.fromkeys(_REDUCTIONS, self._reduce),
             **dict.fromkeys(("Softmax", "LogSoftmax"), self._softmax),
             **dict.fromkeys(_WINDOWS, self._window),
@@ -66,7 +66,7 @@ class Tracer:
             if node.op in ("RandomNormal", "RandomNormalLike"):
                 results = self._normal(node, noise, *operands)
             elif not any(isinstance(operand, Traced) for operand in operands):
-                results = self._constant(node, operands)
+                results = self._fold_constants(node, operands)
             elif node.op in self._rewrites:
                 if node.op not in _MOVES:
                     self._evaluate(node, *operands)  # a node that contradicts its operands fails as it would in a run
@@ -84,7 +84,7 @@ class Tracer:
 
     def binary(self, op: str, a: Value, b: Value) -> Value:
         if not isinstance(a, Traced) and not isinstance(b, Traced):
-            return self._constant(Node(op, op, ("a", "b"), ("y",), {}), [a, b])[0]
+            return self._fold_constants(Node(op, op, ("a", "b"), ("y",), {}), [a, b])[0]
         if op in ("Add", "Mul") and not isinstance(a, Traced):
             a, b = b, a
         if isinstance(a, Traced) and not isinstance(b, Traced):
@@ -106,7 +106,7 @@ class Tracer:
         )
 
     def _elementwise(self, values: list[Value], build: Callable[[list[Any], tuple[int, ...]], Tensor]) -> Traced:
-        """Works in the order in which the new graph holds the widest operand, so that an image stays an image."""
+        """Builds an elementwise operation, in the order of the widest operand's cells so that an image stays one."""
         shape = np.broadcast_shapes(*(_array(value).shape for value in values))
         widest = max((value.cells for value in values if isinstance(value, Traced)), key=np.size)
         order = np.argsort(np.broadcast_to(widest, shape).ravel(), kind="stable")
@@ -129,7 +129,7 @@ class Tracer:
         is_per_channel = len(shape) == 3 and (constant == constant[..., :1, :1]).all()
         return constant[..., :1, :1] if is_per_channel else constant
 
-    def _fold(self, node: Node, *operands: Value) -> Value:
+    def _chain_binary(self, node: Node, *operands: Value) -> Value:
         return functools.reduce(functools.partial(self.binary, "Add" if node.op == "Sum" else node.op), operands)
 
     def _evaluate(self, node: Node, *operands: Value | None) -> tuple[Array, ...]:
@@ -137,7 +137,7 @@ class Tracer:
         blanks = [np.zeros(v.cells.shape, np.float32) if isinstance(v, Traced) else v for v in operands]
         return evaluate(node, blanks, self._graph.opset)
 
-    def _constant(self, node: Node, operands: list[Any]) -> tuple[Array, ...]:
+    def _fold_constants(self, node: Node, operands: list[Any]) -> tuple[Array, ...]:
         """Computes in double precision and rounds, since processors differ in the last bit of a float Exp or Log."""
         if node.op not in (*_UNARY, "Pow") or operands[0].dtype != np.float32:
             return evaluate(node, operands, self._graph.opset)
@@ -152,7 +152,7 @@ class Tracer:
 
     def _move(self, node: Node, x: Value, *settings: Any) -> tuple[Traced, ...]:
         if node.op == "Gather" and not isinstance(x, Traced) and x.ndim == 2 and not node.attributes.get("axis"):
-            return (self._product(node, Traced(self._indicators(settings[0], len(x))), x),)
+            return (self._product(node, Traced(self._one_hot_rows(settings[0], len(x))), x),)
         if not isinstance(x, Traced) or any(isinstance(setting, Traced) for setting in settings):
             raise _unsupported(node)
         return tuple(map(Traced, evaluate(node, [x.cells, *settings], self._graph.opset)))
@@ -216,7 +216,10 @@ class Tracer:
         return Traced(result.cells[None])
 
     def _image(self, cells: Array) -> Tensor | None:
-        """Other values can be made an image only with one channel, where the engines' layouts are the same."""
+        """Returns the cells as an image tensor, or None.
+
+        Values that are no image yet can become one only with one channel, where the engines' layouts are the same.
+        """
         image = self._builder.image_of(cells)
         if image and (1, *image.shape) == cells.shape:
             return image
@@ -225,7 +228,7 @@ class Tracer:
         shape = cells.shape[1:]
         return self._builder.node("Reshape", [self._builder.row(cells), np.array([-1, *shape], np.int64)], shape)
 
-    def _indicators(self, indices: Traced, depth: int) -> Array:
+    def _one_hot_rows(self, indices: Traced, depth: int) -> Array:
         """Builds one-hot rows as Relu(1 - |index - column|), which needs no integers and no OneHot operator."""
         rows = []
         for cell in indices.cells.ravel():
@@ -238,7 +241,7 @@ class Tracer:
         if not isinstance(indices, Traced) or isinstance(depth, Traced) or isinstance(values, Traced):
             raise _unsupported(node)
         off, on = values.astype(np.float32).reshape(2, 1)
-        hot = Traced(np.moveaxis(self._indicators(indices, int(depth.item())), -1, node.attributes.get("axis", -1)))
+        hot = Traced(np.moveaxis(self._one_hot_rows(indices, int(depth.item())), -1, node.attributes.get("axis", -1)))
         return self.binary("Add", self.binary("Mul", hot, on - off), off)
 
     def _lstm(self, node: Node, *operands: Any) -> tuple[Value, ...]:
@@ -252,12 +255,12 @@ class Tracer:
         gates: Value = self._product(node, row, np.hstack([weights[0], recurrence[0]]).T)
         if biases is not None:
             gates = self.binary("Add", gates, biases.reshape(2, -1).sum(0))
-        entering, leaving, keeping, candidate = (
+        input_gate, output_gate, forget_gate, candidate = (
             self.unary(op, Traced(part.reshape(1, 1, -1)))
             for op, part in zip(("Sigmoid",) * 3 + ("Tanh",), np.split(self.cells_of(gates), 4), strict=True)
         )
-        cell = self.binary("Add", self.binary("Mul", keeping, cell), self.binary("Mul", entering, candidate))
-        output = self.cells_of(self.binary("Mul", leaving, self.unary("Tanh", cell)))
+        cell = self.binary("Add", self.binary("Mul", forget_gate, cell), self.binary("Mul", input_gate, candidate))
+        output = self.cells_of(self.binary("Mul", output_gate, self.unary("Tanh", cell)))
         return Traced(output[None]), Traced(output), cell
 
 
