@@ -1,7 +1,7 @@
-"""This is the list of rules, in the order in which they run. `explain/` says what each one does.
+"""The rules, in the order in which they run. `explain/` says what each one does.
 
-Rules next to each other that have only an `asset` function share one pass over the assets, and so do those that
-edit components and overrides. The values therefore move between components before their fields are renamed.
+Rules next to each other that have only an `asset` function share one pass over the assets, and so do those that edit
+components and overrides. The values therefore move between components before their fields are renamed.
 """
 
 from migrator.planning.rule import Rule

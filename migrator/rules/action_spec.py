@@ -35,15 +35,15 @@ def edit_component(component: ComponentEdit) -> None:
         return
     brain = component.fields[BRAIN] = as_block(component.fields[BRAIN])
     if not has_spec(brain):
-        _set(component, SPEC, spec_fields(old_actions(brain)))
+        _set_field(component, SPEC, spec_fields(old_actions(brain)))
         component.edit.dead_override_paths.update(OLD_PATHS)
         component.changed("Wrote m_ActionSpec from the old action size and space type", BRAIN, SIZES)
     elif brain.get(SPEC_FLAG) != "1":
         component.changed("Marked the existing m_ActionSpec as upgraded", BRAIN, SPEC)
-    _set(component, SPEC_FLAG, "1")
+    _set_field(component, SPEC_FLAG, "1")
 
 
-def _set(component: ComponentEdit, key: str, value: object) -> None:
+def _set_field(component: ComponentEdit, key: str, value: object) -> None:
     brain = component.fields[BRAIN]
     if key in brain:
         brain[key] = value
@@ -55,6 +55,7 @@ _SPEC_PATH = f"{BRAIN}.{SPEC}"
 _CONTINUOUS, _BRANCHES = f"{_SPEC_PATH}.m_NumContinuousActions", f"{_SPEC_PATH}.BranchSizes"
 
 Paths = dict[str, str]
+"""The values of overrides, by property path."""
 
 
 def override_keys(_context: Context) -> list[str]:
@@ -75,61 +76,66 @@ def edit_overrides(overridden: OverrideEdit) -> None:
     if has_spec(as_block(overridden.component.document.script_fields.get(BRAIN))):
         _report_if_ignored(overridden, old[0], by_file[-1], spec_actions(values.fields[BRAIN]))
     elif overridden.source_is_rewritable:
-        _translate(
-            overridden, old[0], latest_fields(overridden.component.document.script_fields, BEHAVIOR)[BRAIN], by_file
-        )
+        brain = latest_fields(overridden.component.document.script_fields, BEHAVIOR)[BRAIN]
+        _translate(overridden, old[0], brain, by_file)
 
 
 def _translate(overridden: OverrideEdit, first: Override, brain: Block, by_file: list[Paths]) -> None:
-    """Replays each file's overrides from the source outwards, as each of those files is translated in this run."""
-    spec = meant = actions_of(brain)
+    """Adds overrides of the spec that mean what the outermost file's overrides of the old fields meant.
+
+    Each file's overrides are replayed from the source outwards, because this run translates those files too.
+    """
+    spec = intended = actions_of(brain)
     added: Paths = {}
     for in_file in by_file:
-        old, new = _within(in_file, OLD_PATHS), _within(in_file, (_SPEC_PATH,))
-        brain = _applied(brain, old)
-        meant = old_actions(brain)
-        added = (
-            {path: value for path, value in _translation(spec, meant, old).items() if path not in new} if old else {}
-        )
-        if _spec_after(spec, added | new) != meant:
+        old, new = _paths_under(in_file, OLD_PATHS), _paths_under(in_file, (_SPEC_PATH,))
+        brain = _with_overrides(brain, old)
+        intended = old_actions(brain)
+        added = {}
+        if old:
+            added = {path: value for path, value in _translation(spec, intended, old).items() if path not in new}
+        if _spec_after(spec, added | new) != intended:
             added = {}
         spec = _spec_after(spec, added | new)
     overridden.translate(first, added, "Translated an override of the old action fields to m_ActionSpec")
-    if spec != meant:
-        overridden.report_conflict(first, _described(meant), _SPEC_PATH, _described(spec))
+    if spec != intended:
+        overridden.report_conflict(first, _actions_text(intended), _SPEC_PATH, _actions_text(spec))
 
 
-def _translation(inherited: Actions, meant: Actions, old: Paths) -> Paths:
-    """Returns what differs from the inherited spec, and what the old overrides pinned even though it does not."""
-    pinned = {path.partition(".Array")[2] for path in old}
+def _translation(inherited: Actions, intended: Actions, old: Paths) -> Paths:
+    """Returns the spec's overrides: whatever differs from the inherited spec, or was overridden in the old fields."""
+    overridden_steps = {path.partition(".Array")[2] for path in old}
     paths = {}
-    if meant.continuous != inherited.continuous or (meant.continuous and ".data[0]" in pinned):
-        paths[_CONTINUOUS] = str(meant.continuous)
-    if len(meant.branches) != len(inherited.branches) or (meant.branches and ".size" in pinned):
-        paths[f"{_BRANCHES}.Array.size"] = str(len(meant.branches))
-    for index, size in enumerate(meant.branches):
-        if inherited.branches[index : index + 1] != (size,) or f".data[{index}]" in pinned:
+    if intended.continuous != inherited.continuous or (intended.continuous and ".data[0]" in overridden_steps):
+        paths[_CONTINUOUS] = str(intended.continuous)
+    if len(intended.branches) != len(inherited.branches) or (intended.branches and ".size" in overridden_steps):
+        paths[f"{_BRANCHES}.Array.size"] = str(len(intended.branches))
+    for index, size in enumerate(intended.branches):
+        if inherited.branches[index : index + 1] != (size,) or f".data[{index}]" in overridden_steps:
             paths[f"{_BRANCHES}.Array.data[{index}]"] = str(size)
     return paths
 
 
 def _report_if_ignored(overridden: OverrideEdit, first: Override, in_file: Paths, spec: Actions) -> None:
-    """Unity itself keeps overrides of the old fields in step with the spec; those are no fault."""
-    in_step = old_fields(spec)
-    meant = old_actions(_applied(in_step, _within(in_file, OLD_PATHS)))
-    if meant == old_actions(in_step):
+    """Reports overrides of the old fields that say something else than the spec, which ML-Agents uses instead.
+
+    Those that agree with it are no fault, since Unity itself mirrors the spec in the old fields.
+    """
+    mirrored = old_fields(spec)
+    intended = old_actions(_with_overrides(mirrored, _paths_under(in_file, OLD_PATHS)))
+    if intended == old_actions(mirrored):
         return
-    if _within(in_file, (_SPEC_PATH,)):
-        overridden.report_conflict(first, _described(meant), _SPEC_PATH, _described(spec))
+    if _paths_under(in_file, (_SPEC_PATH,)):
+        overridden.report_conflict(first, _actions_text(intended), _SPEC_PATH, _actions_text(spec))
     else:
-        overridden.report_dead(first, _described(meant), _described(spec))
+        overridden.report_dead(first, _actions_text(intended), _actions_text(spec))
 
 
-def _within(paths: Paths, prefixes: tuple[str, ...]) -> Paths:
+def _paths_under(paths: Paths, prefixes: tuple[str, ...]) -> Paths:
     return {path: value for path, value in paths.items() if path.startswith(prefixes)}
 
 
-def _applied(brain: Block, paths: Paths) -> Block:
+def _with_overrides(brain: Block, paths: Paths) -> Block:
     result: Block = editable_copy(brain)
     for path in sorted(paths, key=lambda path: not path.endswith(".size")):
         apply_override(result, path.removeprefix(f"{BRAIN}."), paths[path], Reference())
@@ -137,8 +143,8 @@ def _applied(brain: Block, paths: Paths) -> Block:
 
 
 def _spec_after(spec: Actions, paths: Paths) -> Actions:
-    return spec_actions(_applied(Block({SPEC: spec_fields(spec)}), paths))
+    return spec_actions(_with_overrides(Block({SPEC: spec_fields(spec)}), paths))
 
 
-def _described(actions: Actions) -> str:
+def _actions_text(actions: Actions) -> str:
     return actions_text(actions.continuous, actions.branches)

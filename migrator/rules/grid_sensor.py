@@ -26,17 +26,28 @@ _NEW_PATHS = {
     **{key: f"m_{key}" for key in (*_PREFIXED, "CompressionType")},
 }
 _COMMON_WORDS = {"Name", "CompressionType"}
-"""Any binary asset holds these, and would be taken for one that overrides the sensor."""
-_ENCODING = ("ChannelDepth", "gridDepthType")
+"""Keys that are too common to search for alone: any binary asset has them, and would seem to override the sensor."""
+_ENCODING_FIELDS = ("ChannelDepth", "gridDepthType")
 _OLD_GRID = Search(b"\n  GridNumSideX:")
-_ONE_HOT = (
+_RETRAIN_HELP = (
     "Retrain any model that learned from it. The new sensor gives one channel for each tag; for other data, "
     "derive from GridSensorBase."
 )
 
 
 def replace_sensors(context: Context, edit: AssetEdit) -> None:
-    for document, _ in edit.asset.matching(_OLD_GRID) if edit.asset.path in context.rewritable else ():
+    if edit.asset.path in context.rewritable:
+        _replace_own_sensors(context, edit)
+    for prefab in context.prefabs.prefabs_within(edit.prefab, context.prefabs.content_test(_has_old_grid)):
+        if prefab.asset.path not in context.rewritable:
+            continue
+        for document, _ in prefab.asset.matching(_OLD_GRID):
+            if _is_replaceable(context, document):
+                _rename_overrides(edit, prefab.object(document))
+
+
+def _replace_own_sensors(context: Context, edit: AssetEdit) -> None:
+    for document, _ in edit.asset.matching(_OLD_GRID):
         if _is_replaceable(context, document):
             _replace(context, edit, document)
         elif context.script_types.layout_of(document) in (EXTENSIONS_GRID, COUNTING_GRID):
@@ -48,10 +59,6 @@ def replace_sensors(context: Context, edit: AssetEdit) -> None:
                 "Derive it from GridSensorComponent, move its data to a GridSensorBase, and enter its settings again."
             )
             edit.findings.append(warning("grid-subclass", document.location(), message, help))
-    for prefab in context.prefabs.prefabs_within(edit.prefab, context.prefabs.content_test(_has_old_grid)):
-        for document, _ in prefab.asset.matching(_OLD_GRID) if prefab.asset.path in context.rewritable else ():
-            if _is_replaceable(context, document):
-                _rename_overrides(edit, prefab.object(document))
 
 
 def _has_old_grid(content: bytes) -> bool:
@@ -64,11 +71,14 @@ def _is_replaceable(context: Context, document: Document) -> bool:
 
 
 def _replace(context: Context, edit: AssetEdit, document: Document) -> None:
-    """The component keeps its ID, so whatever refers to it still does."""
+    """Turns the component into a Grid Sensor. It keeps its ID, so whatever refers to it still does."""
     old, new = latest_fields(document.fields, EXTENSIONS_GRID), defaults(GRID, context.target.release)
     for key, path in _NEW_PATHS.items():
         name, _, axis = path.partition(".")
-        (new[name] if axis else new)[axis or name] = old[key]
+        if axis:
+            new[name][axis] = old[key]
+        else:
+            new[name] = old[key]
     fields = edit.fields_of(document)
     for key in old:
         fields.pop(key, None)
@@ -83,7 +93,7 @@ def _replace(context: Context, edit: AssetEdit, document: Document) -> None:
 
 
 def _as_whole_path(key: str) -> tuple[str, ...]:
-    """Spells a whole path as a text asset has it, with its line end, and as a binary one does, behind its length."""
+    """Returns the key as a whole property path: before a line end in a text asset, after its length in a binary one."""
     return f"{key}\n", f"{key}\r", len(key).to_bytes(4, "little").decode() + key
 
 
@@ -92,7 +102,7 @@ def _rename_overrides(edit: AssetEdit, sensor: UnityObject) -> None:
     paths = {override.path for override in own}
     for override in own:
         key, dot, rest = override.path.partition(".")
-        if key in _ENCODING:
+        if key in _ENCODING_FIELDS:
             _report_encoding(edit, override.location(), f"overridden with {override.path} {override.value}")
         elif key in _NEW_PATHS and (new_path := _NEW_PATHS[key] + dot + rest) not in paths:
             edit.entry_of(override)["propertyPath"] = new_path
@@ -101,4 +111,4 @@ def _rename_overrides(edit: AssetEdit, sensor: UnityObject) -> None:
 
 def _report_encoding(edit: AssetEdit, where: Location, was: str) -> None:
     message = f"The grid's encoding has no successor from 2.0 on. It was {was}."
-    edit.findings.append(warning("no-successor", where, message, _ONE_HOT))
+    edit.findings.append(warning("no-successor", where, message, _RETRAIN_HELP))

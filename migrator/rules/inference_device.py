@@ -13,7 +13,7 @@ _DEFAULT, _GPU, _BURST, _CPU_OR_PIXEL_SHADER = "0", "1", "2", "3"
 
 def edit_component(component: ComponentEdit) -> None:
     if component.layout is BEHAVIOR and component.fields.get(KEY) in (_DEFAULT, _GPU, _CPU_OR_PIXEL_SHADER):
-        component.fields[KEY] = _migrated(component.context, component.edit, component.fields[KEY], component.at(KEY))
+        component.fields[KEY] = _new_device(component.context, component.edit, component.fields[KEY], component.at(KEY))
 
 
 def override_keys(_context: Context) -> list[str]:
@@ -25,12 +25,12 @@ def edit_overrides(overridden: OverrideEdit) -> None:
         return
     for override in overridden.own:
         if override.path == KEY:
-            device = _migrated(overridden.context, overridden.edit, override.value, override.location())
+            device = _new_device(overridden.context, overridden.edit, override.value, override.location())
             if device != override.value:
                 overridden.edit.entry_of(override)["value"] = device
 
 
-def _migrated(context: Context, edit: AssetEdit, device: str, where: Location) -> str:
+def _new_device(context: Context, edit: AssetEdit, device: str, where: Location) -> str:
     """Returns the device to write in place of this one."""
     target = context.target
     if device == _DEFAULT and target.moves_to_burst:

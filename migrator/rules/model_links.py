@@ -21,7 +21,9 @@ def repair_links(planner: Planner) -> None:
     for model, sites in _sites_by_model(planner).items():
         old = meta = files.read(f"{model}.meta")
         holders = {path for path, _ in sites}
-        if _drops_table(planner, model, meta) and all(map(planner.may_write, (f"{model}.meta", *holders))):
+        if _importer_drops_name_table(planner, model, meta) and all(
+            map(planner.may_write, (f"{model}.meta", *holders))
+        ):
             meta = without_name_table(meta)
             planner.edit_file(f"{model}.meta", meta, [(1, "Emptied the name table, as the new importer would")])
         ids = main_object_ids(meta)
@@ -32,13 +34,13 @@ def repair_links(planner: Planner) -> None:
     planner.edit_assets(relinks, lambda _, edit: relinks[edit.asset.path].plan(edit))
 
 
-def _drops_table(planner: Planner, model: str, meta: bytes) -> bool:
+def _importer_drops_name_table(planner: Planner, model: str, meta: bytes) -> bool:
     changes_engine = planner.context.target.release.since("3.0")
     return changes_engine and model.lower().endswith(".onnx") and has_name_table(meta)
 
 
 def _means_the_model(site: Site, meta: bytes) -> bool:
-    """A script's field may also refer to the weights, which are a second object in the file."""
+    """Tells whether the reference is to the model itself. A script may also refer to the weights in the same file."""
     known = (NUMBERED_ID, NAMED_ID, *main_object_ids(meta))
     return site.holder == "agent" or site.reference.file_id in known or names_model_by_path(meta)
 
@@ -49,7 +51,9 @@ def _sites_by_model(planner: Planner) -> dict[str, list[tuple[str, Site]]]:
     suffixes = (".onnx",) if context.target.release.since("3.0") else (".onnx", ".nn")
     models = {guid: path for path in files.with_suffix(*suffixes) if (guid := project.guid_of(path))}
     sites = defaultdict[str, list[tuple[str, Site]]](list)
-    for path in project.assets if models else ():
+    if not models:
+        return sites
+    for path in project.assets:
         if path in planner.failed or models.keys().isdisjoint(files.guids_in(path)):
             continue
         try:

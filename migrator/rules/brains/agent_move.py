@@ -12,51 +12,53 @@ from migrator.rules.brains.old_agent import (
     PATHS,
     RULE_OF,
     OldAgent,
-    Slot,
     WantedComponents,
     rule_of_path,
     written_rules,
 )
+from migrator.rules.brains.slot import Slot
 from migrator.unity.prefabs.as_seen_from import AsSeenFrom
 from migrator.unity.prefabs.hierarchy import UnityObject, nested_id
 from migrator.unity.prefabs.instances import PrefabInstance
 from migrator.unity.text.values import Block, Reference, as_block, shown
 
-_ADDED = {
+_ADDED_MESSAGES = {
     old_brain.RULE: "Added Behavior Parameters with the values of the agent's brain",
     cameras.RULE: "Added a sensor component for one of the agent's cameras or render textures",
     decision_interval.RULE: "Added a DecisionRequester with the agent's decision interval",
 }
-_TELLING_FIELDS = {BEHAVIOR: "m_BehaviorName", REQUESTER: "DecisionPeriod"}
+_COMPARED_FIELDS = {BEHAVIOR: "m_BehaviorName", REQUESTER: "DecisionPeriod"}
 _RESET_PATH = f"{PARAMETERS}.{decision_interval.RESET}"
-_CHECK = "Check that the component holds what you want."
-_DELETE = f"{_CHECK} The override can then be deleted."
+_CHECK_HELP = "Check that the component holds what you want."
+_DELETE_HELP = f"{_CHECK_HELP} The override can then be deleted."
 
 
-class _Part(NamedTuple):
-    """This is a new component, as one file knows it."""
+class _NewComponent(NamedTuple):
+    """A new component, with the ID and the fields that it has in one file."""
 
     file_id: int
     fields: Block
 
 
 class AgentMove:
-    """Plans the edits of the outermost file. Those of the files within are only replayed, as each plans its own."""
+    """The migration of one old agent.
+
+    It edits only the outermost file. The edits of the prefabs within are just replayed, since each plans its own.
+    """
 
     def __init__(self, old: OldAgent, edit: AssetEdit, adder: ComponentAdder) -> None:
         self._old, self._edit, self._adder = old, edit, adder
         self._agent, self._context = old.agent, old.context
 
     def plan(self) -> bool:
-        """Tells whether this run migrates the agent."""
-        parts, in_each_file = dict[Slot, _Part](), list(self._old.in_each_file())
+        """Plans the edits and reports the findings. Returns whether this run migrates the agent."""
+        parts, in_each_file = dict[Slot, _NewComponent](), list(self._old.in_each_file())
         for here in in_each_file:
-            parts = self._follow(here, parts)
-        if (
-            not in_each_file
-            or not (last := in_each_file[-1]).seen_from.is_outermost
-            or not last.seen_from.sees(self._agent)
-        ):
+            parts = self._components_in(here, parts)
+        if not in_each_file:
+            return False
+        last = in_each_file[-1]
+        if not last.seen_from.is_outermost or not last.seen_from.sees(self._agent):
             return False
         if (first := self._old.first_agent(last.seen_from)) is not self._agent:
             self._report_second_agent(first)
@@ -67,53 +69,64 @@ class AgentMove:
             self._edit.findings += no_successor.of_scaled_rays(self._context, self._old.owner)
         if last.seen_from.instance:
             self._report_overrides(last)
-            self._remove_old_overrides(last, self._carried_over(in_each_file[0]) & self._carried_over(last))
+            self._remove_old_overrides(last, self._completed_rules(in_each_file[0]) & self._completed_rules(last))
             for layout, component in self._old.doubled(last):
-                self._remove(last, (layout, 0), last.seen_from.instance, component.source_id)
+                self._remove_component(last, Slot(layout, 0), last.seen_from.instance, component.source_id)
         elif self._edit.asset.path in self._context.rewritable:
             self._remove_old_keys(last)
         return bool(last.rules)
 
-    def _follow(self, here: WantedComponents, inherited: dict[Slot, _Part]) -> dict[Slot, _Part]:
+    def _components_in(self, here: WantedComponents, inherited: dict[Slot, _NewComponent]) -> dict[Slot, _NewComponent]:
+        """Returns the agent's new components in one file, given those that it inherits from the prefab within.
+
+        In the outermost file, this also adds, overrides or removes components to get there.
+        """
         seen_from, instance, parts = here.seen_from, here.seen_from.instance, {}
         for slot in inherited | here.wanted:
             wanted, part, file_id = here.wanted.get(slot), inherited.get(slot), self._old.id_for(seen_from, slot)
             is_added = file_id in seen_from.asset.starts
             if wanted and seen_from.is_outermost:
                 self._report_merged_value(here, slot, wanted, file_id if is_added else None, part)
-            if instance and part and part.file_id in instance.removed and not (is_added or self._asks_for(here, slot)):
+            if (
+                instance
+                and part
+                and part.file_id in instance.removed
+                and not (is_added or self._has_old_override_for(here, slot))
+            ):
                 continue
             if instance and part and part.file_id not in instance.removed:
                 if wanted and not is_added:
-                    parts[slot] = _Part(nested_id(instance.file_id, part.file_id), wanted)
+                    parts[slot] = _NewComponent(nested_id(instance.file_id, part.file_id), wanted)
                     if seen_from.is_outermost and self._adder.override(instance, part.file_id, part.fields, wanted):
-                        self._changed(here, slot, f"Gave an instance's own values to its new {slot[0].name}")
+                        self._record_change(here, slot, f"Gave an instance's own values to its new {slot.layout.name}")
                     continue
                 if seen_from.is_outermost:
-                    self._remove(here, slot, instance, part.file_id)
+                    self._remove_component(here, slot, instance, part.file_id)
             if wanted:
-                parts[slot] = _Part(file_id, wanted)
+                parts[slot] = _NewComponent(file_id, wanted)
                 if seen_from.is_outermost and not is_added:
                     twin = self._old.twin_in_source(slot)
-                    self._adder.add_component(self._agent, self._old.owner, file_id, slot[0].guid, wanted, twin)
-                    self._edit.dead_override_paths.update(PATHS[RULE_OF[slot[0]]])
-                    self._changed(here, slot, _ADDED[RULE_OF[slot[0]]])
+                    self._adder.add_component(self._agent, self._old.owner, file_id, slot.layout.guid, wanted, twin)
+                    self._edit.dead_override_paths.update(PATHS[RULE_OF[slot.layout]])
+                    self._record_change(here, slot, _ADDED_MESSAGES[RULE_OF[slot.layout]])
         return parts
 
-    def _remove(self, here: WantedComponents, slot: Slot, instance: PrefabInstance, source_id: int) -> None:
+    def _remove_component(self, here: WantedComponents, slot: Slot, instance: PrefabInstance, source_id: int) -> None:
         self._adder.remove_component(instance, source_id)
-        self._changed(here, slot, f"Kept the new {slot[0].name} off an instance that has its own or needs none")
+        self._record_change(
+            here, slot, f"Kept the new {slot.layout.name} off an instance that has its own or needs none"
+        )
 
-    def _changed(self, here: WantedComponents, slot: Slot, message: str) -> None:
-        rule = RULE_OF[slot[0]]
+    def _record_change(self, here: WantedComponents, slot: Slot, message: str) -> None:
+        rule = RULE_OF[slot.layout]
         self._edit.changed(self._old.set_at(here.seen_from, rule), message, rule)
 
     def _report_merged_value(
-        self, here: WantedComponents, slot: Slot, wanted: Block, own_id: int | None, inherited: _Part | None
+        self, here: WantedComponents, slot: Slot, wanted: Block, own_id: int | None, inherited: _NewComponent | None
     ) -> None:
-        """A merge may have kept both an old value and the different one that an upgrade had put in its place."""
-        seen_from, key = here.seen_from, _TELLING_FIELDS.get(slot[0])
-        if key is None or (seen_from.instance and not self._asks_for(here, slot)):
+        """Warns if the old fields disagree with the new component, as after a merge with an upgraded branch."""
+        seen_from, key = here.seen_from, _COMPARED_FIELDS.get(slot.layout)
+        if key is None or (seen_from.instance and not self._has_old_override_for(here, slot)):
             return
         component = seen_from.asset.get(own_id) if own_id else None
         present = component.script_fields.get(key) if component else None
@@ -122,14 +135,14 @@ class AgentMove:
             present = next((override.value for override in overrides if override.path == key), None)
         if present not in (None, wanted[key]):
             message = (
-                f"The agent's old fields give {key} {wanted[key]}, but its {slot[0].name} has {present}, and wins."
+                f"The agent's old fields give {key} {wanted[key]}, but its {slot.layout.name} has {present}, and wins."
             )
-            where = self._old.set_at(seen_from, RULE_OF[slot[0]])
-            self._edit.findings.append(warning("leftover-value", where, message, _CHECK))
+            where = self._old.set_at(seen_from, RULE_OF[slot.layout])
+            self._edit.findings.append(warning("leftover-value", where, message, _CHECK_HELP))
 
-    def _asks_for(self, here: WantedComponents, slot: Slot) -> bool:
-        """Tells whether an old override bears on the component. Without one, a removed component stays removed."""
-        rule = RULE_OF[slot[0]]
+    def _has_old_override_for(self, here: WantedComponents, slot: Slot) -> bool:
+        """Tells whether an old override concerns the component. Without one, a removed component stays removed."""
+        rule = RULE_OF[slot.layout]
         rules = (rule, old_brain.RULE) if rule == cameras.RULE else (rule,)
         return any(rule_of_path(override.path) in rules for override in here.seen_from.own_overrides(self._agent))
 
@@ -142,7 +155,7 @@ class AgentMove:
         seen_from, brain, findings = here.seen_from, here.brain, self._edit.findings
         if isinstance(brain, Finding):
             findings.append(brain)
-        elif brain is None and (BEHAVIOR, 0) in here.wanted:
+        elif brain is None and Slot(BEHAVIOR, 0) in here.wanted:
             severity = warning if seen_from.is_scene else note
             message = "This agent has no brain here, so its Behavior Parameters have no model and the default name."
             help = "If a script gave it a brain, check the sizes, and call SetModel where that called GiveBrain."
@@ -166,8 +179,8 @@ class AgentMove:
         self._edit.findings.append(error("second-agent", document.location(), message, help))
 
     def _report_overrides(self, here: WantedComponents) -> None:
-        is_asked = self._edit.asset.path in self._context.rewritable and self._context.upgrades_past("0.14")
-        if not is_asked and not here.rules:
+        is_upgrading_file = self._edit.asset.path in self._context.rewritable and self._context.upgrades_past("0.14")
+        if not is_upgrading_file and not here.rules:
             return
         own_brain = old_brain.KEY in self._agent.document.fields and old_brain.RULE not in here.rules
         for override in here.seen_from.own_overrides(self._agent):
@@ -177,10 +190,10 @@ class AgentMove:
             elif rule and rule in here.added_by_user and not (rule == old_brain.RULE and own_brain):
                 what = f"The override of {override.path}, {shown(value)}, has no effect"
                 self._edit.findings.append(
-                    note("leftover-value", override.location(), self._outdone(what, here, rule), _DELETE)
+                    note("leftover-value", override.location(), self._overruled_message(what, here, rule), _DELETE_HELP)
                 )
 
-    def _carried_over(self, here: WantedComponents) -> set[str]:
+    def _completed_rules(self, here: WantedComponents) -> set[str]:
         """Returns the rules whose old values this run moves to the new components, as one file sees the agent."""
         done = set(here.rules)
         if isinstance(here.brain, Finding):
@@ -200,7 +213,7 @@ class AgentMove:
                 self._edit.changed(override.location(), message, rule)
 
     def _remove_old_keys(self, here: WantedComponents) -> None:
-        document, done = self._agent.document, self._carried_over(here)
+        document, done = self._agent.document, self._completed_rules(here)
         parameters = as_block(document.fields.get(PARAMETERS))
         for rule in filter(done.__contains__, PATHS):
             for path in PATHS[rule]:
@@ -212,7 +225,8 @@ class AgentMove:
 
     def _remove_key(self, here: WantedComponents, rule: str, path: str) -> None:
         keys, fields = path.split("."), self._edit.fields_of(self._agent.document)
-        block, where = as_block(fields.get(PARAMETERS)) if keys[1:] else fields, self._agent.document.location(*keys)
+        block = as_block(fields.get(PARAMETERS)) if len(keys) > 1 else fields
+        where = self._agent.document.location(*keys)
         if keys[-1] not in block:
             return
         value = block.pop(keys[-1])
@@ -220,12 +234,13 @@ class AgentMove:
             block["maxStep"] = "0"
         self._edit.changed(where, f"Removed {path}, which ML-Agents no longer reads", rule)
         if rule not in here.added_by_user:
-            self._edit.dead_override_paths.update([path] if path != _RESET_PATH else [])
+            if path != _RESET_PATH:
+                self._edit.dead_override_paths.add(path)
         elif value and value != Reference().as_value():
-            message = self._outdone(f"{path}, {shown(value)}, was removed", here, rule)
-            self._edit.findings.append(note("leftover-value", where, message, _CHECK))
+            message = self._overruled_message(f"{path}, {shown(value)}, was removed", here, rule)
+            self._edit.findings.append(note("leftover-value", where, message, _CHECK_HELP))
 
-    def _outdone(self, what: str, here: WantedComponents, rule: str) -> str:
+    def _overruled_message(self, what: str, here: WantedComponents, rule: str) -> str:
         winner = here.added_by_user[rule].document
         name = self._context.script_types.package_class(winner.script)
         return f"{what}: the {name} at {winner.location()} is already there, and wins."

@@ -15,7 +15,7 @@ _ACADEMY = Search(b"\n  broadcastHub:")
 
 
 def move_agents(context: Context, edit: AssetEdit, agents: list[UnityObject]) -> None:
-    controlled = _controlled(context, edit) if agents else []
+    controlled = _controlled_brains(context, edit) if agents else []
     adder = ComponentAdder(edit)
     has_moved = False
     for agent in agents:
@@ -26,7 +26,8 @@ def move_agents(context: Context, edit: AssetEdit, agents: list[UnityObject]) ->
         no_successor.report(context, edit)
 
 
-def _controlled(context: Context, edit: AssetEdit) -> list[Referent]:
+def _controlled_brains(context: Context, edit: AssetEdit) -> list[Referent]:
+    """Returns the brains that the Academies of a scene hand to the trainer."""
     if not AsSeenFrom(edit.prefab).is_scene:
         return []
     prefabs = [edit.prefab, *context.prefabs.prefabs_within(edit.prefab, context.prefabs.content_test(_has_academy))]

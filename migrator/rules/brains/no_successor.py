@@ -1,4 +1,4 @@
-"""Reports old values that nothing in the target holds. They stay in their files, unless a rule says otherwise."""
+"""Reports old values for which the target has no place. They stay in their files, unless a rule removes them."""
 
 import math
 import re
@@ -23,7 +23,7 @@ _KEY_MAPS = (
     "continuousPlayerActions",
     "discretePlayerActions",
 )
-_ACADEMY = (
+_ACADEMY_FIELDS = (
     *("maxSteps", "m_MaxSteps", "trainingConfiguration", "m_TrainingConfiguration"),
     *("inferenceConfiguration", "m_InferenceConfiguration", "resetParameters"),
 )
@@ -35,7 +35,7 @@ _OLD_OBJECT = re.compile(rb"\n  (?:brainParameters|discretePlayerActions|(?:m_T|
 _BRAIN_PARAMETERS = Search(b"\n  brainParameters:")
 _ASSET_REFERENCE = re.compile(rb"\{fileID: 11400000,\s+guid: (\w{32})")
 _ANY_REFERENCE = re.compile(REFERENCE)
-_HEURISTIC = "Override Heuristic in the agent's script; it runs when Behavior Type is Heuristic Only."
+_HEURISTIC_HELP = "Override Heuristic in the agent's script; it runs when Behavior Type is Heuristic Only."
 
 
 def report(context: Context, edit: AssetEdit) -> None:
@@ -104,10 +104,9 @@ def _of_old_object(context: Context, document: Document) -> Iterator[Finding]:
         if {"brain", "resetOnDone"} <= fields.keys() and context.script_types.layout_of(document) is AGENT:
             yield old_brain.too_old(context, document.location("brain"))
     elif document.holds(b"rainingConfiguration:"):
-        if context.script_types.package_class(document.script) == "Academy" or context.script_types.is_missing_script(
-            document.script
-        ):
-            settings = shown_fields(fields, _ACADEMY)
+        types = context.script_types
+        if types.package_class(document.script) == "Academy" or types.is_missing_script(document.script):
+            settings = shown_fields(fields, _ACADEMY_FIELDS)
             message = f"The Academy is not a component from 0.14 on, and its settings are gone: {settings}."
             help = (
                 "Pass the engine settings to mlagents-learn, as with --time-scale and --width. To change a reset "
@@ -123,17 +122,17 @@ def _of_input(document: Document) -> Iterator[Finding]:
     fields = document.fields
     if key_maps := shown_fields(document.fields, _KEY_MAPS):
         message = f"A player brain's key map has no successor. Keys are KeyCode numbers. It was {key_maps}."
-        yield note("no-successor", document.location(), message, _HEURISTIC)
+        yield note("no-successor", document.location(), message, _HEURISTIC_HELP)
     if as_reference(fields.get("decisionScript")) or fields.get("brainType") == "1":
         name = fields.get("cDecision") or fields.get("c_decision") or "the one on the Brain's GameObject"
         message = f"A heuristic brain's Decision script has no successor. It was {name}."
-        yield note("no-successor", document.location(), message, _HEURISTIC)
+        yield note("no-successor", document.location(), message, _HEURISTIC_HELP)
 
 
 def _of_placeholders(document: Document) -> Iterator[Finding]:
-    if as_reference(document.fields.get("graphModel")) and (
-        values := shown_fields(document.fields, ["graphPlaceholders"])
-    ):
+    if not as_reference(document.fields.get("graphModel")):
+        return
+    if values := shown_fields(document.fields, ["graphPlaceholders"]):
         message = f"This brain fed its graph inputs of its own, which have no successor: {values}."
         help = (
             "An epsilon now gets normal noise; if it was 0, turn on Deterministic Inference (from 2.2). "
@@ -151,12 +150,14 @@ def _of_ray_scripts(edit: AssetEdit) -> Iterator[Finding]:
 
 
 def _of_brain_fields(context: Context, edit: AssetEdit) -> Iterator[Finding]:
-    """Fields of the user's own scripts that hold a brain, as for GiveBrain."""
+    """Reports the fields of the user's own scripts that hold a brain, as they do for GiveBrain."""
     asset = edit.asset
     local = {Reference(document.file_id) for document, _ in asset.matching(_BRAIN_PARAMETERS)}
     guids = {guid.decode().lower() for guid in set(_ASSET_REFERENCE.findall(asset.content))}
     known = local | {Reference(old_brain.ASSET_FILE_ID, guid, 2) for guid in guids if _is_brain_asset(context, guid)}
-    found = (match for match in _ANY_REFERENCE.finditer(asset.content) if reference_in(match) in known) if known else ()
+    if not known:
+        return
+    found = (match for match in _ANY_REFERENCE.finditer(asset.content) if reference_in(match) in known)
     for document in dict.fromkeys(asset.document_at(match.start()) for match in found):
         for path, reference, where in _references_of(edit, document):
             if reference in known:
@@ -192,9 +193,8 @@ def _references_of(edit: AssetEdit, document: Document) -> Iterator[tuple[str, R
             if override.path != old_brain.KEY and not override.path.startswith(("m_", "broadcastHub.")):
                 yield override.path, override.reference, override.location()
     elif document.class_id == MONO_BEHAVIOUR:
-        is_packages = "agentParameters" in document.fields or not document.reference("m_GameObject")
+        is_package_object = "agentParameters" in document.fields or not document.reference("m_GameObject")
         for key, value in document.fields.items():
-            if key != "broadcastHub" and not (
-                key == old_brain.KEY and (is_packages or "resetOnDone" in document.fields)
-            ):
+            is_agents_brain = key == old_brain.KEY and (is_package_object or "resetOnDone" in document.fields)
+            if key != "broadcastHub" and not is_agents_brain:
                 yield from ((key, reference, document.location(key)) for _, reference in references_in(value))

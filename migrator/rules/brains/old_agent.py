@@ -15,6 +15,7 @@ from migrator.mlagents.layouts import Layout
 from migrator.planning.component_adder import derived_ids
 from migrator.project.context import Context
 from migrator.rules.brains import cameras, decision_interval, old_brain
+from migrator.rules.brains.slot import Slot
 from migrator.unity.prefabs.as_seen_from import AsSeenFrom, Referent, all_components, seen_from_each_file
 from migrator.unity.prefabs.hierarchy import UnityObject
 from migrator.unity.text.asset import MONO_BEHAVIOUR, Document
@@ -35,24 +36,21 @@ RULE_OF = {
     RENDER_TEXTURE: cameras.RULE,
     REQUESTER: decision_interval.RULE,
 }
-_READ_THE_BRAIN = {old_brain.RULE, cameras.RULE}
+_RULES_READING_BRAIN = {old_brain.RULE, cameras.RULE}
 
 # The package's fields come first, so a `brain` anywhere else may belong to the user's subclass.
 _PACKAGE_BRAIN = re.compile(rb"\n  brain: \{[^}]*\}\s+agentParameters:")
 
-Slot = tuple[Layout, int]
-"""One of an agent's new components: its class, and its number among those of that class."""
-
 
 class WantedComponents(NamedTuple):
-    """This is what one file makes of the agent."""
+    """The components that an agent should have in one file."""
 
     seen_from: AsSeenFrom
     wanted: dict[Slot, Block]
     rules: frozenset[str]
-    """Those that this run applies here."""
+    """The rules that this run applies to the agent in this file."""
     added_by_user: dict[str, UnityObject]
-    """By rule: the component that a person had added already."""
+    """For each rule, the component that a person had added already, if any."""
     brain: Brain | Finding | None
 
 
@@ -70,7 +68,7 @@ class OldAgent:
 
     def in_each_file(self) -> Iterator[WantedComponents]:
         """Yields the components that the agent should have in each file, from its own prefab outwards."""
-        rules = self._runnable(self.agent.prefab.asset.path, written_rules(self.agent.document))
+        rules = self._applicable_rules(self.agent.prefab.asset.path, written_rules(self.agent.document))
         added_by_user = dict[str, UnityObject]()
         for seen_from in seen_from_each_file(self.agent):
             if not seen_from.sees(self.owner):
@@ -79,30 +77,35 @@ class OldAgent:
                 yield WantedComponents(seen_from, {}, frozenset(), {}, None)
                 continue
             if self._missed_its_brain(seen_from):
-                rules |= self._runnable(seen_from.asset.path, _READ_THE_BRAIN)
+                rules |= self._applicable_rules(seen_from.asset.path, _RULES_READING_BRAIN)
             added_by_user = self._added_by_user(seen_from, rules) | added_by_user
-            open_rules = rules - added_by_user.keys() if seen_from.sees(self.agent) else frozenset()
-            brain = self._brain(seen_from) if open_rules & _READ_THE_BRAIN else None
-            yield WantedComponents(seen_from, self._wanted(seen_from, open_rules, brain), rules, added_by_user, brain)
+            pending_rules = rules - added_by_user.keys() if seen_from.sees(self.agent) else frozenset()
+            brain = self._brain(seen_from) if pending_rules & _RULES_READING_BRAIN else None
+            yield WantedComponents(
+                seen_from, self._wanted(seen_from, pending_rules, brain), rules, added_by_user, brain
+            )
 
     def id_for(self, seen_from: AsSeenFrom, slot: Slot) -> int:
         """Returns the ID of the component that this file adds for the slot, whether or not it has it yet."""
         if (seen_from, slot) not in self._ids:
-            ids, place = [file_id for _, file_id in self.agent.ids], self.agent.prefab.depth - seen_from.prefab.depth
-            known_as = (seen_from.instance.file_id, ids[place - 1]) if seen_from.instance else (ids[0],)
-            candidates = derived_ids(seen_from.is_scene, *known_as, slot[0].name, slot[1])
+            ids = [file_id for _, file_id in self.agent.ids]
+            files_outward = self.agent.prefab.depth - seen_from.prefab.depth
+            known_as = (seen_from.instance.file_id, ids[files_outward - 1]) if seen_from.instance else (ids[0],)
+            candidates = derived_ids(seen_from.is_scene, *known_as, slot.layout.name, slot.number)
             self._ids[seen_from, slot] = next(
                 file_id for file_id in candidates if self._is_usable(seen_from, file_id, slot)
             )
         return self._ids[seen_from, slot]
 
     def twin_in_source(self, slot: Slot) -> Reference:
-        """Returns the component that the prefab gets for the slot, if the file writes the instance out in full."""
+        """Returns the prefab's new component for the slot, if this file saves the instance's objects in full."""
         document = self.agent.document
         if document.reference("m_PrefabInstance", "m_PrefabInternal").file_id not in self.agent.prefab.index.instances:
             return Reference()
         source = document.reference("m_CorrespondingSourceObject", "m_PrefabParentObject")
-        return source and source._replace(file_id=next(derived_ids(False, source.file_id, slot[0].name, slot[1])))
+        return source and source._replace(
+            file_id=next(derived_ids(False, source.file_id, slot.layout.name, slot.number))
+        )
 
     def set_at(self, seen_from: AsSeenFrom, rule: str) -> Location:
         """Returns where the outermost file sets what the rule reads, or else holds the agent."""
@@ -114,18 +117,20 @@ class OldAgent:
         return (overrides[0] if overrides else seen_from.instance.document).location()
 
     def sources(self, seen_from: AsSeenFrom) -> dict[Layout, list[Referent]]:
-        """Returns the cameras and render textures.
+        """Returns the agent's cameras and render textures.
 
-        Once the lists have left the source, its sensors stand in for them.
+        If the source prefab no longer has the lists, its new sensors stand in for them.
         """
         is_written = cameras.RULE in written_rules(self.agent.document)
         return {
-            layout: seen_from.referents(self.agent, f"{PARAMETERS}.{key}", None if is_written else self._sensed(layout))
+            layout: seen_from.referents(
+                self.agent, f"{PARAMETERS}.{key}", None if is_written else self._sources_of_new_sensors(layout)
+            )
             for layout, key in cameras.LISTS.items()
         }
 
     def first_agent(self, seen_from: AsSeenFrom) -> UnityObject:
-        """Returns the one that the new components serve, as they find their agent with `GetComponent`."""
+        """Returns the GameObject's first Agent, which is the one that the new components find with `GetComponent`."""
         agents = self._siblings(seen_from, AGENT)
         if len(agents) < 2:
             return self.agent
@@ -135,23 +140,25 @@ class OldAgent:
         return min(agents, key=lambda agent: places.get(agent, len(places)))
 
     def doubled(self, here: WantedComponents) -> Iterator[tuple[Layout, UnityObject]]:
-        """Yields the new components from an earlier run, which could not see that this file adds one of its own."""
+        """Yields the inherited components that an earlier run added, although this file adds one of its own."""
         seen_from = here.seen_from
         for layout in (BEHAVIOR, REQUESTER):
             rule, winner = RULE_OF[layout], here.added_by_user.get(RULE_OF[layout])
             if (
                 winner
                 and winner.prefab is seen_from.prefab
-                and self._runnable(seen_from.asset.path, {rule}) - here.rules
+                and self._applicable_rules(seen_from.asset.path, {rule}) - here.rules
             ):
                 inherited = (
                     component
                     for component in self._siblings(seen_from, layout)
                     if component.prefab is not seen_from.prefab
                 )
-                yield from ((layout, component) for component in inherited if self._is_new(component, layout))
+                yield from (
+                    (layout, component) for component in inherited if self._was_added_by_upgrade(component, layout)
+                )
 
-    def _runnable(self, path: str, rules: set[str]) -> frozenset[str]:
+    def _applicable_rules(self, path: str, rules: set[str]) -> frozenset[str]:
         return frozenset(rules.intersection(self.rules) if path in self.context.rewritable else ())
 
     def _missed_its_brain(self, seen_from: AsSeenFrom) -> bool:
@@ -172,18 +179,21 @@ class OldAgent:
             # A forced upgrade may have given this file a sensor, and left out the prefab that gets the ones before it.
             is_pending = components and layout in cameras.LISTS and rule in rules
             most = len(components) + (len(self.sources(seen_from)[layout]) if is_pending else 0)
-            if theirs := [component for component in components if not self._is_new(component, layout, most)]:
-                added_by_user[rule] = theirs[0]
+            if users_own := [
+                component for component in components if not self._was_added_by_upgrade(component, layout, most)
+            ]:
+                added_by_user[rule] = users_own[0]
         # Whoever added BehaviorParameters chose the sensors that go with its model.
-        return (
-            {cameras.RULE: added_by_user[old_brain.RULE], **added_by_user}
-            if old_brain.RULE in added_by_user
-            else added_by_user
-        )
+        if old_brain.RULE in added_by_user:
+            return {cameras.RULE: added_by_user[old_brain.RULE], **added_by_user}
+        return added_by_user
 
-    def _is_new(self, component: UnityObject, layout: Layout, most: int = 1) -> bool:
+    def _was_added_by_upgrade(self, component: UnityObject, layout: Layout, most: int = 1) -> bool:
+        """Tells whether an upgrade added the component, which its file ID shows. `most` is how many slots to try."""
         levels = (seen_from for seen_from in seen_from_each_file(self.agent) if seen_from.prefab is component.prefab)
-        return component.document.file_id in (self.id_for(level, (layout, n)) for level in levels for n in range(most))
+        return component.document.file_id in (
+            self.id_for(level, Slot(layout, n)) for level in levels for n in range(most)
+        )
 
     def _siblings(self, seen_from: AsSeenFrom, layout: Layout) -> list[UnityObject]:
         return [
@@ -203,11 +213,11 @@ class OldAgent:
         document = seen_from.asset.get(file_id)
         if document is None:
             return not (seen_from.is_outermost and file_id in self.new_ids)
-        return document.script == slot[0].guid and seen_from.prefab.object(document).game_object is self.owner
+        return document.script == slot.layout.guid and seen_from.prefab.object(document).game_object is self.owner
 
-    def _sensed(self, layout: Layout) -> list[Referent]:
+    def _sources_of_new_sensors(self, layout: Layout) -> list[Referent]:
         source = AsSeenFrom(self.agent.prefab)
-        documents = takewhile(bool, (source.asset.get(self.id_for(source, (layout, n))) for n in count()))
+        documents = takewhile(bool, (source.asset.get(self.id_for(source, Slot(layout, n))) for n in count()))
         return [
             source.referent(source.prefab.object(document), cameras.SOURCE_KEYS[layout])
             for document in documents
@@ -225,11 +235,13 @@ class OldAgent:
 
     def _wanted(self, seen_from: AsSeenFrom, rules: frozenset[str], brain: Brain | Finding | None) -> dict[Slot, Block]:
         wanted: dict[Slot, Block] = {}
-        if rules & _READ_THE_BRAIN and not isinstance(brain, Finding):
+        if rules & _RULES_READING_BRAIN and not isinstance(brain, Finding):
             sized_by = brain or old_brain.held_brain(self.context, seen_from, self.agent)
             if old_brain.RULE in rules:
                 controlled = self.controlled if seen_from.is_outermost else []
-                fields = wanted[BEHAVIOR, 0] = old_brain.behavior_fields(self.context, brain, sized_by, controlled)
+                fields = wanted[Slot(BEHAVIOR, 0)] = old_brain.behavior_fields(
+                    self.context, brain, sized_by, controlled
+                )
                 if has_child_sensor(self.context, seen_from, self.owner, self._has_cameras):
                     fields["m_UseChildSensors"] = "0"
             if cameras.RULE in rules:
@@ -237,7 +249,7 @@ class OldAgent:
         if decision_interval.RULE in rules:
             parameters = as_block(seen_from.fields(self.agent).get(PARAMETERS))
             if requester := decision_interval.requester_fields(self.context, parameters):
-                wanted[REQUESTER, 0] = requester
+                wanted[Slot(REQUESTER, 0)] = requester
         return wanted
 
     def _has_cameras(self, seen_from: AsSeenFrom, component: UnityObject) -> bool:

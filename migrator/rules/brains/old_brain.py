@@ -1,4 +1,4 @@
-"""The rule `brains` reads a Brain, which was a component up to 0.5 and an asset up to 0.10, as Behavior Parameters."""
+"""The rule `brains` turns a Brain, a component up to 0.5 and an asset up to 0.10, into Behavior Parameters."""
 
 from typing import Any
 
@@ -35,20 +35,19 @@ def read_brain(context: Context, seen_from: AsSeenFrom, referent: Referent, wher
     if not referent:
         return None
     try:
-        brain = (
-            Brain(referent, seen_from, Reference())
-            if isinstance(referent, UnityObject)
-            else _in_other_file(context, referent)
-        )
+        if isinstance(referent, UnityObject):
+            brain: Brain | None = Brain(referent, seen_from, Reference())
+        else:
+            brain = _brain_in_other_file(context, referent)
         if brain is None or "brainParameters" not in brain.fields:
-            return _unreadable(where, f"it is missing ({_shown(context, referent)})")
+            return _unreadable(where, f"it is missing ({_referent_text(context, referent)})")
         if "stateSize" in brain.parameters or is_project_too_old(context):
             return too_old(context, where)
         behavior_fields(context, brain, brain, [])  # raises on a damaged value
     except AssetError as failure:
         return _unreadable(where, f"{failure.finding.path} gives {failure.finding.code}")
     except BadValueError as failure:
-        return _unreadable(where, f"in {_shown(context, referent)}, {failure}")
+        return _unreadable(where, f"in {_referent_text(context, referent)}, {failure}")
     return brain
 
 
@@ -56,12 +55,13 @@ def behavior_fields(context: Context, brain: Brain | None, sized_by: Brain | Non
     """Returns Behavior Parameters as the target writes them."""
     fields = defaults(BEHAVIOR, context.target.release)
     old = sized_by.parameters if sized_by else Block()
-    parameters = _parameters(old)
+    parameters = _upgraded_parameters(old)
     fields[BRAIN_BLOCK] = Block({key: parameters[key] for key in fields[BRAIN_BLOCK]})
     fields["m_Model"] = model = brain.model if brain else Reference()
     if brain:
-        path, kind = context.files.path_of(model.guid) if model else None, brain.behavior_type(controlled)
-        # Inference only throws where there is no model.
+        path = context.files.path_of(model.guid) if model else None
+        kind = brain.behavior_type(controlled)
+        # An agent that is Inference Only throws if it has no model.
         has_model = path is not None and context.files.exists(path)
         fields["m_BehaviorType"] = str(kind if kind != INFERENCE_ONLY or has_model else DEFAULT)
         fields["m_InferenceDevice"] = str(as_int(brain.fields.get("inferenceDevice", "0")))
@@ -96,26 +96,29 @@ def is_project_too_old(context: Context) -> bool:
 
 
 def too_old(context: Context, where: Location) -> Finding:
-    """In a newer project such an object is a leftover, which has not worked for years."""
+    """Returns the finding for an agent or brain from before 0.4.
+
+    In a newer project it is only a warning, because such an object is a leftover that has not worked for years.
+    """
     severity = error if is_project_too_old(context) else warning
     message = "This agent or its brain was saved with ML-Agents before 0.4, so it got no Behavior Parameters."
     help = "Bring it to 0.4 with that release's own guide and run again, or add Behavior Parameters by hand."
     return severity("project-too-old", where, message, help)
 
 
-def _parameters(old: Block) -> dict[str, Any]:
+def _upgraded_parameters(old: Block) -> dict[str, Any]:
     parameters = latest_fields(old, BRAIN_PARAMETERS)
     size = parameters[SIZES]
     if isinstance(size, str) and 0 < len(size) < len("00000000"):  # one plain number, up to 0.4
         parameters[SIZES] = ints_text([as_int(size)])
     for key in ("VectorObservationSize", "NumStackedVectorObservations"):
-        as_int(parameters[key])
+        as_int(parameters[key])  # raises on a damaged value
     parameters["VectorActionDescriptions"] = list(map(str, as_list(parameters["VectorActionDescriptions"])))
     actions = old_actions(parameters)
     return {**parameters, **old_fields(actions), SPEC: spec_fields(actions), SPEC_FLAG: "1"}
 
 
-def _in_other_file(context: Context, reference: Reference) -> Brain | None:
+def _brain_in_other_file(context: Context, reference: Reference) -> Brain | None:
     path = context.files.path_of(reference.guid)
     if path is None or not context.files.exists(path):
         return None
@@ -124,7 +127,7 @@ def _in_other_file(context: Context, reference: Reference) -> Brain | None:
     return Brain(found, AsSeenFrom(prefab), reference) if found else None
 
 
-def _shown(context: Context, referent: Referent) -> str:
+def _referent_text(context: Context, referent: Referent) -> str:
     if isinstance(referent, UnityObject):
         return f"object {referent.document.file_id} of {referent.prefab.asset.path}"
     return context.files.path_of(referent.guid) or f"GUID {referent.guid}"

@@ -23,20 +23,25 @@ _PARAMETERS = Search(AGENT_PARAMETERS)
 
 
 def move_old_agents(context: Context, edit: AssetEdit) -> None:
-    """The rules `brains`, `cameras` and `decision-interval` share this, since each needs what the others read."""
+    """Runs the rules `brains`, `cameras` and `decision-interval` together, since each needs what the others read."""
     agents = _old_agents(context, edit)
     if agents or context.upgrades_past("0.14"):
         move_agents(context, edit, agents)
 
 
 def _old_agents(context: Context, edit: AssetEdit) -> list[UnityObject]:
-    """Returns the agents, written in the asset or instanced into it, that have an old key or may be affected by one."""
+    """Returns the agents of the asset and its prefab instances that have an old key, or may be affected by one."""
     content, is_upgrading = edit.asset.content, context.upgrades_past("0.14")
     nested = context.prefabs.prefabs_within(edit.prefab, context.prefabs.content_test(_has_agent))
     has_own = _has_old_key(content) or overridden_keys(edit.asset) & _OLD_OVERRIDE_KEYS
     prefabs = [edit.prefab, *nested] if has_own else list(nested)
-    found = [agent for prefab in prefabs for agent in (*_written_in(prefab), *_overridden_in(prefab))]
-    candidates = dict.fromkeys([*found, *(_beside_added(edit) if is_upgrading else ())])
+    found = []
+    for prefab in prefabs:
+        found += _agents_with_old_keys(prefab)
+        found += _agents_with_old_overrides(prefab)
+    if is_upgrading:
+        found += _components_beside_added(edit)
+    candidates = dict.fromkeys(found)
     return [
         agent for agent in candidates if context.script_types.layout_of(agent.document) is AGENT and agent.game_object
     ]
@@ -47,16 +52,16 @@ def _has_old_key(content: bytes) -> bool:
 
 
 def _has_agent(content: bytes) -> bool:
-    """Any agent will do, since an instance may still name a brain for one that has lost its old keys."""
+    """Tells whether a prefab has any agent. An instance may still name a brain for one without its old keys."""
     return b"agentParameters" in content or b"propertyPath: brain" in content
 
 
-def _written_in(prefab: LoadedPrefab) -> list[UnityObject]:
+def _agents_with_old_keys(prefab: LoadedPrefab) -> list[UnityObject]:
     documents = (document for document, _ in prefab.asset.matching(_PARAMETERS))
     return [prefab.object(document) for document in documents if _OLD_KEY.search(document.content)]
 
 
-def _overridden_in(prefab: LoadedPrefab) -> list[UnityObject]:
+def _agents_with_old_overrides(prefab: LoadedPrefab) -> list[UnityObject]:
     found = (
         prefab.find_in(instance, source_id)
         for instance in prefab.instances
@@ -67,12 +72,14 @@ def _overridden_in(prefab: LoadedPrefab) -> list[UnityObject]:
     return list(filter(None, found))
 
 
-def _beside_added(edit: AssetEdit) -> Iterator[UnityObject]:
-    """Yields the components of each instance's GameObject to which the asset adds one that a rule also adds."""
+def _components_beside_added(edit: AssetEdit) -> Iterator[UnityObject]:
+    """Yields the components of each instance's GameObject that gets Behavior Parameters or a requester here."""
     asset = edit.asset
-    stand_ins = set(map(int, _STRIPPED_GAME_OBJECT.findall(asset.content)))
-    added = asset.offsets_of_scripts(lambda guid: guid in _ADDED_SCRIPTS) if stand_ins else ()
+    stripped_ids = set(map(int, _STRIPPED_GAME_OBJECT.findall(asset.content)))
+    if not stripped_ids:
+        return
+    added = asset.offsets_of_scripts(lambda guid: guid in _ADDED_SCRIPTS)
     owners = {asset.document_at(offset).owner_id for offset in added}
-    for file_id in sorted(owners & stand_ins):
+    for file_id in sorted(owners & stripped_ids):
         if owner := edit.prefab.find(file_id):
             yield from owner.components

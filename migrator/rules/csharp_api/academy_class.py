@@ -7,25 +7,25 @@ from migrator.csharp.syntax import Node
 from migrator.rules.csharp_api.academy_members import INSTANCE
 from migrator.rules.csharp_api.rewrite import ACADEMY, Rewrite
 
-_MESSAGES = {"InitializeAcademy": "Awake", "AcademyStep": "FixedUpdate"}
+_UNITY_MESSAGES = {"InitializeAcademy": "Awake", "AcademyStep": "FixedUpdate"}
 _RESET = "AcademyReset"
 _EVENT = f"{INSTANCE}.OnEnvironmentReset"
 
 
 def replace_callbacks(rewrite: Rewrite) -> None:
     uses = rewrite.uses
-    for method in rewrite.overrides(ACADEMY, *_MESSAGES, _RESET):
+    for method in rewrite.overrides(ACADEMY, *_UNITY_MESSAGES, _RESET):
         inherited = uses.members(uses.class_around(method), method.name)
         if all(other.parent == method.parent for other in inherited):
-            _replace(rewrite, method)
+            _replace_callback(rewrite, method)
 
 
-def _replace(rewrite: Rewrite, method: Node) -> None:
-    """The method is the first in its line of classes, so nothing is left for it to override."""
+def _replace_callback(rewrite: Rewrite, method: Node) -> None:
+    """Connects one of the Academy's callbacks to Unity's messages. No base class in the project declares it."""
     is_overridden = len(rewrite.calls.family(method)) > 1
     base_calls = [name for name in method.descendants("identifier") if is_base_call(name, method)]
     is_alone = not is_overridden and set(rewrite.calls.references(method)) <= set(base_calls)
-    message, edit = _MESSAGES.get(method.name), rewrite.edit(method)
+    message, edit = _UNITY_MESSAGES.get(method.name), rewrite.edit(method)
     if is_alone and does_nothing(method):
         rewrite.edit(method, f"Removed the empty {method.name}").remove(method)
         return
@@ -40,10 +40,10 @@ def _replace(rewrite: Rewrite, method: Node) -> None:
     if message and is_renamed:
         rewrite.replace(method.part("name"), message)
     elif message:
-        _run_in(rewrite, method, message, [f"{method.name}();"])
+        _call_from_message(rewrite, method, message, [f"{method.name}();"])
     else:
-        _run_in(rewrite, method, "OnEnable", [f"{_EVENT} += {_RESET};"])
-        _run_in(rewrite, method, "OnDisable", ["if (Academy.IsInitialized)", f"\t{_EVENT} -= {_RESET};"])
+        _call_from_message(rewrite, method, "OnEnable", [f"{_EVENT} += {_RESET};"])
+        _call_from_message(rewrite, method, "OnDisable", ["if (Academy.IsInitialized)", f"\t{_EVENT} -= {_RESET};"])
 
 
 def does_nothing(method: Node) -> bool:
@@ -54,7 +54,7 @@ def does_nothing(method: Node) -> bool:
     return all("".join(statement.text.split()) == f"base.{method.name}();" for statement in body.children())
 
 
-def _run_in(rewrite: Rewrite, method: Node, message: str, lines: Lines) -> None:
+def _call_from_message(rewrite: Rewrite, method: Node, message: str, lines: Lines) -> None:
     """Puts the lines into the class's method for one of Unity's messages, which is added if need be."""
     edit = rewrite.edit(method, f"Connected {method.name} in {message}")
     existing = rewrite.uses.members(rewrite.uses.class_around(method), message)

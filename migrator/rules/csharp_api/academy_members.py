@@ -29,11 +29,11 @@ _PROPERTIES = {
     "EnableAutomaticStepping": "AutomaticSteppingEnabled = true",
     "DisableAutomaticStepping": "AutomaticSteppingEnabled = false",
 }
-_SEARCHES = ("FindObjectOfType", "GetComponent", "GetComponentInParent", "GetComponentInChildren")
+_FIND_METHODS = ("FindObjectOfType", "GetComponent", "GetComponentInParent", "GetComponentInChildren")
 
 
 def read_parameters(rewrite: Rewrite) -> None:
-    """A reset parameter had its default in the Academy's asset. Now each read has to give it."""
+    """Rewrites each read of a reset parameter to `GetWithDefault`, with the value that the Academy had saved."""
     uses = rewrite.uses
     names = rewrite.members(ACADEMY, "resetParameters")
     for name in names:
@@ -44,13 +44,15 @@ def read_parameters(rewrite: Rewrite) -> None:
             rewrite.replace(asking, "true")
         elif not indexing or not is_written(indexing):
             rewrite.replace_member(name, _PARAMETERS)
-    for script in rewrite.scripts if names or rewrite.named("ResetParameters") else ():
+    if not names and not rewrite.named("ResetParameters"):
+        return
+    for script in rewrite.scripts:
         for indexing in script.indexings():
             parameters = receiver_of(indexing)
             if parameters and uses.is_a(uses.type_of(parameters), ["ResetParameters"]) and not is_written(indexing):
                 academy = uses.type_of(receiver_of(parameters)) or uses.class_around(indexing)
                 _read_with_default(rewrite, indexing, parameters, academy)
-    for name in rewrite.named("TryGetValue") if names or rewrite.named("ResetParameters") else ():
+    for name in rewrite.named("TryGetValue"):
         parameters, call = receiver_of(access_of(name)), call_of(name)
         if (
             parameters
@@ -71,7 +73,7 @@ def _is_read_or_default(call: Node) -> bool:
 
 
 def _try_with_default(rewrite: Rewrite, name: Node, call: Node, academy: Type | None) -> None:
-    """The script's own fallback counts only where no Academy had saved the parameter."""
+    """Rewrites a `TryGetValue` with a fallback. That stays the default only if no Academy had saved the parameter."""
     key, choice = arguments_of(call)[0], call.parent
     values = _saved_values(rewrite, key, academy)
     edit = rewrite.edit(call, f"Read the reset parameter {key.text} with GetWithDefault")
@@ -83,18 +85,18 @@ def _try_with_default(rewrite: Rewrite, name: Node, call: Node, academy: Type | 
         edit.splice(choice.end, choice.end, ")")
     if values is None:
         rewrite.to_review(call, f"If your Academy had saved a value for {key.text}, give that as the default.")
-    _note_several(rewrite, call, key, values)
+    _mark_if_several_values(rewrite, call, key, values)
 
 
 def _saved_values(rewrite: Rewrite, key: Node, academy: Type | None) -> list[str] | None:
-    """Returns None where the key is not a constant."""
+    """Returns the values that Academies saved for a reset parameter, or None if the key is not a constant."""
     constants = (value_of(found) for found in rewrite.uses.declarations(key.part("name")))
     literal = key if key.kind == "string_literal" else next(constants, None)
     return rewrite.saved.parameter(academy, literal.text.strip('"')) if literal else None
 
 
-def _note_several(rewrite: Rewrite, read: Node, key: Node, values: list[str] | None) -> None:
-    if values and values[1:]:
+def _mark_if_several_values(rewrite: Rewrite, read: Node, key: Node, values: list[str] | None) -> None:
+    if values and len(values) > 1:
         rewrite.to_review(read, f"The scenes gave {key.text} the values {listed(values)}. Now there is one default.")
 
 
@@ -106,7 +108,7 @@ def _read_with_default(rewrite: Rewrite, indexing: Node, parameters: Node, acade
     edit.splice(key.end, indexing.end, f", {values[0] if values else 0}f)")
     if not values:
         rewrite.to_review(indexing, f"No saved value of {key.text} was found. Give its default in place of 0.")
-    _note_several(rewrite, indexing, key, values)
+    _mark_if_several_values(rewrite, indexing, key, values)
 
 
 def use_properties(rewrite: Rewrite) -> None:
@@ -126,7 +128,7 @@ def use_properties(rewrite: Rewrite) -> None:
         rewrite.replace(name, "AutomaticSteppingEnabled")
     for name in rewrite.members(ACADEMY, "FloatProperties"):
         rewrite.replace_member(name, _PARAMETERS)
-        written = _type_given(rewrite, access_of(name))
+        written = _declared_type_of_target(rewrite, access_of(name))
         if written and written.text.endswith("FloatPropertiesChannel"):
             _retype(rewrite, written, "EnvironmentParameters")
     manager = "SideChannelManager" if rewrite.release.since("1.2") else "SideChannelsManager"
@@ -135,9 +137,12 @@ def use_properties(rewrite: Rewrite) -> None:
 
 
 def retype_variables(rewrite: Rewrite) -> None:
-    """The Academy cannot be searched for, and a class that derived from it no longer fits a variable of its type."""
+    """Replaces searches for the Academy with `Academy.Instance`, and corrects the types of variables.
+
+    A class that derived from Academy no longer fits a variable of that type.
+    """
     uses = rewrite.uses
-    for name in rewrite.named(*_SEARCHES):
+    for name in rewrite.named(*_FIND_METHODS):
         if not (call := call_of(name)):
             continue
         around, sought = with_brackets(call).parent, uses.type_of(access_of(name))
@@ -147,7 +152,7 @@ def retype_variables(rewrite: Rewrite) -> None:
         elif not sought or not uses.is_a(sought, ACADEMY):
             continue
         elif sought.declared:
-            written = _type_given(rewrite, call)
+            written = _declared_type_of_target(rewrite, call)
             if written and uses.type_named(written) == _ACADEMY_ITSELF:
                 _retype(rewrite, written, sought.name)
         elif cast and cast.declared:
@@ -164,15 +169,20 @@ def _type_in_typeof(rewrite: Rewrite, call: Node) -> Type | None:
     return None
 
 
-def _type_given(rewrite: Rewrite, value: Node) -> Node | None:
+def _declared_type_of_target(rewrite: Rewrite, value: Node) -> Node | None:
     """Returns the written type of the variable that gets this value."""
     variable = variable_given(value)
-    declared = next(iter(rewrite.uses.declarations(variable)), None) if variable else None
-    declared = variable.parent if variable and variable.parent.kind == "variable_declarator" else declared
-    return (declared.parent if declared.kind == "variable_declarator" else declared).field("type") if declared else None
+    if variable is None:
+        return None
+    declared = next(iter(rewrite.uses.declarations(variable)), None)
+    if variable.parent.kind == "variable_declarator":
+        declared = variable.parent
+    if declared is None:
+        return None
+    return (declared.parent if declared.kind == "variable_declarator" else declared).field("type")
 
 
 def _retype(rewrite: Rewrite, written: Node, name: str) -> None:
-    """A variable may be given its value in several places."""
+    """Replaces a variable's type, but only once, although the variable may get its value in several places."""
     if not rewrite.edit(written).touches(written):
         rewrite.replace(written, name)

@@ -24,7 +24,7 @@ _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 
 
 class ActionArray:
-    """This is the `float[]` parameter of OnActionReceived or Heuristic."""
+    """The `float[]` parameter of OnActionReceived or Heuristic."""
 
     def __init__(self, rewrite: Rewrite, method: Node) -> None:
         self.method, self.parameter = method, parameters_of(method)[0]
@@ -36,10 +36,13 @@ class ActionArray:
         self.uses = [use for use in uses if use not in self.passed_to_base]
         self.items = list(filter(None, map(indexing_of, self.uses)))
         self.whole = [use for use in self.uses if self._needs_real_array(use)]
-        """These are the uses that need a real array."""
+        """The uses that need a real array."""
 
     def _needs_real_array(self, use: Node) -> bool:
-        """A segment's item cannot be passed by reference, and an int cannot be scaled in place as a float was."""
+        """Tells whether an ActionSegment would not do for this use.
+
+        A segment's item cannot be passed by reference, and an int cannot be scaled in place as a float was.
+        """
         item = indexing_of(use)
         if item is None:
             return member_taken(use) != "Length"
@@ -75,7 +78,7 @@ def wrap_in_buffers(rewrite: Rewrite, actions: Node, kind: ActionKind | None) ->
 
 
 def keep_float(rewrite: Rewrite, item: Node) -> None:
-    """A discrete action is an int now. It is cast back wherever an int could divide or overload differently."""
+    """Casts a discrete action, which is an int now, back to float wherever it could divide or overload differently."""
     whole = with_brackets(item)
     around, edit = whole.parent, rewrite.edit(item)
     call = call_taking(whole)
@@ -89,11 +92,12 @@ def keep_float(rewrite: Rewrite, item: Node) -> None:
         edit.splice(whole.end, call.end, "")
     elif member_taken(item):
         edit.wrap(item, "((float)", ")")
-    elif not _is_the_same_as_int(around):
+    elif not _works_with_int(around):
         edit.wrap(item, "(float)")
 
 
-def _is_the_same_as_int(around: Node) -> bool:
+def _works_with_int(around: Node) -> bool:
+    """Tells whether the code around an action does the same with an int as it did with a float."""
     if around.kind == "variable_declarator":
         return (around.parent.field("type") or around).kind != "implicit_type"
     if around.kind == "binary_expression":

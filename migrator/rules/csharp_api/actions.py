@@ -8,8 +8,8 @@ from migrator.rules.csharp_api.rewrite import AGENT, Rewrite
 from migrator.rules.csharp_api.saved_values import ActionKind
 
 _CALLBACK = "OnActionReceived"
-_ENDINGS = ("EndEpisode", "EpisodeInterrupted", "EndGroupEpisode", "GroupEpisodeInterrupted", "SetActive")
-"""Each of these zeroes the buffers. Switching an agent off ends its episode."""
+_EPISODE_ENDINGS = ("EndEpisode", "EpisodeInterrupted", "EndGroupEpisode", "GroupEpisodeInterrupted", "SetActive")
+"""The methods that zero the action buffers. Switching an agent off ends its episode too."""
 
 
 def take_buffers(rewrite: Rewrite) -> None:
@@ -39,21 +39,22 @@ def _rewrite_override(rewrite: Rewrite, array: ActionArray) -> None:
     if not body or not array.uses:
         return
     gets_fractions = array.kind == "Discrete" and any(map(is_written, array.items))
-    if array.kind is None or array.whole or gets_fractions or _is_read_after_the_end(rewrite, array):
+    if array.kind is None or array.whole or gets_fractions or _may_be_read_after_episode_ends(rewrite, array):
         edit.insert_first(body, [f"var {array.name} = {_as_array(rewrite, method, buffers, array.kind)};"])
         return
     edit.insert_first(body, [f"var {array.name} = {buffers}.{array.kind}Actions;"])
-    for item in array.items if array.kind == "Discrete" else ():
-        keep_float(rewrite, item)
+    if array.kind == "Discrete":
+        for item in array.items:
+            keep_float(rewrite, item)
 
 
-def _is_read_after_the_end(rewrite: Rewrite, array: ActionArray) -> bool:
+def _may_be_read_after_episode_ends(rewrite: Rewrite, array: ActionArray) -> bool:
     if any(function_around(item) != array.method for item in array.items):
         return True
     for call in filter(None, map(call_of, array.method.descendants("identifier"))):
         if any(later.contains(item) for later in work_after(call) for item in array.items):
             code = (call, *rewrite.calls.reached_from(call))
-            if any(name.name in _ENDINGS for node in code for name in node.descendants("identifier")):
+            if any(name.name in _EPISODE_ENDINGS for node in code for name in node.descendants("identifier")):
                 return True
     return False
 

@@ -32,7 +32,10 @@ def replace_agent_parameters(rewrite: Rewrite) -> None:
 
 
 def use_step_count(rewrite: Rewrite) -> None:
-    """Before 0.14 the count rose after the action. Now it rises before the observations."""
+    """Replaces `GetStepCount()` with `StepCount`, less one where the old count was one behind.
+
+    Before 0.14 the count rose after the action. Now it rises before the observations.
+    """
     for name, call in rewrite.calls_of(AGENT, "GetStepCount"):
         entries = rewrite.calls.entries(member_around(call)) if rewrite.comes_from_before(call, "0.14") else set()
         is_within_step = {entry.name in _WITHIN_A_STEP for entry in entries}
@@ -59,7 +62,7 @@ def remove_empty_on_done(rewrite: Rewrite) -> None:
 
 
 def drop_text_actions(rewrite: Rewrite) -> None:
-    """Text and custom actions were further parameters of AgentAction."""
+    """Removes the text and custom actions, which were further parameters of `AgentAction`."""
     passed_on = []
     for name, call in rewrite.calls_of(AGENT, "AgentAction"):
         first, *others = arguments_of(call) or [call]

@@ -19,7 +19,7 @@ def update_assemblies(planner: Planner) -> None:
         if planner.may_write(path) and not context.is_left_out(path) and is_text(context.files, path):
             source = context.files.read(path)
             old = [reference.name for reference in references_in_assembly(source)]
-            new = _references(context, path, old, paths)
+            new = _new_references(context, path, old, paths)
             if new != old and (listed := REFERENCES.search(source)):
                 line = source.count(b"\n", 0, listed.start()) + 1
                 changes = [(line, f"Removed the reference {name}") for name in old if name not in new]
@@ -27,7 +27,7 @@ def update_assemblies(planner: Planner) -> None:
                 planner.edit_file(path, _with_references(source, new), changes)
 
 
-def _references(context: Context, path: str, old: list[str], assemblies: list[str]) -> list[str]:
+def _new_references(context: Context, path: str, old: list[str], assemblies: list[str]) -> list[str]:
     release, project = context.target.release, context.files.project
     copied = (own for own in sdk_files(context.files) if own.endswith(".asmdef") and "Barracuda" not in own)
     retired = {f"GUID:{project.guid_of(own)}": f"GUID:{ASSEMBLY_GUID}" for own in copied}
@@ -38,7 +38,8 @@ def _references(context: Context, path: str, old: list[str], assemblies: list[st
         code = b"".join(context.files.read(script) for script in _scripts_of(context, path, assemblies))
         names_engine = re.search(rb"\b%s\b" % ENGINE_NAMESPACES[release.engine].encode(), code)
         if names_engine and set(of_engine).isdisjoint(new):
-            new.append(of_engine[new[0].startswith("GUID:")])
+            by_name, by_guid = of_engine
+            new.append(by_guid if new[0].startswith("GUID:") else by_name)
     return new
 
 
@@ -54,7 +55,7 @@ def _scripts_of(context: Context, assembly: str, assemblies: list[str]) -> list[
 
 
 def _with_references(source: bytes, names: list[str]) -> bytes:
-    """Keeps the list's layout: each name takes the place of an old one, and further ones follow alike."""
+    """Returns the file with these references, in the layout that the old list had."""
     old = references_in_assembly(source)
     before = source[: old[0].start]
     first_gap = b"," + (before[len(before.rstrip()) :] or b" ")

@@ -40,14 +40,14 @@ _ENDS_AT_ONCE = (
 
 @dataclass
 class _Step:
-    """These are the calls of Done that can meet in one step of an agent, with its methods that lead to them."""
+    """The calls of Done that can meet in one step of an agent, with its methods that lead to them."""
 
     calls: list[Node]
     methods: set[Node]
 
 
 def end_after_the_step(rewrite: Rewrite) -> None:
-    """The calls keep their name here, and are renamed with all the others."""
+    """Makes each call of `Done` happen after the rest of its step. A later step renames it to `EndEpisode`."""
     own_calls = defaultdict[Node, list[Node]](list)
     for name, call in rewrite.calls_of(AGENT, "Done"):
         if not rewrite.comes_from_before(call, "0.14"):
@@ -61,11 +61,12 @@ def end_after_the_step(rewrite: Rewrite) -> None:
         else:
             _keep_for_another_agent(rewrite, name, call)
     for class_body, calls in own_calls.items():
-        for step in _steps(rewrite, class_body, calls):
+        for step in _group_into_steps(rewrite, class_body, calls):
             _keep_for_own_step(rewrite, class_body, step)
 
 
 def _keep_for_another_agent(rewrite: Rewrite, name: Node, call: Node) -> None:
+    """Keeps the timing of a call on another agent, or marks it for review."""
     later = [] if _move_down(rewrite, call) else _rest_of_step(call)
     for reference in _references_to(rewrite, rewrite.calls.callers(member_around(call))):
         later += _rest_of_step(reference)
@@ -74,19 +75,16 @@ def _keep_for_another_agent(rewrite: Rewrite, name: Node, call: Node) -> None:
 
 
 def _keep_for_own_step(rewrite: Rewrite, class_body: Node, step: _Step) -> None:
+    """Keeps the timing of an agent's own calls by moving one down or with a flag, or marks them for review."""
     references = _references_to(rewrite, step.methods)
     inside = [name for name in references if class_body.contains(name) and not is_base_call(name, member_around(name))]
     outside = [name for name in references if not class_body.contains(name)]
-    goes_on_in_caller = any(map(_rest_of_step, inside))
-    early = [call for call in step.calls if goes_on_in_caller or _rest_of_step(call)]
-    is_kept = not early or (len(early) == 1 and not goes_on_in_caller and _move_down(rewrite, early[0]))
+    caller_continues = any(map(_rest_of_step, inside))
+    early = [call for call in step.calls if caller_continues or _rest_of_step(call)]
+    is_kept = not early or (len(early) == 1 and not caller_continues and _move_down(rewrite, early[0]))
     if not is_kept and _can_use_flag(rewrite, step, inside, outside):
-        _use_flag(
-            rewrite,
-            step,
-            inside,
-            rewrite.new_member(class_body, "episodeIsOver") if inside else free_name(class_body, "episodeIsOver"),
-        )
+        flag = rewrite.new_member(class_body, "episodeIsOver") if inside else free_name(class_body, "episodeIsOver")
+        _use_flag(rewrite, step, inside, flag)
     elif not is_kept:
         for call in early:
             rewrite.to_review(call, _ENDS_AT_ONCE)
@@ -96,7 +94,7 @@ def _keep_for_own_step(rewrite: Rewrite, class_body: Node, step: _Step) -> None:
             rewrite.to_review(name, f"{name.name} can end the episode. {_ENDS_AT_ONCE}")
 
 
-def _steps(rewrite: Rewrite, class_body: Node, calls: list[Node]) -> list[_Step]:
+def _group_into_steps(rewrite: Rewrite, class_body: Node, calls: list[Node]) -> list[_Step]:
     steps: list[_Step] = []
     for call in calls:
         callers = rewrite.calls.callers(member_around(call))
@@ -166,7 +164,10 @@ def _outermost(step: _Step, inside: list[Node]) -> list[Node]:
 
 
 def _can_use_flag(rewrite: Rewrite, step: _Step, inside: list[Node], outside: list[Node]) -> bool:
-    """The flag must be looked at on every way out, so nothing else may call a helper, and nothing may run later."""
+    """Tells whether a flag can be checked on every way out of the step.
+
+    For that, nothing else may call one of its helpers, and none of its code may run later.
+    """
     outermost = _outermost(step, inside)
     helpers = step.methods - set(outermost)
     return (
@@ -187,11 +188,11 @@ def _use_flag(rewrite: Rewrite, step: _Step, inside: list[Node], flag: str) -> N
     edit = rewrite.edit(step.calls[0], f"Ended the episode after the rest of the step, through {flag}")
     for statement in filter(None, map(statement_of, step.calls)):
         edit.replace(statement, f"{flag} = true;")
-    ending = (
-        [f"if ({flag})", "{", f"\t{flag} = false;", "\tDone();", "}"] if is_field else [f"if ({flag})", "\tDone();"]
-    )
     if is_field:
+        ending = [f"if ({flag})", "{", f"\t{flag} = false;", "\tDone();", "}"]
         edit.insert_before(first, [f"bool {flag};", ""])
+    else:
+        ending = [f"if ({flag})", "\tDone();"]
     for body in filter(None, map(body_of, _outermost(step, inside))):
         if not is_field:
             edit.insert_first(body, [f"var {flag} = false;"])

@@ -18,7 +18,7 @@ _NOT_SUPPORTED = 'throw new System.NotSupportedException("A model can no longer 
 
 
 def replace_utilities(rewrite: Rewrite) -> None:
-    """RayPerception3D used this helper of the SDK, which is internal now."""
+    """Replaces `AddRangeNoAlloc`, a helper of the SDK that RayPerception3D used and that is internal now."""
     for name in rewrite.named("AddRangeNoAlloc"):
         call, owner = call_of(name), receiver_of(access_of(name))
         if call and owner and rewrite.uses.is_sdk_type(owner.part("name")) and len(arguments_of(call)) == 2:
@@ -27,7 +27,7 @@ def replace_utilities(rewrite: Rewrite) -> None:
 
 
 def drop_is_done(rewrite: Rewrite) -> None:
-    """The examples' agents test `&& !IsDone()`, which always holds now that an agent resets as its episode ends."""
+    """Removes `&& !IsDone()` from the examples' agents. It is always true now that an agent resets at once."""
     for name, call in rewrite.calls_of(AGENT, "IsDone"):
         negation, both = call.parent, call.parent.parent
         is_guard = negation.text == f"!{call.text}" and operator_of(both) == "&&" and is_own_member(name)
@@ -37,14 +37,17 @@ def drop_is_done(rewrite: Rewrite) -> None:
 
 
 def stop_importing_models(rewrite: Rewrite) -> None:
-    """ModelOverrider imports a model only when a command-line option asks it to, which the new engines cannot do."""
-    firsts: dict[Node, Node] = {}
+    """Makes ModelOverrider throw where it imported a model at run time, which the new engines cannot do.
+
+    It does so only when a command-line option asks it to.
+    """
+    first_by_block: dict[Node, Node] = {}
     for name in rewrite.named("NNModelData", "ONNXModelConverter"):
         owner = rewrite.uses.class_around(name)
         statement = next((node for node in name.ancestors() if node.parent.kind == "block"), None)
         if owner and owner.name == "ModelOverrider" and statement and rewrite.uses.is_sdk_type(name):
-            firsts.setdefault(statement.parent, statement)
-    for statement in firsts.values():
+            first_by_block.setdefault(statement.parent, statement)
+    for statement in first_by_block.values():
         rewrite.to_review(statement, "The command-line options that override a model no longer work.")
         edit = rewrite.edit(statement, "Replaced the import of a model with an exception")
         edit.replace(statement, _NOT_SUPPORTED)

@@ -30,7 +30,7 @@ from migrator.rules.csharp_api.rewrite import AGENT, Rewrite
 
 
 def mark_kept_values(rewrite: Rewrite) -> None:
-    """In 1.x an action that a heuristic did not set kept its last value. From 2.0 on it is 0."""
+    """Marks a heuristic that does not always set an action. That kept its last value in 1.x, and is 0 from 2.0 on."""
     for method in rewrite.overrides(AGENT, HEURISTIC):
         parameters, body = parameters_of(method), body_of(method)
         if (
@@ -53,7 +53,7 @@ def mark_kept_values(rewrite: Rewrite) -> None:
 
 
 def _items_written(rewrite: Rewrite, parameter: Node) -> list[Node]:
-    """This includes what is written through a variable such as `var keys = actionsOut.DiscreteActions`."""
+    """Returns the actions that are written, also through a variable such as `var keys = actionsOut.DiscreteActions`."""
     uses = rewrite.uses.of_local(parameter)
     segments = (name.parent for use in uses if (name := variable_given(use.parent)))
     through_segments = [use for segment in segments for use in rewrite.uses.of_local(segment)]
@@ -66,9 +66,9 @@ def fill_buffers(rewrite: Rewrite) -> None:
         passed_to_base.update(array.passed_to_base)
         _rewrite_override(rewrite, array)
     for name, call in rewrite.calls_of(AGENT, HEURISTIC):
-        for actions in (
-            found for found in arguments_of(call) if found not in passed_to_base and is_array(rewrite, found)
-        ):
+        for actions in arguments_of(call):
+            if actions in passed_to_base or not is_array(rewrite, actions):
+                continue
             if rewrite.saved.action_kind(rewrite.uses.owner_of(name)) == "Continuous":
                 wrap_in_buffers(rewrite, actions, "Continuous")
             else:
@@ -112,8 +112,10 @@ def _clearing_of(use: Node) -> Node | None:
 
 
 def _discrete_values(array: ActionArray) -> list[Node]:
+    if array.kind != "Discrete":
+        return []
     assignments = (item.parent for item in array.items if is_written(item) and operator_of(item.parent).endswith("="))
-    return [assignment.children()[-1] for assignment in assignments] if array.kind == "Discrete" else []
+    return [assignment.children()[-1] for assignment in assignments]
 
 
 def _mark_what_copying_loses(rewrite: Rewrite, array: ActionArray) -> None:
@@ -125,7 +127,7 @@ def _mark_what_copying_loses(rewrite: Rewrite, array: ActionArray) -> None:
 
 
 def _copy_from_helper(rewrite: Rewrite, array: ActionArray, buffers: str) -> None:
-    """The old method stays whole under another name, and the override copies what it chose."""
+    """Renames the old method, and adds an override that calls it and copies its actions into the buffers."""
     method, edit = array.method, rewrite.edit(array.method)
     helper = free_name(method.parent, "ChooseActions")
     for modifier in method.children("modifier"):
@@ -142,10 +144,8 @@ def _real_array(array: ActionArray, buffers: str) -> tuple[list[str], list[str]]
     """Returns the lines that create a real array, and those that copy it into the buffers."""
     kinds = [array.kind] if array.kind else ["Continuous", "Discrete"]
     segments = {kind: free_name(array.method, f"{kind.lower()}Actions") for kind in kinds}
-    length, index = (
-        " + ".join(f"{segment}.Length" for segment in segments.values()),
-        free_name(array.method, "i", "index"),
-    )
+    length = " + ".join(f"{segment}.Length" for segment in segments.values())
+    index = free_name(array.method, "i", "index")
     creating = [f"var {segment} = {buffers}.{kind}Actions;" for kind, segment in segments.items()]
     copying = []
     for kind, segment in segments.items():

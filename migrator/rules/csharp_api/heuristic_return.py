@@ -22,14 +22,14 @@ from migrator.rules.csharp_api.rewrite import AGENT, Rewrite
 def fill_the_parameter(rewrite: Rewrite) -> None:
     for method in rewrite.overrides(AGENT, HEURISTIC):
         if (body := body_of(method)) and not parameters_of(method):
-            _Filling(rewrite, method, body).write()
+            _HeuristicRewrite(rewrite, method, body).write()
     for name, call in rewrite.calls_of(AGENT, HEURISTIC):
         method = member_around(call)
         if not arguments_of(call) and not (is_base_call(name, method) and call in returned_by(method)):
             rewrite.to_fix(call, "Heuristic no longer returns the actions. It fills the ones that it is given.")
 
 
-class _Filling:
+class _HeuristicRewrite:
     def __init__(self, rewrite: Rewrite, method: Node, body: Node) -> None:
         self._rewrite, self._method, self._body = rewrite, method, body
         saved = rewrite.saved.actions_of(rewrite.uses.class_around(method))
@@ -46,9 +46,11 @@ class _Filling:
             edit.replace_statement(_statement_declaring(local), self._lines_for(value))
         if body.kind != "block":
             edit.replace_body(body, self._lines_for(body.children()[-1]))
-        for leaving in returns_in(body):
-            lines = [] if local else self._lines_for(leaving.children()[-1])
-            edit.replace_statement(leaving, lines if leaving == body.children()[-1] else [*lines, "return;"])
+        for return_statement in returns_in(body):
+            lines = [] if local else self._lines_for(return_statement.children()[-1])
+            edit.replace_statement(
+                return_statement, lines if return_statement == body.children()[-1] else [*lines, "return;"]
+            )
 
     def _returned_local(self) -> Node | None:
         """Returns the variable that is created as a new array of the right size, and that is always returned."""
@@ -66,7 +68,10 @@ class _Filling:
         return None if is_too_long or any(map(is_written, uses.of_local(local))) else local
 
     def _lines_for(self, array: Node) -> list[str]:
-        """An array that was too long did no harm, so only as many values are copied as the agent takes."""
+        """Returns the statements that copy an array into the parameter.
+
+        An array that was too long did no harm, so only as many values are copied as the agent takes.
+        """
         name, items = self._name, items_of(array)
         if array.kind == "invocation_expression" and is_base_call(called_name(array), self._method):
             return [f"base.{HEURISTIC}({name});"]

@@ -34,24 +34,28 @@ def move_to_own_callback(rewrite: Rewrite) -> None:
     masking = {call for _, call in rewrite.calls_of(AGENT, "SetActionMask")}
     observing = {call for _, call in rewrite.calls_of(AGENT, "AddVectorObs")}
 
-    def makes(statement: Node, calls: set[Node]) -> bool:
+    def makes_any_call(statement: Node, calls: set[Node]) -> bool:
         code = (statement, *rewrite.calls.reached_from(statement))
         return any(node.contains(call) for node in code for call in calls)
 
-    for method in rewrite.overrides(AGENT, "CollectObservations") if masking else ():
+    if not masking:
+        return
+    for method in rewrite.overrides(AGENT, "CollectObservations"):
         body = body_of(method)
-        moved = [statement for statement in body.children() if makes(statement, masking)] if body else []
+        moved = [statement for statement in body.children() if makes_any_call(statement, masking)] if body else []
         if not body or body.kind != "block" or not moved or len(rewrite.calls.family(method)) > 1:
             continue
-        is_mixed = any(makes(statement, observing) for statement in moved) or _share_locals(rewrite, body, moved)
+        is_mixed = any(makes_any_call(statement, observing) for statement in moved) or _share_locals(
+            rewrite, body, moved
+        )
         is_mixed = is_mixed or _order_matters(rewrite, moved)
         if not is_mixed and not returns_in(body) and not body.script.has_directive(body.start, body.end):
             edit = rewrite.edit(moved[0], f"Moved the action masks into {_CALLBACK}")
             lines = [line for statement in moved for line in edit.take(statement)]
-            edit.add_member(method, _callback(free_name(method, *_MASKER_NAMES), lines))
+            edit.add_member(method, _callback_lines(free_name(method, *_MASKER_NAMES), lines))
 
 
-def _callback(masker: str, lines: Sequence[str]) -> list[str]:
+def _callback_lines(masker: str, lines: Sequence[str]) -> list[str]:
     body = (line and f"\t{line}" for line in lines)
     return [f"public override void {_CALLBACK}({_MASKER} {masker})", "{", *body, "}"]
 
@@ -67,7 +71,9 @@ def _share_locals(rewrite: Rewrite, body: Node, moved: list[Node]) -> bool:
 def _order_matters(rewrite: Rewrite, moved: list[Node]) -> bool:
     """Tells whether the masks would move past other statements, while either side may change a field."""
     passed = [statement for statement in later_siblings(moved[0]) if statement not in moved]
-    statements = [*moved, *passed] if passed else []
+    if not passed:
+        return False
+    statements = [*moved, *passed]
     code = [node for statement in statements for node in (statement, *rewrite.calls.reached_from(statement))]
     for name in (name for node in code for name in node.descendants("identifier") if not rewrite.uses.local(name)):
         access, call = access_of(name), call_of(name)
@@ -91,7 +97,7 @@ def pass_the_masker(rewrite: Rewrite) -> None:
 
 
 def _call_with_branch_and_list(rewrite: Rewrite, call: Node, function: str) -> None:
-    """The branch could be left out, and one action could stand in place of a list."""
+    """Rewrites a `SetActionMask` call to pass a branch and a list. It could omit the one, or give a single action."""
     *branch, actions = arguments_of(call) or [call]
     is_single = is_integer(actions, rewrite.uses)
     if is_single or items_of(actions) is not None or rewrite.uses.type_of(actions) or branch:
@@ -101,7 +107,7 @@ def _call_with_branch_and_list(rewrite: Rewrite, call: Node, function: str) -> N
 
 
 def _collect_until_asked(rewrite: Rewrite, members: Node, calls: list[Node]) -> None:
-    """Masks that cannot move are kept in a list until ML-Agents asks for them."""
+    """Collects the masks that cannot be moved in a list, which a new callback hands to ML-Agents."""
     uses, methods = rewrite.uses, [member_around(call) for call in calls]
     relatives = (uses.class_around(other) for other in rewrite.overrides(AGENT, _CALLBACK))
     own = uses.class_around(calls[0])
@@ -120,7 +126,7 @@ def _collect_until_asked(rewrite: Rewrite, members: Node, calls: list[Node]) -> 
     lines += [f"void {helper}(int branch, IEnumerable<int> actions)", "{", "\tforeach (var action in actions)"]
     lines += [f"\t\t{masks}.Add((branch, action));", "}", ""]
     asked = [f"foreach (var (branch, action) in {masks})", "\tactionMask.SetMask(branch, new[] { action });"]
-    edit.add_member(methods[-1], [*lines, *_callback("actionMask", [*asked, f"{masks}.Clear();"])])
+    edit.add_member(methods[-1], [*lines, *_callback_lines("actionMask", [*asked, f"{masks}.Clear();"])])
     rewrite.needs(members, "System.Collections.Generic")
 
 

@@ -49,32 +49,38 @@ class _Usings:
             new = moved_namespace(text, rewrite.release)
             scripts, is_line = self._uses.scripts, name.parent in self._lines
             is_own = text.startswith(OLD_NAMESPACE) and scripts.declares_in(text)
-            if new and is_line and not (is_own and (scripts.may_need(self._script, text) or text in self._enclosing())):
+            if (
+                new
+                and is_line
+                and not (is_own and (scripts.may_need(self._script, text) or text in self._enclosing_namespaces()))
+            ):
                 moved[name.parent] = new
             elif new and not is_own:
                 self._qualify(name, new)
         present = {name for line, name in self._lines.items() if line not in moved}
-        missing = sorted(self._needed(set(moved.values())) - present - set(self._enclosing()))
-        aliases = list(self._aliases(present)) if self._engine in missing and rewrite.release.since("3.0") else []
+        missing = sorted(self._needed_namespaces(set(moved.values())) - present - set(self._enclosing_namespaces()))
+        aliases = []
+        if self._engine in missing and rewrite.release.since("3.0"):
+            aliases = list(self._needed_aliases(present))
         kept = [line for line in self._lines if line not in moved]
         for line, new in moved.items():
             if new in missing and not self._script.is_conditional(line.start):
                 missing.remove(new)
                 rewrite.replace(line.children()[0], new)
                 kept.append(line)
-            elif new in missing and self._is_alike(line, moved):
+            elif new in missing and self._can_stay_under_if(line, moved):
                 rewrite.replace(line.children()[0], new)
             else:
                 rewrite.edit(line, f"Removed `{line.text}`").remove(line)
         rewritten = {
             new
             for line, new in moved.items()
-            if self._script.is_conditional(line.start) and self._is_alike(line, moved)
+            if self._script.is_conditional(line.start) and self._can_stay_under_if(line, moved)
         }
         self._add([name for name in missing if name not in rewritten], aliases, kept, moved)
 
-    def _is_alike(self, line: Node, moved: dict[Node, str]) -> bool:
-        """A line under an `#if` stays under it, unless one outside names the same namespace."""
+    def _can_stay_under_if(self, line: Node, moved: dict[Node, str]) -> bool:
+        """Tells whether a `using` may stay under its `#if`, as it may unless one outside names the same namespace."""
         same = (other for other, new in moved.items() if new == moved[line])
         return all(self._script.is_conditional(other.start) for other in same)
 
@@ -87,7 +93,7 @@ class _Usings:
         namespace = type_namespaces().get(parts[position], self._engine)
         self._rewrite.replace(name, ".".join([namespace, *parts[position:]]) if position else moved)
 
-    def _needed(self, moved: set[str]) -> set[str]:
+    def _needed_namespaces(self, moved: set[str]) -> set[str]:
         needed = {type_namespaces()[name] for name in self._sdk_types(*type_namespaces())}
         has_engine = self._engine in moved or any(name.startswith(f"{self._engine}.") for name in moved)
         if any(self._sdk_types(*(ENGINE_TYPES if has_engine else MODEL_TYPES))):
@@ -111,23 +117,24 @@ class _Usings:
         unqualified = (name for name in written if access_of(name) in (name, name.parent) and not _is_member(name))
         return (name.name for name in unqualified if self._uses.is_sdk_type(name))
 
-    def _enclosing(self) -> Iterator[str]:
+    def _enclosing_namespaces(self) -> Iterator[str]:
         for declared in self._script.root.children("namespace_declaration", "file_scoped_namespace_declaration"):
             parts = declared.part("name").text.split(".")
             yield from (".".join(parts[: count + 1]) for count in range(len(parts)))
 
-    def _aliases(self, present: set[str]) -> Iterator[str]:
-        """The engine's namespace would make these names ambiguous."""
+    def _needed_aliases(self, present: set[str]) -> Iterator[str]:
+        """Yields an alias for each type name that the engine's namespace would make ambiguous."""
         aliased = {line.part("name").text for line in self._directives}
         names = {name.name: name for name in self._script.identifiers(*CLASHING_ENGINE_TYPES) if not _is_member(name)}
         for text, name in sorted(item for item in names.items() if item[0] not in aliased):
             if declared := self._uses.type_named(name).declared:
-                yield from [f"{text} = {declared.full_name}"] if declared.namespace in present else ()
+                if declared.namespace in present:
+                    yield f"{text} = {declared.full_name}"
             elif text in ("Random", "DeviceType") and not self._uses.declarations(name):
                 yield f"{text} = {'UnityEngine' if 'UnityEngine' in present else 'System'}.{text}"
 
     def _add(self, namespaces: list[str], aliases: list[str], kept: list[Node], moved: dict[Node, str]) -> None:
-        """Each new line takes its alphabetical place among those that begin like it. Aliases go last."""
+        """Adds the `using` lines, each in alphabetical order among those that begin like it. Aliases go last."""
         lines = {line: moved.get(line, self._lines[line]) for line in sorted(kept, key=lambda line: line.start)}
         lines = {line: name for line, name in lines.items() if not self._script.is_conditional(line.start)}
         for name in (*namespaces, *aliases):

@@ -9,7 +9,10 @@ from migrator.rules.csharp_api.rewrite import Rewrite
 
 
 class NewParameter:
-    """`callbacks` are the methods to which ML-Agents passes it. `names` are the names to choose from."""
+    """A parameter that a callback gains, and that its helper methods may need too.
+
+    `callbacks` are the methods to which ML-Agents passes it. `names` are the names to choose from.
+    """
 
     def __init__(self, rewrite: Rewrite, type_name: str, callbacks: Iterable[Node], *names: str) -> None:
         self._rewrite, self._type, self._callbacks, self._choices = rewrite, type_name, set(callbacks), names
@@ -44,7 +47,7 @@ class NewParameter:
         )
 
     def name_at(self, node: Node) -> str:
-        """Returns the parameter's name in the method around the node, once each method on the way has it."""
+        """Returns the parameter's name in the method around the node, after adding it to each method on the way."""
         method = node if node.kind == "method_declaration" else member_around(node)
         if method not in self._names:
             self._add_to(method)
@@ -65,16 +68,17 @@ class NewParameter:
             name = self._names[relative] = free_name(relative, *self._choices)
             self._rewrite.edit(relative, f"Gave {relative.name} the parameter {self._type} {name}")
             self._prepend(relative.part("parameters"), f"{self._type} {name}")
-        references = (
-            []
-            if method in self._callbacks
-            else [name for one in family for name in self._rewrite.calls.references(one)]
-        )
+        if method in self._callbacks:
+            return
+        references = [name for relative in family for name in self._rewrite.calls.references(relative)]
         for call in filter(None, map(call_of, references)):
             self.pass_in(call)
 
     def _relatives(self, method: Node) -> list[Node]:
-        """Only the compiler can choose among overloads with equally many parameters, so all of them change."""
+        """Returns the methods that must change together with this one: its overrides and some overloads.
+
+        Only the compiler can choose among overloads with equally many parameters, so all of those change.
+        """
         calls, uses = self._rewrite.calls, self._rewrite.uses
         overloads = [method, *(other for name in calls.references(method) for other in uses.declarations(name))]
         return list(dict.fromkeys(relative for overload in overloads for relative in calls.family(overload)))

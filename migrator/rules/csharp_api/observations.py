@@ -12,8 +12,20 @@ from migrator.csharp.syntax import Node
 from migrator.rules.csharp_api.new_parameter import NewParameter
 from migrator.rules.csharp_api.rewrite import AGENT, Rewrite
 
-_NO_LISTS = ("IEnumerable", "Queue", "Stack", "HashSet", "LinkedList", "ICollection", "IReadOnlyList")
-_LAZY = ("Select", "SelectMany", "Where", "Concat", "Take", "Skip", "Cast", "Repeat", "OrderBy", "Reverse", "Distinct")
+_NON_LIST_TYPES = ("IEnumerable", "Queue", "Stack", "HashSet", "LinkedList", "ICollection", "IReadOnlyList")
+_LINQ_METHODS = (
+    "Select",
+    "SelectMany",
+    "Where",
+    "Concat",
+    "Take",
+    "Skip",
+    "Cast",
+    "Repeat",
+    "OrderBy",
+    "Reverse",
+    "Distinct",
+)
 
 
 def pass_the_sensor(rewrite: Rewrite) -> None:
@@ -33,7 +45,7 @@ def pass_the_sensor(rewrite: Rewrite) -> None:
 
 
 def pass_lists(rewrite: Rewrite) -> None:
-    """From 2.0 on, many observations have to come as a list."""
+    """Adds `.ToList()` to observations that are only enumerable, since a list is required from 2.0 on."""
     for _, call in rewrite.calls_of(("VectorSensor", "ObservationWriter"), "AddObservation", "AddList"):
         for values in arguments_of(call)[:1]:
             if _is_only_enumerable(rewrite, values):
@@ -43,7 +55,7 @@ def pass_lists(rewrite: Rewrite) -> None:
 
 def _is_only_enumerable(rewrite: Rewrite, values: Node) -> bool:
     found = rewrite.uses.type_of(values)
-    if found and found.name in _NO_LISTS:
+    if found and found.name in _NON_LIST_TYPES:
         return not found.declared
     local = rewrite.uses.local(values) if values.kind == "identifier" and not found else None
     if local and (value := value_of(local)):
@@ -51,6 +63,6 @@ def _is_only_enumerable(rewrite: Rewrite, values: Node) -> bool:
     if values.kind == "query_expression":
         return True
     function = values.field("function") if values.kind == "invocation_expression" else None
-    if function is None or function.name not in _LAZY or function.text.startswith("Mathf."):
+    if function is None or function.name not in _LINQ_METHODS or function.text.startswith("Mathf."):
         return False
     return not rewrite.uses.declarations(function.part("name"))

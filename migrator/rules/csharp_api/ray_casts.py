@@ -17,11 +17,16 @@ from migrator.rules.csharp_api.rewrite import Rewrite
 
 _SENSOR = ("RayPerceptionSensor",)
 _INPUT_FIELDS = ("RayLength", "Angles", "DetectableTags", "StartOffset", "EndOffset", "CastRadius", "Transform")
-_SCALED = "The rays' length and radius now grow with the Transform's scale, and their length with a vertical offset."
+_SCALED_WARNING = (
+    "The rays' length and radius now grow with the Transform's scale, and their length with a vertical offset."
+)
 
 
 def replace_perceive_static(rewrite: Rewrite) -> None:
-    """From 0.12 to 0.14, PerceiveStatic filled an array. Calls with named or further arguments are left to a person."""
+    """Replaces `PerceiveStatic` of 0.12 to 0.14, which filled an array, with `Perceive` and a loop.
+
+    Calls with named or further arguments are left to a person.
+    """
     calls = list(rewrite.calls_of(_SENSOR, "PerceiveStatic"))
     per_method = Counter(member_around(call) for _, call in calls)
     for name, call in calls:
@@ -41,11 +46,14 @@ def replace_perceive_static(rewrite: Rewrite) -> None:
             edit.replace_statement(statement, lines)
             rewrite.needs(call, "UnityEngine")
             if is_unscaled:
-                rewrite.to_review(statement, _SCALED)
+                rewrite.to_review(statement, _SCALED_WARNING)
 
 
 def _can_be_rearranged(statement: Node, call: Node, others: list[Node]) -> bool:
-    """The array and the flag are read once for each ray in the new code."""
+    """Tells whether the call is plain enough to rewrite.
+
+    The new code reads the array and the flag once for each ray, so they must be names or literals.
+    """
     cast_type, *repeated = others
     return (
         cast_type.name in ("Cast2D", "Cast3D")
@@ -60,11 +68,12 @@ def _perceive(
     scope: Node, inputs: list[Node], cast_type: Node, buffer: Node, is_legacy: Node | None = None
 ) -> list[str]:
     rays, outputs, ray = (free_name(scope, wish) for wish in ("rayInput", "rayOutputs", "ray"))
-    conditions = [] if is_legacy is None or is_legacy.text == "true" else [as_operand(is_legacy)]
-    zeroing = [
-        f"\tif ({' && '.join([*conditions, f'!{outputs}[{ray}].HitTaggedObject'])})",
-        f"\t\t{outputs}[{ray}].HitFraction = 0f;",
-    ]
+    zeroing = []
+    if is_legacy and is_legacy.text != "false":
+        condition = f"!{outputs}[{ray}].HitTaggedObject"
+        if is_legacy.text != "true":
+            condition = f"{as_operand(is_legacy)} && {condition}"
+        zeroing = [f"\tif ({condition})", f"\t\t{outputs}[{ray}].HitFraction = 0f;"]
     return [
         f"var {rays} = new RayPerceptionInput",
         "{",
@@ -76,7 +85,7 @@ def _perceive(
         f"System.Array.Clear({buffer.text}, 0, {buffer.text}.Length);",
         f"for (var {ray} = 0; {ray} < {outputs}.Length; {ray}++)",
         "{",
-        *(zeroing if is_legacy and is_legacy.text != "false" else ()),
+        *zeroing,
         f"\t{outputs}[{ray}].ToFloatArray({rays}.DetectableTags.Count, {ray}, {buffer.text});",
         "}",
     ]

@@ -33,7 +33,7 @@ def _renamed(rewrite: Rewrite) -> Iterator[tuple[Node, str, str]]:
         yield from found.values()
 
 
-def _namesakes(rewrite: Rewrite, override: Node, new: str) -> list[Node]:
+def _clashing_members(rewrite: Rewrite, override: Node, new: str) -> list[Node]:
     """Returns the class's own members that the override would clash with under its new name."""
     members = rewrite.uses.members(rewrite.uses.class_around(override), new)
     count = len(parameters_of(override))
@@ -41,9 +41,9 @@ def _namesakes(rewrite: Rewrite, override: Node, new: str) -> list[Node]:
 
 
 def free_new_names(rewrite: Rewrite) -> None:
-    """A class may already have a method of its own with the name that one of its overrides gets."""
+    """Renames a class's own method if it has the name that one of the class's overrides is about to get."""
     overrides = ((name.parent, new) for name, new, _ in _renamed(rewrite) if is_declared_here(name))
-    for method in {namesake for override, new in overrides for namesake in _namesakes(rewrite, override, new)}:
+    for method in {member for override, new in overrides for member in _clashing_members(rewrite, override, new)}:
         calls = rewrite.calls
         if method.kind != "method_declaration" or calls.is_callback(method) or calls.may_be_called_unseen(method):
             continue
@@ -61,7 +61,7 @@ def rename(rewrite: Rewrite) -> None:
     for name, new, owner in _renamed(rewrite):
         receiver = receiver_of(access_of(name))
         if is_declared_here(name):
-            if not _namesakes(rewrite, name.parent, new):
+            if not _clashing_members(rewrite, name.parent, new):
                 rewrite.replace(name, new)
         elif not owner or not rewrite.uses.is_hidden(name, new):
             rewrite.replace(name, new)
@@ -74,20 +74,25 @@ def rename(rewrite: Rewrite) -> None:
 
 
 def rename_in_strings(rewrite: Rewrite) -> None:
-    """Unity calls a method by its name for Invoke and SendMessage. A message may reach any component."""
+    """Renames an agent's methods in the strings that `Invoke` and `SendMessage` take.
+
+    A message may reach any component, so it is renamed only if no script declares a method of that name.
+    """
     uses = rewrite.uses
     for name in rewrite.named(*_INVOKING, *_SENDING):
         call, owner = call_of(name), uses.owner_of(name)
-        for text in arguments_of(call)[:1] if call else ():
+        if call is None:
+            continue
+        for text in arguments_of(call)[:1]:
             old = text.text.strip('"') if text.kind == "string_literal" else ""
             if old not in renamed_agent_methods():
                 continue
             new = renamed_agent_methods()[old]
             if name.name in _INVOKING:
-                is_agents = uses.is_a(owner, AGENT) and not uses.members(owner, old)
+                is_agent_method = uses.is_a(owner, AGENT) and not uses.members(owner, old)
             else:
-                is_agents = not any(map(is_declared_here, uses.scripts.identifiers(old)))
-            if is_agents:
+                is_agent_method = not any(map(is_declared_here, uses.scripts.identifiers(old)))
+            if is_agent_method:
                 rewrite.replace(text, f'"{new}"')
             elif name.name in _SENDING and rewrite.comes_from_before(name, "1.0"):
                 rewrite.to_review(text, f"If this message is meant for an agent, its method is now called {new}.")

@@ -1,4 +1,4 @@
-"""Holds the team's scripts while they are rewritten: what their names refer to, and the edits made so far."""
+"""The team's scripts while they are rewritten: what their names refer to, and the edits made so far."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -26,7 +26,7 @@ class Rewrite:
         self.release, self.for_record = context.target.release, planner.for_record
         self._academies = context.record.academies
         self.saved = SavedValues(context)
-        self._before = self._files = context.files
+        self._original_files = self._files = context.files
         self._own = sorted(
             {*own_scripts(context.files, context.files.with_suffix(".cs")), *kept_scripts(context.script_types.scripts)}
         )
@@ -45,9 +45,9 @@ class Rewrite:
         self._words: list[bytes] = []
         self._origins = ScriptOrigins(context, self.uses, self._paths)
         self.contents: dict[str, bytes] = {}
-        """These are the scripts that have changed, as they are now."""
+        """The scripts that have changed, as they are now."""
         self.namespaces = defaultdict[str, set[str]](set)
-        """These are the namespaces other than ML-Agents' that the new code in each script needs."""
+        """The namespaces other than ML-Agents' that the new code in each script needs."""
         self._changes = defaultdict[str, list[tuple[int, str]]](list)
 
     def _start_step(self) -> None:
@@ -105,7 +105,9 @@ class Rewrite:
     def replace_member(self, name: Node, text: str) -> None:
         """Replaces a member together with the object that it is taken from."""
         access = access_of(name)
-        self.replace(access.enclosing("conditional_access_expression") or access if _is_bound(access) else access, text)
+        if access.kind == "member_binding_expression":  # the `.Member` of `owner?.Member`
+            access = access.enclosing("conditional_access_expression") or access
+        self.replace(access, text)
 
     def new_member(self, class_body: Node, name: str) -> str:
         """Returns a name that the class does not use, and that this step has not given out for it yet."""
@@ -128,16 +130,16 @@ class Rewrite:
         step(self)
         edits = [edit for edit in self._edits.values() if self.may_write(edit.script.root)]
         for edit in edits:
-            self._keep(edit)
+            self._apply_edit(edit)
         if self._edits:
             self._files = self._files.with_contents(
                 {path: self.contents[path] for path in self._edits.keys() & self.contents}
             )
             self._start_step()
 
-    def _keep(self, edit: ScriptEdit) -> None:
+    def _apply_edit(self, edit: ScriptEdit) -> None:
         path = edit.script.path
-        lines = LineMap(self._before.read(path), edit.script.source)
+        lines = LineMap(self._original_files.read(path), edit.script.source)
         changes = [(lines.earlier_line(line), message) for line, message in edit.changes]
         try:
             self.contents[path] = edit.result()
@@ -147,13 +149,10 @@ class Rewrite:
             self._planner.report(warning("unproved-edit", where, message, "Change them as the other findings say."))
             return
         self._changes[path] += changes
-        self._paths += [path] if path not in self._paths else ()
+        if path not in self._paths:
+            self._paths.append(path)
 
     def plan(self) -> None:
         for path, content in self.contents.items():
-            if content != self._before.read(path):
+            if content != self._original_files.read(path):
                 self._planner.edit_file(path, content, sorted(set(self._changes[path])))
-
-
-def _is_bound(access: Node) -> bool:
-    return access.kind == "member_binding_expression"

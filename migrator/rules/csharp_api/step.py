@@ -18,10 +18,12 @@ class Step(NamedTuple):
     since_editor: str = ""
     """The first Unity version that needs it. It runs if the target needs such an editor, or the project has one."""
     words: tuple[str, ...] = ()
-    """It sees the scripts that have one of these words. Without any, it sees those that may use ML-Agents."""
+    """The words of which a script must have one for this step to see it.
+
+    Without any, the step sees the scripts that may use ML-Agents.
+    """
 
     def is_due(self, target: Release, editor: Editor | None) -> bool:
         editors = [Editor(target.min_unity), *filter(None, [editor])]
-        return target.since(self.since) and (
-            not self.since_editor or any(one.since(self.since_editor) for one in editors)
-        )
+        is_editor_due = not self.since_editor or any(one.since(self.since_editor) for one in editors)
+        return target.since(self.since) and is_editor_due

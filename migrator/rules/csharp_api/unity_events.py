@@ -21,7 +21,7 @@ def rename_event_methods(planner: Planner) -> None:
     files = planner.context.files
 
     def new_name(context: Context, target: UnityObject | None, old: str) -> str | None:
-        """A method of the team's own keeps its name, whatever that is."""
+        """Returns the new name of a method of Agent, or None. A method of the team's own keeps its name."""
         script_types, guid = context.script_types, target.document.script if target else ""
         if old not in renamed_agent_methods() or script_types.layout_of_script(guid) is not AGENT:
             return None
@@ -34,7 +34,7 @@ def rename_event_methods(planner: Planner) -> None:
     def rename(context: Context, edit: AssetEdit) -> None:
         prefab = edit.prefab
         for document, _ in edit.asset.matching(re.compile(rf"\n +{_METHOD}: \w".encode())):
-            for call in _calls(edit.fields_of(document)):
+            for call in _persistent_calls(edit.fields_of(document)):
                 target = prefab.find(as_reference(call.get("m_Target")).file_id)
                 if new := new_name(context, target, call[_METHOD]):
                     edit.changed(document.location(), f"Let a UnityEvent call {new} in place of {call[_METHOD]}")
@@ -54,16 +54,17 @@ def _calls_old_method(content: bytes) -> bool:
     return _OLD_NAME.search(content) is not None
 
 
-def _calls(value: Any) -> Iterator[dict[str, Any]]:
+def _persistent_calls(value: Any) -> Iterator[dict[str, Any]]:
     if isinstance(value, dict) and isinstance(value.get(_METHOD), str):
         yield value
     elif not isinstance(value, str):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _calls(item)
+        items = value.values() if isinstance(value, dict) else value
+        for item in items:
+            yield from _persistent_calls(item)
 
 
 def _overridden_target(holder: UnityObject, method_path: str) -> UnityObject | None:
-    """The call's target is overridden too, or is the one that the prefab itself has."""
+    """Returns the object that an overridden call is made on, from an override too or else from the prefab."""
     path = method_path.removesuffix(_METHOD) + "m_Target"
     for prefab, override in holder.overrides_of(path)[-1:]:
         return prefab.find(override.reference.file_id)

@@ -6,7 +6,7 @@ from migrator.project.context import Context
 from migrator.unity.text.search import Search
 from migrator.unity.text.values import shown_fields
 
-_SIZES = ("Rows", "Columns", "NumCellTypes", "NumSpecialTypes")
+_SIZE_FIELDS = ("Rows", "Columns", "NumCellTypes", "NumSpecialTypes")
 _BOARD = Search(b"\n  NumCellTypes:")
 
 
@@ -21,7 +21,7 @@ def report(context: Context, edit: AssetEdit) -> None:
             for own_class in context.script_types.own_classes(document.script)
             for name in (*own_class.former_names, *(member["name"] for member in own_class.members))
         }
-        if values := shown_fields(document.fields, [key for key in _SIZES if key not in declared]):
+        if values := shown_fields(document.fields, [key for key in _SIZE_FIELDS if key not in declared]):
             message = f"AbstractBoard holds no sizes from 2.0 on. They were {values}."
             help = "Declare fields of these names in the board's class, and return them from GetMaxBoardSize."
             edit.findings.append(warning("no-successor", document.location("NumCellTypes"), message, help))

@@ -22,23 +22,27 @@ def conform(component: ComponentEdit, layout: Layout) -> None:
     # An agent's last fields are those of the user's script, which the table does not know.
     if not component.document.text.endswith("\n") and layout is not AGENT:
         _require_last_fields(component, layout)
-    _conform(component, component.fields, layout, ())
+    _conform_block(component, component.fields, layout, ())
     if component.fields != component.document.script_fields:
         _put_in_order(component, layout)
 
 
 def _put_in_order(component: ComponentEdit, layout: Layout) -> None:
-    """Builds from between two releases wrote some fields in other places. Keys of no layout keep theirs."""
+    """Sorts the known fields into Unity's order, and leaves other keys in place.
+
+    Builds from between two releases wrote some fields in other places.
+    """
     block, own = component.fields, component.own_fields
     wanted = [key for known in layout.fields if (key := known.key_in(block)) and key not in own]
     if wanted != [key for key in block if key in wanted]:
-        next_key = iter(wanted).__next__
-        entries = [(moved := next_key() if key in wanted else key, block[moved]) for key in block]
+        in_order = iter(wanted)
+        keys = [next(in_order) if key in wanted else key for key in block]
+        entries = [(key, block[key]) for key in keys]
         block.clear()
         block.update(entries)
 
 
-def _conform(component: ComponentEdit, block: Block, layout: Layout, parents: tuple[str, ...]) -> None:
+def _conform_block(component: ComponentEdit, block: Block, layout: Layout, parents: tuple[str, ...]) -> None:
     own = () if parents else component.own_fields
     for known in layout.fields:
         key = known.key_in(block)
@@ -53,7 +57,7 @@ def _conform(component: ComponentEdit, block: Block, layout: Layout, parents: tu
         else:
             if known.inner:
                 block[key] = as_block(block[key])
-                _conform(component, block[key], known.inner, (*parents, key))
+                _conform_block(component, block[key], known.inner, (*parents, key))
             if not block.keys().isdisjoint(known.former_names):
                 _rename(component, block, known, key, parents)
 
@@ -62,7 +66,7 @@ def _add(component: ComponentEdit, block: Block, layout: Layout, known: Field, p
     name = name_in(known, component.release)
     if known.inner:
         component.insert(block, layout, known, Block())
-        _conform(component, block[name], known.inner, (*parents, name))
+        _conform_block(component, block[name], known.inner, (*parents, name))
         return
     value: Any = default_of(known, component.release)
     reason = "with its default"
@@ -75,17 +79,22 @@ def _add(component: ComponentEdit, block: Block, layout: Layout, known: Field, p
 
 
 def _require_last_fields(component: ComponentEdit, layout: Layout) -> None:
-    """Unity ends each file with a line ending. Without one, a missing field may have been cut off."""
+    """Raises `AssetError` if a component's last fields are missing from a file that lacks its final line ending.
+
+    Unity always writes that line ending, so the fields have probably been cut off.
+    """
     written = component.document.script_fields
     saved_with = max(map(first_release_with, (layout.since, *_introductions(layout, written))))
     for known in layout.fields:
         key = known.key_in(written)
-        is_missing = key is None or (key == next(reversed(written)) and written[key] == "" != known.default)
+        is_last = key == next(reversed(written))
+        is_missing = key is None or (is_last and written[key] == "" and known.default != "")
         if is_missing and is_in(known, saved_with) and not known.removed_in:
             raise truncated(component.document.asset, f"it ends before the {known.name} of its last component")
 
 
 def _introductions(layout: Layout, block: Block) -> Iterator[str]:
+    """Yields the release that introduced each key of the block."""
     for known in layout.fields:
         yield from (since for name, since in known.introductions if name in block)
         if known.inner and isinstance(inner := block.get(known.name), Block):

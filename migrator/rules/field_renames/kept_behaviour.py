@@ -24,7 +24,7 @@ def value_that_keeps_behaviour(component: ComponentEdit, new: Field) -> str | No
         value = "0"
     else:
         return None
-    if _is_crossing(context, new):
+    if _is_added_by_this_upgrade(context, new):
         edit.dead_override_paths.add(new.name)  # so that the assets with instances of it are visited
         return value
     if value != new.default and not context.target.origin_is_stated:
@@ -40,13 +40,13 @@ def value_that_keeps_behaviour(component: ComponentEdit, new: Field) -> str | No
 def keep_in_instances(context: Context, edit: AssetEdit) -> None:
     """Overrides the new field where an instance needs another value than its source gets in this run."""
     for layout, new in ((CAMERA, _CAMERA_ENABLE), (BEHAVIOR, _CHILD_SENSORS)):
-        if _is_crossing(context, new):
+        if _is_added_by_this_upgrade(context, new):
             for prefab in context.prefabs.prefabs_within(edit.prefab, context.has_component[layout]):
-                for component in _lacking(context, prefab, layout, new):
+                for component in _components_lacking(context, prefab, layout, new):
                     _keep_in_instance(context, edit, component, new)
 
 
-def _lacking(context: Context, prefab: LoadedPrefab, layout: Layout, new: Field) -> Iterator[UnityObject]:
+def _components_lacking(context: Context, prefab: LoadedPrefab, layout: Layout, new: Field) -> Iterator[UnityObject]:
     """Yields the prefab's own components that get the field in this run."""
     asset, class_of = prefab.asset, context.script_types.package_class
     if asset.path not in context.rewritable:
@@ -56,7 +56,7 @@ def _lacking(context: Context, prefab: LoadedPrefab, layout: Layout, new: Field)
             yield prefab.object(document)
 
 
-def _is_crossing(context: Context, new: Field) -> bool:
+def _is_added_by_this_upgrade(context: Context, new: Field) -> bool:
     target = context.target
     return is_in(new, target.release) and (target.origin is None or not target.origin.since(new.since))
 

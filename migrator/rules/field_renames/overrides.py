@@ -12,12 +12,12 @@ def rename_paths(overridden: OverrideEdit) -> None:
     layout = overridden.layout
     own_renames = renames_of(overridden.context, overridden.component.document)
     by_path = {override.path: override for override in overridden.own}
-    # Last first: of two that end on one path, the later is in effect.
+    # Of two overrides that get the same path, the later one is in effect, so it is renamed first.
     for override in reversed(overridden.own):
         if override.key in own_renames:
-            new_path = _own_path(overridden, override, own_renames[override.key])
+            new_path = _new_path_of_own_field(overridden, override, own_renames[override.key])
         else:
-            new_path = _package_path(overridden, override, layout) if layout else None
+            new_path = _new_path_of_package_field(overridden, override, layout) if layout else None
         if new_path:
             _rename(overridden, override, new_path, by_path.get(new_path))
             by_path.setdefault(new_path, override)
@@ -31,13 +31,13 @@ def is_users_field(overridden: OverrideEdit, layout: Layout, key: str) -> bool:
     return key in overridden.context.script_types.own_fields(document.script)
 
 
-def _own_path(overridden: OverrideEdit, override: Override, new_key: str) -> str | None:
+def _new_path_of_own_field(overridden: OverrideEdit, override: Override, new_key: str) -> str | None:
     is_listed = override.key in listed_renames(overridden.context, overridden.component.document.script)
     is_due = _moves_with_source(overridden, override) if is_listed else overridden.is_rewritable
     return new_key + override.path.removeprefix(override.key) if is_due else None
 
 
-def _package_path(overridden: OverrideEdit, override: Override, layout: Layout) -> str | None:
+def _new_path_of_package_field(overridden: OverrideEdit, override: Override, layout: Layout) -> str | None:
     new_path = layout.path_in(overridden.context.target.release, override.path)
     if new_path == override.path or is_users_field(overridden, layout, override.key):
         return None
@@ -53,13 +53,14 @@ def _package_path(overridden: OverrideEdit, override: Override, layout: Layout) 
 
 
 def _moves_with_source(overridden: OverrideEdit, override: Override) -> bool:
-    """Unity does not follow this rename, so it is made in the run that makes it in the source."""
+    """Tells whether to rename the override now. Unity does not follow this rename, so it goes with its source."""
     is_source_old = override.key in overridden.component.document.script_fields
     return overridden.source_is_rewritable if is_source_old else overridden.is_rewritable
 
 
 def _rename(overridden: OverrideEdit, override: Override, new_path: str, newer: Override | None) -> None:
-    edit, old_name, new_name = overridden.edit, *(path.partition(".Array")[0] for path in (override.path, new_path))
+    edit = overridden.edit
+    old_name, new_name = override.path.partition(".Array")[0], new_path.partition(".Array")[0]
     if newer is None:
         edit.entry_of(override)["propertyPath"] = new_path
         edit.changed(override.location(), f"Renamed an override of {old_name} to {new_name}")
@@ -67,9 +68,11 @@ def _rename(overridden: OverrideEdit, override: Override, new_path: str, newer: 
     edit.remove_override(override)
     edit.changed(override.location(), f"Removed an override of {old_name} that stood beside its successor")
     if (override.value, override.reference) != (newer.value, newer.reference):
-        overridden.report_conflict(override, _shown(override), new_path, _shown(newer))
+        overridden.report_conflict(override, _value_text(override), new_path, _value_text(newer))
 
 
-def _shown(override: Override) -> str:
+def _value_text(override: Override) -> str:
     reference = override.reference
-    return f"object {reference.file_id} {reference.guid}".strip() if reference else override.value or "nothing"
+    if reference:
+        return f"object {reference.file_id} {reference.guid}".strip()
+    return override.value or "nothing"

@@ -8,9 +8,14 @@ from migrator.unity.text.asset import Document
 
 
 def listed_renames(context: Context, script: str) -> dict[str, str]:
-    """Unity knows nothing of these, so overrides must move with their source."""
+    """Returns the renames that migrate.toml lists for a script.
+
+    Unity knows nothing of these, so overrides must be renamed together with their source.
+    """
     listed = context.settings.renames
-    classes = context.script_types.own_classes(script) if listed else ()
+    if not listed:
+        return {}
+    classes = context.script_types.own_classes(script)
     return {old: new for own_class in classes for old, new in listed.get(own_class.name, {}).items()}
 
 
@@ -20,10 +25,11 @@ def renames_of(context: Context, document: Document) -> dict[str, str]:
 
 
 def _declared_renames(context: Context, document: Document) -> dict[str, str]:
-    """Returns the declared renames, without old names that a field has again or that stand for the package's."""
+    """Returns the renames in an agent's `[FormerlySerializedAs]`, except of names that a field has today."""
     script_types = context.script_types
-    may_declare = script_types.scripts.former_names and script_types.layout_of(document) is AGENT
-    classes = script_types.own_classes(document.script) if may_declare else ()
+    if not script_types.scripts.former_names or script_types.layout_of(document) is not AGENT:
+        return {}
+    classes = script_types.own_classes(document.script)
     declared = {old: new for own_class in classes for old, new in own_class.former_names.items()}
     if not declared:
         return {}

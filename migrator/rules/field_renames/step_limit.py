@@ -1,4 +1,4 @@
-"""ML-Agents 0.14 moved the step limit from `agentParameters.maxStep` to the agent, and 0.16 named it `MaxStep`."""
+"""Moves an agent's step limit, which left `agentParameters.maxStep` in ML-Agents 0.14 and became `MaxStep` in 0.16."""
 
 from migrator.findings import warning
 from migrator.mlagents.components import AGENT
@@ -15,7 +15,7 @@ _NESTED_PATH = f"{_PARAMETERS}.maxStep"
 
 
 def move_limit(component: ComponentEdit) -> bool:
-    """Returns False if the agent has to stay as it is."""
+    """Moves the step limit to the target's field. Returns False if the agent has to stay as it is."""
     if _shadows_limit(component.context, component.document):
         message = "The agent's script has a MaxStep of its own, which Unity would take for the step limit."
         help = "Rename that field in the script, in this file and in its overrides, then run again."

@@ -42,9 +42,9 @@ class _TrainerUpgrade:
                     self._upgraded_from_flat.append(
                         TrainerFile(file.path, "behaviors", TrainerYaml(upgraded.text.encode()))
                     )
-                    self._keep(file, file.path, upgraded)
+                    self._plan_file(file, file.path, upgraded)
                 elif updated := BehaviorsLayout(file.document, earlier, self._trainer).upgrade():
-                    self._keep(file, file.path, updated)
+                    self._plan_file(file, file.path, updated)
             except CannotUpgradeError as failure:
                 self._report_failure(file, failure)
         for path, sources in self._parameter_files():
@@ -55,25 +55,27 @@ class _TrainerUpgrade:
 
     @cached_property
     def _behaviors(self) -> dict[str, bool]:
-        """Tells for each Behavior Name whether an agent outside Unity's examples has it."""
+        """For each Behavior Name, whether an agent outside Unity's examples has it."""
         assembler = Assembler(self._context)
         agents = (agent for path in self._context.selection.checked for agent in assembler.agents_in(path))
         behaviors: dict[str, bool] = {}
         for agent in (agent for agent in agents if agent.config.behavior):
-            behaviors[agent.config.behavior] = behaviors.get(agent.config.behavior) or not example_folder(
-                agent.where.path
-            )
+            name = agent.config.behavior
+            behaviors[name] = behaviors.get(name) or not example_folder(agent.where.path)
         return behaviors
 
     def _parameter_files(self) -> Iterator[tuple[str, list[TrainerFile]]]:
-        """A folder of JSON curricula was one curriculum, and becomes one YAML file beside that folder."""
+        """Yields the path of each new trainer file, with the curriculum or sampler files that go into it.
+
+        A folder of JSON curricula was one curriculum, and becomes one YAML file beside that folder.
+        """
         folders = defaultdict[str, list[TrainerFile]](list)
         for file in self._files:
             if file.kind == "curriculum":
                 folder = PurePosixPath(file.path).parent
-                folders[
-                    f"{folder}/curriculum.yaml" if folder.name in ("", "..", "Assets") else f"{folder}.yaml"
-                ].append(file)
+                is_shared_folder = folder.name in ("", "..", "Assets")
+                new_path = f"{folder}/curriculum.yaml" if is_shared_folder else f"{folder}.yaml"
+                folders[new_path].append(file)
             elif file.kind in ("curricula", "samplers"):
                 yield file.path, [file]
         if self._upgraded_from_flat:
@@ -88,7 +90,10 @@ class _TrainerUpgrade:
         return next(name for name in names if not os.path.lexists(root / name))
 
     def _make_configuration(self, path: str, sources: list[TrainerFile]) -> None:
-        """The trainer took such a file only when asked to, so it becomes a whole trainer file of its own."""
+        """Joins curricula or samplers with an upgraded trainer file into a new, whole one.
+
+        The old trainer took such a file only when asked to, so the original trainer file does not get them.
+        """
         first, names = sources[0], {name for source in sources for name in source.behaviors}
         if self._trainer.version < FIRST_WITH_LESSONS:
             help = "Copy it into the trainer file, under curriculum or parameter_randomization."
@@ -109,7 +114,7 @@ class _TrainerUpgrade:
         comments_from = None if first.kind == "curriculum" else first.document
         upgraded = whole_configuration(base.document, parameters, self._trainer, comments_from, first.document.newline)
         upgraded.changes.append((1, f"Joined the settings of {base.path} with these environment_parameters"))
-        self._keep(first, path, upgraded)
+        self._plan_file(first, path, upgraded)
         # A later run takes the trainer file's old layout as the sign that this is still to do.
         self._planner.needs(base.path, [path])
         message = f"The trainer no longer takes a curriculum or sampler file by itself. {path} now holds all settings."
@@ -117,7 +122,7 @@ class _TrainerUpgrade:
             note("trainer-file-joined", Location(first.path), message, f"Run mlagents-learn on {path}.")
         )
 
-    def _keep(self, source: TrainerFile, path: str, upgraded: Upgraded) -> None:
+    def _plan_file(self, source: TrainerFile, path: str, upgraded: Upgraded) -> None:
         content = source.document.encode(upgraded.text)
         if path == source.path:
             self._planner.edit_file(path, content, upgraded.changes)
@@ -135,6 +140,6 @@ class _TrainerUpgrade:
         self._planner.report(finding("trainer-file-outdated", Location(file.path, failure.line), message, failure.help))
 
     def _is_in_use(self, file: TrainerFile, behavior: str | None = None) -> bool:
-        """What is lost from a file or a section for other projects is only a note."""
+        """Tells whether one of the project's agents uses the file or section. Otherwise a loss is only a note."""
         names = [behavior] if behavior else file.behaviors
         return not names or any(map(self._behaviors.get, names))

@@ -1,4 +1,4 @@
-"""This module updates a file that already has `behaviors`. It changes the outdated keys and no other character."""
+"""Updates a trainer file that already has `behaviors`. It changes the outdated keys and no other character."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -15,7 +15,7 @@ from migrator.training.trainer_yaml import Section, Setting, TrainerYaml
 
 
 class BehaviorsLayout:
-    """It upgrades one file from the trainer `origin`, if that is known, to `trainer`."""
+    """The upgrade of one file from the trainer `origin`, if that is known, to `trainer`."""
 
     def __init__(self, document: TrainerYaml, origin: Trainer | None, trainer: Trainer) -> None:
         self._document, self._trainer = document, trainer
@@ -26,11 +26,11 @@ class BehaviorsLayout:
         self._result = Upgraded(document.text)
 
     def upgrade(self) -> Upgraded | None:
-        """Returns None for a file with nothing outdated in it. Raises `CannotUpgradeError`."""
+        """Returns the upgraded file, or None if nothing in it is outdated. Raises `CannotUpgradeError`."""
         if self._old_blocks and self._trainer.version >= trainers.FIRST_WITH_LESSONS:
             self._replace_old_blocks()
         now = Configuration(self._top, self._trainer.version)
-        read_by = self._read_by(now)
+        read_by = self._original_trainer(now)
         before = Configuration(self._top, read_by)
         for behavior in _sections(before):
             own = behavior.section.block
@@ -47,15 +47,16 @@ class BehaviorsLayout:
         prove(text, self._trainer, wanted, [self._document])
         return replace(self._result, text=text, changes=list(dict.fromkeys(self._result.changes)))
 
-    def _read_by(self, configuration: Configuration) -> Version:
-        """The package tells which trainer a file was written for, unless the file's own keys rule that one out."""
+    def _original_trainer(self, configuration: Configuration) -> Version:
+        """Returns the trainer that the file was written for: the old package's, unless the file's keys rule it out."""
         if self._old_blocks:
             return trainers.FIRST_WITH_BEHAVIORS
-        needed = max((version for behavior in _sections(configuration) for version in _needs(behavior)), default=())
-        is_possible = self._origin is not None and self._origin.version >= max(needed, trainers.FIRST_WITH_BEHAVIORS)
-        return (
-            min(self._origin.version, self._trainer.version) if self._origin and is_possible else self._trainer.version
+        needed = max(
+            (version for behavior in _sections(configuration) for version in _versions_needed(behavior)), default=()
         )
+        if self._origin and self._origin.version >= max(needed, trainers.FIRST_WITH_BEHAVIORS):
+            return min(self._origin.version, self._trainer.version)
+        return self._trainer.version
 
     def _replace_old_blocks(self) -> None:
         document = self._document
@@ -69,7 +70,8 @@ class BehaviorsLayout:
         writer.pass_over(*parameters.headings, *self._old_blocks)
         spans = sorted((parts[old.key].start, parts[old.key].stop, old.key) for old in self._old_blocks)
         own_lines = {line for first, stop, _ in spans for line in range(first, stop)}
-        new = parameters.setting(document.top[spans[0][2]].line) if parameters.block else None
+        _, _, first_key = spans[0]
+        new = parameters.setting(document.top[first_key].line) if parameters.block else None
         lines = ["", *writer.write(new, own_lines), ""]
         starts = [*document.line_starts, len(document.text)]
         for first, stop, key in spans:
@@ -85,7 +87,7 @@ class BehaviorsLayout:
             size = behavior.values["reward_signals"][name]["network_settings"]["hidden_units"]
             given = signal.block.get("encoding_size")
             if given and str(size) == str(given.value) and "network_settings" not in signal.block:
-                self._splices[given.start, given.end] = self._network(signal.block, given.start, size)
+                self._splices[given.start, given.end] = self._network_text(signal.block, given.start, size)
                 message = f"Moved the encoding_size of {name} to network_settings as hidden_units"
                 self._result.changes.append((given.line, message))
             elif given:
@@ -94,14 +96,14 @@ class BehaviorsLayout:
                 self._add_network(signal.block, size)
                 self._result.changes.append((signal.line, f"Wrote out {size}, the old default size of {name}"))
 
-    def _network(self, signal: Section, key_start: int, size: int) -> str:
+    def _network_text(self, signal: Section, key_start: int, size: int) -> str:
         if signal.is_inline:
             return f"network_settings: {{hidden_units: {size}}}"
         indent = " " * (self._document.column_at(key_start) + self._document.indent)
         return f"network_settings:{self._document.newline}{indent}hidden_units: {size}"
 
     def _add_network(self, signal: Section, size: int) -> None:
-        document, network = self._document, self._network(signal, signal.first_key_start, size)
+        document, network = self._document, self._network_text(signal, signal.first_key_start, size)
         if signal.is_inline:
             place = signal.first_key_start if signal else signal.end - 1
             self._splices[place, place] = network + (", " if signal else "")
@@ -133,7 +135,7 @@ def _sections(configuration: Configuration) -> list[Behavior]:
     return [*filter(None, [configuration.default]), *configuration.behaviors.values()]
 
 
-def _needs(behavior: Behavior) -> Iterator[Version]:
+def _versions_needed(behavior: Behavior) -> Iterator[Version]:
     """Yields the first trainer that reads each of the section's keys."""
     own, trainer_type = behavior.section.block, behavior.values["trainer_type"]
     has_networks = any("network_settings" in signal.block for signal in own.block("reward_signals").values())

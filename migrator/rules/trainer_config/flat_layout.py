@@ -1,4 +1,4 @@
-"""This module rewrites a whole file of the flat layout, with its `default` section, into today's layout."""
+"""Rewrites a whole trainer file of the flat layout, with its `default` section, into today's layout."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ class _Converted:
 
 
 class FlatLayout:
-    """It upgrades one flat file. `behavior_names` are the project's, which may have relied on `default`."""
+    """The upgrade of one flat file. `behavior_names` are the project's, which may have relied on `default`."""
 
     def __init__(self, document: TrainerYaml, trainer: Trainer, behavior_names: Collection[str]) -> None:
         self._document, self._trainer, self._behavior_names = document, trainer, behavior_names
@@ -35,11 +35,11 @@ class FlatLayout:
         self._inherited.pop("keep_checkpoints", None)
 
     def upgrade(self) -> Upgraded:
-        """Raises `CannotUpgradeError` if nothing in the file can be carried over."""
+        """Returns the upgraded file. Raises `CannotUpgradeError` if nothing in it can be carried over."""
         top = self._document.top
         sections = {name: found for name in top if name != FLAT_DEFAULT and (found := self._convert(top[name]))}
         default = self._convert(top[FLAT_DEFAULT]) if "trainer" in self._inherited else None
-        shared = self._sharing(default, sections) if default else None
+        shared = self._with_default_settings(default, sections) if default else None
         changes = []
         if default and not shared:
             unlisted = sorted(set(self._behavior_names) - top.keys())
@@ -56,15 +56,17 @@ class FlatLayout:
         prove(
             text, self._trainer, Meaning(default.values if default and shared else None, wanted, {}), [self._document]
         )
-        converted = [*([default] if default else []), *sections.values()]
+        converted = list(sections.values())
+        if default:
+            converted.insert(0, default)
         changes += self._changes(converted, writer, has_default_settings=bool(shared))
         return Upgraded(text, changes, [*self._losses, *self._unknown_keys(converted)])
 
     def _convert(self, section: Setting) -> _Converted | None:
-        """Returns None, and notes the loss, for a section that today's trainer cannot use."""
+        """Converts one section. If today's trainer cannot use it, this notes the loss and returns None."""
         try:
             flat = Section(self._inherited | (Section() if section.key == FLAT_DEFAULT else self._own_keys(section)))
-            _require_living_trainer(flat)
+            _require_supported_trainer(flat)
             source = FlatSection(flat, self._trainer)
             converted = section.holding(source.block)
             alone = Configuration(Section.of([Setting("behaviors", Section.of([converted]))]), self._trainer.version)
@@ -73,12 +75,14 @@ class FlatLayout:
                 raise CannotUpgradeError(f"the trainer would refuse it: {refusal.text}", help=help)
         except CannotUpgradeError as failure:
             message = f"The section {section.key} was turned into comments, because {failure}."
-            self._losses.append(Loss(section.line, section.key, message, failure.help, _behavior(section.key)))
+            self._losses.append(
+                Loss(section.line, section.key, message, failure.help, _behavior_of_section(section.key))
+            )
             return None
         return _Converted(converted, alone.behaviors[section.key].values, source)
 
     def _own_keys(self, section: Setting) -> Section:
-        """A section whose value is the name of another stands for that one."""
+        """Returns a section's own keys. A section whose value is the name of another has that one's."""
         top, seen = self._document.top, set()
         while isinstance(section.value, str) and section.value in top and section.key not in seen:
             seen.add(section.key)
@@ -87,7 +91,7 @@ class FlatLayout:
             raise CannotUpgradeError("it holds no settings", help="Delete it if you do not need it.")
         return section.block
 
-    def _sharing(self, default: _Converted, sections: dict[str, _Converted]) -> Section | None:
+    def _with_default_settings(self, default: _Converted, sections: dict[str, _Converted]) -> Section | None:
         """Returns the file with `default` as `default_settings`, unless that would change what a section means.
 
         The old trainer replaced whole blocks, but today's merges them. So it cannot share between PPO and SAC, and a
@@ -106,14 +110,14 @@ class FlatLayout:
 
     def _text(self, writer: Writer, top: Section) -> str:
         old, behaviors = self._document.top, top.block("behaviors")
-        for section in (
-            old[name].block for name in old if name in behaviors or (name == FLAT_DEFAULT and len(top) > 1)
-        ):
+        kept = [name for name in old if name in behaviors or (name == FLAT_DEFAULT and len(top) > 1)]
+        for section in (old[name].block for name in kept):
             writer.pass_over(*(section[name] for name in SWITCHES if name in section and not section[name].value))
         lines = writer.header()
         if FLAT_DEFAULT in old:
             lines += [*writer.write(top.get("default_settings"), self._parts[FLAT_DEFAULT]), ""]
-        lines += ["behaviors:"] if behaviors else []
+        if behaviors:
+            lines.append("behaviors:")
         for name in dict.fromkeys([*self._parts, *behaviors]):
             if name != FLAT_DEFAULT:
                 lines += [*writer.indented(writer.write(behaviors.get(name), self._parts.get(name, range(0)))), ""]
@@ -147,7 +151,7 @@ class FlatLayout:
                 cause = "the trainer has no such key in that place"
                 help = "If you meant it to take effect, check its spelling and its indentation."
             message = f"The key {key} of {owner} was turned into a comment, because {cause}."
-            yield Loss(line, f"{owner}.{key}", message, help, _behavior(owner))
+            yield Loss(line, f"{owner}.{key}", message, help, _behavior_of_section(owner))
 
     def _default_is_gone(self) -> Loss:
         if self._trainer.version < FIRST_WITH_DEFAULT_SETTINGS:
@@ -167,7 +171,7 @@ class FlatLayout:
         return CannotUpgradeError(f"no section could be carried over. For {first.name}, {cause}", first.line)
 
 
-def _require_living_trainer(flat: Section) -> None:
+def _require_supported_trainer(flat: Section) -> None:
     trainer_type = flat.value("trainer")
     if trainer_type is None:
         raise CannotUpgradeError("it names no trainer", help="Add it again with a trainer_type if you train it.")
@@ -193,5 +197,5 @@ def _copy_of(default: _Converted, name: str) -> _Converted:
     return _Converted(Setting(name, default.section.block), default.values, default.source)
 
 
-def _behavior(section: str) -> str | None:
+def _behavior_of_section(section: str) -> str | None:
     return None if section == FLAT_DEFAULT else section

@@ -1,4 +1,4 @@
-"""This module turns one section of the flat layout, which trainers up to 0.16 read, into a behavior of today's."""
+"""Turns one section of the flat layout, which trainers up to 0.16 read, into a behavior of today's layout."""
 
 from collections.abc import Mapping
 
@@ -10,7 +10,7 @@ from migrator.training.trainer_yaml import Section, Setting
 TRAINER_TYPES = ("ppo", "sac")
 SWITCHES = ("use_recurrent", "use_curiosity")
 
-_TUNING = {
+_HYPERPARAMETERS = {
     "ppo": "batch_size buffer_size learning_rate learning_rate_schedule beta epsilon lambd num_epoch",
     "sac": "batch_size buffer_size buffer_init_steps learning_rate learning_rate_schedule tau init_entcoef "
     "steps_per_update save_replay_buffer",
@@ -20,13 +20,13 @@ _GENERAL = "max_steps time_horizon summary_freq threaded keep_checkpoints init_p
 _SIGNALS_UNTIL_0_8 = "gamma curiosity_strength curiosity_enc_size"
 _BLOCKS = "reward_signals self_play behavioral_cloning pretraining"
 KNOWN_KEYS = {
-    *" ".join([*_TUNING.values(), _NETWORK, _GENERAL, _SIGNALS_UNTIL_0_8, _BLOCKS]).split(),
+    *" ".join([*_HYPERPARAMETERS.values(), _NETWORK, _GENERAL, _SIGNALS_UNTIL_0_8, _BLOCKS]).split(),
     *("trainer", *SWITCHES, *keys.MEMORY),
 }
 
 
 class FlatSection:
-    """It converts the keys of one section, already laid over `default`. The section's trainer is PPO or SAC."""
+    """The conversion of one section of PPO or SAC, which has already been merged with `default`."""
 
     def __init__(self, flat: Section, trainer: Trainer) -> None:
         self._flat, self._trainer = flat, trainer
@@ -48,17 +48,17 @@ class FlatSection:
     def _hyperparameters(self) -> list[Setting]:
         trainer_type = self._flat["trainer"].value
         table = keys.HYPERPARAMETERS[trainer_type]
-        tuning = _picked(self._flat, _TUNING[trainer_type], table)
+        settings = _picked(self._flat, _HYPERPARAMETERS[trainer_type], table)
         if trainer_type == "sac":
             signal_rate = self._flat.block("reward_signals").get("reward_signal_steps_per_update")
             # Written out, since a value that default_settings has derived no longer follows a section's own rate.
             if rate := signal_rate or self._flat.get("steps_per_update"):
-                tuning.append(signal_rate or Setting("reward_signal_steps_per_update", rate.value, 0, rate.spelling))
+                settings.append(signal_rate or Setting("reward_signal_steps_per_update", rate.value, 0, rate.spelling))
         elif self._flat.value("learning_rate_schedule") == "constant":
             schedules = ("beta_schedule", "epsilon_schedule")
             linear = {name: "linear" for name in schedules if table[name].since <= self._trainer.version}
-            tuning += self._old_defaults(linear, Section())
-        return tuning
+            settings += self._old_defaults(linear, Section())
+        return settings
 
     def _network(self) -> list[Setting]:
         network = _picked(self._flat, _NETWORK, keys.NETWORK)
@@ -89,7 +89,7 @@ class FlatSection:
         return _group("reward_signals", signals)
 
     def _signal(self, signal: Setting) -> Setting:
-        block = self._known(signal.block, keys.REWARD_SIGNALS[signal.key])
+        block = self._known_keys(signal.block, keys.REWARD_SIGNALS[signal.key])
         if signal.key == "extrinsic":
             return signal.holding(block)
         has_network = self._trainer.version >= FIRST_WITH_SIGNAL_NETWORKS
@@ -110,7 +110,7 @@ class FlatSection:
         given = Section(self._flat["self_play"].block)
         if ratio := given.pop("play_against_current_self_ratio", None):
             given.setdefault("play_against_latest_model_ratio", ratio.renamed("play_against_latest_model_ratio"))
-        block = self._known(given, keys.SELF_PLAY)
+        block = self._known_keys(given, keys.SELF_PLAY)
         block.update(Section.of(self._old_defaults(keys.FLAT_SELF_PLAY_DEFAULTS, block)))
         return self._flat["self_play"].holding(block)
 
@@ -118,9 +118,10 @@ class FlatSection:
         given = self._flat.get("behavioral_cloning") or self._flat.get("pretraining")
         if given is None or not given.block:
             return None
-        return given.renamed("behavioral_cloning").holding(self._known(given.block, keys.CLONING))
+        return given.renamed("behavioral_cloning").holding(self._known_keys(given.block, keys.CLONING))
 
-    def _known(self, block: Section, table: Keys) -> Section:
+    def _known_keys(self, block: Section, table: Keys) -> Section:
+        """Returns the keys that the table has, and adds the others to `unknown`."""
         self.unknown += (setting for name, setting in block.items() if name not in table)
         return Section.of(_respelled(setting, table) for name, setting in block.items() if name in table)
 
@@ -139,7 +140,10 @@ def _picked(block: Section, names: str, table: Keys) -> list[Setting]:
 
 
 def _respelled(setting: Setting, table: Keys) -> Setting:
-    """Old trainers took `1e4` for a whole number, which today's refuses. For a switch, they took any text as true."""
+    """Returns the setting in a spelling that today's trainer reads as the old one did.
+
+    Old trainers took `1e4` for a whole number, which today's refuses. For a switch, they took any text as true.
+    """
     kind = table[setting.key].kind
     if kind == "switch" and not isinstance(setting.value, bool):
         return setting.holding(bool(setting.value))

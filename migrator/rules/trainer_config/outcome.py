@@ -1,4 +1,4 @@
-"""These types describe the upgrade of one trainer file, and `prove` checks it before it is planned."""
+"""The outcome of upgrading one trainer file, and the check that it still means the same."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -10,7 +10,7 @@ from migrator.training.trainer_yaml import TrainerYaml, TrainerYamlError
 
 
 class CannotUpgradeError(Exception):
-    """The file is left as it is. The text completes "This file was not upgraded, because "."""
+    """Raised to leave a file as it is. The text follows the words "This file was not upgraded, because"."""
 
     def __init__(self, cause: str, line: int = 1, help: str = "Correct that, then run the upgrade again.") -> None:
         super().__init__(cause)
@@ -19,7 +19,7 @@ class CannotUpgradeError(Exception):
 
 @dataclass(frozen=True)
 class Loss:
-    """A loss is a key or a section whose meaning could not be carried over."""
+    """A key or a section whose meaning could not be carried over."""
 
     line: int
     name: str
@@ -31,7 +31,7 @@ class Loss:
 
 @dataclass
 class Upgraded:
-    """This is a file's new text, without a byte order mark, and what the report says about it."""
+    """A file's new text, without a byte order mark, and what the report says about it."""
 
     text: str
     changes: list[tuple[int, str]] = field(default_factory=list)
@@ -40,7 +40,7 @@ class Upgraded:
 
 @dataclass(frozen=True)
 class Meaning:
-    """The meaning of a trainer file is every value that training takes from it."""
+    """Every value that training takes from a trainer file."""
 
     default: Values | None
     behaviors: dict[str, Values]
@@ -60,7 +60,7 @@ def require_accepted(configuration: Configuration) -> Configuration:
 
 
 def prove(text: str, trainer: Trainer, wanted: Meaning, sources: Iterable[TrainerYaml]) -> None:
-    """Reads the new text again. Raises unless it means what is wanted and holds every comment of its sources."""
+    """Reads the new text again. Raises `CannotUpgradeError` unless it has the wanted values and all old comments."""
     help = "Upgrade it by hand, or write out its aliases and braces as ordinary indented keys and run again."
     try:
         document = TrainerYaml(text.encode())
@@ -74,6 +74,6 @@ def prove(text: str, trainer: Trainer, wanted: Meaning, sources: Iterable[Traine
 
 
 def _comment_parts(document: TrainerYaml) -> Counter[str]:
-    """A line that is commented out keeps its own comment after a second `#`."""
+    """Counts the comments, split at each `#`, since a line that is commented out keeps its own after a second one."""
     parts = (part.strip() for comment in document.comments.values() for part in comment.split("#"))
     return Counter(filter(None, parts))

@@ -1,4 +1,4 @@
-"""This module turns old curricula and samplers into `environment_parameters`."""
+"""Turns old curricula and samplers into `environment_parameters`."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -14,7 +14,7 @@ RESAMPLING = "resampling-interval"
 
 @dataclass
 class Parameters:
-    """It collects the parameters of one configuration. Its methods raise `CannotUpgradeError`."""
+    """The environment parameters of one configuration. Its methods raise `CannotUpgradeError`."""
 
     block: Section = field(default_factory=Section)
     losses: list[Loss] = field(default_factory=list)
@@ -34,7 +34,7 @@ class Parameters:
                 cause = f"{parameter.key} must list {len(thresholds) + 1} values, one more than there are thresholds"
                 raise CannotUpgradeError(cause, parameter.line)
             criteria = [_criteria(curriculum, threshold) for threshold in thresholds]
-            lessons = [_lesson(place, value, criteria[place : place + 1]) for place, value in enumerate(values)]
+            lessons = [_lesson(index, value, criteria[index : index + 1]) for index, value in enumerate(values)]
             self._add(parameter.holding(Section.of([Setting("curriculum", lessons)])))
 
     def add_samplers(self, samplers: Section) -> None:
@@ -47,7 +47,8 @@ class Parameters:
             arguments = Section(sampler.block)
             if (kind := arguments.pop("sampler-type", None)) is None:
                 raise CannotUpgradeError(f"{name} has no sampler-type", sampler.line)
-            kind = kind.holding("multirangeuniform") if kind.value == "multirange_uniform" else kind
+            if kind.value == "multirange_uniform":
+                kind = kind.holding("multirangeuniform")
             self._add(
                 sampler.holding(Section.of([kind.renamed("sampler_type"), Setting("sampler_parameters", arguments)]))
             )
@@ -78,7 +79,7 @@ def whole_configuration(
 
 
 def parameters_of(curricula: Iterable[Setting], samplers: Section | None = None) -> Parameters:
-    """Where both set a parameter, the curriculum counts, as it did in the old trainers."""
+    """Returns the parameters of curricula and samplers. If both set one, the curriculum wins, as in old trainers."""
     parameters = Parameters()
     parameters.add_samplers(samplers or Section())
     for curriculum in curricula:
@@ -91,19 +92,19 @@ def _criteria(curriculum: Setting, threshold: Setting) -> Setting:
     settings = [
         Setting("behavior", curriculum.key),
         given.get("measure"),
-        _number(threshold).renamed("threshold"),
+        _as_number(threshold).renamed("threshold"),
         given.get("min_lesson_length"),
         given.get("signal_smoothing"),
     ]
     return Setting("completion_criteria", Section.of(filter(None, settings)))
 
 
-def _lesson(place: int, value: Setting, criteria: Sequence[Setting]) -> Setting:
-    return Setting("", Section.of([Setting("name", f"Lesson{place}"), _number(value).renamed("value"), *criteria]))
+def _lesson(index: int, value: Setting, criteria: Sequence[Setting]) -> Setting:
+    return Setting("", Section.of([Setting("name", f"Lesson{index}"), _as_number(value).renamed("value"), *criteria]))
 
 
-def _number(setting: Setting) -> Setting:
-    """JSON takes `1e-3` for a number. The trainer's YAML takes it for text, which a lesson's value must not be."""
+def _as_number(setting: Setting) -> Setting:
+    """Returns the setting with text such as `1e-3` as a number, which it is in JSON but not in the trainer's YAML."""
     try:
         return setting.holding(float(setting.value)) if isinstance(setting.value, str) else setting
     except ValueError:

@@ -1,14 +1,14 @@
-"""The writer lays settings out as YAML, each with the comments that it had in the file that it comes from."""
+"""Writes settings as YAML, each with the comments that it had in the file that it comes from."""
 
 from collections.abc import Collection
 
 from migrator.training.trainer_yaml import Section, Setting, TrainerYaml, plain, spelled
 
-_UNREAD = "# Kept for reference; the trainer does not read this:"
+_UNREAD_HEADING = "# Kept for reference; the trainer does not read this:"
 
 
 class Writer:
-    """It writes one part of a document at a time, and remembers which of the document's lines it has carried over."""
+    """Writes one part of a document at a time, and remembers which of the document's lines it has carried over."""
 
     def __init__(self, document: TrainerYaml, indent: int) -> None:
         self._document, self._indent = document, " " * indent
@@ -33,30 +33,31 @@ class Writer:
         Comments are only taken from that part, so a value that was copied from another section brings none along.
         """
         self._part = part
-        lines = self._setting(setting) if setting else []
-        remaining = self._remaining()
+        lines = self._setting_lines(setting) if setting else []
+        remaining = self._remaining_as_comments()
         return lines + (self.indented(remaining) if setting else remaining)
 
     def indented(self, lines: list[str]) -> list[str]:
         return [self._indent + line if line else line for line in lines]
 
-    def _setting(self, setting: Setting) -> list[str]:
+    def _setting_lines(self, setting: Setting) -> list[str]:
         above, beside = self._take_comments(setting.line)
         key, value = spelled(setting.key), setting.value
         if isinstance(value, Section) and value:
-            return [*above, f"{key}:{beside}", *self.indented(self._block(value))]
+            return [*above, f"{key}:{beside}", *self.indented(self._block_lines(value))]
         if isinstance(value, list) and any(item.block for item in value):
-            items = [self._block(item.block) for item in value]
+            items = [self._block_lines(item.block) for item in value]
             listed = [f"{'  ' if place else '- '}{line}" for item in items for place, line in enumerate(item)]
             return [*above, f"{key}:{beside}", *self.indented(listed)]
         if setting.line in self._part:
             self.carried.update(range(setting.line, self._document.line_at(setting.end) + 1))
         return [*above, f"{key}: {setting.spelling or spelled(plain(value))}{beside}"]
 
-    def _block(self, block: Section) -> list[str]:
-        return [line for setting in block.values() for line in self._setting(setting)]
+    def _block_lines(self, block: Section) -> list[str]:
+        return [line for setting in block.values() for line in self._setting_lines(setting)]
 
     def _take_comments(self, line: int) -> tuple[list[str], str]:
+        """Returns the comments above a line and the one at its end. Each is given out only once."""
         if line not in self._part:
             return [], ""
         self.carried.add(line)
@@ -66,7 +67,7 @@ class Writer:
         above = [self._comments.pop(number) for number in range(first, line) if number in self._comments]
         return above, f"  {self._comments.pop(line)}" if line in self._comments else ""
 
-    def _remaining(self) -> list[str]:
+    def _remaining_as_comments(self) -> list[str]:
         texts = {number: self._document.lines[number - 1].rstrip() for number in sorted(self._part)}
         unread = {
             number
@@ -78,7 +79,8 @@ class Writer:
         for number, text in texts.items():
             comment = self._comments.pop(number, None)
             if number in unread:
-                lines += [_UNREAD] if number == first_unread else []
+                if number == first_unread:
+                    lines.append(_UNREAD_HEADING)
                 lines.append(f"# {text[margin:]}")
             elif comment:
                 lines.append(comment)
