@@ -22,7 +22,7 @@ from migrator.unity.text.asset import AssetError, bad_values_at
 from migrator.unity.text.values import Reference
 from migrator.wording import counted
 
-_LEFTOVER = "No agent is assigned this model, so this fails nothing."
+_LEFTOVER_HELP = "No agent is assigned this model, so this fails nothing."
 _IN_TEXT_ASSET = "A script holds it as a TextAsset, which no upgrade relinks."
 _NOT_CONVERTED = "This upgrade leaves it in use: unless convert-models is skipped, a finding on its user says why."
 
@@ -31,7 +31,7 @@ def check_agents(context: Context, plan: Plan) -> list[Finding]:
     """Puts the agents and models into the plan. An asset that cannot be read is reported elsewhere."""
     if not context.options.validate:
         return []
-    check, assets = _Check(context), sorted(context.selection.checked)
+    check, assets = _AgentCheck(context), sorted(context.selection.checked)
     files = []
     for done, path in enumerate(assets):
         context.progress("Assembling agents", done, len(assets))
@@ -48,7 +48,7 @@ def check_agents(context: Context, plan: Plan) -> list[Finding]:
 
 @dataclass(eq=False)
 class _EqualAgents:
-    """These are a file's identical agents, which are judged once. `where` and `set_at` are those of the first."""
+    """A file's identical agents, which are judged once. `where` and `set_at` are those of the first."""
 
     config: AgentConfig
     where: Location
@@ -56,8 +56,10 @@ class _EqualAgents:
     active: int = 0
 
 
-class _Entry(NamedTuple):
-    kind: _EqualAgents
+class _AgentEntry(NamedTuple):
+    """One agent: its group of equal agents, and what sets it apart from them."""
+
+    group: _EqualAgents
     line: int
     file_id: str
     source_id: str | None
@@ -66,20 +68,20 @@ class _Entry(NamedTuple):
 
     @property
     def subject(self) -> str:
-        """Unity keeps these IDs for as long as the agent exists, whatever else changes in the file."""
+        """The IDs that name the agent in a finding. Unity keeps them whatever else changes in the file."""
         return self.file_id if self.source_id is None else f"{self.file_id}/{self.source_id}"
 
 
 @dataclass
 class _ModelUsage:
-    """This is what the assets ask of one model."""
+    """What the assets ask of one model."""
 
     use: Use = "leftover"
     actions: Actions | None = None
     backends: dict[str, None] = field(default_factory=dict)
 
 
-class _Check:
+class _AgentCheck:
     def __init__(self, context: Context) -> None:
         self._context, self._release = context, context.target.judged_against
         self._assembler, self._references, self._callers = Assembler(context), References(context), Callers(context)
@@ -94,7 +96,7 @@ class _Check:
         self.models: dict[str, ModelResult] = {}
         self.findings: list[Finding] = []
 
-    def read(self, path: str) -> list[_Entry]:
+    def read(self, path: str) -> list[_AgentEntry]:
         """Returns the file's agents. What it asks of models is noted for `run_models`."""
         try:
             prefab = LoadedPrefab(self._context.files, self._context.files.asset(path))
@@ -107,31 +109,31 @@ class _Check:
             self.findings.append(failure.finding)
             return []
 
-    def _read(self, prefab: LoadedPrefab) -> list[_Entry]:
+    def _read(self, prefab: LoadedPrefab) -> list[_AgentEntry]:
         is_left_out = self._context.settings.excludes
         self.findings += (found for found in self._assembler.broken_instances(prefab) if not is_left_out(found.path))
-        kinds, entries = dict[AgentConfig, _EqualAgents](), []
+        groups, entries = dict[AgentConfig, _EqualAgents](), []
         for agent in (agents := list(self._assembler.agents(prefab))):
-            kind = kinds.get(agent.config) or kinds.setdefault(agent.config, self._new_kind(agent))
+            group = groups.get(agent.config) or groups.setdefault(agent.config, self._new_group(agent))
             source_id = None if agent.source_id is None else str(agent.source_id)
-            entries.append(_Entry(kind, agent.where.line, str(agent.file_id), source_id, agent.name, agent.team))
+            entries.append(_AgentEntry(group, agent.where.line, str(agent.file_id), source_id, agent.name, agent.team))
         for config, count in count_active(agents, self._release).items():
-            kinds[config].active = count
+            groups[config].active = count
         for site, use in self._references.uses_in(prefab):
-            self._ask(site.reference, use)
+            self._record_use(site.reference, use)
             if use == "script":
                 self.findings += self._references.findings(site.reference, site.where)
         return entries
 
-    def _new_kind(self, agent: AssembledAgent) -> _EqualAgents:
+    def _new_group(self, agent: AssembledAgent) -> _EqualAgents:
         config = agent.config
-        usage = self._ask(config.model, "unloaded" if config.behavior_type == HEURISTIC_ONLY else "policy")
+        usage = self._record_use(config.model, "unloaded" if config.behavior_type == HEURISTIC_ONLY else "policy")
         if usage and config.shape:
             usage.actions = usage.actions or config.shape.actions
             usage.backends[backend_of(config.device, self._release)] = None
         return _EqualAgents(config, agent.where, agent.set_at)
 
-    def _ask(self, reference: Reference, use: Use) -> _ModelUsage | None:
+    def _record_use(self, reference: Reference, use: Use) -> _ModelUsage | None:
         path = self._references.model_path(reference)
         if path is None or not self._context.files.exists(path):
             return None
@@ -148,27 +150,30 @@ class _Check:
             result = examine(self._model_file(path), self._release, backends, usage.actions, use_cache)
             if usage.actions is not None and self._release.since("4.0"):
                 result = _with_batch(result, fixed_batch(self._context.files.read(f"{path}.meta")))
-            self.models[path] = replace(result, findings=tuple(self._as_used(result, usage.use)))
+            self.models[path] = replace(result, findings=tuple(self._findings_for_use(result, usage.use)))
             self.findings += self.models[path].findings
 
-    def _as_used(self, model: ModelResult, use: Use) -> list[Finding]:
-        """A model that nothing loads cannot fail a run."""
+    def _findings_for_use(self, model: ModelResult, use: Use) -> list[Finding]:
+        """Returns the model's findings, adjusted to how it is used. A model that nothing loads cannot fail a run."""
         findings = list(model.findings)
         if use == "leftover":
             is_named = model.path in self._named_models
             return [_as_leftover(found, is_named) for found in findings if not has_tag(found, "tensorflow-plugin")]
         if self._context.target.is_guess:
-            findings = self._with_doubt(findings)
+            findings = self._allowing_for_unknown_release(findings)
         if use == "text" or self._context.is_upgrade:
             why = _IN_TEXT_ASSET if use == "text" else _NOT_CONVERTED
             findings = advise_converting_alone(findings, model.facts, self._release, why)
         return softened(findings) if use in ("text", "unloaded") else findings
 
-    def _with_doubt(self, findings: list[Finding]) -> list[Finding]:
-        """The assets show only the earliest release that is possible, and a later one may load the model."""
+    def _allowing_for_unknown_release(self, findings: list[Finding]) -> list[Finding]:
+        """Lowers the findings that depend on the release to warnings, and says that it was only assumed.
+
+        The assets show only the earliest release that is possible, and a later one may load the model.
+        """
         context = self._context
-        is_certain = "" if context.target.is_preview else "model-too-old"
-        doubtful = [found for found in findings if has_tag(found, "release-cannot-load") and found.code != is_certain]
+        certain_code = "" if context.target.is_preview else "model-too-old"
+        doubtful = [found for found in findings if has_tag(found, "release-cannot-load") and found.code != certain_code]
         if not doubtful:
             return findings
         message = f"The release is not known ({context.installed.evidence}), so {self._release} was only assumed."
@@ -180,19 +185,19 @@ class _Check:
         files = self._context.files
         return ModelFile(path, files.read(path) if path in files.planned else files.project.root / path, scope)
 
-    def judge(self, entries: list[_Entry]) -> Iterator[AgentResult]:
-        kinds = dict.fromkeys(entry.kind for entry in entries)
-        runners = Runners(self._context, {kind.config: kind.active for kind in kinds if kind.active})
-        results = {kind: self._judge(kind, runners) for kind in kinds}
+    def judge(self, entries: list[_AgentEntry]) -> Iterator[AgentResult]:
+        groups = dict.fromkeys(entry.group for entry in entries)
+        runners = Runners(self._context, {group.config: group.active for group in groups if group.active})
+        results = {group: self._judge(group, runners) for group in groups}
         for entry in entries:
-            kind, line, file_id, source_id, name, team = entry
-            result = results[kind]
+            group, line, file_id, source_id, name, team = entry
+            result = results[group]
             findings = self._findings_of(entry, result) if result.findings else ()
             yield replace(
                 result, line=line, file_id=file_id, source_id=source_id, name=name, team=team, findings=findings
             )
 
-    def _findings_of(self, entry: _Entry, result: AgentResult) -> tuple[Finding, ...]:
+    def _findings_of(self, entry: _AgentEntry, result: AgentResult) -> tuple[Finding, ...]:
         """Gives an agent its own copy of what was found in its file. What is wrong with a model is listed once."""
         findings = []
         for finding in result.findings:
@@ -204,37 +209,38 @@ class _Check:
             findings.append(finding)
         return tuple(findings)
 
-    def _judge(self, kind: _EqualAgents, runners: Runners) -> AgentResult:
-        config, where, model = kind.config, kind.where, self._used_model(kind)
+    def _judge(self, group: _EqualAgents, runners: Runners) -> AgentResult:
+        config, where, model = group.config, group.where, self._used_model(group)
         others = [*self._callers.findings(config, where)] if model.is_present else []
         others += self._callers.camera_findings(config, where)
-        others += runners.findings(config, model.facts, where) if model.facts and kind.active else ()
+        if model.facts and group.active:
+            others += runners.findings(config, model.facts, where)
         others += self._counter.findings(config, where)
-        return Judgement(self._context, config, where, kind.set_at).result(model, others)
+        return Judgement(self._context, config, where, group.set_at).result(model, others)
 
-    def _used_model(self, kind: _EqualAgents) -> UsedModel:
-        reference, set_at = kind.config.model, kind.set_at["m_Model"]
+    def _used_model(self, group: _EqualAgents) -> UsedModel:
+        reference, set_at = group.config.model, group.set_at["m_Model"]
         if not reference:
             return UsedModel()
-        findings = self._references.findings(reference, set_at if set_at.path == kind.where.path else kind.where)
+        findings = self._references.findings(reference, set_at if set_at.path == group.where.path else group.where)
         path = self._references.model_path(reference)
         if path is None or path not in self.models:
             return UsedModel(path, findings=tuple(findings))
         facts = self.models[path].facts
         if facts and len(facts.scopes) > 1:
             brains, facts = facts.scopes, None
-            if kind.config.behavior in brains:
-                scoped = read_facts(self._model_file(path, kind.config.behavior), self._context.options.use_cache)
+            if group.config.behavior in brains:
+                scoped = read_facts(self._model_file(path, group.config.behavior), self._context.options.use_cache)
                 facts = None if isinstance(scoped, Finding) else scoped
             if facts is None:
                 message = f"{path} holds the brains {', '.join(brains)}, and the behavior is named after none of them."
                 help = "Upgrade with `--to`: each brain then gets a model of its own, which is checked."
-                findings.append(warning("agent-unverified", kind.where, message, help))
-        backend = backend_of(kind.config.device, self._release)
+                findings.append(warning("agent-unverified", group.where, message, help))
+        backend = backend_of(group.config.device, self._release)
         own_run = self.models[path].backends.get(backend)
         if facts and own_run and own_run.status == "not-run" and "agent" in self._backends:
             message = f"{path} was not run on {backend}, which stands in for this agent's device."
-            findings.append(warning("agent-unverified", kind.where, message, "Run again where that backend works."))
+            findings.append(warning("agent-unverified", group.where, message, "Run again where that backend works."))
         return UsedModel(path, facts, (*findings, *self.models[path].findings), is_present=True)
 
 
@@ -253,4 +259,4 @@ def _with_batch(model: ModelResult, size: int | None) -> ModelResult:
 def _as_leftover(finding: Finding, is_named: bool) -> Finding:
     if has_tag(finding, "model-not-read"):
         return finding if is_named else replace(finding, severity="warning")
-    return replace(finding, severity="note", help=_LEFTOVER)
+    return replace(finding, severity="note", help=_LEFTOVER_HELP)

@@ -19,7 +19,7 @@ def check_agents_in_code(context: Context, _plan: Plan) -> Iterator[Finding]:
         return
     files, selection = context.files, context.selection
     named = [path for path in files.with_suffix(".cs") if selection.is_whole_project or path in selection.named]
-    likely = [path for path in named if not context.is_left_out(path) and files.fact(path, _may_create)]
+    likely = [path for path in named if not context.is_left_out(path) and files.fact(path, _may_create_agent)]
     if not likely:
         return
     uses = Uses(context.script_types.scripts)
@@ -34,5 +34,5 @@ def check_agents_in_code(context: Context, _plan: Plan) -> Iterator[Finding]:
                 yield note("agent-from-code", where, message, "Make it a prefab to have it checked.", name.name)
 
 
-def _may_create(source: bytes) -> bool:
+def _may_create_agent(source: bytes) -> bool:
     return b"AddComponent" in source or any(name.encode() in source for name in _SETTERS)

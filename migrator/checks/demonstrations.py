@@ -26,10 +26,8 @@ def demonstration_findings(
     }
     shapes = {agent.shape for agent in agents if agent.shape}
     for written, line in named.items():
-        where, files = (
-            Location(path, line or behavior.section.line),
-            _located(context.files.project.root, path, written),
-        )
+        where = Location(path, line or behavior.section.line)
+        files = _find_demo_files(context.files.project.root, path, written)
         if not files:
             help = "Correct the path. It counts from the folder in which you start mlagents-learn."
             yield warning("demo-missing", where, f"No demonstration was found at {written}.", help, written)
@@ -41,19 +39,24 @@ def demonstration_findings(
                     "demo-unusable", where, f"{file.name} cannot be read: {failure.cause}.", failure.help, file.name
                 )
                 continue
-            misfits = [_misfit(demo, shape) for shape in shapes]
-            if fault := _why_unloadable(demo, trainer) or (misfits[0] if misfits and all(misfits) else ""):
+            mismatches = [_mismatch(demo, shape) for shape in shapes]
+            if fault := _why_unloadable(demo, trainer) or (mismatches[0] if mismatches and all(mismatches) else ""):
                 yield warning("demo-unusable", where, f"{file.name} {fault}.", _RECORD_AGAIN, file.name)
 
 
-def _located(root: Path, trainer_file: str, written: str) -> list[Path]:
-    """The folder in which the trainer starts is not known, so each likely one is tried."""
+def _find_demo_files(root: Path, trainer_file: str, written: str) -> list[Path]:
+    """Returns the files at a `demo_path`. The trainer's working folder is not known, so each likely one is tried."""
     relative = written.replace("\\", "/")
     _, assets, inside = relative.rpartition("Assets/")
     folders = (*(root / trainer_file).resolve().parents[:4], root, root.parent, root / "Assets")
-    for place in (*(folder / relative for folder in folders), *([root / assets / inside] if assets else ())):
+    places = [folder / relative for folder in folders]
+    if assets:
+        places.append(root / assets / inside)
+    for place in places:
         try:
-            if found := sorted(filter(is_demo, place.iterdir())) if place.is_dir() else [place] * place.is_file():
+            if place.is_file():
+                return [place]
+            if place.is_dir() and (found := sorted(filter(is_demo, place.iterdir()))):
                 return found
         except (OSError, ValueError):
             continue
@@ -69,8 +72,8 @@ def _why_unloadable(demo: Demo, trainer: Trainer) -> str:
     return ""
 
 
-def _misfit(demo: Demo, agent: AgentShape) -> str:
-    """What the files do not tell of the agent is not compared."""
+def _mismatch(demo: Demo, agent: AgentShape) -> str:
+    """Returns how the recording differs from the agent, or "". What is unknown about the agent is not compared."""
     if all(actuator.actions for actuator in agent.actuators) and demo.actions != agent.actions:
         recorded, own = (
             actions_text(actions.continuous, actions.branches) for actions in (demo.actions, agent.actions)

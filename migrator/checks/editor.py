@@ -1,4 +1,4 @@
-"""Holds the ML-Agents release against the Unity editor that last opened the project."""
+"""Checks that the Unity version that last opened the project supports the ML-Agents release."""
 
 from collections.abc import Iterator
 
@@ -9,7 +9,7 @@ from migrator.project.context import Context
 from migrator.project.manifest import EDITOR_VERSION, MANIFEST, PACKAGE
 from migrator.results import Plan
 
-_WHERE = Location(EDITOR_VERSION)
+_VERSION_FILE = Location(EDITOR_VERSION)
 
 
 def check_editor(context: Context, _plan: Plan) -> Iterator[Finding]:
@@ -24,7 +24,7 @@ def check_editor(context: Context, _plan: Plan) -> Iterator[Finding]:
         yield from _editor_findings(context, editor, release)
     elif context.is_upgrade:
         message = f"ML-Agents {release} needs {editors_for(release)}, and this file names no editor version."
-        yield note("editor-unknown", _WHERE, message, "Check the version in Unity Hub.")
+        yield note("editor-unknown", _VERSION_FILE, message, "Check the version in Unity Hub.")
 
 
 def _editor_findings(context: Context, editor: Editor, release: Release) -> Iterator[Finding]:
@@ -33,12 +33,11 @@ def _editor_findings(context: Context, editor: Editor, release: Release) -> Iter
     lowest = str(stated) if version_numbers(stated) else release.min_unity
     if not editor.since(lowest):
         message = f"ML-Agents {release} needs Unity {lowest} or later, but the project was last opened in {editor}."
-        yield warning("editor-too-old", _WHERE, message, f"Open the project in {editors_for(release)}.")
+        yield warning("editor-too-old", _VERSION_FILE, message, f"Open the project in {editors_for(release)}.")
     elif too_new := why_too_new(editor, release):
         later = [known for known in releases_for(editor) if release < known]
-        help = f"Open the project in {editors_for(release)}" + (
-            f", or upgrade with --to {later[-1]}." if later else "."
-        )
+        help = f"Open the project in {editors_for(release)}"
+        help += f", or upgrade with --to {later[-1]}." if later else "."
         is_changeable = bool(context.packages.description(PACKAGE)) and not context.is_upgrade
         severity = error if too_new.is_certain and not is_changeable else warning
-        yield severity("editor-too-new", _WHERE, f"ML-Agents {release} {too_new.effect}.", help)
+        yield severity("editor-too-new", _VERSION_FILE, f"ML-Agents {release} {too_new.effect}.", help)

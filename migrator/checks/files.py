@@ -1,4 +1,4 @@
-"""Checks the selected files themselves, whatever they hold: can they be read, and is each GUID there once?"""
+"""Checks that the selected files can be read, that no two share a GUID, and that an upgrade left none behind."""
 
 from collections.abc import Iterator
 
@@ -14,7 +14,7 @@ from migrator.unity.text.asset import AssetError
 from migrator.unity.text.search import Search
 
 _BRAIN = Search(b"\n  brain: {fileID: ", rb"-?[1-9]")
-_REFERRED_TO = (*ASSET_SUFFIXES, ".cs", ".onnx", ".nn", ".bytes", ".sentis")
+_REFERENCED_SUFFIXES = (*ASSET_SUFFIXES, ".cs", ".onnx", ".nn", ".bytes", ".sentis")
 
 
 def check_files(context: Context, plan: Plan) -> Iterator[Finding]:
@@ -30,23 +30,22 @@ def check_files(context: Context, plan: Plan) -> Iterator[Finding]:
         found for found in project.listing.findings if selection.covers(found.path) and not excludes(found.path)
     )
     yield from project.meta_findings(
-        lambda path: path in selection.named and path.lower().endswith(_REFERRED_TO) and not excludes(path)
+        lambda path: path in selection.named and path.lower().endswith(_REFERENCED_SUFFIXES) and not excludes(path)
     )
-    for path in project.assets if context.is_upgrade else ():
-        if (
-            path not in selection.rewritten
-            and not context.is_left_out(path)
-            and BY_GUID.keys() & project.guids_in(path)
-        ):
+    if not context.is_upgrade:
+        return
+    for path in project.assets:
+        is_skipped = path not in selection.rewritten and not context.is_left_out(path)
+        if is_skipped and BY_GUID.keys() & project.guids_in(path):
             yield _not_upgraded(path)
-    if context.is_upgrade and not context.skips("brains"):
+    if not context.skips("brains"):
         reported = {finding.path for finding in plan.findings if has_tag(finding, "keeps-old-values")}
         reported |= {finding.path for finding in plan.findings if finding.severity == "error"}
         yield from (found for path in sorted(selection.rewritten - reported) for found in _kept_brains(context, path))
 
 
 def _kept_brains(context: Context, path: str) -> Iterator[Finding]:
-    """Whatever kept the rule from moving an agent's brain, the person must hear of it."""
+    """Warns of each agent that still refers to a brain after the upgrade, whatever the reason."""
     try:
         asset = context.files.asset(path)
     except AssetError:

@@ -57,7 +57,7 @@ def _other_engines(packages: Packages, resolved: dict[str, ResolvedPackage], rel
 
 
 def _only_forwards(engine: str, package: ResolvedPackage) -> bool:
-    """From 2.2 on, com.unity.sentis is an empty package that depends on its successor."""
+    """Tells whether this is com.unity.sentis from 2.2 on, an empty package that depends on its successor."""
     return engine == SENTIS and bool(package.version) and not is_before(package.version, "2.2.0")
 
 
@@ -73,8 +73,13 @@ def _input_system(context: Context, resolved: dict[str, ResolvedPackage]) -> Ite
 
 
 def _line_of_onnx_importer(source: bytes) -> int:
-    """Returns 0 if the script has none. An importer that a user must choose by hand names its extension third."""
-    names = Script("", source).identifiers("ScriptedImporter") if b"onnx" in source else []
+    """Returns the line on which the script declares an importer for .onnx files, or 0.
+
+    An importer that a user must choose by hand names its extension third, and does not count.
+    """
+    if b"onnx" not in source:
+        return 0
+    names = Script("", source).identifiers("ScriptedImporter")
     for attribute in filter(None, (name.enclosing("attribute") for name in names)):
         arguments = [argument.text for argument in attribute.descendants("attribute_argument")]
         if any(_CLAIMS_ONNX.search(text) and not text.startswith("override") for text in arguments[1:2]):

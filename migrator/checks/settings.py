@@ -14,7 +14,7 @@ _HELP = "Correct the entry, or remove it."
 
 
 def check_settings(context: Context, plan: Plan) -> Iterator[Finding]:
-    """It runs last, since an `ignore` entry is held against what the other checks found."""
+    """Reports the unused entries. It must run last, since it compares `ignore` with what the other checks found."""
     settings, project = context.settings, context.files.project
     if not context.selection.is_whole_project:
         return
@@ -34,7 +34,9 @@ def check_settings(context: Context, plan: Plan) -> Iterator[Finding]:
     for pattern in unmatched:
         message = f"The path {pattern!r} has no effect, because it matches no file of the project."
         yield warning("unused-setting", _where(context, pattern), message, _HELP, pattern)
-    for entry in settings.ignore if context.is_complete else ():
+    if not context.is_complete:
+        return
+    for entry in settings.ignore:
         if entry.path not in unmatched and not any(map(entry.hides, plan.findings)):
             yield _hides_nothing(context, entry)
 

@@ -1,4 +1,4 @@
-"""Holds the trainer's files against the project's agents. A file for other projects or old runs only gets notes."""
+"""Checks the trainer's files against the project's agents. A file for other projects or old runs only gets notes."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ from migrator.training.search import TrainerFile, TrainingFiles
 from migrator.wording import dimensions, listed
 
 _MOST_SPARE_SECTIONS = 3
-"""A file with more sections than this for no agent is taken to be shared with other projects."""
+"""The most sections without an agent that a file may have before it counts as shared with other projects."""
 _EFFECTS = {
     "refused": "The trainer refuses this file: {}.",
     "skipped": "The trainer silently ignores a key: {}.",
@@ -39,7 +39,8 @@ def check_trainer_files(context: Context, plan: Plan) -> list[Finding]:
     check = _TrainerCheck(context, plan, trainer_for(release), found.files)
     findings = [finding for file in found.files for finding in check.findings(file)]
     findings += check.agents_without_section()
-    findings += () if context.target.is_guess else pin_findings(found.pinning, release)
+    if not context.target.is_guess:
+        findings += pin_findings(found.pinning, release)
     for path, failure in found.unreadable.items():
         message = f"This file was neither checked nor upgraded, because {failure}."
         finding = note if check.files_in_use else warning
@@ -63,12 +64,12 @@ class _TrainerCheck:
             for name, agents in self._agents.items()
             if name not in self._covered and any(_can_train(agent) for agent in agents)
         )
-        self.files_in_use = [file for file in self._current if any(map(self._is_ours, file.behaviors))]
+        self.files_in_use = [file for file in self._current if any(map(self._is_for_project_agent, file.behaviors))]
 
-    def _is_ours(self, section: str) -> bool:
-        return section in self._agents or bool(self._meant_by(section))
+    def _is_for_project_agent(self, section: str) -> bool:
+        return section in self._agents or bool(self._behavior_meant_by(section))
 
-    def _meant_by(self, section: str) -> str:
+    def _behavior_meant_by(self, section: str) -> str:
         """Returns the behavior without a section whose name is nearly this one."""
         by_lower_case = {name.lower(): name for name in self._uncovered}
         return next((by_lower_case[near] for near in get_close_matches(section.lower(), by_lower_case, 1, 0.8)), "")
@@ -89,8 +90,8 @@ class _TrainerCheck:
         if file not in self.files_in_use and file.behaviors:
             return [replace(finding, severity="note") for finding in findings]
         findings += self._spare_sections(file)
-        findings += self._lessons(file, configuration)
-        findings += self._one_team(file, configuration)
+        findings += self._lessons_without_agent(file, configuration)
+        findings += self._self_play_without_opponent(file, configuration)
         for name, agents in self._agents.items():
             if behavior := configuration.behaviors.get(name) or (None if file.behaviors else configuration.default):
                 findings += _small_images(file.path, behavior, agents)
@@ -116,7 +117,7 @@ class _TrainerCheck:
         sections = top.block("behaviors") if file.kind == "behaviors" else top
         spare = [name for name in file.behaviors if name not in self._agents and self._agents]
         for name in (name for name in spare if name not in self._all_behaviors):
-            meant = self._meant_by(name)
+            meant = self._behavior_meant_by(name)
             is_doubtful = not meant and (len(spare) > _MOST_SPARE_SECTIONS or self._is_named_by_script(name))
             message = f"No agent has the Behavior Name {name}, so this section is never used."
             help = f"Did you mean {meant!r}?" if meant else "Rename the section, or remove it."
@@ -129,29 +130,27 @@ class _TrainerCheck:
             return
         spare = [name for file in files for name in file.behaviors if name not in self._agents]
         effect = "stops" if self._trainer.version >= FIRST_NEEDING_SECTIONS else "has no settings for it"
-        for name in sorted(set(self._uncovered) - set(map(self._meant_by, spare))):
+        for name in sorted(set(self._uncovered) - set(map(self._behavior_meant_by, spare))):
             agent = next(filter(_can_train, self._agents[name]))
             message = f"No trainer file has a section for the Behavior Name {name}, so training {effect}."
             help = f"Add a section to {files[0].path}, or change the name."
-            help += (
-                f" These sections have no agent: {listed(dict.fromkeys(spare), _MOST_SPARE_SECTIONS)}." if spare else ""
-            )
+            if spare:
+                help += f" These sections have no agent: {listed(dict.fromkeys(spare), _MOST_SPARE_SECTIONS)}."
             finding = warning if self.files_in_use and not agent.model else note
             yield finding("trainer-section-missing", Location(agent.path, agent.line), message, help, name)
 
-    def _lessons(self, file: TrainerFile, configuration: Configuration) -> Iterator[Finding]:
+    def _lessons_without_agent(self, file: TrainerFile, configuration: Configuration) -> Iterator[Finding]:
         known = {*self._agents, *self._all_behaviors, *configuration.behaviors}
-        for setting in {
-            found.value: found for found in configuration.lesson_behaviors if found.value not in known
-        }.values():
+        unknown = {setting.value: setting for setting in configuration.lesson_behaviors if setting.value not in known}
+        for setting in unknown.values():
             message = f"This lesson waits for the behavior {setting.value}, which no agent has, so it never ends."
             where = Location(file.path, setting.line)
             yield warning(
                 "trainer-section-unused", where, message, suggest(setting.value, sorted(known)), setting.value
             )
 
-    def _one_team(self, file: TrainerFile, configuration: Configuration) -> Iterator[Finding]:
-        """The teams of different behaviors play each other too."""
+    def _self_play_without_opponent(self, file: TrainerFile, configuration: Configuration) -> Iterator[Finding]:
+        """Warns if all agents that train with self-play have one Team Id. Different behaviors play each other too."""
         playing = {
             name: found
             for name, found in configuration.behaviors.items()
@@ -167,7 +166,7 @@ class _TrainerCheck:
             yield warning("self-play-one-team", where, message, "Give the opponents another Team Id.", name)
 
     def _is_named_by_script(self, behavior: str) -> bool:
-        """SetModel gives an agent another Behavior Name while the game runs."""
+        """Tells whether a script may give an agent this Behavior Name while the game runs, as `SetModel` does."""
         scripts = self._context.script_types.scripts
         is_quoted = any(f'"{behavior}"'.encode() in scripts.script(path).source for path in scripts.paths)
         return is_quoted or self._is_set_by_script("BehaviorName")

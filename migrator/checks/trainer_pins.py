@@ -12,7 +12,7 @@ _PIN = re.compile(rb"""(?i)[\s"'-]*+(mlagents|(?:py)?torch)[\s"'=~]++(\d{1,4}(?:
 
 
 def pin_findings(files: Mapping[str, bytes], release: Release) -> list[Finding]:
-    """Where one file pins the right trainer, the others are taken to be for something else."""
+    """Reports the pins that do not go with the release. They are only notes if another file pins the right trainer."""
     # PowerShell saves `pip freeze` as UTF-16, in which every other byte of these lines is 0.
     pins = {
         path: dict(_pins(content.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")))
@@ -24,6 +24,7 @@ def pin_findings(files: Mapping[str, bytes], release: Release) -> list[Finding]:
 
 
 def _pins(content: bytes) -> Iterator[tuple[str, tuple[str, int]]]:
+    """Yields each pinned package's name with its version and line."""
     for number, line in enumerate(content.splitlines(), 1):
         if found := _PIN.match(line):
             yield found[1].decode().lower().removeprefix("py"), (found[2].decode(), number)
@@ -36,8 +37,9 @@ def _findings(path: str, pins: dict[str, tuple[str, int]], release: Release) -> 
         message = f"This pins mlagents {version}, but ML-Agents {release} goes with {wanted.name}."
         help = f"Pin mlagents=={wanted.name}. Another trainer connects, but its images or models may not work."
         yield warning("trainer-version", Location(path, line), message, help, "mlagents")
-    elif pinned and "torch" in pins and not pinned.takes_torch((*version_of(pins["torch"][0]), 0)):
-        message = f"This pins torch {pins['torch'][0]}, which mlagents {version} does not work with."
-        yield warning(
-            "trainer-version", Location(path, pins["torch"][1]), message, f"Use {pinned.torch_requirement}.", "torch"
-        )
+    elif pinned and "torch" in pins:
+        torch, torch_line = pins["torch"]
+        if not pinned.takes_torch((*version_of(torch), 0)):
+            message = f"This pins torch {torch}, which mlagents {version} does not work with."
+            help = f"Use {pinned.torch_requirement}."
+            yield warning("trainer-version", Location(path, torch_line), message, help, "torch")

@@ -21,7 +21,7 @@ from migrator.wording import listed
 
 
 def model_files(files: Iterable[Path], root: Path) -> list[ModelFile]:
-    """Names each file once, by its path from the root if it lies below that."""
+    """Returns each file once, named by its path from the root if it lies below that."""
     located = {file.parent.resolve() / file.name: file for file in files}
     return [
         ModelFile((path.relative_to(root) if path.is_relative_to(root) else path).as_posix(), file)
@@ -38,7 +38,7 @@ def examine_alone(
 
 def try_on_agent(context: Context, plan: Plan, path: str, behavior: str | None, models: list[ModelFile]) -> None:
     """Puts into the plan one result for each model on each different agent of the file."""
-    release, agents = context.target.judged_against, _agents(context, path, behavior)
+    release, agents = context.target.judged_against, _distinct_agents(context, path, behavior)
     devices = dict.fromkeys(backend_of(agent.config.device, release) for agent in agents)
     backends = resolve_backends(context.options.backends or context.settings.backends, devices)
     actions = next((agent.config.shape.actions for agent in agents if agent.config.shape), None)
@@ -49,7 +49,7 @@ def try_on_agent(context: Context, plan: Plan, path: str, behavior: str | None, 
     plan.findings += (finding for agent in plan.agents for finding in agent.findings)
 
 
-def _agents(context: Context, path: str, behavior: str | None) -> list[AssembledAgent]:
+def _distinct_agents(context: Context, path: str, behavior: str | None) -> list[AssembledAgent]:
     if not path.lower().endswith(INSTANCE_HOLDERS):
         raise MigrateError(f"{path} is neither a prefab nor a scene. Give --agent one that holds the agent.")
     try:
@@ -59,7 +59,7 @@ def _agents(context: Context, path: str, behavior: str | None) -> list[Assembled
     names = sorted({agent.config.behavior for agent in agents})
     if not agents:
         raise MigrateError(f"{path} has no Behavior Parameters. Name the agent's prefab, or a scene that holds it.")
-    if behavior is None and names[1:]:
+    if behavior is None and len(names) > 1:
         raise MigrateError(f"{path} has the behaviors {listed(names)}. Choose one with --behavior.")
     if behavior is not None and behavior not in names:
         raise MigrateError(f"{path} has no behavior named {behavior!r}. {suggest(behavior, names)}")
