@@ -1,4 +1,4 @@
-"""The baseline lists the faults that a project already had, so that a run fails only on new ones."""
+"""Reads and writes the baseline, which lists the faults that a project already had. Only new ones fail a run."""
 
 import json
 from collections import Counter
@@ -20,7 +20,7 @@ _REPAIR = "Correct it, or make it anew with --write-baseline."
 
 
 class Fault(NamedTuple):
-    """This identifies a finding without its line or its message, which any edit above it would change."""
+    """A finding without its line or its message, which any edit above it would change."""
 
     path: str
     code: str
@@ -34,13 +34,13 @@ class Baseline:
         """The file as it is on disk, or None where the project has none."""
 
     def known_among(self, findings: Iterable[Finding]) -> set[Fault]:
-        """Returns the faults to hide. If one occurs more often than listed, all show: any may be new."""
+        """Returns the faults to hide. One that occurs more often than it is listed is not hidden, as any may be new."""
         if not self.counts:
             return set()
         return {fault for fault, count in faults_in(findings).items() if count <= self.counts[fault]}
 
     def outdated(self, findings: Iterable[Finding]) -> Iterator[Finding]:
-        """Reports the entries that these findings, which must be all of the project's, no longer have."""
+        """Reports the entries whose faults are gone. `findings` must be all of the project's."""
         gone = self.counts - faults_in(findings) if self.counts else Counter()
         lines = (self.content or b"").decode("utf-8-sig").splitlines() if gone else []
         line_of = {line.strip(" ,"): number for number, line in enumerate(lines, 1)}
@@ -49,13 +49,16 @@ class Baseline:
             listed = self.counts[fault]
             left = "is fixed" if count == listed else f"occurs only {counted(listed - count, 'time')} now"
             message = f"The baseline lists {fault.code} in {fault.path}{about}, which {left}."
-            where = Location(BASELINE_FILE, line_of.get(_entry(fault, listed), 1))
+            where = Location(BASELINE_FILE, line_of.get(_entry_text(fault, listed), 1))
             help = "Run with --write-baseline again, so that this fault cannot come back unnoticed."
             yield warning("baseline-outdated", where, message, help, " ".join(fault))
 
     def writes(self, root: Path) -> list[FileWrite]:
-        """Plans the file. Each fault has a line of its own, in order, so that two branches' changes merge."""
-        entries = ",".join(f"\n    {_entry(fault, count)}" for fault, count in sorted(self.counts.items()))
+        """Returns the write that brings the file up to date, if it needs one.
+
+        Each fault has a line of its own, in order, so that two branches' changes merge.
+        """
+        entries = ",".join(f"\n    {_entry_text(fault, count)}" for fault, count in sorted(self.counts.items()))
         text = f'{{\n  "version": {FORMAT_VERSION},\n  "faults": [{entries}\n  ]\n}}\n'
         before = content_of(root / BASELINE_FILE)
         after = encode_like(before, text)
@@ -67,7 +70,10 @@ def fault_of(finding: Finding) -> Fault:
 
 
 def can_be_listed(finding: Finding) -> bool:
-    """A note fails nothing, unless it leaves an agent unverified. What only one run can report must never be hidden."""
+    """Tells whether the baseline may hide the finding.
+
+    A note needs no entry unless it leaves an agent unverified. What only one run can report must never be hidden.
+    """
     matters = finding.severity != "note" or has_tag(finding, "leaves-agent-unverified")
     return matters and not has_tag(finding, "cannot-be-ignored") and not has_tag(finding, "cites-old-value")
 
@@ -76,18 +82,21 @@ def faults_in(findings: Iterable[Finding]) -> Counter[Fault]:
     return Counter(map(fault_of, filter(can_be_listed, findings)))
 
 
-def _entry(fault: Fault, count: int) -> str:
+def _entry_text(fault: Fault, count: int) -> str:
     return json.dumps({**fault._asdict(), "count": count}, ensure_ascii=False)
 
 
 def load_baseline(root: Path) -> Baseline:
-    """Raises `MigrateError` for a file that cannot be understood, since every old fault would then count as new."""
+    """Returns the project's baseline, or an empty one.
+
+    Raises `MigrateError` for a file that cannot be understood, since every old fault would then count as new.
+    """
     file = root / BASELINE_FILE
     stored = read_stored_json(file, FORMAT_VERSION, _REPAIR)
-    return Baseline(_counts(stored.value.get("faults"), file), stored.content) if stored else Baseline()
+    return Baseline(_read_counts(stored.value.get("faults"), file), stored.content) if stored else Baseline()
 
 
-def _counts(entries: object, file: Path) -> Counter[Fault]:
+def _read_counts(entries: object, file: Path) -> Counter[Fault]:
     if not isinstance(entries, list):
         raise MigrateError(f'{file} cannot be read: it lacks its list of "faults". {_REPAIR}')
     counts = Counter[Fault]()

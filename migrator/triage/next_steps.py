@@ -29,7 +29,7 @@ _STEPS: dict[str, str] = {
     "error": "Fix the other errors in {files} ({codes}).",
     "warning": "Read the other warnings in {files} ({codes}).",
 }
-"""A finding belongs to the first step whose key is its code, one of its tags, or its severity."""
+"""The text of each step. A finding belongs to the first whose key is its code, one of its tags, or its severity."""
 _LAST_STEP = "Watch each agent play in Unity."
 
 
@@ -49,10 +49,14 @@ def next_steps(plan: Plan) -> list[Step]:
             groups[next(key for key in _STEPS if key in keys)].append(finding)
     if plan.is_blocked:
         del groups["obstacle"]  # The step before it names them.
-    return [*(_step(group, _STEPS[key]) for key, group in groups.items() if group), Step(_LAST_STEP), _training(plan)]
+    return [
+        *(_step(group, _STEPS[key]) for key, group in groups.items() if group),
+        Step(_LAST_STEP),
+        _training_step(plan),
+    ]
 
 
-def _training(plan: Plan) -> Step:
+def _training_step(plan: Plan) -> Step:
     trainer = trainer_for(release(plan.target))
     text = f"To train, use Python {trainer.python} and run: {trainer.install_command}"
     return Step(f"A converted model plays, but cannot be trained further. {text}" if plan.conversions else text)

@@ -1,4 +1,4 @@
-"""Triage is the one place that applies `ignore`, the baseline and --strict, and then decides which agents fail."""
+"""Applies `ignore`, the baseline and --strict, and then decides which agents fail. Nothing else does that."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -12,7 +12,7 @@ from migrator.triage.baseline import Baseline, can_be_listed, fault_of
 
 
 def triage(plan: Plan, settings: Settings, baseline: Baseline | None = None, is_complete: bool = False) -> None:
-    """Settles the findings of the plan, of its agents and of its models, and puts them in order.
+    """Filters and sorts the findings of the plan, of its agents and of its models.
 
     `is_complete` says that the run made every check on the whole project, and so can tell which old faults are gone.
     """
@@ -20,15 +20,15 @@ def triage(plan: Plan, settings: Settings, baseline: Baseline | None = None, is_
     blocking = {(obstacle.path, obstacle.code) for obstacle in plan.obstacles}
     findings = [found for found in dict.fromkeys(plan.findings) if (found.path, found.code) not in blocking]
     not_ignored = [finding for finding in findings if not settings.ignores(finding)]
-    shown = _Filter(plan.strict, settings, baseline or Baseline(), not_ignored)
-    kept = shown.kept(not_ignored)
+    finding_filter = _Filter(plan.strict, settings, baseline or Baseline(), not_ignored)
+    kept = finding_filter.kept(not_ignored)
     plan.ignored += len(findings) - len(not_ignored)
     plan.baselined += len(not_ignored) - len(kept)
-    plan.agents = [shown.with_kept_findings(agent) if agent.findings else agent for agent in plan.agents]
-    plan.models = [replace(model, findings=shown.kept(model.findings)) for model in plan.models]
+    plan.agents = [finding_filter.with_kept_findings(agent) if agent.findings else agent for agent in plan.agents]
+    plan.models = [replace(model, findings=finding_filter.kept(model.findings)) for model in plan.models]
     outdated = baseline.outdated(not_ignored) if baseline and is_complete else ()
     plan.findings = sorted(
-        [*plan.obstacles, *kept, *shown.notes, *outdated], key=lambda finding: (finding.path, finding.line)
+        [*plan.obstacles, *kept, *finding_filter.notes, *outdated], key=lambda finding: (finding.path, finding.line)
     )
 
 
@@ -36,7 +36,7 @@ class _Filter:
     def __init__(self, strict: bool, settings: Settings, baseline: Baseline, findings: list[Finding]) -> None:
         self._strict, self._settings, self._known = strict, settings, baseline.known_among(findings)
         self.notes: dict[Finding, None] = {}
-        """They name the agents that pass only because their errors are hidden."""
+        """Notes on the agents that pass only because their errors are hidden."""
 
     def kept(self, findings: Iterable[Finding]) -> tuple[Finding, ...]:
         return tuple(
@@ -46,7 +46,10 @@ class _Filter:
         )
 
     def with_kept_findings(self, agent: AgentResult) -> AgentResult:
-        """An agent that --strict alone fails keeps the status `unverified`, which says more."""
+        """Returns the agent with its final status, and without its hidden findings.
+
+        An agent that only --strict fails keeps the status `unverified`, which says more.
+        """
         errors = [finding for finding in agent.findings if finding.severity == "error"]
         hidden = list(filter(self._hidden_by, errors))
         status = "failed" if len(hidden) < len(errors) else agent.status
@@ -60,7 +63,9 @@ class _Filter:
         """Returns the name of the file that hides the finding, if one does."""
         if self._settings.ignores(finding):
             return SETTINGS_FILE
-        return BASELINE_FILE if self._known and fault_of(finding) in self._known and can_be_listed(finding) else ""
+        if fault_of(finding) in self._known and can_be_listed(finding):
+            return BASELINE_FILE
+        return ""
 
     def _is_known_to_be_unverified(self, agent: AgentResult) -> bool:
         hidden_by = {self._hidden_by(finding) for finding in agent.findings if self._known and can_be_listed(finding)}
