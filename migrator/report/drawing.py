@@ -1,4 +1,4 @@
-"""The page draws an agent beside its model, as boxes that show which sensors feed which input and what comes out."""
+"""Lays out an agent beside its model for the HTML report, as boxes that show which sensors feed which input."""
 
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -15,12 +15,12 @@ class Box:
     size: str
     detail: str = ""
     state: str = ""
-    """This is "mismatch", "unknown", or empty for a box that fits."""
+    """"mismatch", "unknown", or empty for a box that fits."""
 
 
 @dataclass(frozen=True)
 class Link:
-    """A link joins boxes on the agent's side to the model's box that they meet, if there is one."""
+    """The boxes on the agent's side, and the model's box that they meet, if there is one."""
 
     agent: list[Box]
     model: Box | None
@@ -28,7 +28,9 @@ class Link:
     @property
     def state(self) -> str:
         states = {box.state for box in [*self.agent, self.model] if box}
-        return "mismatch" if "mismatch" in states else "unknown" if "unknown" in states or not self.agent else ""
+        if "mismatch" in states:
+            return "mismatch"
+        return "unknown" if "unknown" in states or not self.agent else ""
 
 
 def observation_links(agent: AgentResult, facts: ModelFacts | None) -> list[Link]:
@@ -46,7 +48,8 @@ def observation_links(agent: AgentResult, facts: ModelFacts | None) -> list[Link
 
 
 def action_link(agent: AgentResult, facts: ModelFacts | None) -> Link:
-    boxes = [_actuator_box(agent, actuator) for actuator in (agent.shape.actuators if agent.shape else ())]
+    actuators = agent.shape.actuators if agent.shape else ()
+    boxes = [_actuator_box(agent, actuator) for actuator in actuators]
     if facts is None:
         return Link(boxes, None)
     size = actions_text(facts.continuous_size, facts.branches or (), facts.discrete_size)
@@ -61,7 +64,9 @@ def _actuator_box(agent: AgentResult, actuator: Actuator) -> Box:
 
 
 def _state(agent: AgentResult, name: str, is_known: bool = True) -> str:
-    return "mismatch" if name in agent.mismatched else "" if is_known else "unknown"
+    if name in agent.mismatched:
+        return "mismatch"
+    return "" if is_known else "unknown"
 
 
 def _size(shape: tuple[int, ...] | None) -> str:

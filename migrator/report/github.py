@@ -1,4 +1,4 @@
-"""The GitHub report is a list of workflow commands, which become annotations on the lines of a pull request."""
+"""Writes the GitHub report: workflow commands, which become annotations on the lines of a pull request."""
 
 from collections.abc import Iterator
 
@@ -24,9 +24,8 @@ def _lines(outcome: Outcome) -> Iterator[str]:
         yield _log_line(f"Left to do: {step.text}")
     # GitHub shows only a step's first few annotations of each level, so a file's changes share one.
     findings = [*outcome.findings, *outcome.strict_failures()]
-    for (path, *_), alike in grouped(
-        findings, lambda found: (found.path, found.line, found.code, found.severity)
-    ).items():
+    groups = grouped(findings, lambda found: (found.path, found.line, found.code, found.severity))
+    for (path, *_), alike in groups.items():
         first = alike[0]
         texts = [*(found.message for found in alike), *(found.help for found in alike)]
         yield _annotation(_COMMANDS[first.severity], outcome.from_base(path), first.line, first.code, texts)

@@ -1,4 +1,4 @@
-"""These functions gather findings and agents that are alike, so that a report says each thing once."""
+"""Groups findings and agents that are alike, so that a report says each thing once."""
 
 import re
 from collections.abc import Callable, Hashable, Iterable
@@ -26,7 +26,7 @@ def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
 
 
 def by_cause(findings: Iterable[Finding]) -> list[list[Finding]]:
-    """Groups findings that differ only in the lines that they cite. Causes with one remedy end up side by side."""
+    """Groups findings that differ only in the lines that they cite. Causes with the same help end up side by side."""
     by_help = grouped(findings, lambda finding: (finding.severity, finding.code, finding.help))
     return [
         cause
@@ -44,14 +44,14 @@ def by_behavior(agents: Iterable[AgentResult]) -> list[list[AgentResult]]:
 def identical_agents(agents: Iterable[AgentResult]) -> list[list[AgentResult]]:
     """Groups agents that differ only in name and place, with the worst groups first."""
 
-    def likeness(agent: AgentResult) -> Hashable:
+    def group_key(agent: AgentResult) -> Hashable:
         shape = agent.shape and (
             tuple((sensor.name, sensor.shape, sensor.arithmetic) for sensor in agent.shape.sensors),
             tuple((actuator.name, actuator.actions) for actuator in agent.shape.actuators),
         )
         return agent.backend, frozenset(finding.code for finding in agent.findings), shape
 
-    return [group for behavior in by_behavior(agents) for group in grouped(behavior, likeness).values()]
+    return [group for behavior in by_behavior(agents) for group in grouped(behavior, group_key).values()]
 
 
 def behavior_name(agent: AgentResult) -> str:

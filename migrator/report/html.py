@@ -1,4 +1,4 @@
-"""The HTML report is one self-contained page. Its template, style and script are in `page/`."""
+"""Writes the HTML report, which is one self-contained page. Its template, style and script are in `page/`."""
 
 from collections import Counter
 from itertools import islice
@@ -17,7 +17,7 @@ from migrator.version import VERSION
 from migrator.wording import counted
 
 MOST_DIFF_LINES = 2000
-"""This limit is for each file, so that the page of a large project still opens."""
+"""The most lines of each file's diff that are shown, so that the page of a large project still opens."""
 
 _PAGE = Path(__file__).parent / "page"
 
@@ -38,12 +38,12 @@ def document(outcomes: list[Outcome]) -> str:
 
 
 def _group_by(items: list[object], *attributes: str) -> list[list[object]]:
-    """Unlike Jinja's own filter, this keeps the order."""
+    """Groups the items by these attributes. Unlike Jinja's own filter, this keeps the order."""
     return list(grouped(items, lambda item: tuple(getattr(item, name) for name in attributes)).values())
 
 
 def _with_same_findings(agents: list[AgentResult]) -> list[list[AgentResult]]:
-    """A message may cite lines, so it is shown only above the agents that have that very message."""
+    """Groups agents by their findings' messages, which may cite lines that hold only for some of them."""
     return list(grouped(agents, lambda agent: tuple(finding.message for finding in agent.findings)).values())
 
 

@@ -1,4 +1,4 @@
-"""The JSON report is for scripts. Its lists cover all projects, and each entry names its own under `project`."""
+"""Writes the JSON report. Its lists cover all projects, and each entry names its own under `project`."""
 
 import json
 import math
@@ -104,7 +104,7 @@ def _agent(agent: AgentResult) -> Entry:
 
 
 def _shape(shape: AgentShape | None) -> Entry:
-    """Whatever the files do not tell is null."""
+    """Returns an agent's sensors, actuators and actions. Whatever the project's files do not tell is null."""
     if shape is None:
         return {"sensors": None, "actuators": None, "actions": None}
     is_known = all(actuator.actions for actuator in shape.actuators)
@@ -135,5 +135,5 @@ def _backend(result: BackendResult) -> Entry:
 
 
 def _finite(number: float | None) -> float | None:
-    """JSON has no NaN or infinity."""
+    """Returns the number, or None for NaN and infinity, which JSON does not have."""
     return number if number is not None and math.isfinite(number) else None

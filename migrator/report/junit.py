@@ -1,4 +1,4 @@
-"""The JUnit report has a test case for each agent, and a second suite for whatever else fails the run."""
+"""Writes the JUnit report: a test case for each agent, and a second suite for whatever else fails the run."""
 
 from collections.abc import Iterable, Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
@@ -23,7 +23,7 @@ def document(outcomes: list[Outcome]) -> str:
         suites.append(agents)
         if others := list(_other_cases(outcome)):
             suites.append(_suite(f"{outcome.name} files", others))
-    _count(suites)
+    _set_counts(suites)
     indent(suites)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(suites, encoding="unicode")}\n'
 
@@ -31,11 +31,11 @@ def document(outcomes: list[Outcome]) -> str:
 def _suite(name: str, cases: Iterable[Element]) -> Element:
     suite = Element("testsuite", name=harmless(name))
     suite.extend(list(cases))
-    _count(suite)
+    _set_counts(suite)
     return suite
 
 
-def _count(element: Element) -> None:
+def _set_counts(element: Element) -> None:
     for attribute, tag in (("tests", "testcase"), ("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
         element.set(attribute, str(len(element.findall(f".//{tag}"))))
 

@@ -1,4 +1,4 @@
-"""The "Left to do" list says what a person has to do after a run. The text report and the page both show this one."""
+"""Builds the "Left to do" list, which tells a person what to do after a run. The text report and the page show it."""
 
 from collections.abc import Iterable
 
@@ -35,7 +35,7 @@ def how_to_apply(outcome: Outcome) -> str:
 
 
 def _steps_after_a_check(outcome: Outcome) -> list[Step]:
-    """Only an upgrade plans steps of its own."""
+    """Returns the steps after a run that is no upgrade, and so has planned none of its own."""
     steps = []
     errors = [cause[0] for cause in outcome.causes if cause[0].severity == "error"]
     if errors and outcome.is_project:

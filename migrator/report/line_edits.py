@@ -1,4 +1,4 @@
-"""This module finds the lines that differ between two texts, in time that grows linearly with their size.
+"""Finds the lines that differ between two texts, in time that grows linearly with their size.
 
 difflib is quadratic on Unity's repetitive lines, so it only sees short stretches between runs that are known to agree.
 """
@@ -13,11 +13,11 @@ from typing import NamedTuple
 _DOCUMENT_START = re.compile(rb"\n(?=(--- !u![^\n]*))")
 _AGREEING_LINES = (12, 4, 1)
 """How many equal lines in a row count as the texts being in step again: strict at first, then within what is left."""
-_SHORT = 120
+_MAX_DIFFLIB_LINES = 120
 
 
 class Edit(NamedTuple):
-    """The old text from `start` to `end` gives way to the new text from `new_start` to `new_end`."""
+    """The replacement of the old text from `start` to `end` with the new text from `new_start` to `new_end`."""
 
     start: int
     end: int
@@ -69,10 +69,8 @@ def _until_in_step(old: list[bytes], new: list[bytes], rest: Edit, run: int) -> 
     seen_new: dict[tuple[bytes, ...], int] = {}
     for step in range(max(rest.end - rest.start, rest.new_end - rest.new_start)):
         at, new_at = rest.start + step, rest.new_start + step
-        old_run, new_run = (
-            tuple(old[at : min(at + run, rest.end)]),
-            tuple(new[new_at : min(new_at + run, rest.new_end)]),
-        )
+        old_run = tuple(old[at : min(at + run, rest.end)])
+        new_run = tuple(new[new_at : min(new_at + run, rest.new_end)])
         seen_old.setdefault(old_run, at)
         seen_new.setdefault(new_run, new_at)
         if new_run and new_run in seen_old:
@@ -86,7 +84,7 @@ def _refine(old: list[bytes], new: list[bytes], gap: Edit, runs: tuple[int, ...]
     start, end, new_start, new_end = gap
     if start == end or new_start == new_end or not runs:
         yield gap
-    elif max(end - start, new_end - new_start) > _SHORT:
+    elif max(end - start, new_end - new_start) > _MAX_DIFFLIB_LINES:
         yield from _compare(old, new, gap, runs)
     else:
         matcher = difflib.SequenceMatcher(None, old[start:end], new[new_start:new_end], autojunk=False)

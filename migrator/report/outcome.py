@@ -1,4 +1,4 @@
-"""An outcome is one project's plan together with what was written. Every report format is made from outcomes."""
+"""One project's plan together with what was written, from which every report format is made."""
 
 import os
 from collections.abc import Sequence
@@ -17,17 +17,17 @@ _LONGEST_SCRIPT_LINE = 200
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Outcome:
-    """This is one project's plan, with what became of it."""
+    """One project's plan, with what became of it."""
 
     plan: Plan
     mode: Mode
     applied: Applied
     base: Path
-    """Patches, hooks and CI annotations count paths from this folder."""
+    """The folder to which the paths in patches, hooks and CI annotations are relative."""
 
     @cached_property
     def prefix(self) -> str:
-        """This is the path from `base` to the project. It is empty or ends in a slash."""
+        """The path from `base` to the project. It is empty or ends in a slash."""
         return "".join(f"{part}/" for part in self.plan.root.resolve().relative_to(self.base).parts)
 
     @property
@@ -36,14 +36,16 @@ class Outcome:
 
     @property
     def is_project(self) -> bool:
-        """This is false for `migrate-model check`, which reports on model files alone."""
+        """Whether this is a run on a project, and not `migrate-model check` on model files alone."""
         return bool(self.plan.assets_read or self.plan.installed or self.plan.installed_evidence)
 
     @cached_property
     def findings(self) -> list[Finding]:
-        """These are the findings of both planning and writing, with errors first."""
-        every = dict.fromkeys([*self.plan.findings, *self.applied.findings])
-        return sorted(every, key=lambda found: (SEVERITIES.index(found.severity), found.code, found.path, found.line))
+        """The findings of both planning and writing, with errors first."""
+        distinct = dict.fromkeys([*self.plan.findings, *self.applied.findings])
+        return sorted(
+            distinct, key=lambda found: (SEVERITIES.index(found.severity), found.code, found.path, found.line)
+        )
 
     @cached_property
     def causes(self) -> list[list[Finding]]:
@@ -51,7 +53,7 @@ class Outcome:
 
     @cached_property
     def pending(self) -> list[str]:
-        """These are the files whose planned content is not on disk."""
+        """The files whose planned content is not on disk."""
         written = set(self.applied.written)
         return [write.path for write in self.plan.writes if write.path not in written]
 
@@ -96,7 +98,7 @@ class Outcome:
         if not finding.path.endswith(".cs"):
             return ""
         if finding.path not in self._scripts:
-            self._scripts[finding.path] = self._script(finding.path).decode("utf-8-sig", "replace").split("\n")
+            self._scripts[finding.path] = self._script_content(finding.path).decode("utf-8-sig", "replace").split("\n")
         line = " ".join("".join(self._scripts[finding.path][finding.line - 1 : finding.line]).split())
         return line if len(line) <= _LONGEST_SCRIPT_LINE else f"{line[:_LONGEST_SCRIPT_LINE]}..."
 
@@ -108,8 +110,8 @@ class Outcome:
     def _writes(self) -> dict[str, FileWrite]:
         return {write.path: write for write in self.plan.writes}
 
-    def _script(self, path: str) -> bytes:
-        """Lines count in the planned script where the run writes it, and otherwise in the script on disk."""
+    def _script_content(self, path: str) -> bytes:
+        """Returns the script that line numbers refer to: the planned one if the run writes it, else the one on disk."""
         if self.mode == "write" and path in self._writes:
             return self._writes[path].after
         try:
@@ -122,13 +124,13 @@ def outcomes_of(plans: Sequence[Plan], mode: Mode, applied: Sequence[Applied] = 
     results = applied or [Applied()] * len(plans)
     roots = [plan.root.resolve() for plan in plans]
     return [
-        Outcome(plan, mode, result, _base(root, roots))
+        Outcome(plan, mode, result, _base_folder(root, roots))
         for plan, result, root in zip(plans, results, roots, strict=True)
     ]
 
 
-def _base(root: Path, roots: list[Path]) -> Path:
-    """Returns the top of the repository, where Git counts from; or else the current folder, or the projects' own."""
+def _base_folder(root: Path, roots: list[Path]) -> Path:
+    """Returns the folder that paths are relative to: the repository's top, the current folder, or the projects' own."""
     shared = [folder for folder in (root, *root.parents) if all(other.is_relative_to(folder) for other in roots)]
     repositories = [folder for folder in shared if (folder / ".git").exists()]
     current = [folder for folder in shared if folder == Path.cwd().resolve() and folder != folder.parent]

@@ -1,4 +1,4 @@
-"""This module shows planned writes as a diff to read, or as a patch in Git's format."""
+"""Shows planned writes as a diff to read, or as a patch in Git's format."""
 
 import base64
 import hashlib
@@ -14,7 +14,7 @@ from migrator.report.outcome import Outcome
 from migrator.report.terminal import Screen
 from migrator.results import FileWrite
 
-_CONTEXT = 3
+_CONTEXT_LINES = 3
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _LENGTH_LETTERS = (string.ascii_uppercase + string.ascii_lowercase).encode()
 
@@ -100,14 +100,14 @@ def _blob_id(content: bytes | None) -> bytes:
 
 def _hunk_lines(before: bytes, after: bytes) -> Iterator[bytes]:
     counted_to = lines_above = growth = 0
-    for edits in _neighbours(before, line_edits(before, after)):
-        start = position = _lines_back(before, edits[0].start)
+    for edits in _hunks(before, line_edits(before, after)):
+        start = position = _start_of_context(before, edits[0].start)
         body: list[bytes] = []
         for edit in edits:
             body += _marked(b" ", before[position : edit.start]) + _marked(b"-", before[edit.start : edit.end])
             body += _marked(b"+", after[edit.new_start : edit.new_end])
             position = edit.end
-        body += _marked(b" ", before[position : _lines_on(before, position)])
+        body += _marked(b" ", before[position : _end_of_context(before, position)])
         lines_above += before.count(b"\n", counted_to, start)
         old_size, new_size = (sum(line[0] in marks for line in body) for marks in (b" -", b" +"))
         yield b"@@ -%s +%s @@\n" % (_line_range(lines_above, old_size), _line_range(lines_above + growth, new_size))
@@ -115,11 +115,11 @@ def _hunk_lines(before: bytes, after: bytes) -> Iterator[bytes]:
         counted_to, growth = start, growth + new_size - old_size
 
 
-def _neighbours(before: bytes, edits: Iterator[Edit]) -> Iterator[list[Edit]]:
+def _hunks(before: bytes, edits: Iterator[Edit]) -> Iterator[list[Edit]]:
     """Groups the edits whose context touches."""
     group: list[Edit] = []
     for edit in edits:
-        if group and _lines_on(before, group[-1].end) < _lines_back(before, edit.start):
+        if group and _end_of_context(before, group[-1].end) < _start_of_context(before, edit.start):
             yield group
             group = []
         group.append(edit)
@@ -127,14 +127,14 @@ def _neighbours(before: bytes, edits: Iterator[Edit]) -> Iterator[list[Edit]]:
         yield group
 
 
-def _lines_back(text: bytes, position: int) -> int:
-    for _ in range(_CONTEXT):
+def _start_of_context(text: bytes, position: int) -> int:
+    for _ in range(_CONTEXT_LINES):
         position = text.rfind(b"\n", 0, max(position - 1, 0)) + 1
     return position
 
 
-def _lines_on(text: bytes, position: int) -> int:
-    for _ in range(_CONTEXT):
+def _end_of_context(text: bytes, position: int) -> int:
+    for _ in range(_CONTEXT_LINES):
         position = text.find(b"\n", position) + 1 or len(text)
     return position
 

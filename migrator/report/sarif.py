@@ -1,4 +1,4 @@
-"""The SARIF 2.1.0 report is for code scanning. All projects share a run, as GitHub takes one run for each tool."""
+"""Writes the SARIF 2.1.0 report for code scanning. All projects share a run, as GitHub takes one for each tool."""
 
 import json
 import os
@@ -18,7 +18,7 @@ from migrator.version import VERSION
 from migrator.wording import counted, listed
 
 MOST_RESULTS = 25_000
-"""GitHub refuses a run with more."""
+"""The most results that GitHub accepts in one run."""
 
 _PROJECT_FILES = ("Packages/manifest.json", "ProjectSettings/ProjectVersion.txt")
 
@@ -27,16 +27,16 @@ class _Result(NamedTuple):
     code: str
     level: Severity
     path: str | None
-    """This is a file that exists, counted from the repository; or None where there is no such file to point at."""
+    """The path of an existing file from the top of the repository, or None if there is none to point at."""
     line: int
     text: str
 
 
 def document(outcomes: list[Outcome]) -> str:
-    every = [result for outcome in outcomes for result in _results(outcome)]
-    every.sort(key=lambda result: SEVERITIES.index(result.level))
-    placed = [result for result in every if result.path]
-    notices = [{"level": result.level, "message": _message(result.text)} for result in every if not result.path]
+    results = [result for outcome in outcomes for result in _results(outcome)]
+    results.sort(key=lambda result: SEVERITIES.index(result.level))
+    placed = [result for result in results if result.path]
+    notices = [{"level": result.level, "message": _message(result.text)} for result in results if not result.path]
     if len(placed) > MOST_RESULTS:
         text = f"Only the gravest {MOST_RESULTS:,} of {len(placed):,} results are listed. --format json has them all."
         notices.append({"level": "warning", "message": _message(text)})
@@ -107,6 +107,6 @@ def _rule(code: str) -> dict[str, Any]:
 
 
 def _message(text: str) -> dict[str, str]:
-    """In SARIF, `[text](target)` is a link and `{0}` a placeholder. A name from an asset must become neither."""
+    """Returns a SARIF message in which no name from an asset can become a `[link](target)` or a `{0}` placeholder."""
     lines = "\n".join(map(harmless, text.split("\n")))
     return {"text": lines.replace("](", "] (").replace("{", "{{").replace("}", "}}")}

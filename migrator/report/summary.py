@@ -1,4 +1,4 @@
-"""These are the sentences that sum up a run. The text report, the page and the CI formats all use the same ones."""
+"""Writes the sentences that sum up a run. The text report, the page and the CI formats all use the same ones."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -112,7 +112,7 @@ def agent_counts(agents: Sequence[AgentResult]) -> str:
 
 
 def model_status(model: ModelResult) -> Literal["failed", "unusable", "not-run", "ok"]:
-    """An unusable model is one that the release cannot load, but that fails no run because no agent runs it."""
+    """Returns a model's status. It is "unusable" if the release cannot load it, but no agent runs it."""
     statuses = {result.status for result in model.backends.values()}
     if "failed" in statuses or any(finding.severity == "error" for finding in model.findings):
         return "failed"
@@ -123,8 +123,8 @@ def model_status(model: ModelResult) -> Literal["failed", "unusable", "not-run",
 
 def models_text(models: Sequence[ModelResult]) -> str:
     counts = Counter[str](map(model_status, models))
-    sound = [model for model in models if model_status(model) == "ok"]
-    runs = [{name for name, result in model.backends.items() if result.status == "ok"} for model in sound]
+    working = [model for model in models if model_status(model) == "ok"]
+    runs = [{name for name, result in model.backends.items() if result.status == "ok"} for model in working]
     on_backends = Counter(listed(sorted(backends)) for backends in runs)
     faults = {"failed": "failed", "unusable": "that the release cannot load (no agent runs them)", "not-run": "not run"}
     parts = [f"{counts[status]:,} {words}" for status, words in faults.items() if counts[status]]
@@ -184,18 +184,21 @@ def _files_sentence(outcome: Outcome) -> str:
 
 
 def _faults_sentence(outcome: Outcome) -> str:
-    """A cause counts once, however many places it shows in."""
+    """Counts the errors and warnings in a sentence. A cause counts once, however many places it shows in."""
     causes = Counter(cause[0].severity for cause in outcome.causes)
     errors, warnings = causes["error"], causes["warning"]
-    parts = [counted(errors, "error") if errors else "no errors", *[counted(warnings, "warning")] * bool(warnings)]
+    parts = [counted(errors, "error") if errors else "no errors"]
+    if warnings:
+        parts.append(counted(warnings, "warning"))
     if not outcome.applied.written:
         return f"Found {listed(parts)}."
-    parts = parts[1:] if warnings and not errors else parts
+    if warnings and not errors:
+        parts.remove("no errors")
     return f"{listed(parts).capitalize()} {'remains' if errors + warnings == 1 else 'remain'}."
 
 
 def tone(outcomes: Sequence[Outcome]) -> Tone:
-    """A run that passes is unfinished while it leaves a person something to do or to read."""
+    """Returns how the run is to be shown. One that passes is "unfinished" if it leaves something to do or to read."""
     if any(outcome.exit_status for outcome in outcomes):
         return "failed"
     has_warning = any(finding.severity == "warning" for outcome in outcomes for finding in outcome.findings)
@@ -218,7 +221,7 @@ def overall_verdict(outcomes: Sequence[Outcome]) -> str:
 
 
 def limits(outcomes: Sequence[Outcome]) -> str:
-    """Returns what the run does not show."""
+    """Returns the sentence that says what the run cannot show, since Unity was not run."""
     models = (model for outcome in outcomes if not outcome.is_stopped for model in outcome.plan.models)
     if any(result.status == "ok" for model in models for result in model.backends.values()):
         return "Unity was not run: models ran on this tool's stand-ins for Unity's inference devices."

@@ -1,4 +1,4 @@
-"""This module prints for a person. Only a terminal gets colour and wrapping, and names from assets cannot steer it."""
+"""Prints text for a person. Only a terminal gets colour and wrapping, and no name from an asset can control it."""
 
 import contextlib
 import os
@@ -36,7 +36,7 @@ def harmless(text: str) -> str:
 
 
 def without_commands(line: str) -> str:
-    """GitHub's runner obeys a log line that starts with `::`, or that holds `##[` anywhere."""
+    """Breaks up `::` at the start of a line and `##[` anywhere in it, which GitHub's runner would obey."""
     return re.sub(r"^(\s*):(?=:)", r"\1: ", line).replace("##[", "## [")
 
 
@@ -44,12 +44,12 @@ def is_in_hook() -> bool:
     return bool(os.environ.get("PRE_COMMIT"))
 
 
-def _is_capable(stream: TextIO) -> bool:
+def _is_capable_terminal(stream: TextIO) -> bool:
     return stream.isatty() and os.environ.get("TERM") != "dumb"
 
 
 class Screen:
-    """A screen collects lines for one stream. Piped output is not wrapped, so that it can be searched.
+    """The lines to print on one stream. Piped output is not wrapped, so that it can be searched.
 
     A style is "bold", "dim", a colour, or a severity or status, which stands for its colour.
     """
@@ -57,19 +57,21 @@ class Screen:
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
         self._lines: list[str] = []
-        self._has_colour = _is_capable(stream) and not os.environ.get("NO_COLOR")
+        self._has_colour = _is_capable_terminal(stream) and not os.environ.get("NO_COLOR")
         self._width = _terminal_width(stream) if stream.isatty() else None
 
     def __len__(self) -> int:
         return len(self._lines)
 
     def line(self, text: str = "", style: str = "", indent: int = 0, label: str = "", hang: int = 0) -> None:
-        """Adds a line. With a `label`, only that takes the style, and wrapped text hangs beside it or at `hang`."""
+        """Adds a line. If it has a `label`, only that is styled, and wrapped text is indented to it or by `hang`."""
         margin, label, text = " " * indent, harmless(label), harmless(text)
         rows = self._wrap(margin + label, text, hang)
         if label:
             rows[0] = margin + self._paint(label, style) + rows[0][len(margin + label) :]
-        self._lines += rows if label else [self._paint(row, style) for row in rows]
+        else:
+            rows = [self._paint(row, style) for row in rows]
+        self._lines += rows
 
     def verbatim(self, text: str, style: str = "") -> None:
         """Adds a line that must not be wrapped."""
@@ -125,9 +127,9 @@ def _terminal_width(stream: TextIO) -> int:
 
 @contextlib.contextmanager
 def progress_bar() -> Iterator[Progress | None]:
-    """Gives a callback for `Options.progress` that shows a bar once the work proves long, or None off a terminal."""
+    """Yields a callback for `Options.progress` that shows a bar once the work takes long, or None off a terminal."""
     # pre-commit gives a hook a terminal but replays its output afterwards.
-    if not _is_capable(sys.stderr) or is_in_hook():
+    if not _is_capable_terminal(sys.stderr) or is_in_hook():
         yield None
         return
     started = time.monotonic()

@@ -1,4 +1,4 @@
-"""With --verbose, the text report also lists every change, conversion, model and agent."""
+"""Lists every change, conversion, model and agent, for the text report with --verbose."""
 
 from collections.abc import Iterable
 
@@ -45,14 +45,21 @@ def _show_changes(screen: Screen, outcome: Outcome) -> None:
 def _show_files(screen: Screen, outcome: Outcome) -> None:
     unwritten = set(outcome.pending) if outcome.mode == "write" else set()
     for write in sorted(outcome.plan.writes, key=lambda write: write.path):
-        remark = f" (moved from {write.moved_from})" if write.moved_from else " (new)" if write.before is None else ""
-        screen.line(write.path + (" (not written)" if write.path in unwritten else remark), indent=2)
+        if write.path in unwritten:
+            remark = " (not written)"
+        elif write.moved_from:
+            remark = f" (moved from {write.moved_from})"
+        else:
+            remark = " (new)" if write.before is None else ""
+        screen.line(write.path + remark, indent=2)
 
 
 def _show_conversions(screen: Screen, outcome: Outcome) -> None:
-    for made in outcome.plan.conversions:
-        agreement = f"they differ by at most {made.largest_difference:.1e} over {counted(made.steps, 'step')}"
-        screen.line(f"{made.source} -> {made.destination.rpartition('/')[2]} ({agreement})", indent=2)
+    for conversion in outcome.plan.conversions:
+        agreement = (
+            f"they differ by at most {conversion.largest_difference:.1e} over {counted(conversion.steps, 'step')}"
+        )
+        screen.line(f"{conversion.source} -> {conversion.destination.rpartition('/')[2]} ({agreement})", indent=2)
 
 
 def _show_models(screen: Screen, outcome: Outcome) -> None:

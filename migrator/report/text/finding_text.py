@@ -1,4 +1,4 @@
-"""This module prints findings as a compiler prints its errors: the cause, the places where it shows, and the help."""
+"""Prints findings as a compiler prints its errors: the cause, the places where it shows, and the help."""
 
 from collections.abc import Sequence
 
@@ -46,13 +46,13 @@ def _show_places(screen: Screen, outcome: Outcome, cause: list[Finding], every_p
     elif others:
         named = ", ".join(f"{path}:{line}" for path, line in others[:_MOST_PLACES])
         rest = len(others) - _MOST_PLACES
-        screen.line(
-            named + (f" and {counted(rest, 'more place')} (-v lists them)" if rest > 0 else ""), "dim", 2, "--> "
-        )
+        if rest > 0:
+            named += f" and {counted(rest, 'more place')} (-v lists them)"
+        screen.line(named, "dim", 2, "--> ")
 
 
 def _show_help(screen: Screen, help: str) -> None:
-    """Lines after the first are text to paste, such as a table for migrate.toml, so they are never wrapped."""
+    """Prints the help. Lines after the first are text to paste, such as a TOML table, so they are never wrapped."""
     sentence, *to_paste = help.split("\n")
     screen.line(sentence, "ok", 2, "help: ")
     for line in to_paste:

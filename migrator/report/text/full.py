@@ -1,4 +1,4 @@
-"""The text report is what a person reads in a terminal: what to do, then the findings, then what was done."""
+"""Prints the full text report: what to do, then the findings, then what was done."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -55,12 +55,15 @@ def _show_project(screen: Screen, outcome: Outcome, verbose: bool) -> None:
         screen.line()
     for label, text in summary.work_done(outcome):
         screen.fact(label, text)
-    if more := _what_else(outcome, causes, verbose):
+    if more := _hints_for_more(outcome, causes, verbose):
         screen.fact("More", more)
 
 
 def _worth_showing(outcome: Outcome) -> list[list[Finding]]:
-    """Errors, lines to edit in scripts, text to paste and values that are being dropped are never left out."""
+    """Returns the causes to show without --verbose, which leaves out most notes and repeated warnings.
+
+    Errors, lines to edit in scripts, text to paste and values that are being dropped are always shown.
+    """
     if outcome.is_stopped:
         return by_cause(outcome.reasons_to_stop)
     shown, warnings = [], Counter[str]()
@@ -69,12 +72,14 @@ def _worth_showing(outcome: Outcome) -> list[list[Finding]]:
         if first.severity == "error" or (tells_of_lost_value(outcome, first) and outcome.mode != "check"):
             shown.append(cause)
         elif first.severity == "warning":
-            warnings[first.code] += not (first.path.endswith(".cs") or "\n" in first.help)
-            shown += [cause] if warnings[first.code] <= _MOST_WARNINGS_OF_A_CODE else []
+            if not first.path.endswith(".cs") and "\n" not in first.help:
+                warnings[first.code] += 1
+            if warnings[first.code] <= _MOST_WARNINGS_OF_A_CODE:
+                shown.append(cause)
     return shown
 
 
-def _what_else(outcome: Outcome, shown: list[list[Finding]], verbose: bool) -> str:
+def _hints_for_more(outcome: Outcome, shown: list[list[Finding]], verbose: bool) -> str:
     if outcome.is_stopped and not verbose:
         return f"--explain {shown[0][0].code} describes that code" if shown else ""
     hidden = Counter(cause[0].severity for cause in outcome.causes) - Counter(cause[0].severity for cause in shown)
@@ -82,7 +87,11 @@ def _what_else(outcome: Outcome, shown: list[list[Finding]], verbose: bool) -> s
         counted(number, f"more {severity}" if severity == "warning" else severity)
         for severity, number in hidden.items()
     ]
-    extras += ["every change"] if outcome.plan.changes and not verbose else []
-    hints = [f"-v shows {listed(extras)}"] if extras else []
-    hints += [f"--explain {shown[0][0].code} describes that code"] if shown else []
+    if outcome.plan.changes and not verbose:
+        extras.append("every change")
+    hints = []
+    if extras:
+        hints.append(f"-v shows {listed(extras)}")
+    if shown:
+        hints.append(f"--explain {shown[0][0].code} describes that code")
     return "; ".join(hints)

@@ -1,4 +1,4 @@
-"""With --quiet, the report is a hook's: nothing when all is well, and otherwise at most eight lines.
+"""Prints the report of a hook (--quiet): nothing when all is well, and otherwise at most eight lines.
 
 Only two things make it longer, because no later run can show them: values that were dropped, and an upgrade's steps.
 """
@@ -68,7 +68,8 @@ def _finding_lines(outcomes: Sequence[Outcome], room: int) -> list[_Line]:
     lines: list[_Line] = []
     for position, (outcome, cause) in enumerate(causes):
         block, left = list(_cause_lines(outcome, cause)), len(causes) - position
-        if len(lines) + len(block) + (left > 1) > room:
+        lines_for_rest = 1 if left > 1 else 0  # the line that says how many are not shown
+        if len(lines) + len(block) + lines_for_rest > room:
             more = counted(left, "more finding")
             return [*lines, _Line(f"{more} not shown. To see all: {command_for(outcome.plan.root, '--check')}", "dim")]
         lines += block

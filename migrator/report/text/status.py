@@ -13,7 +13,7 @@ from migrator.report.text.details import show_behavior
 from migrator.wording import command_for, counted
 
 MOST_LINES = 23
-"""With the prompt after it, this fills a terminal of 24 rows."""
+"""The most lines to print. With the prompt after them, they fill a terminal of 24 rows."""
 
 _MOST_BEHAVIORS = 6
 
@@ -21,13 +21,13 @@ _MOST_BEHAVIORS = 6
 @dataclass(frozen=True)
 class Status:
     today: Outcome
-    """This is a check of the project on its installed release."""
+    """A check of the project on its installed release."""
     upgrade: Outcome | None
-    """This is a dry run of the upgrade, or None if the project is on the newest release already."""
+    """A dry run of the upgrade, or None if the project is on the newest release already."""
 
 
 def show(screen: Screen, status: Status) -> None:
-    """Shortens the lists of behaviors and steps until the whole fits. The command that it names shows them all."""
+    """Prints the status, with its lists shortened until it fits. The command that it names shows them in full."""
     steps = len(status.upgrade.plan.steps) if status.upgrade else 0
     sizes = [(behaviors, steps) for behaviors in range(_MOST_BEHAVIORS, 2, -1)]
     for most_behaviors, most_steps in [*sizes, *((3, fewer) for fewer in range(steps - 1, 0, -1))]:
@@ -59,7 +59,8 @@ def _show_today(screen: Screen, status: Status, most_behaviors: int) -> None:
 
 
 def _newest(editor: str | None) -> str:
-    newest, fitting = recommended_release(), newest_release_for(editor) if editor else None
+    newest = recommended_release()
+    fitting = newest_release_for(editor) if editor else None
     if fitting == newest:
         return f"ML-Agents {newest}, which works in this editor"
     in_general = f"{newest} needs {editors_for(newest)}"
