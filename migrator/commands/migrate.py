@@ -44,7 +44,7 @@ Examples:
 
 The exit status is 0 if all is well, 1 if there is an error or if --check finds a file to change, and 2 if the command
 could not run."""
-_GOES_WITH = {
+_OPTIONS_ALLOWED_WITH = {
     "--status": ("--to", "--from", "--strict", "--skip", "--backend", "--no-validate", "--no-cache"),
     "--undo": (),
     "--write-baseline": ("--from", "--strict", "--backend", "--no-cache"),
@@ -126,9 +126,13 @@ def main(
     PATH is a project, or a folder or file in one. Without --to, prefabs and scenes are updated to the release that is
     installed, and the package stays as it is.
     """
-    # A policy's layers are too small to share out, and NumPy's idle threads would take time from the rest of the run.
+    # A policy's layers are too small to split among threads, and NumPy's idle ones would slow the rest of the run.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    mode: Mode = "check" if check else "dry-run" if dry_run else "write"
+    mode: Mode = "write"
+    if check:
+        mode = "check"
+    elif dry_run:
+        mode = "dry-run"
     options = Options(
         to, saved_with, backends, not no_validate, skip, strict, use_cache=not no_cache, staged=staged, force=force
     )
@@ -142,7 +146,9 @@ def main(
         _refuse_mixed_modes()
         if undo:
             raise SystemExit(other_modes.undo_last_run(projects))
-        raise SystemExit((other_modes.show_status if status else other_modes.write_baselines)(projects, options))
+        if status:
+            raise SystemExit(other_modes.show_status(projects, options))
+        raise SystemExit(other_modes.write_baselines(projects, options))
     if staged:
         add_deleted(projects, staged_deletions())
     if mode == "write":
@@ -178,8 +184,8 @@ def _refuse_mixed_modes() -> None:
         for option in context.command.params
         if context.get_parameter_source(option.name or "") is ParameterSource.COMMANDLINE and option.name != "paths"
     ]
-    mode = next(flag for flag in given if flag in _GOES_WITH)
-    if others := [flag for flag in given if flag not in (mode, *_GOES_WITH[mode])]:
+    mode = next(flag for flag in given if flag in _OPTIONS_ALLOWED_WITH)
+    if others := [flag for flag in given if flag not in (mode, *_OPTIONS_ALLOWED_WITH[mode])]:
         raise click.UsageError(f"{mode} cannot be combined with {listed(others)}.")
 
 

@@ -1,4 +1,4 @@
-"""These are the things that `migrate` does in place of an ordinary run: --status, --undo and --write-baseline."""
+"""The modes that `migrate` has besides an ordinary run: --status, --undo and --write-baseline."""
 
 import sys
 from dataclasses import replace
@@ -43,7 +43,7 @@ def show_status(projects: Projects, options: Options) -> int:
 
 
 def _next_release(plan: Plan) -> Release | None:
-    """Prefers an upgrade that the project's editor can open. An experimental release is not worth stopping at."""
+    """Returns the release to suggest, preferring one that the project's editor can open unless it is experimental."""
     installed = release_for(plan.installed or "")
     fitting = newest_release_for(plan.editor) if plan.editor else None
     candidates = [fitting] if fitting and "-" not in fitting.name else []

@@ -1,4 +1,4 @@
-"""`migrate` and `migrate-model` share these options, and the guarantee that no fault ends in a traceback."""
+"""The options that `migrate` and `migrate-model` share, and the guard that keeps a traceback from any user."""
 
 import contextlib
 import io
@@ -21,7 +21,7 @@ DEBUG_VARIABLE = "MIGRATE_DEBUG"
 
 
 class Command(click.Command):
-    """This command turns every fault into a message and exit status 2."""
+    """A click command that turns every fault into a message and exit status 2."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -47,7 +47,7 @@ class Command(click.Command):
 
 
 class Group(Command, click.Group):
-    """This is a `Command` with subcommands."""
+    """A `Command` with subcommands."""
 
 
 @contextlib.contextmanager
@@ -88,7 +88,7 @@ def _describe(fault: BaseException) -> str:
 
 
 def _drop_unwritable_output() -> None:
-    """Python flushes once more at exit, and would print that failure and change the exit status."""
+    """Discards output that cannot be written, or Python's last flush would print an error and change the status."""
     try:
         sys.stdout.flush()
     except OSError:
@@ -120,7 +120,7 @@ def _show_explanation(context: click.Context, _option: click.Parameter, code: st
 
 
 def _check_html_folder(_context: click.Context, _option: click.Parameter, file: Path | None) -> Path | None:
-    """Refuses before the project is written what would otherwise fail after it."""
+    """Refuses a bad path for --html now, since writing to it would only fail after the project is written."""
     if file is not None and not file.parent.is_dir():
         raise click.BadParameter(f"the folder {str(file.parent)!r} does not exist. Create it first.")
     if file is not None and file.is_file() and file.suffix.lower() not in (".html", ".htm"):

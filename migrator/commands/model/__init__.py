@@ -1,1 +1,1 @@
-"""Each module here is one subcommand of `migrate-model`."""
+"""The subcommands of `migrate-model`, one to a module."""

@@ -2,24 +2,14 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 import runtime
-from migrator.commands.model.shared import (
-    BATCH_SIZE,
-    file_argument,
-    naming,
-)
-from migrator.commands.shared import (
-    backend_option,
-)
+from migrator.commands.model.shared import BATCH_SIZE, file_argument, naming
+from migrator.commands.shared import backend_option
 from migrator.models import resolve_backends
 from migrator.report.terminal import Screen
-
-if TYPE_CHECKING:
-    pass
 
 
 @click.command()

@@ -1,15 +1,12 @@
 """`migrate-model check` checks models against a release, or against an agent of a project."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from migrator import report
 from migrator.checks.trial import examine_alone, model_files
-from migrator.commands.model.shared import (
-    EXISTING_FILE,
-)
+from migrator.commands.model.shared import EXISTING_FILE
 from migrator.commands.shared import (
     backend_option,
     format_option,
@@ -26,9 +23,6 @@ from migrator.pipeline import plan_trial
 from migrator.project.settings import Settings
 from migrator.results import Plan
 from migrator.triage.triage import triage
-
-if TYPE_CHECKING:
-    pass
 
 
 @click.command()

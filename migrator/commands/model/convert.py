@@ -3,7 +3,6 @@
 import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -15,15 +14,14 @@ from migrator.commands.model.shared import (
     scope_option,
     sizes,
 )
+from migrator.convert import ConversionError
+from migrator.convert import convert as convert_model
 from migrator.findings import MigrateError
 from migrator.mlagents.agent_shape import Actuator, AgentShape, Sensor
 from migrator.mlagents.model_facts import ModelFacts
 from migrator.mlagents.release_names import target_release
 from migrator.mlagents.releases import recommended_release
 from migrator.report.terminal import Screen, harmless
-
-if TYPE_CHECKING:
-    pass
 
 
 @click.command()
@@ -56,9 +54,6 @@ def convert(
 
     Nothing is written unless both models choose the same actions in a trial.
     """
-    from migrator.convert import ConversionError
-    from migrator.convert import convert as convert_model
-
     release = target_release(to)
     _check_destination(file, out, force)
     facts = facts_of(file, scope)
@@ -99,7 +94,7 @@ def _check_sensors(file: Path, facts: ModelFacts, sensors: tuple[tuple[int, ...]
 
 
 def _write(out: Path, content: bytes) -> None:
-    """Unity does not import a hidden file, so it never sees half a model."""
+    """Writes the model through a hidden file, which Unity does not import, so that it never sees half of one."""
     staged = out.with_name(f".{os.urandom(8).hex()}.tmp")
     try:
         staged.write_bytes(content)

@@ -43,20 +43,21 @@ def diff(first: Path, second: Path, branches: tuple[int, ...] | None) -> None:
     from migrator.models.describe import interface_of
 
     screen = Screen(sys.stdout)
-    with opened(first, "") as one, opened(second, "") as other:
-        descriptions = interface_of(one[1]), interface_of(other[1])
+    with opened(first, "") as first_opened, opened(second, "") as second_opened:
+        one, other = _Model(first, *first_opened), _Model(second, *second_opened)
+        descriptions = interface_of(one.facts), interface_of(other.facts)
     for label in (label for label in descriptions[0] if descriptions[0][label] != descriptions[1][label]):
         screen.line(f"{label}:", "bold")
         for file, description in zip((first, second), descriptions, strict=True):
             screen.line("; ".join(description[label]), label=f"  {file}: ")
-    difference = _misfit(one[1], other[1]) or _difference(_Model(first, *one), _Model(second, *other), branches)
+    difference = _interface_difference(one.facts, other.facts) or _action_difference(one, other, branches)
     same = f"They are the same policy: they chose the same actions in all {_AGENTS * _STEPS} decisions."
     screen.line(f"They are different policies: {difference}." if difference else same, "error" if difference else "ok")
     screen.flush()
     raise click.exceptions.Exit(1 if difference else 0)
 
 
-def _misfit(one: ModelFacts, other: ModelFacts) -> str:
+def _interface_difference(one: ModelFacts, other: ModelFacts) -> str:
     from migrator.models.decisions import observation_summary, sensor_shapes
 
     shapes = sensor_shapes(one), sensor_shapes(other)
@@ -71,8 +72,11 @@ def _misfit(one: ModelFacts, other: ModelFacts) -> str:
     return ""
 
 
-def _difference(first: _Model, second: _Model, branches: tuple[int, ...] | None) -> str:
-    """Models from one trainer draw the same noise from the same seed, so their sampled actions are compared too."""
+def _action_difference(first: _Model, second: _Model, branches: tuple[int, ...] | None) -> str:
+    """Returns how the models' actions differ on random observations, or "" if they do not.
+
+    Models from one trainer draw the same noise from the same seed, so their sampled actions are compared too.
+    """
     import numpy as np
 
     from migrator.convert.proof import TOLERANCE
@@ -81,11 +85,11 @@ def _difference(first: _Model, second: _Model, branches: tuple[int, ...] | None)
     branches = branches or facts[0].branches or facts[1].branches or None
     # An old model joins its vectors and takes images apart from them, so the newer one gives the order.
     finer = max(facts, key=lambda own: (own.generation == Generation.TORCH_2_0, len(own.observations)))
-    for is_deterministic in (True, False) if facts[0].generation == facts[1].generation else (True,):
+    modes = (True, False) if first.facts.generation == second.facts.generation else (True,)
+    for is_deterministic in modes:
         one, other = (_actions(model, finer, branches, is_deterministic) for model in (first, second))
-        if differing := np.count_nonzero(
-            ~np.isclose(one, other, 10 * TOLERANCE, 10 * TOLERANCE, equal_nan=True).all(axis=1)
-        ):
+        is_same = np.isclose(one, other, 10 * TOLERANCE, 10 * TOLERANCE, equal_nan=True).all(axis=1)
+        if differing := np.count_nonzero(~is_same):
             kind = "likeliest" if is_deterministic else "sampled"
             return f"their {kind} actions differed in {differing} of {len(one)} decisions on random observations"
     return ""

@@ -2,21 +2,12 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from migrator.commands.model.shared import (
-    file_argument,
-    json_option,
-    opened,
-    print_json,
-    scope_option,
-)
+from migrator.commands.model.shared import file_argument, json_option, opened, print_json, scope_option
 from migrator.report.terminal import Screen
-
-if TYPE_CHECKING:
-    pass
+from migrator.training.demo import is_demo, read_demo
 
 
 @click.command()
@@ -26,16 +17,16 @@ if TYPE_CHECKING:
 def inspect(file: Path, scope: str, report_format: str) -> None:
     """Show the observations and actions of a model or a .demo file, and which releases can use it."""
     from migrator.models.describe import as_json, describe
-    from migrator.training.demo import is_demo, read_demo
 
     if is_demo(file):
         demo = read_demo(file)
         values, lines = demo.as_json(), demo.describe()
     else:
         with opened(file, scope) as (loaded, facts):
-            values, lines = (
-                (as_json(loaded, facts), []) if report_format == "json" else ({}, [*describe(loaded, facts)])
-            )
+            if report_format == "json":
+                values, lines = as_json(loaded, facts), []
+            else:
+                values, lines = {}, list(describe(loaded, facts))
     if report_format == "json":
         print_json({"schema": 1, "path": file.as_posix(), **values})
         return

@@ -4,7 +4,6 @@ import math
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 from click.core import ParameterSource
@@ -22,9 +21,6 @@ from migrator.commands.model.shared import (
     scope_option,
 )
 from migrator.report.terminal import Screen
-
-if TYPE_CHECKING:
-    pass
 
 
 @click.command()
@@ -116,7 +112,8 @@ def _show(rows: list[tuple[list[float], list[int]]], batch: int | None) -> None:
     screen = Screen(sys.stdout)
     for index, (values, choices) in enumerate(rows):
         parts = [f"continuous {' '.join(f'{value:+.4f}' for value in values)}"] if values else []
-        parts += [f"discrete {' '.join(map(str, choices))}"] if choices else []
+        if choices:
+            parts.append(f"discrete {' '.join(map(str, choices))}")
         label = f"step {index // batch + 1} agent {index % batch + 1}: " if batch else f"observation {index + 1}: "
         screen.line("  ".join(parts), "bold", label=label)
     screen.flush()

@@ -1,4 +1,4 @@
-"""The subcommands of `migrate-model` share these options, and these ways to open a model."""
+"""The options that the subcommands of `migrate-model` share, and their ways to open a model."""
 
 import contextlib
 import json
@@ -25,7 +25,7 @@ BATCH_SIZE = click.IntRange(1, 65_536)
 
 
 def sizes(text: str) -> tuple[int, ...]:
-    """This is the type of an option. click names it after the function."""
+    """Parses an option's value such as `3,2` or `84x84x3`. click shows this function's name as the option's type."""
     parts = [part.strip() for part in re.split("[x,]", text)]
     if not all(re.fullmatch("[1-9][0-9]{0,8}", part) for part in parts):
         raise click.BadParameter(f"{text!r} is not a list of whole numbers above 0, separated by commas or by x.")
@@ -92,6 +92,7 @@ def opened(file: Path, scope: str) -> Iterator[tuple["LoadedModel", ModelFacts]]
 
 @contextlib.contextmanager
 def naming(file: Path) -> Iterator[None]:
+    """Turns a `ModelError` into a `MigrateError` that names the file."""
     try:
         yield
     except runtime.ModelError as fault:
