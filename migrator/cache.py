@@ -14,12 +14,12 @@ from runtime.cache_folder import cache_folder
 
 
 @functools.cache
-def _build() -> str:
-    """Tells apart two installs of one version, such as two commits of the repository."""
+def _build_id() -> str:
+    """Returns the version with a checksum of the source, which tells two commits of one version apart."""
     checksum = 0
     for package in ("migrator", "runtime"):
-        for folder, inner, names in os.walk(Path(__file__).parent.parent / package):
-            inner[:] = sorted(name for name in inner if name != "__pycache__")
+        for folder, subfolders, names in os.walk(Path(__file__).parent.parent / package):
+            subfolders[:] = sorted(name for name in subfolders if name != "__pycache__")
             for name in sorted(name for name in names if name.endswith((".py", ".toml"))):
                 with open(f"{folder}/{name}", "rb", buffering=0) as source:  # noqa: PTH123 (every run pays for this)
                     checksum = zlib.crc32(source.readall(), checksum)
@@ -27,13 +27,13 @@ def _build() -> str:
 
 
 class Cache:
-    """This keeps JSON values by key, in one folder for each kind of value."""
+    """A store of JSON values by key, with one folder for each kind of value."""
 
     def __init__(self, kind: str, enabled: bool = True) -> None:
         self._folder = cache_folder() / kind if enabled else None
 
     def get(self, key: str) -> Any:
-        """Returns the value, or None."""
+        """Returns the value, or None if it is missing, damaged, or was stored by another build."""
         if self._folder is None:
             return None
         try:
@@ -57,7 +57,7 @@ class Cache:
 
 
 def digest(content: bytes) -> str:
-    """Returns the SHA-256."""
+    """Returns the SHA-256 of the content, in hex digits."""
     return hashlib.sha256(content).hexdigest()
 
 
@@ -66,4 +66,5 @@ def _file_name(key: str) -> str:
 
 
 def _stamp(key: str, body: bytes) -> bytes:
-    return f"{_build()} {_file_name(key)} {zlib.crc32(body):08x}".encode()
+    """Returns an entry's first line, which ties it to this build, its key and its content."""
+    return f"{_build_id()} {_file_name(key)} {zlib.crc32(body):08x}".encode()

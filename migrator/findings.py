@@ -1,4 +1,4 @@
-"""A finding is what a run has to say about a file."""
+"""Findings, which are the errors, warnings and notes of a run, and the error that stops a run."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -8,7 +8,7 @@ Severity = Literal["error", "warning", "note"]
 
 @dataclass(frozen=True, order=True)
 class Location:
-    """This is a place in a project: a path from its root, with `/`, and a line counted from 1."""
+    """A place in a project: a path from its root, with `/`, and a line counted from 1."""
 
     path: str
     line: int = 1
@@ -19,7 +19,7 @@ class Location:
 
 @dataclass(frozen=True)
 class Finding:
-    """This is one fault or remark: `message` gives the cause, `help` the next step."""
+    """One error, warning or note. `message` gives the cause, and `help` the next step."""
 
     code: str
     severity: Severity
@@ -28,7 +28,7 @@ class Finding:
     message: str
     help: str
     subject: str = ""
-    """What it is about within the file: an object's file ID, a model's path or an API's name. A line never is."""
+    """What it is about within the file: an object's file ID, a model's path or an API's name, but never a line."""
 
 
 def error(code: str, where: Location, message: str, help: str, subject: str = "") -> Finding:
@@ -44,4 +44,7 @@ def note(code: str, where: Location, message: str, help: str, subject: str = "")
 
 
 class MigrateError(Exception):
-    """The run cannot go on. The message names the cause and the next step; commands print it and exit with 2."""
+    """Raised if the run cannot go on.
+
+    The message names the cause and the next step. The commands print it and exit with 2.
+    """

@@ -1,4 +1,4 @@
-"""The options say what a caller asks of a run."""
+"""The options of a run."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ Progress = Callable[[str, int, int], None]
 
 @dataclass(frozen=True)
 class Options:
-    """These are the command's options. What is left out comes from `migrate.toml`, then from the defaults."""
+    """The command's options. What is left out comes from `migrate.toml`, then from the defaults."""
 
     to: str | None = None
     saved_with: str | None = None
@@ -19,7 +19,7 @@ class Options:
     strict: bool = False
     use_cache: bool = True
     lines_as_planned: bool = False
-    """Whether the checks count lines in files as the plan leaves them, which suits a run that writes."""
+    """Whether the checks' line numbers refer to the files as the plan leaves them, which suits a run that writes."""
     progress: Progress | None = None
     staged: bool = False
     """Whether a model must also be in Git's index, as a commit needs it to be."""

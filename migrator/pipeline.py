@@ -1,4 +1,4 @@
-"""A run opens a project, applies the rules, checks it as the plan would leave it, and settles the findings."""
+"""Plans a run: opens the project, applies the rules, checks the outcome, and sorts out the findings."""
 
 import os
 from collections.abc import Iterable
@@ -22,10 +22,10 @@ from migrator.writing.recovery import require_finished, unfinished_run
 
 StrPath = str | os.PathLike[str]
 
-_DEFAULTS = Options()
+_DEFAULT_OPTIONS = Options()
 
 
-def plan(paths: StrPath | Iterable[StrPath], options: Options = _DEFAULTS) -> Plan:
+def plan(paths: StrPath | Iterable[StrPath], options: Options = _DEFAULT_OPTIONS) -> Plan:
     """Plans a run on paths of one project, and writes nothing. Raises `MigrateError` if it cannot run."""
     projects = paths_by_project([paths] if isinstance(paths, str | os.PathLike) else paths)
     if len(projects) != 1:
@@ -34,11 +34,11 @@ def plan(paths: StrPath | Iterable[StrPath], options: Options = _DEFAULTS) -> Pl
 
 
 def plan_project(root: Path, paths: list[str], options: Options) -> Plan:
-    """Does the same for paths that are relative to the project's root."""
+    """Works like `plan`, for paths that are relative to the project's root."""
     if interruption := unfinished_run(root):
-        return _unfinished(root, paths, options, interruption)
+        return _plan_after_interruption(root, paths, options, interruption)
     baseline = load_baseline(root)
-    context, result = _planned_and_checked(open_project(root, paths, options))
+    context, result = _run_rules_and_checks(open_project(root, paths, options))
     triage(result, context.settings, baseline, context.is_complete)
     result.steps = next_steps(result)
     result.next_steps = [step.text for step in result.steps]
@@ -54,7 +54,7 @@ def plan_baseline(root: Path, paths: list[str], options: Options) -> Plan:
             "A baseline records the faults of a whole project as it is today. "
             "Name the project or its Assets folder, and leave out --to, --skip and --no-validate."
         )
-    context, result = _planned_and_checked(context)
+    context, result = _run_rules_and_checks(context)
     baseline = Baseline(faults_in(finding for finding in set(result.findings) if not context.settings.ignores(finding)))
     triage(result, context.settings, baseline)
     return replace(result, writes=baseline.writes(root), changes=[], is_preview=False, saved_since=None)
@@ -71,8 +71,8 @@ def plan_trial(asset: Path, behavior: str | None, models: Iterable[Path], option
     return result
 
 
-def _unfinished(root: Path, paths: list[str], options: Options, interruption: Finding) -> Plan:
-    """Returns a plan that only says why there is none. Nothing that half-written files show can be relied on."""
+def _plan_after_interruption(root: Path, paths: list[str], options: Options, interruption: Finding) -> Plan:
+    """Returns a blocked plan that only reports the unfinished run, since half-written files cannot be relied on."""
     context = open_project(root, paths, options)
     return Plan(
         root,
@@ -88,7 +88,7 @@ def _unfinished(root: Path, paths: list[str], options: Options, interruption: Fi
     )
 
 
-def _planned_and_checked(context: Context) -> tuple[Context, Plan]:
+def _run_rules_and_checks(context: Context) -> tuple[Context, Plan]:
     result, context = run_rules(context, RULES)
     for check in CHECKS:
         result.findings += check(context, result)

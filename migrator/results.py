@@ -1,4 +1,4 @@
-"""These types hold the outcome of a run: what the reports show, and what applying a plan writes."""
+"""The results of a run: the plan that the reports show, and what applying it did."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -18,7 +18,7 @@ _CANNOT_WRITE = ("read-only", "outside-project")
 
 @dataclass(frozen=True)
 class Change:
-    """This is one thing that a rule changes; `line` counts in the file as it was read."""
+    """One thing that a rule changes. `line` refers to the file as it was read."""
 
     path: str
     line: int
@@ -27,7 +27,7 @@ class Change:
 
 
 class FileWrite:
-    """This is a file's new content. Contents may be kept on disk, and are then read each time they are asked for."""
+    """A file's new content. Contents may be kept on disk, and are then read each time they are asked for."""
 
     def __init__(
         self,
@@ -48,7 +48,7 @@ class FileWrite:
 
     @property
     def before(self) -> bytes | None:
-        """This is the content on disk, or None for a new file."""
+        """The content on disk, or None for a new file."""
         return self._before() if callable(self._before) else self._before
 
     @property
@@ -58,7 +58,7 @@ class FileWrite:
 
 @dataclass(frozen=True)
 class Conversion:
-    """This is one model that an upgrade rewrites, with what comparing it to its original showed."""
+    """One model that an upgrade rewrites, and how it compared with its original."""
 
     source: str
     destination: str
@@ -69,19 +69,19 @@ class Conversion:
 
 @dataclass(frozen=True)
 class BackendResult:
-    """This is how one model ran on one backend."""
+    """The outcome of running one model on one backend."""
 
     status: Literal["ok", "failed", "not-run"]
     detail: str = ""
     largest_difference: float | None = None
-    """From the `cpu` backend."""
+    """The largest difference between its outputs and those of the `cpu` backend."""
     adapter: str | None = None
     nodes_on_cpu: int | None = None
 
 
 @dataclass(frozen=True)
 class ModelResult:
-    """This is what checking and running one model file showed."""
+    """The outcome of checking and running one model file."""
 
     path: str
     format: str | None
@@ -93,7 +93,7 @@ class ModelResult:
 
 @dataclass(frozen=True)
 class AgentResult:
-    """This is the verdict on one Behavior Parameters component, written in a file or instanced into it."""
+    """The verdict on one Behavior Parameters component, in the file itself or in one of its prefab instances."""
 
     path: str
     line: int
@@ -118,25 +118,25 @@ class AgentResult:
     behavior_type: int = 0
     """0 for Default, 1 for Heuristic Only, and 2 for Inference Only."""
     baselined: bool = False
-    """The baseline already lists why this agent is unverified, so --strict lets it pass."""
+    """Whether the baseline already lists why this agent is unverified, so that --strict lets it pass."""
 
 
 @dataclass(frozen=True)
 class Applied:
-    """This is what applying a plan did."""
+    """The outcome of applying a plan."""
 
     written: tuple[str, ...] = ()
     """The files that now hold their planned content: all of the plan's, or none."""
     findings: tuple[Finding, ...] = ()
     failed: bool = False
-    """The plan was not written."""
+    """Whether the plan was left unwritten."""
     can_be_undone: bool = field(default=False, compare=False)
-    """The run kept a record for `undo`."""
+    """Whether the run kept a record for `undo`."""
 
 
 @dataclass(frozen=True)
 class Step:
-    """This is one thing that is left for a person to do."""
+    """One thing that is left for a person to do."""
 
     text: str
     codes: tuple[str, ...] = ()
@@ -145,18 +145,18 @@ class Step:
 
 @dataclass
 class Plan:
-    """This is everything that one run found and would write in one project. Paths are relative to `root`."""
+    """Everything that one run found and would write in one project. Paths are relative to `root`."""
 
     root: Path
     target: str
-    """The release whose form the assets take."""
+    """The ML-Agents release for which the assets are written."""
     target_reason: str = ""
     installed: str | None = None
     installed_evidence: str = ""
     """Where the installed release was read, or why it could not be told."""
     judged_against: str = ""
     is_preview: bool = False
-    """No target was chosen for a project from before 1.0, so the plan cannot be applied."""
+    """Whether the project is from before 1.0 and no target was chosen. Such a plan cannot be applied."""
     validated: bool = True
     strict: bool = False
     assets_read: int = 0
@@ -184,10 +184,10 @@ class Plan:
     saved_since: Callable[[], list[str]] | None = field(default=None, repr=False, compare=False)
     """Returns the files that were saved after the plan had read them, and that it depends on."""
     obstacles: list[Finding] = field(default_factory=list)
-    """Those of the errors that stand in the way of an upgrade."""
+    """The errors that stand in the way of an upgrade."""
     is_forced: bool = False
     is_blocked: bool = False
-    """The plan cannot be applied, because of its obstacles. Its other fields show what it would do without them."""
+    """Whether obstacles keep the plan from being applied. The other fields show what it would do without them."""
     recorded_values: int = 0
     """How many values without a successor an upgrade adds to migrate-record.json."""
 

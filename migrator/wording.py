@@ -11,6 +11,7 @@ from migrator.findings import Location
 
 
 def counted(number: int, noun: str) -> str:
+    """Returns a number with its noun, as in "1 file" or "2 files"."""
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
@@ -40,15 +41,19 @@ def origins(parts: Iterable[tuple[str, tuple[Location, ...]]], overridden: Colle
 
 
 def _places(places: list[Location]) -> str:
+    """Lists locations and names each path only once, as in "Walker.prefab:40, 45"."""
     ordered = sorted(set(places))
     return ", ".join(
-        str(place.line) if before and before.path == place.path else str(place)
-        for before, place in zip([None, *ordered], ordered, strict=False)
+        str(place.line) if previous and previous.path == place.path else str(place)
+        for previous, place in zip([None, *ordered], ordered, strict=False)
     )
 
 
 def actions_text(continuous: int, branches: tuple[int, ...], choices: int = 0) -> str:
-    """`choices` is the sum of the branch sizes, for where they are not known one by one."""
+    """Describes an agent's actions, as in "2 continuous actions and branches of 3, 2".
+
+    `choices` is the sum of the branch sizes. It is used if they are not known one by one.
+    """
     parts = [counted(continuous, "continuous action")] if continuous else []
     if branches:
         parts.append(f"{'a branch' if len(branches) == 1 else 'branches'} of {', '.join(map(str, branches))}")

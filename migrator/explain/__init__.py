@@ -28,7 +28,7 @@ Tag = Literal[
     "tensorflow-plugin",
     "unity-can-read-it",  # the file is no fault in itself, and is reported only if it could concern an agent
 ]
-"""A tag puts a finding's code into a group that the code treats alike."""
+"""The name of a group of finding codes that migrate treats alike."""
 
 
 class Explanation(NamedTuple):
