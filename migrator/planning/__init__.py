@@ -1,1 +1,1 @@
-"""This package turns what the rules want into a plan of file writes, and applies that plan."""
+"""Runs the rules and collects their edits into a plan. Nothing in this package writes to the project."""

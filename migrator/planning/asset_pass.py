@@ -1,4 +1,4 @@
-"""Hands one asset, its components and its overrides to a group of rules."""
+"""Runs a group of rules on one asset: first on its components, then on its overrides, then on the whole file."""
 
 from collections.abc import Callable, Sequence
 
@@ -11,7 +11,10 @@ from migrator.unity.text.asset import MONO_BEHAVIOUR, bad_values_at
 
 
 class AssetPass:
-    """The rules of one pass see every file as the pass before left it, and share the edits to the asset in hand."""
+    """A group of rules that edit each asset together.
+
+    They share one `AssetEdit` for the current asset, and see all other files as the previous pass left them.
+    """
 
     def __init__(self, context: Context, rules: Sequence[Rule]) -> None:
         self._component_rules = [((rule.name,), rule.component) for rule in rules if rule.component]
@@ -32,7 +35,11 @@ class AssetPass:
             function(context, edit)
 
     def _keys_to_edit(self, edit: AssetEdit) -> set[str]:
-        """A script's own field may have the name of a placement, which the search does not show."""
+        """Returns the fields that the rules handle and that this asset may override.
+
+        `overridden_keys` skips placement keys such as `m_LocalPosition`. They always count here, because a script's own
+        field may have such a name.
+        """
         return (overridden_keys(edit.asset) | PLACEMENT_KEYS) & self._override_keys
 
     def _edit_components(self, context: Context, edit: AssetEdit) -> None:

@@ -1,4 +1,4 @@
-"""Adds components to GameObjects, and takes them from prefab instances, in the formats before and after 2018.3."""
+"""Adds components to GameObjects and removes them from prefab instances, in the formats before and after 2018.3."""
 
 from collections.abc import Iterator
 from itertools import count
@@ -19,29 +19,38 @@ _EDITOR_KEYS = (
     *("m_ObjectHideFlags", *_SOURCE_KEYS, "m_PrefabInternal"),
     *("m_PrefabInstance", "m_PrefabAsset", "m_GameObject", "m_Enabled", "m_EditorHideFlags"),
 )
-_PREFAB_IDS = 10**15
-_SCENE_IDS = 2**31 - 1
+_PREFAB_ID_RANGE = 10**15
+_SCENE_ID_RANGE = 2**31 - 1
 
 
 def derived_ids(is_scene: bool, *seed: int | str) -> Iterator[int]:
-    """Candidates for a new component's ID, in the ranges that Unity 2017 uses and every later editor keeps."""
+    """Yields candidates for a new component's file ID, always the same ones for the same seed.
+
+    They lie in the ranges that Unity 2017 uses, which every later editor keeps.
+    """
     for attempt in count():
         number = int(digest(" ".join(map(str, (*seed, attempt))).encode())[:16], 16)
-        yield 1 + number % _SCENE_IDS if is_scene else MONO_BEHAVIOUR * _PREFAB_IDS + number % _PREFAB_IDS
+        yield (
+            1 + number % _SCENE_ID_RANGE if is_scene else MONO_BEHAVIOUR * _PREFAB_ID_RANGE + number % _PREFAB_ID_RANGE
+        )
 
 
 class ComponentAdder:
-    """Adds and removes components in one file. An edit that the file already has is left out."""
+    """Adds, removes and overrides components in one file."""
 
     def __init__(self, edit: AssetEdit) -> None:
         self._edit = edit
         self.new_ids: set[int] = set()
-        self._stand_ins: dict[UnityObject, int] = {}
+        self._stripped_ids: dict[UnityObject, int] = {}
 
     def add_component(
         self, beside: UnityObject, owner: UnityObject, file_id: int, script: str, fields: Block, twin: Reference
     ) -> None:
-        """Values may be objects of the hierarchy. `twin` is the component in a prefab that it is a copy of."""
+        """Adds a MonoBehaviour with this script GUID to the GameObject `owner`, next to the component `beside`.
+
+        A value in `fields` may be a `UnityObject`, which is written as a reference. `twin` is the prefab's component
+        that the new one is a copy of.
+        """
         self.new_ids.add(file_id)
         instance = beside.outer_instance
         header = _instance_header(instance) if instance else self._header_like(beside.document, twin)
@@ -52,53 +61,60 @@ class ComponentAdder:
             "m_Name": "",
             "m_EditorClassIdentifier": "",
         }
-        values = {key: self._written(value) for key, value in fields.items()}
+        values = {key: self._serialized(value) for key, value in fields.items()}
         after = instance.document if instance else beside.document
         self._edit.add_document(after, MONO_BEHAVIOUR, file_id, "MonoBehaviour", Block(header | values))
-        self._list_component(owner, file_id)
+        self._add_to_component_list(owner, file_id)
 
     def remove_component(self, instance: PrefabInstance, source_id: int) -> None:
         modification = self._modification(instance)
         listed = as_list(modification.get("m_RemovedComponents"))
-        modification["m_RemovedComponents"] = Items([*listed, _in_source(instance, source_id).as_value()])
+        modification["m_RemovedComponents"] = Items([*listed, _source_reference(instance, source_id).as_value()])
 
     def override(self, instance: PrefabInstance, source_id: int, inherited: Block, wanted: Block) -> bool:
-        """Adds the overrides that turn the inherited values into the wanted ones. Whether it added any."""
+        """Adds the overrides that turn the inherited values into the wanted ones, and returns whether it added any.
+
+        A property that the instance already overrides is left as it is.
+        """
         present = {override.path for override in instance.overrides_of(source_id)}
-        missing = [pair for pair in _differences("", inherited, wanted) if pair[0] not in present]
+        missing = [(path, value) for path, value in _differences("", inherited, wanted) if path not in present]
         for path, value in missing:
-            written = self._written(value)
+            written = self._serialized(value)
             self._edit.add_override(
                 instance, source_id, path, written if isinstance(written, str) else as_reference(written)
             )
         return bool(missing)
 
-    def _written(self, value: Any) -> Any:
+    def _serialized(self, value: Any) -> Any:
         if isinstance(value, UnityObject):
             value = Reference(self._id_of(value))
         return value.as_value() if isinstance(value, Reference) else value
 
     def _header_like(self, neighbour: Document, twin: Reference) -> dict[str, Any]:
+        """Returns Unity's own fields for a new component, copied from another component of the same file."""
         header = {key: value for key, value in neighbour.fields.items() if key in _EDITOR_KEYS}
         return header | {key: twin.as_value() for key in _SOURCE_KEYS if key in header}
 
     def _id_of(self, target: UnityObject) -> int:
-        """An object of an instance gets the stripped stand-in that a reference to it needs."""
+        """Returns the file ID by which this file refers to an object.
+
+        For an object inside a prefab instance, it adds the stripped object that such a reference needs.
+        """
         instance, file_id = target.outer_instance, target.outer_id
         if instance is None or self._edit.prefab.index.stripped.get(file_id) == (instance.file_id, target.source_id):
             return file_id
-        if target not in self._stand_ins:
+        if target not in self._stripped_ids:
             candidates = derived_ids(AsSeenFrom(self._edit.prefab).is_scene, instance.file_id, target.source_id)
             while file_id in self._edit.asset.starts or file_id in self.new_ids:
                 file_id = next(candidates)
-            self._stand_ins[target] = file_id
+            self._stripped_ids[target] = file_id
             self.new_ids.add(file_id)
-            fields = _prefab_links(instance, _in_source(instance, target.source_id), Reference(instance.file_id))
+            fields = _prefab_links(instance, _source_reference(instance, target.source_id), Reference(instance.file_id))
             kind = target.document
             self._edit.add_document(instance.document, kind.class_id, file_id, kind.type_name, fields, True)
-        return self._stand_ins[target]
+        return self._stripped_ids[target]
 
-    def _list_component(self, owner: UnityObject, file_id: int) -> None:
+    def _add_to_component_list(self, owner: UnityObject, file_id: int) -> None:
         index, reference = self._edit.prefab.index, Reference(file_id).as_value()
         if instance := owner.outer_instance:
             source_id = owner.source_id
@@ -113,7 +129,7 @@ class ComponentAdder:
             fields["m_Component"] = Items([*listed, Block({key: reference})])
             return
         if instance and instance.document.holds(b"\n    m_AddedComponents:"):
-            target = _in_source(instance, source_id).as_value()
+            target = _source_reference(instance, source_id).as_value()
             entry = Block(targetCorrespondingSourceObject=target, insertIndex="-1", addedObject=reference)
             modification = self._modification(instance)
             modification["m_AddedComponents"] = Items([*as_list(modification["m_AddedComponents"]), entry])
@@ -122,12 +138,12 @@ class ComponentAdder:
         return as_block(self._edit.fields_of(instance.document).get("m_Modification"))
 
 
-def _in_source(instance: PrefabInstance, source_id: int) -> Reference:
+def _source_reference(instance: PrefabInstance, source_id: int) -> Reference:
     return instance.source._replace(file_id=source_id)
 
 
 def _prefab_links(instance: PrefabInstance, source: Reference, holder: Reference) -> Block:
-    """Returns the fields that tie an object to its prefab, as the editor that wrote this instance names them."""
+    """Returns the fields that link an object to its prefab, named as in the Unity version that saved the instance."""
     if instance.document.type_name == "PrefabInstance":
         links = {"m_CorrespondingSourceObject": source, "m_PrefabInstance": holder, "m_PrefabAsset": Reference()}
     elif instance.document.holds(b"\n  m_ParentPrefab:"):
@@ -143,6 +159,7 @@ def _instance_header(instance: PrefabInstance) -> dict[str, Any]:
 
 
 def _differences(path: str, old: Any, new: Any) -> Iterator[tuple[str, Any]]:
+    """Yields the property path and value of each override that is needed to turn `old` into `new`."""
     if path.endswith(_INT_ARRAYS):
         old, new = (list(map(str, as_ints(value))) for value in (old, new))
     if isinstance(new, Block):
@@ -152,7 +169,8 @@ def _differences(path: str, old: Any, new: Any) -> Iterator[tuple[str, Any]]:
         if len(new) != len(old):
             yield f"{path}.Array.size", str(len(new))
         for index, item in enumerate(new):
-            if old[index] != item if index < len(old) else item or any(old):
+            needs_override = (old[index] != item) if index < len(old) else (item or any(old))
+            if needs_override:
                 yield f"{path}.Array.data[{index}]", item
     elif old != new:
         yield path, new

@@ -1,4 +1,4 @@
-"""These are the views of one component, and of one instance's overrides of it, that a rule works on."""
+"""The objects that a rule is given to edit one component, or one prefab instance's overrides of a component."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,17 +21,17 @@ _LAST_EDITOR_KEYS = ("m_EditorClassIdentifier", "m_Name", "m_Script")
 
 @dataclass
 class ComponentEdit:
-    """This is one component of the asset that is being edited."""
+    """One component of the asset that is being edited."""
 
     context: Context
     edit: AssetEdit
     document: Document
     layout: Layout | None
-    """The ML-Agents component that it is or derives from. It is None for any other script."""
+    """The ML-Agents component type that its script is or derives from, or None for any other script."""
 
     @cached_property
     def fields(self) -> Block:
-        """A rule changes these in place."""
+        """The component's serialized fields, which a rule changes in place."""
         return self.edit.script_fields_of(self.document)
 
     @property
@@ -40,17 +40,19 @@ class ComponentEdit:
 
     @property
     def own_fields(self) -> frozenset[str]:
-        """Returns the top-level keys of the user's subclass, which may look like ones that the package once had."""
+        """The top-level fields that the team's subclass declares. They may be named like old ML-Agents fields."""
         return self.context.script_types.own_fields(self.document.script)
 
     def in_hierarchy(self) -> UnityObject:
-        """Returns the component as an object, from which its GameObject and its neighbours can be reached."""
+        """Returns the component as a `UnityObject`, which leads to its GameObject and the other components there."""
         return self.edit.prefab.object(self.document)
 
     def at(self, *keys: str) -> Location:
+        """Returns the location of the field at these keys."""
         return self.document.location(*keys)
 
     def changed(self, message: str, *keys: str) -> None:
+        """Describes an edit to the field at these keys for the report."""
         self.edit.changed(self.at(*keys), message)
 
     def insert(self, block: Block, layout: Layout, new: Field, value: Any) -> None:
@@ -63,7 +65,7 @@ class ComponentEdit:
 
 @dataclass
 class OverrideEdit:
-    """This is one component of a prefab instance, whose overrides are being edited."""
+    """One component of a prefab instance, whose overrides are being edited."""
 
     context: Context
     edit: AssetEdit
@@ -80,12 +82,12 @@ class OverrideEdit:
 
     @cached_property
     def own(self) -> list[Override]:
-        """Returns this file's own overrides of the component, in the order in which they apply."""
+        """This file's own overrides of the component, in the order in which they apply."""
         return [override for prefab, override in self.component.overrides if prefab is self.edit.prefab]
 
     @property
     def source(self) -> str:
-        """Returns the file that writes the component, however deep it is nested."""
+        """The path of the prefab that defines the component, however deeply that prefab is nested."""
         return self.component.prefab.asset.path
 
     @property

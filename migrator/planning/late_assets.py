@@ -1,7 +1,8 @@
-"""Handles the prefabs and scenes that missed an upgrade: those from an older branch, and those that `--force` left.
+"""Upgrades or reports late assets: the prefabs and scenes that missed an upgrade.
 
-An old override can only be translated against its prefab as that was before the upgrade. So the rules run once more on
-a trial plan, in which the record has put the prefabs back, and only the result for the late files is kept.
+They come from an older branch, or `--force` left them out. An old override can only be translated against its prefab as
+that was before the upgrade. So the prefabs are restored from migrate-record.json in a trial plan, the rules run on
+that, and only the results for the late assets are kept.
 """
 
 import re
@@ -20,27 +21,27 @@ Replay = Callable[[Planner, Context], None]
 
 
 def catch_up(planner: Planner, replay: Replay) -> None:
-    """Plans for each late asset what its upgrade would have done to it."""
+    """Plans for each late asset the edits that the upgrade it missed would have made."""
     context = planner.first_context
     handled = set[str]()
-    for number in _applicable(context):
+    for number in _upgrades_in_effect(context):
         late = late_assets(context, context.record.upgrades[number], context.rewritable - handled)
-        for paths, trial in _trials(planner, number, late, replay):
+        for paths, trial in _trial_plans(planner, number, late, replay):
             planner.adopt(trial, paths)
         handled |= late
 
 
 def report_late_files(planner: Planner, replay: Replay) -> set[str]:
-    """Reports the files that wait for an upgrade, in a run that is none, and returns their paths."""
+    """Reports the files that missed an upgrade, and returns their paths. It is for runs that are not upgrades."""
     context, waiting = planner.first_context, set[str]()
-    for number in _applicable(context):
+    for number in _upgrades_in_effect(context):
         upgrade = context.record.upgrades[number]
         located = (context.locate(file.path, file.guid) for file in upgrade.left_behind)
         left = {
             path for path in located if path and (context.selection.is_whole_project or path in context.selection.named)
         }
         late = late_assets(context, upgrade, set(filter(planner.may_write, context.selection.checked)) - waiting)
-        trials = _trials(planner, number, late, replay)
+        trials = _trial_plans(planner, number, late, replay)
         changed = {path for paths, trial in trials for path in paths if path in trial.context.files.planned}
         for path in sorted((left | changed) - waiting):
             planner.report(needs_upgrade(context, path, upgrade, was_left=path in left))
@@ -48,13 +49,13 @@ def report_late_files(planner: Planner, replay: Replay) -> set[str]:
     return waiting
 
 
-def _applicable(context: Context) -> list[int]:
-    """Returns the numbers of the recorded upgrades, without any that the project has been taken back from by hand."""
+def _upgrades_in_effect(context: Context) -> list[int]:
+    """Returns the indexes of the recorded upgrades, except those to a release that is newer than the target."""
     upgrades = enumerate(context.record.upgrades)
     return [number for number, upgrade in upgrades if not context.target.release < upgrade.target]
 
 
-def _trials(planner: Planner, number: int, late: set[str], replay: Replay) -> Iterator[tuple[set[str], Planner]]:
+def _trial_plans(planner: Planner, number: int, late: set[str], replay: Replay) -> Iterator[tuple[set[str], Planner]]:
     """Yields the late assets in groups, prefabs before their instances, each with a trial plan that upgrades it."""
     context = planner.first_context
     upgrades, project, waiting = context.record.upgrades[number:], context.files.project, set(late)
@@ -71,7 +72,7 @@ def _trials(planner: Planner, number: int, late: set[str], replay: Replay) -> It
 
 
 def _old_content(context: Context, upgrades: Sequence[Upgrade], path: str, is_late: bool) -> bytes | None:
-    """Returns a prefab as it was before these upgrades, or None if that makes no difference."""
+    """Returns a prefab's content from before these upgrades, or None if the trial plan can use it as it is."""
     prefabs = (prefab for upgrade in reversed(upgrades) for prefab in upgrade.old_prefabs)
     recorded = [prefab for prefab in prefabs if context.locate(prefab.path, prefab.guid) == path]
     if not recorded and not is_late:
@@ -79,26 +80,26 @@ def _old_content(context: Context, upgrades: Sequence[Upgrade], path: str, is_la
     try:
         asset = context.files.asset(path)
         still_old = {document.file_id for document in asset if is_late and is_still_old(context, upgrades[0], document)}
-    except AssetError:  # It has a finding of its own.
+    except AssetError:  # An unreadable file is reported elsewhere.
         return None
     for prefab in recorded:
-        asset = Asset(path, b"".join(_put_back(asset, prefab, still_old)))
+        asset = Asset(path, b"".join(_restored_prefab(asset, prefab, still_old)))
     return asset.content
 
 
-def _put_back(asset: Asset, prefab: OldPrefab, still_old: set[int]) -> Iterator[bytes]:
-    """Yields the prefab with its changed objects in their old form, and without those that the upgrade added."""
+def _restored_prefab(asset: Asset, prefab: OldPrefab, still_old: set[int]) -> Iterator[bytes]:
+    """Yields the pieces of a prefab's old text: changed objects in their old form, and no added objects."""
     added = set(prefab.added_objects)
     yield asset.content[: min(asset.starts.values())]
     for document in asset:
         old = prefab.changed_objects.get(str(document.file_id), "").encode(errors="surrogateescape")
-        # An object that has had none of the upgrade may have been edited on its branch, and counts as it is.
-        if old and not (document.file_id in still_old and _keys(old) <= _keys(document.content)):
+        # An object that is still wholly in its old form is kept, since it may have been edited on its branch.
+        if old and not (document.file_id in still_old and _field_names(old) <= _field_names(document.content)):
             yield old
         elif str(document.file_id) not in added:
             yield document.content
 
 
-def _keys(text: bytes) -> set[bytes]:
+def _field_names(text: bytes) -> set[bytes]:
     """Returns the names of an object's fields, and the paths of its overrides."""
     return set(re.findall(rb"(?m)^ +(propertyPath: \S+|\w+:)", text))

@@ -27,21 +27,22 @@ def late_assets(context: Context, upgrade: Upgrade, candidates: Collection[str])
         if missed_upgrade(context, upgrade, path) or _has_old_objects(context, upgrade, path)
     }
     recorded = {path: old for old in upgrade.old_prefabs if (path := context.locate(old.path, old.guid))}
-    # The instances of a prefab that the upgrade knew have had their share of it, unless they have old overrides.
+    # Whatever uses a late prefab is late too. If the upgrade recorded that prefab, only old overrides are a sign.
     late |= project.dependents(late - recorded.keys(), candidates)
     return late | {path for path in candidates if _has_old_overrides(context, upgrade, path, recorded, late)}
 
 
 def is_still_old(context: Context, upgrade: Upgrade, document: Document) -> bool:
+    """Tells whether a component or prefab instance still has fields or overrides from before the upgrade."""
     if document.class_id == PREFAB_INSTANCE:
         return any(
             loosely(override.path).startswith(_dead_paths(upgrade)) for override in PrefabInstance(document).overrides
         )
-    return _is_older(document, context.script_types.layout_of(document), upgrade.target)
+    return _has_old_fields(document, context.script_types.layout_of(document), upgrade.target)
 
 
 def _dead_paths(upgrade: Upgrade) -> tuple[str, ...]:
-    """Returns the paths that stopped working in the upgrade, or that will once a late prefab catches up."""
+    """Returns the override paths that the upgrade broke, or will break once a late prefab is upgraded."""
     recorded = (path for prefab in upgrade.old_prefabs for path in prefab.dead_override_paths)
     return tuple(set(map(loosely, (*recorded, "brain", "agentParameters"))))
 
@@ -58,12 +59,12 @@ def _has_old_objects(context: Context, upgrade: Upgrade, path: str) -> bool:
         if not digests and _CONTROLLED_BRAINS.search(asset.content):
             return True
         documents = map(asset.document_at, types.offsets_of_package_components(asset))
-        return any(_is_older(document, types.layout_of(document), upgrade.target) for document in documents)
+        return any(_has_old_fields(document, types.layout_of(document), upgrade.target) for document in documents)
     except AssetError:
         return False
 
 
-def _is_older(component: Document, layout: Layout | None, release: Release) -> bool:
+def _has_old_fields(component: Document, layout: Layout | None, release: Release) -> bool:
     if layout is None:
         return False
     if layout in (EXTENSIONS_GRID, COUNTING_GRID) and release.since("2.0"):
@@ -71,15 +72,20 @@ def _is_older(component: Document, layout: Layout | None, release: Release) -> b
     parameters = component.script_fields.get("agentParameters")
     if layout is AGENT and isinstance(parameters, Block) and parameters.keys() - {"maxStep"}:
         return True
-    return _lacks_a_field(component.script_fields, layout, release)
+    return _has_missing_or_old_field(component.script_fields, layout, release)
 
 
-def _lacks_a_field(block: Block, layout: Layout, release: Release) -> bool:
+def _has_missing_or_old_field(block: Block, layout: Layout, release: Release) -> bool:
+    """Tells whether one of the release's fields is missing from the block, or is there under an earlier name."""
     for known in (known for known in layout.fields if is_in(known, release)):
         key = known.key_in(block)
         if key is None or known.names.index(key) < known.names.index(name_in(known, release)):
             return True
-        if known.inner and isinstance(block[key], Block) and _lacks_a_field(block[key], known.inner, release):
+        if (
+            known.inner
+            and isinstance(block[key], Block)
+            and _has_missing_or_old_field(block[key], known.inner, release)
+        ):
             return True
     return False
 
@@ -92,7 +98,7 @@ def _has_old_overrides(
         asset = context.files.asset(path)
         keys = {key for key in overridden_keys(asset) if any(name.partition(".")[0] == loosely(key) for name in dead)}
         return any(
-            prefab in late or (prefab in recorded and _was_saved_as(recorded[prefab], file_id, key))
+            prefab in late or (prefab in recorded and _had_field(recorded[prefab], file_id, key))
             for prefab, file_id, key in _dead_overrides(context, asset, keys, dead)
         )
     except AssetError:
@@ -102,9 +108,11 @@ def _has_old_overrides(
 def _dead_overrides(
     context: Context, asset: Asset, keys: set[str], dead: tuple[str, ...]
 ) -> Iterator[tuple[str, int, str]]:
-    """Yields the prefab, the component and the field of each override of ML-Agents that has one of the dead paths."""
+    """Yields the prefab's path, the file ID and the field for each dead override of an ML-Agents component."""
     file = LoadedPrefab(context.files, asset)
-    for instance in file.instances if keys else ():
+    if not keys:
+        return
+    for instance in file.instances:
         for source_id in instance.targets_of(keys):
             overrides, component = instance.overrides_of(source_id), file.find_in(instance, source_id)
             # Unity itself goes on saving the old action fields beside the new ones.
@@ -117,5 +125,6 @@ def _dead_overrides(
                 yield from ((document.asset.path, document.file_id, key) for key in old if key not in own)
 
 
-def _was_saved_as(prefab: OldPrefab, file_id: int, key: str) -> bool:
+def _had_field(prefab: OldPrefab, file_id: int, key: str) -> bool:
+    """Tells whether the record shows that this object had the field before the upgrade."""
     return f"\n  {key}:" in prefab.changed_objects.get(str(file_id), "")

@@ -21,7 +21,7 @@ from migrator.unity.text.asset import AssetError, bad_values_at
 
 EditAsset = Callable[[Context, AssetEdit], None]
 Described = Iterable[tuple[int, str]]
-"""A file's changes for the report, each as its line in the file on disk and a message."""
+"""A file's changes for the report, each as a line number in the file on disk and a message."""
 
 
 class Planner:
@@ -29,8 +29,10 @@ class Planner:
 
     def __init__(self, context: Context) -> None:
         self._context = self.first_context = context
-        self._as_read = context.files
-        self._unseen: set[str] = set()
+        """The context from before this planner's edits."""
+        self._original_files = context.files
+        self._changed_since_context: set[str] = set()
+        """The paths whose planned state `_context` does not show yet."""
         self.rule = ""
         """The name of the project rule that is running."""
         self.changes: list[Change] = []
@@ -43,7 +45,7 @@ class Planner:
         self.dead_override_paths = defaultdict[str, set[str]](set)
         """For each prefab, the property paths whose overrides stop working once it is written."""
         self.for_record = Upgrade(None, context.target.release.name)
-        """The rules add to this what a later run has to know."""
+        """What this run adds to migrate-record.json. The rules put here what a later run has to know."""
         self._needs = defaultdict[str, set[str]](set)
         self._planned: dict[str, Stored] = {}
         self._before: dict[str, Stored | None] = {}
@@ -53,22 +55,28 @@ class Planner:
     @property
     def context(self) -> Context:
         """The context whose `files` show the project with everything that is planned so far."""
-        if self._unseen:
-            files = self._files(self._as_read)
-            has_new_scripts = any(path.endswith(".cs") for path in self._unseen)
+        if self._changed_since_context:
+            files = self._files(self._original_files)
+            has_new_scripts = any(path.endswith(".cs") for path in self._changed_since_context)
             script_types = ScriptTypes(files) if has_new_scripts else self._context.script_types
             self._context = replace(self._context, files=files, script_types=script_types)
-            self._unseen.clear()
+            self._changed_since_context.clear()
         return self._context
 
     def context_for_checks(self) -> Context:
-        """Returns the context to check. A run that writes counts lines in the new files, any other in the old ones."""
+        """Returns the context for the checks, which shows the project as planned.
+
+        In a run that writes, line numbers refer to the new files. In any other run they refer to the files on disk.
+        """
         if self._context.options.lines_as_planned:
             return replace(self.context, files=self._files(None))
         return self.context
 
     def edit_assets(self, paths: Iterable[str], function: EditAsset, with_overriders: bool = False) -> None:
-        """Edits prefabs, scenes or `.asset` files. The function sees every file as it was before this call."""
+        """Edits prefabs, scenes or `.asset` files. The function sees every file as it was before this call.
+
+        With `with_overriders`, it also runs on the other assets that may have overrides which these edits would break.
+        """
         context = self.context
         self._edit_each(context, sorted(paths), function)
         if with_overriders and self.dead_override_paths:
@@ -77,21 +85,21 @@ class Planner:
     def edit_file(self, path: str, content: bytes, changes: Described = ()) -> None:
         """Gives an existing file new content."""
         if path not in self._before:
-            self._before[path] = self._spool.keep(self._as_read.read(path))
+            self._before[path] = self._spool.keep(self._original_files.read(path))
         self._plan(path, content)
         self.changes += (Change(path, line, self.rule, message) for line, message in changes)
 
     def add_file(self, path: str, content: bytes, message: str | None = "Added this file") -> None:
-        """Adds a file at a path that is free. Without a message, it is no rule's change."""
+        """Adds a new file. Without a message, it is not listed among the rules' changes."""
         self._before[path] = None
         self.edit_file(path, content, [(1, message)] if message else [])
 
     def move_file(self, path: str, destination: str) -> None:
-        """Moves a file to a path that is free. It moves as it is on disk, without any edit that was planned for it."""
+        """Moves a file to an unused path. Any edit that was planned for the file is dropped."""
         if path in self._planned:
             self._forget({path})
         self._moves[destination] = path
-        self._unseen.add(path)
+        self._changed_since_context.add(path)
         self.changes.append(Change(path, 1, self.rule, f"Moved to {destination}"))
 
     def needs(self, path: str, others: Iterable[str]) -> None:
@@ -102,17 +110,20 @@ class Planner:
         self.findings += findings
 
     def block(self, *obstacles: Finding) -> None:
-        """Reports files that an upgrade cannot bring along."""
+        """Reports errors that stop an upgrade unless it is forced."""
         self.obstacles += obstacles
 
     def may_write(self, path: str) -> bool:
-        return path not in self._as_read.project.listing.linked and not self._context.settings.excludes(path)
+        return path not in self._original_files.project.listing.linked and not self._context.settings.excludes(path)
 
     def writes(self) -> list[FileWrite]:
         return [self._write(path) for path in (*sorted(self._planned), *sorted(self._moves))]
 
     def leave_out(self, paths: Iterable[str]) -> list[str]:
-        """Takes these writes out of the plan, and those that need them. Returns the existing files among them all."""
+        """Removes the writes to these paths from the plan, along with the writes that need them.
+
+        Returns the paths of the existing files that are now left unchanged.
+        """
         left, new = set[str](), set(paths) & {*self._planned, *self._moves}
         while new:
             left |= new
@@ -122,16 +133,16 @@ class Planner:
         return sorted(existing)
 
     def branch(self, context: Context, contents: Mapping[str, bytes] = {}) -> "Planner":
-        """Returns a planner that starts from this one's files, with `contents` in place of some."""
-        other = Planner(replace(context, files=self._as_read))
+        """Returns a new planner to try edits on. It starts from this one's files, with `contents` in place of some."""
+        other = Planner(replace(context, files=self._original_files))
         other._planned, other._before, other._spool = dict(self._planned), dict(self._before), self._spool
-        other._unseen = set(self._planned)
+        other._changed_since_context = set(self._planned)
         for path, content in contents.items():
             other.edit_file(path, content)
         return other
 
     def adopt(self, branch: "Planner", paths: Collection[str] | None = None) -> None:
-        """Takes over what a branch has planned and found: all of it, or that for these files and the ones they need."""
+        """Takes over a branch's edits and findings. With `paths`, only those for these files and the ones they need."""
         needed = {path for wanted in paths or () for path in branch._needs.get(wanted, ())}
 
         def is_taken(path: str) -> bool:
@@ -141,7 +152,7 @@ class Planner:
             if self._planned.get(path) is not branch._planned[path]:
                 self._planned[path], self._before[path] = branch._planned[path], branch._before[path]
                 self._needs[path] |= branch._needs[path]
-                self._unseen.add(path)
+                self._changed_since_context.add(path)
         for path in filter(is_taken, branch.dead_override_paths):
             self.dead_override_paths[path] |= branch.dead_override_paths[path]
         self.failed |= {path: finding for path, finding in branch.failed.items() if is_taken(path)}
@@ -157,30 +168,35 @@ class Planner:
         sources = {self._moves.pop(path, path) for path in paths}
         for path in paths:
             self._planned.pop(path, None)
-        self._unseen |= sources
+        self._changed_since_context |= sources
         self.changes = [change for change in self.changes if change.path not in sources]
         self.conversions = [conversion for conversion in self.conversions if conversion.destination not in paths]
 
     def _files(self, as_read: PlannedFiles | None) -> PlannedFiles:
-        return PlannedFiles(self._as_read.project, self._planned, as_read, frozenset(self._moves.values()))
+        return PlannedFiles(self._original_files.project, self._planned, as_read, frozenset(self._moves.values()))
 
     def _plan(self, path: str, content: bytes) -> None:
         self._planned[path] = self._spool.keep(content)
-        self._unseen.add(path)
+        self._changed_since_context.add(path)
 
     def _write(self, path: str) -> FileWrite:
         needs = tuple(sorted(self._needs.get(path, ())))
         if source := self._moves.get(path):
-            root = self._as_read.project.root
+            root = self._original_files.project.root
             return FileWrite(path, None, partial(_read_moved, root / source, root / path), needs, source)
         return FileWrite(path, self._before[path], self._planned[path], needs)
 
     def _possible_overriders(self) -> set[str]:
-        """Looks beyond the rewritable assets. A file that cannot be read may not show its GUIDs, and may be one."""
-        project = self._as_read.project
+        """Returns the assets that this run does not migrate, but that may override a field that it changes.
+
+        Unreadable prefabs and scenes are included, because there is no telling what they refer to.
+        """
+        project = self._original_files.project
         others = set(project.assets) - self._context.rewritable
         unknown = (
-            path for path in others if path.lower().endswith(INSTANCE_HOLDERS) and not is_readable(self._as_read, path)
+            path
+            for path in others
+            if path.lower().endswith(INSTANCE_HOLDERS) and not is_readable(self._original_files, path)
         )
         return project.dependents(self.dead_override_paths, others).union(unknown)
 
@@ -194,11 +210,12 @@ class Planner:
                 with bad_values_at(partial(Location, path)):
                     edit = AssetEdit(context.files, context.files.asset(path), (self.rule,))
                     function(context, edit)
-                    self._keep(edit)
+                    self._accept(edit)
             except AssetError as failure:
-                self.failed[path] = _blamed_on(path, failure.finding)
+                self.failed[path] = _failure_of(path, failure.finding)
 
-    def _keep(self, edit: AssetEdit) -> None:
+    def _accept(self, edit: AssetEdit) -> None:
+        """Adds a finished edit of an asset to the plan."""
         path = edit.asset.path
         if content := edit.render():
             if path not in self._before:
@@ -213,10 +230,12 @@ class Planner:
 
 
 def _read_moved(source: Path, destination: Path) -> bytes:
+    """Reads a file that the plan moves, whether or not it has been moved yet."""
     return (source if source.exists() else destination).read_bytes()
 
 
-def _blamed_on(path: str, finding: Finding) -> Finding:
+def _failure_of(path: str, finding: Finding) -> Finding:
+    """Returns the finding to report for an asset that failed. The fault itself may lie in another file."""
     if finding.path == path:
         return finding
     return held_back(path, f"it takes values from {finding.path}:{finding.line}. {finding.message}", "Repair that file")

@@ -17,6 +17,8 @@ _TEXT_SUFFIXES = (".cs", ".yaml", ".yml")
 
 
 class _AssetChange(NamedTuple):
+    """The objects that a write adds to an asset or changes in it."""
+
     path: str
     added: list[str]
     """The file IDs of the new objects."""
@@ -38,13 +40,13 @@ class _AssetChange(NamedTuple):
 
 
 def record_after(planner: Planner, writes: Sequence[FileWrite], left_behind: Iterable[str]) -> bytes | None:
-    """Returns the record's new content, or None if the upgrade changes nothing that it should know of.
+    """Returns the new content of migrate-record.json, or None if there is nothing to record.
 
     `writes` include those that a forced upgrade leaves out, because other files have been changed to fit them.
     """
     context = planner.first_context
     left = set(left_behind)
-    upgrades = [_still_left(context, upgrade, left) for upgrade in context.record.upgrades]
+    upgrades = [_with_remaining_left_files(context, upgrade, left) for upgrade in context.record.upgrades]
     edited = dict(edited_values(context))
     planner.report(*edited.values())
     if not (planner.writes() or edited or context.record.has_conflict) and upgrades == list(context.record.upgrades):
@@ -55,14 +57,14 @@ def record_after(planner: Planner, writes: Sequence[FileWrite], left_behind: Ite
     left -= {context.locate(file.path, file.guid) for upgrade in upgrades for file in upgrade.left_behind}
     known = {value.identity for upgrade in upgrades for value in upgrade.values_without_successor}
     planner.for_record.values_without_successor.extend(
-        value for value in _dropped(planner) if value.identity not in known
+        value for value in _dropped_values(planner) if value.identity not in known
     )
     planner.for_record.carried_values.extend([*values_of_old_objects(context, context.rewritable), *edited])
-    upgrades[-1] = upgrades[-1].joined(_of_this_run(planner, writes, left))
+    upgrades[-1] = upgrades[-1].joined(_entry_for_this_run(planner, writes, left))
     return replace(context.record, upgrades=upgrades).encoded()
 
 
-def _of_this_run(planner: Planner, writes: Sequence[FileWrite], left: set[str]) -> Upgrade:
+def _entry_for_this_run(planner: Planner, writes: Sequence[FileWrite], left: set[str]) -> Upgrade:
     added, project = planner.for_record, planner.first_context.files.project
     edits = [write for write in writes if write.before is not None]
     texts = [write for write in edits if write.path.lower().endswith(_TEXT_SUFFIXES)]
@@ -77,8 +79,8 @@ def _of_this_run(planner: Planner, writes: Sequence[FileWrite], left: set[str]) 
     )
 
 
-def _still_left(context: Context, upgrade: Upgrade, left: set[str]) -> Upgrade:
-    """Drops the files that this run upgrades, or that are gone or excluded now."""
+def _with_remaining_left_files(context: Context, upgrade: Upgrade, left: set[str]) -> Upgrade:
+    """Returns the upgrade without those `left_behind` files that this run upgrades, or that are gone or excluded."""
     unvisited = {path for path in context.files.project.assets if not context.is_left_out(path)} - context.rewritable
     waiting = left | unvisited
     return replace(
@@ -86,7 +88,7 @@ def _still_left(context: Context, upgrade: Upgrade, left: set[str]) -> Upgrade:
     )
 
 
-def _dropped(planner: Planner) -> list[DroppedValue]:
+def _dropped_values(planner: Planner) -> list[DroppedValue]:
     findings = sorted(
         {finding for finding in planner.findings if has_tag(finding, "cites-old-value")},
         key=lambda finding: (finding.path, finding.line, finding.message),
@@ -98,10 +100,10 @@ def _old_prefabs(planner: Planner, assets: list[_AssetChange]) -> Iterator[OldPr
     project, dead_paths = planner.first_context.files.project, planner.dead_override_paths
     for asset in assets:
         if asset.path.lower().endswith(".prefab"):
-            texts = {file_id: _with_plain_line_ends(text) for file_id, text in asset.changed.items()}
+            texts = {file_id: _decoded_with_lf(text) for file_id, text in asset.changed.items()}
             dead = sorted(dead_paths.get(asset.path, ()))
             yield OldPrefab(asset.path, project.guid_of(asset.path), dead, asset.added, texts)
 
 
-def _with_plain_line_ends(text: bytes) -> str:
+def _decoded_with_lf(text: bytes) -> str:
     return text.decode(errors="surrogateescape").replace("\r\n", "\n").removesuffix("\n") + "\n"

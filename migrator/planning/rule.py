@@ -1,4 +1,4 @@
-"""A rule is one named migration. `rules/__init__.py` lists them all, and the planner runs them."""
+"""Defines `Rule`, one named migration. `rules/__init__.py` lists them all, and `run.py` runs them."""
 
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, NamedTuple
@@ -12,26 +12,29 @@ if TYPE_CHECKING:
 
 
 class Rule(NamedTuple):
-    """A rule gives one or more of the functions below. None of them has to look at --skip or at `since`."""
+    """A named migration, made of one or more of the functions below.
+
+    The functions need not check --skip, `since` or `upgrade_only`, because a rule that does not apply is never called.
+    """
 
     name: str
-    """The name for --skip and --explain, which each of its changes carries."""
+    """The name for --skip and --explain. The report shows it beside each of the rule's changes."""
     since: str = "1.0"
     """The first target release for which it runs."""
     upgrade_only: bool = False
     component: Callable[[ComponentEdit], None] | None = None
-    """Is called for each MonoBehaviour that may be an ML-Agents component, in the assets being migrated."""
+    """Called for each MonoBehaviour that may be an ML-Agents component, in the assets being migrated."""
     overrides: Callable[[OverrideEdit], None] | None = None
-    """Is called for each MonoBehaviour of a prefab instance that has an override of any rule's `override_keys`."""
+    """Called for each MonoBehaviour of a prefab instance that has an override of any rule's `override_keys`."""
     override_keys: Callable[[Context], Iterable[str]] = lambda _context: ()
-    """Gives the top-level fields whose overrides it changes. A file that overrides none is never parsed for them."""
+    """Returns the top-level fields whose overrides the rule changes. Other overrides need not be parsed for it."""
     asset: Callable[[Context, AssetEdit], None] | None = None
-    """Is called for each prefab, scene and `.asset` file. Rules that share one such function run it once, together."""
+    """Called for each prefab, scene and `.asset` file. A function that several rules share is called only once."""
     project: Callable[["Planner"], None] | None = None
-    """Is called once, after all rules of the other kinds, to edit, add or move any file."""
+    """Called once, after all rules of the other kinds, to edit, add or move any file."""
 
     follows_prefabs: bool = True
-    """Whether what it does to a prefab instance can depend on the prefab, so that a late file needs a replay of it."""
+    """Whether its edits to a prefab instance can depend on the prefab. `late_assets.py` replays only such rules."""
 
     @property
     def edits_fields(self) -> bool:

@@ -1,4 +1,4 @@
-"""Runs the rules over a project in their order, and makes a plan of what they did."""
+"""Runs the rules over a project in order, and turns their edits into a `Plan`."""
 
 import contextlib
 from collections.abc import Sequence
@@ -26,21 +26,21 @@ from migrator.unity.text.asset import AssetError
 
 def run_rules(context: Context, rules: Sequence[Rule]) -> tuple[Plan, Context]:
     """Returns the plan, still unchecked, and a context that shows the project as the plan leaves it."""
-    due = _due(context, rules)
+    due = _rules_to_run(context, rules)
     planner = Planner(context)
-    replay = partial(_apply, rules=[rule for rule in due if rule.follows_prefabs])
+    replay = partial(_run_on_planner, rules=[rule for rule in due if rule.follows_prefabs])
     if context.is_upgrade:
         catch_up(planner, replay)
     elif late := report_late_files(planner, replay):
-        # One that cannot be read is not written anyway, and the rules say what is wrong with it.
+        # These files must wait for an upgrade. An unreadable one stays in, so that the rules report its fault.
         waiting = {path for path in late & context.rewritable if is_readable(context.files, path)}
         context = replace(context, rewritable=context.rewritable - waiting)
-    _apply(planner, context, due)
+    _run_on_planner(planner, context, due)
     is_blocked = context.is_upgrade and finish_upgrade(planner)
     return _plan_of(planner, is_blocked), planner.context_for_checks()
 
 
-def _due(context: Context, rules: Sequence[Rule]) -> list[Rule]:
+def _rules_to_run(context: Context, rules: Sequence[Rule]) -> list[Rule]:
     """Returns the rules to run. This is the only place that applies --skip and the rules' release limits."""
     names = [rule.name for rule in rules]
     for name in context.options.skip:
@@ -55,8 +55,8 @@ def _due(context: Context, rules: Sequence[Rule]) -> list[Rule]:
     ]
 
 
-def _apply(planner: Planner, context: Context, rules: Sequence[Rule]) -> None:
-    planner.adopt(_with_assets_edited(planner, context, [rule for rule in rules if rule.asset or rule.edits_fields]))
+def _run_on_planner(planner: Planner, context: Context, rules: Sequence[Rule]) -> None:
+    planner.adopt(_plan_assets(planner, context, [rule for rule in rules if rule.asset or rule.edits_fields]))
     if context.is_upgrade:
         block_on_assets(planner, _blockers(planner))
     for rule in rules:
@@ -65,10 +65,11 @@ def _apply(planner: Planner, context: Context, rules: Sequence[Rule]) -> None:
             rule.project(planner)
 
 
-def _with_assets_edited(start: Planner, context: Context, rules: Sequence[Rule]) -> Planner:
-    """Plans the assets, and plans them again without any that turn out not to be writable, until nothing is left over.
+def _plan_assets(start: Planner, context: Context, rules: Sequence[Rule]) -> Planner:
+    """Returns a branch of the planner in which the rules have edited the assets.
 
-    An upgrade holds no prefab back for the sake of another file. It is written whole or not at all.
+    If an asset turns out not to be writable, planning starts over without it. The same goes for a prefab that has to be
+    held back, except in an upgrade, which is written whole or not at all.
     """
     failed: dict[str, Finding] = {}
     while True:
@@ -76,15 +77,15 @@ def _with_assets_edited(start: Planner, context: Context, rules: Sequence[Rule])
         planner.failed = dict(failed)
         for _, group in groupby(rules, lambda rule: rule.edits_fields):
             planner.edit_assets(planner.context.rewritable, AssetPass(context, list(group)), with_overriders=True)
-        held = {} if context.is_upgrade else _held_prefabs(planner)
-        # Other files may have been edited for the sake of an asset that could be read, and then failed.
+        held = {} if context.is_upgrade else _held_back_prefabs(planner)
+        # If an asset was read and only then failed, other files may already have been edited to match it.
         failed_midway = any(is_readable(start.first_context.files, path) for path in planner.failed.keys() - failed)
         if not held and not failed_midway:
             return planner
         failed = held | planner.failed
 
 
-def _held_prefabs(planner: Planner) -> dict[str, Finding]:
+def _held_back_prefabs(planner: Planner) -> dict[str, Finding]:
     blockers = reversed(_blockers(planner))
     return {path: held_back(path, blocker.cause, blocker.help) for blocker in blockers for path in blocker.prefabs}
 
@@ -139,7 +140,7 @@ def _saved_since(context: Context, planned: PlannedFiles) -> list[str]:
 
 
 def _is_as_planned(project: Project, path: str, planned: PlannedFiles) -> bool:
-    """Tells whether another run has made the same change in the meantime."""
+    """Tells whether the file already has its planned content, as when another run has made the same change."""
     with contextlib.suppress(AssetError):
         return path in planned.planned and project.read(path) == planned.read(path)
     return False

@@ -16,12 +16,12 @@ from migrator.wording import counted, listed
 from migrator.writing.obstacles import write_obstacles
 
 _ESSENTIAL = (MANIFEST, RECORD_FILE)
-"""Not even a forced upgrade can do without these files."""
+"""An upgrade that cannot write one of these files stops, even with --force."""
 _MOST_NAMED = 3
 
 
 def block_on_assets(planner: Planner, blockers: Iterable[Blocker]) -> None:
-    """Blocks the upgrade on each asset or folder in which it would lose a value."""
+    """Blocks the upgrade for each asset or folder that cannot be upgraded and may hold values that would be lost."""
     context = planner.first_context
     unlisted = (found for found in context.files.project.listing.findings if found.code == "unreadable-file")
     reasons = {found.path: found for found in unlisted if not context.is_left_out(found.path)}
@@ -38,7 +38,10 @@ def block_on_assets(planner: Planner, blockers: Iterable[Blocker]) -> None:
 
 
 def _force_text_help(planner: Planner) -> str:
-    """Unity saves every asset again when the setting changes, which is only safe under the old package."""
+    """Returns the advice for an asset that is saved in binary form.
+
+    Switching to Force Text makes Unity save every asset again, which is only safe with the old package installed.
+    """
     context, setting = planner.first_context, "set Project Settings > Editor > Asset Serialization to Force Text"
     if context.options.force or context.record.upgrades:
         return f"In a copy of the project from before the upgrade, {setting}. Copy the file from there, then run again."
@@ -65,11 +68,11 @@ def finish_upgrade(planner: Planner) -> bool:
             planner.edit_file(RECORD_FILE, record)
     stopping = [found for found in planner.obstacles if not context.options.force or found.path in _ESSENTIAL]
     if stopping:
-        planner.block(_not_made(stopping, has_manifest=os.path.lexists(root / MANIFEST)))
+        planner.block(_upgrade_stopped(stopping, has_manifest=os.path.lexists(root / MANIFEST)))
     return bool(stopping)
 
 
-def _not_made(obstacles: list[Finding], has_manifest: bool) -> Finding:
+def _upgrade_stopped(obstacles: list[Finding], has_manifest: bool) -> Finding:
     paths = sorted({obstacle.path for obstacle in obstacles})
     message = (
         f"The upgrade cannot be made whole, so it changes no file. {counted(len(paths), 'file')} "
