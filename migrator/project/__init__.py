@@ -1,1 +1,1 @@
-"""This package opens a project: its settings, its packages, its target release and the files that a run covers."""
+"""Opens a project: its settings, its packages, its target release and the files that a run covers."""

@@ -1,4 +1,4 @@
-"""Finds where the team's scripts use a name of ML-Agents' API, by what each name refers to."""
+"""Finds where the team's scripts use ML-Agents' API. A name counts by what it refers to, not by its spelling alone."""
 
 import functools
 import re
@@ -28,11 +28,14 @@ _CALLBACKS = {"CollectObservations", "CollectDiscreteActionMasks", "WriteDiscret
 
 
 class ApiUses(Uses):
-    """`paths` are the team's scripts. A copy of the SDK is not among them, so its types count as the package's."""
+    """Finds uses of ML-Agents' API in the team's scripts.
+
+    `paths` are those scripts. A copy of the SDK is not among them, so its types count as the package's.
+    """
 
     def __init__(self, files: PlannedFiles, paths: Sequence[str], former_academies: Collection[str] = ()) -> None:
-        """`former_academies` derived from Academy before an upgrade, and old scripts still use them so."""
-        super().__init__(Scripts(files, _owners(), paths), MEMBER_TYPES)
+        """`former_academies` are the classes that derived from Academy before an upgrade, as old scripts expect."""
+        super().__init__(Scripts(files, _api_types(), paths), MEMBER_TYPES)
         self._files, self._former_academies = files, former_academies
         self._helpers: dict[frozenset[str], set[str]] = {}
 
@@ -46,9 +49,9 @@ class ApiUses(Uses):
         return any(parameter.part("type").name in type_names for parameter in parameters_of(method)[:1])
 
     def lacking_new_parameter(self, script: Script, type_names: Collection[str]) -> Iterator[Node]:
-        """Yields each call and override of a helper that still goes without the first parameter that the helper got."""
+        """Yields each call or override of a helper method that lacks the first parameter which an upgrade added."""
         helpers = self._helpers_taking(frozenset(type_names))
-        for name in script.identifiers(*helpers) if helpers else ():
+        for name in script.identifiers(*helpers):
             call, is_override = call_of(name), is_declared_here(name) and "override" in name.parent.modifiers
             if not (call or is_override):
                 continue
@@ -59,6 +62,7 @@ class ApiUses(Uses):
                 yield call or name.parent
 
     def _helpers_taking(self, type_names: frozenset[str]) -> set[str]:
+        """Returns the names of the team's methods whose first parameter has one of these types."""
         if type_names not in self._helpers:
             paths = (path for path in self.scripts.paths if not self.words(path).isdisjoint(type_names))
             sources = (self.scripts.script(path).source for path in paths)
@@ -71,23 +75,26 @@ class ApiUses(Uses):
         return self._helpers[type_names]
 
     def words(self, path: str) -> set[str]:
-        """Returns those of a script's words that could be part of the API. They are kept between runs."""
+        """Returns those of a script's words that could be part of the API. The result is cached between runs."""
         return set(self._files.fact(path, _api_words).split())
 
     def may_use_api(self, path: str) -> bool:
-        return not self.words(path).isdisjoint(_telling_words())
+        return not self.words(path).isdisjoint(_distinctive_words())
 
     def of(self, change: ApiChange, script: Script, words: set[str]) -> Iterator[Node]:
-        """Yields each use of the change's names in the script. `words` are that script's."""
+        """Yields each use of the change's names in the script. `words` is what `words()` returns for that script."""
         if change.words.isdisjoint(words):
             return
-        if change.is_common and (words.isdisjoint(_telling_words()) or not self._mentions(change.of, words)):
+        if change.is_common and (words.isdisjoint(_distinctive_words()) or not self._may_use_types(change.of, words)):
             return
         if change.of or change.inside or not words.isdisjoint(SDK_WORDS):
             yield from (name for name in script.identifiers(*change.words & words) if self._is_use(change, name))
 
-    def _mentions(self, types: Sequence[str], words: set[str]) -> bool:
-        """A script can also get such an object from another script, without naming its type."""
+    def _may_use_types(self, types: Sequence[str], words: set[str]) -> bool:
+        """Tells whether a script with these words may use an object of one of these types.
+
+        It can get the object from another script without naming its type, so a rare type counts if any script names it.
+        """
         rare = (name for name in types if name not in ("Agent", "Academy"))
         return not words.isdisjoint(types) or any(name in self._all_words for name in rare)
 
@@ -103,17 +110,18 @@ class ApiUses(Uses):
         is_member = name.parent.kind == "assignment_expression" and name.parent.field("left") == name
         if is_label or is_member or is_declared_here(name) or self.type_named(name).declared:
             return False
-        return _stands_for_type(name) or not self.declarations(name)
+        return _is_in_type_position(name) or not self.declarations(name)
 
     def classes_lacking(self, script: Script, interface: str, method: str) -> Iterator[Node]:
-        """Yields the script's classes that name the interface among their bases, and do not have the method."""
+        """Yields the script's classes that list the interface among their bases, but lack the method."""
         for name in script.identifiers(interface):
             listed, owner = access_of(name).parent, self.class_around(name)
             if listed.kind == "base_list" and listed.parent.kind != "interface_declaration" and self.is_sdk_type(name):
                 foreign = (base.name for base in self.ancestry(owner) if not base.declared)
                 may_inherit = any(base.endswith("Sensor") and base != interface for base in foreign)
                 may_inherit = may_inherit or self.is_a(owner, ["Agent"])
-                yield from [] if may_inherit or self.members(owner, method) else [listed.parent]
+                if not may_inherit and not self.members(owner, method):
+                    yield listed.parent
 
     def _is_use(self, change: ApiChange, name: Node) -> bool:
         source = name.script.source
@@ -129,12 +137,12 @@ class ApiUses(Uses):
 
 
 def may_use_api(source: bytes) -> bool:
-    """Tells whether a script has a word that few scripts have unless they use ML-Agents."""
-    return not words_in(source).isdisjoint(_telling_words())
+    """Tells whether a script contains a word that is typical of ML-Agents' API."""
+    return not words_in(source).isdisjoint(_distinctive_words())
 
 
 def dotted_names(script: Script) -> Iterator[Node]:
-    """Yields each whole name that starts with a namespace of ML-Agents or an engine, in a `using` line or in code."""
+    """Yields each qualified name that starts with a namespace of ML-Agents or of an inference engine."""
     for word in script.identifiers(*SDK_WORDS):
         whole = word
         while whole.parent.kind in ("qualified_name", "member_access_expression", "alias_qualified_name"):
@@ -148,13 +156,13 @@ def dotted_names(script: Script) -> Iterator[Node]:
                 yield whole
 
 
-def _stands_for_type(name: Node) -> bool:
-    """A property may be named like its type, as in `ActionSpec ActionSpec`."""
+def _is_in_type_position(name: Node) -> bool:
+    """Tells whether the name stands where C# expects a type, like the first in `ActionSpec ActionSpec`."""
     return name in (name.parent.field("type"), name.parent.field("returns")) or name.parent.kind == "type_argument_list"
 
 
 @functools.cache
-def _owners() -> frozenset[str]:
+def _api_types() -> frozenset[str]:
     changes = api_changes()
     types = (name for change in changes for name in (*change.of, *change.inside) or change.words)
     return frozenset((*types, *type_namespaces()))
@@ -162,14 +170,16 @@ def _owners() -> frozenset[str]:
 
 @functools.cache
 def _vocabulary() -> frozenset[str]:
-    return frozenset((*SDK_WORDS, *_owners(), *(name for change in api_changes() for name in change.words), "migrate"))
+    return frozenset(
+        (*SDK_WORDS, *_api_types(), *(name for change in api_changes() for name in change.words), "migrate")
+    )
 
 
 @functools.cache
-def _telling_words() -> frozenset[str]:
-    """These are the words that few scripts have for any other reason."""
+def _distinctive_words() -> frozenset[str]:
+    """Returns the words of the API that are rare in scripts which do not use ML-Agents."""
     names = (name for change in api_changes() if not change.is_common for name in change.words)
-    return frozenset((*SDK_WORDS, *names, *_owners() - {"MonoBehaviour"}))
+    return frozenset((*SDK_WORDS, *names, *_api_types() - {"MonoBehaviour"}))
 
 
 def _api_words(source: bytes) -> str:

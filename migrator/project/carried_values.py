@@ -1,6 +1,6 @@
-"""Notices edits to the old brains, Academies and curricula that an upgrade took values from and left in place.
+"""Detects edits to the old brains, Academies and curricula after an upgrade has copied their values elsewhere.
 
-Such a file merges without a conflict, since the upgrade did not change it, but nothing reads it any more.
+Such an edit merges without a conflict, since the upgrade did not change the file, but nothing reads it any more.
 """
 
 from collections.abc import Iterable, Iterator
@@ -33,31 +33,31 @@ def values_of_old_objects(context: Context, paths: Iterable[str]) -> Iterator[Ca
                 for key in keys
                 if key in document.fields
             ]
-        except AssetError:  # It has a finding of its own.
+        except AssetError:  # An unreadable file is reported elsewhere.
             continue
 
 
 def value_of_file(context: Context, path: str) -> CarriedValue:
-    """Returns a value that stands for a whole file, such as a curriculum."""
+    """Returns a `CarriedValue` that holds the digest of a whole file, such as a curriculum."""
     return CarriedValue(path, "", None, "", text_digest(context.files.read(path)))
 
 
 def edited_values(context: Context) -> Iterator[tuple[CarriedValue, Finding]]:
-    """Yields each carried value that was edited since, as it is now, with a finding. Deleting one is not an edit."""
+    """Yields the current value and a finding for each value that was edited after the upgrade, but not deleted."""
     recorded = (value for upgrade in context.record.upgrades for value in upgrade.carried_values)
     for old in {value.identity: value for value in recorded}.values():
         path = context.locate(old.path, old.guid)
         if path is None or context.is_left_out(path):
             continue
         try:
-            now, where = _current(context, old, path)
+            now, where = _current_value(context, old, path)
         except AssetError:
             continue
         if now not in (None, old.value):
-            yield replace(old, value=str(now)), _finding(context, old, str(now), where)
+            yield replace(old, value=str(now)), _edit_finding(context, old, str(now), where)
 
 
-def _current(context: Context, old: CarriedValue, path: str) -> tuple[str | None, Location]:
+def _current_value(context: Context, old: CarriedValue, path: str) -> tuple[str | None, Location]:
     if old.file_id is None:
         return value_of_file(context, path).value, Location(path)
     document = context.files.asset(path).get(old.file_id)
@@ -66,7 +66,7 @@ def _current(context: Context, old: CarriedValue, path: str) -> tuple[str | None
     return shown(document.fields[old.key]), document.location(old.key)
 
 
-def _finding(context: Context, old: CarriedValue, now: str, where: Location) -> Finding:
+def _edit_finding(context: Context, old: CarriedValue, now: str, where: Location) -> Finding:
     if old.file_id is None:
         message, successor = (
             "This file was edited after the upgrade had converted it.",

@@ -1,4 +1,4 @@
-"""Reads an ML-Agents component's values as Unity loads them, whichever release's spelling the files use."""
+"""Reads an ML-Agents component's values as Unity loads them, whichever release's field names the files use."""
 
 from functools import cached_property
 from typing import Any
@@ -13,18 +13,22 @@ from migrator.unity.text.values import BadValueError, Block, as_block, as_int, a
 
 
 class ComponentValues:
-    """Fields go by their latest names here, joined with dots as in `m_BrainParameters.VectorObservationSize`."""
+    """The values of one ML-Agents component, with defaults and prefab overrides applied.
+
+    A field is addressed by its name in the latest release, with dots between the levels, as in
+    `m_BrainParameters.VectorObservationSize`.
+    """
 
     def __init__(
         self, component: UnityObject, layout: Layout, release: Release, overridden: set[Location] | None = None
     ) -> None:
-        """`overridden` collects those of the places asked for with `places` that are overrides."""
+        """`overridden` is a set to which `places` adds each location that is an override."""
         self.component, self.layout, self.release = component, layout, release
         self.overridden = set() if overridden is None else overridden
 
     @cached_property
     def overrides(self) -> list[tuple[LoadedPrefab, Override]]:
-        """Returns the overrides that take effect, in order. Within one file the newer spelling of a path wins."""
+        """The overrides that take effect, in order. If a file overrides a field under two names, the latest wins."""
         if not self.component.overrides:
             return []
         live = [pair for pair in self.component.overrides if not self.is_dead(pair[1])]
@@ -36,7 +40,7 @@ class ComponentValues:
         ]
 
     def is_dead(self, override: Override) -> bool:
-        """Tells whether it uses an old name that Unity does not follow, on a component that has the new one."""
+        """Tells whether Unity ignores the override, because its field was renamed without `[FormerlySerializedAs]`."""
         known = self.layout.by_any_name.get(override.path)
         return bool(
             known
@@ -47,7 +51,7 @@ class ComponentValues:
 
     @cached_property
     def fields(self) -> Block:
-        """Returns every field with its default or its value after overrides. It must not be changed."""
+        """Every field with its default or its value after overrides. The caller must not change it."""
         written = latest_fields(self.component.document.script_fields, self.layout)
         overrides = [override for _, override in self.overrides]
         return with_overrides(written, overrides, self.layout.latest_path) if overrides else written
@@ -84,17 +88,18 @@ class ComponentValues:
         return [(f"{self.layout.latest_path(pair[1].path)}.", pair) for pair in self.overrides]
 
     def set_at(self, path: str) -> Location:
+        """Returns the location of the field's last override, or else that of the field itself."""
         overrides = self.overrides_of(path)
         return overrides[-1][1].location() if overrides else self.component.document.location(*path.split("."))
 
     def places(self, *paths: str) -> tuple[Location, ...]:
-        """Returns where the fields got their values, each place once."""
+        """Returns the locations at which these fields are set, without duplicates."""
         places = [self.set_at(path) for path in paths]
         self.overridden.update(place for place, path in zip(places, paths, strict=True) if self.overrides_of(path))
         return tuple(dict.fromkeys(places))
 
     def follow(self, path: str) -> UnityObject | None:
-        """Returns the object of the same hierarchy that a field refers to."""
+        """Returns the object that a field refers to, or None if it is not in the same prefab or scene."""
         reference, overrides = as_reference(self.get(path)), self.overrides_of(path)
         prefab = overrides[-1][0] if overrides else self.component.prefab
         return None if reference.guid else prefab.find(reference.file_id)

@@ -26,10 +26,10 @@ _RECOVERED_SCENES = "Assets/_Recovery/"
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Context:
-    """This is what the rules and checks know about one project in one run."""
+    """What the rules and checks know about one project in one run."""
 
     files: PlannedFiles
-    """The project as the steps before this one leave it."""
+    """The project's files, with the edits that have been planned so far."""
     script_types: ScriptTypes
     packages: Packages
     """The manifest and the lock file as they are on disk."""
@@ -65,18 +65,21 @@ class Context:
 
     @property
     def is_complete(self) -> bool:
-        """Tells whether the run makes every check on the project as it is, as a gate in CI does."""
+        """Whether the run makes every check on the whole project without upgrading it, as a gate in CI does."""
         options = self.options
         return self.selection.names_project and options.validate and not options.skip and not options.to
 
     @property
     def has_target_on_disk(self) -> bool:
-        """Whether an embedded or local package is the target already."""
+        """Whether ML-Agents is an embedded or local package that is already at the target release."""
         version = self.packages.description(PACKAGE).get("version")
         return version_numbers(version) is not None and release(str(version)) == release(self.target.version)
 
     def upgrades_past(self, version: str) -> bool:
-        """Tells whether this run crosses that release. Only such a run speaks of old objects, which stay in place."""
+        """Tells whether this run may take the project from before that release to it or beyond.
+
+        Obsolete objects stay in their files, so only such a run reports them.
+        """
         target = self.target
         is_behind = target.origin is not None and not target.origin.since(version)
         return target.release.since(version) and (bool(self.options.to) or target.is_preview or is_behind)
@@ -85,7 +88,7 @@ class Context:
         return rule in (*self.options.skip, *self.settings.skip)
 
     def locate(self, path: str, guid: str) -> str | None:
-        """Returns where a file that the record names is today, or None if it is gone."""
+        """Returns the current path of a file that migrate-record.json names, or None if the file is gone."""
         found = self.files.path_of(guid) or path
         is_folder = (self.files.project.root / found).is_dir()
         return found if self.files.exists(found) or is_folder else None
@@ -96,7 +99,7 @@ class Context:
 
 
 def open_project(root: Path, paths: list[str], options: Options) -> Context:
-    """Lists a project, and finds its release and the target. `paths` are relative to its root."""
+    """Lists a project's files, and finds its installed release and the target. `paths` are relative to its root."""
     settings = load_settings(root)
     packages = Packages(root)
     project = Project(root, options.use_cache, packages.local_folders())

@@ -1,4 +1,4 @@
-"""Finds the models that earlier upgrades converted, as the record lists them."""
+"""Finds the models that earlier upgrades converted, as migrate-record.json lists them."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from migrator.unity.text.intact import LFS_POINTER
 
 
 class ModelPair(NamedTuple):
-    """An original and its conversion, at the paths that they have today."""
+    """An original model and the model that was converted from it, at their current paths."""
 
     original: str
     converted: str
@@ -20,7 +20,7 @@ class ModelPair(NamedTuple):
 
 
 def model_pairs(context: Context, planned: Iterable[ConvertedModel] = ()) -> Iterator[ModelPair]:
-    """Yields the conversions whose files are both there, unless the team has put another model into the new one."""
+    """Yields each conversion whose two files still exist, unless the team has replaced the converted model."""
     recorded = (entry for upgrade in context.record.upgrades for entry in upgrade.converted_models)
     for entry in {entry.converted_guid: entry for entry in (*recorded, *planned)}.values():
         original = context.locate(entry.original, entry.original_guid)
@@ -31,7 +31,7 @@ def model_pairs(context: Context, planned: Iterable[ConvertedModel] = ()) -> Ite
 
 
 def successors_of_deleted_models(context: Context) -> dict[str, str]:
-    """Returns the path of each original's first conversion, by the GUID of an original that is no longer there."""
+    """Returns a mapping from the GUID of each deleted original to the path of its first converted model."""
     recorded = (entry for upgrade in context.record.upgrades for entry in upgrade.converted_models)
     successors: dict[str, str] = {}
     for entry in recorded:
@@ -42,7 +42,7 @@ def successors_of_deleted_models(context: Context) -> dict[str, str]:
 
 
 def model_digest(context: Context, path: str) -> str:
-    """Returns a model's SHA-256, or an empty string if the model itself is not at hand."""
+    """Returns a model's SHA-256, or an empty string if the file is empty, unreadable or a Git LFS pointer."""
     return context.files.fact(path, _digest)
 
 

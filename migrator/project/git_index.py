@@ -1,4 +1,4 @@
-"""Asks Git what the next commit holds. Git runs in the current folder, as it does for a hook."""
+"""Asks Git which files are staged. Git runs in the current folder, as it does for a hook."""
 
 import os
 import subprocess
@@ -13,7 +13,10 @@ def staged_deletions() -> list[Path]:
 
 
 def not_staged(files: list[Path]) -> list[Path]:
-    """Git may spell a name in another case or Unicode form than the folder does."""
+    """Returns those of the files that are not in Git's index.
+
+    Case and Unicode form are ignored, since Git may spell a name differently from the file system.
+    """
     staged = {folded(str(path)) for path in _paths("ls-files", "--full-name", "--recurse-submodules", "-z", "--", ":/")}
     return [file for file in files if folded(str(file)) not in staged]
 

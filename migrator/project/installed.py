@@ -1,4 +1,4 @@
-"""Finds out which ML-Agents release a project has, in each way that projects declare it."""
+"""Finds out which ML-Agents release a project has installed, as a package or as a copy of the source."""
 
 import re
 from collections.abc import Iterator
@@ -29,7 +29,7 @@ from migrator.unity.text.search import Search
 class Installed(NamedTuple):
     release: Release | None
     evidence: str
-    """Where the release was read, or why it cannot be told."""
+    """Where the release was read from, or why it is unknown."""
     version: str = ""
     """The version as the project spells it."""
     sdk_copies: tuple[str, ...] = ()
@@ -38,7 +38,7 @@ class Installed(NamedTuple):
 
 def find_installed(packages: Packages, files: PlannedFiles) -> Installed:
     copies = sdk_academies(files)
-    found = _declared(packages) or _from_sdk_copies(files.project, copies)
+    found = _from_packages(packages) or _from_sdk_copies(files.project, copies)
     if found is None:
         cause = "cannot be read" if MANIFEST in packages.unreadable else f"does not name {PACKAGE}"
         found = Installed(None, f"{MANIFEST} {cause}")
@@ -49,27 +49,27 @@ def find_installed(packages: Packages, files: PlannedFiles) -> Installed:
     return found._replace(sdk_copies=tuple(copies))
 
 
-def _declared(packages: Packages) -> Installed | None:
+def _from_packages(packages: Packages) -> Installed | None:
     wanted, locked = packages.wanted.get(PACKAGE), packages.table(LOCK, DEPENDENCIES, PACKAGE)
     if folder := packages.embedded.get(PACKAGE):
-        return _named(str(packages.table(f"{folder}/package.json").get("version")), f"embedded in {folder}")
-    # Unity never resolves below the manifest, so such a lock file has not seen the manifest's last edit.
+        return _from_version(str(packages.table(f"{folder}/package.json").get("version")), f"embedded in {folder}")
+    # Unity never installs an older version than the manifest asks for, so a lock file that has one is out of date.
     is_lock_behind = isinstance(wanted, str) and (not release_for(wanted) or is_older(locked.get("version"), wanted))
     if locked.get("source") == "registry" and not is_lock_behind:
-        return _named(str(locked.get("version")), LOCK)
+        return _from_version(str(locked.get("version")), LOCK)
     spec = wanted if isinstance(wanted, str) else locked.get("version")
     if not isinstance(spec, str):
         return None
     if release_for(spec):
-        return _named(spec, MANIFEST)
+        return _from_version(spec, MANIFEST)
     folder = local_folder(spec)
     if folder and (description := packages.table(f"{folder}/package.json")).get("name") == PACKAGE:
-        return _named(str(description.get("version")), f"{folder}/package.json")
+        return _from_version(str(description.get("version")), f"{folder}/package.json")
     unknown = Installed(None, f"{MANIFEST} takes it from {without_credentials(spec)}, whose version cannot be read")
     return _from_tag(spec) or _from_engine(packages.table(LOCK, DEPENDENCIES, PACKAGE, DEPENDENCIES)) or unknown
 
 
-def _named(version: str, evidence: str) -> Installed:
+def _from_version(version: str, evidence: str) -> Installed:
     release = release_for(version)
     return Installed(release, evidence if release else f"{evidence} gives {version!r}, which is not a version", version)
 
@@ -89,11 +89,14 @@ def _from_tag(spec: str) -> Installed | None:
         r"ml-agents-(?:release-)?(0\.1[45]\.\d)|com\.unity\.ml-agents[-_@](\d+\.\d+\.\d+(?:-(?:preview|\w+\.\d+))?)",
         spec,
     )
-    return found and _named(found[1] or found[2], evidence)
+    return found and _from_version(found[1] or found[2], evidence)
 
 
 def _from_engine(dependencies: dict[str, Any]) -> Installed | None:
-    """Returns the earliest release that asks for that engine version: its keys are known to all the later ones."""
+    """Infers the release from the version of the inference engine that the lock file lists for ML-Agents.
+
+    If several releases fit, it takes the earliest, because the later ones can read its fields too.
+    """
     candidates = [known for known in RELEASES if version_numbers(dependencies.get(known.engine))]
     earlier = [known for known in candidates if not is_older(dependencies[known.engine], known.engine_version)]
     if not earlier:
@@ -105,11 +108,11 @@ def _from_engine(dependencies: dict[str, Any]) -> Installed | None:
 
 
 def _from_timers(files: PlannedFiles) -> Installed | None:
-    """ML-Agents notes its version in the timers that it saves after each play. The newest one counts."""
+    """Reads the release from the timer files that ML-Agents saves after Play mode. The highest version counts."""
     paths = (path for path in files.with_suffix("_timers.json") if "/Timers/" in path)
     versions = {version: path for path in paths if release_for(version := files.fact(path, _timers_version))}
     newest = max(versions, key=release, default=None)
-    return _named(newest, versions[newest]) if newest else None
+    return _from_version(newest, versions[newest]) if newest else None
 
 
 def _timers_version(timers: bytes) -> str:
@@ -121,7 +124,7 @@ def _from_sdk_copies(project: Project, copies: list[str]) -> Installed | None:
     known = project.path_of(ACADEMY_GUID)
     for path in [known] if known and known in project.files else copies:
         if version := project.fact(path, _sdk_version):
-            return _named(version, path)
+            return _from_version(version, path)
     return Installed(None, f"the copy in {known} names no version") if known else None
 
 
@@ -135,21 +138,26 @@ def _sdk_version(academy: bytes) -> str:
 _UPGRADED_AGENT = Search(b"\n  hasUpgradedFromAgentParameters: ", rb"\d\r?\n  MaxStep:")
 
 
-def _first_with(version: str) -> int:
+def _release_index(version: str) -> int:
+    """Returns the index in `RELEASES` of the first release that is this version or later."""
     return RELEASES.index(first_release_with(version))
 
 
-def _introductions(layout: Layout) -> Iterator[tuple[bytes, int]]:
+def _field_introductions(layout: Layout) -> Iterator[tuple[bytes, int]]:
+    """Yields each name that the layout's fields have had, as a YAML key, with the index of its first release."""
     for known in layout.fields:
         for name, since in known.introductions:
-            yield f"  {name}:".encode(), _first_with(since)
-        yield from _introductions(known.inner) if known.inner else ()
+            yield f"  {name}:".encode(), _release_index(since)
+        if known.inner:
+            yield from _field_introductions(known.inner)
 
 
 def release_from_fields(files: PlannedFiles, assets: list[str]) -> Release | None:
-    """Returns the newest release whose keys the assets have, or None before 1.0. The keys of 0.16 count as 1.0's."""
+    """Guesses the release from the newest fields in the assets. Returns None before 0.16, which counts as 1.0."""
     introduced = {
-        layout: sorted([(b"m_Script:", _first_with(layout.since)), *_introductions(layout)], key=lambda pair: -pair[1])
+        layout: sorted(
+            [(b"m_Script:", _release_index(layout.since)), *_field_introductions(layout)], key=lambda pair: -pair[1]
+        )
         for layout in COMPONENTS
     }
 
@@ -164,7 +172,7 @@ def release_from_fields(files: PlannedFiles, assets: list[str]) -> Release | Non
                     newest = next((place for key, place in keys if place > newest and holds(key)), newest)
         except AssetError:
             return newest
-        return newest or (_first_with("1.0") if asset.scripted and _UPGRADED_AGENT.search(content) else 0)
+        return newest or (_release_index("1.0") if asset.scripted and _UPGRADED_AGENT.search(content) else 0)
 
     newest = RELEASES[max((files.project.fact(path, newest_in) for path in assets), default=0)]
     return max(newest, release("1.0.0")) if newest.since("0.16") else None

@@ -1,4 +1,4 @@
-"""Edits a JSON file, and leaves all other characters as they are."""
+"""Edits a JSON file without reformatting it."""
 
 import json
 import re
@@ -17,7 +17,7 @@ class _Member(NamedTuple):
 
 
 class JsonText:
-    """This is a JSON object as text. A member is addressed by its keys, from the outermost on."""
+    """The text of a JSON object, which can be edited. A member is addressed by its keys, the outermost first."""
 
     def __init__(self, content: bytes) -> None:
         """Raises ValueError for anything but a JSON object in UTF-8."""
@@ -28,7 +28,7 @@ class JsonText:
         return self._text.encode()
 
     def get(self, *keys: str) -> dict[str, Any]:
-        """Returns the object at `keys`; empty where there is none."""
+        """Returns the object at `keys`, or an empty dict if there is none."""
         value = self._value
         for key in keys:
             value = value[key] if isinstance(value.get(key), dict) else {}
@@ -43,12 +43,12 @@ class JsonText:
 
     def add(self, *keys: str, value: object) -> None:
         """Adds a member in alphabetical order, laid out like its neighbours."""
-        opening = self._opening(keys[:-1])
+        opening = self._opening_brace(keys[:-1])
         siblings, text = self._members(opening), f"{json.dumps(keys[-1])}: {json.dumps(value)}"
         if not siblings:
             line_end = "\r\n" if "\r\n" in self._text else "\n"
             indent = line_end + "  " * (len(keys) - 1)
-            self._splice(opening + 1, self._skip(opening + 1), f"{indent}  {text}{indent}")
+            self._splice(opening + 1, self._next_token(opening + 1), f"{indent}  {text}{indent}")
             return
         gap = self._text[opening + 1 : siblings[0].start] or " "
         if later := next((member for member in siblings if member.key > keys[-1]), None):
@@ -61,7 +61,7 @@ class JsonText:
         self._splice(member.start, member.key_end, json.dumps(to))
 
     def remove(self, *keys: str) -> None:
-        member, opening = self._member(keys), self._opening(keys[:-1])
+        member, opening = self._member(keys), self._opening_brace(keys[:-1])
         siblings = self._members(opening)
         index = siblings.index(member)
         if index + 1 < len(siblings):
@@ -82,23 +82,24 @@ class JsonText:
             raise ValueError("it does not hold a JSON object")
         return value
 
-    def _opening(self, keys: tuple[str, ...]) -> int:
-        return self._member(keys).value_start if keys else self._skip(0)
+    def _opening_brace(self, keys: tuple[str, ...]) -> int:
+        return self._member(keys).value_start if keys else self._next_token(0)
 
     def _member(self, keys: tuple[str, ...]) -> _Member:
-        """Finds a member. Of two with one key it takes the last, as a JSON reader does."""
-        return {member.key: member for member in self._members(self._opening(keys[:-1]))}[keys[-1]]
+        """Returns the member at `keys`. If a key occurs twice, the last one counts, as in a JSON parser."""
+        return {member.key: member for member in self._members(self._opening_brace(keys[:-1]))}[keys[-1]]
 
     def _members(self, opening: int) -> list[_Member]:
-        members, start = [], self._skip(opening + 1)
+        members, start = [], self._next_token(opening + 1)
         while self._text[start] != "}":
             key, key_end = _DECODER.raw_decode(self._text, start)
-            value_start = self._skip(key_end)
+            value_start = self._next_token(key_end)
             _, end = _DECODER.raw_decode(self._text, value_start)
             members.append(_Member(key, start, key_end, value_start, end))
-            start = self._skip(end)
+            start = self._next_token(end)
         return members
 
-    def _skip(self, position: int) -> int:
+    def _next_token(self, position: int) -> int:
+        """Returns the first offset from `position` on that is not white space, a comma, a colon or a BOM."""
         gap = _GAP.match(self._text, position)
         return gap.end() if gap else position

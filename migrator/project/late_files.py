@@ -1,4 +1,4 @@
-"""Tells from the record which files missed an upgrade, and says so in a finding."""
+"""Uses migrate-record.json to tell which files missed an upgrade, and builds the error that reports them."""
 
 from migrator.findings import Finding, Location, error
 from migrator.mlagents.releases import Release
@@ -25,12 +25,13 @@ def origin_of(context: Context, path: str) -> Release | None:
 
 
 def upgrade_command(context: Context) -> str:
-    """Returns the command that brings late files to the release that the project is on, in backticks."""
+    """Returns the command, in backticks, that upgrades late files to the project's release."""
     version = context.target.version or context.installed.version or context.record.upgrades[-1].to_release
     return f"`{command_for(context.files.project.root, '--to', version)}`"
 
 
 def needs_upgrade(context: Context, path: str, upgrade: Upgrade, was_left: bool = False) -> Finding:
+    """Returns the error for a file that missed an upgrade. `was_left` means that --force left it out."""
     command = upgrade_command(context)
     if was_left:
         message = f"The upgrade to ML-Agents {upgrade.to_release} was forced, and left this file as it was."

@@ -1,4 +1,4 @@
-"""Reads a project's package manifest, its lock file, and the descriptions of embedded and local packages."""
+"""Reads a project's package manifest, its lock file, and the package.json of each embedded or local package."""
 
 import os
 import re
@@ -19,6 +19,8 @@ DEPENDENCIES = "dependencies"
 
 
 class Packages:
+    """A project's Package Manager files."""
+
     def __init__(self, root: Path, planned: PlannedFiles | None = None) -> None:
         """With `planned`, it reads the files as a plan would leave them."""
         self.root = root
@@ -29,10 +31,12 @@ class Packages:
         """The files that exist and are not JSON, each with the cause."""
         self._texts: dict[str, JsonText | None] = {}
         self.wanted = self.table(MANIFEST, DEPENDENCIES)
+        """The dependencies in the manifest."""
         self.locked = self.table(LOCK, DEPENDENCIES)
+        """The dependencies in the lock file."""
 
     def text(self, path: str) -> JsonText | None:
-        """Returns a JSON file, or None if it is absent or unreadable. Edit only a copy of it."""
+        """Returns a JSON file, or None if it is absent or unreadable. The result is shared, so copy it to edit it."""
         if path not in self._texts:
             exists = path in self._planned or os.path.isfile(self.root / path)  # noqa: PTH113 (never raises)
             self._texts[path] = self._read(path) if exists and path not in self._moved_away else None
@@ -45,7 +49,7 @@ class Packages:
 
     @cached_property
     def embedded(self) -> dict[str, str]:
-        """This gives the folder of each package that lies in Packages, by the package's name."""
+        """The folder of each embedded package, by the package's name."""
         folders: dict[str, str] = {}
         for file in sorted(self.root.glob("Packages/*/package.json")):
             folder = f"Packages/{file.parent.name}"
@@ -55,7 +59,7 @@ class Packages:
 
     @cached_property
     def editor(self) -> Editor | None:
-        """This is the editor that last opened the project, if that can be read."""
+        """The Unity version that last opened the project, or None if that cannot be read."""
         try:
             found = re.search(rb"m_EditorVersion: *(\d{1,4}\.\d{1,4}[\w.]*)", (self.root / EDITOR_VERSION).read_bytes())
         except OSError:
@@ -72,7 +76,7 @@ class Packages:
         return self.table(f"{folder}/package.json") if folder else {}
 
     def local_folders(self) -> tuple[str, ...]:
-        """Returns the folders of `file:` packages other than ML-Agents' own, absolute or from the project's root."""
+        """Returns the folders of `file:` packages other than ML-Agents, absolute or relative to the project."""
         folders = (local_folder(spec) for name, spec in self.wanted.items() if not name.startswith(PACKAGE))
         return tuple(folder for folder in folders if folder and os.path.isdir(self.root / folder))  # noqa: PTH112 (never raises)
 

@@ -1,4 +1,4 @@
-"""Reads and writes `migrate-record.json`, in which an upgrade keeps what the project's files no longer tell."""
+"""Reads and writes `migrate-record.json`, which keeps what later runs need to know about each upgrade."""
 
 import dataclasses
 import json
@@ -39,7 +39,7 @@ class ConvertedModel:
 
 @dataclass(frozen=True)
 class DroppedValue:
-    """A value without a successor, as the upgrade reported it. `line` counts in the file before the upgrade."""
+    """A value that the new release has no field for, as reported. `line` refers to the file before the upgrade."""
 
     path: str
     line: int
@@ -49,13 +49,13 @@ class DroppedValue:
 
     @property
     def identity(self) -> str:
-        """An old object that stays in its file is reported by each upgrade, perhaps on another line."""
+        """A key for finding duplicates. It omits the line, as each upgrade may report the value on another one."""
         return f"{self.path} {self.code} {self.message}"
 
 
 @dataclass(frozen=True)
 class ResetParameter:
-    """A value that was saved on an Academy. `classes` are that Academy's class and its base classes."""
+    """A reset parameter that was saved on an Academy. `classes` are that Academy's class and its base classes."""
 
     key: str
     value: str
@@ -64,7 +64,7 @@ class ResetParameter:
 
 @dataclass(frozen=True)
 class CarriedValue:
-    """A field that the upgrade read and left in place. Without a `file_id`, `value` is a whole file's digest."""
+    """A field whose value the upgrade copied elsewhere. Without a `file_id`, `value` is a whole file's digest."""
 
     path: str
     guid: str
@@ -134,7 +134,10 @@ class Upgrade:
         return release(self.to_release)
 
     def joined(self, later: "Upgrade") -> "Upgrade":
-        """Adds what a later run, or another branch, has recorded. An old form that is known already stays."""
+        """Returns this upgrade merged with what a later run or another branch has recorded.
+
+        Where both have the old form of a file or an object, this one's is kept.
+        """
         prefabs = {prefab.guid or prefab.path: prefab for prefab in self.old_prefabs}
         for prefab in later.old_prefabs:
             prefabs[prefab.guid or prefab.path] = prefabs.get(prefab.guid or prefab.path, prefab).joined(prefab)
@@ -176,8 +179,8 @@ class Record:
         return {name for upgrade in self.upgrades for name in upgrade.academies}
 
     def encoded(self) -> bytes:
-        """Returns the file's text. Each entry has a line of its own, and nothing in it depends on the machine."""
-        upgrades = ",\n".join("    {\n" + ",\n".join(_members(upgrade)) + "\n    }" for upgrade in self.upgrades)
+        """Returns the file's bytes. Each entry has a line of its own, and nothing in it depends on the machine."""
+        upgrades = ",\n".join("    {\n" + ",\n".join(_json_members(upgrade)) + "\n    }" for upgrade in self.upgrades)
         return encode_like(self.content, f'{{\n  "version": {FORMAT_VERSION},\n  "upgrades": [\n{upgrades}\n  ]\n}}\n')
 
 
@@ -187,9 +190,9 @@ def text_digest(content: bytes) -> str:
 
 
 def load_record(root: Path, joins_conflict: bool) -> Record:
-    """Raises `MigrateError` for a file that cannot be understood, since files from older branches would then pass.
+    """Reads a project's record. With `joins_conflict`, both sides of a merge conflict are read and joined.
 
-    With `joins_conflict`, both sides of a merge conflict are read and joined.
+    Raises `MigrateError` if the file cannot be understood. Ignoring it would let files from older branches pass.
     """
     file = root / RECORD_FILE
     content = read_limited(file, _REPAIR)
@@ -213,7 +216,7 @@ def load_record(root: Path, joins_conflict: bool) -> Record:
 def _upgrades_in(content: bytes, file: Path) -> list[Upgrade]:
     stored = parse_stored_json(content, file, FORMAT_VERSION, _REPAIR)
     try:
-        upgrades = _checked(list[Upgrade], stored.get("upgrades"), "upgrades")
+        upgrades = _from_json(list[Upgrade], stored.get("upgrades"), "upgrades")
         for name in (name for upgrade in upgrades for name in (upgrade.from_release, upgrade.to_release)):
             if name is not None and not release_for(name):
                 raise ValueError(f"{name!r} is not an ML-Agents release")
@@ -224,7 +227,8 @@ def _upgrades_in(content: bytes, file: Path) -> list[Upgrade]:
     return upgrades
 
 
-def _members(upgrade: Upgrade) -> Iterator[str]:
+def _json_members(upgrade: Upgrade) -> Iterator[str]:
+    """Yields the JSON text of each field of an upgrade, except for empty lists and dicts."""
     for name, value in dataclasses.asdict(upgrade).items():
         if isinstance(value, Mapping):
             entries = ",".join(f"\n        {_json(key)}: {_json(item)}" for key, item in value.items())
@@ -242,15 +246,15 @@ def _json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _checked(kind: type[T], value: Any, name: str) -> T:
-    """Builds a value of an annotated type from JSON. Raises `ValueError` where the two do not fit."""
+def _from_json(kind: type[T], value: Any, name: str) -> T:
+    """Builds a value of the given type from parsed JSON. Raises `ValueError` if the JSON does not fit the type."""
     built: Any
     if get_origin(kind) is list and isinstance(value, list):
-        built = [_checked(get_args(kind)[0], item, name) for item in value]
+        built = [_from_json(get_args(kind)[0], item, name) for item in value]
     elif get_origin(kind) is dict and isinstance(value, dict):
-        built = {key: _checked(get_args(kind)[1], item, name) for key, item in value.items()}
+        built = {key: _from_json(get_args(kind)[1], item, name) for key, item in value.items()}
     elif dataclasses.is_dataclass(kind) and isinstance(value, dict):
-        fields = {key: _checked(hint, value[key], key) for key, hint in get_type_hints(kind).items() if key in value}
+        fields = {key: _from_json(hint, value[key], key) for key, hint in get_type_hints(kind).items() if key in value}
         try:
             built = kind(**fields)
         except TypeError:

@@ -15,7 +15,7 @@ _BAKED_DATA = re.compile(rb"mainObjectFileID: (?!(?:11400000|0|-1)\b)")
 
 
 def could_hold_agents(context: Context, path: str) -> bool:
-    """Tells whether a prefab or scene may hold or override something of ML-Agents, itself or through its prefabs."""
+    """Tells whether a prefab or scene, or a prefab that it uses, may hold or override anything of ML-Agents."""
     if not path.lower().endswith(INSTANCE_HOLDERS):
         return False
     guids = mentioned_guids(context.files, path)
@@ -26,7 +26,11 @@ def could_hold_agents(context: Context, path: str) -> bool:
 
 
 def is_worth_reporting(context: Context, finding: Finding) -> bool:
-    """Projects hold terrain, lighting and bought prefabs in forms that are no fault, and no concern of this tool."""
+    """Tells whether the user should hear that this asset cannot be read.
+
+    Terrain, lighting data and Asset Store prefabs are often in a form that only Unity reads, such as binary. That is no
+    fault unless they involve ML-Agents.
+    """
     path, project = finding.path, context.files.project
     if path.lower().endswith(INSTANCE_HOLDERS):
         return not has_tag(finding, "unity-can-read-it") or could_hold_agents(context, path)

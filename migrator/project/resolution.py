@@ -1,4 +1,4 @@
-"""Works out what Unity's Package Manager makes of a manifest: which packages it installs, and which engine version."""
+"""Works out which packages, and which version of the inference engine, Unity's Package Manager would install."""
 
 from dataclasses import dataclass, field, replace
 
@@ -8,18 +8,18 @@ from migrator.project.manifest import DEPENDENCIES, LOCK, PACKAGE, Packages
 
 @dataclass
 class ResolvedPackage:
-    """This is what the project's files say about one package's version."""
+    """What the project's files say about one package's version."""
 
     versions: list[str] = field(default_factory=list)
     """Each version that the manifest, the lock file or another package names. Unity takes the highest."""
     needed_by: list[str] = field(default_factory=list)
     """The packages that depend on it."""
     own_version: str = ""
-    """The version of a copy on disk, which Unity uses whatever is asked for."""
+    """The version of an embedded or local copy, which Unity uses whatever version is asked for."""
 
     @property
     def version(self) -> str:
-        """This is empty if nothing tells it."""
+        """The version that Unity installs, or an empty string if it is unknown."""
         return self.own_version or max(self.versions, key=lambda version: version_numbers(version) or (), default="")
 
     def ask_for(self, spec: object) -> None:
@@ -47,7 +47,9 @@ def resolve(packages: Packages, release: Release | None) -> dict[str, ResolvedPa
         needs = (description or locked).get(DEPENDENCIES)
         if name == PACKAGE and release:
             needs = {release.engine: release.engine_version} if release.engine else {}
-        for needed, version in needs.items() if isinstance(needs, dict) else ():
+        if not isinstance(needs, dict):
+            continue
+        for needed, version in needs.items():
             if needed not in resolved:
                 resolved[needed] = ResolvedPackage()
                 pending.append(needed)

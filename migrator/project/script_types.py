@@ -1,4 +1,4 @@
-"""This module tells which ML-Agents component a MonoBehaviour is, by its script's GUID or its class's ancestry."""
+"""Tells which ML-Agents component a MonoBehaviour is, by its script's GUID or its base classes."""
 
 from collections.abc import Iterator
 from itertools import takewhile
@@ -18,12 +18,14 @@ ABSTRACT_CLASSES = (
     "Academy",
 )
 AGENT_PARAMETERS = b"\n  agentParameters:"
-"""Every old agent has this field, which shows what it is even if its script is missing."""
+"""Every old agent has this field, so it identifies an agent even if the script is missing."""
 _PACKAGE_CLASSES = {*BY_NAME, *ABSTRACT_CLASSES}
 _PACKAGE_NAMESPACES = ("MLAgents.", "Unity.MLAgents.")
 
 
 class ScriptTypes:
+    """Looks up scripts by GUID, and tells which ML-Agents class each one is or derives from."""
+
     def __init__(self, files: PlannedFiles) -> None:
         self._project = files.project
         self.scripts = Scripts(files, _PACKAGE_CLASSES)
@@ -32,7 +34,7 @@ class ScriptTypes:
         self._own_fields: dict[str, frozenset[str]] = {}
 
     def layout_of(self, document: Document) -> Layout | None:
-        """Returns the layout of the package component that it is, or derives from."""
+        """Returns the layout of the ML-Agents component that the document is or derives from, if any."""
         if document.class_id != MONO_BEHAVIOUR or document.is_stripped:
             return None
         return self.layout_of_script(document.script) or (
@@ -54,12 +56,12 @@ class ScriptTypes:
         yield from (found.end() for found in Search(AGENT_PARAMETERS).finditer(asset.content))
 
     def own_classes(self, guid: str) -> tuple[ScriptClass, ...]:
-        """Returns the user's classes between the script and the package, the script's own first."""
+        """Returns the script's class and then its base classes, up to but not including the first of ML-Agents."""
         classes = () if guid in BY_GUID else self.scripts.lineage(guid).classes
-        return tuple(takewhile(lambda script_class: not self._is_package(script_class), classes))
+        return tuple(takewhile(lambda script_class: not self._is_package_class(script_class), classes))
 
     def own_fields(self, guid: str) -> frozenset[str]:
-        """Returns the keys under which those classes are serialized."""
+        """Returns the serialized field names of the script's `own_classes`."""
         if guid not in self._own_fields:
             keys = (member["saved_as"] for own_class in self.own_classes(guid) for member in own_class.members)
             self._own_fields[guid] = frozenset(filter(None, keys))
@@ -76,11 +78,11 @@ class ScriptTypes:
         path = self.scripts.path_of(guid)
         is_namesake = path is not None and path.rpartition("/")[2].removesuffix(".cs") in _PACKAGE_CLASSES
         lineage = Lineage() if self.scripts.is_plain(guid) and not is_namesake else self.scripts.lineage(guid)
-        vendored = next((ancestor.name for ancestor in lineage.classes if self._is_package(ancestor)), None)
+        vendored = next((ancestor.name for ancestor in lineage.classes if self._is_package_class(ancestor)), None)
         return vendored or (lineage.beyond if lineage.beyond in _PACKAGE_CLASSES else None)
 
-    def _is_package(self, script: ScriptClass) -> bool:
-        """This recognises a copy of the package inside the project, whose GUIDs may have been made anew."""
+    def _is_package_class(self, script: ScriptClass) -> bool:
+        """Tells whether a class belongs to a copy of ML-Agents in the project, even one with regenerated GUIDs."""
         in_namespace = f"{script.namespace}.".startswith(_PACKAGE_NAMESPACES)
         return script.name in _PACKAGE_CLASSES and (in_namespace or self._project.guid_of(script.path) in BY_GUID)
 

@@ -1,4 +1,4 @@
-"""Tells the team's own files from a copy of ML-Agents among the assets, and from Unity's examples."""
+"""Distinguishes the team's own files from a copy of ML-Agents (the SDK) in Assets, and from Unity's examples."""
 
 import re
 from collections.abc import Iterable
@@ -31,7 +31,7 @@ def sdk_academies(files: PlannedFiles) -> list[str]:
 
 
 def sdk_files(files: PlannedFiles) -> set[str]:
-    """Returns the scripts and plugins of those copies, without their `.meta` files.
+    """Returns the scripts and plugins of each copy of the SDK among the assets, without their `.meta` files.
 
     Teams keep files of their own inside the SDK's folders, some with the same names. So a file belongs to the SDK if it
     has one of the SDK's GUIDs, or if it is a script that declares the same type in the SDK's namespace.
@@ -52,7 +52,7 @@ def sdk_files(files: PlannedFiles) -> set[str]:
         if types is None:
             return False
         if not path.endswith(".cs"):
-            # In a copy whose .meta files were made anew, nothing but its name and place can tell a library.
+            # If the copy's .meta files were regenerated, a plugin can be recognised only by its name and folder.
             return has_new_guids and path.startswith(folders)
         if path.startswith(folders) and not types.isdisjoint(files.fact(path, _inspectors).split()):
             return True
@@ -63,15 +63,15 @@ def sdk_files(files: PlannedFiles) -> set[str]:
 
 
 def example_folder(path: str) -> str | None:
-    """Returns the folder of the one of Unity's examples that a file lies in."""
+    """Returns the folder of the ML-Agents example that contains the file, or None if it is in no example."""
     found = _EXAMPLE.match(path)
     is_unitys = found and found[2] in EXAMPLES and (found[1].count("/") <= 2 or "agents" in found[1].lower())
     return found[1] if found and is_unitys else None
 
 
 def _is_academy(files: PlannedFiles, path: str) -> bool:
-    """Tells the SDK's Academy.cs from a game's own by its GUID, the version of its protocol, or the Agent beside it."""
-    if files.project.guid_of(path) == ACADEMY_GUID or files.fact(path, _names_protocol):
+    """Tells whether an Academy.cs is the SDK's, judging by its GUID, its API version or the Agent.cs beside it."""
+    if files.project.guid_of(path) == ACADEMY_GUID or files.fact(path, _declares_api_version):
         return True
     scripts = {"Academy": path, "Agent": str(PurePosixPath(path).with_name("Agent.cs"))}
     return all(
@@ -79,7 +79,7 @@ def _is_academy(files: PlannedFiles, path: str) -> bool:
     )
 
 
-def _names_protocol(source: bytes) -> bool:
+def _declares_api_version(source: bytes) -> bool:
     return _API_VERSION.search(source) is not None
 
 
@@ -101,7 +101,7 @@ def _folder_of_copy(academy: str) -> str:
 
 
 def kept_scripts(scripts: Scripts) -> set[str]:
-    """Returns the SDK's scripts that stay as the team's own, because it uses them and the package has no such class."""
+    """Returns the SDK's scripts that an upgrade leaves in place, as the team uses them and the package lacks them."""
     files, project = scripts.files, scripts.files.project
     candidates = [path for path in sdk_files(files) if PurePosixPath(path).name in SELF_CONTAINED_SCRIPTS]
     own = [scripts.script(path) for path in own_scripts(files, files.with_suffix(".cs"))] if candidates else []

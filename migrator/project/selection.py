@@ -19,7 +19,8 @@ from migrator.unity.files.listing import has_settings, root_above, roots_below
 from migrator.unity.files.project_files import Project
 
 BASELINE_FILE = "migrate-baseline.json"
-_WHOLE_PROJECT = (SETTINGS_FILE, BASELINE_FILE, RECORD_FILE, MANIFEST, LOCK)
+_PROJECT_WIDE_FILES = (SETTINGS_FILE, BASELINE_FILE, RECORD_FILE, MANIFEST, LOCK)
+"""If one of these files is named, every asset is checked."""
 _LINK = re.compile(
     rb"m_(?:Model: |SourcePrefab: |ParentPrefab: |Model\s+value:\s+objectReference: )"
     rb"\{fileID: -?\d+,\s+guid: (\w{32})"
@@ -27,12 +28,16 @@ _LINK = re.compile(
 
 
 class Selection(NamedTuple):
+    """The files of one project that a run covers."""
+
     named: frozenset[str]
-    """Every file at or under the paths."""
+    """Every file at or under the paths that the user named."""
     rewritten: frozenset[str]
+    """The named assets that may be rewritten."""
     checked: frozenset[str]
     """The rewritten assets, and those that depend on a named file."""
     folders: tuple[str, ...]
+    """The named folders, each ending in a slash. The project's root is the empty string."""
     is_whole_project: bool
     """Whether every asset is checked."""
     outer_folders: tuple[str, ...]
@@ -40,7 +45,7 @@ class Selection(NamedTuple):
 
     @property
     def names_project(self) -> bool:
-        """Tells whether the project's root or its Assets folder was named."""
+        """Whether the project's root or its Assets folder was named."""
         return "" in self.folders or "Assets/" in self.folders
 
     @property
@@ -52,7 +57,7 @@ class Selection(NamedTuple):
         return path in self.named and not path.startswith(self.folders)
 
     def covers(self, path: str) -> bool:
-        """Tells whether a path was named or lies in a named folder, even if it is no file that can be listed."""
+        """Tells whether a path was named or lies in a named folder, even if it is not among the listed files."""
         return path in self.named or path.startswith(self.folders)
 
 
@@ -63,7 +68,7 @@ def paths_by_project(paths: Iterable[str | os.PathLike[str]], ignore_strays: boo
     for given in map(Path, paths):
         if not os.path.lexists(given):
             raise MigrateError(f"{given}: no such file or folder. Name a Unity project, or something inside one.")
-        path = _located(given)
+        path = _resolved(given)
         root = root_above(path)
         is_certain = root is not None and (has_settings(root) or path.is_relative_to(root / "Assets"))
         if roots := [] if is_certain else _projects_below(path):
@@ -98,7 +103,10 @@ def _names_in(folder: Path) -> set[str]:
 
 
 def as_listed(root: Path, inside: Path, names_in: Callable[[Path], set[str]] = _names_in) -> str:
-    """macOS finds a file under another case or Unicode form than its folder lists, and does not say so."""
+    """Returns a path relative to `root`, spelled as the file system lists it.
+
+    macOS also opens a file under another case or Unicode form, so the user's spelling may differ.
+    """
     listed = Path()
     for part in inside.parts:
         names = names_in(root / listed)
@@ -108,10 +116,11 @@ def as_listed(root: Path, inside: Path, names_in: Callable[[Path], set[str]] = _
 
 
 def folded(name: str) -> str:
+    """Returns a name in a form for comparing, which ignores case and Unicode form."""
     return unicodedata.normalize("NFC", name).casefold()
 
 
-def _located(given: Path) -> Path:
+def _resolved(given: Path) -> Path:
     """Returns the real path, unless a symbolic link would take it out of the project in which it was named."""
     spelled, real = Path(os.path.abspath(given)), Path(os.path.realpath(given))  # noqa: PTH100 (keeps links)
     root = root_above(spelled)
@@ -121,14 +130,14 @@ def _located(given: Path) -> Path:
 
 
 def select(project: Project, scripts: Scripts, paths: list[str], assets: list[str]) -> Selection:
-    """`assets` are those of the project that are not left out."""
+    """Returns the files that a run on these paths covers. `assets` are the project's assets that are not left out."""
     outer_folders = tuple(path for path in paths if set(path.split("/")) == {".."})
     paths = [path for path in paths if path not in outer_folders]
     files = {path.removesuffix(".meta") for path in paths}
     folders = tuple("" if path == "." else f"{path}/" for path in paths if path not in project.files)
     named = files | {path for path in project.files if path.startswith(folders)} if folders else files
     rewritten = frozenset(named.intersection(assets) - project.listing.linked)
-    if files.intersection(_WHOLE_PROJECT) or rewritten.issuperset(assets):
+    if files.intersection(_PROJECT_WIDE_FILES) or rewritten.issuperset(assets):
         return Selection(frozenset(named), rewritten, frozenset(assets), folders, True, outer_folders)
 
     changed_scripts = [path for path in named if path.endswith(".cs") and path in project.files]
@@ -142,7 +151,10 @@ def select(project: Project, scripts: Scripts, paths: list[str], assets: list[st
 
 
 def _with_broken_links(project: Project, assets: list[str]) -> set[str]:
-    """A changed or lost `.meta` may have had another GUID, and whatever used that one now leads nowhere."""
+    """Returns the assets that refer to a model or prefab by a GUID that no file has.
+
+    When a `.meta` is changed or lost, its old GUID is unknown, so this is the only way to find what used it.
+    """
     links = {path: project.fact(path, _links_in).split() for path in assets}
     return {path for path, guids in links.items() if not all(map(project.path_of, guids))}
 

@@ -20,8 +20,8 @@ SETTINGS_FILE = "migrate.toml"
 BACKEND_CHOICES = (*BACKENDS, "all", "agent")
 
 _KEYS = ("to", "backends", "exclude", "skip", "ignore", "scripts", "renames")
-_OTHER_WORDS = {"target": "to", "version": "to", "sensors": "scripts", "actuators": "scripts", "actions": "actuators"}
-_KINDS = {str: "text in quotes", int: "a whole number", list: "a list in [ ]", dict: "a table"}
+_LIKELY_MEANT = {"target": "to", "version": "to", "sensors": "scripts", "actuators": "scripts", "actions": "actuators"}
+_TYPE_DESCRIPTIONS = {str: "text in quotes", int: "a whole number", list: "a list in [ ]", dict: "a table"}
 _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 _DECLARED = f"declared in {SETTINGS_FILE}"
 
@@ -29,7 +29,7 @@ T = TypeVar("T")
 
 
 class Ignore(NamedTuple):
-    """These are findings to leave out: all under a path, a code everywhere, or a code under a path."""
+    """An `ignore` entry, which hides all findings under a path, one code everywhere, or one code under a path."""
 
     code: str | None = None
     path: str | None = None
@@ -39,6 +39,8 @@ class Ignore(NamedTuple):
 
 
 class Settings(NamedTuple):
+    """The contents of migrate.toml."""
+
     to: str | None = None
     backends: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
@@ -47,7 +49,7 @@ class Settings(NamedTuple):
     sensors: Mapping[str, AgentShape] = {}
     """What each script adds to an agent, by class name. An `[Observable]` member has the kind "observable"."""
     renames: Mapping[str, Mapping[str, str]] = {}
-    """For each class name, its fields' new names by their old ones."""
+    """For each class name, a mapping from old field names to new ones."""
 
     def excludes(self, path: str) -> bool:
         return bool(self.exclude) and any(matches(pattern, path) for pattern in self.exclude)
@@ -57,7 +59,7 @@ class Settings(NamedTuple):
 
 
 def load_settings(root: Path) -> Settings:
-    """Returns the settings of the project at `root`; the defaults where it has no settings file."""
+    """Returns the settings of the project at `root`, or the defaults if it has no settings file."""
     file = root / SETTINGS_FILE
     if not os.path.lexists(file):
         return Settings()
@@ -75,12 +77,15 @@ def load_settings(root: Path) -> Settings:
 
 
 def matches(pattern: str, path: str) -> bool:
-    return _compile(pattern).match(path) is not None
+    return _compile_glob(pattern).match(path) is not None
 
 
 @functools.cache
-def _compile(pattern: str) -> re.Pattern[str]:
-    """Matches a path and all below it. Brackets stay literal, since folders such as `[Old]` are common in Unity."""
+def _compile_glob(pattern: str) -> re.Pattern[str]:
+    """Returns a regular expression that matches the paths of a glob pattern and everything below them.
+
+    Brackets are taken literally, since folders such as `[Old]` are common in Unity.
+    """
     pattern = pattern.replace("\\", "/").rstrip("/")
     start = "" if "/" in pattern else _WILDCARDS["**/"]
     parts = re.split(r"(\*\*/|\*\*|\*|\?)", pattern.removeprefix("./").lstrip("/"))
@@ -188,6 +193,7 @@ def _name(name: str, where: str) -> str:
 
 
 def _table(value: object, where: str, keys: Collection[str], required: Collection[str] = ()) -> dict[str, Any]:
+    """Returns the value as a table. Raises `MigrateError` if it has an unknown key or lacks a required one."""
     table = _typed(value, dict, where)
     inside = f" in `{where}`" if where else ""
     for key in table:
@@ -195,7 +201,7 @@ def _table(value: object, where: str, keys: Collection[str], required: Collectio
             continue
         if key in _KEYS:
             raise MigrateError(f"unknown key {key!r}{inside}. It belongs at the top of the file, before any [table].")
-        meant = _OTHER_WORDS[key] if _OTHER_WORDS.get(key) in keys else key
+        meant = _LIKELY_MEANT[key] if _LIKELY_MEANT.get(key) in keys else key
         raise MigrateError(f"unknown key {key!r}{inside}. {suggest(meant, keys)}")
     if missing := [key for key in required if key not in table]:
         raise MigrateError(f"an entry{inside} has no `{missing[0]}`. Each one needs: {', '.join(required)}.")
@@ -209,7 +215,7 @@ def _items(table: dict[str, Any], key: str, kind: type[T], inside: str = "") -> 
 
 def _typed(value: object, kind: type[T], where: str) -> T:
     if isinstance(value, bool) or not isinstance(value, kind):
-        raise MigrateError(f"`{where}` must be {_KINDS[kind]}, not {value!r:.60}.")
+        raise MigrateError(f"`{where}` must be {_TYPE_DESCRIPTIONS[kind]}, not {value!r:.60}.")
     return value
 
 

@@ -10,7 +10,7 @@ MAX_BYTES = 64 << 20
 
 
 def read_limited(file: Path, help: str) -> bytes | None:
-    """Returns None if there is no such file. Raises `MigrateError`, ending in `help`, if it is too large."""
+    """Returns a file's content, or None if it is absent. Raises `MigrateError` with `help` if it is too large."""
     if not file.exists():
         return None
     if file.stat().st_size > MAX_BYTES:
@@ -19,7 +19,7 @@ def read_limited(file: Path, help: str) -> bytes | None:
 
 
 def parse_stored_json(content: bytes, file: Path, version: int, help: str) -> dict[str, Any]:
-    """Raises `MigrateError`, ending in `help`, unless the content is a JSON object with that version."""
+    """Parses a JSON object of the given format version. Raises `MigrateError` for any other content."""
 
     def unreadable(cause: str) -> MigrateError:
         return MigrateError(f"{file} cannot be read: {cause}. {help}")
@@ -42,6 +42,6 @@ def parse_stored_json(content: bytes, file: Path, version: int, help: str) -> di
 
 
 def encode_like(earlier: bytes | None, text: str) -> bytes:
-    """Encodes a file's new text with the line endings that it has now."""
+    """Encodes a file's new text with the same line endings as its `earlier` content."""
     newline = "\r\n" if earlier and b"\r\n" in earlier else "\n"
     return text.replace("\n", newline).encode(errors="backslashreplace")

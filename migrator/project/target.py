@@ -1,4 +1,4 @@
-"""Chooses the release whose form the assets take, and the one that models are judged against."""
+"""Chooses the target release, which the assets are migrated to, and the release that models are checked against."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -16,23 +16,27 @@ _FIRST_WITH_BURST = release("1.8.0")
 
 
 class Target(NamedTuple):
+    """The release that a run migrates the assets to, and why it was chosen."""
+
     release: Release
     reason: str
     judged_against: Release
-    """Its `engine_version` is the one that Unity resolves in this project, and may be newer than it asks for."""
+    """The release that the checks use. Its `engine_version` is the one that Unity installs in this project."""
     moves_to_burst: bool
-    """Whether inference device 0 becomes 2."""
+    """Whether inference device 0 becomes 2, which is Burst."""
     origin: Release | None = None
     """The release that the assets come from, as far as it is known."""
     origin_is_stated: bool = False
-    """`--from` gave the origin. Otherwise it is the installed release, which may have been bumped already."""
+    """Whether `--from` gave the origin. Otherwise it is the installed release, which may be newer than the assets."""
     is_preview: bool = False
     findings: tuple[Finding, ...] = ()
     is_guess: bool = False
-    """No target was chosen and the installed release cannot be told, so `judged_against` is only a guess from the
-    assets. A fault that another release would not have must then not be reported as an error."""
+    """Whether `judged_against` is only a guess from the assets, as no target was chosen and no release was found.
+
+    A fault that another release would not have must then not be reported as an error.
+    """
     version: str = ""
-    """The package version that was chosen, as it goes into the manifest. It is empty unless the run aims at it."""
+    """The chosen package version, as it goes into the manifest. It is empty if none was chosen, or it is too old."""
 
 
 def choose_target(
@@ -43,7 +47,11 @@ def choose_target(
     shown: Callable[[], Release | None],
     names_folder: bool,
 ) -> Target:
-    """`configured` is `to` in the settings. `shown` looks at every asset, so it is only called when it has to be."""
+    """Returns the target from --to, from migrate.toml, from the installed release or from the assets, in that order.
+
+    `configured` is `to` in migrate.toml. `shown` guesses the release from the assets' fields. It reads every asset, so
+    it is called only as a last resort.
+    """
     name = options.to or configured
     current = exact_version(installed.version) if installed.release else ""
     version = target_version(name) if name else ""
@@ -53,10 +61,10 @@ def choose_target(
         require_published(version)
     if version and not is_before(version, current):
         aim, reason = release(version), f"chosen with {'--to' if options.to else SETTINGS_FILE}"
-        target = Target(aim, reason, aim, aim.since("1.8"), findings=_notes(version), version=version)
+        target = Target(aim, reason, aim, aim.since("1.8"), findings=_unlisted_release_notes(version), version=version)
     elif installed.release:
         refusal = [_older_target(version, current, bool(options.to))] if version else []
-        target = _from_installed(installed.release)._replace(findings=(*_notes(current), *refusal))
+        target = _from_installed(installed.release)._replace(findings=(*_unlisted_release_notes(current), *refusal))
     else:
         target = _from_assets(shown(), names_folder)
     return target._replace(
@@ -71,33 +79,41 @@ def _from_installed(installed: Release) -> Target:
     if not installed.since("1.0"):
         return _preview()._replace(judged_against=installed)
     if not installed.since("1.7"):
-        return _unchosen(installed, "the installed release, which has no Burst: --to 1.8.0 or later brings it")
+        return _default_target(installed, "the installed release, which has no Burst: --to 1.8.0 or later brings it")
     if not installed.since("1.8"):
-        target = _unchosen(_FIRST_WITH_BURST, "the first release with Burst, whose fields 1.7 also reads")
+        target = _default_target(_FIRST_WITH_BURST, "the first release with Burst, whose fields 1.7 also reads")
         return target._replace(judged_against=installed)
-    return _unchosen(installed, "the installed release")
+    return _default_target(installed, "the installed release")
 
 
 def _from_assets(shown: Release | None, names_folder: bool) -> Target:
-    """A run on single files may be a hook's, and must write nothing that the unknown release might not know."""
+    """Returns a target that is guessed from the release which the assets' fields show.
+
+    Only a run on a folder moves on to Burst. A run on single files may come from a hook, and must write nothing that
+    the installed release might not understand.
+    """
     if shown is None:
         target = _preview()
     elif names_folder and shown < _FIRST_WITH_BURST:
-        target = _unchosen(_FIRST_WITH_BURST, "a guess: the first release with Burst, as the assets show no later one")
+        target = _default_target(
+            _FIRST_WITH_BURST, "a guess: the first release with Burst, as the assets show no later one"
+        )
     else:
-        target = _unchosen(_from_installed(shown).release, "a guess from the newest release that the assets show")
+        target = _default_target(_from_installed(shown).release, "a guess from the newest release that the assets show")
     return target._replace(is_guess=True)
 
 
 def _preview() -> Target:
-    return _unchosen(_FIRST_WITH_BURST, "a preview: choose a release with --to to write")._replace(is_preview=True)
+    return _default_target(_FIRST_WITH_BURST, "a preview: choose a release with --to to write")._replace(
+        is_preview=True
+    )
 
 
-def _unchosen(aim: Release, reason: str) -> Target:
+def _default_target(aim: Release, reason: str) -> Target:
     return Target(aim, reason, aim, moves_to_burst=aim.since("1.8") and not aim.since("2.0"))
 
 
-def _notes(version: str) -> tuple[Finding, ...]:
+def _unlisted_release_notes(version: str) -> tuple[Finding, ...]:
     if not is_listed(version):
         message = f"ML-Agents {version} is not a release that migrate knows, so it is treated as {release(version)}."
         help = "Check the version, or update migrate."

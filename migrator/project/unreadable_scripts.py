@@ -21,7 +21,7 @@ def is_text(files: PlannedFiles, path: str) -> bool:
 
 
 def unreadable_script(uses: ApiUses, path: str, release: Release | None) -> Finding | None:
-    """Returns why a script cannot be read, if that is so. A syntax error counts only if it may hide an old API."""
+    """Returns a finding if the script cannot be read. A syntax error counts only if it may hide an old API."""
     files = uses.scripts.files
     fault = _fault(files, path)
     if fault == "conflict":
@@ -42,11 +42,12 @@ def unreadable_script(uses: ApiUses, path: str, release: Release | None) -> Find
 
 
 def could_use_api(files: PlannedFiles, path: str) -> bool:
-    """Tells whether a script that cannot be read may need an upgrade. In UTF-16, every other byte of a name is 0."""
+    """Tells whether a script that cannot be read may need an upgrade. Zero bytes are dropped to search UTF-16."""
     return _fault(files, path) in ("unopened", "pointer") or may_use_api(files.read(path).replace(b"\0", b""))
 
 
 def _fault(files: PlannedFiles, path: str) -> str:
+    """Returns "conflict" or a key of `_CAUSES` if the script cannot be read, and otherwise an empty string."""
     fault = files.fact(path, _fault_in)
     if fault == "empty":  # A file that cannot be opened counts as empty.
         try:
