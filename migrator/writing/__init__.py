@@ -1,1 +1,1 @@
-"""Writes a plan to disk, and takes it back."""
+"""Writes a plan to disk, recovers from an interrupted write, and undoes a run."""

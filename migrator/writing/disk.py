@@ -1,4 +1,4 @@
-"""Small operations on files that the writer and undo share, and the lock that keeps two runs from writing at once."""
+"""File helpers for writing and undoing, and the lock that keeps two runs from writing at once."""
 
 import contextlib
 import os
@@ -18,9 +18,9 @@ LOCK_WAIT_SECONDS = 120
 
 @contextlib.contextmanager
 def write_lock() -> Iterator[None]:
-    """Keeps the user's other runs from writing. The system frees the lock when a process is killed.
+    """Holds a lock that keeps the user's other runs from writing. The system frees it if the process is killed.
 
-    One lock serves all projects, because a lock file has to stay where it is, and writing is brief.
+    One lock serves all projects, because a lock file cannot safely be deleted afterwards, and writing is brief.
     """
     user = 0 if sys.platform == "win32" else os.getuid()  # Users may share the temporary folder.
     folder = Path(tempfile.gettempdir())
@@ -41,14 +41,14 @@ def write_lock() -> Iterator[None]:
 
 
 def write_new_file(file: Path, content: bytes, like: Path | None = None) -> None:
-    """Writes a file through to the disk, with the owner and permissions of `like` if that exists."""
+    """Creates a file and flushes it to disk. It gets the owner and permissions of `like`, if that exists."""
     file.parent.mkdir(parents=True, exist_ok=True)
     with file.open("xb") as stream:
         stream.write(content)
         stream.flush()
         os.fsync(stream.fileno())
     if like and like.exists():
-        _copy_access(like.stat(), file)
+        _copy_owner_and_mode(like.stat(), file)
 
 
 def content_of(file: Path) -> bytes | None:
@@ -70,13 +70,13 @@ def is_read_only(file: Path) -> bool:
 
 
 def real_path(root: Path, path: str) -> Path:
-    """Follows symbolic links, so that writing a linked file leaves the link in place."""
+    """Returns the absolute path with symbolic links resolved, so that writing to it leaves a link in place."""
     return Path(os.path.realpath(root / path))
 
 
-def _copy_access(original: os.stat_result, file: Path) -> None:
+def _copy_owner_and_mode(original: os.stat_result, file: Path) -> None:
     if sys.platform != "win32":
-        # Only root may give a file away, and that is who runs in a container on someone's checkout.
+        # Only root may change the owner. It matters when root runs migrate in a container on someone's checkout.
         with contextlib.suppress(OSError):
             os.chown(file, original.st_uid, original.st_gid)
     if file.stat().st_mode != original.st_mode:  # Some mounts have one fixed mode, and refuse chmod.

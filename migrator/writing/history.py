@@ -27,9 +27,9 @@ MAX_BYTES, MAX_RECORDS = 1 << 30, 1000
 """The limits of all of a user's records together."""
 STATE_VARIABLE = "MIGRATE_STATE_DIR"
 
-_RUN = "run.json"
+_RUN_MEMBER = "run.json"
 # 0.2.0 kept one record for each project, named `PROJECT.zip` or `PROJECT.unfinished.zip`.
-_NAME = re.compile(r"(?P<project>\w{16})(?:\.(?P<run>\d{20})\.(?P<kind>\w+)|\.unfinished)?\.zip")
+_RECORD_NAME = re.compile(r"(?P<project>\w{16})(?:\.(?P<run>\d{20})\.(?P<kind>\w+)|\.unfinished)?\.zip")
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,8 @@ class Run:
 
 @dataclass(frozen=True)
 class UndoRecord:
+    """The zip file that holds what is needed to undo one run in one project."""
+
     file: Path
     project: str
     run_id: str
@@ -51,10 +53,10 @@ class UndoRecord:
 
     @contextlib.contextmanager
     def opened(self) -> Iterator[Run]:
-        """Reads the record. Raises `MigrateError` if it is damaged or from a later release."""
+        """Opens the record. Raises `MigrateError` if it is damaged or from a later release."""
         try:
             with zipfile.ZipFile(self.file) as archive:
-                run = json.loads(archive.read(_RUN))
+                run = json.loads(archive.read(_RUN_MEMBER))
                 if run["version"] != FORMAT_VERSION:
                     raise MigrateError(
                         f"{self.file} was written by a later release of migrate. Undo with that release."
@@ -86,14 +88,14 @@ def records_of(root: Path) -> list[UndoRecord]:
 
 
 def save(transaction: Transaction) -> None:
-    """Keeps the contents that a transaction is about to replace. Raises `OSError` if that is impossible."""
+    """Saves the undo record of a transaction that is about to replace files. Raises `OSError` if it cannot."""
     folder = records_folder()
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     draft = folder / "draft.tmp"
     try:
         with draft.open("wb") as file:
             with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-                _fill(archive, transaction)
+                _write_record(archive, transaction)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(_file_for(transaction))
@@ -118,7 +120,7 @@ def make_room(run_id: str) -> None:
                 total, count = total - sizes[record], count - 1
 
 
-def _fill(archive: zipfile.ZipFile, transaction: Transaction) -> None:
+def _write_record(archive: zipfile.ZipFile, transaction: Transaction) -> None:
     for name, path in {step.before: step.path for step in transaction.steps if step.before}.items():
         archive.writestr(name, (transaction.root / path).read_bytes())
         if archive.start_dir > MAX_BYTES:
@@ -129,13 +131,13 @@ def _fill(archive: zipfile.ZipFile, transaction: Transaction) -> None:
         "written_at": datetime.now().astimezone().isoformat(timespec="seconds"),
         "files": list(map(asdict, transaction.steps)),
     }
-    archive.writestr(_RUN, json.dumps(run))
+    archive.writestr(_RUN_MEMBER, json.dumps(run))
 
 
 def _all_records() -> list[UndoRecord]:
     records = []
     for file in records_folder().glob("*.zip"):
-        if name := _NAME.fullmatch(file.name):
+        if name := _RECORD_NAME.fullmatch(file.name):
             run_id = name["run"] or _as_id(file.stat().st_mtime_ns)
             records.append(UndoRecord(file, name["project"], run_id, is_upgrade=name["kind"] != "update"))
     return sorted(records, key=lambda record: record.run_id)

@@ -1,4 +1,4 @@
-"""Finds out, before anything is written, which of a plan's files cannot be."""
+"""Checks, before anything is written, which of a plan's files cannot be written."""
 
 import os
 from collections.abc import Iterable
@@ -28,12 +28,12 @@ def _obstacle(root: Path, write: FileWrite, allowed: list[Path]) -> Finding | No
     if is_read_only(source) and not source.is_symlink():
         help = "Check it out (in Perforce: p4 edit) or make it writable, then run again."
         return error("read-only", where, "The file has to change, but it is read-only.", help)
-    for folder in map(_nearest_folder, (source, file)):
+    for folder in map(_nearest_existing_folder, (source, file)):
         if not os.access(folder, os.W_OK | os.X_OK):
             message = f"The file has to change, but the folder {folder.name} cannot be written."
             return error("read-only", where, message, "Make that folder writable, then run again.")
     return None
 
 
-def _nearest_folder(file: Path) -> Path:
+def _nearest_existing_folder(file: Path) -> Path:
     return next(folder for folder in file.parents if os.path.lexists(folder))

@@ -8,7 +8,7 @@ from migrator.writing import history
 from migrator.writing.disk import write_lock
 from migrator.writing.transaction import JOURNAL, Transaction, unfinished
 
-_NAMES = {"upgrade": "An upgrade", "update": "A run of migrate", "undo": "An undo"}
+_KIND_NAMES = {"upgrade": "An upgrade", "update": "A run of migrate", "undo": "An undo"}
 
 
 def unfinished_run(root: Path) -> Finding | None:
@@ -17,7 +17,7 @@ def unfinished_run(root: Path) -> Finding | None:
     if transaction is None:
         return None
     message = (
-        f"{_NAMES.get(transaction.kind, 'A run')} of this project is unfinished: it was interrupted, or is still "
+        f"{_KIND_NAMES.get(transaction.kind, 'A run')} of this project is unfinished: it was interrupted, or is still "
         "writing. Some files may have changed and others not, so nothing was checked."
     )
     undo = f"`{command_for(root, '--undo')}`"
@@ -38,9 +38,9 @@ def require_finished(root: Path) -> None:
 
 
 def recover(root: Path, is_upgrade: bool, force: bool) -> bool:
-    """Rolls back an unfinished run so that this one can plan from whole files, and tells whether it did.
+    """Rolls back an unfinished run, so that this run starts from consistent files. Returns True if it did.
 
-    Only an upgrade does that to an upgrade or an undo, since a hook must not decide what becomes of those.
+    An unfinished upgrade or undo is rolled back only if this run is an upgrade, since a hook must not decide that.
     """
     if not unfinished(root.resolve()):
         return False
@@ -53,7 +53,10 @@ def recover(root: Path, is_upgrade: bool, force: bool) -> bool:
 
 
 def roll_back(transaction: Transaction, force: bool = False) -> list[str]:
-    """Restores the files of an unfinished run, and returns their paths. With `force`, changed files stay."""
+    """Restores the files of an unfinished run, and returns their paths.
+
+    If a file has changed since, it raises `MigrateError`, or with `force` leaves that file as it is.
+    """
     if (changed := transaction.cannot_be_restored()) and not force:
         raise refusal(
             f"A run in {transaction.root} is unfinished. It cannot be rolled back, because these files changed since",

@@ -1,8 +1,8 @@
 """Changes a set of files all together or not at all, even if the process is killed.
 
 A transaction first saves its journal at the project's root, and puts a copy of each old and new content beside its
-file. It then gives the journal the name `JOURNAL`, swaps the files in, and takes that name away again. So a project
-with a `JOURNAL` may be half written, and the journal and the copies are all that is needed to roll it back.
+file. It then renames the journal to `JOURNAL`, swaps the new files in, and renames the journal back. So a project with
+a `JOURNAL` may be half written, and the journal and the copies are all that is needed to roll it back.
 """
 
 import contextlib
@@ -36,13 +36,13 @@ class FileStep:
     moved_from: str | None = None
 
     def is_due(self, root: Path) -> bool:
-        """Tells whether the file is as this step expects to find it."""
+        """Tells whether the file is in its state from before this step."""
         if self.moved_from:
             return os.path.lexists(root / self.moved_from) and not os.path.lexists(root / self.path)
         return digest_of(root / self.path) == self.before
 
     def is_done(self, root: Path) -> bool:
-        """Tells whether the file is as this step leaves it."""
+        """Tells whether the file is in its state from after this step."""
         if self.moved_from:
             return os.path.lexists(root / self.path) and not os.path.lexists(root / self.moved_from)
         return digest_of(root / self.path) == self.after
@@ -71,17 +71,20 @@ class Transaction:
     steps: tuple[FileStep, ...]
 
     def commit(self, new_content: Callable[[FileStep], bytes], before_swapping: Callable[[], None]) -> None:
-        """Makes every step. After any exception the project is as it was, unless `unfinished` then finds a journal."""
+        """Carries out every step. `before_swapping` is called just before the first file changes.
+
+        On an exception it rolls the project back. If that fails too, the journal stays, and `unfinished` finds it.
+        """
         remove_leftovers(self.root)
         try:
             self._stage(new_content)
-            with _blaming(JOURNAL):
+            with _as_step_error(JOURNAL):
                 (self.root / _IDLE_JOURNAL).replace(self.root / JOURNAL)
             before_swapping()
             for number, step in enumerate(self.steps):
-                with _blaming(step.path):
+                with _as_step_error(step.path):
                     self._swap(number, step)
-            with _blaming(JOURNAL):
+            with _as_step_error(JOURNAL):
                 (self.root / JOURNAL).replace(self.root / _IDLE_JOURNAL)
         except BaseException:
             with contextlib.suppress(OSError):  # The journal stays, and the next run tries again.
@@ -110,19 +113,20 @@ class Transaction:
         return sorted(restored)
 
     def _stage(self, new_content: Callable[[FileStep], bytes]) -> None:
+        """Writes the journal, and a copy of each file's old and new content."""
         steps = list(map(asdict, self.steps))
         journal = {"version": FORMAT_VERSION, "run": self.run_id, "kind": self.kind, "steps": steps}
-        with _blaming(JOURNAL):
+        with _as_step_error(JOURNAL):
             write_new_file(self.root / _IDLE_JOURNAL, json.dumps(journal).encode())
         for number, step in enumerate(self.steps):
             if step.moved_from:
                 continue
             file = real_path(self.root, step.path)
-            with _blaming(step.path):
+            with _as_step_error(step.path):
                 if (old := content_of(file)) is not None:
-                    write_new_file(self._copy(number, "old"), old, like=file)
+                    write_new_file(self._copy_path(number, "old"), old, like=file)
                 if step.after:
-                    write_new_file(self._copy(number, "new"), new_content(step), like=file)
+                    write_new_file(self._copy_path(number, "new"), new_content(step), like=file)
 
     def _swap(self, number: int, step: FileStep) -> None:
         if not step.is_due(self.root):
@@ -130,35 +134,35 @@ class Transaction:
         if step.moved_from:
             _move(self.root / step.moved_from, self.root / step.path)
         elif step.after:
-            self._copy(number, "new").replace(real_path(self.root, step.path))
+            self._copy_path(number, "new").replace(real_path(self.root, step.path))
         else:
             real_path(self.root, step.path).unlink()
 
     def _is_untouched(self, number: int, step: FileStep) -> bool:
-        return self._copy(number, "new").exists() or step.is_due(self.root)
+        return self._copy_path(number, "new").exists() or step.is_due(self.root)
 
     def _can_restore(self, number: int, step: FileStep) -> bool:
         if step.moved_from and step.is_copied(self.root):
             return True
-        return step.is_done(self.root) and digest_of(self._copy(number, "old")) == step.before
+        return step.is_done(self.root) and digest_of(self._copy_path(number, "old")) == step.before
 
     def _restore(self, number: int, step: FileStep) -> None:
         if step.moved_from:
             _move(self.root / step.path, self.root / step.moved_from)
         elif step.before:
-            self._copy(number, "old").replace(real_path(self.root, step.path))
+            self._copy_path(number, "old").replace(real_path(self.root, step.path))
         else:
             real_path(self.root, step.path).unlink()
 
-    def _copy(self, number: int, age: Literal["old", "new"]) -> Path:
-        """Returns the place of a step's copy. It lies beside the file, since a rename cannot cross to another drive."""
+    def _copy_path(self, number: int, age: Literal["old", "new"]) -> Path:
+        """Returns the path of a step's old or new copy. It is beside the file, as a rename cannot cross drives."""
         return real_path(self.root, self.steps[number].path).with_name(f".migrate-{self.run_id}-{number}-{age}.tmp")
 
     def _clean_up(self) -> None:
         """Deletes the copies, the folders that are now empty, and the journal. If that fails, the next run does it."""
         with contextlib.suppress(OSError):
             for number in range(len(self.steps)):
-                for copy in (self._copy(number, "old"), self._copy(number, "new")):
+                for copy in (self._copy_path(number, "old"), self._copy_path(number, "new")):
                     if os.path.lexists(copy):
                         copy.unlink()
             paths = {path for step in self.steps for path in (step.path, step.moved_from) if path}
@@ -175,9 +179,9 @@ class Transaction:
 
 
 def unfinished(root: Path) -> Transaction | None:
-    """Returns the transaction that was cut short in this project, or that another process is still making."""
+    """Returns the project's transaction that was interrupted or is still running in another process, if any."""
     content = content_of(root / JOURNAL)
-    return None if content is None else _parsed(root, content)
+    return None if content is None else _parse_journal(root, content)
 
 
 def remove_leftovers(root: Path) -> None:
@@ -185,7 +189,7 @@ def remove_leftovers(root: Path) -> None:
     if (content := content_of(root / _IDLE_JOURNAL)) is None:
         return
     try:
-        _parsed(root, content)._clean_up()
+        _parse_journal(root, content)._clean_up()
     except MigrateError:  # The run was killed while it saved the journal, before it made any copy.
         (root / _IDLE_JOURNAL).unlink()
 
@@ -194,13 +198,13 @@ def has_leftovers(root: Path) -> bool:
     return (root / _IDLE_JOURNAL).exists()
 
 
-def _parsed(root: Path, content: bytes) -> Transaction:
+def _parse_journal(root: Path, content: bytes) -> Transaction:
     try:
         journal = json.loads(content)
         if journal["version"] != FORMAT_VERSION:
             raise MigrateError(f"{root / JOURNAL} was left by a later release of migrate. Run that release again.")
         steps = tuple(FileStep(**step) for step in journal["steps"])
-        if not (journal["run"].isalnum() and all(_is_plausible(root, step) for step in steps)):
+        if not (journal["run"].isalnum() and all(_has_allowed_paths(root, step) for step in steps)):
             raise ValueError("it names files that migrate does not write")
         return Transaction(root, journal["run"], journal["kind"], steps)
     except (AttributeError, KeyError, RecursionError, TypeError, ValueError) as fault:
@@ -210,8 +214,11 @@ def _parsed(root: Path, content: bytes) -> Transaction:
         ) from fault
 
 
-def _is_plausible(root: Path, step: FileStep) -> bool:
-    """A journal may come with someone else's checkout. Outside the project, a run only ever writes trainer files."""
+def _has_allowed_paths(root: Path, step: FileStep) -> bool:
+    """Tells whether a step touches only files in the project, or trainer files, which may lie outside it.
+
+    A journal cannot be trusted, because it may have come with someone else's checkout.
+    """
     if step.moved_from:
         folders = (real_path(root, os.path.dirname(path)) for path in (step.path, step.moved_from))  # noqa: PTH120
         return all(folder.is_relative_to(root) for folder in folders)
@@ -225,7 +232,7 @@ def _move(source: Path, destination: Path) -> None:
 
 
 @contextlib.contextmanager
-def _blaming(path: str) -> Iterator[None]:
+def _as_step_error(path: str) -> Iterator[None]:
     """Turns an `OSError` into a `StepError` for this path."""
     try:
         yield

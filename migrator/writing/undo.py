@@ -1,4 +1,4 @@
-"""Takes back the last run that wrote files, from the undo record that it kept."""
+"""Undoes the last run that wrote files, using the undo record that it saved."""
 
 import os
 from collections.abc import Sequence
@@ -20,23 +20,23 @@ from migrator.writing.transaction import FileStep, StepError, Transaction, remov
 
 @dataclass(frozen=True)
 class Undone:
-    """What taking back a run did. Paths are relative to `root`."""
+    """The result of undoing a run in one project. Paths are relative to `root`."""
 
     root: Path
     written_at: datetime | None
-    """None for a run that was unfinished."""
+    """When the run wrote its files, or None if it was unfinished."""
     restored: tuple[str, ...]
     """The files that have their old content, or their old place, again."""
     removed: tuple[str, ...] = ()
     """The files that the run had added."""
     kept_models: dict[str, list[str]] = field(default_factory=dict)
-    """The models that the run had added and that stay, each with the files that have come to use it since."""
+    """The added models that are kept because other files now use them, each with those files."""
     earlier_runs: int = 0
-    """How many more runs can be taken back."""
+    """How many more runs can be undone."""
 
 
 def undo(roots: Sequence[Path]) -> list[Undone]:
-    """Takes back the last run among these projects, in each one that it wrote.
+    """Undoes the latest run among these projects, in each project that it wrote to.
 
     Raises `MigrateError`, and changes nothing, if one of its files has changed since.
     """
@@ -55,7 +55,10 @@ def undo(roots: Sequence[Path]) -> list[Undone]:
 
 
 def _roll_back_unfinished(roots: list[Path]) -> list[tuple[str, Undone]]:
-    """Rolls back what was cut short, and returns each run's ID. An undo is made again afterwards, and is left out."""
+    """Rolls back interrupted runs, and returns the ID and the result of each.
+
+    An interrupted undo is rolled back but not returned, so that the caller starts it again.
+    """
     undone = []
     for root in roots:
         remove_leftovers(root)
@@ -68,7 +71,7 @@ def _roll_back_unfinished(roots: list[Path]) -> list[tuple[str, Undone]]:
 
 
 class _ProjectUndo:
-    """The undo of one run in one project. Creating it raises `MigrateError` if the run cannot be taken back."""
+    """The undo of one run in one project. Creating it raises `MigrateError` if the run cannot be undone."""
 
     def __init__(self, root: Path, record: UndoRecord) -> None:
         self._root, self._record = root, record
@@ -100,9 +103,9 @@ class _ProjectUndo:
 
 
 class _Reversal:
-    """Walks a run's steps backwards from the files as they are now. A file that is back already needs no step.
+    """Works out the steps that undo a run, given the files as they are now. A file that is already restored gets none.
 
-    A record of 0.2.0 may have several steps for one file, such as an edit and then a move.
+    An undo record from migrate 0.2.0 may have several steps for one file, such as an edit and then a move.
     """
 
     def __init__(self, root: Path, run: Run) -> None:
@@ -148,12 +151,12 @@ class _Reversal:
             self._wanted[step.path] = None
         elif os.path.lexists(self._root / source):
             self._changed.append(source)
-        elif self._is_as_moved(step):
+        elif self._is_unchanged_since_move(step):
             self._moved_to[source] = step.path
         else:
             self._changed.append(step.path)
 
-    def _is_as_moved(self, move: FileStep) -> bool:
+    def _is_unchanged_since_move(self, move: FileStep) -> bool:
         file = self._root / move.path
         if file.is_symlink():
             return True
@@ -163,7 +166,7 @@ class _Reversal:
 
 
 def _models_in_use(root: Path, steps: list[FileStep]) -> dict[str, list[str]]:
-    """Returns those of the models to delete that files outside the undo refer to, each with those files."""
+    """Returns the models that the undo would delete although other assets refer to them, each with those assets."""
     deleted = (step.path for step in steps if not (step.after or step.moved_from))
     models = [path for path in deleted if path.lower().endswith(MODEL_SUFFIXES)]
     if not models:

@@ -20,7 +20,7 @@ _EDITOR_LOCK = "Temp/UnityLockfile"
 
 
 def apply(plan: Plan, warn: Warn | None = None) -> Applied:
-    """Writes all of a plan's files, or none. `warn` gets the warnings to show before the first write."""
+    """Writes all of a plan's files, or none. `warn` is called with each warning before the first file changes."""
     _refuse_preview(plan)
     return _Writer(plan, warn, history.new_run_id()).write()
 
@@ -94,12 +94,12 @@ class _Writer:
         history.make_room(self._run_id)
 
     def _writes_by_step(self) -> dict[FileStep, FileWrite]:
-        """Returns the writes that are still to be made, since another run may have made the same ones."""
+        """Returns the writes that are still needed, by their steps. Another run may have made some of them already."""
         due: dict[Path, tuple[FileStep, FileWrite]] = {}  # Two links may lead to one file, which is written once.
         changed = []
         for write in self._plan.writes:
             try:
-                step = self._step(write)
+                step = self._step_for(write)
                 if step.is_done(self._root):
                     continue
                 if step.is_due(self._root):
@@ -113,7 +113,7 @@ class _Writer:
             raise _RefusedError([*changed, *obstacles.values()])
         return dict(due.values())
 
-    def _step(self, write: FileWrite) -> FileStep:
+    def _step_for(self, write: FileWrite) -> FileStep:
         if write.moved_from:
             source = self._root / write.moved_from
             return FileStep(write.path, None, None if source.is_symlink() else digest_of(source), write.moved_from)
