@@ -1,4 +1,4 @@
-"""The rule `package-version` leaves the target in the project's manifest, however ML-Agents was installed."""
+"""The rule `package-version` sets ML-Agents to the target version in the manifest, however it was installed before."""
 
 import json
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ _BUILT_IN_MODULES = """
     screencapture terrain terrainphysics tilemap ui uielements umbra unityanalytics unitywebrequest
     unitywebrequestassetbundle unitywebrequestaudio unitywebrequesttexture unitywebrequestwww vehicles video vr wind xr
 """
-"""A manifest that does not list one of these switches it off."""
+"""Unity's built-in modules. A new manifest has to list them, or Unity switches them off."""
 
 
 def move_package(planner: Planner) -> None:
@@ -29,9 +29,12 @@ def move_package(planner: Planner) -> None:
     manifest, version = packages.text(MANIFEST), packages.wanted.get(PACKAGE)
     where = Location(MANIFEST, manifest.line_of(DEPENDENCIES, PACKAGE) if manifest and version else 1)
     embedded = Packages(packages.root, context.files).embedded
-    copies = [*sdk_academies(context.files), *([f"{embedded[PACKAGE]}/package.json"] if PACKAGE in embedded else ())]
-    for path in (path for path in (MANIFEST, LOCK) if path in packages.unreadable):
-        planner.block(_unreadable(path, packages.unreadable[path]))
+    copies = sdk_academies(context.files)
+    if PACKAGE in embedded:
+        copies.append(f"{embedded[PACKAGE]}/package.json")
+    for path in (MANIFEST, LOCK):
+        if path in packages.unreadable:
+            planner.block(_unreadable_error(path, packages.unreadable[path]))
     if MANIFEST in packages.unreadable or context.has_target_on_disk or not (version or _uses_mlagents(context)):
         return
     if copies and context.skips("sdk-copy"):
@@ -39,15 +42,15 @@ def move_package(planner: Planner) -> None:
         help = "Run the upgrade again without skipping sdk-copy."
         planner.report(error("package-manual-step", Location(copies[0]), message, help))
     else:
-        planner.report(*_leftovers(packages, embedded, target))
+        planner.report(*_manual_steps(packages, embedded, target))
         if version and not version_numbers(version):
             message = f"ML-Agents now comes from Unity's registry. It came from {without_credentials(str(version))}."
             planner.report(note("package-replaced", where, message, "Carry over any changes that you made there."))
-        _edit(planner, manifest, packages.text(LOCK), target)
+        _plan_edits(planner, manifest, packages.text(LOCK), target)
 
 
 def _uses_mlagents(context: Context) -> bool:
-    """A repository may hold other Unity projects too, and those must not get the package."""
+    """Tells whether the project uses ML-Agents at all. Other projects in the repository must not get the package."""
     files = context.files
     if context.installed.release or context.installed.sdk_copies or PACKAGE in context.packages.embedded:
         return True
@@ -56,7 +59,7 @@ def _uses_mlagents(context: Context) -> bool:
     return any(b"MLAgents" in context.script_types.scripts.script(path).source for path in files.with_suffix(".cs"))
 
 
-def _unreadable(path: str, fault: Exception) -> Finding:
+def _unreadable_error(path: str, fault: Exception) -> Finding:
     help = "Repair it" if path == MANIFEST else "Repair it, or delete it for Unity to write anew"
     return error(
         "manifest-unreadable",
@@ -66,10 +69,10 @@ def _unreadable(path: str, fault: Exception) -> Finding:
     )
 
 
-def _clashes(entries: dict[str, Any], target: Release) -> dict[str, str]:
-    """Returns why each entry has to go.
+def _entries_to_remove(entries: dict[str, Any], target: Release) -> dict[str, str]:
+    """Returns the packages that clash with the target, each with the reason.
 
-    A direct entry of the engine overrules the version that the package asks for.
+    An older inference engine is among them, because its own entry overrules the version that ML-Agents asks for.
     """
     reasons = {name: f"ML-Agents {target} takes its place" for name in superseded(target) if name in entries}
     engine, needed = version_numbers(entries.get(target.engine)), version_numbers(target.engine_version)
@@ -78,7 +81,7 @@ def _clashes(entries: dict[str, Any], target: Release) -> dict[str, str]:
     return reasons
 
 
-def _edit(planner: Planner, manifest: JsonText | None, lock: JsonText | None, target: Release) -> None:
+def _plan_edits(planner: Planner, manifest: JsonText | None, lock: JsonText | None, target: Release) -> None:
     def plan(path: str, before: JsonText, after: JsonText, messages: dict[str, str]) -> None:
         entries = before.get(DEPENDENCIES)
         changes = [
@@ -99,14 +102,20 @@ def _edit(planner: Planner, manifest: JsonText | None, lock: JsonText | None, ta
 
 
 def _new_manifest(target: Release) -> bytes:
-    """From Unity 2019.2 on, which ML-Agents 2.0 needs, the UI system is a package too."""
-    entries = {PACKAGE: target.name, **({"com.unity.ugui": "1.0.0"} if target.since("2.0") else {})}
-    modules = sorted([*_BUILT_IN_MODULES.split(), *["androidjni"] * target.since("2.0")])
-    entries |= {f"com.unity.modules.{name}": "1.0.0" for name in modules}
+    """Returns a manifest for a project that has none.
+
+    ML-Agents 2.0 needs Unity 2019.4, in which the UI system and Android JNI are packages that have to be listed too.
+    """
+    entries, modules = {PACKAGE: target.name}, _BUILT_IN_MODULES.split()
+    if target.since("2.0"):
+        entries["com.unity.ugui"] = "1.0.0"
+        modules.append("androidjni")
+    entries |= {f"com.unity.modules.{name}": "1.0.0" for name in sorted(modules)}
     return f"{json.dumps({DEPENDENCIES: entries}, indent=2)}\n".encode()
 
 
 def _edit_manifest(manifest: JsonText, target: Release) -> dict[str, str]:
+    """Edits the manifest in place, and returns a message for each package whose entry changed."""
     if not isinstance(manifest.get().get(DEPENDENCIES), dict):
         if DEPENDENCIES in manifest.get():
             manifest.remove(DEPENDENCIES)
@@ -118,7 +127,7 @@ def _edit_manifest(manifest: JsonText, target: Release) -> dict[str, str]:
     elif entries[PACKAGE] != target.name:
         manifest.set(DEPENDENCIES, PACKAGE, to=target.name)
         notes[PACKAGE] = f"Moved {PACKAGE} from {without_credentials(str(entries[PACKAGE]))} to {target}"
-    for name, reason in _clashes(entries, target).items():
+    for name, reason in _entries_to_remove(entries, target).items():
         while name in manifest.get(DEPENDENCIES):
             manifest.remove(DEPENDENCIES, name)
         notes[name] = f"Removed {name} {without_credentials(str(entries[name]))}: {reason}"
@@ -126,7 +135,10 @@ def _edit_manifest(manifest: JsonText, target: Release) -> dict[str, str]:
 
 
 def _edit_lock(lock: JsonText, manifest: JsonText, target: Release) -> dict[str, str]:
-    """Drops what no longer holds. Unity adds the entries of new dependencies when it resolves them."""
+    """Updates or removes outdated entries in place, and returns a message for each package whose entry changed.
+
+    It adds no entries, since Unity does that when it resolves the new dependencies.
+    """
     notes, locked = {}, lock.get(DEPENDENCIES, PACKAGE).get("version")
     if locked and not version_numbers(locked):
         lock.remove(DEPENDENCIES, PACKAGE)
@@ -134,20 +146,20 @@ def _edit_lock(lock: JsonText, manifest: JsonText, target: Release) -> dict[str,
     elif locked and locked != target.name:
         lock.set(DEPENDENCIES, PACKAGE, "version", to=target.name)
         needs = (DEPENDENCIES, PACKAGE, DEPENDENCIES)
-        for engine in [name for name in ENGINES if name in lock.get(*needs)][:1]:
+        if engine := next((name for name in ENGINES if name in lock.get(*needs)), None):
             lock.set(*needs, engine, to=target.engine_version)
             lock.rename(*needs, engine, to=target.engine)
         notes[PACKAGE] = f"Moved {PACKAGE} from {locked} to {target}"
     versions = {name: lock.get(DEPENDENCIES, name).get("version") for name in lock.get(DEPENDENCIES)}
-    for name, reason in _clashes(versions, target).items():
+    for name, reason in _entries_to_remove(versions, target).items():
         if name not in manifest.get(DEPENDENCIES):
             lock.remove(DEPENDENCIES, name)
             notes[name] = f"Removed {name} {without_credentials(str(versions[name]))}: {reason}"
     return notes
 
 
-def _leftovers(packages: Packages, embedded: dict[str, str], target: Release) -> Iterator[Finding]:
-    """Yields what stands in the target's way and cannot be mended in the manifest."""
+def _manual_steps(packages: Packages, embedded: dict[str, str], target: Release) -> Iterator[Finding]:
+    """Yields a warning for each package that clashes with the target and that the user has to deal with."""
     for name in (name for name in superseded(target) if name in embedded):
         message = f"The embedded package {name} clashes with ML-Agents {target}."
         where = Location(f"{embedded[name]}/package.json")

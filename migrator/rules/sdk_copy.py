@@ -1,4 +1,4 @@
-"""The rule `sdk-copy` moves a project's own copy of ML-Agents out of Unity's sight, to make room for the package."""
+"""The rule `sdk-copy` moves a project's copy of ML-Agents to a folder that Unity ignores, so the package can work."""
 
 import itertools
 import os
@@ -61,7 +61,7 @@ def _cannot_move(planner: Planner, path: str, folder: str) -> Finding:
 
 
 def _retire(planner: Planner, paths: set[str], main: str) -> None:
-    """Moves one copy. `main` is the file by which it is recognised."""
+    """Moves the files of one copy. `main` is the file that identifies it: its Academy.cs or its package.json."""
     root = planner.context.files.project.root
     names = itertools.chain([RETIRED], (f"{RETIRED}/{number}" for number in itertools.count(2)))
     folder = next(name for name in names if not any(os.path.lexists(root / name / path) for path in paths))
@@ -78,7 +78,7 @@ def _retire(planner: Planner, paths: set[str], main: str) -> None:
 
 
 def _with_metas(context: Context, paths: set[str]) -> set[str]:
-    """Adds each file's `.meta`, and that of each folder which ends up empty."""
+    """Returns the paths together with their `.meta` files, and those of the folders that end up empty."""
     files = context.files
     leaving = paths | {f"{path}.meta" for path in paths if files.exists(f"{path}.meta")}
     folders = {str(folder) for path in paths for folder in PurePosixPath(path).parents if len(folder.parts) > 1}
@@ -89,7 +89,7 @@ def _with_metas(context: Context, paths: set[str]) -> set[str]:
 
 
 def _use_package_scripts(planner: Planner, copied: set[str]) -> None:
-    """A copy whose `.meta` files were made anew has other GUIDs than the package."""
+    """Points components at the package's scripts where the copy's have other GUIDs, from regenerated `.meta` files."""
     project = planner.context.files.project
     layouts = {project.guid_of(path): BY_NAME.get(PurePosixPath(path).stem) for path in copied if path.endswith(".cs")}
     guids = {old: layout.guid for old, layout in layouts.items() if old and layout and layout.guid not in ("", old)}

@@ -1,1 +1,1 @@
-"""The rule `convert-models` gives each model that the target cannot load a successor beside it."""
+"""The rule `convert-models` converts each model that the target cannot load, and saves the result beside it."""

@@ -1,7 +1,7 @@
-"""Decides which converted model each agent and each script field gets.
+"""Converts the old models, and points each agent and each script field at the right converted model.
 
-A version-3 model has one input for each sensor, so the successor depends on the agent. An instance whose sensors
-split the observations otherwise than its prefab's gets an override.
+A version-3 model has one input for each sensor, so the result depends on the agent. A prefab instance whose sensors
+split the observations differently from its prefab's gets an override with a model of its own.
 """
 
 import functools
@@ -27,7 +27,9 @@ _RELINKED = "Relinked to the converted model"
 
 
 @dataclass(frozen=True)
-class _Successor:
+class _Replacement:
+    """An old model and the result of converting it."""
+
     model: OldModel
     converted: Converted
     use: GraphUse
@@ -40,25 +42,25 @@ def convert_models(planner: Planner) -> None:
 class _Conversions:
     def __init__(self, planner: Planner) -> None:
         self._planner, self._context = planner, planner.context
-        self._found = ModelUsers(self._context, self._context.rewritable - planner.failed.keys())
-        self._users = {user.key: user for user in self._found.users()}
+        self._model_users = ModelUsers(self._context, self._context.rewritable - planner.failed.keys())
+        self._users = {user.key: user for user in self._model_users.users()}
         self._files = ConvertedFiles(planner)
         self._relinks = defaultdict[str, Relinks](Relinks)
         self._outcomes: dict[object, Converted | ConversionError] = {}
         self._facts_of = functools.cache(read_facts)
-        self._chosen: dict[AgentKey, _Successor | None] = {}
+        self._chosen: dict[AgentKey, _Replacement | None] = {}
 
     def plan(self) -> None:
         for pair in (pair for pair in self._files.earlier if pair.is_outdated):
             self._convert_again(pair)
         self._relink_deleted_originals()
         if not self._context.options.validate:  # Otherwise the check of the models reports them.
-            self._planner.report(*self._found.unfetched)
+            self._planner.report(*self._model_users.unfetched)
         for done, user in enumerate(self._users.values()):
             self._context.progress("Converting models", done, len(self._users))
             self._choose(user)
         claimed = {(user.key[0], user.place) for user in self._users.values()}
-        sites = [(path, site) for path, listed in self._found.sites.items() for site in listed]
+        sites = [(path, site) for path, listed in self._model_users.sites.items() for site in listed]
         staying = [(path, site) for path, site in sites if self._model_at(site).stays_at(site)]
         for path, site in sites:
             if (path, site.place) not in claimed and not self._model_at(site).stays_at(site):
@@ -68,7 +70,7 @@ class _Conversions:
         self._planner.edit_assets(self._relinks, lambda _, edit: self._relinks[edit.asset.path].plan(edit))
 
     def _relink_deleted_originals(self) -> None:
-        """A file from an older branch may refer to an original that was deleted after its conversion."""
+        """Points agents whose original model was deleted at its converted model. They may come from older branches."""
         context, files = self._context, self._context.files
         successors = successors_of_deleted_models(context)
         for path in sorted(context.rewritable - self._planner.failed.keys()):
@@ -79,8 +81,8 @@ class _Conversions:
                         self._relinks[path].replaced[site.place] = Link(reference, site.where, _RELINKED)
 
     def _convert_again(self, pair: ModelPair) -> None:
-        """Replaces the conversion of an original that has changed, for the agents that have it now."""
-        facts = self._facts_of(self._found.file_of(pair.original), self._context.options.use_cache)
+        """Converts an original again after it has changed, to fit the agents that use its converted model."""
+        facts = self._facts_of(self._model_users.file_of(pair.original), self._context.options.use_cache)
         if isinstance(facts, Finding):
             self._planner.report(facts)
             return
@@ -88,31 +90,33 @@ class _Conversions:
         users = (config for configs in self._configs.values() for config in configs if config.model.guid == guid)
         use = GraphUse(pair.entry.scope, tuple(pair.entry.renamed_nodes.items()))
         config = min(users, key=repr, default=None) or self._agent_for(pair.original, model)
-        successor = self._successor(model, config, use, Location(pair.original))
+        successor = self._replacement_for(model, config, use, Location(pair.original))
         if successor and self._planner.may_write(pair.converted):
             self._files.add(pair.original, successor.converted, use, in_place_of=pair.converted)
 
-    def _choose(self, user: AgentWithModel) -> _Successor | None:
-        """Returns the model that the agent ends on, or None for its old one."""
+    def _choose(self, user: AgentWithModel) -> _Replacement | None:
+        """Relinks an agent once, and returns its new model, or None if it keeps the old one."""
         if user.key not in self._chosen:
             self._chosen[user.key] = self._relink_own(user) if user.place else self._relink_inherited(user)
         return self._chosen[user.key]
 
-    def _relink_own(self, user: AgentWithModel) -> _Successor | None:
-        successor = self._successor(self._model_of(user), user.config, user.use, user.where)
+    def _relink_own(self, user: AgentWithModel) -> _Replacement | None:
+        """Relinks an agent whose model is set in its own asset."""
+        successor = self._replacement_for(self._model_of(user), user.config, user.use, user.where)
         if successor and user.place:
             self._relinks[user.key[0]].replaced[user.place] = self._link(user.key[0], successor, user.where)
         return successor
 
-    def _relink_inherited(self, user: AgentWithModel) -> _Successor | None:
+    def _relink_inherited(self, user: AgentWithModel) -> _Replacement | None:
+        """Relinks an agent that gets its model from a prefab. It gets an override only if it needs another model."""
         source = self._users.get(user.in_sources[0])
-        if source is None:  # its prefab is not rewritten, so the old model stays
+        if source is None:  # Its prefab is not rewritten, so the old model stays.
             return None
         inherited = self._choose(source)
-        is_alike = (_demands(source.config), source.use) == (_demands(user.config), user.use)
+        is_alike = (_shape_keys(source.config), source.use) == (_shape_keys(user.config), user.use)
         if is_alike or (inherited and inherited.converted.version == 2 and inherited.use == user.use):
             return inherited
-        own = self._successor(self._model_of(user), user.config, user.use, user.where)
+        own = self._replacement_for(self._model_of(user), user.config, user.use, user.where)
         if (own and own.converted.content) != (inherited and inherited.converted.content):
             path, kept = user.key[0], "Kept the old model, since its prefab's new one does not fit this instance"
             link = self._link(path, own, user.where) if own else Link(user.config.model, user.where, kept)
@@ -121,61 +125,67 @@ class _Conversions:
 
     def _relink_field(self, path: str, site: Site) -> None:
         model = self._model_at(site)
-        if successor := self._successor(model, self._agent_for(path, model), GraphUse(), site.where):
+        if successor := self._replacement_for(model, self._agent_for(path, model), GraphUse(), site.where):
             self._relinks[path].replaced[site.place] = self._link(path, successor, site.where)
 
     def _convert_unlinked(self, path: str, site: Site) -> None:
-        """Keeps the policy of a model that only a brain or a TextAsset field names, for a person to assign."""
+        """Converts a model that a brain or a TextAsset field refers to. The user has to assign the result."""
         model = self._model_at(site)
-        for use in self._found.uses_at(path, site):
+        for use in self._model_users.uses_at(path, site):
             if known := self._files.successor_of(model.path, use.scope):
                 if site.holder == "script":
-                    self._planner.report(_unlinked(site, known))
+                    self._planner.report(_unlinked_finding(site, known))
                 continue
             config = None if use.scope else self._agent_for(path, model)
-            if successor := self._successor(model, config, use, site.where, is_needed=False):
+            if successor := self._replacement_for(model, config, use, site.where, is_needed=False):
                 file = self._files.add(model.path, successor.converted, use)
-                self._planner.report(_unlinked(site, file.path))
+                self._planner.report(_unlinked_finding(site, file.path))
 
     def _agent_for(self, path: str, model: OldModel) -> AgentConfig | None:
-        """A script hands such a model to some agent: one of the same asset, else of the project, if those agree."""
+        """Returns the agent that a script most likely gives this model to, or None if that is unclear.
+
+        It looks in the same asset first, and then in the whole project. All the agents there that fit the model must
+        split its observations in the same way.
+        """
         candidates = (self._configs.get(path, set()), set[AgentConfig]().union(*self._configs.values()))
         by_split = next(filter(None, (_agents_by_split(model.facts, configs) for configs in candidates)), {})
         return next(iter(by_split.values())) if len(by_split) == 1 and None not in by_split else None
 
     @functools.cached_property
     def _configs(self) -> dict[str, set[AgentConfig]]:
-        return self._found.configs()
+        return self._model_users.configs()
 
     def _model_of(self, user: AgentWithModel) -> OldModel:
-        return self._found.models[user.config.model.guid]
+        return self._model_users.models[user.config.model.guid]
 
     def _model_at(self, site: Site) -> OldModel:
-        return self._found.models[site.reference.guid]
+        return self._model_users.models[site.reference.guid]
 
-    def _successor(
+    def _replacement_for(
         self, model: OldModel, config: AgentConfig | None, use: GraphUse, where: Location, is_needed: bool = True
-    ) -> _Successor | None:
-        context, file = self._context, self._found.file_of(model.path, use.scope)
+    ) -> _Replacement | None:
+        """Converts a model for an agent. Returns None if that fails, or if the agent has to be retrained."""
+        context, file = self._context, self._model_users.file_of(model.path, use.scope)
         facts = self._facts_of(file, context.options.use_cache) if use.scope else model.facts
         shape = _best_shape(config, model.facts if isinstance(facts, Finding) else facts) if config else None
         if shape and (retraining := retraining_finding(model.facts, shape, context.target, where)):
-            if is_needed and not context.options.validate:  # else the agent's own check says so
+            if is_needed and not context.options.validate:  # Otherwise the check of the agent reports it.
                 self._planner.report(retraining)
             return None
-        outcome = self._outcome(model, shape, use)
+        outcome = self._convert(model, shape, use)
         if isinstance(outcome, Converted):
-            return _Successor(model, outcome, use)
+            return _Replacement(model, outcome, use)
         finding = error("conversion-failed", where, f"{model.path} was not converted: {outcome.reason}.", outcome.help)
         is_unused = not is_needed or (config is not None and config.behavior_type == HEURISTIC_ONLY)
         self._planner.report(replace(finding, severity="warning") if is_unused else finding)
         return None
 
-    def _outcome(self, model: OldModel, shape: AgentShape | None, use: GraphUse) -> Converted | ConversionError:
+    def _convert(self, model: OldModel, shape: AgentShape | None, use: GraphUse) -> Converted | ConversionError:
+        """Returns the converted model or the error. Each model is converted only once for the same shape and use."""
         project = self._context.files.project
         if model.path in project.listing.linked and not (project.root / model.path).is_symlink():
             return ConversionError("it lies outside the project", "Copy it into Assets, refer to that, and run again.")
-        key = (model.path, use, shape and _outline(shape))
+        key = (model.path, use, shape and _shape_key(shape))
         if key not in self._outcomes:
             try:
                 self._outcomes[key] = convert(project.root / model.path, self._context.target.release, shape, *use)
@@ -183,13 +193,13 @@ class _Conversions:
                 self._outcomes[key] = refusal
         return self._outcomes[key]
 
-    def _link(self, asset: str, successor: _Successor, where: Location) -> Link:
+    def _link(self, asset: str, successor: _Replacement, where: Location) -> Link:
         file = self._files.add(successor.model.path, successor.converted, successor.use)
         self._planner.needs(asset, [file.path, f"{file.path}.meta"])
         return Link(file.reference, where, _RELINKED)
 
 
-def _unlinked(site: Site, successor: str) -> Finding:
+def _unlinked_finding(site: Site, successor: str) -> Finding:
     if site.holder == "brain":
         message = f"No agent has this brain's model. It was converted to {successor}, which nothing refers to yet."
         return note("conversion-unlinked", site.where, message, "To use it, assign it to an agent or call SetModel.")
@@ -198,22 +208,26 @@ def _unlinked(site: Site, successor: str) -> Finding:
     return warning("conversion-unlinked", site.where, message, help)
 
 
-def _outline(shape: AgentShape) -> object:
-    """Returns all of an agent's shape that a conversion depends on."""
+def _shape_key(shape: AgentShape) -> object:
+    """Returns the parts of an agent's shape that a conversion depends on, for use as a key."""
     return tuple((sensor.kind, sensor.shape, sensor.name_is_known) for sensor in shape.sensors), shape.actions
 
 
-def _demands(config: AgentConfig) -> list[object]:
-    return [shape and _outline(shape) for shape in (config.shape, config.presumed_shape)]
+def _shape_keys(config: AgentConfig) -> list[object]:
+    return [shape and _shape_key(shape) for shape in (config.shape, config.presumed_shape)]
 
 
 def _best_shape(config: AgentConfig, facts: ModelFacts) -> AgentShape | None:
+    """Returns the agent's presumed shape if that fits the model's observations, and otherwise its known shape."""
     presumed = config.presumed_shape
     return presumed if presumed and split_by(facts.observations, presumed) else config.shape
 
 
 def _agents_by_split(facts: ModelFacts, configs: set[AgentConfig]) -> dict[object, AgentConfig]:
-    """Returns an agent that may run the model for each split of the observations. An unknown split is None."""
+    """Groups the agents that may fit the model by how their sensors split its observations, and keeps one of each.
+
+    The key None stands for agents with a sensor of unknown size.
+    """
     by_split: dict[object, AgentConfig] = {}
     for config in sorted(configs, key=repr):
         shape = _best_shape(config, facts)

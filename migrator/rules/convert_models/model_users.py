@@ -23,43 +23,50 @@ from migrator.unity.text.values import Block, Reference
 _BRAIN = Search(b"\n  CoreBrains:")
 
 AgentKey = tuple[str, int]
-"""An asset, and the ID by which it knows a BehaviorParameters."""
+"""An asset's path, and the file ID that a Behavior Parameters component has in that asset."""
 
 
 @dataclass(frozen=True)
 class OldModel:
+    """A model that the target release cannot load."""
+
     path: str
     facts: ModelFacts
 
     def stays_at(self, site: Site) -> bool:
-        """A later run may have to read a brain again, and a script holds a .bytes file as a TextAsset."""
+        """Tells whether this reference has to keep pointing at the old model.
+
+        A later run may have to read a brain again, and a script's TextAsset field cannot hold a converted model.
+        """
         return site.holder == "brain" or (site.holder == "script" and self.path.lower().endswith(".bytes"))
 
 
 class GraphUse(NamedTuple):
-    """This is how a Brain of up to 0.5 read its TensorFlow graph."""
+    """Which part of a TensorFlow graph a Brain of ML-Agents 0.5 or earlier used."""
 
     scope: str | None = None
-    """Only where the graph holds several brains, or their names do not show it."""
+    """The Brain's Graph Scope. It is set only if the graph holds several brains, or the Brain renamed nodes."""
     renamed: tuple[tuple[str, str], ...] = ()
+    """For each node that the Brain named differently, its name in the graph and the standard name."""
 
 
 @dataclass(frozen=True)
 class AgentWithModel:
-    """This is an agent of one asset. That asset either sets its model at `place`, or has it from a prefab."""
+    """An agent with an old model, in one asset."""
 
     key: AgentKey
     config: AgentConfig
     where: Location
     use: GraphUse
     place: Place | None
+    """The field or override in this asset that sets the model, or None if the model comes from a prefab."""
     instance_id: int
     in_sources: tuple[AgentKey, ...]
-    """The same agent in each prefab that it comes through, the nearest first."""
+    """The same agent in each of the nested prefabs that it comes from, the outermost first."""
 
 
 class ModelUsers:
-    """Looks only into `assets`; one that cannot be read has a finding of its own and is passed over."""
+    """The old models that `assets` refer to, and their users. Unreadable assets are skipped, and reported elsewhere."""
 
     def __init__(self, context: Context, assets: Iterable[str]) -> None:
         self._context, self._project = context, context.files.project
@@ -72,14 +79,17 @@ class ModelUsers:
         agents = {site.reference.guid for listed in sites.values() for site in listed if site.holder == "agent"}
         self.unfetched: list[Finding] = []
         """An error for each model of an agent that is only a Git LFS pointer, and so could not be converted."""
-        self.models = {guid: old for guid in used if (old := self._if_old(models[guid], guid in agents))}
-        """By GUID."""
+        self.models = {guid: old for guid in used if (old := self._old_model(models[guid], guid in agents))}
+        """The old models, by GUID."""
         self.sites = {path: [s for s in listed if s.reference.guid in self.models] for path, listed in sites.items()}
+        """The references to old models, by the path of the asset that has them."""
 
     def users(self) -> Iterator[AgentWithModel]:
-        for path in self._dependents if self.models else ():
+        if not self.models:
+            return
+        for path in self._dependents:
             yield from (
-                self._user(path, agent)
+                self._agent_with_model(path, agent)
                 for agent in self._assembler.agents_in(path)
                 if agent.config.model.guid in self.models
             )
@@ -97,15 +107,19 @@ class ModelUsers:
         except AssetError:
             return []
 
-    def _if_old(self, path: str, is_agents: bool) -> OldModel | None:
-        """A TensorFlow graph with no standard action is a policy if an agent has it: its brain named the nodes."""
+    def _old_model(self, path: str, is_used_by_agent: bool) -> OldModel | None:
+        """Returns the model if it needs converting, and otherwise None.
+
+        A TensorFlow graph without the standard action node counts only if an agent uses it, since its brain may have
+        given the nodes other names.
+        """
         file, release, use_cache = self.file_of(path), self._context.target.release, self._context.options.use_cache
         facts = read_facts(file, use_cache)
         if isinstance(facts, Finding):
-            if is_agents and facts.code == "lfs-pointer":
+            if is_used_by_agent and facts.code == "lfs-pointer":
                 self.unfetched.append(facts)
             return None
-        if not facts.generation and not (is_agents and facts.format == "tensorflow"):
+        if not facts.generation and not (is_used_by_agent and facts.format == "tensorflow"):
             return None
         if refused := refusal(facts, release):
             return OldModel(path, facts) if refused.is_too_old else None
@@ -114,7 +128,7 @@ class ModelUsers:
         can_be_cured = facts.generation != Generation.TORCH_2_0 or all(map(is_cured_by_repair, faults))
         return OldModel(path, facts) if faults and can_be_cured else None
 
-    def _user(self, path: str, agent: AssembledAgent) -> AgentWithModel:
+    def _agent_with_model(self, path: str, agent: AssembledAgent) -> AgentWithModel:
         component, place = agent.component, None
         if overrides := component.overrides_of("m_Model"):
             prefab, last = overrides[-1]
@@ -123,30 +137,34 @@ class ModelUsers:
             place = Place(component.document.file_id, ("m_Model",))
         own, *in_sources = [(prefab.asset.path, file_id) for prefab, file_id in reversed(component.ids)]
         where = agent.set_at["m_Model"] if place else agent.where
-        return AgentWithModel(own, agent.config, where, self._use(agent), place, agent.file_id, tuple(in_sources))
+        return AgentWithModel(
+            own, agent.config, where, self._graph_use_of(agent), place, agent.file_id, tuple(in_sources)
+        )
 
-    def _use(self, agent: AssembledAgent) -> GraphUse:
+    def _graph_use_of(self, agent: AssembledAgent) -> GraphUse:
         config, facts = agent.config, self.models[agent.config.model.guid].facts
-        for brain in _brains_around(agent.component) if facts.format == "tensorflow" else ():
-            if (brain.name, brain.model.guid) == (config.behavior, config.model.guid):
-                cores = (core.document.fields for core in brain.cores)
-                return _use_by(next((fields for fields in cores if "graphModel" in fields), Block()), facts)
-        return GraphUse(config.behavior if facts.scopes[1:] and config.behavior in facts.scopes else None)
+        if facts.format == "tensorflow":
+            for brain in _brains_around(agent.component):
+                if (brain.name, brain.model.guid) == (config.behavior, config.model.guid):
+                    cores = (core.document.fields for core in brain.cores)
+                    return _graph_use_in(next((fields for fields in cores if "graphModel" in fields), Block()), facts)
+        return GraphUse(config.behavior if len(facts.scopes) > 1 and config.behavior in facts.scopes else None)
 
     def uses_at(self, path: str, site: Site) -> list[GraphUse]:
-        """Returns each policy in a model that no agent needs to have."""
+        """Returns a `GraphUse` for each policy in a model that a brain or a TextAsset field refers to."""
         facts, holder = self.models[site.reference.guid].facts, self._context.files.asset(path).get(site.place.file_id)
-        use = _use_by(holder.fields, facts) if holder and site.holder == "brain" else GraphUse()
-        return [GraphUse(scope) for scope in facts.scopes] if facts.scopes[1:] and not use.renamed else [use]
+        use = _graph_use_in(holder.fields, facts) if holder and site.holder == "brain" else GraphUse()
+        return [GraphUse(scope) for scope in facts.scopes] if len(facts.scopes) > 1 and not use.renamed else [use]
 
 
-def _use_by(core: Block, facts: ModelFacts) -> GraphUse:
+def _graph_use_in(core: Block, facts: ModelFacts) -> GraphUse:
+    """Reads the Graph Scope and the node names from the fields of a Brain's CoreBrain."""
     renamed = renamed_nodes(core)
-    return GraphUse(str(core.get("graphScope", "")) if renamed or facts.scopes[1:] else None, renamed)
+    return GraphUse(str(core.get("graphScope", "")) if renamed or len(facts.scopes) > 1 else None, renamed)
 
 
 def _brains_around(component: UnityObject) -> Iterator[Brain]:
-    """Yields the Brain components of up to 0.5 in the files that hold the agent. An upgrade leaves them in place."""
+    """Yields the Brain components (0.5 and earlier) in the files that hold the agent. An upgrade leaves them there."""
     for prefab in component.prefab.chain():
         for document, _ in prefab.asset.matching(_BRAIN):
             yield Brain(prefab.object(document), AsSeenFrom(prefab.outermost), Reference())

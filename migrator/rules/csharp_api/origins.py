@@ -1,6 +1,6 @@
 """Tells which release each script was written for, since some old code means different things in different releases.
 
-The manifest is not enough: a script may come from an older branch, or the package may have been moved without it.
+The manifest is not enough: a script may come from an older branch, or the package may have been updated without it.
 """
 
 from collections.abc import Iterator, Sequence
@@ -30,9 +30,9 @@ class ScriptOrigins:
             return self._installed
         if (missed := first_missed_upgrade(context, path)) and missed.origin:
             return missed.origin
-        if path in self._broken_by:
-            return self._before(self._broken_by[path])
-        return None if self._is_in_doubt else self._installed
+        if path in self._first_breaking_release:
+            return self._likeliest_origin(self._first_breaking_release[path])
+        return None if self._scripts_may_predate_3_0 else self._installed
 
     def may_mix_releases(self, path: str) -> bool:
         """Tells whether a merge may have put old lines into a script that also has lines from after an upgrade."""
@@ -46,29 +46,33 @@ class ScriptOrigins:
         )
 
     @cached_property
-    def _is_in_doubt(self) -> bool:
-        """Whether the package has passed 3.0 without the scripts. Some code from before still compiles, wrongly."""
-        has_passed = self._installed is not None and self._installed.since("3.0") and not self._context.record.upgrades
-        return has_passed and any(not first.since("4.0") for first in self._broken_by.values())
+    def _scripts_may_predate_3_0(self) -> bool:
+        """Whether the package seems to have been updated to 3.0 or later without the scripts.
 
-    def _before(self, broken_by: Release) -> Release:
-        """Returns the likeliest origin of a script that does not compile from this release on."""
+        Some code from before 3.0 still compiles then, but does the wrong thing.
+        """
+        has_passed = self._installed is not None and self._installed.since("3.0") and not self._context.record.upgrades
+        return has_passed and any(not first.since("4.0") for first in self._first_breaking_release.values())
+
+    def _likeliest_origin(self, broken_by: Release) -> Release:
+        """Returns the release that a script was most likely written for, given the first that cannot compile it."""
         origins = (upgrade.origin for upgrade in reversed(self._context.record.upgrades))
         if recorded := next((origin for origin in origins if origin and origin < broken_by), None):
             return recorded
         if not broken_by.since("1.1"):
-            # The scripts from before 1.0 worked together, so the one that shows the earliest release speaks for all.
-            broken_by = min(self._broken_by.values())
+            # Scripts from before 1.0 once compiled together, so all get the earliest release that any of them shows.
+            broken_by = min(self._first_breaking_release.values())
         return max((known for known in RELEASES if known < broken_by), default=RELEASES[0])
 
     @cached_property
-    def _broken_by(self) -> dict[str, Release]:
-        """The first release that cannot compile each script, for the scripts that the installed release cannot."""
+    def _first_breaking_release(self) -> dict[str, Release]:
+        """For each script that does not compile with the installed release, the first release that broke it."""
         firsts = {path: min(self._removals_in(path), default=None) for path in self._paths}
         installed = self._installed
         return {path: first for path, first in firsts.items() if first and not (installed and installed < first)}
 
     def _removals_in(self, path: str) -> Iterator[Release]:
+        """Yields the release that removed each old name in the script, except under an #if that may be off."""
         script = self._uses.scripts.script(path)
         yield from (
             first_release_with(version)

@@ -1,4 +1,4 @@
-"""Reads what scripts need and only prefabs and scenes hold: each agent's actions, and the Academy's parameters."""
+"""Reads the values from prefabs and scenes that the C# rule needs: agents' actions and Academies' reset parameters."""
 
 import re
 from collections import defaultdict
@@ -30,13 +30,13 @@ class SavedValues:
         return self._actions[agent.declared.full_name] if agent and agent.declared else set()
 
     def action_kind(self, agent: Type | None) -> ActionKind | None:
-        """Returns None if no prefab or scene has such an agent, or if they differ."""
+        """Returns whether the agents of this class have continuous or discrete actions, or None for both or neither."""
         actions = self.actions_of(agent)
         is_continuous, is_discrete = any(one.continuous for one in actions), any(one.branches for one in actions)
         return None if is_continuous == is_discrete else "Continuous" if is_continuous else "Discrete"
 
     def parameter(self, academy: Type | None, key: str) -> list[str]:
-        """Returns the different values of a reset parameter on such an Academy, or else on any."""
+        """Returns the distinct values of a reset parameter on Academies of this class, or else on any Academy."""
         saved = [parameter for parameter in self.reset_parameters if parameter.key == key]
         own = [parameter for parameter in saved if academy and academy.declared and academy.name in parameter.classes]
         return list(dict.fromkeys(parameter.value for parameter in own or saved))
@@ -53,15 +53,17 @@ class SavedValues:
 
     @cached_property
     def reset_parameters(self) -> list[ResetParameter]:
-        """The parameters that are saved on an Academy, or that were until Unity saved an upgraded scene.
+        """The reset parameters that are saved on Academies, and those that only migrate-record.json still has.
 
-        Scenes come first, because a prefab's values count only where no instance overrides them.
+        A prefab's values count only if no scene has an Academy with the same script, since an instance may override
+        them.
         """
         parameters = []
         in_scenes = set[str]()
         for path in sorted(self._context.selection.checked, key=lambda path: (not path.endswith(".unity"), path)):
             for script, key, value in self._parameters_in(path):
-                in_scenes.update([script] if path.endswith(".unity") else ())
+                if path.endswith(".unity"):
+                    in_scenes.add(script)
                 if path.endswith(".unity") or script not in in_scenes:
                     classes = [own_class.name for own_class in self._context.script_types.own_classes(script)]
                     parameters.append(ResetParameter(key, value, classes))
@@ -70,21 +72,27 @@ class SavedValues:
         return [*parameters, *(parameter for parameter in recorded if parameter.key not in keys)]
 
     def _parameters_in(self, path: str) -> list[tuple[str, str, str]]:
-        """A file that cannot be read has a finding of its own."""
+        """Returns the Academy's script GUID, the key and the value of each reset parameter in an asset.
+
+        An unreadable file gives none, and is reported elsewhere.
+        """
         files = self._context.files
         try:
             return [
                 (document.script, *entry)
                 for prefab in LoadedPrefab(files, files.asset(path)).walk()
                 for document, _ in prefab.asset.matching(_PARAMETERS)
-                for entry in _entries(prefab.object(document).fields["resetParameters"])
+                for entry in _parameter_entries(prefab.object(document).fields["resetParameters"])
             ]
         except (AssetError, BadValueError):
             return []
 
 
-def _entries(saved: Any) -> Iterator[tuple[str, str]]:
-    """The list stood in the field itself, and later in a field of that field."""
+def _parameter_entries(saved: Any) -> Iterator[tuple[str, str]]:
+    """Yields the key and value of each numeric parameter in a `resetParameters` field.
+
+    Early releases saved the list in the field itself, and later ones in a nested field.
+    """
     lists = saved.values() if isinstance(saved, dict) else [saved]
     for entry in (entry for listed in lists if isinstance(listed, list) for entry in listed):
         if isinstance(entry, dict) and re.fullmatch(r"-?[\d.]+(?:[eE][-+]?\d+)?", str(entry.get("value"))):

@@ -1,4 +1,4 @@
-"""Brings the team's own sensors, actuators and side channels up to the interfaces of the target."""
+"""Updates the team's own sensors, actuators and side channels to the interfaces of the target release."""
 
 from migrator.csharp.expressions import access_of, arguments_of, body_of, indexing_of, items_of, receiver_of
 from migrator.csharp.flow import returned_by, statement_of
@@ -12,24 +12,34 @@ _COMPONENTS = (
     *("RayPerceptionSensorComponentBase", "RayPerceptionSensorComponent2D", "RayPerceptionSensorComponent3D"),
     *("ActuatorComponent", "Match3ActuatorComponent"),
 )
-_CREATED = {"CreateSensor": "ISensor", "CreateActuator": "IActuator"}
-_EMPTY = {"Reset": "public void Reset() { }", "Heuristic": "public void Heuristic(in ActionBuffers actionsOut) { }"}
+_CREATED_TYPES = {"CreateSensor": "ISensor", "CreateActuator": "IActuator"}
+_EMPTY_METHODS = {
+    "Reset": "public void Reset() { }",
+    "Heuristic": "public void Heuristic(in ActionBuffers actionsOut) { }",
+}
 _OLD_METHODS = {"GetObservationSpec": "GetObservationShape", "GetCompressionSpec": "GetCompressionType"}
 
 
 def add_missing_methods(rewrite: Rewrite) -> None:
+    """Adds the methods that later releases require of a class that implements one of their interfaces."""
     for interface, method, since in REQUIRED_METHODS:
-        for script in rewrite.scripts if rewrite.release.since(since) else ():
+        if not rewrite.release.since(since):
+            continue
+        for script in rewrite.scripts:
             for declared in rewrite.uses.classes_lacking(script, interface, method):
                 methods = [member for member in members_of(declared) if member.kind == "method_declaration"]
-                if method in _EMPTY and methods:
-                    rewrite.edit(declared, f"Added an empty {method}").add_member(methods[-1], [_EMPTY[method]])
+                if method in _EMPTY_METHODS and methods:
+                    rewrite.edit(declared, f"Added an empty {method}").add_member(methods[-1], [_EMPTY_METHODS[method]])
                 for old in (old for old in methods if old.name == _OLD_METHODS.get(method)):
                     _add_spec(rewrite, old, method)
 
 
 def _add_spec(rewrite: Rewrite, old: Node, name: str) -> None:
-    """The old method makes way where it only returned a fixed value. Otherwise the new one calls it."""
+    """Gives a sensor the method `name`, which is GetObservationSpec or GetCompressionSpec.
+
+    If the old method only returns a fixed value and nothing calls it, it is replaced. Otherwise it stays beside the new
+    one.
+    """
     returned, edit = returned_by(old), rewrite.edit(old, f"Added {name} for {old.name}")
     spec = _spec_for(returned[0]) if len(returned) == 1 and "virtual" not in old.modifiers else None
     if spec and not rewrite.calls.references(old):
@@ -46,9 +56,10 @@ def _add_spec(rewrite: Rewrite, old: Node, name: str) -> None:
 
 
 def _spec_for(returned: Node) -> str | None:
+    """Returns the C# spec that equals a literal shape or compression type, or None for any other expression."""
     sizes = [size.text for size in items_of(returned) or ()]
     if len(sizes) in (1, 3):
-        return _visual(*sizes) if sizes[1:] else f"ObservationSpec.Vector({sizes[0]})"
+        return _visual(*sizes) if len(sizes) == 3 else f"ObservationSpec.Vector({sizes[0]})"
     if returned.text.startswith("SensorCompressionType."):
         return "CompressionSpec.Default()" if returned.name == "None" else f"new CompressionSpec({returned.text})"
     return None
@@ -59,13 +70,17 @@ def _visual(height: str, width: str, channels: str) -> str:
 
 
 def return_arrays(rewrite: Rewrite) -> None:
-    for method in rewrite.overrides(_COMPONENTS, *_CREATED):
-        created, edit = _CREATED[method.name], rewrite.edit(method)
+    """Changes CreateSensor and CreateActuator to the forms that return arrays.
+
+    It also updates the overrides of GetObservationShape, IsVisual and IsVector, and the calls of GetObservationShape.
+    """
+    for method in rewrite.overrides(_COMPONENTS, *_CREATED_TYPES):
+        created, edit = _CREATED_TYPES[method.name], rewrite.edit(method)
         rewrite.replace(method.part("name"), f"{method.name}s")
         edit.replace(method.part("returns"), f"{created}[]")
         for returned in returned_by(method):
             edit.wrap(returned, f"new {created}[] {{ ", " }")
-    for name, call in rewrite.calls_of(_COMPONENTS, *_CREATED):
+    for name, call in rewrite.calls_of(_COMPONENTS, *_CREATED_TYPES):
         ending = "s()" if statement_of(call) else "s()[0]"
         rewrite.edit(name, f"Replaced {name.name}() with {name.name}{ending}").splice(name.end, call.end, ending)
     for method in rewrite.overrides(_COMPONENTS, "GetObservationShape", "IsVisual", "IsVector"):
@@ -82,6 +97,7 @@ def return_arrays(rewrite: Rewrite) -> None:
 
 
 def _stop_overriding(rewrite: Rewrite, method: Node) -> None:
+    """Removes an override that ML-Agents no longer calls, or makes it virtual if it is used or has comments."""
     uses, edit = (
         rewrite.uses,
         rewrite.edit(method, f"Stopped overriding {method.name}, which ML-Agents no longer calls"),
@@ -95,12 +111,18 @@ def _stop_overriding(rewrite: Rewrite, method: Node) -> None:
 
 
 def put_channel_first(rewrite: Rewrite) -> None:
-    """Named arguments are right in every release, and show a later run that there is nothing to turn."""
+    """Names the arguments of `ObservationSpec.Visual` and of the `ObservationWriter` indexer.
+
+    From 3.0 on the channel comes first. Named arguments are right in every release, and a later run leaves them alone.
+    """
     for _, call in rewrite.calls_of(["ObservationSpec"], "Visual"):
         _name_arguments(rewrite, call, "height", "width", "channels", "obsType")
     for script in rewrite.scripts:
-        indexings = script.indexings() if b"ObservationWriter" in script.source else ()
-        for indexing in (indexing for indexing in indexings if len(arguments_of(indexing)) == 3):
+        if b"ObservationWriter" not in script.source:
+            continue
+        for indexing in script.indexings():
+            if len(arguments_of(indexing)) != 3:
+                continue
             if rewrite.uses.is_a(rewrite.uses.type_of(receiver_of(indexing)), ["ObservationWriter"]):
                 _name_arguments(rewrite, indexing, "h", "w", "ch")
 
@@ -121,6 +143,7 @@ def _name_arguments(rewrite: Rewrite, call: Node, *names: str) -> None:
 
 
 def protect_side_channels(rewrite: Rewrite) -> None:
+    """Changes a side channel's OnMessageReceived from public to protected."""
     for method in rewrite.overrides(["SideChannel"], "OnMessageReceived"):
         for modifier in (modifier for modifier in method.children("modifier") if modifier.text == "public"):
             rewrite.replace(modifier, "protected")
