@@ -1,4 +1,4 @@
-"""Counts what is left to do in Unity's examples apart from the team's own code, and says whether the team uses them."""
+"""Reports problems in Unity's example scripts separately from the team's own code, and says if the team uses them."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,9 +13,9 @@ _MOST_NAMED = 3
 
 
 def with_examples_apart(context: Context, findings: list[Finding]) -> list[Finding]:
-    """Findings in the examples become notes. Those that stop the build are summed up in one error.
+    """Returns the findings with those in the examples turned into notes, plus one error that sums up their errors.
 
-    A warning stays one where the team's own files use its script.
+    A warning stays a warning if the team's own files use its script.
     """
     if not context.selection.is_whole_project:
         return findings
@@ -42,9 +42,8 @@ def _summary(context: Context, broken: list[Finding]) -> Finding:
     )
     if used := dict(_used_by_team(context, scripts)):
         script, user = next(iter(used.items()))
-        message += (
-            f" Your own files use {listed(map(_name, used), _MOST_NAMED)}; for example, {user} uses {_name(script)}."
-        )
+        names = listed(map(_file_name, used), _MOST_NAMED)
+        message += f" Your own files use {names}; for example, {user} uses {_file_name(script)}."
         help = "Fix the examples' scripts that you use, and delete the others that do not compile. -v lists each place."
     else:
         message += " Nothing of yours uses those scripts."
@@ -66,5 +65,5 @@ def _used_by_team(context: Context, scripts: list[str]) -> Iterator[tuple[str, s
             yield script, user
 
 
-def _name(path: str) -> str:
+def _file_name(path: str) -> str:
     return PurePosixPath(path).name

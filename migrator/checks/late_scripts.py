@@ -1,4 +1,4 @@
-"""Sends the scripts that an upgrade would rewrite to that command, instead of asking for edits by hand."""
+"""Recommends the upgrade command, instead of edits by hand, for the scripts that an upgrade would fix."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -19,7 +19,11 @@ def with_upgrade_advice(
     findings: list[Finding],
     check: Callable[[PlannedFiles], list[Finding]],
 ) -> list[Finding]:
-    """Tries the rewrite, and changes the help of each finding that it would cure. `check` gives the findings anew."""
+    """Returns the findings, with the upgrade command as the help of each one that an upgrade would fix.
+
+    It rewrites the scripts in a trial plan, and calls `check` on the result to see which findings remain. It also adds
+    an error for each script that missed an upgrade and has no other error.
+    """
     # Some old code still compiles, so only the record can tell that such a script missed the upgrade.
     missed = {path: upgrade for path in paths if (upgrade := first_missed_upgrade(context, path))}
     if not missed and not any(found.code == "api-removed" and found.severity != "note" for found in findings):

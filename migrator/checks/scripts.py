@@ -1,4 +1,4 @@
-"""Finds the code that the release cannot compile, and the comments that an upgrade left for a person."""
+"""Reports C# code that does not compile with the release, and the TODO and FIXME comments that an upgrade left."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -60,7 +60,11 @@ def check_scripts(context: Context, _plan: Plan) -> list[Finding]:
 
 
 def _release_to_judge_by(context: Context) -> Release | None:
-    """A team may have changed its copy of the SDK, and a guess is no ground for saying that code does not compile."""
+    """Returns the release that the scripts must compile with, or None if they cannot be checked against one.
+
+    That is so before 1.0, if the release is only a guess, or if the project has a copy of the SDK, which the team may
+    have changed.
+    """
     release = context.target.judged_against
     is_copy = not context.target.version and sdk_academies(context.files)
     return release if release and release.since("1.0") and not context.target.is_guess and not is_copy else None
@@ -73,7 +77,10 @@ def script_findings(
     release: Release | None,
     former_academies: Collection[str] = (),
 ) -> list[Finding]:
-    """Searches `paths`, which are among the team's `own` .cs and .asmdef files; without a release, for comments."""
+    """Checks the files in `paths`. `own` are all of the team's .cs and .asmdef files.
+
+    Without a release, it reports only unreadable files and the comments that an upgrade left.
+    """
     uses, findings = ApiUses(files, [path for path in own if path.endswith(".cs")], former_academies), []
     changes = [change for change in api_changes() if release and change.breaks_in(release)]
     vocabulary = {word for change in changes for word in change.words} | SDK_WORDS
@@ -81,27 +88,31 @@ def script_findings(
         if unreadable := unreadable_script(uses, path, release):
             findings.append(unreadable)
         elif path.endswith(".asmdef"):
-            findings += _assembly_findings(files, path, release) if release else ()
+            if release:
+                findings += _assembly_findings(files, path, release)
         else:
             words = uses.words(path)
-            findings += _marked(uses.scripts.script(path)) if "migrate" in words else ()
+            if "migrate" in words:
+                findings += _comment_findings(uses.scripts.script(path))
             if release and not words.isdisjoint(vocabulary):
-                search = _Search(uses, uses.scripts.script(path), words, release)
+                search = _ScriptCheck(uses, uses.scripts.script(path), words, release)
                 findings += sorted(search.findings(changes), key=lambda finding: finding.line)
     return list(dict.fromkeys(findings))
 
 
-class _Search:
+class _ScriptCheck:
+    """Finds the code in one script that does not compile with a release."""
+
     def __init__(self, uses: ApiUses, script: Script, words: set[str], release: Release) -> None:
         self._uses, self._script, self._words, self._release = uses, script, words, release
 
     def findings(self, changes: list[ApiChange]) -> Iterator[Finding]:
         for change in changes:
             for name in self._uses.of(change, self._script, self._words):
-                yield self._ahead(name, change.added) if change.added else self._removed(name, name.name, change)
+                yield self._too_new(name, change.added) if change.added else self._removed(name, name.name, change)
             if change.becomes and change.of == ["Agent"]:
-                yield from self._doubtful(change)
-        yield from self._namespaces()
+                yield from self._possible_uses(change)
+        yield from self._moved_namespaces()
         yield from self._missing_methods()
         yield from self._indexed_parameters()
         yield from self._helpers_without_parameter()
@@ -111,7 +122,7 @@ class _Search:
         message = f"{form}`{use}` no longer compiles from ML-Agents {change.since.partition('-')[0]} on."
         return self._finding("api-removed", node, message, change.advice(use, self._release), use)
 
-    def _ahead(self, node: Node, version: str) -> Finding:
+    def _too_new(self, node: Node, version: str) -> Finding:
         message = f"`{node.name}` came with ML-Agents {version}, so it does not compile with {self._release}."
         return self._finding("api-too-new", node, message, f"Upgrade the project to {version} or later.", node.name)
 
@@ -121,8 +132,8 @@ class _Search:
             return replace(finding, severity="note", message=f"{message} It stands under an #if that may be off.")
         return finding
 
-    def _doubtful(self, change: ApiChange) -> Iterator[Finding]:
-        """These are an agent's old names on an object whose type only the compiler can tell."""
+    def _possible_uses(self, change: ApiChange) -> Iterator[Finding]:
+        """Yields a warning for each old Agent member that is used on an object of unknown type."""
         uses = self._uses
         for name in self._script.identifiers(*change.words & self._words - {"Done", "maxStep"}):
             if receiver_of(access_of(name)) and not uses.owner_of(name) and not is_declared_here(name):
@@ -132,8 +143,8 @@ class _Search:
                 where = Location(self._script.path, name.line)
                 yield warning("api-removed", where, message, change.advice(name.name, self._release), name.name)
 
-    def _namespaces(self) -> Iterator[Finding]:
-        # Nearly every script names the right namespace, and need not be parsed to show that.
+    def _moved_namespaces(self) -> Iterator[Finding]:
+        # Nearly every script has the right namespace, and a text search shows that without parsing it.
         written = {found.decode() for found in _DOTTED.findall(self._script.source)}
         if not any(moved_namespace(name, self._release) for name in written):
             return
@@ -145,7 +156,11 @@ class _Search:
                 yield self._finding("api-removed", name, message, f"Use {moved}.", text)
 
     def _means_own_namespace(self, name: str) -> bool:
-        """The examples' helpers stay in `namespace MLAgents`, but a script cannot find Agent there any more."""
+        """Tells whether an old namespace is still valid here, because the project declares it itself.
+
+        The examples' helpers stay in `namespace MLAgents`. That does not help a script which expects to find Agent
+        there.
+        """
         names_agent = any(map(self._uses.is_sdk_type, self._script.identifiers("Agent")))
         is_misled = name == OLD_NAMESPACE and names_agent and NAMESPACE.encode() not in self._script.source
         return self._uses.scripts.declares_in(name) and not is_misled
@@ -158,7 +173,10 @@ class _Search:
                     yield self._finding("api-removed", declared, message, "Add that method.", method)
 
     def _helpers_without_parameter(self) -> Iterator[Finding]:
-        """An upgrade gives the sensor to the helpers that observe. Code from an older branch does not pass it."""
+        """Yields an error for each call or override of a helper that lacks its sensor or action mask parameter.
+
+        An upgrade adds that parameter to the helpers that need it, and code from an older branch does not pass it.
+        """
         for types, what in ((["VectorSensor"], "VectorSensor"), (MASK_TYPES, "action mask")):
             for late in self._uses.lacking_new_parameter(self._script, types):
                 name = late.name or called_name(late).name
@@ -166,14 +184,17 @@ class _Search:
                 yield self._finding("api-removed", late, message, f"Add the {what}.", name)
 
     def _indexed_parameters(self) -> Iterator[Finding]:
-        """An upgrade gives a variable of reset parameters this type, which has no indexer."""
-        for access in self._script.indexings() if "EnvironmentParameters" in self._words else ():
+        """Yields an error for each use of `[]` on EnvironmentParameters, which replaced the reset parameters."""
+        if "EnvironmentParameters" not in self._words:
+            return
+        for access in self._script.indexings():
             if self._uses.is_a(self._uses.type_of(receiver_of(access)), ["EnvironmentParameters"]):
                 message, help = "Environment parameters have no indexer.", "Use GetWithDefault(name, default)."
                 yield self._finding("api-removed", access, message, f"{help} Only the trainer can set one.", "[]")
 
 
-def _marked(script: Script) -> Iterator[Finding]:
+def _comment_findings(script: Script) -> Iterator[Finding]:
+    """Yields a finding for each TODO(migrate) or FIXME(migrate) comment, on the line below the comment."""
     for found in _MARKER.finditer(script.source):
         text = " ".join(re.sub(rb"\n\s*//", b" ", found[2]).decode(errors="replace").split())
         where = Location(script.path, script.source.count(b"\n", 0, found.end()) + 1)
@@ -183,7 +204,10 @@ def _marked(script: Script) -> Iterator[Finding]:
 
 
 def _assembly_findings(files: PlannedFiles, path: str, release: Release) -> Iterator[Finding]:
-    """Unity skips a reference that it cannot find, so it is a fault only where the successor is not listed too."""
+    """Yields a warning for each reference to an assembly that has been replaced, unless the new one is listed too.
+
+    Unity skips a reference that it cannot find, so the old one does no harm by itself.
+    """
     source = files.read(path)
     references = references_in_assembly(source)
     for reference in references:
