@@ -39,7 +39,7 @@ def plan_project(root: Path, paths: list[str], options: Options) -> Plan:
         return _plan_after_interruption(root, paths, options, interruption)
     baseline = load_baseline(root)
     context, result = _run_rules_and_checks(open_project(root, paths, options))
-    triage(result, context.settings, baseline, context.is_complete)
+    triage(result, context.settings, baseline, context.checks_everything)
     result.steps = next_steps(result)
     result.next_steps = [step.text for step in result.steps]
     return result
@@ -49,7 +49,7 @@ def plan_baseline(root: Path, paths: list[str], options: Options) -> Plan:
     """Plans to write only the baseline. Its `baselined` counts the findings that the new baseline hides."""
     require_finished(root)
     context = open_project(root, paths, options)
-    if not context.is_complete:
+    if not context.checks_everything:
         raise MigrateError(
             "A baseline records the faults of a whole project as it is today. "
             "Name the project or its Assets folder, and leave out --to, --skip and --no-validate."

@@ -38,4 +38,4 @@ class Relinks:
         for (instance_id, source_id), link in self.added.items():
             edit.add_override(instances[instance_id], source_id, "m_Model", link.reference)
         for link in (*self.replaced.values(), *self.added.values()):
-            edit.changed(link.where, link.message)
+            edit.describe_change(link.where, link.message)

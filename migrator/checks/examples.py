@@ -12,7 +12,7 @@ from migrator.wording import counted, listed
 _MOST_NAMED = 3
 
 
-def with_examples_apart(context: Context, findings: list[Finding]) -> list[Finding]:
+def summarize_examples(context: Context, findings: list[Finding]) -> list[Finding]:
     """Returns the findings with those in the examples turned into notes, plus one error that sums up their errors.
 
     A warning stays a warning if the team's own files use its script.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
-from migrator.checks.examples import with_examples_apart
+from migrator.checks.examples import summarize_examples
 from migrator.checks.late_scripts import with_upgrade_advice
 from migrator.csharp.edits import TO_FIX, TO_REVIEW, LineMap
 from migrator.csharp.expressions import access_of, called_name, is_declared_here, receiver_of
@@ -48,7 +48,7 @@ def check_scripts(context: Context, _plan: Plan) -> list[Finding]:
         findings = with_upgrade_advice(
             context, release, paths, findings, lambda view: script_findings(view, own, paths, release, academies)
         )
-    findings = with_examples_apart(context, findings)
+    findings = summarize_examples(context, findings)
     if context.options.lines_as_planned:
         return findings
     planned = {finding.path for finding in findings} & files.planned.keys()

@@ -34,7 +34,7 @@ def check_settings(context: Context, plan: Plan) -> Iterator[Finding]:
     for pattern in unmatched:
         message = f"The path {pattern!r} has no effect, because it matches no file of the project."
         yield warning("unused-setting", _where(context, pattern), message, _HELP, pattern)
-    if not context.is_complete:
+    if not context.checks_everything:
         return
     for entry in settings.ignore:
         if entry.path not in unmatched and not any(map(entry.hides, plan.findings)):

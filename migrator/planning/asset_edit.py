@@ -27,6 +27,6 @@ class AssetEdit(Draft):
     def prefab(self) -> LoadedPrefab:
         return LoadedPrefab(self._files, self.asset)
 
-    def changed(self, where: Location, message: str, rule: str | None = None) -> None:
+    def describe_change(self, where: Location, message: str, rule: str | None = None) -> None:
         """Describes an edit for the report. `rule` is needed only in a function that several rules share."""
         self.changes.append(Change(self.asset.path, where.line, rule or self.rules[0], message))

@@ -44,16 +44,22 @@ class ComponentAdder:
         self._stripped_ids: dict[UnityObject, int] = {}
 
     def add_component(
-        self, beside: UnityObject, owner: UnityObject, file_id: int, script: str, fields: Block, twin: Reference
+        self,
+        beside: UnityObject,
+        owner: UnityObject,
+        file_id: int,
+        script: str,
+        fields: Block,
+        source_component: Reference,
     ) -> None:
         """Adds a MonoBehaviour with this script GUID to the GameObject `owner`, next to the component `beside`.
 
-        A value in `fields` may be a `UnityObject`, which is written as a reference. `twin` is the prefab's component
-        that the new one is a copy of.
+        A value in `fields` may be a `UnityObject`, which is written as a reference. `source_component` is the
+        prefab's component that the new one is a copy of.
         """
         self.new_ids.add(file_id)
         instance = beside.outer_instance
-        header = _instance_header(instance) if instance else self._header_like(beside.document, twin)
+        header = _instance_header(instance) if instance else self._header_like(beside.document, source_component)
         header |= {
             "m_GameObject": Reference(self._id_of(owner)).as_value(),
             "m_Enabled": "1",
@@ -90,10 +96,10 @@ class ComponentAdder:
             value = Reference(self._id_of(value))
         return value.as_value() if isinstance(value, Reference) else value
 
-    def _header_like(self, neighbour: Document, twin: Reference) -> dict[str, Any]:
+    def _header_like(self, neighbour: Document, source_component: Reference) -> dict[str, Any]:
         """Returns Unity's own fields for a new component, copied from another component of the same file."""
         header = {key: value for key, value in neighbour.fields.items() if key in _EDITOR_KEYS}
-        return header | {key: twin.as_value() for key in _SOURCE_KEYS if key in header}
+        return header | {key: source_component.as_value() for key in _SOURCE_KEYS if key in header}
 
     def _id_of(self, target: UnityObject) -> int:
         """Returns the file ID by which this file refers to an object.

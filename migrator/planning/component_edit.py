@@ -47,13 +47,13 @@ class ComponentEdit:
         """Returns the component as a `UnityObject`, which leads to its GameObject and the other components there."""
         return self.edit.prefab.object(self.document)
 
-    def at(self, *keys: str) -> Location:
+    def location_of(self, *keys: str) -> Location:
         """Returns the location of the field at these keys."""
         return self.document.location(*keys)
 
-    def changed(self, message: str, *keys: str) -> None:
+    def describe_change(self, message: str, *keys: str) -> None:
         """Describes an edit to the field at these keys for the report."""
-        self.edit.changed(self.at(*keys), message)
+        self.edit.describe_change(self.location_of(*keys), message)
 
     def insert(self, block: Block, layout: Layout, new: Field, value: Any) -> None:
         """Adds a field where Unity writes it: after the nearest earlier field that the block has."""
@@ -103,7 +103,7 @@ class OverrideEdit:
         for path, value in values.items():
             self.edit.add_override(self.instance, self.source_id, path, value)
         if values:
-            self.edit.changed(old.location(), message)
+            self.edit.describe_change(old.location(), message)
 
     def report_conflict(self, old: Override, old_value: object, new_path: str, new_value: object) -> None:
         message = f"The override of {old.path} gives {old_value}, but that of {new_path} gives {new_value}, and wins."

@@ -20,7 +20,7 @@ from migrator.unity.files.spool import Spool, Stored
 from migrator.unity.text.asset import AssetError, bad_values_at
 
 EditAsset = Callable[[Context, AssetEdit], None]
-Described = Iterable[tuple[int, str]]
+ChangeMessages = Iterable[tuple[int, str]]
 """A file's changes for the report, each as a line number in the file on disk and a message."""
 
 
@@ -28,7 +28,7 @@ class Planner:
     """The edits that are planned so far. Nothing here writes to the project."""
 
     def __init__(self, context: Context) -> None:
-        self._context = self.first_context = context
+        self._context = self.original_context = context
         """The context from before this planner's edits."""
         self._original_files = context.files
         self._changed_since_context: set[str] = set()
@@ -44,7 +44,7 @@ class Planner:
         """The errors that stop an upgrade unless it is forced."""
         self.dead_override_paths = defaultdict[str, set[str]](set)
         """For each prefab, the property paths whose overrides stop working once it is written."""
-        self.for_record = Upgrade(None, context.target.release.name)
+        self.record_entry = Upgrade(None, context.target.release.name)
         """What this run adds to migrate-record.json. The rules put here what a later run has to know."""
         self._needs = defaultdict[str, set[str]](set)
         self._planned: dict[str, Stored] = {}
@@ -82,7 +82,7 @@ class Planner:
         if with_overriders and self.dead_override_paths:
             self._edit_each(context, sorted(filter(self.may_write, self._possible_overriders())), function)
 
-    def edit_file(self, path: str, content: bytes, changes: Described = ()) -> None:
+    def edit_file(self, path: str, content: bytes, changes: ChangeMessages = ()) -> None:
         """Gives an existing file new content."""
         if path not in self._before:
             self._before[path] = self._spool.keep(self._original_files.read(path))
@@ -102,7 +102,7 @@ class Planner:
         self._changed_since_context.add(path)
         self.changes.append(Change(path, 1, self.rule, f"Moved to {destination}"))
 
-    def needs(self, path: str, others: Iterable[str]) -> None:
+    def add_dependency(self, path: str, others: Iterable[str]) -> None:
         """Notes that a forced upgrade must leave this file alone if it cannot write one of the others."""
         self._needs[path].update(others)
 
@@ -160,8 +160,8 @@ class Planner:
         self.findings += (finding for finding in branch.findings if is_taken(finding.path))
         self.obstacles += (finding for finding in branch.obstacles if is_taken(finding.path))
         self.conversions += (conversion for conversion in branch.conversions if is_taken(conversion.destination))
-        self.for_record.converted_models.extend(
-            model for model in branch.for_record.converted_models if is_taken(model.converted)
+        self.record_entry.converted_models.extend(
+            model for model in branch.record_entry.converted_models if is_taken(model.converted)
         )
 
     def _forget(self, paths: set[str]) -> None:

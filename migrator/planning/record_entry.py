@@ -44,7 +44,7 @@ def record_after(planner: Planner, writes: Sequence[FileWrite], left_behind: Ite
 
     `writes` include those that a forced upgrade leaves out, because other files have been changed to fit them.
     """
-    context = planner.first_context
+    context = planner.original_context
     left = set(left_behind)
     upgrades = [_with_remaining_left_files(context, upgrade, left) for upgrade in context.record.upgrades]
     edited = dict(edited_values(context))
@@ -56,16 +56,16 @@ def record_after(planner: Planner, writes: Sequence[FileWrite], left_behind: Ite
         upgrades.append(Upgrade(origin.name if origin else None, context.target.version))
     left -= {context.locate(file.path, file.guid) for upgrade in upgrades for file in upgrade.left_behind}
     known = {value.identity for upgrade in upgrades for value in upgrade.values_without_successor}
-    planner.for_record.values_without_successor.extend(
+    planner.record_entry.values_without_successor.extend(
         value for value in _dropped_values(planner) if value.identity not in known
     )
-    planner.for_record.carried_values.extend([*values_of_old_objects(context, context.rewritable), *edited])
+    planner.record_entry.carried_values.extend([*values_of_old_objects(context, context.rewritable), *edited])
     upgrades[-1] = upgrades[-1].joined(_entry_for_this_run(planner, writes, left))
     return replace(context.record, upgrades=upgrades).encoded()
 
 
 def _entry_for_this_run(planner: Planner, writes: Sequence[FileWrite], left: set[str]) -> Upgrade:
-    added, project = planner.for_record, planner.first_context.files.project
+    added, project = planner.record_entry, planner.original_context.files.project
     edits = [write for write in writes if write.before is not None]
     texts = [write for write in edits if write.path.lower().endswith(_TEXT_SUFFIXES)]
     assets = [_AssetChange.of(write) for write in edits if write.path.lower().endswith(ASSET_SUFFIXES)]
@@ -97,7 +97,7 @@ def _dropped_values(planner: Planner) -> list[DroppedValue]:
 
 
 def _old_prefabs(planner: Planner, assets: list[_AssetChange]) -> Iterator[OldPrefab]:
-    project, dead_paths = planner.first_context.files.project, planner.dead_override_paths
+    project, dead_paths = planner.original_context.files.project, planner.dead_override_paths
     for asset in assets:
         if asset.path.lower().endswith(".prefab"):
             texts = {file_id: _decoded_with_lf(text) for file_id, text in asset.changed.items()}

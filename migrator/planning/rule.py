@@ -33,7 +33,7 @@ class Rule(NamedTuple):
     project: Callable[["Planner"], None] | None = None
     """Called once, after all rules of the other kinds, to edit, add or move any file."""
 
-    follows_prefabs: bool = True
+    depends_on_prefabs: bool = True
     """Whether its edits to a prefab instance can depend on the prefab. `late_assets.py` replays only such rules."""
 
     @property

@@ -10,7 +10,7 @@ from migrator.explain import suggest
 from migrator.findings import Finding, MigrateError
 from migrator.planning.asset_pass import AssetPass
 from migrator.planning.blocked_prefabs import BlockedPrefabs, Blocker, held_back
-from migrator.planning.late_assets import catch_up, report_late_files
+from migrator.planning.catch_up import catch_up, report_late_files
 from migrator.planning.planner import Planner
 from migrator.planning.rule import Rule
 from migrator.planning.upgrade import block_on_assets, finish_upgrade
@@ -28,7 +28,7 @@ def run_rules(context: Context, rules: Sequence[Rule]) -> tuple[Plan, Context]:
     """Returns the plan, still unchecked, and a context that shows the project as the plan leaves it."""
     due = _rules_to_run(context, rules)
     planner = Planner(context)
-    replay = partial(_run_on_planner, rules=[rule for rule in due if rule.follows_prefabs])
+    replay = partial(_run_on_planner, rules=[rule for rule in due if rule.depends_on_prefabs])
     if context.is_upgrade:
         catch_up(planner, replay)
     elif late := report_late_files(planner, replay):
@@ -79,7 +79,7 @@ def _plan_assets(start: Planner, context: Context, rules: Sequence[Rule]) -> Pla
             planner.edit_assets(planner.context.rewritable, AssetPass(context, list(group)), with_overriders=True)
         held = {} if context.is_upgrade else _held_back_prefabs(planner)
         # If an asset was read and only then failed, other files may already have been edited to match it.
-        failed_midway = any(is_readable(start.first_context.files, path) for path in planner.failed.keys() - failed)
+        failed_midway = any(is_readable(start.original_context.files, path) for path in planner.failed.keys() - failed)
         if not held and not failed_midway:
             return planner
         failed = held | planner.failed
@@ -93,7 +93,7 @@ def _held_back_prefabs(planner: Planner) -> dict[str, Finding]:
 def _blockers(planner: Planner) -> list[Blocker]:
     if not planner.dead_override_paths:
         return []
-    context = planner.first_context
+    context = planner.original_context
     unwritable = (
         path for path in context.files.project.assets if path in planner.failed or not planner.may_write(path)
     )
@@ -102,7 +102,7 @@ def _blockers(planner: Planner) -> list[Blocker]:
 
 
 def _plan_of(planner: Planner, is_blocked: bool) -> Plan:
-    context, target = planner.first_context, planner.first_context.target
+    context, target = planner.original_context, planner.original_context.target
     failures = [finding for finding in planner.failed.values() if is_worth_reporting(context, finding)]
     depends_on_other_files = context.is_upgrade or planner.dead_override_paths
     return Plan(
@@ -127,7 +127,7 @@ def _plan_of(planner: Planner, is_blocked: bool) -> Plan:
         obstacles=list(dict.fromkeys(planner.obstacles)),
         is_forced=context.options.force,
         is_blocked=is_blocked,
-        recorded_values=len(planner.for_record.values_without_successor),
+        recorded_values=len(planner.record_entry.values_without_successor),
     )
 
 

@@ -22,7 +22,7 @@ _MOST_NAMED = 3
 
 def block_on_assets(planner: Planner, blockers: Iterable[Blocker]) -> None:
     """Blocks the upgrade for each asset or folder that cannot be upgraded and may hold values that would be lost."""
-    context = planner.first_context
+    context = planner.original_context
     unlisted = (found for found in context.files.project.listing.findings if found.code == "unreadable-file")
     reasons = {found.path: found for found in unlisted if not context.is_left_out(found.path)}
     for path, failure in planner.failed.items():
@@ -42,7 +42,7 @@ def _force_text_help(planner: Planner) -> str:
 
     Switching to Force Text makes Unity save every asset again, which is only safe with the old package installed.
     """
-    context, setting = planner.first_context, "set Project Settings > Editor > Asset Serialization to Force Text"
+    context, setting = planner.original_context, "set Project Settings > Editor > Asset Serialization to Force Text"
     if context.options.force or context.record.upgrades:
         return f"In a copy of the project from before the upgrade, {setting}. Copy the file from there, then run again."
     return f"Open the project in the editor that it has now, and {setting}. Then run again."
@@ -50,7 +50,7 @@ def _force_text_help(planner: Planner) -> str:
 
 def finish_upgrade(planner: Planner) -> bool:
     """Adds the record to the plan, once all rules have run. Returns True if the upgrade must not be written."""
-    context = planner.first_context
+    context = planner.original_context
     root, outer_folders = context.files.project.root, context.selection.outer_folders
     block_on_assets(planner, ())  # A later rule may have failed to edit an asset.
     writes = planner.writes()

@@ -64,7 +64,7 @@ class Context:
         return self.options.progress or (lambda *_: None)
 
     @property
-    def is_complete(self) -> bool:
+    def checks_everything(self) -> bool:
         """Whether the run makes every check on the whole project without upgrading it, as a gate in CI does."""
         options = self.options
         return self.selection.names_project and options.validate and not options.skip and not options.to

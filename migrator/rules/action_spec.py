@@ -37,9 +37,9 @@ def edit_component(component: ComponentEdit) -> None:
     if not has_spec(brain):
         _set_field(component, SPEC, spec_fields(old_actions(brain)))
         component.edit.dead_override_paths.update(OLD_PATHS)
-        component.changed("Wrote m_ActionSpec from the old action size and space type", BRAIN, SIZES)
+        component.describe_change("Wrote m_ActionSpec from the old action size and space type", BRAIN, SIZES)
     elif brain.get(SPEC_FLAG) != "1":
-        component.changed("Marked the existing m_ActionSpec as upgraded", BRAIN, SPEC)
+        component.describe_change("Marked the existing m_ActionSpec as upgraded", BRAIN, SPEC)
     _set_field(component, SPEC_FLAG, "1")
 
 

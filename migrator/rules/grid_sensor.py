@@ -86,7 +86,7 @@ def _replace(context: Context, edit: AssetEdit, document: Document) -> None:
     if "m_EditorClassIdentifier" in fields:
         fields["m_EditorClassIdentifier"] = ""
     edit.dead_override_paths.update(_NEW_PATHS.keys() - _COMMON_WORDS, *map(_as_whole_path, _COMMON_WORDS))
-    edit.changed(document.location(), "Replaced the extensions' grid sensor with GridSensorComponent")
+    edit.describe_change(document.location(), "Replaced the extensions' grid sensor with GridSensorComponent")
     kind = context.script_types.package_class(document.script)
     encoding = f"ChannelDepth {as_ints(old['ChannelDepth'])} and gridDepthType {shown(old['gridDepthType'])}"
     _report_encoding(edit, document.location("ChannelDepth"), f"a {kind} with {encoding}")
@@ -106,7 +106,7 @@ def _rename_overrides(edit: AssetEdit, sensor: UnityObject) -> None:
             _report_encoding(edit, override.location(), f"overridden with {override.path} {override.value}")
         elif key in _NEW_PATHS and (new_path := _NEW_PATHS[key] + dot + rest) not in paths:
             edit.entry_of(override)["propertyPath"] = new_path
-            edit.changed(override.location(), f"Renamed an override of {key} to {_NEW_PATHS[key]}")
+            edit.describe_change(override.location(), f"Renamed an override of {key} to {_NEW_PATHS[key]}")
 
 
 def _report_encoding(edit: AssetEdit, where: Location, was: str) -> None:

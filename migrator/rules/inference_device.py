@@ -13,7 +13,9 @@ _DEFAULT, _GPU, _BURST, _CPU_OR_PIXEL_SHADER = "0", "1", "2", "3"
 
 def edit_component(component: ComponentEdit) -> None:
     if component.layout is BEHAVIOR and component.fields.get(KEY) in (_DEFAULT, _GPU, _CPU_OR_PIXEL_SHADER):
-        component.fields[KEY] = _new_device(component.context, component.edit, component.fields[KEY], component.at(KEY))
+        component.fields[KEY] = _new_device(
+            component.context, component.edit, component.fields[KEY], component.location_of(KEY)
+        )
 
 
 def override_keys(_context: Context) -> list[str]:
@@ -34,11 +36,11 @@ def _new_device(context: Context, edit: AssetEdit, device: str, where: Location)
     """Returns the device to write in place of this one."""
     target = context.target
     if device == _DEFAULT and target.moves_to_burst:
-        edit.changed(where, "Moved inference to Burst (device 0 to 2)")
+        edit.describe_change(where, "Moved inference to Burst (device 0 to 2)")
         return _BURST
     was_cpu = device == _CPU_OR_PIXEL_SHADER and target.origin is not None and not target.origin.since("3.0")
     if device in (_GPU, _CPU_OR_PIXEL_SHADER) and not was_cpu and context.is_upgrade and throws_on_gpu(target.release):
-        edit.changed(where, f"Moved inference from the GPU to Burst (device {device} to 2)")
+        edit.describe_change(where, f"Moved inference from the GPU to Burst (device {device} to 2)")
         message = (
             f"Inference Device was changed from the GPU (device {device}) to Burst, because from ML-Agents 3.0.0 on "
             "an agent on the GPU throws at each decision."
@@ -48,7 +50,7 @@ def _new_device(context: Context, edit: AssetEdit, device: str, where: Location)
     if device != _CPU_OR_PIXEL_SHADER or not target.release.since("3.0"):
         return device
     if was_cpu:
-        edit.changed(where, "Kept inference on the CPU (device 3 to 2), as 3 means PixelShader from 3.0")
+        edit.describe_change(where, "Kept inference on the CPU (device 3 to 2), as 3 means PixelShader from 3.0")
         return _BURST
     if not target.origin_is_stated:
         message = "Inference device 3 meant CPU in 2.x and means PixelShader from 3.0. The files do not show which."

@@ -68,8 +68,8 @@ def _retire(planner: Planner, paths: set[str], main: str) -> None:
     for path in sorted(paths):
         planner.move_file(path, f"{folder}/{path}")
         # A copy moves whole or stays whole.
-        planner.needs(f"{folder}/{path}", [f"{folder}/{main}"])
-        planner.needs(f"{folder}/{main}", [f"{folder}/{path}"])
+        planner.add_dependency(f"{folder}/{path}", [f"{folder}/{main}"])
+        planner.add_dependency(f"{folder}/{main}", [f"{folder}/{path}"])
     message = (
         f"The project's own copy of {PurePosixPath(main).parent} ({counted(len(paths), 'file')}) moves to {folder}/."
     )
@@ -99,7 +99,7 @@ def _use_package_scripts(planner: Planner, copied: set[str]) -> None:
             if script in guids:
                 document = edit.asset.document_at(offset)
                 edit.script_fields_of(document)["m_Script"] = Reference(SCRIPT_FILE_ID, guids[script], 3).as_value()
-                edit.changed(document.location("m_Script"), "Pointed a component at the package's script")
+                edit.describe_change(document.location("m_Script"), "Pointed a component at the package's script")
 
     users = (path for path in planner.context.rewritable if not guids.keys().isdisjoint(project.guids_in(path)))
     planner.edit_assets(users, repoint)

@@ -11,10 +11,10 @@ from migrator.results import AgentResult, Plan
 from migrator.triage.baseline import Baseline, can_be_listed, fault_of
 
 
-def triage(plan: Plan, settings: Settings, baseline: Baseline | None = None, is_complete: bool = False) -> None:
+def triage(plan: Plan, settings: Settings, baseline: Baseline | None = None, checks_everything: bool = False) -> None:
     """Filters and sorts the findings of the plan, of its agents and of its models.
 
-    `is_complete` says that the run made every check on the whole project, and so can tell which old faults are gone.
+    `checks_everything` says that the run checked the whole project, and so can tell which old faults are gone.
     """
     # Nothing may hide what stops an upgrade. A check may have found the same fault, as a mere warning.
     blocking = {(obstacle.path, obstacle.code) for obstacle in plan.obstacles}
@@ -26,7 +26,7 @@ def triage(plan: Plan, settings: Settings, baseline: Baseline | None = None, is_
     plan.baselined += len(not_ignored) - len(kept)
     plan.agents = [finding_filter.with_kept_findings(agent) if agent.findings else agent for agent in plan.agents]
     plan.models = [replace(model, findings=finding_filter.kept(model.findings)) for model in plan.models]
-    outdated = baseline.outdated(not_ignored) if baseline and is_complete else ()
+    outdated = baseline.outdated(not_ignored) if baseline and checks_everything else ()
     plan.findings = sorted(
         [*plan.obstacles, *kept, *finding_filter.notes, *outdated], key=lambda finding: (finding.path, finding.line)
     )

@@ -109,7 +109,7 @@ def forget(transaction: Transaction) -> None:
         _file_for(transaction).unlink()
 
 
-def make_room(run_id: str) -> None:
+def prune(run_id: str) -> None:
     """Deletes records until the rest are within the limits: first the oldest updates, then the oldest upgrades."""
     with contextlib.suppress(OSError):
         sizes = {record: record.file.stat().st_size for record in _all_records()}

@@ -58,7 +58,7 @@ def roll_back(transaction: Transaction, force: bool = False) -> list[str]:
     If a file has changed since, it raises `MigrateError`, or with `force` leaves that file as it is.
     """
     if (changed := transaction.cannot_be_restored()) and not force:
-        raise refusal(
+        raise error_listing_files(
             f"A run in {transaction.root} is unfinished. It cannot be rolled back, because these files changed since",
             changed,
             "Restore them from version control, or run an upgrade with --force to keep them as they are.",
@@ -68,6 +68,6 @@ def roll_back(transaction: Transaction, force: bool = False) -> list[str]:
     return restored
 
 
-def refusal(cause: str, paths: list[str], help: str) -> MigrateError:
+def error_listing_files(cause: str, paths: list[str], help: str) -> MigrateError:
     """Returns an error that lists files, each on a line of its own."""
     return MigrateError("\n".join([f"{cause}:", *(f"  {path}" for path in sorted(set(paths))), help]))

@@ -35,7 +35,7 @@ class FileStep:
     after: str | None
     moved_from: str | None = None
 
-    def is_due(self, root: Path) -> bool:
+    def is_pending(self, root: Path) -> bool:
         """Tells whether the file is in its state from before this step."""
         if self.moved_from:
             return os.path.lexists(root / self.moved_from) and not os.path.lexists(root / self.path)
@@ -129,7 +129,7 @@ class Transaction:
                     write_new_file(self._copy_path(number, "new"), new_content(step), like=file)
 
     def _swap(self, number: int, step: FileStep) -> None:
-        if not step.is_due(self.root):
+        if not step.is_pending(self.root):
             raise StepError(step.moved_from or step.path)
         if step.moved_from:
             _move(self.root / step.moved_from, self.root / step.path)
@@ -139,7 +139,7 @@ class Transaction:
             real_path(self.root, step.path).unlink()
 
     def _is_untouched(self, number: int, step: FileStep) -> bool:
-        return self._copy_path(number, "new").exists() or step.is_due(self.root)
+        return self._copy_path(number, "new").exists() or step.is_pending(self.root)
 
     def _can_restore(self, number: int, step: FileStep) -> bool:
         if step.moved_from and step.is_copied(self.root):

@@ -14,7 +14,7 @@ from migrator.wording import counted
 from migrator.writing import history
 from migrator.writing.disk import digest_of, is_read_only, write_lock
 from migrator.writing.history import Run, UndoRecord
-from migrator.writing.recovery import refusal, roll_back
+from migrator.writing.recovery import error_listing_files, roll_back
 from migrator.writing.transaction import FileStep, StepError, Transaction, remove_leftovers, unfinished
 
 
@@ -81,7 +81,9 @@ class _ProjectUndo:
         self._steps = tuple(step for step in steps if step.path.removesuffix(".meta") not in self._kept_models)
         if read_only := [step.path for step in self._steps if is_read_only(root / step.path)]:
             help = "Check them out (in Perforce: p4 edit) or make them writable, then undo again."
-            raise refusal(f"Nothing was undone, because these files in {root} are read-only", read_only, help)
+            raise error_listing_files(
+                f"Nothing was undone, because these files in {root} are read-only", read_only, help
+            )
 
     def commit(self) -> Undone:
         transaction = Transaction(self._root, history.new_run_id(), "undo", self._steps)
@@ -123,7 +125,7 @@ class _Reversal:
     def steps(self) -> list[FileStep]:
         if changed := set(self._changed):
             when = f"{self._run.written_at.astimezone():%Y-%m-%d %H:%M}"
-            raise refusal(
+            raise error_listing_files(
                 f"Nothing was undone, because {counted(len(changed), 'file')} in {self._root} changed or went "
                 f"missing after the run of {when}",
                 self._changed,
@@ -145,7 +147,7 @@ class _Reversal:
             self._changed.append(step.path)
 
     def _move_back(self, step: FileStep, source: str) -> None:
-        if source in self._moved_to or step.is_due(self._root):
+        if source in self._moved_to or step.is_pending(self._root):
             return
         if step.is_copied(self._root):
             self._wanted[step.path] = None

@@ -91,7 +91,7 @@ class _Writer:
             if not unfinished(self._root) and not transaction.steps[0].is_done(self._root):
                 history.forget(transaction)
             raise
-        history.make_room(self._run_id)
+        history.prune(self._run_id)
 
     def _writes_by_step(self) -> dict[FileStep, FileWrite]:
         """Returns the writes that are still needed, by their steps. Another run may have made some of them already."""
@@ -102,7 +102,7 @@ class _Writer:
                 step = self._step_for(write)
                 if step.is_done(self._root):
                     continue
-                if step.is_due(self._root):
+                if step.is_pending(self._root):
                     due.setdefault(real_path(self._root, write.path), (step, write))
                 else:
                     changed.append(_file_changed(write.moved_from or write.path))

@@ -119,7 +119,7 @@ class AgentMove:
 
     def _record_change(self, here: WantedComponents, slot: Slot, message: str) -> None:
         rule = RULE_OF[slot.layout]
-        self._edit.changed(self._old.set_at(here.seen_from, rule), message, rule)
+        self._edit.describe_change(self._old.set_at(here.seen_from, rule), message, rule)
 
     def _report_merged_value(
         self, here: WantedComponents, slot: Slot, wanted: Block, own_id: int | None, inherited: _NewComponent | None
@@ -210,7 +210,7 @@ class AgentMove:
             if rule in rules:
                 self._edit.remove_override(override)
                 message = f"Removed an override of {override.path}, which ML-Agents no longer reads"
-                self._edit.changed(override.location(), message, rule)
+                self._edit.describe_change(override.location(), message, rule)
 
     def _remove_old_keys(self, here: WantedComponents) -> None:
         document, done = self._agent.document, self._completed_rules(here)
@@ -232,7 +232,7 @@ class AgentMove:
         value = block.pop(keys[-1])
         if not block:
             block["maxStep"] = "0"
-        self._edit.changed(where, f"Removed {path}, which ML-Agents no longer reads", rule)
+        self._edit.describe_change(where, f"Removed {path}, which ML-Agents no longer reads", rule)
         if rule not in here.added_by_user:
             if path != _RESET_PATH:
                 self._edit.dead_override_paths.add(path)

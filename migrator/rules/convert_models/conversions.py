@@ -55,15 +55,15 @@ class _Conversions:
             self._convert_again(pair)
         self._relink_deleted_originals()
         if not self._context.options.validate:  # Otherwise the check of the models reports them.
-            self._planner.report(*self._model_users.unfetched)
+            self._planner.report(*self._model_users.lfs_pointer_errors)
         for done, user in enumerate(self._users.values()):
             self._context.progress("Converting models", done, len(self._users))
             self._choose(user)
         claimed = {(user.key[0], user.place) for user in self._users.values()}
         sites = [(path, site) for path, listed in self._model_users.sites.items() for site in listed]
-        staying = [(path, site) for path, site in sites if self._model_at(site).stays_at(site)]
+        staying = [(path, site) for path, site in sites if self._model_at(site).must_stay_at(site)]
         for path, site in sites:
-            if (path, site.place) not in claimed and not self._model_at(site).stays_at(site):
+            if (path, site.place) not in claimed and not self._model_at(site).must_stay_at(site):
                 self._relink_field(path, site)
         for path, site in staying:
             self._convert_unlinked(path, site)
@@ -195,7 +195,7 @@ class _Conversions:
 
     def _link(self, asset: str, successor: _Replacement, where: Location) -> Link:
         file = self._files.add(successor.model.path, successor.converted, successor.use)
-        self._planner.needs(asset, [file.path, f"{file.path}.meta"])
+        self._planner.add_dependency(asset, [file.path, f"{file.path}.meta"])
         return Link(file.reference, where, _RELINKED)
 
 

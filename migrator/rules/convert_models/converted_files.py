@@ -44,7 +44,7 @@ class ConvertedFiles:
             path.removesuffix(".meta").casefold() for path in (*self._project.files, *self._planned_files.planned)
         }
         self._files: dict[tuple[str, bytes], NewFile] = {}
-        self.earlier = list(model_pairs(planner.context, planner.for_record.converted_models))
+        self.earlier = list(model_pairs(planner.context, planner.record_entry.converted_models))
         """The conversions that migrate-record.json lists, or that this run has already planned."""
 
     def add(self, source: str, converted: Converted, use: GraphUse, in_place_of: str | None = None) -> NewFile:
@@ -105,8 +105,8 @@ class ConvertedFiles:
             self._planner.add_file(meta, content, "Added the .meta of a converted model")
         if not self._planned_files.exists(path):
             self._planner.add_file(path, converted.content, f"Added a converted model of version {converted.version}")
-        self._planner.needs(path, [meta])
-        self._planner.needs(meta, [path])
+        self._planner.add_dependency(path, [meta])
+        self._planner.add_dependency(meta, [path])
         return path
 
     def file_at(self, path: str) -> NewFile:
@@ -120,7 +120,7 @@ class ConvertedFiles:
         planner.conversions.append(Conversion(source, file.path, converted.version, difference, converted.steps))
         original = source, self._project.guid_of(source), model_digest(planner.context, source)
         new = file.path, file.reference.guid, digest(converted.content)
-        planner.for_record.converted_models.append(ConvertedModel(*original, *new, use.scope, dict(use.renamed)))
+        planner.record_entry.converted_models.append(ConvertedModel(*original, *new, use.scope, dict(use.renamed)))
 
     def _candidate_guids(self, source: str, content: bytes) -> Iterator[str]:
         for attempt in itertools.count():

@@ -33,7 +33,7 @@ class OldModel:
     path: str
     facts: ModelFacts
 
-    def stays_at(self, site: Site) -> bool:
+    def must_stay_at(self, site: Site) -> bool:
         """Tells whether this reference has to keep pointing at the old model.
 
         A later run may have to read a brain again, and a script's TextAsset field cannot hold a converted model.
@@ -77,7 +77,7 @@ class ModelUsers:
         sites = {path: self._sites(path, models) for path in self._dependents}
         used = sorted({site.reference.guid for listed in sites.values() for site in listed})
         agents = {site.reference.guid for listed in sites.values() for site in listed if site.holder == "agent"}
-        self.unfetched: list[Finding] = []
+        self.lfs_pointer_errors: list[Finding] = []
         """An error for each model of an agent that is only a Git LFS pointer, and so could not be converted."""
         self.models = {guid: old for guid in used if (old := self._old_model(models[guid], guid in agents))}
         """The old models, by GUID."""
@@ -117,7 +117,7 @@ class ModelUsers:
         facts = read_facts(file, use_cache)
         if isinstance(facts, Finding):
             if is_used_by_agent and facts.code == "lfs-pointer":
-                self.unfetched.append(facts)
+                self.lfs_pointer_errors.append(facts)
             return None
         if not facts.generation and not (is_used_by_agent and facts.format == "tensorflow"):
             return None

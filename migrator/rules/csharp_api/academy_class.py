@@ -70,4 +70,4 @@ def derive_from_mono_behaviour(rewrite: Rewrite) -> None:
             rewrite.replace(access_of(name), "MonoBehaviour")
             rewrite.needs(name, "UnityEngine")
             if (academy := rewrite.uses.class_around(name)) and academy.declared:
-                rewrite.for_record.academies.append(academy.declared.full_name)
+                rewrite.record_entry.academies.append(academy.declared.full_name)

@@ -23,7 +23,7 @@ AGENT, ACADEMY = ("Agent",), ("Academy",)
 class Rewrite:
     def __init__(self, planner: Planner) -> None:
         self._planner, context = planner, planner.context
-        self.release, self.for_record = context.target.release, planner.for_record
+        self.release, self.record_entry = context.target.release, planner.record_entry
         self._academies = context.record.academies
         self.saved = SavedValues(context)
         self._original_files = self._files = context.files
@@ -156,8 +156,8 @@ class Rewrite:
             self._paths.append(path)
 
     def plan(self) -> None:
-        if self._academies or self.for_record.academies:
-            self.for_record.reset_parameters.extend(self.saved.reset_parameters)
+        if self._academies or self.record_entry.academies:
+            self.record_entry.reset_parameters.extend(self.saved.reset_parameters)
         for path, content in self.contents.items():
             if content != self._original_files.read(path):
                 self._planner.edit_file(path, content, sorted(set(self._changes[path])))

@@ -69,7 +69,7 @@ def _visual(height: str, width: str, channels: str) -> str:
     return f"ObservationSpec.Visual(height: {height}, width: {width}, channels: {channels})"
 
 
-def return_arrays(rewrite: Rewrite) -> None:
+def create_sensor_arrays(rewrite: Rewrite) -> None:
     """Changes CreateSensor and CreateActuator to the forms that return arrays.
 
     It also updates the overrides of GetObservationShape, IsVisual and IsVector, and the calls of GetObservationShape.

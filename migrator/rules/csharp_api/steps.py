@@ -70,7 +70,7 @@ STEPS = (
     Step("replace-perceive-static", ray_casts.replace_perceive_static),
     Step("add-interface-methods", sensors.add_missing_methods, follows=("rename",)),
     Step("protect-side-channels", sensors.protect_side_channels),
-    Step("return-sensor-arrays", sensors.return_arrays, since="2.0"),
+    Step("return-sensor-arrays", sensors.create_sensor_arrays, since="2.0"),
     Step("put-channel-first", sensors.put_channel_first, follows=("rename", "add-interface-methods"), since="3.0"),
     Step("cast-rays-singly", ray_casts.cast_rays_singly, follows=("replace-perceive-static",), since="3.0"),
     Step("replace-utilities", example_scripts.replace_utilities),

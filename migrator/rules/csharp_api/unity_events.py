@@ -37,14 +37,18 @@ def rename_event_methods(planner: Planner) -> None:
             for call in _persistent_calls(edit.fields_of(document)):
                 target = prefab.find(as_reference(call.get("m_Target")).file_id)
                 if new := new_name(context, target, call[_METHOD]):
-                    edit.changed(document.location(), f"Let a UnityEvent call {new} in place of {call[_METHOD]}")
+                    edit.describe_change(
+                        document.location(), f"Let a UnityEvent call {new} in place of {call[_METHOD]}"
+                    )
                     call[_METHOD] = new
         for instance in prefab.instances:
             for override in (override for override in instance.overrides if override.path.endswith(f".{_METHOD}")):
                 holder = prefab.find_in(instance, override.target.file_id)
                 target = _overridden_target(holder, override.path) if holder else None
                 if new := new_name(context, target, override.value):
-                    edit.changed(override.location(), f"Let a UnityEvent call {new} in place of {override.value}")
+                    edit.describe_change(
+                        override.location(), f"Let a UnityEvent call {new} in place of {override.value}"
+                    )
                     edit.entry_of(override)["value"] = new
 
     planner.edit_assets((path for path in planner.context.rewritable if files.fact(path, _calls_old_method)), rename)

@@ -18,7 +18,7 @@ def conform(component: ComponentEdit, layout: Layout) -> None:
     script = as_reference(component.fields.get("m_Script"))
     if script.guid == layout.former_guid and script.guid in BY_GUID:
         component.fields["m_Script"] = script._replace(guid=layout.guid).as_value()
-        component.changed(f"Pointed {layout.name} at its script's new GUID", "m_Script")
+        component.describe_change(f"Pointed {layout.name} at its script's new GUID", "m_Script")
     # An agent's last fields are those of the user's script, which the table does not know.
     if not component.document.text.endswith("\n") and layout is not AGENT:
         _require_last_fields(component, layout)
@@ -75,7 +75,7 @@ def _add(component: ComponentEdit, block: Block, layout: Layout, known: Field, p
     elif (kept := value_that_keeps_behaviour(component, known)) not in (None, value):
         value, reason = kept, f"as {kept}, since its default would change behaviour"
     component.insert(block, layout, known, value)
-    component.changed(f"Added {name} {reason}", *parents)
+    component.describe_change(f"Added {name} {reason}", *parents)
 
 
 def _require_last_fields(component: ComponentEdit, layout: Layout) -> None:
@@ -102,10 +102,10 @@ def _introductions(layout: Layout, block: Block) -> Iterator[str]:
 
 
 def _remove(component: ComponentEdit, value: Any, layout: Layout, known: Field, keys: tuple[str, ...]) -> None:
-    component.changed(f"Removed {keys[-1]}, which ML-Agents dropped in {known.removed_in}", *keys)
+    component.describe_change(f"Removed {keys[-1]}, which ML-Agents dropped in {known.removed_in}", *keys)
     if value != default_of(known, component.release):
         message = f"{layout.name}.{keys[-1]} was {shown(value)}. It has no successor from {known.removed_in} on."
-        component.edit.findings.append(note("no-successor", component.at(*keys), message, known.advice))
+        component.edit.findings.append(note("no-successor", component.location_of(*keys), message, known.advice))
 
 
 def _rename(component: ComponentEdit, block: Block, known: Field, key: str, parents: tuple[str, ...]) -> None:
@@ -113,7 +113,7 @@ def _rename(component: ComponentEdit, block: Block, known: Field, key: str, pare
     if known.names.index(key) < known.names.index(wanted):
         block.rename(key, wanted)
         lost = ", which Unity would not have carried over" if known.lacks_formerly_serialized_as else ""
-        component.changed(f"Renamed {key} to {wanted}{lost}", *parents, key)
+        component.describe_change(f"Renamed {key} to {wanted}{lost}", *parents, key)
         if known.lacks_formerly_serialized_as:
             component.edit.dead_override_paths.add(key)
     elif component.document.script in BY_GUID:  # in a subclass, the older name may be the user's own field
@@ -121,4 +121,6 @@ def _rename(component: ComponentEdit, block: Block, known: Field, key: str, pare
             if block.get(older, block[key]) != block[key]:
                 message = f"Both {older} and its new name {key} are set, to different values. Unity reads {key}."
                 help = "Check that the new field holds what you want, then delete the old line."
-                component.edit.findings.append(warning("field-conflict", component.at(*parents, older), message, help))
+                component.edit.findings.append(
+                    warning("field-conflict", component.location_of(*parents, older), message, help)
+                )

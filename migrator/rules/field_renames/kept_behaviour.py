@@ -33,7 +33,7 @@ def value_that_keeps_behaviour(component: ComponentEdit, new: Field) -> str | No
             f"this component. Before {new.since} it behaved as with {value}."
         )
         help = "If the package was only just bumped, set the earlier value; `--from VERSION` does that for you."
-        edit.findings.append(warning("changed-default", component.at(), message, help))
+        edit.findings.append(warning("changed-default", component.location_of(), message, help))
     return None
 
 
@@ -78,4 +78,4 @@ def _keep_in_instance(context: Context, edit: AssetEdit, component: UnityObject,
     if (value := _value_at(context, outer, component, new)) != _value_at(context, inner, component, new):
         edit.add_override(outer.instance, component.source_id, new.name, value)
         message = f"Overrode {new.name} with {value}, since its source's value would change this instance's behaviour"
-        edit.changed(outer.instance.document.location(), message)
+        edit.describe_change(outer.instance.document.location(), message)

@@ -63,10 +63,10 @@ def _rename(overridden: OverrideEdit, override: Override, new_path: str, newer: 
     old_name, new_name = override.path.partition(".Array")[0], new_path.partition(".Array")[0]
     if newer is None:
         edit.entry_of(override)["propertyPath"] = new_path
-        edit.changed(override.location(), f"Renamed an override of {old_name} to {new_name}")
+        edit.describe_change(override.location(), f"Renamed an override of {old_name} to {new_name}")
         return
     edit.remove_override(override)
-    edit.changed(override.location(), f"Removed an override of {old_name} that stood beside its successor")
+    edit.describe_change(override.location(), f"Removed an override of {old_name} that stood beside its successor")
     if (override.value, override.reference) != (newer.value, newer.reference):
         overridden.report_conflict(override, _value_text(override), new_path, _value_text(newer))
 

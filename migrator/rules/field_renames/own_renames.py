@@ -46,4 +46,4 @@ def rename_fields(component: ComponentEdit) -> None:
         if is_listed := old in listed_renames(context, document.script):
             component.edit.dead_override_paths.add(old)
         source = "migrate.toml lists" if is_listed else "the agent's script declares"
-        component.changed(f"Renamed {old} to {new}, as {source}", old)
+        component.describe_change(f"Renamed {old} to {new}, as {source}", old)

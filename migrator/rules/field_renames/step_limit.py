@@ -19,29 +19,29 @@ def move_limit(component: ComponentEdit) -> bool:
     if _shadows_limit(component.context, component.document):
         message = "The agent's script has a MaxStep of its own, which Unity would take for the step limit."
         help = "Rename that field in the script, in this file and in its overrides, then run again."
-        component.edit.findings.append(warning("field-conflict", component.at("MaxStep"), message, help))
+        component.edit.findings.append(warning("field-conflict", component.location_of("MaxStep"), message, help))
         return False
     fields, release = component.fields, component.release
     key, name = step_limit_key(fields), name_in(AGENT["MaxStep"], release)
     is_nested = takes_nested_limit(fields)
     if key == "maxStep":
         fields.rename(key, name)
-        component.changed(f"Renamed maxStep to {name}", key)
+        component.describe_change(f"Renamed maxStep to {name}", key)
     if _PARAMETERS not in fields and is_in(AGENT[_PARAMETERS], release):
         component.insert(fields, AGENT, AGENT[_PARAMETERS], Block(maxStep="0"))
-        component.changed("Added agentParameters with its default")
+        component.describe_change("Added agentParameters with its default")
     if fields.get(STEP_FLAG) != "1" and is_in(AGENT[STEP_FLAG], release):
         fields.pop(STEP_FLAG, None)
         component.insert(fields, AGENT, AGENT[STEP_FLAG], "1")
-        component.changed("Marked the step limit as upgraded", _PARAMETERS)
+        component.describe_change("Marked the step limit as upgraded", _PARAMETERS)
     if key is None:
         component.insert(fields, AGENT, AGENT["MaxStep"], "0")
     if is_nested:
         fields[step_limit_key(fields) or name] = str(as_int(as_block(fields.get(_PARAMETERS)).get("maxStep", "0")))
         component.edit.dead_override_paths.add(_NESTED_PATH)
-        component.changed(f"Moved the step limit from {_NESTED_PATH} to {name}", _PARAMETERS, "maxStep")
+        component.describe_change(f"Moved the step limit from {_NESTED_PATH} to {name}", _PARAMETERS, "maxStep")
     elif key is None:
-        component.changed(f"Added {name} with its default")
+        component.describe_change(f"Added {name} with its default")
     return True
 
 
@@ -66,7 +66,7 @@ def translate_override(overridden: OverrideEdit) -> None:
     if is_source_moving:
         for override in (override for override in overridden.own if override.path == _NESTED_PATH):
             overridden.edit.remove_override(override)
-        overridden.edit.changed(old.location(), f"Replaced an override of {_NESTED_PATH} with one of {name}")
+        overridden.edit.describe_change(old.location(), f"Replaced an override of {_NESTED_PATH} with one of {name}")
 
 
 def _shadows_limit(context: Context, document: Document) -> bool:

@@ -117,9 +117,9 @@ class _TrainerUpgrade:
         upgraded.changes.append((1, f"Joined the settings of {base.path} with these environment_parameters"))
         self._plan_file(first, path, upgraded)
         carried = (value_of_file(self._context, source.path) for source in sources if source.path != path)
-        self._planner.for_record.carried_values.extend(carried)
+        self._planner.record_entry.carried_values.extend(carried)
         # A later run takes the trainer file's old layout as the sign that this is still to do.
-        self._planner.needs(base.path, [path])
+        self._planner.add_dependency(base.path, [path])
         message = f"The trainer no longer takes a curriculum or sampler file by itself. {path} now holds all settings."
         self._planner.report(
             note("trainer-file-joined", Location(first.path), message, f"Run mlagents-learn on {path}.")

@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from migrator.planning.late_signs import is_still_old, late_assets
+from migrator.planning.find_late_assets import is_still_old, late_assets
 from migrator.planning.planner import Planner
 from migrator.project.context import Context
 from migrator.project.late_files import needs_upgrade
@@ -22,7 +22,7 @@ Replay = Callable[[Planner, Context], None]
 
 def catch_up(planner: Planner, replay: Replay) -> None:
     """Plans for each late asset the edits that the upgrade it missed would have made."""
-    context = planner.first_context
+    context = planner.original_context
     handled = set[str]()
     for number in _upgrades_in_effect(context):
         late = late_assets(context, context.record.upgrades[number], context.rewritable - handled)
@@ -33,7 +33,7 @@ def catch_up(planner: Planner, replay: Replay) -> None:
 
 def report_late_files(planner: Planner, replay: Replay) -> set[str]:
     """Reports the files that missed an upgrade, and returns their paths. It is for runs that are not upgrades."""
-    context, waiting = planner.first_context, set[str]()
+    context, waiting = planner.original_context, set[str]()
     for number in _upgrades_in_effect(context):
         upgrade = context.record.upgrades[number]
         located = (context.locate(file.path, file.guid) for file in upgrade.left_behind)
@@ -57,7 +57,7 @@ def _upgrades_in_effect(context: Context) -> list[int]:
 
 def _trial_plans(planner: Planner, number: int, late: set[str], replay: Replay) -> Iterator[tuple[set[str], Planner]]:
     """Yields the late assets in groups, prefabs before their instances, each with a trial plan that upgrades it."""
-    context = planner.first_context
+    context = planner.original_context
     upgrades, project, waiting = context.record.upgrades[number:], context.files.project, set(late)
     while waiting:
         group = (waiting - project.dependents(waiting, waiting)) or waiting  # Assets may refer to each other.
