@@ -1,14 +1,13 @@
+"""Tests what the C# rule does beyond the code of one script: its bytes, the other files, and the report."""
+
 import json
 import re
 
 import pytest
 from click.testing import CliRunner
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import migrator
 from migrator.commands.migrate import main
-from tests.migrator.rules.csharp_api.test_rewrites import REWRITES
 from tests.migrator.rules.csharp_api.upgrading import agent, project_with, squeezed, upgraded
 from tests.projects import behaviour, codes, guid, instance
 
@@ -52,43 +51,33 @@ def test_new_code_has_the_files_own_style_and_bytes(tmp_path, saved):
     assert (project.assets / "Bot.cs").read_bytes() == saved(NEW)
 
 
-@settings(max_examples=15)
-@given(
-    st.sampled_from(list(REWRITES.values())), st.sampled_from(["// note\n", "/* note */ ", "#region A\n#endregion\n"])
-)
-def test_comments_and_line_ends_never_change_the_rewrite(tmp_path_factory, case, extra):
-    actions, before, _ = case
-    plain, _ = upgraded(tmp_path_factory.mktemp("plain"), agent(before), actions=actions)
-    saved, _ = upgraded(tmp_path_factory.mktemp("saved"), WAYS_TO_SAVE[1](agent(extra + before)), actions=actions)
-    text = squeezed(saved.text("Bot.cs").removeprefix("\ufeff"))
-    assert text.replace(f"{squeezed(extra)} ", "", 1) == squeezed(plain.text("Bot.cs")) != text
-
-
 def test_changes_are_listed_at_their_lines_on_disk(tmp_path):
     changes = [change for change in project_with(tmp_path, OLD).plan(to="4.0.0").changes if change.rule == "csharp-api"]
     assert {change.line for change in changes if "AgentAction" in change.message} == {5}
 
 
-def test_an_academy_becomes_a_mono_behaviour_with_its_saved_parameters(tmp_path):
-    academy = """using MLAgents;
-public class Yard : Academy
-{
-    public override void InitializeAcademy() { Sow(); }
-    public override void AcademyReset() { wind = resetParameters["wind"] + resetParameters["rain"]; }
-    public override void AcademyStep() { }
-}"""
-    project = project_with(tmp_path, {"Yard.cs": academy}, actions=None)
+def test_a_reset_parameter_has_the_value_that_a_scene_gives_the_academys_prefab(tmp_path):
+    project = project_with(tmp_path, agent('float Wind() => resetParameters["wind"];', base="Academy"), actions=None)
     saved = "resetParameters:\n  resetParameters:\n  - key: wind\n    value: 2"
-    project.add("Academy.prefab", behaviour(5, 1, guid("Yard.cs"), saved))
+    project.add("Academy.prefab", behaviour(5, 1, guid("Bot.cs"), saved))
     override = (5, "resetParameters.resetParameters.Array.data[0].value", 2.5)
     project.add("Arena.unity", instance(9, "Academy.prefab", [override]))
-    plan = project.migrate(to="4.0.0")
-    text = squeezed(project.text("Yard.cs"))
-    assert "class Yard : MonoBehaviour { void Awake() { Sow(); }" in text
-    assert 'GetWithDefault("wind", 2.5f)' in text
-    assert "OnEnvironmentReset += AcademyReset;" in text
-    assert "AcademyStep" not in text
-    assert ['"rain"' in finding.message for finding in plan.findings if finding.code == "api-changed"] == [True]
+    project.migrate(to="4.0.0")
+    read = 'float Wind() => Academy.Instance.EnvironmentParameters.GetWithDefault("wind", 2.5f);'
+    assert project.text("Bot.cs") == agent(read, "using Unity.MLAgents;\nusing UnityEngine;", "MonoBehaviour")
+
+
+@pytest.mark.parametrize(("user", "severity"), [("class Player { Bot bot; }", "warning"), ("class Player { }", "note")])
+def test_a_change_in_an_example_is_a_warning_only_if_the_team_uses_it(tmp_path, user, severity):
+    scripts = {"ML-Agents/Examples/Crawler/Bot.cs": agent("float Last() => GetReward();"), "Player.cs": user}
+    _, findings = upgraded(tmp_path, scripts, actions=None)
+    assert [(finding.code, finding.severity) for finding in findings] == [("api-changed", severity)]
+
+
+def test_a_script_that_does_not_name_ml_agents_follows_an_agents_new_names(tmp_path):
+    game = "class Game { Bot a, b; IEnumerator End() { %s yield break; } }"
+    project, _ = upgraded(tmp_path, {"Bot.cs": agent(""), "Game.cs": game % "a.Done (); b.Done (); Clear();"})
+    assert squeezed(project.text("Game.cs")) == game % "Clear(); a.EndEpisode (); b.EndEpisode ();"
 
 
 @pytest.mark.parametrize(("use", "is_kept"), [("Whiskers whiskers;", True), ("", False)])
@@ -97,53 +86,6 @@ def test_the_old_namespace_stays_only_for_the_teams_types_in_it(tmp_path, use, i
     project, _ = upgraded(tmp_path, scripts)
     assert ("using MLAgents;" in project.text("Bot.cs")) == is_kept
     assert project.text("Whiskers.cs").startswith("using Unity.MLAgents;\n")
-
-
-@pytest.mark.parametrize(
-    ("members", "usings"),
-    [
-        ("float Roll() => Random.value;", ["UnityEngine", "Unity.MLAgents"]),
-        ("NNModel model;", ["Unity.InferenceEngine", "UnityEngine", "Unity.MLAgents"]),
-        (
-            "NNModel model; float Roll() => Random.value;",
-            ["Unity.InferenceEngine", "UnityEngine", "Unity.MLAgents", "Random = UnityEngine.Random"],
-        ),
-    ],
-)
-def test_the_engines_namespace_is_named_only_where_needed(tmp_path, members, usings):
-    code = agent(members, "using Unity.Barracuda;\nusing UnityEngine;\nusing Unity.MLAgents;")
-    lines = upgraded(tmp_path, code, "2.0.1")[0].text("Bot.cs").splitlines()
-    assert [line for line in lines if line.startswith("using")] == [f"using {name};" for name in usings]
-
-
-SENSOR = """using Unity.MLAgents.Sensors;
-class Map : ISensor
-{
-    public int[] GetObservationShape() { return new[] { 4, 3, 2 }; }
-    public SensorCompressionType GetCompressionType() => SensorCompressionType.None;
-    public int Write(ObservationWriter writer) { writer[y, x, 0] = 1; return 1; }
-    public void Reset() { }
-}
-class MapComponent : SensorComponent
-{
-    public override ISensor CreateSensor() => new Map();
-    public override int[] GetObservationShape() => null;
-}"""
-
-
-def test_a_sensor_gets_its_specs_and_names_its_axes(tmp_path):
-    project, findings = upgraded(tmp_path, {"Map.cs": SENSOR}, "1.0.8", None)
-    text = squeezed(project.text("Map.cs"))
-    assert "GetObservationSpec() { return ObservationSpec.Visual(height: 4, width: 3, channels: 2); }" in text
-    assert "CompressionSpec GetCompressionSpec() => CompressionSpec.Default();" in text
-    assert "writer[h: y, w: x, ch: 0]" in text
-    assert text.endswith("{ public override ISensor[] CreateSensors() => new ISensor[] { new Map() }; }")
-    assert findings == []
-
-
-def test_axes_that_were_written_for_3_are_not_turned(tmp_path):
-    code = "using Unity.MLAgents.Sensors; class Map { object Spec() => ObservationSpec.Visual(1, 4, 3); }"
-    assert upgraded(tmp_path, {"Map.cs": code}, "3.0.0", None)[0].text("Map.cs") == code
 
 
 @pytest.mark.parametrize(
@@ -188,65 +130,6 @@ def test_an_excluded_script_is_left_alone(tmp_path):
     project.write("migrate.toml", 'exclude = ["Bot.cs"]')
     project.migrate(to="4.0.0")
     assert project.text("Bot.cs") == OLD
-
-
-def test_the_examples_model_overrider_compiles_and_says_what_it_lost(tmp_path):
-    code = """using Unity.Barracuda;
-using Unity.Barracuda.ONNX;
-class ModelOverrider
-{
-    NNModel Load(byte[] raw)
-    {
-        var model = new ONNXModelConverter(true).Convert(raw);
-        return Wrap(model);
-    }
-}"""
-    project, findings = upgraded(tmp_path, {"ModelOverrider.cs": code}, "2.0.1", None)
-    assert "ONNX" not in project.text("ModelOverrider.cs")
-    assert [finding.code for finding in findings] == ["api-changed"]
-
-
-@pytest.mark.parametrize(
-    ("read", "expected", "found"),
-    [
-        ('TryGetValue("wind", out x) ? x : 1f', 'GetWithDefault("wind", 2f);', []),
-        ('TryGetValue("rain", out x) ? x : Usual()', 'GetWithDefault("rain", Usual());', []),
-        ("TryGetValue(key, out x) ? x : 1f", "GetWithDefault(key, 1f);", ["api-changed"]),
-        ('TryGetValue("wind", out y) ? y : 1f', 'TryGetValue("wind", out y)', ["api-removed"]),
-    ],
-)
-def test_a_reset_parameter_with_a_fallback_keeps_its_saved_value(tmp_path, read, expected, found):
-    academy = agent(f"void Read(string key)\n{{\n    x = resetParameters.{read};\n}}", base="Academy")
-    project = project_with(tmp_path, academy, "0.11.0", None)
-    saved = "resetParameters:\n  resetParameters:\n  - key: wind\n    value: 2"
-    project.add("Academy.prefab", behaviour(5, 1, guid("Bot.cs"), saved))
-    plan = project.migrate(to="4.0.0")
-    assert f"x = Academy.Instance.EnvironmentParameters.{expected}" in project.text("Bot.cs")
-    assert [finding.code for finding in plan.findings if finding.path.endswith(".cs")] == found
-
-
-def test_a_created_sensor_is_only_taken_from_the_array_where_it_is_used(tmp_path):
-    members = "public override ISensor CreateSensor() { base.CreateSensor(); return other.CreateSensor(); }"
-    script = agent(f"SensorComponent other;\n{members}", "using Unity.MLAgents.Sensors;", "CameraSensorComponent")
-    project, findings = upgraded(tmp_path, script, "1.8.0", None)
-    assert "{ base.CreateSensors(); return new ISensor[] { other.CreateSensors()[0] }; }" in project.text("Bot.cs")
-    assert findings == []
-
-
-@pytest.mark.parametrize(
-    "search", ["FindObjectOfType(typeof(Academy)) as Academy", "(Academy)FindObjectOfType(typeof(Academy))"]
-)
-def test_a_search_for_the_academy_by_its_type_becomes_the_singleton(tmp_path, search):
-    project, findings = upgraded(tmp_path, agent(f"void Start() {{ Academy academy = {search}; }}"))
-    assert "Academy academy = Academy.Instance;" in project.text("Bot.cs")
-    assert findings == []
-
-
-def test_a_cameras_compression_is_renamed_and_a_field_of_the_teams_is_not(tmp_path):
-    members = "int compression;\nvoid Set(CameraSensorComponent eye) { eye.compression = 0; compression = 1; }"
-    project, findings = upgraded(tmp_path, agent(members, "using MLAgents;\nusing MLAgents.Sensors;"), "0.15.0")
-    assert "{ eye.CompressionType = 0; compression = 1; }" in project.text("Bot.cs")
-    assert findings == []
 
 
 @pytest.mark.parametrize(
