@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 import pytest
 
 from migrator.findings import Location, error
+from migrator.mlagents.agent_shape import Actions, Actuator, AgentShape, Sensor
 from migrator.report import render
 from migrator.results import BackendResult
 from migrator.writing.writer import Applied
@@ -52,6 +53,19 @@ def test_json_of_several_projects_keeps_its_keys_and_names_each_project(root, re
         ("My Game", PREFAB),
         ("Other", PREFAB),
     ]
+
+
+def test_json_gives_each_agent_its_own_sensors_and_actions(root, report):
+    plan = busy_plan(root)
+    eye, wings = Sensor("Eye", "camera", (4, 4, 3), ""), Actuator("Wings", Actions(0, (3, 2)))
+    plan.agents += [replace(plan.agents[0], shape=shape) for shape in (AgentShape((eye,), (wings,)), None)]
+    agents = json.loads(report([plan], "json"))["agents"]
+    rays = {"name": "Rays", "kind": "ray", "shape": [35]}
+    walkers = [[rays, {"name": "Vector", "kind": "vector", "shape": size}] for size in ([8], [8], [8], [6], None, [8])]
+    flier = [{"name": "Eye", "kind": "camera", "shape": [4, 4, 3]}]
+    assert [agent["sensors"] for agent in agents] == [*walkers, flier, None]
+    walking, flying = {"continuous": 2, "branches": []}, {"continuous": 0, "branches": [3, 2]}
+    assert [agent["actions"] for agent in agents] == [*[walking] * 6, flying, None]
 
 
 def test_json_holds_no_nan(root, report):

@@ -52,6 +52,18 @@ def test_the_same_fault_on_another_agent_fails(project, first):
     assert [agent.file_id for agent in check(project).agents if agent.status == "failed"] == ["51"]
 
 
+def test_a_fault_that_occurs_more_often_than_listed_shows_everywhere(project):
+    def calling_done(times):
+        project.add_script("Runner", "Unity.MLAgents.Agent", "void Fall()\n{\n" + "Done();\n" * times + "}")
+
+    calling_done(2)
+    record(project)
+    for times, shown in ((1, 0), (2, 0), (3, 3)):
+        calling_done(times)
+        plan = check(project)
+        assert (codes(plan).count("api-removed"), plan.exit_status("check")) == (shown, 1 if shown else 0)
+
+
 def test_a_fixed_fault_is_reported_at_its_line_by_a_whole_check_only(project):
     record(project)
     project.add("Arena.unity", instance(50, "Walker.prefab"))
