@@ -8,8 +8,8 @@ from click.testing import CliRunner
 
 import migrator
 from migrator.commands.migrate import main
-from tests.migrator.rules.csharp_api.upgrading import agent, project_with, squeezed, upgraded
-from tests.projects import behaviour, codes, guid, instance
+from tests.migrator.rules.csharp_api.upgrading import DISCRETE, agent, project_with, squeezed, upgraded
+from tests.projects import behaviour, codes, guid, instance, old_behavior, one_object
 
 OLD = """using UnityEngine;
 using MLAgents;
@@ -98,6 +98,72 @@ def test_the_old_namespace_stays_only_for_the_teams_types_in_it(tmp_path, use, i
 def test_assembly_references_keep_their_form(tmp_path, old, new):
     project, _ = upgraded(tmp_path, {"Game.asmdef": json.dumps({"references": old}, indent=4)}, "2.0.1", None)
     assert project.text("Game.asmdef") == json.dumps({"references": new}, indent=4)
+
+
+@pytest.mark.parametrize(
+    ("folder", "old", "added"),
+    [
+        ("Game/", "Unity.ML-Agents", ["Unity.InferenceEngine"]),
+        ("Game/", "GUID:85e0054f8e64b47309646d35f8851f81", ["GUID:63a57c8b658089e49a173b0f0c4870a7"]),
+        ("Game/", "Unity.TextMeshPro", []),
+        ("Game/Tools/", "Unity.ML-Agents", []),
+        ("GameOver/", "Unity.ML-Agents", []),
+    ],
+)
+def test_an_assembly_of_agents_gets_the_engine_if_a_script_of_its_own_names_it(tmp_path, folder, old, added):
+    files = {
+        "Game/Game.asmdef": json.dumps({"references": [old]}),
+        "Game/Tools/Tools.asmdef": "{}",
+        f"{folder}Shelf.cs": "using Unity.Barracuda;\nclass Shelf { NNModel model; }\n",
+    }
+    project, _ = upgraded(tmp_path, files, "2.0.1", None)
+    assert json.loads(project.text("Game/Game.asmdef")) == {"references": [old, *added]}
+
+
+def test_axes_are_marked_if_the_package_has_passed_3_without_the_scripts(tmp_path):
+    code = "using Unity.MLAgents.Sensors;\nclass Map\n{\n    object Spec() => ObservationSpec.Visual(4, 3, 2);\n}\n"
+    scripts = {"Map.cs": code, "Shelf.cs": "using Unity.Barracuda;\nclass Shelf { NNModel model; }\n"}
+    project, findings = upgraded(tmp_path, scripts, "3.0.0", None)
+    comment = "TODO(migrate): From ML-Agents 3.0 on the channel comes first. If this was written earlier, turn it."
+    assert project.text("Map.cs") == code.replace("    object", f"    // {comment}\n    object")
+    assert [finding.code for finding in findings] == ["api-changed"]
+
+
+def test_a_script_on_prefabs_with_both_kinds_of_action_joins_them(tmp_path):
+    script = agent("public override void AgentAction(float[] act) { Move(act[0]); }")
+    both = project_with(tmp_path / "both", script)
+    both.add("Other.prefab", one_object(old_behavior(**DISCRETE), (guid("Bot.cs"), "")))
+    both.migrate(to="4.0.0")
+    assert both.text("Bot.cs") == upgraded(tmp_path / "no prefab", script, actions=None)[0].text("Bot.cs")
+
+
+def test_each_academy_reads_the_value_that_it_had_saved_itself(tmp_path):
+    project = project_with(tmp_path, {}, actions=None)
+    winds = {"Yard": 2, "Lake": 7}
+    for name, wind in winds.items():
+        script = project.add_script(name, "MLAgents.Academy", 'float Wind() => resetParameters["wind"];')
+        project.add(f"{name}.prefab", behaviour(5, 1, script, f"resetParameters:\n- key: wind\n  value: {wind}"))
+    project.migrate(to="4.0.0")
+    assert {name: int(re.search(r'"wind", (\d)f', project.text(f"{name}.cs"))[1]) for name in winds} == winds
+
+
+@pytest.mark.parametrize(
+    ("members", "target", "method"),
+    [
+        ("", 5, "OnEpisodeBegin"),
+        ("public override void AgentReset() { }", 5, "OnEpisodeBegin"),
+        ("public new void AgentReset() { }", 5, "AgentReset"),
+        ("", 0, "AgentReset"),
+    ],
+)
+def test_a_unity_event_that_an_instance_adds_follows_only_the_agents_own_method(tmp_path, members, target, method):
+    project = project_with(tmp_path, agent(members))
+    project.add("Menu.prefab", behaviour(7, 1, "b" * 32, "m_OnClick:\n  m_Calls: []"))
+    call = "m_OnClick.m_Calls.Array.data[0]"
+    overrides = [(7, f"{call}.m_Target", f"{{fileID: {target}}}"), (7, f"{call}.m_MethodName", "AgentReset")]
+    project.add("Arena.unity", behaviour(5, 1, guid("Bot.cs")) + instance(9, "Menu.prefab", overrides))
+    project.migrate(to="4.0.0")
+    assert f"m_MethodName\n      value: {method}\n" in project.text("Arena.unity")
 
 
 def test_unity_events_follow_a_renamed_method_of_an_agent_only(tmp_path):
