@@ -163,6 +163,13 @@ def test_a_model_is_tried_against_an_agent(folder):
     assert "Did you mean 'Walker'?" in command(check.format("continuous.onnx --behavior walkr")).output
 
 
+def test_no_model_is_tried_against_an_agent_of_a_half_written_project(folder):
+    journal = {"version": 1, "run": "1", "kind": "upgrade", "steps": []}
+    (walker_project(folder / "Game") / ".migrate-journal.json").write_text(json.dumps(journal))
+    done = command("check continuous.onnx --agent Game/Assets/Walker.prefab --backend cpu")
+    assert (done.exit_code, "is unfinished" in " ".join(done.output.split())) == (2, True)
+
+
 @pytest.mark.parametrize("name", ["continuous.nn", "discrete_06.bytes", "camera.nn", "recurrent.nn"])
 def test_a_model_and_its_conversion_are_the_same_policy(name):
     options = {"continuous.nn": "", "recurrent.nn": "--sensor 8 --branches 3,2"}.get(name, "--branches 3,2")

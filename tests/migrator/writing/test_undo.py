@@ -2,6 +2,7 @@ import hashlib
 import json
 import os
 import sys
+import time
 import zipfile
 
 import pytest
@@ -158,6 +159,34 @@ def test_the_oldest_updates_make_room_before_any_upgrade(tmp_path, monkeypatch):
     for name in "AbCde":
         apply(planned(tmp_path / name, is_upgrade=name.isupper()))
     assert [name for name in "AbCde" if history.records_of((tmp_path / name).resolve())] == ["A", "C", "e"]
+
+
+def test_records_make_room_by_their_size_but_the_last_run_keeps_its_own(tmp_path, monkeypatch, records):
+    apply(planned(tmp_path / "first", is_upgrade=True))
+    monkeypatch.setattr(history, "MAX_BYTES", next(records.iterdir()).stat().st_size * 3 // 2)
+    apply(planned(tmp_path / "other"))
+    assert [name for name in ("first", "other") if history.records_of((tmp_path / name).resolve())] == ["other"]
+
+
+def test_a_clock_that_was_set_back_does_not_change_the_order_of_runs(root, monkeypatch):
+    upgraded = snapshot(root)
+    monkeypatch.setattr(time, "time_ns", lambda: 1)
+    apply(Plan(root, "4.1.0", writes=[FileWrite(SCENE, upgraded[SCENE], b"newer")]))
+    undo([root])
+    assert snapshot(root) == upgraded
+
+
+def test_a_file_that_was_moved_back_by_hand_does_not_matter(root):
+    (root / SDK).parent.mkdir()
+    (root / RETIRED).rename(root / SDK)
+    undo([root])
+    assert snapshot(root) == BEFORE
+
+
+def test_a_moved_file_that_was_deleted_refuses_the_undo(root):
+    (root / RETIRED).unlink()
+    with pytest.raises(MigrateError, match=RETIRED):
+        undo([root])
 
 
 def test_a_damaged_or_later_record_restores_nothing(root, records):

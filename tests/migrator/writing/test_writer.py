@@ -4,6 +4,7 @@ import os
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -80,12 +81,12 @@ def test_a_file_that_was_saved_or_appeared_meanwhile_stops_every_write(tmp_path,
 def test_a_file_that_is_saved_between_two_swaps_rolls_the_others_back(tmp_path, monkeypatch):
     real = Path.replace
 
-    def replace(staged, target):
+    def saving_meanwhile(staged, target):
         if target.suffix == ".unity":
             (tmp_path / BASE).write_bytes(b"a person's work")
         return real(staged, target)
 
-    monkeypatch.setattr(Path, "replace", replace)
+    monkeypatch.setattr(Path, "replace", saving_meanwhile)
     assert faults(apply(project(tmp_path))) == {BASE: "file-changed"}
     assert snapshot(tmp_path) == {**BEFORE, BASE: b"a person's work"}
 
@@ -185,3 +186,66 @@ def test_projects_leave_no_file_of_their_own_in_the_temporary_folder(tmp_path, m
     for name in ("first", "second"):
         apply(project(tmp_path / name))
     assert len(list((tmp_path / "temp").iterdir())) <= 1
+
+
+MOVE = FileWrite("Retired/Base.prefab", None, BEFORE[BASE], (), BASE)
+
+
+@pytest.mark.parametrize(
+    ("meanwhile", "code"),
+    [
+        pytest.param(lambda root: (root / BASE).unlink(), "file-changed", id="it is deleted"),
+        pytest.param(lambda root: (root / MOVE.path).write_bytes(b"mine"), "file-changed", id="its place is taken"),
+        pytest.param(lambda root: (root / BASE).chmod(0o444), "read-only", id="it is read-only"),
+    ],
+)
+def test_a_file_that_cannot_move_is_named_by_its_old_path(tmp_path, meanwhile, code):
+    plan = replace(project(tmp_path), writes=[WRITES[1], MOVE])
+    (tmp_path / "Retired").mkdir()
+    meanwhile(tmp_path)
+    files = snapshot(tmp_path)
+    assert (faults(apply(plan)), snapshot(tmp_path)) == ({BASE: code}, files)
+
+
+def test_a_file_that_is_deleted_just_before_it_moves_rolls_the_others_back(tmp_path):
+    plan = replace(project(tmp_path), writes=[WRITES[1], MOVE], saved_since=lambda: (tmp_path / BASE).unlink())
+    assert (faults(apply(plan)), snapshot(tmp_path)) == ({BASE: "file-changed"}, {SCENE: BEFORE[SCENE]})
+
+
+def test_a_move_removes_the_folders_that_it_empties_but_never_assets(tmp_path):
+    moves = [FileWrite(f"Retired/{path}", None, content, (), path) for path, content in BEFORE.items()]
+    assert not apply(replace(project(tmp_path), writes=moves)).failed
+    assert list((tmp_path / "Assets").iterdir()) == []
+
+
+def test_a_file_that_the_plan_only_read_stops_every_write_if_it_was_saved_since(tmp_path, records):
+    applied = apply(replace(project(tmp_path), saved_since=lambda: ["Assets/Other.unity"]))
+    assert (faults(applied), snapshot(tmp_path)) == ({"Assets/Other.unity": "file-changed"}, BEFORE)
+    assert list(records.glob("*")) == []
+
+
+def test_a_folder_that_cannot_be_written_stops_every_write(tmp_path, monkeypatch):
+    plan, access = project(tmp_path), os.access
+    monkeypatch.setattr(os, "access", lambda path, mode: Path(path).name != "Scenes" and access(path, mode))
+    assert (faults(apply(plan)), snapshot(tmp_path)) == ({SCENE: "read-only"}, BEFORE)
+
+
+@pytest.mark.parametrize(
+    ("number", "help"), [(errno.ENOSPC, "disk space"), (errno.EDQUOT, "disk space"), (errno.EACCES, "holds it open")]
+)
+def test_a_failed_write_gives_the_help_for_its_cause(tmp_path, monkeypatch, number, help):
+    fail_on_call(monkeypatch, os, "fsync", 2, OSError(number, os.strerror(number)))
+    (finding,) = apply(project(tmp_path)).findings
+    assert (finding.path, finding.code, help in finding.help) == (MODEL, "write-failed", True)
+
+
+def test_a_preview_with_nothing_to_write_is_not_refused(tmp_path):
+    assert apply(replace(project(tmp_path), writes=[], is_preview=True)) == Applied()
+
+
+@pytest.mark.skipif(sys.platform == "win32" or os.getuid() != 0, reason="only root can give a file away")
+def test_the_owner_is_kept(tmp_path):
+    plan = project(tmp_path)
+    os.chown(tmp_path / BASE, 1234, 5678)
+    apply(plan)
+    assert ((tmp_path / BASE).stat().st_uid, (tmp_path / BASE).stat().st_gid) == (1234, 5678)

@@ -1,0 +1,124 @@
+"""Tests what each kind of run does with the journal that a killed run has left."""
+
+import itertools
+import json
+
+import pytest
+
+from migrator import FileWrite, MigrateError, Plan, apply
+from migrator.writing.recovery import recover, require_finished, unfinished_run
+from migrator.writing.transaction import JOURNAL, remove_leftovers
+from migrator.writing.undo import undo
+from tests.migrator.faults import fault_at, seen_by_unity, snapshot
+
+SCENE = "Assets/Arena.unity"
+
+
+@pytest.fixture
+def root(tmp_path):
+    (tmp_path / "Game/Assets").mkdir(parents=True)
+    (tmp_path / "Game" / SCENE).write_bytes(b"old")
+    return tmp_path / "Game"
+
+
+def kill_when(is_far_enough, root, *others, **fields):
+    """Writes the other files and then the scene, and is killed at the first moment at which the condition holds."""
+    for path in others:
+        (root / path).write_bytes(b"old")
+    plan = Plan(root, "4.1.0", writes=[FileWrite(path, b"old", b"new") for path in (*others, SCENE)], **fields)
+    for step in itertools.count():
+        with fault_at(step, root.parent, "kill") as struck:
+            apply(plan)
+        assert struck
+        if is_far_enough():
+            return
+        recover(root, is_upgrade=True, force=False)
+        remove_leftovers(root)
+
+
+def leave_journal(root, **fields):
+    (root / JOURNAL).write_text(json.dumps({"version": 1, "run": "1", "kind": "update", "steps": [], **fields}))
+
+
+@pytest.mark.parametrize("name", ["trainer.yaml", "trainer.yml", "TRAINER.YAML"])
+def test_a_trainer_file_beside_the_project_is_rolled_back_too(root, name):
+    beside = root.parent / name
+    kill_when(lambda: beside.read_bytes() == b"new", root, f"../{name}", is_upgrade=True, outer_folders=("..",))
+    (undone,) = undo([root])
+    assert (undone.restored, undone.written_at, undone.earlier_runs) == ((f"../{name}",), None, 0)
+    assert snapshot(root.parent) == {name: b"old", f"Game/{SCENE}": b"old"}
+
+
+@pytest.mark.parametrize(
+    ("kind", "is_upgrade", "is_rolled_back"),
+    [
+        ("update", False, True),
+        ("upgrade", False, False),
+        ("undo", False, False),
+        ("upgrade", True, True),
+        ("undo", True, True),
+    ],
+)
+def test_only_an_upgrade_rolls_back_an_upgrade_or_an_undo(root, kind, is_upgrade, is_rolled_back):
+    leave_journal(root, kind=kind)
+    assert recover(root, is_upgrade, force=False) == is_rolled_back
+    assert (root / JOURNAL).exists() != is_rolled_back
+    assert recover(root, is_upgrade, force=False) is False
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "help"),
+    [
+        ("upgrade", "An upgrade", "Run the same command again"),
+        ("update", "A run of migrate", "Run the same command again"),
+        ("undo", "An undo", "--undo` again"),
+    ],
+)
+def test_an_unfinished_run_is_named_with_the_way_to_finish_it(root, kind, name, help):
+    leave_journal(root, kind=kind)
+    found = unfinished_run(root)
+    assert (found.severity, found.message.startswith(name), help in found.help) == ("error", True, True)
+    with pytest.raises(MigrateError, match=name):
+        require_finished(root)
+
+
+def test_a_plan_is_not_written_over_an_unfinished_run(root):
+    leave_journal(root)
+    applied = apply(Plan(root, "4.1.0", writes=[FileWrite(SCENE, b"old", b"new")]))
+    assert ([found.code for found in applied.findings], applied.failed) == (["write-interrupted"], True)
+    assert (root / SCENE).read_bytes() == b"old"
+
+
+def test_a_run_with_nothing_to_write_still_deletes_the_copies_that_a_kill_left(root):
+    kill_when(lambda: len(snapshot(root)) > 2, root)
+    assert (unfinished_run(root), seen_by_unity(snapshot(root))) == (None, {SCENE: b"old"})
+    apply(Plan(root, "4.1.0"))
+    assert snapshot(root) == {SCENE: b"old"}
+
+
+def test_a_damaged_copy_of_the_old_content_is_never_restored(root):
+    kill_when(lambda: (root / SCENE).read_bytes() == b"new", root)
+    (copy,) = (root / "Assets").glob(".*old*")
+    copy.write_bytes(b"o")
+    with pytest.raises(MigrateError, match=SCENE):
+        undo([root])
+    assert recover(root, is_upgrade=True, force=True)
+    assert snapshot(root) == {SCENE: b"new"}
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({"version": 2}, "later release"),
+        ({"steps": [{"path": SCENE}]}, "damaged"),
+        ({"run": "1/2"}, "damaged"),
+        ({"steps": [{"path": "../notes.txt", "before": None, "after": None}]}, "damaged"),
+        ({"steps": [{"path": SCENE, "before": None, "after": None, "moved_from": "../notes.yaml"}]}, "damaged"),
+    ],
+)
+def test_a_journal_that_this_release_cannot_have_written_is_refused_and_kept(root, fields, cause):
+    leave_journal(root, **fields)
+    files = snapshot(root)
+    with pytest.raises(MigrateError, match=cause):
+        recover(root, is_upgrade=True, force=True)
+    assert snapshot(root) == files
