@@ -69,8 +69,8 @@ def test_only_an_upgrade_rolls_back_an_upgrade_or_an_undo(root, kind, is_upgrade
 @pytest.mark.parametrize(
     ("kind", "name", "help"),
     [
-        ("upgrade", "An upgrade", "Run the same command again"),
-        ("update", "A run of migrate", "Run the same command again"),
+        ("upgrade", "An upgrade", "Run the upgrade again with --to"),
+        ("update", "A run of migrate", "Run the interrupted command again"),
         ("undo", "An undo", "--undo` again"),
     ],
 )
