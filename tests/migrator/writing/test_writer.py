@@ -212,6 +212,15 @@ def test_a_file_that_is_deleted_just_before_it_moves_rolls_the_others_back(tmp_p
     assert (faults(apply(plan)), snapshot(tmp_path)) == ({BASE: "file-changed"}, {SCENE: BEFORE[SCENE]})
 
 
+@posix_only
+def test_a_link_to_a_read_only_file_can_move(tmp_path):
+    plan = replace(project(tmp_path), writes=[FileWrite("Retired/Link", None, b"", (), "Assets/Link")])
+    (tmp_path / "Assets/Link").symlink_to(tmp_path / BASE)
+    (tmp_path / BASE).chmod(0o444)
+    assert not apply(plan).failed
+    assert (tmp_path / "Retired/Link").readlink() == tmp_path / BASE
+
+
 def test_a_move_removes_the_folders_that_it_empties_but_never_assets(tmp_path):
     moves = [FileWrite(f"Retired/{path}", None, content, (), path) for path, content in BEFORE.items()]
     assert not apply(replace(project(tmp_path), writes=moves)).failed

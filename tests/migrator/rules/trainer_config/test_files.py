@@ -76,6 +76,20 @@ def test_a_key_without_a_successor_is_named_and_kept_as_a_comment(project):
     assert b"# colour: red" in project.snapshot()["a.yaml"]
 
 
+@pytest.mark.parametrize(
+    ("key", "advice"),
+    [
+        ("num_update", "Set steps_per_update"),
+        ("train_interval", "Set steps_per_update"),
+        ("reward_signal_num_update", "Set steps_per_update"),
+        ("colour", "check its spelling"),
+    ],
+)
+def test_a_lost_key_gets_the_advice_for_its_kind(project, key, advice):
+    plan = upgrade(project, {"a.yaml": f"Walker:\n  trainer: sac\n  time_horizon: 32\n  {key}: 2\n"})
+    assert [advice in found.help for found in plan.findings if found.code == "trainer-setting-lost"] == [True]
+
+
 def test_a_sections_reward_signals_replace_the_defaults(project):
     upgrade(project, {"a.yaml": FLAT + "    reward_signals:\n        extrinsic: {strength: 2.0}\n"})
     assert list(read(project, "a.yaml").behaviors["Walker"].values["reward_signals"]) == ["extrinsic"]
