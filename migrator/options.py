@@ -22,6 +22,8 @@ class Options:
     """Whether the checks' line numbers refer to the files as the plan leaves them, which suits a run that writes."""
     progress: Progress | None = None
     staged: bool = False
-    """Whether a model must also be in Git's index, as a commit needs it to be."""
+    """Whether to check the next commit too: its models must be in Git's index, and its scripts must lose no value."""
     force: bool = False
     """Whether an upgrade goes ahead without the files that it cannot upgrade, and without an undo record if need be."""
+    former_names: bool = False
+    """Whether saved values also get the names that `[FormerlySerializedAs]` leads to, on every script."""

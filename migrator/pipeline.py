@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from migrator.checks import CHECKS
+from migrator.checks import CHECKS, CHECKS_WITHOUT_MLAGENTS
 from migrator.checks.trial import model_files, try_on_agent
 from migrator.findings import Finding, MigrateError
 from migrator.options import Options
@@ -76,7 +76,7 @@ def _plan_after_interruption(root: Path, paths: list[str], options: Options, int
     context = open_project(root, paths, options)
     return Plan(
         root,
-        context.target.release.name,
+        context.target.release.name if context.uses_mlagents else "",
         context.target.reason,
         installed_evidence="a run is unfinished",
         validated=False,
@@ -90,7 +90,8 @@ def _plan_after_interruption(root: Path, paths: list[str], options: Options, int
 
 def _run_rules_and_checks(context: Context) -> tuple[Context, Plan]:
     result, context = run_rules(context, RULES)
-    for check in CHECKS:
+    checks = CHECKS if context.uses_mlagents else CHECKS_WITHOUT_MLAGENTS
+    for check in checks:
         result.findings += check(context, result)
     context.files.project.save_index()
     return context, result

@@ -149,7 +149,7 @@ class Plan:
 
     root: Path
     target: str
-    """The ML-Agents release for which the assets are written."""
+    """The ML-Agents release for which the assets are written. It is empty for a project without ML-Agents."""
     target_reason: str = ""
     installed: str | None = None
     installed_evidence: str = ""
@@ -190,6 +190,10 @@ class Plan:
     """Whether obstacles keep the plan from being applied. The other fields show what it would do without them."""
     recorded_values: int = 0
     """How many values without a successor an upgrade adds to migrate-record.json."""
+
+    @property
+    def uses_mlagents(self) -> bool:
+        return bool(self.target)
 
     def fails(self, agent: AgentResult) -> bool:
         """Tells whether this agent fails the run."""

@@ -9,15 +9,18 @@ from migrator.checks.agents_in_code import check_agents_in_code
 from migrator.checks.editor import check_editor
 from migrator.checks.files import check_files
 from migrator.checks.later_edits import check_later_edits
+from migrator.checks.lost_links import check_lost_links
 from migrator.checks.packages import check_packages
 from migrator.checks.scripts import check_scripts
 from migrator.checks.settings import check_settings
 from migrator.checks.staged import check_staged
+from migrator.checks.staged_renames import check_staged_renames
 from migrator.checks.tensorflow_plugin import check_tensorflow_plugin
 from migrator.checks.trainer_files import check_trainer_files
 
 CHECKS = (
     check_files,
+    check_lost_links,
     check_later_edits,
     check_editor,
     check_packages,
@@ -27,5 +30,7 @@ CHECKS = (
     check_agents_in_code,
     check_trainer_files,
     check_staged,
+    check_staged_renames,
     check_settings,
 )
+CHECKS_WITHOUT_MLAGENTS = (check_files, check_lost_links, check_scripts, check_staged_renames, check_settings)

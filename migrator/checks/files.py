@@ -10,6 +10,7 @@ from migrator.project.relevance import is_worth_reporting
 from migrator.project.script_types import AGENT_PARAMETERS
 from migrator.results import Plan
 from migrator.unity.files.listing import ASSET_SUFFIXES
+from migrator.unity.files.mentions import is_readable
 from migrator.unity.text.asset import AssetError
 from migrator.unity.text.search import Search
 
@@ -19,8 +20,11 @@ _REFERENCED_SUFFIXES = (*ASSET_SUFFIXES, ".cs", ".onnx", ".nn", ".bytes", ".sent
 
 def check_files(context: Context, plan: Plan) -> Iterator[Finding]:
     project, selection, excludes = context.files.project, context.selection, context.settings.excludes
-    # The planner has read the other assets, and reports those that it could not.
-    for path in sorted(selection.checked - selection.rewritten):
+    # The rules for ML-Agents have read the assets to rewrite, and reported those that they could not.
+    unread = selection.checked - selection.rewritten if context.uses_mlagents else selection.checked
+    for path in sorted(
+        path for path in unread if path not in context.files.planned and not is_readable(context.files, path)
+    ):
         try:
             context.files.asset(path)
         except AssetError as failure:

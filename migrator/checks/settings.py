@@ -7,7 +7,8 @@ from migrator.explain import suggest
 from migrator.findings import Finding, Location, note, warning
 from migrator.mlagents.components import BY_NAME
 from migrator.project.context import Context
-from migrator.project.settings import SETTINGS_FILE, Ignore, matches
+from migrator.project.settings import GUID_PREFIX, SETTINGS_FILE, Ignore, matches
+from migrator.renames.entries import classes_of_table
 from migrator.results import Plan
 
 _HELP = "Correct the entry, or remove it."
@@ -18,12 +19,8 @@ def check_settings(context: Context, plan: Plan) -> Iterator[Finding]:
     settings, project = context.settings, context.files.project
     if not context.selection.is_whole_project:
         return
-    for table, names in (("scripts", settings.sensors), ("renames", settings.renames)):
-        for name in (name for name in names if not _is_known_script(context, name)):
-            stems = [path.rpartition("/")[2].removesuffix(".cs") for path in context.script_types.scripts.paths]
-            help = f"{suggest(name, stems)} {_HELP}" if stems else _HELP
-            message = f"[{table}.{name}] has no effect, because the project has no class of that name."
-            yield warning("unused-setting", _where(context, name), message, help, name)
+    yield from (_no_class(context, "scripts", name) for name in settings.sensors if not _is_known_script(context, name))
+    yield from (_no_class(context, "renames", name) for name in settings.renames if not classes_of_table(context, name))
     paths = {*project.files, *(finding.path for finding in plan.findings)}
     patterns = [*settings.exclude, *(entry.path for entry in settings.ignore if entry.path)]
     unmatched = [
@@ -41,6 +38,13 @@ def check_settings(context: Context, plan: Plan) -> Iterator[Finding]:
             yield _hides_nothing(context, entry)
 
 
+def _no_class(context: Context, table: str, name: str) -> Finding:
+    declared = context.script_types.scripts.type_names
+    help = f"{suggest(name.rpartition('.')[2], declared)} {_HELP}" if declared else _HELP
+    message = f"[{table}.{name}] has no effect, because the project has no class of that name."
+    return warning("unused-setting", _where(context, name), message, help, name)
+
+
 def _hides_nothing(context: Context, entry: Ignore) -> Finding:
     name = entry.path or entry.code or ""
     message = f"The `ignore` entry for {' in '.join(filter(None, (entry.code, entry.path)))} hides nothing in this run."
@@ -48,8 +52,10 @@ def _hides_nothing(context: Context, entry: Ignore) -> Finding:
 
 
 def _is_known_script(context: Context, name: str) -> bool:
-    if name.startswith("guid_"):
-        return any(name.removeprefix("guid_") in context.files.guids_in(path) for path in context.files.project.assets)
+    if name.startswith(GUID_PREFIX):
+        return any(
+            name.removeprefix(GUID_PREFIX) in context.files.guids_in(path) for path in context.files.project.assets
+        )
     return name in BY_NAME or context.script_types.scripts.declares(name)
 
 

@@ -25,7 +25,7 @@ from migrator.commands.shared import (
 from migrator.findings import Location, warning
 from migrator.options import Options
 from migrator.pipeline import plan_project
-from migrator.project.git_index import staged_deletions
+from migrator.project.git_index import staged_deletions, staged_scripts
 from migrator.project.selection import add_deleted, paths_by_project
 from migrator.results import Applied, Mode, Plan
 from migrator.version import VERSION
@@ -41,6 +41,7 @@ Examples:
   migrate MyGame --to latest             Upgrade
   migrate MyGame --undo                  Take the upgrade back
   migrate MyGame --check                 Check it, as in CI
+  migrate MyGame                         Rename the fields that migrate.toml lists
 
 The exit status is 0 if all is well, 1 if there is an error or if --check finds a file to change, and 2 if the command
 could not run."""
@@ -74,6 +75,11 @@ _OPTIONS_ALLOWED_WITH = {
     help="Upgrade even though some files cannot be upgraded, or no undo record can be kept. Those files fail each "
     "check until a later --to upgrades them.",
 )
+@click.option(
+    "--former-names",
+    is_flag=True,
+    help="Also give saved values the names that [FormerlySerializedAs] leads to, and say which attributes can go.",
+)
 @click.option("--undo", is_flag=True, help="Take back the last run that wrote files. Repeat it to go further back.")
 @click.option(
     "--write-baseline",
@@ -84,7 +90,8 @@ _OPTIONS_ALLOWED_WITH = {
 @click.option(
     "--staged",
     is_flag=True,
-    help="Also fail if the next Git commit deletes or lacks a model that is in use. PATH may then be left out.",
+    help="Also fail if the next Git commit renames a field and would lose its values, or if it deletes or lacks a "
+    "model that is in use. PATH may then be left out.",
 )
 @skip_option
 @backend_option
@@ -108,6 +115,7 @@ def main(
     dry_run: bool,
     check: bool,
     force: bool,
+    former_names: bool,
     undo: bool,
     write_baseline: bool,
     strict: bool,
@@ -124,7 +132,7 @@ def main(
     """Upgrade a Unity ML-Agents project without opening Unity, and check that every agent fits its model.
 
     PATH is a project, or a folder or file in one. Without --to, prefabs and scenes are updated to the release that is
-    installed, and the package stays as it is.
+    installed, and the package stays as it is. In any Unity project, saved values follow the renames in migrate.toml.
     """
     # A policy's layers are too small to split among threads, and NumPy's idle ones would slow the rest of the run.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -134,14 +142,23 @@ def main(
     elif dry_run:
         mode = "dry-run"
     options = Options(
-        to, saved_with, backends, not no_validate, skip, strict, use_cache=not no_cache, staged=staged, force=force
+        to,
+        saved_with,
+        backends,
+        not no_validate,
+        skip,
+        strict,
+        use_cache=not no_cache,
+        staged=staged,
+        force=force,
+        former_names=former_names,
     )
     if not paths and not staged:
         raise click.UsageError("Missing argument 'PATH...'.")
     if force and not to:
         raise click.UsageError("--force applies only to an upgrade. Add --to with a release.")
     # A hook passes every changed file of the repository, whether or not it lies in a Unity project.
-    projects = paths_by_project(paths, ignore_strays=quiet)
+    projects = paths_by_project(paths or staged_scripts(), ignore_strays=quiet or not paths)
     if status or undo or write_baseline:
         _refuse_mixed_modes()
         if undo:

@@ -35,7 +35,7 @@ def show_status(projects: Projects, options: Options) -> int:
         whole = [".", *paths]
         with progress_bar() as progress:
             today = plan_project(root, whole, replace(options, to=None, progress=progress))
-            target = options.to or _next_release(today)
+            target = (options.to or _next_release(today)) if today.uses_mlagents else None
             upgrade = plan_project(root, whole, replace(options, to=str(target), progress=progress)) if target else None
         preview = outcomes_of([upgrade], "dry-run")[0] if upgrade else None
         status.show(Screen(sys.stdout), status.Status(outcomes_of([today], "check")[0], preview))

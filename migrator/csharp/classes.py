@@ -40,11 +40,6 @@ class ScriptClass:
     def full_name(self) -> str:
         return f"{self.namespace}.{self.name}".lstrip(".")
 
-    @cached_property
-    def former_names(self) -> dict[str, str]:
-        """The key under which each field is saved today, by the names in its `[FormerlySerializedAs]`."""
-        return {name: member["saved_as"] for member in self.members for name in _former_names(member)}
-
 
 class Lineage(NamedTuple):
     """A script's class, followed by its ancestors as far as the project holds them."""
@@ -109,35 +104,35 @@ class Scripts:
             self._lineages[guid] = self._find_lineage(guid)
         return self._lineages[guid]
 
-    @cached_property
-    def former_names(self) -> set[str]:
-        """All the names in a `[FormerlySerializedAs]` of the project."""
-        return {name for path in self.paths for name in self.files.fact(path, _former_names_in).split()}
-
     def heirs(self, paths: Collection[str]) -> set[str]:
         """Returns these scripts, and those with a `partial` part or a subclass of their classes, directly or not."""
         found, new = set[str](), set(paths)
         while new:
             found |= new
-            names = {declared["name"] for path in new for declared in self._outlines(path)}
+            names = {declared["name"] for path in new for declared in self.outlines(path)}
             likely = [
                 path
                 for path in self.paths
                 if path not in found and not names.isdisjoint(self.files.fact(path, _header_words).split())
             ]
             new = {path for path in likely if not names.isdisjoint(self._bases_in(path))}
-            new |= {path for name in names for path, _ in self._outlines_named(name)} - found
+            new |= {path for name in names for path, _ in self.outlines_named(name)} - found
         return found
 
+    @property
+    def type_names(self) -> Collection[str]:
+        """The names to suggest for a mistyped one. A few may be words of a comment, and no types."""
+        return self._paths_that_may_declare.keys()
+
     def declares(self, name: str) -> bool:
-        return bool(self._outlines_named(name))
+        return bool(self.outlines_named(name))
 
     def declares_in(self, dotted: str) -> bool:
         """Tells whether the project has a namespace of this name, or a type with which this name starts."""
         parts = dotted.split(".")
         for count in range(1, len(parts)):
             if any(
-                declared["namespace"] == ".".join(parts[:count]) for _, declared in self._outlines_named(parts[count])
+                declared["namespace"] == ".".join(parts[:count]) for _, declared in self.outlines_named(parts[count])
             ):
                 return True
         return any(f"{namespace}.".startswith(f"{dotted}.") for namespace in self._paths_by_namespace)
@@ -149,7 +144,7 @@ class Scripts:
             declared["name"] in names
             or (b"(this " in self.script(path).source and not names.isdisjoint(declared["methods"]))
             for path in self._paths_by_namespace.get(namespace, ())
-            for declared in self._outlines(path)
+            for declared in self.outlines(path)
             if declared["namespace"] == namespace and path != script.path
         )
 
@@ -165,7 +160,7 @@ class Scripts:
         qualifier, _, name = written.rpartition(".")
         candidates = [
             (path, declared)
-            for path, declared in self._outlines_named(name)
+            for path, declared in self.outlines_named(name)
             if not is_base or f"{declared['namespace']}.{name}".lstrip(".") != namespace
         ]
         if not candidates:
@@ -178,14 +173,14 @@ class Scripts:
     def class_at(self, declaration: Node) -> ScriptClass | None:
         """Returns the type of which this declaration is a part."""
         path, name = declaration.script.path, declaration.field("name")
-        parts = (part for part in self._outlines(path) if name and part["span"][0] == name.start)
+        parts = (part for part in self.outlines(path) if name and part["span"][0] == name.start)
         return next((self._with_all_parts(path, part) for part in parts), None)
 
     def _find_lineage(self, guid: str) -> Lineage:
         path = self.path_of(guid)
         if path is None:
             return Lineage()
-        outlines = [declared for declared in self._outlines(path) if declared["is_class"] and not declared["is_nested"]]
+        outlines = [declared for declared in self.outlines(path) if declared["is_class"] and not declared["is_nested"]]
         stem = path.rpartition("/")[2][: -len(".cs")]
         # Recent editors accept a class that is not named after its file, if it is the only candidate there.
         named = [declared for declared in outlines if declared["name"] == stem]
@@ -206,7 +201,7 @@ class Scripts:
         parts = [(path, first)]
         parts += [
             (other_path, other)
-            for other_path, other in self._outlines_named(first["name"])
+            for other_path, other in self.outlines_named(first["name"])
             if other["namespace"] == first["namespace"] and other is not first
         ]
         return ScriptClass(
@@ -214,17 +209,18 @@ class Scripts:
             first["name"],
             first["namespace"],
             next((part["base"] for _, part in parts if part["base"]), ""),
-            tuple(using for _, part in parts for using in part["usings"]),
+            tuple(using["target"] for _, part in parts for using in part["usings"]),
             tuple(member for _, part in parts for member in part["members"]),
             tuple(method for _, part in parts for method in part["methods"]),
             tuple((part_path, part["span"][0], part["span"][1]) for part_path, part in parts),
         )
 
-    def _outlines_named(self, name: str) -> list[tuple[str, ClassOutline]]:
+    def outlines_named(self, name: str) -> list[tuple[str, ClassOutline]]:
+        """Returns each declaration of a type with this name, with the path of its script."""
         paths = self._paths_that_may_declare.get(name, ())
-        return [(path, declared) for path in paths for declared in self._outlines(path) if declared["name"] == name]
+        return [(path, declared) for path in paths for declared in self.outlines(path) if declared["name"] == name]
 
-    def _outlines(self, path: str) -> list[ClassOutline]:
+    def outlines(self, path: str) -> list[ClassOutline]:
         return self.files.fact(path, outline)
 
     def _bases_in(self, path: str) -> list[str]:
@@ -268,19 +264,3 @@ def _header_words(source: bytes) -> str:
 
 def _base_names(source: bytes) -> str:
     return " ".join(sorted({base.rpartition(".")[2] for base in class_bases(source)}))
-
-
-def _former_names_in(source: bytes) -> str:
-    if b"FormerlySerializedAs" not in source:
-        return ""
-    members = (member for declared in outline(source) for member in declared["members"])
-    return " ".join(sorted({name for member in members for name in _former_names(member)}))
-
-
-def _former_names(member: Member) -> list[str]:
-    return [
-        quoted[1]
-        for attribute in member["attributes"]
-        if member["saved_as"] and attribute["name"] == "FormerlySerializedAs" and attribute["arguments"]
-        if (quoted := re.fullmatch(r'(?:\w+\s*:\s*)?@?"([\w<>]+)"', attribute["arguments"][0]))
-    ]

@@ -14,6 +14,7 @@ from migrator.findings import Finding, MigrateError
 _MOST_CHOICES = 20
 
 Tag = Literal[
+    "always-shown",  # the text reports print it whole, however many there are
     "cannot-be-ignored",  # neither migrate.toml nor the baseline may hide it
     "cites-old-value",  # the value has no successor, so an upgrade keeps the finding in its record
     "fails-strict",  # something could not be checked, which --strict makes an error

@@ -6,7 +6,7 @@ from migrator.planning.asset_edit import AssetEdit
 from migrator.planning.component_edit import ComponentEdit, OverrideEdit
 from migrator.planning.rule import Rule
 from migrator.project.context import Context
-from migrator.unity.prefabs.instances import PLACEMENT_KEYS, overridden_keys
+from migrator.unity.prefabs.instances import overridden_keys
 from migrator.unity.text.asset import MONO_BEHAVIOUR, bad_values_at
 
 
@@ -28,25 +28,17 @@ class AssetPass:
     def __call__(self, context: Context, edit: AssetEdit) -> None:
         if self._component_rules and edit.asset.path in context.rewritable:
             self._edit_components(context, edit)
-        if self._override_keys and (keys := self._keys_to_edit(edit)):
+        if self._override_keys and (keys := overridden_keys(edit.asset) & self._override_keys):
             self._edit_overrides(context, edit, keys)
         for function, names in self._asset_rules.items():
             edit.rules = names
             function(context, edit)
 
-    def _keys_to_edit(self, edit: AssetEdit) -> set[str]:
-        """Returns the fields that the rules handle and that this asset may override.
-
-        `overridden_keys` skips placement keys such as `m_LocalPosition`. They always count here, because a script's own
-        field may have such a name.
-        """
-        return (overridden_keys(edit.asset) | PLACEMENT_KEYS) & self._override_keys
-
     def _edit_components(self, context: Context, edit: AssetEdit) -> None:
         asset, script_types = edit.asset, context.script_types
         for script, offset in asset.scripted:
             may_matter = script_types.package_class(script) or script_types.is_missing_script(script)
-            if not (may_matter or context.settings.renames) or (document := asset.document_at(offset)).is_stripped:
+            if not may_matter or (document := asset.document_at(offset)).is_stripped:
                 continue
             component = ComponentEdit(context, edit, document, script_types.layout_of(document))
             with bad_values_at(document.location, "this component"):

@@ -22,6 +22,8 @@ class Rule(NamedTuple):
     since: str = "1.0"
     """The first target release for which it runs."""
     upgrade_only: bool = False
+    refactoring: Callable[["Planner"], None] | None = None
+    """Called once, before all rules of the other kinds. It is the only kind to run in a project without ML-Agents."""
     component: Callable[[ComponentEdit], None] | None = None
     """Called for each MonoBehaviour that may be an ML-Agents component, in the assets being migrated."""
     overrides: Callable[[OverrideEdit], None] | None = None

@@ -35,7 +35,9 @@ def run_rules(context: Context, rules: Sequence[Rule]) -> tuple[Plan, Context]:
         # These files must wait for an upgrade. An unreadable one stays in, so that the rules report its fault.
         waiting = {path for path in late & context.rewritable if is_readable(context.files, path)}
         context = replace(context, rewritable=context.rewritable - waiting)
-    _run_on_planner(planner, context, due)
+    planner.adopt(_plan_refactorings(planner.branch(context), due))
+    if context.uses_mlagents:
+        _run_on_planner(planner, context, due)
     is_blocked = context.is_upgrade and finish_upgrade(planner)
     return _plan_of(planner, is_blocked), planner.context_for_checks()
 
@@ -53,6 +55,15 @@ def _rules_to_run(context: Context, rules: Sequence[Rule]) -> list[Rule]:
         and context.target.release.since(rule.since)
         and (context.is_upgrade or not rule.upgrade_only)
     ]
+
+
+def _plan_refactorings(planner: Planner, rules: Sequence[Rule]) -> Planner:
+    """Plans the team's own renames. They come first, so that the other rules find the values as the scripts name them."""
+    for rule in rules:
+        if rule.refactoring:
+            planner.rule = rule.name
+            rule.refactoring(planner)
+    return planner
 
 
 def _run_on_planner(planner: Planner, context: Context, rules: Sequence[Rule]) -> None:
@@ -107,11 +118,11 @@ def _plan_of(planner: Planner, is_blocked: bool) -> Plan:
     depends_on_other_files = context.is_upgrade or planner.dead_override_paths
     return Plan(
         root=context.files.project.root,
-        target=target.release.name,
+        target=target.release.name if context.uses_mlagents else "",
         target_reason=target.reason,
         installed=context.installed.version if context.installed.release else None,
-        installed_evidence=context.installed.evidence,
-        judged_against=target.judged_against.name,
+        installed_evidence=context.installed.evidence if context.uses_mlagents else "",
+        judged_against=target.judged_against.name if context.uses_mlagents else "",
         is_preview=target.is_preview,
         validated=context.options.validate,
         strict=context.options.strict,

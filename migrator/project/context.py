@@ -10,11 +10,14 @@ from migrator.mlagents.releases import release, version_numbers
 from migrator.options import Options, Progress
 from migrator.project.installed import Installed, find_installed, release_from_fields
 from migrator.project.manifest import PACKAGE, Packages
+from migrator.project.package_classes import package_classes
+from migrator.project.presence import uses_mlagents
 from migrator.project.record import Record, load_record
 from migrator.project.script_types import ScriptTypes
 from migrator.project.selection import Selection, select
 from migrator.project.settings import Settings, load_settings
-from migrator.project.target import Target, choose_target
+from migrator.project.target import Target, choose_target, no_target
+from migrator.serialization.classes import SavedClasses
 from migrator.unity.files.planned_files import PlannedFiles
 from migrator.unity.files.project_files import Project
 from migrator.unity.prefabs.prefab_graph import PrefabGraph, PrefabTest
@@ -43,6 +46,14 @@ class Context:
     """The assets that this run migrates. Any other is edited only where its overrides would stop working."""
     is_upgrade: bool
     """Whether --to was given for a whole project. Only then are models, scripts and packages changed."""
+    uses_mlagents: bool
+    """Whether the project has anything of ML-Agents. If not, it has no target, and only its own renames apply."""
+
+    @cached_property
+    def classes(self) -> SavedClasses:
+        """The classes of the project's scripts, as Unity serializes them."""
+        library = package_classes(self.target.release) if self.uses_mlagents else {}
+        return SavedClasses(self.script_types.scripts, library)
 
     @cached_property
     def prefabs(self) -> PrefabGraph:
@@ -107,14 +118,17 @@ def open_project(root: Path, paths: list[str], options: Options) -> Context:
     script_types = ScriptTypes(files)
     installed = find_installed(packages, files)
     assets = [path for path in project.assets if not _is_left_out(packages, settings, path)]
+    has_mlagents = uses_mlagents(packages, installed, files)
     target = choose_target(
         packages,
         installed,
         options,
         settings.to,
-        lambda: release_from_fields(files, assets),
+        lambda: release_from_fields(files, assets) if has_mlagents else None,
         names_folder=any((root / path).is_dir() for path in paths),
     )
+    if not has_mlagents:
+        target = no_target()
     selection = select(project, script_types.scripts, paths, assets)
     is_upgrade = bool(options.to and target.version) and selection.names_project
     return Context(
@@ -129,6 +143,7 @@ def open_project(root: Path, paths: list[str], options: Options) -> Context:
         selection,
         selection.rewritten,
         is_upgrade,
+        has_mlagents,
     )
 
 

@@ -6,11 +6,12 @@ from migrator.explain import has_tag
 from migrator.findings import Finding
 from migrator.mlagents.model_meta import MODEL_SUFFIXES
 from migrator.project.context import Context
+from migrator.project.presence import has_keys_of_agents
 from migrator.unity.files.listing import INSTANCE_HOLDERS
 from migrator.unity.files.mentions import mentioned_guids
+from migrator.unity.files.project_files import Project
 from migrator.unity.text.asset import AssetError
 
-_KEYS_OF_AGENTS = re.compile(rb"rainParameters|agentParameters|broadcastHub")
 _BAKED_DATA = re.compile(rb"mainObjectFileID: (?!(?:11400000|0|-1)\b)")
 
 
@@ -36,9 +37,14 @@ def is_worth_reporting(context: Context, finding: Finding) -> bool:
         return not has_tag(finding, "unity-can-read-it") or could_hold_agents(context, path)
     if has_tag(finding, "unity-can-read-it"):
         return _is_about_agents(context, path)
-    if finding.code == "lfs-pointer" and path.lower().endswith(".asset") and f"{path}.meta" in project.files:
-        return not project.fact(f"{path}.meta", _is_baked_data)
+    if finding.code == "lfs-pointer" and path.lower().endswith(".asset"):
+        return not is_baked_data(project, path)
     return True
+
+
+def is_baked_data(project: Project, path: str) -> bool:
+    """Tells whether the file's `.meta` shows that it is no ScriptableObject, but a mesh, a terrain or the like."""
+    return f"{path}.meta" in project.files and project.fact(f"{path}.meta", _names_other_main_object)
 
 
 def _is_about_agents(context: Context, path: str) -> bool:
@@ -50,10 +56,10 @@ def _is_about_agents(context: Context, path: str) -> bool:
         if context.script_types.package_class(guid) or (files.path_of(guid) or "").lower().endswith(MODEL_SUFFIXES):
             return True
     try:
-        return bool(_KEYS_OF_AGENTS.search(files.read(path)))
+        return has_keys_of_agents(files.read(path))
     except AssetError:
         return True
 
 
-def _is_baked_data(meta: bytes) -> bool:
+def _names_other_main_object(meta: bytes) -> bool:
     return _BAKED_DATA.search(meta) is not None

@@ -4,7 +4,7 @@ import functools
 import os
 import re
 import tomllib
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -12,14 +12,15 @@ from migrator.explain import finding_codes, has_tag, rule_names, suggest
 from migrator.findings import Finding, Location, MigrateError
 from migrator.mlagents.agent_shape import Actions, Actuator, AgentShape, Sensor
 from migrator.mlagents.release_names import target_release
+from migrator.serialization.saved_class import code_name
 from runtime import BACKENDS
 
-__all__ = ["BACKEND_CHOICES", "SETTINGS_FILE", "Settings", "load_settings"]
-
 SETTINGS_FILE = "migrate.toml"
+GUID_PREFIX = "guid_"
+"""With a GUID after it, this stands for a script that has no class name in the project."""
 BACKEND_CHOICES = (*BACKENDS, "all", "agent")
 
-_KEYS = ("to", "backends", "exclude", "skip", "ignore", "scripts", "renames")
+_KEYS = ("to", "backends", "exclude", "skip", "ignore", "scripts", "renames", "replace")
 _LIKELY_MEANT = {"target": "to", "version": "to", "sensors": "scripts", "actuators": "scripts", "actions": "actuators"}
 _TYPE_DESCRIPTIONS = {str: "text in quotes", int: "a whole number", list: "a list in [ ]", dict: "a table"}
 _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
@@ -50,6 +51,8 @@ class Settings(NamedTuple):
     """What each script adds to an agent, by class name. An `[Observable]` member has the kind "observable"."""
     renames: Mapping[str, Mapping[str, str]] = {}
     """For each class name, a mapping from old field names to new ones."""
+    replacements: Mapping[str, str] = {}
+    """The `[replace]` table: for each old script, the class of the script that takes its place."""
 
     def excludes(self, path: str) -> bool:
         return bool(self.exclude) and any(matches(pattern, path) for pattern in self.exclude)
@@ -74,6 +77,23 @@ def load_settings(root: Path) -> Settings:
         raise MigrateError(f"{file} is not valid TOML: {fault}. Put text in quotes, and write paths with /.") from fault
     except MigrateError as fault:
         raise MigrateError(f"{file}: {fault}") from fault
+
+
+def entry_location(content: bytes, table: str, key: str) -> Location:
+    """Returns the line of a key in the content of migrate.toml. `table` is the last name in its table's header."""
+    text, name = content.decode(errors="replace"), re.escape(table.rpartition(".")[2])
+    header = re.search(rf"(?m)^[^#=\n]*\b{name}[\"']?[ \t]*(?:[\].]|=[ \t]*\{{)", text)
+    start = header.end() if header else 0
+    entry = re.compile(rf"(?m)(?:^|(?<=[.{{,]))[ \t\"']*{re.escape(key)}[\"']?[ \t]*=").search(text, start)
+    return Location(SETTINGS_FILE, text.count("\n", 0, entry.end() if entry else start) + 1)
+
+
+def later_names(name: str, entries: Mapping[str, str]) -> list[str]:
+    """Returns the name that an entry leads to, followed by those that further entries give it in turn."""
+    names = [entries[name]]
+    while entries.get(names[-1], names[-1]) not in names:
+        names.append(entries[names[-1]])
+    return names
 
 
 def matches(pattern: str, path: str) -> bool:
@@ -103,7 +123,8 @@ def _settings(table: dict[str, Any], text: str) -> Settings:
         skip=tuple(_choice(name, rule_names(), "rule") for name in _items(table, "skip", str)),
         ignore=tuple(_ignore(entry) for entry in _items(table, "ignore", dict)),
         sensors={_name(name, "scripts"): _script(name, entry, text) for name, entry in scripts.items()},
-        renames={_name(name, "renames"): _renames(name, entry) for name, entry in renames.items()},
+        renames=dict(pair for name, entry in renames.items() for pair in _rename_tables(name, entry)),
+        replacements=_replacements(table.get("replace", {})),
     )
 
 
@@ -170,18 +191,52 @@ def _sizes(table: dict[str, Any], key: str, where: str) -> tuple[int, ...]:
     return tuple(sizes)
 
 
-def _renames(name: str, entry: object) -> dict[str, str]:
+def _rename_tables(name: str, entry: object) -> Iterator[tuple[str, dict[str, str]]]:
+    """Yields a class's table. TOML reads `[renames.Game.Loot]` as a table inside a table."""
     where = f"renames.{name}"
-    renames = {
-        _name(old, where): _name(_typed(new, str, f"{where}.{old}"), where)
-        for old, new in _typed(entry, dict, where).items()
-    }
-    if chained := sorted(renames.keys() & renames.values()):
-        raise MigrateError(
-            f"{chained[0]!r} is both an old and a new name in `{where}`, so every run would rename it again. "
-            "Map each old name straight to the one that the script has now."
-        )
-    return renames
+    table = _typed(entry, dict, where)
+    inner = {key: value for key, value in table.items() if isinstance(value, dict)}
+    for key, value in inner.items():
+        yield from _rename_tables(f"{name}.{key}", value)
+    if not inner or table.keys() - inner.keys():
+        renames = {
+            _field_name(old, where): _field_name(_typed(new, str, f"{where}.{old}"), where)
+            for old, new in table.items()
+            if old not in inner
+        }
+        yield _class_name(name, "renames"), _without_circles(renames, where)
+
+
+def _replacements(entry: object) -> dict[str, str]:
+    replacements = {}
+    for old, new in _typed(entry, dict, "replace").items():
+        if old.startswith(GUID_PREFIX) and not re.fullmatch("[0-9a-fA-F]{32}", old.removeprefix(GUID_PREFIX)):
+            raise MigrateError(f"{old!r} in `replace` needs the 32 digits of a GUID after {GUID_PREFIX!r}.")
+        if isinstance(new, dict):
+            raise MigrateError(f"a name in `replace` that starts with '{old}.' needs quotes around it.")
+        replacements[_class_name(old, "replace")] = _class_name(_typed(new, str, f"replace.{old}"), "replace")
+    return _without_circles(replacements, "replace")
+
+
+def _without_circles(entries: dict[str, str], where: str) -> dict[str, str]:
+    for old, new in entries.items():
+        if old != new and old in later_names(old, entries):
+            raise MigrateError(
+                f"the entries in `{where}` lead from {old!r} back to {old!r}, so every run would rename it again. "
+                "Remove the older entry. To exchange two names, go through a third one, in separate runs."
+            )
+    return entries
+
+
+def _field_name(name: str, where: str) -> str:
+    _name(code_name(name), where)
+    return name
+
+
+def _class_name(name: str, where: str) -> str:
+    if name.endswith(".cs") or not all(map(str.isidentifier, name.split("."))):
+        raise MigrateError(f"{name!r} in `{where}` is not a C# class name. Give it without a file suffix or `<T>`.")
+    return name
 
 
 def _name(name: str, where: str) -> str:

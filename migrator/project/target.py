@@ -75,6 +75,11 @@ def choose_target(
     )
 
 
+def no_target() -> Target:
+    """Returns a stand-in for a project without ML-Agents, in which no rule or check looks at the release."""
+    return _default_target(_FIRST_WITH_BURST, "")._replace(is_guess=True)
+
+
 def _from_installed(installed: Release) -> Target:
     if not installed.since("1.0"):
         return _preview()._replace(judged_against=installed)

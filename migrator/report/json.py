@@ -16,7 +16,7 @@ _LISTS = ("changes", "files", "conversions", "agents", "models", "findings")
 
 
 def document(outcomes: list[Outcome]) -> str:
-    targets = {outcome.plan.target for outcome in outcomes}
+    targets = {outcome.plan.target for outcome in outcomes if outcome.plan.uses_mlagents}
     report: Entry = {
         "schema": 1,
         "version": VERSION,
@@ -44,7 +44,7 @@ def _project(outcome: Outcome) -> Entry:
         "mode": outcome.mode,
         "installed": plan.installed,
         "installed_evidence": plan.installed_evidence,
-        "target": plan.target,
+        "target": plan.target or None,
         "target_reason": plan.target_reason,
         "judged_against": plan.judged_against or None,
         "preview": plan.is_preview,

@@ -18,7 +18,8 @@ _NOT_JUDGED = {"unverified": "The agent could be checked only in part.", "no-mod
 def document(outcomes: list[Outcome]) -> str:
     suites = Element("testsuites", name="migrate")
     for outcome in outcomes:
-        agents = _suite(f"{outcome.name} agents", (_agent_case(outcome, agent) for agent in outcome.plan.agents))
+        name = f"{outcome.name} agents" if outcome.plan.uses_mlagents else outcome.name
+        agents = _suite(name, (_agent_case(outcome, agent) for agent in outcome.plan.agents))
         SubElement(agents, "system-out").text = _text(_overview(outcome))
         suites.append(agents)
         if others := list(_other_cases(outcome)):

@@ -37,7 +37,8 @@ class Outcome:
     @property
     def is_project(self) -> bool:
         """Whether this is a run on a project, and not `migrate-model check` on model files alone."""
-        return bool(self.plan.assets_read or self.plan.installed or self.plan.installed_evidence)
+        plan = self.plan
+        return bool(plan.assets_read or plan.installed or plan.installed_evidence or not plan.uses_mlagents)
 
     @cached_property
     def findings(self) -> list[Finding]:

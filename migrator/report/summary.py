@@ -19,6 +19,8 @@ _MOST_NAMED_FILES = 3
 _KINDS_OF_FILE = {
     ".prefab": "prefab",
     ".unity": "scene",
+    ".anim": "clip",
+    ".preset": "preset",
     ".cs": "script",
     ".onnx": "model",
     ".yaml": "trainer file",
@@ -30,6 +32,8 @@ _OTHER_FILE = "other file"
 def releases(outcome: Outcome) -> list[tuple[str, str]]:
     """Returns labelled lines that say which release was found and where, and which one the run aims at."""
     plan = outcome.plan
+    if not plan.uses_mlagents:
+        return []
     lines = []
     if outcome.is_project:
         installed = f"ML-Agents {plan.installed}" if plan.installed else "an unknown ML-Agents release"
@@ -38,6 +42,12 @@ def releases(outcome: Outcome) -> list[tuple[str, str]]:
     if plan.models and plan.judged_against not in ("", plan.target):
         target += f"; models were checked against {plan.judged_against}"
     return [*lines, ("Target", target)]
+
+
+def project_text(outcome: Outcome) -> str:
+    """Returns the project's name, with the release that it has if it uses ML-Agents."""
+    installed = dict(releases(outcome)).get("Installed")
+    return f"{outcome.name}, with {installed}" if installed else outcome.name
 
 
 def _with_reason(fact: str, reason: str) -> str:
@@ -58,7 +68,9 @@ def work_done(outcome: Outcome) -> Iterator[tuple[str, str]]:
     if plan.recorded_values:
         values = f"{counted(plan.recorded_values, 'value')} without a successor, in {RECORD_FILE}"
         yield "Recorded" if outcome.mode == "write" else "To record", values
-    if outcome.is_project or plan.agents:
+    if not plan.uses_mlagents:
+        yield "Checked", counted(plan.assets_read, "asset")
+    elif outcome.is_project or plan.agents:
         yield "Agents", agents_text(outcome)
     if plan.models:
         yield "Models", models_text(plan.models)

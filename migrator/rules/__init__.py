@@ -9,18 +9,22 @@ from migrator.rules import action_spec, field_renames, grid_sensor, inference_de
 from migrator.rules.brains.search import move_old_agents
 from migrator.rules.convert_models.conversions import convert_models
 from migrator.rules.csharp_api.steps import rewrite_scripts
+from migrator.rules.field_renames.own_renames import rename_fields
 from migrator.rules.model_links import repair_links
 from migrator.rules.package_version import move_package
+from migrator.rules.replace_scripts import replace_scripts
 from migrator.rules.sdk_copy import retire_copies
 from migrator.rules.trainer_config import upgrade_trainer_files
 
 RULES = (
+    Rule("replace-scripts", refactoring=replace_scripts),
     Rule("brains", asset=move_old_agents),
     Rule("cameras", asset=move_old_agents),
     Rule("decision-interval", asset=move_old_agents),
     Rule("grid-sensor", since="2.0", asset=grid_sensor.replace_sensors),
     Rule(
         "field-renames",
+        refactoring=rename_fields,
         component=field_renames.edit_component,
         overrides=field_renames.edit_overrides,
         override_keys=field_renames.old_keys,

@@ -6,10 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from migrator.findings import Finding, Location, error, note, warning
-from migrator.mlagents.components import BY_GUID
 from migrator.mlagents.releases import ENGINES, EXTENSIONS, Release, release, superseded, version_numbers
 from migrator.planning.planner import Planner
-from migrator.project.context import Context
 from migrator.project.installed import without_credentials
 from migrator.project.json_text import JsonText
 from migrator.project.manifest import DEPENDENCIES, LOCK, MANIFEST, PACKAGE, Packages
@@ -35,7 +33,7 @@ def move_package(planner: Planner) -> None:
     for path in (MANIFEST, LOCK):
         if path in packages.unreadable:
             planner.block(_unreadable_error(path, packages.unreadable[path]))
-    if MANIFEST in packages.unreadable or context.has_target_on_disk or not (version or _uses_mlagents(context)):
+    if MANIFEST in packages.unreadable or context.has_target_on_disk:
         return
     if copies and context.skips("sdk-copy"):
         message = f"The project still has its own copy of ML-Agents, so it cannot get the package {target}."
@@ -47,16 +45,6 @@ def move_package(planner: Planner) -> None:
             message = f"ML-Agents now comes from Unity's registry. It came from {without_credentials(str(version))}."
             planner.report(note("package-replaced", where, message, "Carry over any changes that you made there."))
         _plan_edits(planner, manifest, packages.text(LOCK), target)
-
-
-def _uses_mlagents(context: Context) -> bool:
-    """Tells whether the project uses ML-Agents at all. Other projects in the repository must not get the package."""
-    files = context.files
-    if context.installed.release or context.installed.sdk_copies or PACKAGE in context.packages.embedded:
-        return True
-    if any(BY_GUID.keys() & files.guids_in(path) for path in files.project.assets):
-        return True
-    return any(b"MLAgents" in context.script_types.scripts.script(path).source for path in files.with_suffix(".cs"))
 
 
 def _unreadable_error(path: str, fault: Exception) -> Finding:

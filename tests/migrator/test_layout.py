@@ -10,8 +10,10 @@ ORDER = [
     *(
         "unity",
         "csharp",
+        "serialization",
         "mlagents",
         "project",
+        "renames",
         "training",
         "results",
         "writing",

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from migrator.explain import has_tag
 from migrator.findings import Finding
 from migrator.report import summary
 from migrator.report.groups import by_cause
@@ -39,10 +40,10 @@ def show_steps(screen: Screen, outcome: Outcome) -> None:
 
 
 def _show_project(screen: Screen, outcome: Outcome, verbose: bool) -> None:
-    facts = dict(summary.releases(outcome))
     if outcome.is_project:
-        screen.fact("Project", f"{outcome.name}, with {facts['Installed']}")
-    screen.fact("Target", facts["Target"])
+        screen.fact("Project", summary.project_text(outcome))
+    if outcome.plan.uses_mlagents:
+        screen.fact("Target", dict(summary.releases(outcome))["Target"])
     if steps := left_to_do(outcome):
         screen.heading("Left to do")
         show_steps(screen, outcome)
@@ -69,7 +70,8 @@ def _worth_showing(outcome: Outcome) -> list[list[Finding]]:
     shown, warnings = [], Counter[str]()
     for cause in outcome.causes:
         first = cause[0]
-        if first.severity == "error" or (tells_of_lost_value(outcome, first) and outcome.mode != "check"):
+        is_being_dropped = tells_of_lost_value(outcome, first) and outcome.mode != "check"
+        if first.severity == "error" or is_being_dropped or has_tag(first, "always-shown"):
             shown.append(cause)
         elif first.severity == "warning":
             if not first.path.endswith(".cs") and "\n" not in first.help:

@@ -1,6 +1,7 @@
 """Prints the report of a hook (--quiet): nothing when all is well, and otherwise at most eight lines.
 
-Only two things make it longer, because no later run can show them: values that were dropped, and an upgrade's steps.
+Only what no later run can show makes it longer: values that were dropped or that the commit would lose, and an
+upgrade's steps.
 """
 
 from collections.abc import Iterator, Sequence
@@ -64,12 +65,12 @@ def _causes(outcome: Outcome) -> list[list[Finding]]:
 
 def _finding_lines(outcomes: Sequence[Outcome], room: int) -> list[_Line]:
     causes = [(outcome, cause) for outcome in outcomes for cause in _causes(outcome)]
-    causes.sort(key=lambda pair: SEVERITIES.index(pair[1][0].severity))
+    causes.sort(key=lambda pair: (SEVERITIES.index(pair[1][0].severity), not has_tag(pair[1][0], "always-shown")))
     lines: list[_Line] = []
     for position, (outcome, cause) in enumerate(causes):
         block, left = list(_cause_lines(outcome, cause)), len(causes) - position
         lines_for_rest = 1 if left > 1 else 0  # the line that says how many are not shown
-        if len(lines) + len(block) + lines_for_rest > room:
+        if len(lines) + len(block) + lines_for_rest > room and not has_tag(cause[0], "always-shown"):
             more = counted(left, "more finding")
             return [*lines, _Line(f"{more} not shown. To see all: {command_for(outcome.plan.root, '--check')}", "dim")]
         lines += block
@@ -84,7 +85,10 @@ def _cause_lines(outcome: Outcome, cause: list[Finding]) -> Iterator[_Line]:
     if source := outcome.script_line(first):
         yield _Line(f"    | {source}")
     sentence, _, to_paste = first.help.partition("\n")
-    if sentence:
+    if has_tag(first, "always-shown"):
+        yield _Line(f"  help: {sentence}")
+        yield from (_Line(f"    {line}") for line in to_paste.splitlines())
+    elif sentence:
         where = f" (`{command_for(outcome.plan.root, '--check')}` prints the lines to paste)" if to_paste else ""
         yield _Line(f"  help: {sentence}{where}")
 
@@ -102,7 +106,8 @@ def _file_lines(outcomes: Sequence[Outcome]) -> Iterator[_Line]:
 def _verdict_line(outcomes: Sequence[Outcome]) -> _Line:
     parts = []
     for outcome in outcomes:
-        facts = dict(summary.releases(outcome))
-        found = f"{outcome.name} has {facts['Installed']}; the" if outcome.is_project else "The"
-        parts.append(f"{summary.verdict(outcome)} {found} target is {outcome.plan.target}.")
+        parts.append(summary.verdict(outcome))
+        if facts := dict(summary.releases(outcome)):
+            found = f"{outcome.name} has {facts['Installed']}; the" if outcome.is_project else "The"
+            parts.append(f"{found} target is {outcome.plan.target}.")
     return _Line(" ".join([*parts, "Unity was not run."]), summary.tone(outcomes))

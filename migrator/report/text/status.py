@@ -44,11 +44,13 @@ def show(screen: Screen, status: Status) -> None:
 
 def _show_today(screen: Screen, status: Status, most_behaviors: int) -> None:
     today, plan = status.today, status.today.plan
-    screen.fact("Project", f"{today.name}, with {dict(summary.releases(today))['Installed']}")
+    screen.fact("Project", summary.project_text(today))
     screen.fact("Editor", f"Unity {plan.editor}" if plan.editor else "not known")
-    screen.fact("Newest", _newest(plan.editor))
+    if plan.uses_mlagents:
+        screen.fact("Newest", _newest(plan.editor))
     screen.fact("Check", f"{summary.verdict(today)} Unity was not run.")
-    screen.fact("Agents", summary.agents_text(today))
+    if plan.uses_mlagents:
+        screen.fact("Agents", summary.agents_text(today))
     groups = by_behavior(plan.agents)
     shown = groups if len(groups) <= most_behaviors else groups[: most_behaviors - 1]
     for agents in shown:

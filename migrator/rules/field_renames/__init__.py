@@ -6,11 +6,10 @@ from migrator.mlagents.components import AGENT, COMPONENTS
 from migrator.planning.asset_edit import AssetEdit
 from migrator.planning.component_edit import ComponentEdit, OverrideEdit
 from migrator.project.context import Context
-from migrator.rules.field_renames import board_sizes, fields, kept_behaviour, overrides, own_renames, step_limit
+from migrator.rules.field_renames import board_sizes, fields, kept_behaviour, overrides, step_limit
 
 
 def edit_component(component: ComponentEdit) -> None:
-    own_renames.rename_fields(component)
     if component.layout and (component.layout is not AGENT or step_limit.move_limit(component)):
         fields.conform(component, component.layout)
 
@@ -26,11 +25,8 @@ def edit_asset(context: Context, edit: AssetEdit) -> None:
     board_sizes.report(context, edit)
 
 
-def old_keys(context: Context) -> Iterator[str]:
+def old_keys(_context: Context) -> Iterator[str]:
     """Yields the top-level fields whose overrides this rule may change."""
     for layout in COMPONENTS:
         for known in layout.fields:
             yield from known.names if known.inner else known.former_names
-    yield from context.script_types.scripts.former_names
-    for renames in context.settings.renames.values():
-        yield from renames

@@ -1,5 +1,6 @@
 """Reports the sizes of a Match-3 board, which AbstractBoard no longer holds from ML-Agents 2.0 on."""
 
+from migrator.csharp.outline import former_names
 from migrator.findings import warning
 from migrator.planning.asset_edit import AssetEdit
 from migrator.project.context import Context
@@ -19,7 +20,8 @@ def report(context: Context, edit: AssetEdit) -> None:
         declared = {
             name
             for own_class in context.script_types.own_classes(document.script)
-            for name in (*own_class.former_names, *(member["name"] for member in own_class.members))
+            for member in own_class.members
+            for name in (member["name"], *former_names(member))
         }
         if values := shown_fields(document.fields, [key for key in _SIZE_FIELDS if key not in declared]):
             message = f"AbstractBoard holds no sizes from 2.0 on. They were {values}."

@@ -4,21 +4,17 @@ from migrator.mlagents.components import AGENT
 from migrator.mlagents.layouts import Layout
 from migrator.mlagents.on_deserialize import owns_max_step
 from migrator.planning.component_edit import OverrideEdit
-from migrator.rules.field_renames.own_renames import listed_renames, renames_of
 from migrator.unity.prefabs.instances import Override
 
 
 def rename_paths(overridden: OverrideEdit) -> None:
     layout = overridden.layout
-    own_renames = renames_of(overridden.context, overridden.component.document)
+    if layout is None:
+        return
     by_path = {override.path: override for override in overridden.own}
     # Of two overrides that get the same path, the later one is in effect, so it is renamed first.
     for override in reversed(overridden.own):
-        if override.key in own_renames:
-            new_path = _new_path_of_own_field(overridden, override, own_renames[override.key])
-        else:
-            new_path = _new_path_of_package_field(overridden, override, layout) if layout else None
-        if new_path:
+        if new_path := _new_path(overridden, override, layout):
             _rename(overridden, override, new_path, by_path.get(new_path))
             by_path.setdefault(new_path, override)
 
@@ -31,13 +27,7 @@ def is_users_field(overridden: OverrideEdit, layout: Layout, key: str) -> bool:
     return key in overridden.context.script_types.own_fields(document.script)
 
 
-def _new_path_of_own_field(overridden: OverrideEdit, override: Override, new_key: str) -> str | None:
-    is_listed = override.key in listed_renames(overridden.context, overridden.component.document.script)
-    is_due = _moves_with_source(overridden, override) if is_listed else overridden.is_rewritable
-    return new_key + override.path.removeprefix(override.key) if is_due else None
-
-
-def _new_path_of_package_field(overridden: OverrideEdit, override: Override, layout: Layout) -> str | None:
+def _new_path(overridden: OverrideEdit, override: Override, layout: Layout) -> str | None:
     new_path = layout.path_in(overridden.context.target.release, override.path)
     if new_path == override.path or is_users_field(overridden, layout, override.key):
         return None

@@ -90,6 +90,13 @@ class Project:
         """Tells whether all that has been read so far fits in memory."""
         return self._free_bytes >= 0
 
+    def size_of(self, path: str) -> int:
+        """Returns a file's size in bytes, or 0 if it cannot be read."""
+        try:
+            return self._entry(path).stat().st_size
+        except OSError:
+            return 0
+
     def _entry(self, path: str) -> os.DirEntry[str] | Path:
         """Returns the file's entry in the listing, or its path if Unity does not import it, as with the settings."""
         return self.files.get(path) or self.root / path

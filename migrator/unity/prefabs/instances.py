@@ -127,14 +127,10 @@ class PrefabInstance:
         return {source_id: self.overrides_of(source_id) for source_id in self._indexes_by_target}
 
     def targets_of(self, keys: Set[str]) -> list[int]:
-        """Returns the source IDs of the objects with an override of one of these keys."""
-        if not keys.isdisjoint(PLACEMENT_KEYS):
-            candidates = self.overrides
-        elif not self.keys.isdisjoint(keys):
-            candidates = self.beyond_placement
-        else:
+        """Returns the source IDs of the objects with an override of one of these keys, which are no `PLACEMENT_KEYS`."""
+        if self.keys.isdisjoint(keys):
             return []
-        targets = (override.target for override in candidates if override.key in keys)
+        targets = (override.target for override in self.beyond_placement if override.key in keys)
         return list(dict.fromkeys(target.file_id for target in targets if target.guid == self.source.guid))
 
     @cached_property

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from migrator.findings import error
+from migrator.findings import Location, error
 from migrator.unity.text.asset import AssetError, Document
 from migrator.unity.text.yaml_parse import REPEATED, ParseError, parse
 from migrator.unity.text.yaml_write import same
@@ -34,6 +34,10 @@ def verification_error(document: Document) -> AssetError:
         _ = document.fields
     except AssetError as damage:
         return damage
+    return unproved_edit(document.location())
+
+
+def unproved_edit(where: Location) -> AssetError:
     message = "This object is laid out in a way that could not be edited safely, so the file was left as it is."
     help = "Save the file once in Unity and run again. If that does not help, report it as a fault in migrate."
-    return AssetError(error("unproved-edit", document.location(), message, help))
+    return AssetError(error("unproved-edit", where, message, help))

@@ -137,6 +137,12 @@ def shown(value: Any) -> str:
     return f"[{', '.join(map(shown, value))}]" if isinstance(value, list) else str(value)
 
 
+def shown_briefly(value: Any) -> str:
+    """Works like `shown`, but cuts a long value short and names an empty one."""
+    text = " ".join(shown(value).split()) or "empty"
+    return text if len(text) <= 100 else f"{text[:97]}..."
+
+
 def shown_fields(fields: Block, keys: Iterable[str]) -> str:
     """Returns those of the fields that have a value as one line, for a message."""
     return "; ".join(f"{key}: {shown(fields[key])}" for key in keys if fields.get(key))

@@ -130,7 +130,7 @@ def write_item(value: Any, indent: int, style: Style) -> str:
 def _inline(value: Any, column: int, indent: int, style: Style, in_flow: bool = False) -> str:
     """Returns a scalar, or a list or mapping in brackets, that starts at `column` and wraps to `indent`."""
     if isinstance(value, str):
-        return _scalar(value, style, in_flow)
+        return write_scalar(value, style, in_flow)
     if isinstance(value, list):
         return f"[{', '.join(_inline(item, column, indent, style, True) for item in value)}]"
     text, column = "{", column + 1
@@ -144,7 +144,7 @@ def _inline(value: Any, column: int, indent: int, style: Style, in_flow: bool = 
     return text + "}"
 
 
-def _scalar(text: str, style: Style, in_flow: bool) -> str:
+def write_scalar(text: str, style: Style, in_flow: bool = False) -> str:
     if in_flow:
         special = ",[]{}:?"
     elif style.quotes_brackets:

@@ -1,0 +1,120 @@
+"""Warns of saved objects that Unity can no longer connect with a class which the project still has."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+
+from migrator.findings import Finding, Location, warning
+from migrator.mlagents.components import BY_GUID
+from migrator.project.context import Context
+from migrator.project.settings import GUID_PREFIX, SETTINGS_FILE
+from migrator.renames.value_files import OBJECT_HOLDERS
+from migrator.results import Plan
+from migrator.serialization.reader import top_level_keys
+from migrator.serialization.saved_class import SavedClass
+from migrator.serialization.script_links import linked_scripts, managed_types
+from migrator.serialization.type_names import SavedType
+from migrator.unity.text.asset import AssetError, Document
+
+_LEAST_KEYS = 3
+"""A component that does not name its class is recognised by its keys only if it has at least so many."""
+
+
+def check_lost_links(context: Context, _plan: Plan) -> Iterator[Finding]:
+    if context.selection.is_whole_project:
+        paths = [path for path in context.files.with_suffix(*OBJECT_HOLDERS) if not context.is_left_out(path)]
+        yield from _MissingScripts(context, paths).findings()
+        yield from (finding for path in paths for finding in _moved_classes(context, path))
+
+
+class _MissingScripts:
+    def __init__(self, context: Context, paths: list[str]) -> None:
+        self._context, self._classes, self._files = context, context.classes, context.files
+        self._users = defaultdict[str, list[str]](list)
+        self._named: dict[str, SavedType] = {}
+        for path in paths:
+            for guid, named in linked_scripts(self._files, path).items():
+                self._users[guid].append(path)
+                if named:
+                    self._named.setdefault(guid, named)
+
+    def findings(self) -> Iterator[Finding]:
+        for guid, users in self._users.items():
+            if guid in BY_GUID or self._classes.scripts.path_of(guid):
+                continue
+            found = self._by_name(self._named[guid]) if guid in self._named else self._by_keys(guid, users)
+            if found:
+                yield from (self._finding(guid, found, path) for path in users)
+
+    def _by_name(self, named: SavedType) -> SavedClass | None:
+        """A class of the same name in another namespace counts only if the lost script was the project's own."""
+        candidates = [found for found in self._classes.named(named.simple_name) if self._script_of(found)]
+        exact = [found for found in candidates if found.full_name == str(named)]
+        is_own = self._classes.assemblies.is_own(named.assembly)
+        candidates = exact if exact and (is_own or named.namespace) else candidates if is_own else []
+        return candidates[0] if len(candidates) == 1 else None
+
+    def _by_keys(self, guid: str, users: list[str]) -> SavedClass | None:
+        """Returns the one class with exactly the keys of the lost script, among the scripts that nothing uses."""
+        component = self._first_component(guid, min(users, key=self._files.project.size_of))
+        keys = top_level_keys(component).keys() if component else set[str]()
+        if len(keys) < _LEAST_KEYS:
+            return None
+        last = list(top_level_keys(component))[-1].encode() if component else b""
+        paths = [path for path, source in self._unused_scripts.items() if last in source]
+        classes = (self._classes.main_class(path) for path in paths)
+        fitting = [found for found in classes if found and found.is_unity_object and found.fields.keys() == keys]
+        return fitting[0] if len(fitting) == 1 else None
+
+    @cached_property
+    def _unused_scripts(self) -> dict[str, bytes]:
+        scripts, guid_of = self._classes.scripts, self._files.project.guid_of
+        return {path: scripts.script(path).source for path in scripts.paths if guid_of(path) not in self._users}
+
+    def _first_component(self, guid: str, path: str) -> Document | None:
+        try:
+            asset = self._files.asset(path)
+            documents = map(asset.document_at, asset.offsets_of_scripts(guid.__eq__))
+            return next((document for document in documents if not document.is_stripped), None)
+        except AssetError:
+            return None
+
+    def _script_of(self, found: SavedClass) -> str | None:
+        return next((path for path in found.paths if self._classes.main_class(path) == found), None)
+
+    def _finding(self, guid: str, found: SavedClass, path: str) -> Finding:
+        script, component = self._script_of(found) or found.paths[0], self._first_component(guid, path)
+        evidence = f"It names the class {found.name}" if guid in self._named else f"It has the fields of {found.name}"
+        message = f"This object's script is missing. {evidence}, which is in {script} under another GUID."
+        name = found.name if len(self._classes.named(found.name)) == 1 else found.full_name
+        help = (
+            f"Restore {script}.meta from version control, or link the objects to that script with this in "
+            f'{SETTINGS_FILE}:\n[replace]\n{GUID_PREFIX}{guid} = "{name}"'
+        )
+        where = component.location("m_Script") if component else Location(path)
+        return warning("script-guid-changed", where, message, help, guid)
+
+
+def _moved_classes(context: Context, path: str) -> Iterator[Finding]:
+    classes = context.classes
+    for line, saved in managed_types(context.files, path):
+        if classes.of_saved_type(saved):
+            continue
+        namesakes = [found for found in classes.named(saved.simple_name) if not found.is_unity_object]
+        same_namespace = [found for found in namesakes if found.full_name == str(saved)]
+        # A package's class may share its simple name with one of the project, but hardly its namespace too.
+        candidates = same_namespace or (namesakes if classes.assemblies.is_own(saved.assembly) else [])
+        if candidates:
+            yield _moved(Location(path, line), saved, candidates[0])
+
+
+def _moved(where: Location, saved: SavedType, found: SavedClass) -> Finding:
+    message = (
+        f"A [SerializeReference] field holds a {saved} from the assembly {saved.assembly}, but that class is now "
+        f"{found.full_name} in {found.assembly}. Unity cannot load the object."
+    )
+    help = (
+        f"Put this on the class in {found.paths[0]}:\n"
+        f'[UnityEngine.Scripting.APIUpdating.MovedFrom(false, "{saved.namespace}", "{saved.assembly}", "{saved.name}")]'
+    )
+    return warning("reference-class-moved", where, message, help, f"{saved.assembly} {saved}")

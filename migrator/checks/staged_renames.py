@@ -1,0 +1,143 @@
+"""With --staged, stops a commit that renames a serialized field and would lose its saved values."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator
+from dataclasses import replace
+
+from migrator.findings import Finding, error
+from migrator.project.context import Context
+from migrator.project.git_index import StagedChange, contents_of, staged_changes
+from migrator.project.script_types import ScriptTypes
+from migrator.project.settings import SETTINGS_FILE
+from migrator.renames.defaults import is_default
+from migrator.renames.entries import Entries
+from migrator.renames.in_commit import renames_in_commit
+from migrator.renames.rename import Rename, RenameTable
+from migrator.renames.survey import Survey
+from migrator.renames.value_files import value_files
+from migrator.renames.verdicts import verdicts
+from migrator.results import Plan
+from migrator.serialization.follow import Follower
+from migrator.serialization.places import Place
+from migrator.serialization.reader import Reader
+from migrator.serialization.saved_class import code_name
+from migrator.unity.text.asset import Asset, AssetError
+from migrator.unity.text.intact import require_text
+from migrator.wording import counted, listed
+
+_MOST_FILES = 3
+
+
+def check_staged_renames(context: Context, _plan: Plan) -> Iterator[Finding]:
+    if not context.options.staged:
+        return
+    changes = staged_changes(context.files.project.root)
+    scripts = [
+        change for change in changes if change.path.endswith(".cs") and change.path in context.files.project.files
+    ]
+    if not scripts:
+        return
+    versions = dict(zip((change.path for change in scripts), contents_of(scripts), strict=True))
+    staged = _with_contents(context, {path: after for path, (_, after) in versions.items()})
+    entries = Entries(staged).renames
+    listed_renames = RenameTable(entries)
+    renames = [
+        rename
+        for rename in renames_in_commit(staged.classes, versions)
+        if not listed_renames.of(rename.owner, rename.old_keys[0]) and not context.is_left_out(rename.where.path)
+    ]
+    if renames:
+        losses = _Losses(staged, renames, entries, changes)
+        yield from (_finding(context, rename, losses) for rename in renames if losses.places[rename])
+
+
+class _Losses:
+    """The values that each rename loses. Only those count that differ from what the new field starts with."""
+
+    def __init__(
+        self, context: Context, renames: list[Rename], entries: list[Rename], changes: list[StagedChange]
+    ) -> None:
+        self._table, self._with_entries = RenameTable(renames), RenameTable([*renames, *entries])
+        self._names = {key for rename in renames for key in (*rename.old_keys, rename.new_key)}
+        self.places = defaultdict[Rename, dict[Hashable, Place]](dict)
+        self.overwritten = defaultdict[Rename, set[str]](set)
+        """The files that Unity has already saved again without the value."""
+        paths = [path for path in value_files(context) if not context.is_left_out(path)]
+        now = self._survey(context, paths)
+        for rename, place in self._with_old_name(now):
+            self.places[rename][place.where.path, place.address] = place
+        changed = [change for change in changes if change.path in now.groups]
+        earlier = {change.path: before for change, (before, _) in zip(changed, contents_of(changed), strict=True)}
+        self._add_overwritten(context, now, {path: old for path, old in earlier.items() if _is_text(path, old)})
+
+    def _survey(self, context: Context, paths: list[str]) -> Survey:
+        follower = Follower(context.classes, self._with_entries.field_for)
+        survey = Survey(context, Reader(context.files, follower, self._names))
+        survey.search(paths)
+        return survey
+
+    def _with_old_name(self, survey: Survey) -> Iterator[tuple[Rename, Place]]:
+        groups = (group for in_file in survey.groups.values() for group in in_file)
+        for place, renames, outcome, *_ in (verdict for group in groups for verdict in verdicts(group, self._table)):
+            if outcome == "moves":
+                yield from ((rename, place) for rename in renames if not _is_default(rename, place))
+
+    def _add_overwritten(self, context: Context, now: Survey, earlier: dict[str, bytes]) -> None:
+        """Adds the values of the last commit that the new field's default has replaced. One that was set again is safe."""
+        current = {
+            (path, place.address): place for path in earlier for group in now.groups[path] for place in group.places
+        }
+        for rename, old in self._with_old_name(self._survey(_with_contents(context, earlier), list(earlier))):
+            key = old.where.path, old.address
+            new = current.get(key)
+            if new and new.path != old.path and new.value != old.value and _is_default(rename, new):
+                self.places[rename][key] = new
+                self.overwritten[rename].add(old.where.path)
+
+
+def _with_contents(context: Context, contents: dict[str, bytes]) -> Context:
+    files = context.files.with_contents(contents)
+    return replace(context, files=files, script_types=ScriptTypes(files))
+
+
+def _is_text(path: str, content: bytes) -> bool:
+    """The last commit may hold only a Git LFS pointer."""
+    try:
+        require_text(Asset(path, content))
+    except AssetError:
+        return False
+    return True
+
+
+def _is_default(rename: Rename, place: Place) -> bool:
+    member = rename.owner.fields[rename.new_key].member
+    return place.kind not in ("override", "curve") and is_default(
+        place.value, member["initial_value"] if member else ""
+    )
+
+
+def _finding(context: Context, rename: Rename, losses: _Losses) -> Finding:
+    owner, old, new = rename.owner, rename.old_keys[0], rename.new_key
+    counts = Counter(place.where.path for place in losses.places[rename].values())
+    files = listed((f"{path} ({count})" for path, count in counts.most_common()), _MOST_FILES)
+    message = (
+        f"This commit renames {rename.subject} to {rename.new_name}, which loses "
+        f"{counted(counts.total(), 'saved value')} in {counted(len(counts), 'file')}: {files}."
+    )
+    restore = ""
+    if overwritten := sorted(losses.overwritten[rename]):
+        restore = f"Restore {listed(overwritten, _MOST_FILES)} from the last commit, since Unity has already dropped the values there. "
+    target = "" if new == code_name(new) else "field: "
+    table = owner.name if len(context.classes.named(owner.name)) < 2 else f'"{owner.full_name}"'
+    is_listed = table.strip('"') in context.settings.renames
+    place = f"under [renames.{table}] in" if is_listed else "to"
+    entry = f'{rename.old_name if rename.old_name.isascii() else f"{chr(34)}{rename.old_name}{chr(34)}"} = "{rename.new_name}"'
+    help = "\n".join(
+        [
+            f"{restore}Put the attribute on the field, or add the entry {place} {SETTINGS_FILE}. If it is a new field, commit with --no-verify.",
+            f'[{target}UnityEngine.Serialization.FormerlySerializedAs("{old}")]',
+            *([] if is_listed else [f"[renames.{table}]"]),
+            entry,
+        ]
+    )
+    return error("rename-loses-values", rename.where, message, help, rename.subject)

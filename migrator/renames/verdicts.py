@@ -1,0 +1,100 @@
+"""Decides what a set of renames means for each saved value."""
+
+from collections.abc import Callable, Collection, Iterator
+from typing import Literal, NamedTuple
+
+from migrator.mlagents.on_deserialize import step_limit_key
+from migrator.renames.rename import Rename, RenameTable
+from migrator.serialization.places import Group, Place, Step, likeness
+from migrator.serialization.saved_class import SavedClass, SavedField
+
+Outcome = Literal[
+    "moves",  # it gets the new name
+    "repeats",  # the new name is there already, with the same value
+    "conflicts",  # the new name is there already, with another value
+    "stays",  # it cannot be told which field the value belongs to
+]
+IsMade = Callable[[Rename, Place], bool]
+
+_LEAST_LIKENESS = 0.5
+"""An object of an unknown class is worth mentioning if its keys are at least this much like the class's fields."""
+
+
+class Verdict(NamedTuple):
+    place: Place
+    renames: tuple[Rename, ...]
+    """A property path can lead through several renamed fields."""
+    outcome: Outcome
+    new_path: str = ""
+    rival: Place | None = None
+    """The place that has the new name already."""
+    cause: str = ""
+    """Why the value stays, as the end of a sentence."""
+
+
+def verdicts(group: Group, table: RenameTable, is_made: IsMade = lambda *_: True) -> Iterator[Verdict]:
+    """Yields a verdict for each place with an old name. `is_made` picks the renames to make at a place."""
+    taken = {place.path: place for place in group.places}
+    # Of two overrides that get the same path, the later one is in effect, so it is renamed first.
+    for place in reversed(group.places):
+        keys, renames = [], list[Rename]()
+        for step in place.steps:
+            matching, cause = _renames_at(step, place, group, table)
+            made = tuple(rename for rename in matching if is_made(rename, place))
+            if made and cause:
+                yield Verdict(place, made, "stays", cause=cause)
+            keys.append(made[0].new_key if made and not cause else step.key)
+            if not cause:
+                renames += made
+        if not renames:
+            continue
+        new_path = ".".join(keys)
+        if (rival := taken.setdefault(new_path, place)) is place:
+            yield Verdict(place, tuple(renames), "moves", new_path)
+        else:
+            outcome: Outcome = "repeats" if rival.value == place.value else "conflicts"
+            yield Verdict(place, tuple(renames), outcome, new_path, rival)
+
+
+def _renames_at(step: Step, place: Place, group: Group, table: RenameTable) -> tuple[list[Rename], str]:
+    """Returns the renames that concern a key, and the reason why they cannot be made there, if there is one."""
+    if step.key not in table.by_old_key:
+        return [], ""
+    if step.owner and (renames := table.of(step.owner, step.key)):
+        return _renames_in_class(step.owner, step.key, renames, place, group)
+    if step.doubt is None:
+        return [], ""
+    keys = step.doubt.keys
+    possible = (rename for rename in table.by_old_key[step.key] if rename.owner.parts)
+    alike = [rename for rename in possible if keys is None or _looks_like(keys, rename, table)]
+    return alike, f"its class cannot be told: {step.doubt.cause}"
+
+
+def _renames_in_class(
+    owner: SavedClass, key: str, renames: list[Rename], place: Place, group: Group
+) -> tuple[list[Rename], str]:
+    if key in owner.fields:
+        # If the new name is saved too, the old one was saved for the field that has it now.
+        saved = {other.path for other in group.places}
+        waiting = [rename for rename in renames if place.kind == "value" and rename.new_key not in saved]
+        return waiting, f"{owner.name} also has a field named {key}"
+    heirs = [saved for saved in owner.by_former_name.get(key, ()) if saved.member or _is_of_package(saved, key, group)]
+    if any(not saved.member for saved in heirs) and group.component is not None:
+        return [], ""
+    new_keys = {*(saved.key for saved in heirs), *(rename.new_key for rename in renames if rename.has_field)}
+    if len(new_keys) > 1:
+        return renames, f"more than one field of {owner.name} takes it: {', '.join(sorted(new_keys))}"
+    return renames, ""
+
+
+def _is_of_package(saved: SavedField, key: str, group: Group) -> bool:
+    """Tells whether a key that an ML-Agents base class once had is still that field, and not one of the subclass."""
+    if group.component is None:
+        return True
+    return step_limit_key(group.component) == key if key == "maxStep" else saved.key not in group.component
+
+
+def _looks_like(keys: Collection[str], rename: Rename, table: RenameTable) -> bool:
+    fields = (table.field_for(rename.owner, key) for key in keys)
+    today = [saved.key if saved else key for saved, key in zip(fields, keys, strict=True)]
+    return likeness(today, rename.owner.fields) >= _LEAST_LIKENESS

@@ -1,0 +1,47 @@
+"""Reports the saved values that a rename leaves as they are."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from migrator.findings import Finding, error, warning
+from migrator.renames.rename import Rename
+from migrator.renames.verdicts import Verdict
+from migrator.serialization.saved_class import SavedClass
+from migrator.unity.text.values import shown_briefly
+from migrator.wording import listed
+
+
+def about_values(verdicts: Iterable[Verdict]) -> Iterator[Finding]:
+    """Reports the values that an entry cannot move, and the overrides that disagree with their successors."""
+    for verdict in verdicts:
+        entry = next((rename for rename in verdict.renames if rename.source == "entry"), None)
+        if verdict.outcome == "stays" and entry:
+            message = f"This value was not renamed from {entry.old_name} to {entry.new_name}, because {verdict.cause}."
+            help = (
+                f"If it belongs to {entry.subject}, repair the cause and run again, or rename it in the file by hand."
+            )
+            yield warning("rename-uncertain", verdict.place.where, message, help, entry.subject)
+        elif verdict.outcome == "conflicts" and (entry or verdict.place.kind != "value"):
+            yield _conflict(verdict)
+
+
+def _conflict(verdict: Verdict) -> Finding:
+    place, new, subject = verdict.place, verdict.new_path, verdict.renames[0].subject
+    if place.kind == "curve":
+        message = f"The clip has curves for both {place.path} and its new name {new}. Only the second has any effect."
+        help = "Check that the new curve is what you want, then delete the old one."
+        return warning("field-conflict", place.where, message, help, subject)
+    old_value, new_value = shown_briefly(place.value), shown_briefly(verdict.rival.value if verdict.rival else "")
+    if place.kind == "override":
+        message = f"The override of {place.path} gives {old_value}, but that of its new name {new} gives {new_value}."
+        help = "Check that the new override holds what you want, then delete the old one."
+        return warning("override-conflict", place.where, message, help, subject)
+    message = f"{place.path} is {old_value}, but its new name {new} is saved too, as {new_value}. Unity reads {new}."
+    help = "Check that the new field holds what you want, then delete the old line."
+    return warning("field-conflict", place.where, message, help, subject)
+
+
+def ambiguous_class(rename: Rename, classes: Sequence[SavedClass]) -> Finding:
+    names = sorted(owner.full_name for owner in classes)
+    message = f"{rename.subject} was not renamed, because it could be a field of {listed(names)}."
+    help = f'Give the table the full name of the class, as in [renames."{names[-1]}"].'
+    return error("rename-refused", rename.where, message, help, rename.subject)

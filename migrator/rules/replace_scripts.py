@@ -1,0 +1,177 @@
+"""The rule `replace-scripts` moves components and ScriptableObjects to the scripts that migrate.toml names."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from migrator.findings import Finding, Location, error, warning
+from migrator.planning.planner import Planner
+from migrator.project.context import Context
+from migrator.renames.entries import Entries
+from migrator.renames.obstacles import obstacles
+from migrator.renames.rename import RenameTable
+from migrator.renames.replacements import Replacement, replacements
+from migrator.renames.survey import Survey
+from migrator.renames.value_files import value_files
+from migrator.serialization.follow import Follower
+from migrator.serialization.places import Group, Place
+from migrator.serialization.reader import Reader, identifier_span
+from migrator.serialization.saved_class import (
+    ASSET_BASES,
+    COMPONENT_BASES,
+    SavedClass,
+    can_load,
+    type_text,
+)
+from migrator.serialization.spelling import read_name
+from migrator.unity.text.asset import MONO_BEHAVIOUR, SCRIPT_FILE_ID, Asset, AssetError, Document
+from migrator.unity.text.splices import Splice, spliced
+from migrator.unity.text.values import shown_briefly
+
+_SCRIPT_KEY = re.compile(
+    rb"(?:\n  m_Script|m_ManagedTypePPtr|\sscript|propertyPath: m_Script\s+value:\s+objectReference): \Z"
+)
+_LONGEST_SCRIPT_KEY = 80
+
+
+class _Link(NamedTuple):
+    """One reference to the old script."""
+
+    where: Location
+    splices: list[Splice]
+    is_component: bool | None
+    """Whether the object with the script is on a GameObject. It is None if no object has the script here."""
+
+
+def replace_scripts(planner: Planner) -> None:
+    context = planner.context
+    found = list(replacements(context))
+    if context.selection.covers_scripts:
+        planner.report(*(item for item in found if isinstance(item, Finding)))
+    wanted = {item.old_guid: item for item in found if isinstance(item, Replacement)}
+    if not wanted:
+        return
+    table = RenameTable(Entries(context).renames)
+    moved = {guid: replacement.new for guid, replacement in wanted.items()}
+    survey = Survey(context, Reader(context.files, Follower(context.classes, table.field_for), moved=moved))
+    paths = value_files(context)
+    users = [path for path in paths if not wanted.keys().isdisjoint(context.files.guids_in(path))]
+    instances = context.files.project.dependents(users, paths)
+    survey.search(sorted({*users, *instances}))
+    survey.search_for_unreadable(paths)
+    readable = sorted(set(users) - {file.path for file in survey.unreadable})
+    links: dict[str, list[tuple[Replacement, _Link]]] = {path: [] for path in readable}
+    for replacement in wanted.values():
+        own = [
+            link for path in readable for link in _links(context, Asset(path, context.files.read(path)), replacement)
+        ]
+        is_held, findings = _check(context, survey, replacement, own)
+        planner.report(*findings)
+        writable = [link for link in own if planner.may_write(link.where.path)]
+        if writable and not is_held:
+            planner.report(*_values_without_field(context, survey, table, replacement))
+            for link in writable:
+                links[link.where.path].append((replacement, link))
+    _edit(planner, links)
+
+
+def _links(context: Context, asset: Asset, replacement: Replacement) -> Iterator[_Link]:
+    """Yields the references that say which script something has. If the script is gone, a field's count too."""
+    is_gone = not context.classes.scripts.path_of(replacement.old_guid)
+    pattern = rb"\{fileID: %d,\s+guid: (%s)" % (SCRIPT_FILE_ID, replacement.old_guid.encode())
+    for found in re.finditer(pattern, asset.content):
+        key = _SCRIPT_KEY.search(asset.content, max(found.start() - _LONGEST_SCRIPT_KEY, 0), found.start())
+        document = None if asset.path.endswith(".meta") else asset.document_at(found.start())
+        in_behaviour = document is not None and document.class_id == MONO_BEHAVIOUR
+        is_own_script = in_behaviour and key is not None and key[0].startswith(b"\n  m_Script")
+        splices = [Splice(*found.span(1), replacement.new_guid.encode())]
+        where = Location(asset.path, asset.line_at(found.start()))
+        if document and is_own_script:
+            splices += _new_identifier(document, replacement.new)
+            yield _Link(where, splices, None if document.is_stripped else bool(document.owner_id))
+        elif is_gone or (key and not in_behaviour):
+            yield _Link(where, splices, None)
+
+
+def _new_identifier(document: Document, new: SavedClass) -> Iterator[Splice]:
+    """Names the new class in `m_EditorClassIdentifier`, where the editor has named the old one."""
+    span = identifier_span(document)
+    old = read_name(document.asset.content[slice(*span)]) if span else ""
+    separated = f":{new.full_name}" if "::" in old else f"{new.namespace}:{new.name}"
+    if span and old and old != f"{new.assembly}:{separated}":
+        yield Splice(*span, f"{new.assembly}:{separated}".encode())
+
+
+def _check(
+    context: Context, survey: Survey, replacement: Replacement, links: list[_Link]
+) -> tuple[bool, list[Finding]]:
+    """Tells whether the replacement must be held back, and returns the findings about that."""
+    name, new = replacement.name, replacement.new
+    kinds = {link.is_component for link in links}
+    cause = ""
+    if True in kinds and new.outside_base in ASSET_BASES:
+        cause = f"it is a component, and {new.name} is a ScriptableObject"
+    elif False in kinds and new.outside_base in COMPONENT_BASES:
+        cause = f"it is a ScriptableObject, and {new.name} is a component"
+    elif (context.files.path_of(replacement.old_guid) or "").lower().endswith(".dll"):
+        cause = "that is the GUID of a DLL, which does not say which of its classes is meant"
+    if cause:
+        message = f"{name} was not replaced, because {cause}."
+        return True, [error("rename-refused", replacement.where, message, "Correct the entry, or remove it.", name)]
+    unreadable = (file for file in survey.unreadable if file.may_hold(new, replacement.old_guid.__eq__))
+    places = [(link.where, False) for link in links]
+    return obstacles(context, f"move {name} to {new.name}", name, places, unreadable)
+
+
+def _values_without_field(
+    context: Context, survey: Survey, table: RenameTable, replacement: Replacement
+) -> Iterator[Finding]:
+    old = context.classes.of_script(replacement.old_guid)
+    groups: Iterator[Group] = (group for in_file in survey.groups.values() for group in in_file)
+    for place in (place for group in groups if group.script == replacement.old_guid for place in group.places):
+        is_kept = place.kind == "default reference" or context.settings.excludes(place.where.path)
+        if not is_kept and (cause := _why_no_field(place, old, replacement.new, table)):
+            value = "a curve" if place.kind == "curve" else shown_briefly(place.value)
+            message = f"{cause}. Unity will drop the value of {place.path}, which is {value}."
+            help = f"If you need it, give {replacement.new.name} such a field or add an entry to [renames], before Unity saves the file."
+            yield warning("value-without-field", place.where, message, help, f"{replacement.name}.{place.path}")
+
+
+def _why_no_field(place: Place, old: SavedClass | None, new: SavedClass, table: RenameTable) -> str:
+    """Returns why the new script cannot take a value. It is empty if it can, or if the old one could not either."""
+    for step in (step for step in place.steps if step.owner):
+        assert step.owner
+        saved = table.field_for(step.owner, step.key)
+        before = old.field_for(step.key) if old and step.owner == new else None
+        if step.owner == new and old and old.is_complete and not before and not table.of(old, step.key):
+            return ""
+        if saved is None and not step.owner.is_complete:
+            shares_base = old is not None and old.outside_base == step.owner.outside_base and not before
+            return (
+                ""
+                if shares_base
+                else f"{step.owner.name} has no field {step.key}, unless {step.owner.outside_base} has"
+            )
+        if saved is None:
+            return f"{step.owner.name} has no field {step.key}"
+        if before and not can_load(saved.type, before.type):
+            return f"{new.name}.{saved.key} is a {type_text(saved.type)}, and not a {type_text(before.type)}"
+    return ""
+
+
+def _edit(planner: Planner, links: dict[str, list[tuple[Replacement, _Link]]]) -> None:
+    files = planner.context.files
+    try:
+        contents = {
+            path: spliced(Asset(path, files.read(path)), (splice for _, link in in_file for splice in link.splices))
+            for path, in_file in links.items()
+            if in_file
+        }
+    except AssetError as failure:
+        planner.report(failure.finding)
+        return
+    for path, content in contents.items():
+        changes = [
+            (link.where.line, f"Moved {moved.name} to the script {moved.new.name}") for moved, link in links[path]
+        ]
+        planner.edit_file(path, content, changes)
