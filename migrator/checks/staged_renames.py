@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from migrator.findings import Finding, error
 from migrator.project.context import Context
-from migrator.project.git_index import StagedChange, contents_of, staged_changes
+from migrator.project.git_index import contents_of, staged_changes
 from migrator.project.script_types import ScriptTypes
 from migrator.project.settings import SETTINGS_FILE
 from migrator.renames.defaults import is_default
@@ -14,7 +14,7 @@ from migrator.renames.entries import Entries
 from migrator.renames.in_commit import renames_in_commit
 from migrator.renames.rename import Rename, RenameTable
 from migrator.renames.survey import Survey
-from migrator.renames.value_files import value_files
+from migrator.renames.value_files import OBJECT_HOLDERS, value_files
 from migrator.renames.verdicts import verdicts
 from migrator.results import Plan
 from migrator.serialization.follow import Follower
@@ -31,10 +31,8 @@ _MOST_FILES = 3
 def check_staged_renames(context: Context, _plan: Plan) -> Iterator[Finding]:
     if not context.options.staged:
         return
-    changes = staged_changes(context.files.project.root)
-    scripts = [
-        change for change in changes if change.path.endswith(".cs") and change.path in context.files.project.files
-    ]
+    project = context.files.project
+    scripts = [change for change in staged_changes(project.root, [".cs"]) if change.path in project.files]
     if not scripts:
         return
     versions = dict(zip((change.path for change in scripts), contents_of(scripts), strict=True))
@@ -47,16 +45,14 @@ def check_staged_renames(context: Context, _plan: Plan) -> Iterator[Finding]:
         if not listed_renames.of(rename.owner, rename.old_keys[0]) and not context.is_left_out(rename.where.path)
     ]
     if renames:
-        losses = _Losses(staged, renames, entries, changes)
+        losses = _Losses(staged, renames, entries)
         yield from (_finding(context, rename, losses) for rename in renames if losses.places[rename])
 
 
 class _Losses:
     """The values that each rename loses. Only those count that differ from what the new field starts with."""
 
-    def __init__(
-        self, context: Context, renames: list[Rename], entries: list[Rename], changes: list[StagedChange]
-    ) -> None:
+    def __init__(self, context: Context, renames: list[Rename], entries: list[Rename]) -> None:
         self._table, self._with_entries = RenameTable(renames), RenameTable([*renames, *entries])
         self._names = {key for rename in renames for key in (*rename.old_keys, rename.new_key)}
         self.places = defaultdict[Rename, dict[Hashable, Place]](dict)
@@ -66,6 +62,7 @@ class _Losses:
         now = self._survey(context, paths)
         for rename, place in self._with_old_name(now):
             self.places[rename][place.where.path, place.address] = place
+        changes = staged_changes(context.files.project.root, OBJECT_HOLDERS)
         changed = [change for change in changes if change.path in now.groups]
         earlier = {change.path: before for change, (before, _) in zip(changed, contents_of(changed), strict=True)}
         self._add_overwritten(context, now, {path: old for path, old in earlier.items() if _is_text(path, old)})

@@ -118,7 +118,7 @@ def open_project(root: Path, paths: list[str], options: Options) -> Context:
     script_types = ScriptTypes(files)
     installed = find_installed(packages, files)
     assets = [path for path in project.assets if not _is_left_out(packages, settings, path)]
-    has_mlagents = uses_mlagents(packages, installed, files)
+    has_mlagents = uses_mlagents(packages, installed, script_types.scripts)
     target = choose_target(
         packages,
         installed,

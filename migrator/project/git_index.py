@@ -3,6 +3,7 @@
 import io
 import os
 import subprocess
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,10 +29,11 @@ def staged_scripts() -> list[Path]:
     return [file for file in names if file.suffix == ".cs" and file.exists()]
 
 
-def staged_changes(root: Path) -> list[StagedChange]:
-    """Returns the files of a project that the next commit adds, changes or moves."""
+def staged_changes(root: Path, suffixes: Iterable[str]) -> list[StagedChange]:
+    """Returns the files of a project that the next commit adds, changes or moves, if they have one of the suffixes."""
     top, real_root = _top(), root.resolve()
-    listing = _git("diff", "--cached", "--raw", "--no-abbrev", "--find-renames", "--no-relative", "-z")
+    patterns = [f":(top)*{suffix}" for suffix in suffixes]
+    listing = _git("diff", "--cached", "--raw", "--no-abbrev", "--find-renames", "--no-relative", "-z", "--", *patterns)
     changes, words = [], iter(os.fsdecode(listing).split("\0")[:-1])
     for summary in words:
         _, mode, before, after, status = summary.split()

@@ -19,7 +19,7 @@ ABSTRACT_CLASSES = (
 )
 AGENT_PARAMETERS = b"\n  agentParameters:"
 """Every old agent has this field, so it identifies an agent even if the script is missing."""
-_PACKAGE_CLASSES = {*BY_NAME, *ABSTRACT_CLASSES}
+PACKAGE_CLASSES = {*BY_NAME, *ABSTRACT_CLASSES}
 _PACKAGE_NAMESPACES = ("MLAgents.", "Unity.MLAgents.")
 
 
@@ -28,7 +28,7 @@ class ScriptTypes:
 
     def __init__(self, files: PlannedFiles) -> None:
         self._project = files.project
-        self.scripts = Scripts(files, _PACKAGE_CLASSES)
+        self.scripts = Scripts(files, PACKAGE_CLASSES)
         self._classes: dict[str, str | None] = {}
         self._is_missing: dict[str, bool] = {}
         self._own_fields: dict[str, frozenset[str]] = {}
@@ -76,15 +76,15 @@ class ScriptTypes:
 
     def _inherited_class(self, guid: str) -> str | None:
         path = self.scripts.path_of(guid)
-        is_namesake = path is not None and path.rpartition("/")[2].removesuffix(".cs") in _PACKAGE_CLASSES
+        is_namesake = path is not None and path.rpartition("/")[2].removesuffix(".cs") in PACKAGE_CLASSES
         lineage = Lineage() if self.scripts.is_plain(guid) and not is_namesake else self.scripts.lineage(guid)
         vendored = next((ancestor.name for ancestor in lineage.classes if self._is_package_class(ancestor)), None)
-        return vendored or (lineage.beyond if lineage.beyond in _PACKAGE_CLASSES else None)
+        return vendored or (lineage.beyond if lineage.beyond in PACKAGE_CLASSES else None)
 
     def _is_package_class(self, script: ScriptClass) -> bool:
         """Tells whether a class belongs to a copy of ML-Agents in the project, even one with regenerated GUIDs."""
         in_namespace = f"{script.namespace}.".startswith(_PACKAGE_NAMESPACES)
-        return script.name in _PACKAGE_CLASSES and (in_namespace or self._project.guid_of(script.path) in BY_GUID)
+        return script.name in PACKAGE_CLASSES and (in_namespace or self._project.guid_of(script.path) in BY_GUID)
 
     def _is_agent_with_missing_script(self, document: Document) -> bool:
         if not document.holds(AGENT_PARAMETERS) or not self.is_missing_script(document.script):

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from migrator.mlagents.on_deserialize import step_limit_key
 from migrator.renames.rename import Rename, RenameTable
-from migrator.serialization.places import Group, Place, Step, likeness
+from migrator.serialization.places import Group, Place, Step
 from migrator.serialization.saved_class import SavedClass, SavedField
 
 Outcome = Literal[
@@ -15,9 +15,6 @@ Outcome = Literal[
     "stays",  # it cannot be told which field the value belongs to
 ]
 IsMade = Callable[[Rename, Place], bool]
-
-_LEAST_LIKENESS = 0.5
-"""An object of an unknown class is worth mentioning if its keys are at least this much like the class's fields."""
 
 
 class Verdict(NamedTuple):
@@ -95,6 +92,11 @@ def _is_of_package(saved: SavedField, key: str, group: Group) -> bool:
 
 
 def _looks_like(keys: Collection[str], rename: Rename, table: RenameTable) -> bool:
+    """Tells whether an object of an unknown class could be of the renamed one.
+
+    Nearly all of its keys must be fields of that class, and they must make up a third of those fields.
+    """
     fields = (table.field_for(rename.owner, key) for key in keys)
     today = [saved.key if saved else key for saved, key in zip(fields, keys, strict=True)]
-    return likeness(today, rename.owner.fields) >= _LEAST_LIKENESS
+    fitting = sum(key in rename.owner.fields for key in today)
+    return len(today) - fitting <= max(1, len(today) // 4) and 3 * fitting >= len(rename.owner.fields)

@@ -159,7 +159,7 @@ class SavedClasses:
 
     @cached_property
     def _global_usings(self) -> dict[str, list[Using]]:
-        usings = defaultdict(list)
+        usings = defaultdict[str, list[Using]](list)
         for path in self.scripts.paths:
             if found := self.scripts.files.fact(path, global_usings):
                 usings[self.assemblies.of(path)] += found

@@ -59,8 +59,3 @@ class Group(NamedTuple):
     """The GUID of the script that they are saved for, where that is known."""
     component: Block | None = None
     """The saved fields of the component or ScriptableObject, where they are at hand."""
-
-
-def likeness(keys: Collection[str], fields: Collection[str]) -> float:
-    """Returns how well saved keys fit the fields of a class, from 0 if they share none to 1 if they are the same."""
-    return 2 * sum(key in fields for key in keys) / (len(keys) + len(fields) or 1)

@@ -36,9 +36,11 @@ def advice(
         return
     attribute = f'[FormerlySerializedAs("{rename.old_keys[0]}")] on {rename.owner.name}.{rename.new_name}'
     if left:
-        first = left[0]
-        others = f", and {counted(len(left) - 1, 'other value')} may need it too" if len(left) > 1 else ""
-        message = f"Keep {attribute}. The value at {first.place.where} keeps the old name, because {_cause(context, first)}{others}."
+        where, cause = left[0].place.where, _cause(context, left[0])
+        message = (
+            f"Keep {attribute}, for {counted(len(left), 'value')} that may need it. "
+            f"The one at {where} keeps the old name, because {cause}."
+        )
         yield warning("former-name-needed", rename.where, message, "Deal with that, then run again.", rename.subject)
     elif files := list(unreadable):
         others = f" and {counted(len(files) - 1, 'other file')}" if len(files) > 1 else ""
@@ -53,8 +55,6 @@ def _cause(context: Context, verdict: Verdict) -> str:
     path = verdict.place.where.path
     if verdict.outcome == "stays":
         return verdict.cause
-    if verdict.outcome == "conflicts":
-        return "the new name is overridden too, with another value"
     if context.settings.excludes(path):
         return "migrate.toml excludes that file"
     if path in context.files.project.listing.linked:

@@ -11,7 +11,10 @@ from migrator.wording import listed
 
 
 def about_values(verdicts: Iterable[Verdict]) -> Iterator[Finding]:
-    """Reports the values that an entry cannot move, and the overrides that disagree with their successors."""
+    """Reports the values that an entry cannot move, and those that lose against another value for their field.
+
+    Under `[FormerlySerializedAs]`, Unity leaves an old override behind when it saves the new one. That is no news.
+    """
     for verdict in verdicts:
         entry = next((rename for rename in verdict.renames if rename.source == "entry"), None)
         if verdict.outcome == "stays" and entry:
@@ -20,7 +23,7 @@ def about_values(verdicts: Iterable[Verdict]) -> Iterator[Finding]:
                 f"If it belongs to {entry.subject}, repair the cause and run again, or rename it in the file by hand."
             )
             yield warning("rename-uncertain", verdict.place.where, message, help, entry.subject)
-        elif verdict.outcome == "conflicts" and (entry or verdict.place.kind != "value"):
+        elif verdict.outcome == "conflicts" and (entry or (verdict.rival and verdict.rival.path != verdict.new_path)):
             yield _conflict(verdict)
 
 

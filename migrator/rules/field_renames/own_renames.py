@@ -130,8 +130,7 @@ class _Renaming:
         """Tells whether a value no longer depends on its old name once this run has written its files."""
         if verdict.outcome == "moves":
             return self._is_made(rename, verdict.place)
-        # Unity reads the new key of a component. It is not known which of two overrides it takes.
-        return verdict.outcome == "repeats" or (verdict.outcome == "conflicts" and verdict.place.kind != "override")
+        return verdict.outcome != "stays"  # Where the new name is saved too, Unity reads that.
 
     def _new_content(self, path: str, in_file: list[Verdict]) -> bytes | None:
         asset = Asset(path, self._context.files.read(path))

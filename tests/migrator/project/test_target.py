@@ -59,7 +59,7 @@ def test_a_preview_cannot_be_written(tmp_path):
     ],
 )
 def test_a_target_needs_no_suffix_and_an_unlisted_one_takes_the_release_before(tmp_path, chosen, target, is_noted):
-    plan = UnityProject(tmp_path).plan(to=chosen)
+    plan = UnityProject(tmp_path, "0.15.1-preview").plan(to=chosen)
     assert (plan.target, "unlisted-release" in codes(plan)) == (target, is_noted)
 
 
