@@ -20,7 +20,6 @@ from migrator.results import Plan
 from migrator.serialization.follow import Follower
 from migrator.serialization.places import Place
 from migrator.serialization.reader import Reader
-from migrator.serialization.saved_class import code_name
 from migrator.unity.text.asset import Asset, AssetError
 from migrator.unity.text.intact import require_text
 from migrator.wording import counted, listed
@@ -80,7 +79,7 @@ class _Losses:
                 yield from ((rename, place) for rename in renames if not _is_default(rename, place))
 
     def _add_overwritten(self, context: Context, now: Survey, earlier: dict[str, bytes]) -> None:
-        """Adds the values of the last commit that the new field's default has replaced. One that was set again is safe."""
+        """Adds the last commit's values that the new field's default has replaced. One that was set again is safe."""
         current = {
             (path, place.address): place for path in earlier for group in now.groups[path] for place in group.places
         }
@@ -114,27 +113,31 @@ def _is_default(rename: Rename, place: Place) -> bool:
 
 
 def _finding(context: Context, rename: Rename, losses: _Losses) -> Finding:
-    owner, old, new = rename.owner, rename.old_keys[0], rename.new_key
     counts = Counter(place.where.path for place in losses.places[rename].values())
     files = listed((f"{path} ({count})" for path, count in counts.most_common()), _MOST_FILES)
     message = (
         f"This commit renames {rename.subject} to {rename.new_name}, which loses "
         f"{counted(counts.total(), 'saved value')} in {counted(len(counts), 'file')}: {files}."
     )
-    restore = ""
+    return error("rename-loses-values", rename.where, message, _help(context, rename, losses), rename.subject)
+
+
+def _help(context: Context, rename: Rename, losses: _Losses) -> str:
+    """Returns what to do, followed by the lines to paste. A table that migrate.toml has already is not repeated."""
+    owner, tables = rename.owner, context.settings.renames
+    is_unique = len(context.classes.named(owner.name)) < 2 and owner.full_name not in tables
+    table = owner.name if is_unique else owner.full_name
+    header = f"[renames.{_toml_key(table)}]"
+    entry = f'{_toml_key(rename.old_name)} = "{rename.new_name}"'
+    target = "" if rename.new_key == rename.new_name else "field: "
+    attribute = f'[{target}UnityEngine.Serialization.FormerlySerializedAs("{rename.old_keys[0]}")]'
+    place = f"{header} in {SETTINGS_FILE}" if table in tables else SETTINGS_FILE
+    advice = f"Put the attribute on the field, or add the entry to {place}. For a new field, commit with --no-verify."
     if overwritten := sorted(losses.overwritten[rename]):
-        restore = f"Restore {listed(overwritten, _MOST_FILES)} from the last commit, since Unity has already dropped the values there. "
-    target = "" if new == code_name(new) else "field: "
-    table = owner.name if len(context.classes.named(owner.name)) < 2 else f'"{owner.full_name}"'
-    is_listed = table.strip('"') in context.settings.renames
-    place = f"under [renames.{table}] in" if is_listed else "to"
-    entry = f'{rename.old_name if rename.old_name.isascii() else f"{chr(34)}{rename.old_name}{chr(34)}"} = "{rename.new_name}"'
-    help = "\n".join(
-        [
-            f"{restore}Put the attribute on the field, or add the entry {place} {SETTINGS_FILE}. If it is a new field, commit with --no-verify.",
-            f'[{target}UnityEngine.Serialization.FormerlySerializedAs("{old}")]',
-            *([] if is_listed else [f"[renames.{table}]"]),
-            entry,
-        ]
-    )
-    return error("rename-loses-values", rename.where, message, help, rename.subject)
+        files = listed(overwritten, _MOST_FILES)
+        advice = f"Unity has already dropped the values in {files}, so restore them from the last commit. {advice}"
+    return "\n".join([advice, attribute, entry] if table in tables else [advice, attribute, header, entry])
+
+
+def _toml_key(name: str) -> str:
+    return name if name.isascii() and name.isidentifier() else f'"{name}"'

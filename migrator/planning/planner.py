@@ -17,7 +17,8 @@ from migrator.unity.files.listing import INSTANCE_HOLDERS
 from migrator.unity.files.mentions import is_readable
 from migrator.unity.files.planned_files import PlannedFiles
 from migrator.unity.files.spool import Spool, Stored
-from migrator.unity.text.asset import AssetError, bad_values_at
+from migrator.unity.text.asset import Asset, AssetError, bad_values_at
+from migrator.unity.text.splices import Splice, spliced
 
 EditAsset = Callable[[Context, AssetEdit], None]
 Described = Iterable[tuple[int, str]]
@@ -88,6 +89,22 @@ class Planner:
             self._before[path] = self._spool.keep(self._original_files.read(path))
         self._plan(path, content)
         self.changes += (Change(path, line, self.rule, message) for line, message in changes)
+
+    def splice_files(self, paths: Iterable[str], splices_in: Callable[[Asset], Iterable[Splice]]) -> bool:
+        """Replaces words in several files. If one cannot be edited, this reports it, edits none, and returns False."""
+        files, edited = self.context.files, []
+        try:
+            for path in paths:
+                asset = Asset(path, files.read(path))
+                if splices := list(splices_in(asset)):
+                    changes = [(asset.line_at(splice.start), splice.message) for splice in splices if splice.message]
+                    edited.append((path, self._spool.keep(spliced(asset, splices)), changes))
+        except AssetError as failure:
+            self.report(failure.finding)
+            return False
+        for path, content, changes in edited:
+            self.edit_file(path, content(), changes)
+        return True
 
     def add_file(self, path: str, content: bytes, message: str | None = "Added this file") -> None:
         """Adds a new file. Without a message, it is not listed among the rules' changes."""

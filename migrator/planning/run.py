@@ -58,7 +58,7 @@ def _rules_to_run(context: Context, rules: Sequence[Rule]) -> list[Rule]:
 
 
 def _plan_refactorings(planner: Planner, rules: Sequence[Rule]) -> Planner:
-    """Plans the team's own renames. They come first, so that the other rules find the values as the scripts name them."""
+    """Plans the team's own renames. They come first, so that other rules find the values as the scripts name them."""
     for rule in rules:
         if rule.refactoring:
             planner.rule = rule.name

@@ -40,9 +40,7 @@ class Entries:
             owner, old, new = rename.owner.name, rename.old_name, rename.new_name
             taken = next((key for key in rename.old_keys if key in rename.owner.fields), None)
             if taken is None:
-                message = (
-                    f"This entry changes nothing, because it leads through a name that is a field of {owner} again."
-                )
+                message = f"This entry changes nothing, because it leads through a name that {owner} uses again."
                 help = "Remove the entry of that field, or give this one the name that its own field has now."
             elif rename.has_field:
                 message = f"This entry changes nothing, because {owner} has a field named {old} again."
@@ -66,8 +64,8 @@ def refusal(rename: Rename, has_values: bool) -> Finding:
     message = f"{rename.subject} was not renamed, because {owner.name} has no serialized field named {new}."
     if any(member["name"] == new for member in owner.members()):
         help = (
-            f"Unity does not save {new}. A field needs `public` or [SerializeField], and must not be static or readonly. "
-            "A property needs [field: SerializeField]."
+            f"Unity does not save {new}. A field needs `public` or [SerializeField], and must not be static or "
+            "readonly. A property needs [field: SerializeField]."
         )
     elif owner.fields:
         help = f"{suggest(new, map(code_name, owner.fields))} Correct the entry, or remove it."

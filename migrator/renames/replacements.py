@@ -80,7 +80,7 @@ def _scripts_named(context: Context, name: str) -> dict[str, SavedClass]:
 
 
 def _old_scripts(context: Context, name: str) -> list[str]:
-    """Returns the GUIDs that an old name stands for. A script that is gone is known by the class that its objects name."""
+    """Returns the GUIDs that an old name stands for. A deleted script is known by the class that objects name."""
     if name.startswith(GUID_PREFIX):
         return [name.removeprefix(GUID_PREFIX).lower()]
     if existing := _scripts_named(context, name):

@@ -1,6 +1,6 @@
 """Lists the files in which Unity may have saved a script's values, and judges those that cannot be read."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -25,7 +25,7 @@ _SETTINGS_FOLDER = "ProjectSettings"
 def value_files(context: Context, only_named: bool = False) -> list[str]:
     """Returns the files that may hold a script's values, either all or only those under the paths of the run.
 
-    A ScriptableObject can be saved under any suffix, or inside another asset such as a material. Its `.meta` shows that.
+    A ScriptableObject can be saved under any suffix, or inside a material or another asset, so the `.meta` decides.
     """
     files, project = context.files, context.files.project
     paths = set(files.with_suffix(*_SUFFIXES))
@@ -38,7 +38,13 @@ def value_files(context: Context, only_named: bool = False) -> list[str]:
     paths.update(path for path in files.everything_under(_SETTINGS_FOLDER) if path.endswith(".asset"))
     if only_named:
         paths = {path for path in paths if is_named(context, path)}
-    return sorted(path for path in paths if not _is_never_used(context, path) and files.fact(path, _may_have_scripts))
+    return with_scripts(context, paths)
+
+
+def with_scripts(context: Context, paths: Iterable[str]) -> list[str]:
+    """Returns those of the files that may have anything to do with a script. Most clips and materials do not."""
+    used = (path for path in paths if not _is_never_used(context, path))
+    return sorted(path for path in used if context.files.fact(path, _may_have_scripts))
 
 
 def is_named(context: Context, path: str) -> bool:
@@ -129,6 +135,5 @@ def _where_values_are(meta: bytes) -> str:
 
 
 def _may_have_scripts(content: bytes) -> bool:
-    """Tells whether a file is worth searching. Most clips and materials have nothing to do with any script."""
     is_text = content.startswith(b"%YAML") and content.endswith(b"\n")
     return not is_text or any(mark in content for mark in (b"fileID: 11500000", b"!u!114 ", b"!u!1001 "))

@@ -1,6 +1,7 @@
 """The rule `replace-scripts` moves components and ScriptableObjects to the scripts that migrate.toml names."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -24,8 +25,8 @@ from migrator.serialization.saved_class import (
     type_text,
 )
 from migrator.serialization.spelling import read_name
-from migrator.unity.text.asset import MONO_BEHAVIOUR, SCRIPT_FILE_ID, Asset, AssetError, Document
-from migrator.unity.text.splices import Splice, spliced
+from migrator.unity.text.asset import MONO_BEHAVIOUR, SCRIPT_FILE_ID, Asset, Document
+from migrator.unity.text.splices import Splice
 from migrator.unity.text.values import shown_briefly
 
 _SCRIPT_KEY = re.compile(
@@ -60,23 +61,21 @@ def replace_scripts(planner: Planner) -> None:
     survey.search(sorted({*users, *instances}))
     survey.search_for_unreadable(paths)
     readable = sorted(set(users) - {file.path for file in survey.unreadable})
-    links: dict[str, list[tuple[Replacement, _Link]]] = {path: [] for path in readable}
+    splices = defaultdict[str, list[Splice]](list)
     for replacement in wanted.values():
-        own = [
-            link for path in readable for link in _links(context, Asset(path, context.files.read(path)), replacement)
-        ]
-        is_held, findings = _check(context, survey, replacement, own)
+        links = [link for path in readable for link in _links(context, path, replacement)]
+        is_held, findings = _check(context, survey, replacement, links)
         planner.report(*findings)
-        writable = [link for link in own if planner.may_write(link.where.path)]
-        if writable and not is_held:
+        if not is_held and (writable := [link for link in links if planner.may_write(link.where.path)]):
             planner.report(*_values_without_field(context, survey, table, replacement))
             for link in writable:
-                links[link.where.path].append((replacement, link))
-    _edit(planner, links)
+                splices[link.where.path] += link.splices
+    planner.splice_files(splices, lambda asset: splices[asset.path])
 
 
-def _links(context: Context, asset: Asset, replacement: Replacement) -> Iterator[_Link]:
+def _links(context: Context, path: str, replacement: Replacement) -> Iterator[_Link]:
     """Yields the references that say which script something has. If the script is gone, a field's count too."""
+    asset, message = Asset(path, context.files.read(path)), f"Moved {replacement.name} to {replacement.new.name}"
     is_gone = not context.classes.scripts.path_of(replacement.old_guid)
     pattern = rb"\{fileID: %d,\s+guid: (%s)" % (SCRIPT_FILE_ID, replacement.old_guid.encode())
     for found in re.finditer(pattern, asset.content):
@@ -84,7 +83,7 @@ def _links(context: Context, asset: Asset, replacement: Replacement) -> Iterator
         document = None if asset.path.endswith(".meta") else asset.document_at(found.start())
         in_behaviour = document is not None and document.class_id == MONO_BEHAVIOUR
         is_own_script = in_behaviour and key is not None and key[0].startswith(b"\n  m_Script")
-        splices = [Splice(*found.span(1), replacement.new_guid.encode())]
+        splices = [Splice(*found.span(1), replacement.new_guid.encode(), message)]
         where = Location(asset.path, asset.line_at(found.start()))
         if document and is_own_script:
             splices += _new_identifier(document, replacement.new)
@@ -133,7 +132,7 @@ def _values_without_field(
         if not is_kept and (cause := _why_no_field(place, old, replacement.new, table)):
             value = "a curve" if place.kind == "curve" else shown_briefly(place.value)
             message = f"{cause}. Unity will drop the value of {place.path}, which is {value}."
-            help = f"If you need it, give {replacement.new.name} such a field or add an entry to [renames], before Unity saves the file."
+            help = f"To keep it, give {replacement.new.name} such a field or an entry in [renames] before Unity saves."
             yield warning("value-without-field", place.where, message, help, f"{replacement.name}.{place.path}")
 
 
@@ -155,23 +154,5 @@ def _why_no_field(place: Place, old: SavedClass | None, new: SavedClass, table: 
         if saved is None:
             return f"{step.owner.name} has no field {step.key}"
         if before and not can_load(saved.type, before.type):
-            return f"{new.name}.{saved.key} is a {type_text(saved.type)}, and not a {type_text(before.type)}"
+            return f"{new.name}.{saved.key} has the type {type_text(saved.type)}, not {type_text(before.type)}"
     return ""
-
-
-def _edit(planner: Planner, links: dict[str, list[tuple[Replacement, _Link]]]) -> None:
-    files = planner.context.files
-    try:
-        contents = {
-            path: spliced(Asset(path, files.read(path)), (splice for _, link in in_file for splice in link.splices))
-            for path, in_file in links.items()
-            if in_file
-        }
-    except AssetError as failure:
-        planner.report(failure.finding)
-        return
-    for path, content in contents.items():
-        changes = [
-            (link.where.line, f"Moved {moved.name} to the script {moved.new.name}") for moved, link in links[path]
-        ]
-        planner.edit_file(path, content, changes)

@@ -6,14 +6,13 @@ The same search serves ML-Agents' own fields in presets and clips, which the rul
 from collections import defaultdict
 from collections.abc import Iterator
 
-from migrator.findings import Finding
 from migrator.planning.planner import Planner
 from migrator.project.context import Context
 from migrator.renames.entries import Entries, refusal
 from migrator.renames.obstacles import obstacles
 from migrator.renames.rename import Rename, RenameTable, declared_renames
 from migrator.renames.survey import Survey
-from migrator.renames.value_files import is_named, value_files
+from migrator.renames.value_files import is_named, value_files, with_scripts
 from migrator.renames.verdicts import Verdict, verdicts
 from migrator.rules.field_renames import former_names, own_findings
 from migrator.serialization.follow import Follower
@@ -21,8 +20,8 @@ from migrator.serialization.places import Place
 from migrator.serialization.reader import Reader, checksum
 from migrator.serialization.saved_class import SavedClass
 from migrator.serialization.spelling import respell
-from migrator.unity.text.asset import Asset, AssetError
-from migrator.unity.text.splices import Splice, spliced
+from migrator.unity.text.asset import Asset
+from migrator.unity.text.splices import Splice
 
 _REASONS = {"entry": "migrate.toml lists", "attribute": "the script declares", "package": "ML-Agents did"}
 
@@ -32,89 +31,88 @@ def rename_fields(planner: Planner) -> None:
     entries = Entries(context)
     if context.selection.covers_scripts:
         planner.report(*entries.outdated_findings())
-    renames = [*entries.renames, *former_names.renames_to_make(context), *_package_renames(context)]
-    if renames:
-        _Renaming(planner, renames).plan()
+    declared = former_names.renames_to_make(context)
+    if entries.renames or declared:
+        _rename_own_fields(planner, entries.renames, declared)
+    if context.is_upgrade:
+        renaming = _Renaming(planner, _package_renames(context))
+        renaming.survey.search(with_scripts(context, context.files.with_suffix(".anim", ".playable", ".preset")))
+        renaming.plan()
+
+
+def _rename_own_fields(planner: Planner, entries: list[Rename], declared: list[Rename]) -> None:
+    """Searches no further than it must, so that a hook stays quick while migrate.toml keeps its old entries."""
+    context, selection = planner.context, planner.context.selection
+    renaming = _Renaming(planner, [*entries, *declared])
+    names_class = any(path in selection.named for rename in entries for path in rename.owner.paths)
+    is_everywhere = context.options.former_names or names_class or bool(entries and selection.is_whole_project)
+    if not is_everywhere:
+        renaming.survey.search(value_files(context, only_named=True) if entries else sorted(context.rewritable))
+        is_everywhere = bool(entries) and not renaming.verdicts_by_rename().keys().isdisjoint(entries)
+    if is_everywhere:
+        renaming.survey.search(value_files(context))
+        renaming.check_entries(entries)
+    if renaming.plan() and context.options.former_names:
+        renaming.advise_on(declared)
 
 
 class _Renaming:
+    """Some renames, and the saved values that `survey` has found for them."""
+
     def __init__(self, planner: Planner, renames: list[Rename]) -> None:
-        self._planner, self._context, self._renames = planner, planner.context, renames
-        self._table = RenameTable(renames)
+        self._planner, self._context, self._table = planner, planner.context, RenameTable(renames)
         follower = Follower(self._context.classes, self._table.field_for)
-        self._survey = Survey(self._context, Reader(self._context.files, follower, self._table.by_old_key))
+        self.survey = Survey(self._context, Reader(self._context.files, follower, self._table.by_old_key))
         self._held: set[Rename] = set()
 
-    def plan(self) -> None:
-        context, planner = self._context, self._planner
-        is_everywhere = self._search()
-        found = self._verdicts_by_rename()
-        entries = [rename for rename in self._renames if rename.source == "entry"]
-        if is_everywhere:
-            planner.report(*(finding for rename in entries for finding in self._check_entry(rename, found)))
+    def check_entries(self, entries: list[Rename]) -> None:
+        """Holds each entry back unless all of its values can move, and reports why."""
+        found = self.verdicts_by_rename()
+        moving = {one: [verdict.place for verdict in found[one] if verdict.outcome == "moves"] for one in entries}
+        for rename, places in moving.items():
+            # An entry whose table has the name of several classes is a rename for each of them.
+            namesakes = [other.owner for other in entries if other.subject == rename.subject and moving[other]]
+            if not rename.has_field:
+                is_held, findings = True, [refusal(rename, has_values=bool(places))]
+            elif len(namesakes) > 1 and not self._is_named_in_full(rename.owner):
+                is_held, findings = True, [own_findings.ambiguous_class(rename, namesakes)]
+            else:
+                change = f"rename {rename.subject} to {rename.new_name}"
+                lines = [(place.where, place.kind == "override") for place in places]
+                unreadable = self.survey.unreadable_for(rename)
+                is_held, findings = obstacles(self._context, change, rename.subject, lines, unreadable)
+            self._planner.report(*findings)
+            if is_held:
+                self._held.add(rename)
+
+    def _is_named_in_full(self, owner: SavedClass) -> bool:
+        return bool(owner.namespace) and owner.full_name in self._context.settings.renames
+
+    def plan(self) -> bool:
+        """Plans the edits to all files, or to none if one cannot be edited. Tells whether it did."""
         made = {
             path: [verdict for group in groups for verdict in verdicts(group, self._table, self._is_made)]
-            for path, groups in self._survey.groups.items()
+            for path, groups in self.survey.groups.items()
         }
-        try:
-            contents = {path: self._new_content(path, in_file) for path, in_file in made.items() if in_file}
-        except AssetError as failure:
-            planner.report(failure.finding)
-            return
-        for path, content in contents.items():
-            planner.report(*own_findings.about_values(made[path]))
-            if content:
-                planner.edit_file(path, content, _changes(made[path]))
-        if context.options.former_names:
-            for rename in (rename for rename in self._renames if rename.source == "attribute"):
-                left = [verdict for verdict in found[rename] if not self._is_settled(rename, verdict)]
-                planner.report(*former_names.advice(context, rename, left, self._survey.unreadable_for(rename)))
-
-    def _search(self) -> bool:
-        """Searches the files under the run's paths, and all others if they may be needed. Tells whether they were."""
-        context, selection = self._context, self._context.selection
-        entries = [rename for rename in self._renames if rename.source == "entry"]
-        if not (entries or context.options.former_names or context.is_upgrade):
-            self._survey.search(sorted(context.rewritable))
+        if not self._planner.splice_files(filter(made.get, made), lambda asset: _splices(asset, made[asset.path])):
             return False
-        is_due = context.options.former_names or selection.is_whole_project
-        if not is_due and selection.named.isdisjoint(path for rename in entries for path in rename.owner.paths):
-            self._survey.search(value_files(context, only_named=True))
-            if not any(map(self._verdicts_by_rename().get, entries)):
-                return False
-        self._survey.search(value_files(context))
+        self._planner.report(*own_findings.about_values(verdict for in_file in made.values() for verdict in in_file))
         return True
 
-    def _verdicts_by_rename(self) -> defaultdict[Rename, list[Verdict]]:
+    def advise_on(self, attributes: list[Rename]) -> None:
+        found = self.verdicts_by_rename()
+        for rename in attributes:
+            left = [verdict for verdict in found[rename] if not self._is_settled(rename, verdict)]
+            self._planner.report(*former_names.advice(self._context, rename, left, self.survey.unreadable_for(rename)))
+
+    def verdicts_by_rename(self) -> defaultdict[Rename, list[Verdict]]:
         """Returns what each rename would do if it could be made in every file."""
         found = defaultdict(list)
-        for group in (group for groups in self._survey.groups.values() for group in groups):
+        for group in (group for groups in self.survey.groups.values() for group in groups):
             for verdict in verdicts(group, self._table):
                 for rename in verdict.renames:
                     found[rename].append(verdict)
         return found
-
-    def _check_entry(self, rename: Rename, found: defaultdict[Rename, list[Verdict]]) -> Iterator[Finding]:
-        """Holds an entry back unless all of its values can move, and reports why."""
-        moving = [verdict.place for verdict in found[rename] if verdict.outcome == "moves"]
-        if not rename.has_field:
-            self._held.add(rename)
-            yield refusal(rename, has_values=bool(moving))
-            return
-        same_entry = (other for other in self._renames if other.source == "entry" and other.where == rename.where)
-        rivals = [other.owner for other in same_entry if other.old_keys == rename.old_keys and _moves_any(found[other])]
-        if len({owner for owner in rivals if owner.name == rename.owner.name}) > 1:
-            self._held.add(rename)
-            yield own_findings.ambiguous_class(rename, rivals)
-            return
-        places = [(place.where, place.kind == "override") for place in moving]
-        change = f"rename {rename.subject} to {rename.new_name}"
-        is_held, findings = obstacles(
-            self._context, change, rename.subject, places, self._survey.unreadable_for(rename)
-        )
-        if is_held:
-            self._held.add(rename)
-        yield from findings
 
     def _is_made(self, rename: Rename, place: Place) -> bool:
         context, path = self._context, place.where.path
@@ -132,37 +130,23 @@ class _Renaming:
             return self._is_made(rename, verdict.place)
         return verdict.outcome != "stays"  # Where the new name is saved too, Unity reads that.
 
-    def _new_content(self, path: str, in_file: list[Verdict]) -> bytes | None:
-        asset = Asset(path, self._context.files.read(path))
-        splices = [splice for verdict in in_file for splice in _splices(asset, verdict)]
-        return spliced(asset, splices) if splices else None
-
 
 def _package_renames(context: Context) -> list[Rename]:
-    classes = list(context.classes.library.values()) if context.is_upgrade else []
+    classes = list(context.classes.library.values())
     inner = [saved.type for owner in classes for saved in owner.own_fields if isinstance(saved.type, SavedClass)]
     return [rename for owner in dict.fromkeys([*classes, *inner]) for rename in declared_renames(owner, "package")]
 
 
-def _moves_any(found: list[Verdict]) -> bool:
-    return any(verdict.outcome == "moves" for verdict in found)
+def _splices(asset: Asset, in_file: list[Verdict]) -> Iterator[Splice]:
+    for place, renames, outcome, new_path, *_ in in_file:
+        if outcome == "moves":
+            message = " and ".join(_description(rename, place) for rename in renames)
+            yield Splice(*place.span, respell(asset, place.span, new_path), f"Renamed {message}")
+            yield from (Splice(*span, b"%d" % checksum(new_path)) for span in place.checksums)
+        elif outcome == "repeats" and place.entry:
+            yield Splice(*place.entry, b"", f"Removed an override of {renames[-1].subject} that its successor repeats")
 
 
-def _splices(asset: Asset, verdict: Verdict) -> Iterator[Splice]:
-    place = verdict.place
-    if verdict.outcome == "moves":
-        yield Splice(*place.span, respell(asset, place.span, verdict.new_path))
-        yield from (Splice(*span, b"%d" % checksum(verdict.new_path)) for span in place.checksums)
-    elif verdict.outcome == "repeats" and place.entry:
-        yield Splice(*place.entry, b"")
-
-
-def _changes(in_file: list[Verdict]) -> Iterator[tuple[int, str]]:
-    for place, renames, outcome, *_ in in_file:
-        what = "" if place.kind == "value" else f" in {'an' if place.kind == 'override' else 'a'} {place.kind}"
-        for rename in renames:
-            if outcome == "moves":
-                reason = _REASONS[rename.source]
-                yield place.where.line, f"Renamed {rename.subject} to {rename.new_name}{what}, as {reason}"
-            elif outcome == "repeats" and place.entry:
-                yield place.where.line, f"Removed an override of {rename.subject} that its successor repeats"
+def _description(rename: Rename, place: Place) -> str:
+    where = {"value": "", "override": " in an override"}.get(place.kind, f" in a {place.kind}")
+    return f"{rename.subject} to {rename.new_name}{where}, as {_REASONS[rename.source]}"

@@ -127,7 +127,7 @@ class PrefabInstance:
         return {source_id: self.overrides_of(source_id) for source_id in self._indexes_by_target}
 
     def targets_of(self, keys: Set[str]) -> list[int]:
-        """Returns the source IDs of the objects with an override of one of these keys, which are no `PLACEMENT_KEYS`."""
+        """Returns the source IDs of the objects with an override of one of these keys, `PLACEMENT_KEYS` aside."""
         if self.keys.isdisjoint(keys):
             return []
         targets = (override.target for override in self.beyond_placement if override.key in keys)

@@ -17,6 +17,8 @@ class Splice(NamedTuple):
     start: int
     end: int
     text: bytes
+    message: str = ""
+    """What to tell the user about it, unless another splice says it all."""
 
 
 def spliced(asset: Asset, splices: Iterable[Splice]) -> bytes:

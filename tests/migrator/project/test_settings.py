@@ -114,7 +114,11 @@ def test_path_patterns(pattern, path, matches):
         ('[scripts.A]\nactuators = [{ name = "S", continuous = -1 }]', "must be 0 or more"),
         ('[scripts."A.cs"]', "not a plain C# name"),
         ('[renames.A]\na = "b: c"', "not a plain C# name"),
-        ('[renames.A]\na = "b"\nb = "c"', "both an old and a new name"),
+        ('[renames.A]\na = "b"\nb = "a"', "lead from 'a' back to 'a'"),
+        ('[renames."A.cs"]\na = "b"', "not a C# class name"),
+        ('[replace]\nA = "B"\nB = "A"', "lead from 'A' back to 'A'"),
+        ('[replace]\nguid_12 = "B"', "32 digits"),
+        ('[replace]\nGame.A = "B"', "needs quotes"),
         ("\nto = 4.0.0", "line 2"),
     ],
 )

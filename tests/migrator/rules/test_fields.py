@@ -10,7 +10,7 @@ from migrator.mlagents.layouts import defaults
 from migrator.mlagents.releases import RELEASES
 from migrator.unity.files.project_files import Project
 from migrator.unity.text.yaml_write import Style, write_new
-from tests.projects import UnityProject, behavior, codes, guid, instance, ints, old_behavior, one_object
+from tests.projects import UnityProject, behavior, codes, guid, ints, old_behavior, one_object
 
 AGENT = guid("Walker.cs")
 
@@ -257,24 +257,6 @@ def test_a_key_that_a_class_and_its_base_both_write(project, before, after):
 def test_a_component_without_a_script_is_no_script_with_a_broken_meta(project):
     (project.assets / "Walker.cs.meta").write_text("fileFormatVersion: 2\n")
     assert Project(project.root, use_cache=False).path_of("") is None
-
-
-def test_renames_that_the_settings_list(project):
-    script = project.add_script("Door", "MonoBehaviour")
-    (project.root / "migrate.toml").write_text('[renames.Door]\nopen = "isOpen"\n')
-    changes_to(project, (script, "open: 1"), (script, "isOpen: 1"), to="1.0.0")
-
-
-@pytest.mark.parametrize("name", ["m_LocalPosition", "m_LocalStart", "m_ConnectedAnchor"])
-def test_a_renamed_field_with_a_name_like_a_transforms_takes_its_overrides_along(project, name):
-    script = project.add_script("Door", "MonoBehaviour")
-    (project.root / "migrate.toml").write_text(f'[renames.Door]\n{name} = "hinge"\n')
-    project.add("Door.prefab", one_object((script, f"{name}: {{x: 0, y: 0, z: 0}}")))
-    project.add("S.unity", instance(7, "Door.prefab", [(2, "m_LocalPosition.x", 1), (10, f"{name}.x", 5)]))
-    project.migrate(to="1.0.0")
-    assert project.text("S.unity").endswith(
-        instance(7, "Door.prefab", [(2, "m_LocalPosition.x", 1), (10, "hinge.x", 5)])
-    )
 
 
 RESAVED = [BEHAVIOR, CAMERA, RAY_3D, REQUESTER, BUFFER, components.MATCH3_ACTUATOR, components.RENDER_TEXTURE]

@@ -279,11 +279,11 @@ def test_an_override_of_a_subclass_field_with_an_old_package_name_stays(project)
     assert overrides_in(project) == {"width": "3", "m_Height": "4"}
 
 
-def test_two_former_names_end_as_one_override(project):
+def test_of_two_former_names_the_later_override_gets_the_new_name(project):
     body = '[FormerlySerializedAs("pace"), FormerlySerializedAs("tempo")] public int speed;'
     add_scene(project, (project.add_script("Dog", body=body), NEW_AGENT[1]), {"pace": 1, "tempo": 2})
     assert codes(project.migrate()) == ["override-conflict"]
-    assert project.text("Level.unity") == HEADER + instance(7, "Base.prefab", [(10, "speed", 2)])
+    assert project.text("Level.unity") == HEADER + instance(7, "Base.prefab", [(10, "pace", 1), (10, "speed", 2)])
 
 
 def test_each_of_many_nested_instances_gets_its_own_translation(project):
