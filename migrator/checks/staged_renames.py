@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
 
+from migrator.csharp.outline import Member
 from migrator.findings import Finding, error
 from migrator.project.context import Context
 from migrator.project.git_index import contents_of, staged_changes
@@ -38,20 +39,21 @@ def check_staged_renames(context: Context, _plan: Plan) -> Iterator[Finding]:
     staged = _with_contents(context, {path: after for path, (_, after) in versions.items()})
     entries = Entries(staged).renames
     listed_renames = RenameTable(entries)
-    renames = [
-        rename
-        for rename in renames_in_commit(staged.classes, versions)
+    renames = {
+        rename: old_field
+        for rename, old_field in renames_in_commit(staged.classes, versions)
         if not listed_renames.of(rename.owner, rename.old_keys[0]) and not context.is_left_out(rename.where.path)
-    ]
+    }
     if renames:
         losses = _Losses(staged, renames, entries)
         yield from (_finding(context, rename, losses) for rename in renames if losses.places[rename])
 
 
 class _Losses:
-    """The values that each rename loses. Only those count that differ from what the new field starts with."""
+    """The values that each rename loses. One that the field starts with, before or after the commit, is no loss."""
 
-    def __init__(self, context: Context, renames: list[Rename], entries: list[Rename]) -> None:
+    def __init__(self, context: Context, renames: dict[Rename, Member], entries: list[Rename]) -> None:
+        self._old_fields, self._scripts = renames, context.classes.scripts
         self._table, self._with_entries = RenameTable(renames), RenameTable([*renames, *entries])
         self._names = {key for rename in renames for key in (*rename.old_keys, rename.new_key)}
         self.places = defaultdict[Rename, dict[Hashable, Place]](dict)
@@ -76,7 +78,17 @@ class _Losses:
         groups = (group for in_file in survey.groups.values() for group in in_file)
         for place, renames, outcome, *_ in (verdict for group in groups for verdict in verdicts(group, self._table)):
             if outcome == "moves":
-                yield from ((rename, place) for rename in renames if not _is_default(rename, place))
+                yield from ((rename, place) for rename in renames if self._was_set(rename, place))
+
+    def _was_set(self, rename: Rename, place: Place) -> bool:
+        if place.kind in ("override", "curve"):
+            return True
+        was_default = is_default(place.value, self._old_fields[rename], self._scripts)
+        return not was_default and not self._is_new_default(rename, place)
+
+    def _is_new_default(self, rename: Rename, place: Place) -> bool:
+        field = rename.owner.fields[rename.new_key].member
+        return place.kind == "value" and field is not None and is_default(place.value, field, self._scripts)
 
     def _add_overwritten(self, context: Context, now: Survey, earlier: dict[str, bytes]) -> None:
         """Adds the last commit's values that the new field's default has replaced. One that was set again is safe."""
@@ -86,7 +98,7 @@ class _Losses:
         for rename, old in self._with_old_name(self._survey(_with_contents(context, earlier), list(earlier))):
             key = old.where.path, old.address
             new = current.get(key)
-            if new and new.path != old.path and new.value != old.value and _is_default(rename, new):
+            if new and new.path != old.path and new.value != old.value and self._is_new_default(rename, new):
                 self.places[rename][key] = new
                 self.overwritten[rename].add(old.where.path)
 
@@ -103,13 +115,6 @@ def _is_text(path: str, content: bytes) -> bool:
     except AssetError:
         return False
     return True
-
-
-def _is_default(rename: Rename, place: Place) -> bool:
-    member = rename.owner.fields[rename.new_key].member
-    return place.kind not in ("override", "curve") and is_default(
-        place.value, member["initial_value"] if member else ""
-    )
 
 
 def _finding(context: Context, rename: Rename, losses: _Losses) -> Finding:

@@ -65,6 +65,8 @@ class ClassOutline(TypedDict):
     base_with_arguments: str
     members: list[Member]
     methods: list[str]
+    constants: list[list[str]]
+    """For an enum, the name of each member, followed by the code of its value if it has any."""
 
 
 def outline(source: bytes) -> list[ClassOutline]:
@@ -156,6 +158,11 @@ def _class_outline(node: Node, name: Node, namespace: str, is_nested: bool, usin
         base_with_arguments=bases[0].text if bases else "",
         members=[found for member in members if (found := _member_outline(member))],
         methods=[member.name for member in members if member.kind == "method_declaration"],
+        constants=[
+            [part.text for part in (constant.field("name"), constant.field("value")) if part]
+            for listed in node.children("enum_member_declaration_list")
+            for constant in listed.children("enum_member_declaration")
+        ],
     )
 
 

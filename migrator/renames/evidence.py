@@ -1,10 +1,13 @@
-"""Tells from two versions of a class which of its serialized fields have evidently been renamed."""
+"""Tells from two versions of a class which of its serialized fields have evidently been renamed.
+
+A removed field and an added one are compared by their types, their names, their places among the other fields, and the
+code that uses them.
+"""
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 
 from migrator.csharp.outline import Member
 from migrator.serialization.saved_class import NUMBERS
@@ -14,79 +17,102 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\da-zA-Z_]+")
 _PREFIX = re.compile(r"^(?:m_|m(?=[A-Z])|_+)")
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _TOKEN = re.compile(r"\w+|[^\w\s]")
+_ENDS_TYPE = re.compile(r"(?!(?:return|in|ref|out|else)$)\w+|[>\]]")
+_OTHER_MEANINGS = [
+    set(words.split())
+    for words in (
+        *("show hide", "visible hidden", "enable disable", "enabled disabled", "min max", "speed duration"),
+        *("multiplier divider", "ms milliseconds seconds minutes hours frames ticks", "degrees radians"),
+    )
+]
+"""A name that exchanges one of these words for another in its group needs other values than before."""
 
 
-class Version(NamedTuple):
-    """A class before or after a commit."""
+class Version:
+    """A class before or after a commit: its serialized fields in order, and its code."""
 
-    fields: Sequence[Member]
-    """Its serialized fields, in order."""
-    code: str
+    def __init__(self, fields: Sequence[Member], code: str, renamed_types: Mapping[str, str] = {}) -> None:
+        self.fields, self._code, self._renamed_types = fields, code, renamed_types
 
+    def kind(self, field: Member) -> str:
+        """Returns a field's type in a form that is the same for all types that load each other's values."""
+        return _kind(parse_type(field["type"]), self._renamed_types)
 
-class _Pair(NamedTuple):
-    strength: tuple[float, ...]
-    old: Member
-    new: Member
+    def place(self, field: Member, kept: set[str]) -> tuple[str, int, int]:
+        """Returns the kept field before this one, and its position among the changed fields of its type there."""
+        previous, changed = "", list[Member]()
+        for other in self.fields:
+            if other["saved_as"] in kept:
+                if field in changed:
+                    break
+                previous, changed = other["saved_as"], []
+            elif self.kind(other) == self.kind(field):
+                changed.append(other)
+        return previous, changed.index(field), len(changed)
+
+    def uses(self, field: Member) -> Counter[tuple[str, ...]]:
+        """Counts the places at which the code uses a field, by the two tokens on each side."""
+        tokens, name = self._tokens, field["name"]
+        positions = (position for position, token in enumerate(tokens) if token == name)
+        return Counter(
+            tuple("" if token == name else "".join(_words(token)) or token for token in tokens[at - 2 : at + 3])
+            for at in positions
+            if not (_ENDS_TYPE.fullmatch(tokens[at - 1]) and tokens[at + 1] in (";", "=", "{", ","))
+        )
+
+    @cached_property
+    def _tokens(self) -> list[str]:
+        return ["", "", *_TOKEN.findall(_COMMENT.sub("", self._code)), "", ""]
 
 
 def renamed_fields(
-    before: Version, after: Version, removed: Sequence[Member], added: Sequence[Member], renamed_types: dict[str, str]
+    before: Version, after: Version, removed: Sequence[Member], added: Sequence[Member]
 ) -> list[tuple[Member, Member]]:
     """Pairs removed fields with the added ones that took their place. A field is in at most one pair."""
-    uses = _Uses(before.code, after.code)
-    pairs = [
-        pair
-        for old in removed
-        for new in added
-        if _same_kind(old, new, renamed_types) and (pair := _judge(old, new, before, after, uses))
-    ]
-    chosen: list[tuple[Member, Member]] = []
-    for _, old, new in sorted(pairs, key=lambda pair: pair.strength, reverse=True):
-        if not any(old is taken or new is successor for taken, successor in chosen):
-            chosen.append((old, new))
-    return chosen
+    kept = {field["saved_as"] for field in before.fields} & {field["saved_as"] for field in after.fields}
+    earlier, later = (
+        [_Field(field, version, kept) for field in fields] for version, fields in ((before, removed), (after, added))
+    )
+    candidates = [(_evidence(old, new), old, new) for old in earlier for new in later if old.kind == new.kind]
+    pairs, paired = [], set[_Field]()
+    for evidence, old, new in sorted(candidates, key=lambda candidate: candidate[0], reverse=True):
+        if evidence and paired.isdisjoint((old, new)):
+            pairs.append((old.member, new.member))
+            paired.update((old, new))
+    return pairs
 
 
-def _judge(old: Member, new: Member, before: Version, after: Version, uses: "_Uses") -> _Pair | None:
-    old_words, new_words = _words(old["name"]), _words(new["name"])
-    is_respelled = "".join(old_words) == "".join(new_words)
-    likeness = SequenceMatcher(None, "".join(old_words), "".join(new_words)).ratio()
-    in_place = _has_same_place(old, new, before, after)
-    carried, total = uses.carried_over(old["name"], new["name"])
-    if total:
-        is_evident = is_respelled or 2 * carried >= total or (in_place and likeness >= 0.8)
+class _Field:
+    def __init__(self, member: Member, version: Version, kept: set[str]) -> None:
+        self.member, self.kind, self.words = member, version.kind(member), _words(member["name"])
+        self.place, self.uses = version.place(member, kept), version.uses(member)
+
+
+def _evidence(old: _Field, new: _Field) -> float:
+    """Returns how strongly everything points to a rename, or 0 if it is not evident."""
+    if "".join(old.words) == "".join(new.words):
+        return 4
+    dropped, gained = set(old.words) - set(new.words), set(new.words) - set(old.words)
+    if any(dropped & group and gained & group for group in _OTHER_MEANINGS):
+        return 0
+    shared, in_place = len(set(old.words) & set(new.words)), old.place == new.place
+    extends_name = not dropped or not gained
+    carried, old_uses, new_uses = (old.uses & new.uses).total(), old.uses.total(), new.uses.total()
+    if in_place:
+        is_evident = extends_name or carried > 0 or old_uses == new_uses == 0
+    elif shared:
+        is_evident = 2 * carried >= old_uses > 0 or (extends_name and shared > 1 and not old_uses)
     else:
-        is_evident = is_respelled or (in_place and not uses.of_new(new["name"])) or likeness >= 0.8
-    return _Pair((is_respelled, carried / (total or 1), in_place, likeness), old, new) if is_evident else None
+        is_evident = 2 * carried > max(old_uses, new_uses)
+    name_likeness = shared / (shared + len(dropped) + len(gained) or 1)
+    return 2 * name_likeness + carried / (old_uses or 1) + in_place / 2 if is_evident else 0
 
 
 def _words(name: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(_PREFIX.sub("", name))]
 
 
-def _has_same_place(old: Member, new: Member, before: Version, after: Version) -> bool:
-    """Tells whether the fields stand between the same unchanged ones, at the same position among the changed ones."""
-    kept = {field["saved_as"] for field in before.fields} & {field["saved_as"] for field in after.fields}
-
-    def place(member: Member, fields: Sequence[Member]) -> tuple[str, int, int]:
-        keys = [field["saved_as"] for field in fields]
-        start = end = position = keys.index(member["saved_as"])
-        while start and keys[start - 1] not in kept:
-            start -= 1
-        while end < len(keys) and keys[end] not in kept:
-            end += 1
-        return keys[start - 1] if start else "", position - start, end - start
-
-    return place(old, before.fields) == place(new, after.fields)
-
-
-def _same_kind(old: Member, new: Member, renamed_types: dict[str, str]) -> bool:
-    """Tells whether the new field could load the old one's values."""
-    return _kind(parse_type(old["type"]), renamed_types) == _kind(parse_type(new["type"]), {})
-
-
-def _kind(written: TypeName, renamed_types: dict[str, str]) -> str:
+def _kind(written: TypeName, renamed_types: Mapping[str, str]) -> str:
     if written.is_array:
         return f"List<{_kind(written._replace(is_array=False), renamed_types)}>"
     if not written.segments:
@@ -94,33 +120,3 @@ def _kind(written: TypeName, renamed_types: dict[str, str]) -> str:
     name, arguments = written.segments[-1]
     name = "number" if name in NUMBERS else renamed_types.get(name, name)
     return f"{name}<{','.join(_kind(argument, renamed_types) for argument in arguments)}>" if arguments else name
-
-
-class _Uses:
-    """Compares how two versions of a script use their fields, by the tokens on both sides of each use."""
-
-    def __init__(self, before: str, after: str) -> None:
-        self._before, self._after = (_TOKEN.findall(_COMMENT.sub("", code)) for code in (before, after))
-
-    def carried_over(self, old: str, new: str) -> tuple[int, int]:
-        """Returns how many of the old field's uses the new one has in the same surroundings, and how many there were."""
-        earlier, later = Counter(_surroundings(self._before, old)), Counter(_surroundings(self._after, new))
-        return (earlier & later).total(), earlier.total()
-
-    def of_new(self, new: str) -> int:
-        return len(list(_surroundings(self._after, new)))
-
-
-def _surroundings(tokens: list[str], name: str) -> Iterator[tuple[str, ...]]:
-    for position, token in enumerate(tokens):
-        is_declaration = (
-            position
-            and re.fullmatch(r"\w+|[>\]]", tokens[position - 1])
-            and tokens[position + 1 : position + 2] in ([";"], ["="], ["{"], [","])
-            and tokens[position - 1] not in ("return", "in", "ref", "out", "else")
-        )
-        if token == name and not is_declaration:
-            yield tuple(
-                "" if other == name else other.lower().replace("m_", "").strip("_")
-                for other in tokens[max(position - 2, 0) : position + 3]
-            )

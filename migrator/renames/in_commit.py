@@ -15,8 +15,8 @@ Versions = Mapping[str, tuple[bytes, bytes]]
 """For each changed script, its content in the last commit and in the next one."""
 
 
-def renames_in_commit(classes: SavedClasses, versions: Versions) -> Iterator[Rename]:
-    """Yields the renames that no `[FormerlySerializedAs]` covers. `classes` are those of the next commit."""
+def renames_in_commit(classes: SavedClasses, versions: Versions) -> Iterator[tuple[Rename, Member]]:
+    """Yields each rename that no `[FormerlySerializedAs]` covers, with the old field. `classes` are the new ones."""
     earlier = defaultdict[SavedClass, list[tuple[str, ClassOutline]]](list)
     renamed_types = {}
     for path, (before, _) in versions.items():
@@ -28,7 +28,7 @@ def renames_in_commit(classes: SavedClasses, versions: Versions) -> Iterator[Ren
     for owner, parts in earlier.items():
         fields = [member for _, part in parts for member in part["members"] if member["saved_as"]]
         code = "\n".join(as_text(versions[path][0]) for path in dict(parts))
-        yield from _renames_in_class(owner, Version(fields, code), versions, renamed_types)
+        yield from _renames_in_class(owner, Version(fields, code, renamed_types), versions)
 
 
 def _successor(
@@ -48,9 +48,7 @@ def _successor(
     return new[gone.index(old["name"])] if len(gone) == len(new) and old["name"] in gone else None
 
 
-def _renames_in_class(
-    owner: SavedClass, before: Version, versions: Versions, renamed_types: dict[str, str]
-) -> Iterator[Rename]:
+def _renames_in_class(owner: SavedClass, before: Version, versions: Versions) -> Iterator[tuple[Rename, Member]]:
     def rename(old_key: str, new: Member) -> Rename:
         where = Location(owner.fields[new["saved_as"]].path, new["line"])
         return Rename(owner, (old_key,), new["saved_as"], "commit", where)
@@ -62,9 +60,10 @@ def _renames_in_class(
     added = [one for one in fields if one["saved_as"] not in old_keys and old_keys.isdisjoint(former_names(one))]
     if removed and added:
         after = Version(fields, "\n".join(as_text(versions[path][1]) for path in owner.paths if path in versions))
-        for old, new in renamed_fields(before, after, removed, added, renamed_types):
-            yield rename(old["saved_as"], new)
+        for old, new in renamed_fields(before, after, removed, added):
+            yield rename(old["saved_as"], new), old
     # Deleting an attribute too early loses values just as surely.
     for member in before.fields:
         if (saved := owner.field_for(member["saved_as"])) and saved.member:
-            yield from (rename(name, saved.member) for name in former_names(member) if not owner.field_for(name))
+            forgotten = (name for name in former_names(member) if not owner.field_for(name))
+            yield from ((rename(name, saved.member), member) for name in forgotten)
