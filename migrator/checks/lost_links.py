@@ -11,13 +11,13 @@ from migrator.project.settings import GUID_PREFIX, SETTINGS_FILE
 from migrator.renames.value_files import OBJECT_HOLDERS
 from migrator.results import Plan
 from migrator.serialization.reader import top_level_keys
-from migrator.serialization.saved_class import SavedClass
+from migrator.serialization.saved_class import SavedClass, code_name
 from migrator.serialization.script_links import linked_scripts, managed_types
 from migrator.serialization.type_names import SavedType
 from migrator.unity.text.asset import AssetError, Document
 
 _LEAST_KEYS = 3
-"""A component that does not name its class is recognised by its keys only if it has at least so many."""
+"""An object that does not name its class is recognised by its keys only if it has at least so many."""
 
 
 def check_lost_links(context: Context, _plan: Plan) -> Iterator[Finding]:
@@ -29,7 +29,7 @@ def check_lost_links(context: Context, _plan: Plan) -> Iterator[Finding]:
 
 class _MissingScripts:
     def __init__(self, context: Context, paths: list[str]) -> None:
-        self._context, self._classes, self._files = context, context.classes, context.files
+        self._classes, self._files = context.classes, context.files
         self._users = defaultdict[str, list[str]](list)
         self._named: dict[str, SavedType] = {}
         for path in paths:
@@ -42,36 +42,31 @@ class _MissingScripts:
         for guid, users in self._users.items():
             if guid in BY_GUID or self._classes.scripts.path_of(guid):
                 continue
-            found = self._by_name(self._named[guid]) if guid in self._named else self._by_keys(guid, users)
-            if found:
-                yield from (self._finding(guid, found, path) for path in users)
+            candidates = self._by_name(self._named[guid]) if guid in self._named else self._by_keys(guid, users)
+            if len(candidates) == 1:
+                yield from (self._finding(guid, candidates[0], path) for path in users)
 
-    def _by_name(self, named: SavedType) -> SavedClass | None:
-        """A class of the same name in another namespace counts only if the lost script was the project's own."""
-        candidates = [found for found in self._classes.named(named.simple_name) if self._script_of(found)]
-        exact = [found for found in candidates if found.full_name == str(named)]
-        is_own = self._classes.assemblies.is_own(named.assembly)
-        candidates = exact if exact and (is_own or named.namespace) else candidates if is_own else []
-        return candidates[0] if len(candidates) == 1 else None
+    def _by_name(self, named: SavedType) -> list[SavedClass]:
+        return [found for found in self._classes.namesakes(named) if self._classes.script_of(found)]
 
-    def _by_keys(self, guid: str, users: list[str]) -> SavedClass | None:
-        """Returns the one class with exactly the keys of the lost script, among the scripts that nothing uses."""
-        component = self._first_component(guid, min(users, key=self._files.project.size_of))
-        keys = top_level_keys(component).keys() if component else set[str]()
+    def _by_keys(self, guid: str, users: list[str]) -> list[SavedClass]:
+        """Returns the classes with exactly the keys of the lost script, among the scripts that nothing uses."""
+        component = self._first_object(guid, min(users, key=self._files.project.size_of))
+        keys = list(top_level_keys(component)) if component else []
         if len(keys) < _LEAST_KEYS:
-            return None
-        last = list(top_level_keys(component))[-1].encode() if component else b""
-        paths = [path for path, source in self._unused_scripts.items() if last in source]
-        classes = (self._classes.main_class(path) for path in paths)
-        fitting = [found for found in classes if found and found.is_unity_object and found.fields.keys() == keys]
-        return fitting[0] if len(fitting) == 1 else None
+            return []
+        # Unity saves the fields of base classes first, so only the last ones must be in the script itself.
+        words = [b" " + code_name(key).encode() for key in keys[-2:]]
+        paths = [path for path, source in self._unused_scripts if all(word in source for word in words)]
+        classes = filter(None, map(self._classes.main_class, paths))
+        return [found for found in classes if found.is_unity_object and found.fields.keys() == set(keys)]
 
     @cached_property
-    def _unused_scripts(self) -> dict[str, bytes]:
+    def _unused_scripts(self) -> list[tuple[str, bytes]]:
         scripts, guid_of = self._classes.scripts, self._files.project.guid_of
-        return {path: scripts.script(path).source for path in scripts.paths if guid_of(path) not in self._users}
+        return [(path, scripts.script(path).source) for path in scripts.paths if guid_of(path) not in self._users]
 
-    def _first_component(self, guid: str, path: str) -> Document | None:
+    def _first_object(self, guid: str, path: str) -> Document | None:
         try:
             asset = self._files.asset(path)
             documents = map(asset.document_at, asset.offsets_of_scripts(guid.__eq__))
@@ -79,20 +74,15 @@ class _MissingScripts:
         except AssetError:
             return None
 
-    def _script_of(self, found: SavedClass) -> str | None:
-        return next((path for path in found.paths if self._classes.main_class(path) == found), None)
-
     def _finding(self, guid: str, found: SavedClass, path: str) -> Finding:
-        script, component = self._script_of(found) or found.paths[0], self._first_component(guid, path)
+        script, first = self._classes.script_of(found), self._first_object(guid, path)
         evidence = f"It names the class {found.name}" if guid in self._named else f"It has the fields of {found.name}"
         message = f"This object's script is missing. {evidence}, which is in {script} under another GUID."
-        name = found.name if len(self._classes.named(found.name)) == 1 else found.full_name
         help = (
             f"Restore {script}.meta from version control, or link the objects to that script with this in "
-            f'{SETTINGS_FILE}:\n[replace]\n{GUID_PREFIX}{guid} = "{name}"'
+            f'{SETTINGS_FILE}:\n[replace]\n{GUID_PREFIX}{guid} = "{self._classes.shortest_name(found)}"'
         )
-        where = component.location("m_Script") if component else Location(path)
-        return warning("script-guid-changed", where, message, help, guid)
+        return warning("script-guid-changed", first.location() if first else Location(path), message, help, guid)
 
 
 def _moved_classes(context: Context, path: str) -> Iterator[Finding]:
@@ -100,12 +90,8 @@ def _moved_classes(context: Context, path: str) -> Iterator[Finding]:
     for line, saved in managed_types(context.files, path):
         if classes.of_saved_type(saved):
             continue
-        namesakes = [found for found in classes.named(saved.simple_name) if not found.is_unity_object]
-        same_namespace = [found for found in namesakes if found.full_name == str(saved)]
-        # A package's class may share its simple name with one of the project, but hardly its namespace too.
-        candidates = same_namespace or (namesakes if classes.assemblies.is_own(saved.assembly) else [])
-        if candidates:
-            yield _moved(Location(path, line), saved, candidates[0])
+        if found := next((one for one in classes.namesakes(saved) if not one.is_unity_object), None):
+            yield _moved(Location(path, line), saved, found)
 
 
 def _moved(where: Location, saved: SavedType, found: SavedClass) -> Finding:

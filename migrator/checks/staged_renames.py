@@ -130,8 +130,7 @@ def _finding(context: Context, rename: Rename, losses: _Losses) -> Finding:
 def _help(context: Context, rename: Rename, losses: _Losses) -> str:
     """Returns what to do, followed by the lines to paste. A table that migrate.toml has already is not repeated."""
     owner, tables = rename.owner, context.settings.renames
-    is_unique = len(context.classes.named(owner.name)) < 2 and owner.full_name not in tables
-    table = owner.name if is_unique else owner.full_name
+    table = owner.full_name if owner.full_name in tables else context.classes.shortest_name(owner)
     header = f"[renames.{_toml_key(table)}]"
     entry = f'{_toml_key(rename.old_name)} = "{rename.new_name}"'
     target = "" if rename.new_key == rename.new_name else "field: "

@@ -70,13 +70,8 @@ def _refusal(
 
 def _scripts_named(context: Context, name: str) -> dict[str, SavedClass]:
     """Returns the classes of this name that a component or a ScriptableObject can have, by their script's GUID."""
-    classes, scripts = context.classes, dict[str, SavedClass]()
-    for found in classes.named(name):
-        own = [path for path in found.paths if classes.main_class(path) == found]
-        path = min(own, key=lambda path: not path.endswith(f"/{found.name}.cs"), default="")
-        if (guid := context.files.project.guid_of(path)) and (found.is_unity_object or not found.is_complete):
-            scripts[guid] = found
-    return scripts
+    paths = ((context.classes.script_of(found), found) for found in context.classes.named(name))
+    return {guid: found for path, found in paths if path and (guid := context.files.project.guid_of(path))}
 
 
 def _old_scripts(context: Context, name: str) -> list[str]:

@@ -38,6 +38,19 @@ class SavedClasses:
             if found.can_have_fields and f".{found.full_name}".endswith(f".{name}")
         ]
 
+    def shortest_name(self, wanted: SavedClass) -> str:
+        """Returns the name to give a class in migrate.toml, which needs its namespace only if it has a namesake."""
+        return wanted.name if len(self.named(wanted.name)) < 2 else wanted.full_name
+
+    def namesakes(self, saved: SavedType) -> list[SavedClass]:
+        """Returns the classes that a saved one may have become by moving to another namespace or assembly.
+
+        A package's class may share its simple name with one of the project, but hardly its namespace too.
+        """
+        candidates = self.named(saved.simple_name)
+        same_namespace = [found for found in candidates if found.full_name == str(saved)]
+        return same_namespace or (candidates if self.assemblies.is_own(saved.assembly) else [])
+
     def in_script(self, path: str) -> list[SavedClass]:
         """Returns the classes that a script declares, in whole or in part."""
         names = dict.fromkeys(declared["name"] for declared in self.scripts.outlines(path))
@@ -56,6 +69,13 @@ class SavedClasses:
             path = self.scripts.path_of(guid)
             self._by_script[guid] = self.library.get(guid) or (self.main_class(path) if path else None)
         return self._by_script[guid]
+
+    def script_of(self, wanted: SavedClass) -> str | None:
+        """Returns the script through which a component or a ScriptableObject can have this class, if there is one."""
+        if wanted.is_complete and not wanted.is_unity_object:
+            return None
+        paths = (path for path in wanted.paths if self.main_class(path) == wanted)
+        return min(paths, key=lambda path: not path.endswith(f"/{wanted.name}.cs"), default=None)
 
     def main_class(self, path: str) -> SavedClass | None:
         """Returns the class that Unity connects with a script: the one named after it, or else its only candidate."""
