@@ -3,7 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
+from pathlib import PurePosixPath
 
+from migrator.csharp.syntax import as_bytes
 from migrator.findings import Finding, Location, warning
 from migrator.mlagents.components import BY_GUID
 from migrator.project.context import Context
@@ -63,8 +65,10 @@ class _MissingScripts:
 
     @cached_property
     def _unused_scripts(self) -> list[tuple[str, bytes]]:
+        """The scripts that no object has, and that declare a class with their own name, each with its source."""
         scripts, guid_of = self._classes.scripts, self._files.project.guid_of
-        return [(path, scripts.script(path).source) for path in scripts.paths if guid_of(path) not in self._users]
+        sources = ((path, scripts.script(path).source) for path in scripts.paths if guid_of(path) not in self._users)
+        return [(path, source) for path, source in sources if as_bytes(f"class {PurePosixPath(path).stem}") in source]
 
     def _first_object(self, guid: str, path: str) -> Document | None:
         try:

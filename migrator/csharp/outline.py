@@ -100,23 +100,23 @@ def backing_field(property_name: str) -> str:
 
 
 def _types_in(source: bytes) -> Iterator[tuple[Node, Node, str, bool, list[Using]]]:
-    """Yields each type with its name and namespace, whether it is nested, and the file's one list of `using` lines."""
-    usings: list[Using] = []
-    pending = [(Script("", source).root, "", False)]
+    """Yields each type with its name and namespace, whether it is nested, and the `using` lines that reach it."""
+    pending = [(Script("", source).root, "", False, list[Using]())]
     while pending:
-        container, namespace, is_nested = pending.pop()
+        container, namespace, is_nested, outer_usings = pending.pop()
+        usings = list(outer_usings)
         for node in container.children():
             if node.kind == "using_directive" and node.children():
                 usings.append(_using_outline(node, namespace))
             elif node.kind == "file_scoped_namespace_declaration" and (name := node.field("name")):
                 namespace = name.text
-                pending.append((node, namespace, False))
+                pending.append((node, namespace, False, usings))
             elif node.kind in ("namespace_declaration", *TYPE_DECLARATIONS) and (name := node.field("name")):
                 if is_type := node.kind in TYPE_DECLARATIONS:
                     yield node, name, namespace, is_nested, usings
-                pending.append((node, f"{namespace}.{name.text}".lstrip("."), is_type))
+                pending.append((node, f"{namespace}.{name.text}".lstrip("."), is_type, usings))
             elif node.kind in _CONTAINERS:
-                pending.append((node, namespace, is_nested))
+                pending.append((node, namespace, is_nested, usings))
 
 
 def base_types(declaration: Node) -> list[Node]:
