@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from migrator.findings import MigrateError
-from migrator.project.selection import folded
+from migrator.project.selection import as_listed, folded
 
 
 class StagedChange(NamedTuple):
@@ -39,7 +39,8 @@ def staged_changes(root: Path, suffixes: Iterable[str]) -> list[StagedChange]:
         _, mode, before, after, status = summary.split()
         *_, name = (next(words) for _ in range(2 if status[0] in "RC" else 1))
         if mode.startswith("100") and (top / name).is_relative_to(real_root):
-            path = (top / name).relative_to(real_root).as_posix()
+            inside = (top / name).relative_to(real_root)
+            path = inside.as_posix() if name.isascii() else as_listed(root, inside)
             changes.append(StagedChange(path, before if before.strip("0") else "", after))
     return changes
 
