@@ -96,6 +96,10 @@ def _moved_classes(context: Context, path: str) -> Iterator[Finding]:
             continue
         if found := next((one for one in classes.namesakes(saved) if not one.is_unity_object), None):
             yield _moved(Location(path, line), saved, found)
+        elif classes.assemblies.is_own(saved.assembly):
+            message = f"A [SerializeReference] field holds a {saved}, but no script has that class any more."
+            help = f"If the class has a new name, put this on it:\n{_moved_from(saved)}"
+            yield warning("reference-class-moved", Location(path, line), message, help, f"{saved.assembly} {saved}")
 
 
 def _moved(where: Location, saved: SavedType, found: SavedClass) -> Finding:
@@ -103,8 +107,10 @@ def _moved(where: Location, saved: SavedType, found: SavedClass) -> Finding:
         f"A [SerializeReference] field holds a {saved} from the assembly {saved.assembly}, but that class is now "
         f"{found.full_name} in {found.assembly}. Unity cannot load the object."
     )
-    help = (
-        f"Put this on the class in {found.paths[0]}:\n"
-        f'[UnityEngine.Scripting.APIUpdating.MovedFrom(false, "{saved.namespace}", "{saved.assembly}", "{saved.name}")]'
-    )
+    help = f"Put this on the class in {found.paths[0]}:\n{_moved_from(saved)}"
     return warning("reference-class-moved", where, message, help, f"{saved.assembly} {saved}")
+
+
+def _moved_from(saved: SavedType) -> str:
+    arguments = ", ".join(f'"{name}"' for name in (saved.namespace, saved.assembly, saved.name))
+    return f"[UnityEngine.Scripting.APIUpdating.MovedFrom(false, {arguments})]"

@@ -36,10 +36,14 @@ def run_rules(context: Context, rules: Sequence[Rule]) -> tuple[Plan, Context]:
         waiting = {path for path in late & context.rewritable if is_readable(context.files, path)}
         context = replace(context, rewritable=context.rewritable - waiting)
     planner.adopt(_plan_refactorings(planner.branch(context), due))
+    own_changes = len(planner.changes)
     if context.uses_mlagents:
         _run_on_planner(planner, context, due)
     is_blocked = context.is_upgrade and finish_upgrade(planner)
-    return _plan_of(planner, is_blocked), planner.context_for_checks()
+    plan = _plan_of(planner, is_blocked)
+    if 0 < own_changes == len(planner.changes):  # The team's own renames need no target, however old the project is.
+        plan.is_preview = False
+    return plan, planner.context_for_checks()
 
 
 def _rules_to_run(context: Context, rules: Sequence[Rule]) -> list[Rule]:

@@ -6,12 +6,12 @@ from migrator.explain import has_tag
 from migrator.findings import Finding
 from migrator.mlagents.model_meta import MODEL_SUFFIXES
 from migrator.project.context import Context
-from migrator.project.presence import has_keys_of_agents
 from migrator.unity.files.listing import INSTANCE_HOLDERS
 from migrator.unity.files.mentions import mentioned_guids
 from migrator.unity.files.project_files import Project
 from migrator.unity.text.asset import AssetError
 
+_KEYS_OF_AGENTS = re.compile(rb"rainParameters|agentParameters|broadcastHub")
 _BAKED_DATA = re.compile(rb"mainObjectFileID: (?!(?:11400000|0|-1)\b)")
 
 
@@ -56,7 +56,7 @@ def _is_about_agents(context: Context, path: str) -> bool:
         if context.script_types.package_class(guid) or (files.path_of(guid) or "").lower().endswith(MODEL_SUFFIXES):
             return True
     try:
-        return has_keys_of_agents(files.read(path))
+        return bool(_KEYS_OF_AGENTS.search(files.read(path)))
     except AssetError:
         return True
 

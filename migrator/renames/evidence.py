@@ -57,7 +57,7 @@ class Version:
         return Counter(
             tuple("" if token == name else "".join(_words(token)) or token for token in tokens[at - 2 : at + 3])
             for at in positions
-            if not (_ENDS_TYPE.fullmatch(tokens[at - 1]) and tokens[at + 1] in (";", "=", "{", ","))
+            if not _is_declaration(tokens[at - 1], tokens[at + 1])
         )
 
     @cached_property
@@ -106,6 +106,13 @@ def _evidence(old: _Field, new: _Field) -> float:
         is_evident = 2 * carried > max(old_uses, new_uses)
     name_likeness = shared / (shared + len(dropped) + len(gained) or 1)
     return 2 * name_likeness + carried / (old_uses or 1) + in_place / 2 if is_evident else 0
+
+
+def _is_declaration(before: str, after: str) -> bool:
+    """Tells from the tokens on both sides of a name whether it is being declared."""
+    if before == ",":
+        return after in (";", "=")
+    return bool(_ENDS_TYPE.fullmatch(before)) and after in (";", "=", "{", ",")
 
 
 def _words(name: str) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from migrator.findings import Finding, Location, error, note, warning
 from migrator.project.context import Context
-from migrator.renames.value_files import Unreadable
+from migrator.renames.unreadable import Unreadable
 
 
 def obstacles(

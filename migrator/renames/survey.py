@@ -7,9 +7,10 @@ from functools import cache, partial
 from migrator.findings import Location
 from migrator.project.context import Context
 from migrator.renames.rename import Rename
-from migrator.renames.value_files import Unreadable
+from migrator.renames.unreadable import Unreadable
 from migrator.serialization.places import Group
 from migrator.serialization.reader import Reader
+from migrator.serialization.saved_class import may_contain
 from migrator.serialization.spelling import spellings
 from migrator.unity.files.mentions import is_readable
 from migrator.unity.text.asset import AssetError, bad_values_at
@@ -21,7 +22,7 @@ class Survey:
         self.groups: dict[str, list[Group]] = {}
         """The places that the reader wants, for each file that has been searched."""
         folders = (found for found in context.files.project.listing.findings if found.code == "unreadable-file")
-        self.unreadable = [Unreadable(context, found) for found in folders]
+        self.unreadable = [Unreadable(context.files, found) for found in folders]
 
     def search(self, paths: Iterable[str]) -> None:
         """Searches those of the files that have not been searched yet."""
@@ -34,7 +35,7 @@ class Survey:
                     with bad_values_at(partial(Location, path)):
                         self.groups[path] = self._reader.groups(path)
             except AssetError as failure:
-                self.unreadable.append(Unreadable(self._context, replace(failure.finding, path=path)))
+                self.unreadable.append(Unreadable(files, replace(failure.finding, path=path)))
 
     def search_for_unreadable(self, paths: Iterable[str]) -> None:
         """Searches only those of the files that are not whole Unity text, which notes them as unreadable."""
@@ -50,10 +51,12 @@ class Survey:
         words = [spelled.strip(b'"') for key in rename.old_keys for spelled in spellings(key)]
 
         @cache
-        def may_contain(guid: str) -> bool:
+        def may_lead_to_it(guid: str) -> bool:
             found = classes.of_script(guid)
-            return found.may_contain(rename.owner) if found else classes.scripts.path_of(guid) is not None
+            return may_contain(found, rename.owner) if found else classes.scripts.path_of(guid) is not None
 
         return (
-            file for file in self.unreadable if file.may_have_word(words) and file.may_hold(rename.owner, may_contain)
+            file
+            for file in self.unreadable
+            if file.may_have_word(words) and file.may_hold(rename.owner, may_lead_to_it)
         )

@@ -1,12 +1,12 @@
 """Decides what a set of renames means for each saved value."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
 from migrator.mlagents.on_deserialize import step_limit_key
 from migrator.renames.rename import Rename, RenameTable
-from migrator.serialization.places import Group, Place, Step
-from migrator.serialization.saved_class import SavedClass, SavedField
+from migrator.serialization.places import Doubt, Group, Place, Step
+from migrator.serialization.saved_class import SavedClass, SavedField, may_contain
 
 Outcome = Literal[
     "moves",  # it gets the new name
@@ -61,9 +61,8 @@ def _renames_at(step: Step, place: Place, group: Group, table: RenameTable) -> t
         return _renames_in_class(step.owner, step.key, renames, place, group)
     if step.doubt is None:
         return [], ""
-    keys = step.doubt.keys
     possible = (rename for rename in table.by_old_key[step.key] if rename.owner.parts)
-    alike = [rename for rename in possible if keys is None or _looks_like(keys, rename, table)]
+    alike = [rename for rename in possible if _may_be_in(step.doubt, rename, table)]
     return alike, f"its class cannot be told: {step.doubt.cause}"
 
 
@@ -91,12 +90,15 @@ def _is_of_package(saved: SavedField, key: str, group: Group) -> bool:
     return step_limit_key(group.component) == key if key == "maxStep" else saved.key not in group.component
 
 
-def _looks_like(keys: Collection[str], rename: Rename, table: RenameTable) -> bool:
+def _may_be_in(doubt: Doubt, rename: Rename, table: RenameTable) -> bool:
     """Tells whether an object of an unknown class could be of the renamed one.
 
-    Nearly all of its keys must be fields of that class, and they must make up a third of those fields.
+    Where keys are all there is to go by, nearly all must be fields of that class, and make up a third of its fields.
     """
-    fields = (table.field_for(rename.owner, key) for key in keys)
-    today = [saved.key if saved else key for saved, key in zip(fields, keys, strict=True)]
-    fitting = sum(key in rename.owner.fields for key in today)
-    return len(today) - fitting <= max(1, len(today) // 4) and 3 * fitting >= len(rename.owner.fields)
+    if doubt.is_of_script and not rename.owner.may_have_script:
+        return False
+    keys = doubt.keys
+    if keys is None or any(may_contain(argument, rename.owner) for argument in doubt.type_arguments):
+        return True
+    fitting = sum(table.field_for(rename.owner, key) is not None for key in keys)
+    return len(keys) - fitting <= max(1, len(keys) // 4) and 3 * fitting >= len(rename.owner.fields)

@@ -138,21 +138,17 @@ def _values_without_field(
 
 def _why_no_field(place: Place, old: SavedClass | None, new: SavedClass, table: RenameTable) -> str:
     """Returns why the new script cannot take a value. It is empty if it can, or if the old one could not either."""
-    for step in (step for step in place.steps if step.owner):
-        assert step.owner
-        saved = table.field_for(step.owner, step.key)
-        before = old.field_for(step.key) if old and step.owner == new else None
-        if step.owner == new and old and old.is_complete and not before and not table.of(old, step.key):
+    for key, owner, _ in place.steps:
+        if owner is None:
+            continue
+        saved, before = table.field_for(owner, key), old.field_for(key) if old and owner == new else None
+        # A key that the old script lacks is a leftover, or belongs to a base class from a package that both share.
+        is_judged = old is not None and (old.is_complete or old.outside_base == new.outside_base)
+        if old and is_judged and owner == new and not before and not table.of(old, key):
             return ""
-        if saved is None and not step.owner.is_complete:
-            shares_base = old is not None and old.outside_base == step.owner.outside_base and not before
-            return (
-                ""
-                if shares_base
-                else f"{step.owner.name} has no field {step.key}, unless {step.owner.outside_base} has"
-            )
         if saved is None:
-            return f"{step.owner.name} has no field {step.key}"
+            base = "" if owner.is_complete else f", unless its base class {owner.outside_base} has"
+            return f"{owner.name} has no field {key}{base}"
         if before and not can_load(saved.type, before.type):
             return f"{new.name}.{saved.key} has the type {type_text(saved.type)}, not {type_text(before.type)}"
     return ""

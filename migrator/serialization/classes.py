@@ -72,7 +72,7 @@ class SavedClasses:
 
     def script_of(self, wanted: SavedClass) -> str | None:
         """Returns the script through which a component or a ScriptableObject can have this class, if there is one."""
-        if wanted.is_complete and not wanted.is_unity_object:
+        if not wanted.may_have_script:
             return None
         paths = (path for path in wanted.paths if self.main_class(path) == wanted)
         return min(paths, key=lambda path: not path.endswith(f"/{wanted.name}.cs"), default=None)
@@ -119,7 +119,7 @@ class SavedClasses:
                 given = _moved_from_arguments(attribute["arguments"])
                 namespace = given.get("sourceNamespace", outermost.namespace)
                 name = given.get("sourceClassName") or moved.full_name.removeprefix(outermost.namespace).lstrip(".")
-                yield given.get("sourceAssembly") or moved.assembly, f"{namespace}.{name}".lstrip(".").replace("/", ".")
+                yield given.get("sourceAssembly") or moved.assembly, str(SavedType("", namespace, name))
 
     def _types_named(self, name: str) -> list[SavedClass]:
         """Returns the types with this simple name, enums and interfaces included, each with all of its parts."""

@@ -1,7 +1,7 @@
 """Follows a class down through saved values and along property paths, and tells the class that each key is in."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from migrator.serialization.classes import SavedClasses
@@ -24,8 +24,8 @@ _EDITOR_KEYS = frozenset(
         "m_EditorClassIdentifier",
     )
 )
-_MANAGED_REFERENCE = re.compile(r"managedReferences\[(-?\d+)\]")
-_ITEM = re.compile(r"data\[(\d{1,9})\]")
+_MANAGED_REFERENCE = re.compile(r"managedReferences\[(?P<reference>-?\d+)\]")
+_PATH_PART = re.compile(rf"{_MANAGED_REFERENCE.pattern}|Array\.(?:data\[(?P<index>\d{{1,9}})\]|(?P<size>size)$)|[^.]+")
 
 
 class Entry(NamedTuple):
@@ -50,7 +50,7 @@ class Follower:
             yield from self._within(data, self._holder_of(saved), (reference_id,))
 
     def _within(
-        self, value: Any, held: Holder | FieldType, address: Address, skipped: Any = ()
+        self, value: Any, held: Holder | FieldType, address: Address, skipped: Collection[str] = ()
     ) -> Iterator[list[Entry]]:
         if isinstance(value, list):
             item_type = held.item if isinstance(held, ListOf) else held
@@ -73,23 +73,23 @@ class Follower:
         held: Holder | FieldType = holder
         value: Any = references.fields
         is_reference = False
-        for position, key in enumerate(keys := path.split(".")):
-            step, saved, item = Step(key), None, _ITEM.fullmatch(key)
-            if managed := _MANAGED_REFERENCE.fullmatch(key):
-                held, value = self._managed(references, managed[1])
-            elif position and (item or keys[position : position + 2] == ["Array", "size"] or _is_array(keys, position)):
-                if item:
-                    held = held.item if isinstance(held, ListOf) else held
-                    value = value[int(item[1])] if isinstance(value, list) and int(item[1]) < len(value) else None
-                elif keys[position + 1] == "size":
-                    held = None
-            elif position or key not in _EDITOR_KEYS:
+        position = 0
+        while part := _part_at(path, position, is_field=isinstance(held, SavedClass)):
+            key, saved, step, position = part[0], None, None, part.end() + 1
+            if part["reference"]:
+                held, value = self._managed(references, part["reference"])
+            elif part["index"]:
+                held = held.item if isinstance(held, ListOf) else held
+                value = (
+                    value[int(part["index"])] if isinstance(value, list) and int(part["index"]) < len(value) else None
+                )
+            elif not part["size"] and (steps or key not in _EDITOR_KEYS):
                 if is_reference:  # Before Unity 2021.2, a path leads through the field that holds the reference.
-                    held, value = self._managed(references, references.id_at(".".join(keys[:position]), value))
+                    held, value = self._managed(references, references.id_at(path[: part.start() - 1], value))
                 step, saved = self._step_of_path(_as_holder(held), key, value)
                 value = self._value_of(value, step, saved)
                 held, is_reference = _inside(step, saved), bool(saved and saved.is_reference)
-            steps.append(step)
+            steps.append(step or Step(key))
             address.append(saved.key if saved else key)
         return tuple(steps), tuple(address)
 
@@ -122,7 +122,7 @@ class Follower:
         if reference_id in references.objects:
             saved, data = references.objects[reference_id]
             return self._holder_of(saved), data
-        return references.doubt, None
+        return references.doubt and references.doubt._replace(is_of_script=False), None
 
     def _holder_of(self, saved: SavedType) -> Holder:
         return self.classes.of_saved_type(saved) or Doubt(f"{saved.assembly} has no script with the class {saved}", ())
@@ -182,17 +182,21 @@ def _is_registry(key: str, value: Any) -> bool:
     return "version" in value and ("RefIds" in value or "00000000" in value or len(value) == 1)
 
 
-def _is_array(keys: list[str], position: int) -> bool:
-    """Tells whether this part of a path is the `Array` before an item."""
-    return keys[position] == "Array" and position + 1 < len(keys) and bool(_ITEM.fullmatch(keys[position + 1]))
+def _part_at(path: str, position: int, is_field: bool) -> re.Match[str] | None:
+    """Returns the next part of a property path. In a class, `Array` can only be the name of a field."""
+    end = path.find(".", position) if is_field else -1
+    return _PATH_PART.match(path, position, len(path) if end < 0 else end)
 
 
 def _inside(step: Step, saved: SavedField | None) -> Holder | FieldType:
     """Returns what is known of the value under a key. Nothing is, if the class has no such field any more."""
-    return saved.type if saved else step.doubt
+    if saved:
+        return saved.type
+    return step.doubt._replace(is_of_script=False) if step.doubt else None
 
 
 def _as_holder(held: Holder | FieldType) -> Holder:
     if isinstance(held, OtherType):
-        return Doubt(f"the type {type_text(held)} is not known", ())
+        by_value = [one for one in held.arguments if not (isinstance(one, SavedClass) and one.is_unity_object)]
+        return Doubt(f"the type {type_text(held)} is not known", (), by_value)
     return None if isinstance(held, ListOf) else held

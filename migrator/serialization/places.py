@@ -4,7 +4,7 @@ from collections.abc import Collection, Hashable, Sequence
 from typing import Any, Literal, NamedTuple
 
 from migrator.findings import Location
-from migrator.serialization.saved_class import SavedClass
+from migrator.serialization.saved_class import FieldType, SavedClass
 from migrator.unity.text.values import Block
 
 Kind = Literal["value", "override", "preset", "curve", "default reference"]
@@ -19,6 +19,10 @@ class Doubt(NamedTuple):
     """The end of a sentence, such as "its script is missing"."""
     keys: Collection[str] | None = None
     """The keys that are saved with the field, which hint at its class. It is None if it could be any class."""
+    type_arguments: Sequence[FieldType] = ()
+    """The types that an unknown generic class is given, and may therefore hold."""
+    is_of_script: bool = False
+    """Whether the object is known to be a component or a ScriptableObject, and not a value inside one."""
 
 
 class Step(NamedTuple):

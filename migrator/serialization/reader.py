@@ -17,7 +17,7 @@ from migrator.serialization.spelling import KEY, PATH, read_name, spellings
 from migrator.serialization.type_names import SavedType, type_in_identifier
 from migrator.unity.files.planned_files import PlannedFiles
 from migrator.unity.prefabs.hierarchy import LoadedPrefab
-from migrator.unity.prefabs.instances import Override, PrefabInstance
+from migrator.unity.prefabs.instances import PLACEMENT_KEYS, Override, PrefabInstance
 from migrator.unity.text.asset import MONO_BEHAVIOUR, PREFAB_INSTANCE, Asset, Document, malformed
 from migrator.unity.text.search import Search, find, following
 from migrator.unity.text.values import Block, Items, as_block, as_list, as_reference
@@ -39,6 +39,7 @@ _IMPORTER_KEYS = (
     *("assetBundleName", "assetBundleVariant", "script"),
 )
 _NOT_ASCII = re.compile(r"[^\0-\x7f]")
+_LOST_PREFAB = Doubt("its prefab is missing or cannot be read", is_of_script=True)
 _UNKNOWN_REFERENCE = Doubt("a clip does not say which class a managed reference has")
 
 
@@ -103,8 +104,8 @@ class Reader:
         if found := self._moved.get(script) or self._classes.of_script(script):
             return found
         if path := self._classes.scripts.path_of(script):
-            return Doubt(f"the class in {path} cannot be read")
-        return Doubt("its script is not in the project", ())
+            return Doubt(f"the class in {path} cannot be read", is_of_script=True)
+        return Doubt("its script is not in the project", (), is_of_script=True)
 
     def _holder_of_component(self, document: Document) -> Holder:
         """Returns the class of a component. A ScriptableObject without a script of its own is saved by its name."""
@@ -113,7 +114,7 @@ class Reader:
             return holder
         if not document.script and (found := self._classes.of_saved_type(named)):
             return found
-        return Doubt(holder.cause) if self._classes.named(named.simple_name) else None
+        return holder._replace(keys=None) if self._classes.named(named.simple_name) else None
 
     def _in_component(self, document: Document) -> Iterator[Group]:
         if not self._names and document.script not in self._moved:
@@ -163,7 +164,7 @@ class Reader:
         """Returns the script, the class and the managed references of the object that overrides are meant for."""
         component = file.find_in(instance, source_id)
         if component is None or component.is_opaque:
-            doubt = Doubt("its prefab is missing or cannot be read") if _has_lost_part(file, instance) else None
+            doubt = _LOST_PREFAB if _has_lost_part(file, instance) and not _is_transform(paths) else None
             return "", doubt, References(None, _plain_values(instance.overrides_of(source_id)), doubt)
         if component.document.class_id != MONO_BEHAVIOUR:
             return "", None, References(None)
@@ -300,6 +301,10 @@ def _value_in(entry: Block) -> Any:
 
 def _plain_values(overrides: Iterable[Override]) -> Iterator[tuple[str, str]]:
     return ((override.path, override.value) for override in overrides)
+
+
+def _is_transform(paths: list[str]) -> bool:
+    return any(path.partition(".")[0] in PLACEMENT_KEYS for path in paths)
 
 
 def _has_lost_part(file: LoadedPrefab, instance: PrefabInstance) -> bool:

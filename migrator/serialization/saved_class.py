@@ -139,24 +139,10 @@ class SavedClass:
         for ancestor in self.lineage:
             yield from (member for part in ancestor.parts for member in part.outline["members"])
 
-    def may_contain(self, other: "SavedClass") -> bool:
-        """Tells whether an object of this class may be an `other`, or hold one in a field at any depth."""
-        seen, pending = set[SavedClass](), list[FieldType]([self])
-        while pending:
-            match pending.pop():
-                case ListOf(item):
-                    pending.append(item)
-                case OtherType(_, arguments):
-                    pending += arguments
-                case SavedClass() as found if found is self or not found.is_unity_object:
-                    pending += found.arguments.values()
-                    if found not in seen:
-                        seen.add(found)
-                        has_reference = any(saved.is_reference for saved in found.fields.values())
-                        if other in found.lineage or (has_reference and not other.is_unity_object):
-                            return True
-                        pending += (saved.type for saved in found.fields.values())
-        return False
+    @property
+    def may_have_script(self) -> bool:
+        """Whether it is a component or a ScriptableObject, or derives from a package's class that may be one."""
+        return self.is_unity_object or not self.is_complete
 
     @property
     def is_unity_object(self) -> bool:
@@ -171,6 +157,26 @@ def code_name(key: str) -> str:
     """Returns the name that a field has in C#. For an auto-property's key, that is the name of the property."""
     found = _BACKING_FIELD.fullmatch(key)
     return found[1] if found else key
+
+
+def may_contain(outer: FieldType, inner: SavedClass) -> bool:
+    """Tells whether a value of the outer type may be an object of the inner class, or hold one at any depth."""
+    seen, pending = set[SavedClass](), [outer]
+    while pending:
+        found = pending.pop()
+        if isinstance(found, ListOf):
+            pending.append(found.item)
+        elif isinstance(found, OtherType):
+            pending += found.arguments
+        elif found is outer or not found.is_unity_object:
+            pending += found.arguments.values()
+            if found not in seen:
+                seen.add(found)
+                has_reference = any(saved.is_reference for saved in found.fields.values())
+                if inner in found.lineage or (has_reference and not inner.is_unity_object):
+                    return True
+                pending += (saved.type for saved in found.fields.values())
+    return False
 
 
 def can_load(new: FieldType, old: FieldType) -> bool:

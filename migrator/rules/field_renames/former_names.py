@@ -6,7 +6,7 @@ from migrator.findings import Finding, note, warning
 from migrator.project.context import Context
 from migrator.project.sdk_copy import own_scripts
 from migrator.renames.rename import Rename, declared_renames
-from migrator.renames.value_files import Unreadable
+from migrator.renames.unreadable import Unreadable
 from migrator.renames.verdicts import Verdict
 from migrator.serialization.saved_class import SavedClass
 from migrator.wording import counted

@@ -1,11 +1,10 @@
 """Reports the saved values that a rename leaves as they are."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from migrator.findings import Finding, error, warning
 from migrator.renames.rename import Rename
 from migrator.renames.verdicts import Verdict
-from migrator.serialization.saved_class import SavedClass
 from migrator.unity.text.values import shown_briefly
 from migrator.wording import listed
 
@@ -43,8 +42,8 @@ def _conflict(verdict: Verdict) -> Finding:
     return warning("field-conflict", place.where, message, help, subject)
 
 
-def ambiguous_class(rename: Rename, classes: Sequence[SavedClass]) -> Finding:
-    names = sorted(owner.full_name for owner in classes)
+def ambiguous_class(rename: Rename, full_names: Iterable[str]) -> Finding:
+    names = sorted(full_names)
     message = f"{rename.subject} was not renamed, because it could be a field of {listed(names)}."
     help = f'Give the table the full name of the class, as in [renames."{names[-1]}"].'
     return error("rename-refused", rename.where, message, help, rename.subject)

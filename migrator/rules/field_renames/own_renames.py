@@ -69,12 +69,15 @@ class _Renaming:
         """Holds each entry back unless all of its values can move, and reports why."""
         found = self.verdicts_by_rename()
         moving = {one: [verdict.place for verdict in found[one] if verdict.outcome == "moves"] for one in entries}
+        # An entry whose table has the name of several classes is a rename for each of them.
+        classes = defaultdict[str, set[str]](set)
+        for rename in filter(moving.get, entries):
+            classes[rename.subject].add(rename.owner.full_name)
         for rename, places in moving.items():
-            # An entry whose table has the name of several classes is a rename for each of them.
-            namesakes = [other.owner for other in entries if other.subject == rename.subject and moving[other]]
+            namesakes = classes[rename.subject]
             if not rename.has_field:
                 is_held, findings = True, [refusal(rename, has_values=bool(places))]
-            elif len(namesakes) > 1 and not self._is_named_in_full(rename.owner):
+            elif len(namesakes) > 1 and rename.owner.full_name not in self._context.settings.renames:
                 is_held, findings = True, [own_findings.ambiguous_class(rename, namesakes)]
             else:
                 change = f"rename {rename.subject} to {rename.new_name}"
@@ -84,9 +87,6 @@ class _Renaming:
             self._planner.report(*findings)
             if is_held:
                 self._held.add(rename)
-
-    def _is_named_in_full(self, owner: SavedClass) -> bool:
-        return bool(owner.namespace) and owner.full_name in self._context.settings.renames
 
     def plan(self) -> bool:
         """Plans the edits to all files, or to none if one cannot be edited. Tells whether it did."""

@@ -72,7 +72,7 @@ def clip(script, *attributes, path="Lid"):
         for attribute in attributes
     )
     bindings = "".join(
-        f"    - serializedVersion: 2\n      path: {zlib.crc32(path.encode())}\n      {binding(attribute)}\n      {link}\n"
+        f"    - path: {zlib.crc32(path.encode())}\n      {binding(attribute)}\n      {link}\n"
         for attribute in attributes
     )
     return (

@@ -10,8 +10,9 @@ SLIDE = "[Serializable] public class Slide { public float speed; }"
 
 
 @pytest.mark.parametrize(
-    ("identifier", "fields"), [("Assembly-CSharp::Chest", "a: 1"), ("Assembly-CSharp::Old.Chest", "a: 1"), ("", "a: 1\nb: 2\nc: 3")]
-)  # fmt: skip
+    ("identifier", "fields"),
+    [("Assembly-CSharp::Chest", "a: 1"), ("Assembly-CSharp::Old.Chest", "a: 1"), ("", "a: 1\nb: 2\nc: 3")],
+)
 def test_a_script_with_a_new_guid_is_reported_with_an_entry_that_mends_it(project, identifier, fields):
     project.code("public int a, b, c;").add("Chest.prefab", naming_class(one_object((LOST, fields)), identifier))
     (finding,) = project.changes_only().findings
@@ -21,8 +22,9 @@ def test_a_script_with_a_new_guid_is_reported_with_an_entry_that_mends_it(projec
 
 
 @pytest.mark.parametrize(
-    ("identifier", "fields"), [("Kit::Kit.Chest", "a: 1\nb: 2\nc: 3"), ("", "a: 1\nb: 2"), ("", "a: 1\nb: 2\nc: 3\nd: 4")]
-)  # fmt: skip
+    ("identifier", "fields"),
+    [("Kit::Kit.Chest", "a: 1\nb: 2\nc: 3"), ("", "a: 1\nb: 2"), ("", "a: 1\nb: 2\nc: 3\nd: 4")],
+)
 def test_a_script_from_a_package_is_not_taken_for_the_teams(project, identifier, fields):
     project.code("public int a, b, c;").add("Chest.prefab", naming_class(one_object((LOST, fields)), identifier))
     assert found(project.changes_only()) == []
@@ -50,6 +52,13 @@ def test_a_moved_class_is_noticed_in_an_override(project):
         "Hall.unity", instance(7, "Chest.prefab", [(10, "'managedReferences[5]'", "Assembly-CSharp Old.Slide")])
     )
     assert found(project.changes_only()) == [("reference-class-moved", "warning")]
+
+
+def test_a_renamed_class_is_reported(project):
+    project.code("", SLIDE.replace("Slide", "Glide")).saved(registry(("Slide", "speed: 7")))
+    (finding,) = project.changes_only().findings
+    project.code("", finding.help.partition("\n")[2] + SLIDE.replace("Slide", "Glide"))
+    assert (finding.code, found(project.changes_only())) == ("reference-class-moved", [])
 
 
 def test_a_class_in_place_a_null_reference_and_a_packages_class_are_not_reported(project):

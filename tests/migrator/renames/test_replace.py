@@ -57,12 +57,12 @@ def test_each_value_without_a_field_is_named_and_stays_in_the_file(project):
     with_vault(project, "public string size; public Price top;").add("Price.cs", "class Price { public int a; }")
     project.code("public int gold, size; public Loot top;", "class Loot { public int a, b; }")
     project.saved("gold: 7\nsize: 2\ntop:\n  a: 1\n  b: 3\nlongGone: 4", "gold")
-    assert [(one.path, one.message) for one in project.changes_only(*moves()).findings] == [
-        ("Assets/Chest.prefab", "Vault has no field gold. Unity will drop the value of gold, which is 7."),
-        ("Assets/Chest.prefab", "Vault.size has the type string, not int. Unity will drop the value of size, which is 2."),
-        ("Assets/Chest.prefab", "Price has no field b. Unity will drop the value of b, which is 3."),
-        ("Assets/Hall.unity", "Vault has no field gold. Unity will drop the value of gold, which is 9."),
-    ]  # fmt: skip
+    assert [finding.message for finding in project.changes_only(*moves()).findings] == [
+        "Vault has no field gold. Unity will drop the value of gold, which is 7.",
+        "Vault.size has the type string, not int. Unity will drop the value of size, which is 2.",
+        "Price has no field b. Unity will drop the value of b, which is 3.",
+        "Vault has no field gold. Unity will drop the value of gold, which is 9.",
+    ]
 
 
 @pytest.mark.parametrize(

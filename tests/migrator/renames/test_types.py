@@ -15,16 +15,36 @@ MOVED = ("gold: 7", "coins: 7")
         ("public Loot[] all;", "", "all:\n- gold: 7\n- gold: 7", "all.Array.data[1].gold"),
         ("public System.Collections.Generic.List<Loot> all;", "", "all:\n- gold: 7", "all.Array.data[0].gold"),
         ("public Rich top;", "class Rich : Loot, IThing {}", "top:\n  gold: 7", "top.gold"),
-        ("public Box<Loot> top;", "class Box<T> { public T[] all; }", "top:\n  all:\n  - gold: 7", "top.all.Array.data[0].gold"),
-        ("public Box top;", "class Box<T> { public T one; } class Box : Box<Loot> {}", "top:\n  one:\n    gold: 7", "top.one.gold"),
-        ("public Box<Loot>.Lid top;", "class Box<T> { public struct Lid { public T one; } }", "top:\n  one:\n    gold: 7", "top.one.gold"),
+        (
+            "public Box<Loot> top;",
+            "class Box<T> { public T[] all; }",
+            "top:\n  all:\n  - gold: 7",
+            "top.all.Array.data[0].gold",
+        ),
+        (
+            "public Box top;",
+            "class Box<T> { public T one; } class Box : Box<Loot> {}",
+            "top:\n  one:\n    gold: 7",
+            "top.one.gold",
+        ),
+        (
+            "public Box<Loot>.Lid top;",
+            "class Box<T> { public struct Lid { public T one; } }",
+            "top:\n  one:\n    gold: 7",
+            "top.one.gold",
+        ),
         ("public Prize top;", "using Prize = Loot;", "top:\n  gold: 7", "top.gold"),
         ("public global::Loot? top;", "", "top:\n  gold: 7", "top.gold"),
-        ("[field: SerializeField] Loot Top { get; set; }", "", "<Top>k__BackingField:\n  gold: 7", "<Top>k__BackingField.gold"),
+        (
+            "[field: SerializeField] Loot Top { get; set; }",
+            "",
+            "<Top>k__BackingField:\n  gold: 7",
+            "<Top>k__BackingField.gold",
+        ),
         ('[FormerlySerializedAs("first")] public Loot top;', "", "first:\n  gold: 7", "first.gold"),
         ("#if A\npublic Loot top;\n#else\npublic Loot top;\n#endif\n", "", "top:\n  gold: 7", "top.gold"),
     ],
-)  # fmt: skip
+)
 def test_a_class_is_found_however_a_field_holds_it(project, members, others, saved, path):
     project.add("Loot.cs", LOOT)
     project.code(members, others).saved(saved, path).settings(LOOT_TO_COINS)
@@ -52,13 +72,14 @@ def test_a_table_covers_the_subclasses_of_its_class_and_no_base_class(project):
     [
         "using Shop; namespace Game { class Chest : MonoBehaviour { public Loot top; public Shop.Loot cost; } }",
         "namespace Game.Deep { class Chest : MonoBehaviour { public Loot top; public Shop.Loot cost; } }",
-        "using Game; class Chest : MonoBehaviour { class Loot { public int gold; } public Game.Loot top; public Loot cost; }",
+        "using Game; class Chest : MonoBehaviour { class Loot { public int gold; } "
+        "public Game.Loot top; public Loot cost; }",
         "using Game; class Box : MonoBehaviour { public class Loot { public int gold; } } "
         "class Chest : Box { public Game.Loot top; public Loot cost; }",
         "using Loot = Shop.Loot; using Game; class Chest : MonoBehaviour { public Game.Loot top; public Loot cost; }",
     ],
     ids=["own namespace first", "outer namespace", "nested class", "inherited nested class", "alias"],
-)  # fmt: skip
+)
 def test_a_name_means_the_class_that_it_means_in_c_sharp(project, chest):
     project.add("Loot.cs", f"namespace Game {{ {LOOT} }} namespace Shop {{ class Loot {{ public int gold; }} }}")
     project.add("Chest.cs", chest)
@@ -100,12 +121,20 @@ def test_an_object_and_a_field_inside_it_are_renamed_together(project):
     ("name", "others", "fields"),
     [
         ("Rich", "class Rich : Loot {}", "gold: 7"),
-        ("Outer/Inner, ns: Game, asm: Assembly-CSharp", "namespace Game { class Outer { class Inner : Loot {} } }", "gold: 7"),
-        ("'Box`1[[Loot, Assembly-CSharp]]', ns: , asm: Assembly-CSharp", "class Box<T> { public T one; }", "one:\n  gold: 7"),
+        (
+            "Outer/Inner, ns: Game, asm: Assembly-CSharp",
+            "namespace Game { class Outer { class Inner : Loot {} } }",
+            "gold: 7",
+        ),
+        (
+            "'Box`1[[Loot, Assembly-CSharp]]', ns: , asm: Assembly-CSharp",
+            "class Box<T> { public T one; }",
+            "one:\n  gold: 7",
+        ),
         ("Old, ns: Was, asm: Kit", '[MovedFrom(true, "Was", "Kit", "Old")] class Rich : Loot {}', "gold: 7"),
     ],
     ids=["subclass", "nested", "generic", "moved"],
-)  # fmt: skip
+)
 def test_a_managed_reference_goes_by_its_saved_class(project, name, others, fields):
     project.code("[SerializeReference] public object[] all;", LOOT + PRICE + others)
     saved = "all:\n- rid: 1000\n- rid: 1001\n" + registry((name, fields), ("Price", "gold: 8"))
@@ -158,6 +187,11 @@ def test_a_value_whose_type_cannot_be_told_stays_and_is_reported(project, member
     (finding,) = (finding for finding in plan.findings if finding.code == "rename-uncertain")
     assert (finding.severity, finding.path) == ("warning", "Assets/Chest.prefab")
     assert cause in finding.message
+
+
+def test_an_override_inside_a_packages_collection_of_the_class_is_reported(project):
+    project.code("public Map<int, Loot> top;", LOOT).saved("top:\n  values: []", "top.values.Array.data[0].gold")
+    assert found(project.settings(LOOT_TO_COINS).changes_only()) == [("rename-uncertain", "warning")]
 
 
 def test_a_missing_script_is_only_reported_if_its_keys_resemble_the_class(project):

@@ -11,9 +11,18 @@ from tests.projects import old_behavior, one_object
 
 @pytest.mark.parametrize(
     "words",
-    [[], ["--check"], ["--check", "-q"], ["--dry-run", "-v"], ["--status"], ["--to", "latest"], ["--check", "--format", "github"], ["--check", "--format", "junit"]],
+    [
+        [],
+        ["--check"],
+        ["--check", "-q"],
+        ["--dry-run", "-v"],
+        ["--status"],
+        ["--to", "latest"],
+        ["--check", "--format", "github"],
+        ["--check", "--format", "junit"],
+    ],
     ids=" ".join,
-)  # fmt: skip
+)
 def test_no_report_speaks_of_releases_agents_or_trainers(project, words):
     project.code(others="class Agent { } class Scout : Agent { }").saved().settings()
     project.add_json("Packages/manifest.json", {"dependencies": {}})
@@ -45,3 +54,13 @@ def test_a_damaged_file_is_still_reported(project):
 def test_any_sign_of_ml_agents_gives_the_project_a_target(project, path, content):
     project.write(path, content)
     assert project.plan().target
+
+
+def test_a_field_that_only_resembles_one_of_ml_agents_gives_no_target(project):
+    project.add("Land.prefab", one_object(("a" * 32, "terrainParameters:\n  height: 1\nagentParameters:\n  radius: 1")))
+    assert not project.plan().target
+
+
+def test_a_rename_needs_no_target_where_a_plugin_only_mentions_ml_agents(project):
+    project.code().saved().settings().add("Plugin.cs", "#if ML\nusing Unity.MLAgents;\n#endif\n")
+    project.changes_only(("gold", "coins"))
