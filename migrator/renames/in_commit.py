@@ -24,7 +24,8 @@ def renames_in_commit(classes: SavedClasses, versions: Versions) -> Iterator[tup
         for old in declared:
             if found := _successor(classes, path, old, declared, versions):
                 earlier[found].append((path, old))
-                renamed_types[old["name"]] = found.name
+                if any(part.outline["base"] == old["base"] for part in found.parts):
+                    renamed_types[old["name"]] = found.name
     for owner, parts in earlier.items():
         fields = [member for _, part in parts for member in part["members"] if member["saved_as"]]
         code = "\n".join(as_text(versions[path][0]) for path in dict(parts))

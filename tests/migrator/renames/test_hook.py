@@ -162,6 +162,16 @@ def test_a_field_of_a_serializable_class_is_followed_into_a_moved_script(project
     assert "renames Loot.gold to coins, which loses 2 saved values in 1 file" in hook().stdout
 
 
+@pytest.mark.parametrize(("base", "is_stopped"), [(": MonoBehaviour", True), ("", False)])
+def test_a_field_is_renamed_along_with_its_type_only_if_that_stays_the_same_kind_of_class(project, base, is_stopped):
+    project.add("Lid.cs", "class Lid : MonoBehaviour { }")
+    project.code("public Lid lid;").saved("lid: {fileID: 2}")
+    commit()
+    project.add("Lid.cs", f"class Cover {base} {{ }}")
+    project.code("public Cover cover;")
+    assert hook().exit_code == is_stopped
+
+
 def test_a_field_that_moves_to_a_base_class_is_not_renamed(project):
     project.code(BEFORE).saved()
     commit()
