@@ -24,6 +24,7 @@ Tag = Literal[
     "model-not-read",
     "model-set-by-script",
     "of-one-backend",  # the model may still run on the other backends
+    "of-one-commit",  # it is about a staged change, which no baseline can list
     "prevents-trial-run",
     "release-cannot-load",  # the release cannot use the model, whether or not an agent depends on it
     "tensorflow-plugin",

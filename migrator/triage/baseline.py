@@ -75,7 +75,8 @@ def can_be_listed(finding: Finding) -> bool:
     A note needs no entry unless it leaves an agent unverified. What only one run can report must never be hidden.
     """
     matters = finding.severity != "note" or has_tag(finding, "leaves-agent-unverified")
-    return matters and not has_tag(finding, "cannot-be-ignored") and not has_tag(finding, "cites-old-value")
+    is_of_one_run = has_tag(finding, "cites-old-value") or has_tag(finding, "of-one-commit")
+    return matters and not has_tag(finding, "cannot-be-ignored") and not is_of_one_run
 
 
 def faults_in(findings: Iterable[Finding]) -> Counter[Fault]:

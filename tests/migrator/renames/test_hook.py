@@ -179,6 +179,13 @@ def test_a_field_that_moves_to_a_base_class_is_not_renamed(project):
     assert hook().exit_code == 0
 
 
+def test_the_full_report_does_not_offer_the_baseline_as_a_way_out(project):
+    stops(project, BEFORE, RENAMED)
+    output = CliRunner().invoke(main, ["--check", "--staged"]).stdout
+    assert "rename-loses-values" in output
+    assert "baseline" not in output
+
+
 def test_the_first_commit_passes(project):
     project.code(BEFORE).saved()
     assert (hook().exit_code, hook().stdout) == (0, "")
