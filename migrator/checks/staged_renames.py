@@ -19,10 +19,11 @@ from migrator.renames.value_files import OBJECT_HOLDERS, value_files
 from migrator.renames.verdicts import verdicts
 from migrator.results import Plan
 from migrator.serialization.follow import Follower
-from migrator.serialization.places import Place
+from migrator.serialization.places import Group, Place
 from migrator.serialization.reader import Reader
 from migrator.unity.text.asset import Asset, AssetError
 from migrator.unity.text.intact import require_text
+from migrator.unity.text.values import Block
 from migrator.wording import counted, listed
 
 _MOST_FILES = 3
@@ -76,19 +77,25 @@ class _Losses:
 
     def _with_old_name(self, survey: Survey) -> Iterator[tuple[Rename, Place]]:
         groups = (group for in_file in survey.groups.values() for group in in_file)
-        for place, renames, outcome, *_ in (verdict for group in groups for verdict in verdicts(group, self._table)):
-            if outcome == "moves":
-                yield from ((rename, place) for rename in renames if self._was_set(rename, place))
+        for group in groups:
+            for place, renames, outcome, *_ in verdicts(group, self._table):
+                if outcome == "moves":
+                    yield from ((rename, place) for rename in renames if self._is_lost(rename, place, group))
 
-    def _was_set(self, rename: Rename, place: Place) -> bool:
-        if place.kind in ("override", "curve"):
+    def _is_lost(self, rename: Rename, place: Place, group: Group) -> bool:
+        if place.kind == "curve" or len(place.steps) > 1:
             return True
+        if place.kind == "override":  # The instance falls back on the value that its prefab has.
+            source = group.component or Block()
+            if rename.new_key in source:
+                return bool(source[rename.new_key] != place.value)
+            return not self._is_new_default(rename, place)
         was_default = is_default(place.value, self._old_fields[rename], self._scripts)
         return not was_default and not self._is_new_default(rename, place)
 
     def _is_new_default(self, rename: Rename, place: Place) -> bool:
         field = rename.owner.fields[rename.new_key].member
-        return place.kind == "value" and field is not None and is_default(place.value, field, self._scripts)
+        return field is not None and is_default(place.value, field, self._scripts)
 
     def _add_overwritten(self, context: Context, now: Survey, earlier: dict[str, bytes]) -> None:
         """Adds the last commit's values that the new field's default has replaced. One that was set again is safe."""
@@ -98,7 +105,9 @@ class _Losses:
         for rename, old in self._with_old_name(self._survey(_with_contents(context, earlier), list(earlier))):
             key = old.where.path, old.address
             new = current.get(key)
-            if new and new.path != old.path and new.value != old.value and self._is_new_default(rename, new):
+            if new is None or new.kind != "value" or new.path == old.path:
+                continue
+            if new.value != old.value and self._is_new_default(rename, new):
                 self.places[rename][key] = new
                 self.overwritten[rename].add(old.where.path)
 

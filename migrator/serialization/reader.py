@@ -85,13 +85,12 @@ class Reader:
 
     def _documents(self, asset: Asset) -> list[Document]:
         """Returns the objects that may have a wanted place, so that the others need not be parsed."""
-        searches = list(self._searches)
+        found = {document for search in self._searches for document, _ in asset.matching(search)}
         for key in (_PATH_KEY, b"attribute: "):
-            paths = set(following(key, PATH, asset.content, group=0))
-            searches += (Search(key + path) for path in paths if self._moved or self._has_name(read_name(path)))
-        if asset.path.lower().endswith(".preset"):
-            return list(asset)
-        found = {document for search in searches for document, _ in asset.matching(search)}
+            for document, _ in asset.matching(Search(key)):
+                paths = map(read_name, set(following(key, PATH, document.content, group=0)))
+                if self._moved or document.class_id == PRESET or any(map(self._has_name, paths)):
+                    found.add(document)
         return sorted(found, key=lambda document: document.start)
 
     def _has_name(self, path: str) -> bool:

@@ -1,7 +1,7 @@
 """Replaces single words in a file, for edits that must leave every other byte and all of the layout as it is."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import groupby
 from typing import Any, NamedTuple
 
 from migrator.findings import Location
@@ -27,8 +27,12 @@ def spliced(asset: Asset, splices: Iterable[Splice]) -> bytes:
     Each changed object is parsed again. Raises `AssetError` unless it differs in exactly one word for each splice.
     """
     content, pieces, position = asset.content, list[bytes](), 0
-    for start, grouped in groupby(sorted(set(splices)), lambda splice: _body_start(content, splice.start)):
-        end, in_object = find(content, MARK, start, len(content)) + 1 or len(content), list(grouped)
+    waiting = deque(sorted(set(splices)))
+    while waiting:
+        start = _body_start(content, waiting[0].start)
+        end, in_object = find(content, MARK, waiting[0].start, len(content)) + 1 or len(content), []
+        while waiting and waiting[0].start < end:
+            in_object.append(waiting.popleft())
         new = _applied(content, start, end, in_object)
         removals = [splice for splice in in_object if not splice.text]
         if _changed_words(_applied(content, start, end, removals), new) != len(in_object) - len(removals):

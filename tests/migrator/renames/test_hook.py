@@ -145,6 +145,14 @@ def test_a_value_that_unity_has_dropped_already_counts_and_one_that_was_set_agai
     assert ("restore them from the last commit" in hook().stdout) == is_lost
 
 
+@pytest.mark.parametrize(("resaved", "is_lost"), [("gold: 9", False), ("coins: 9", False), ("coins: 7", True)])
+def test_an_override_is_lost_unless_the_instance_gets_the_same_value_anyway(project, resaved, is_lost):
+    project.code("public int gold = 9;").saved("gold: 9", "gold")
+    commit()
+    project.code("public int coins = 9;").saved(resaved, "gold")
+    assert hook().exit_code == is_lost
+
+
 def test_the_staged_script_counts_and_not_the_one_on_disk(project):
     stops(project, BEFORE, RENAMED)
     project.code(f'[FormerlySerializedAs("gold")] {RENAMED}')
