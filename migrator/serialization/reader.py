@@ -60,7 +60,8 @@ class Reader:
         self._classes = follower.classes
         keys = [spelled for name in sorted(names) for spelled in spellings(name)]
         self._words = [key.strip(b'"') for key in keys]
-        self._searches = [Search(b" %s:" % key) for key in keys] + [Search(guid.encode()) for guid in moved]
+        self._searches = [Search(b" %s:" % key, rb"(?!\S)") for key in keys]
+        self._searches += (Search(guid.encode()) for guid in moved)
 
     def may_occur_in(self, content: bytes) -> bool:
         """Tells quickly whether a file may have one of the names. It also works for one that cannot be parsed."""

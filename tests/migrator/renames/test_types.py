@@ -100,6 +100,11 @@ def test_text_that_looks_like_a_key_stays(project):
     assert found(project.changes_only(MOVED)) == []
 
 
+def test_a_field_may_have_a_name_that_the_header_of_every_file_has(project):
+    project.code("public string label;").saved("tag: a").settings('[renames.Chest]\ntag = "label"')
+    assert found(project.changes_only(("tag: a", "label: a"))) == []
+
+
 def test_the_keys_that_unity_writes_for_every_component_stay(project):
     project.code('[FormerlySerializedAs("m_Name")] public string title;').saved("title: a", "m_Name")
     project.changes_only(former_names=True)
