@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from migrator.agents.parts import Parts, Unknown
+from migrator.agents.parts import ComponentId, Parts, Unknown
 from migrator.agents.sensor_cache_key import SensorCacheKey
 from migrator.findings import Finding, Location
 from migrator.mlagents.agent_shape import Actions, AgentShape
@@ -44,8 +44,8 @@ class AgentConfig:
     agent_script: str | None = None
     """The script GUID of the Agent on the same GameObject."""
     has_requester: bool = False
-    blind_cameras: tuple[Location, ...] = ()
-    """The Camera fields of its camera sensors that are empty."""
+    blind_cameras: tuple[tuple[ComponentId, Location], ...] = ()
+    """Its camera sensors that have no camera, each with its empty field."""
     findings: tuple[Finding, ...] = ()
 
 

@@ -59,6 +59,17 @@ class Unknown(NamedTuple):
     """The name under which the settings can declare it, if they can."""
 
 
+class ComponentId(NamedTuple):
+    """Names a component by the file that defines it, whichever prefab instance it is seen through."""
+
+    path: str
+    file_id: int
+
+
+def id_of(component: UnityObject) -> ComponentId:
+    return ComponentId(component.prefab.asset.path, component.document.file_id)
+
+
 class Parts:
     """The sensors and actuators of one agent, with what is unknown about them."""
 
@@ -69,7 +80,7 @@ class Parts:
         self._unopened_instances: set[PrefabInstance] = set()
         self.unknowns: list[Unknown] = []
         self.findings: list[Finding] = []
-        self.blind_cameras: list[Location] = []
+        self.blind_cameras: list[tuple[ComponentId, Location]] = []
         self.behavior, self.overridden = behavior, behavior.overridden
         owner = behavior.component.game_object
         beside = _mono_behaviours(owner) if owner else []
@@ -316,7 +327,7 @@ class Parts:
             message = f"The grid is {layers} cells high, so the sensor throws as soon as the agent is enabled."
             self.findings.append(error("sensor-invalid", component.set_at("m_GridSize"), message, "Set its y to 1."))
         if layout is components.CAMERA and not as_reference(component.get("m_Camera")):
-            self.blind_cameras.append(component.component.document.location("m_Camera"))
+            self.blind_cameras.append((id_of(component.component), component.component.document.location("m_Camera")))
         sensors = sensors_of(component)
         self.findings += misordered_images(component, sensors)
         return list(sensors)

@@ -1,5 +1,6 @@
 """Finds the faults that depend on other agents that share an agent's model, or on the project's scripts."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -7,13 +8,14 @@ from typing import NamedTuple
 
 from migrator.agents.assembly import HEURISTIC_ONLY, AgentConfig, AssembledAgent
 from migrator.agents.from_code import sets_member
+from migrator.agents.instance_overrides import InstanceOverrides
 from migrator.csharp.syntax import Script
 from migrator.findings import Finding, Location, error, warning
+from migrator.mlagents.components import CAMERA
 from migrator.mlagents.model_facts import ModelFacts
 from migrator.mlagents.releases import Release
 from migrator.project.context import Context
 from migrator.project.sdk_copy import own_scripts
-from migrator.unity.files.mentions import is_readable
 from migrator.unity.text.values import Reference
 
 _Runner = tuple[Reference, int]
@@ -22,6 +24,7 @@ _Runner = tuple[Reference, int]
 _ENOUGH_TO_SHARE = 2
 """The number of agents that it takes to share a runner. They need not be counted past it."""
 _FIRST_WITH_FIXED_BATCH = "3.0.0-exp.2"
+_QUOTED_REQUEST = re.compile(rb'"RequestDecision"')
 
 
 class _Setup(NamedTuple):
@@ -92,6 +95,7 @@ class Callers:
 
     def __init__(self, context: Context) -> None:
         self._context = context
+        self._camera_overrides = InstanceOverrides(context, CAMERA, "m_Camera")
 
     def findings(self, config: AgentConfig, where: Location) -> Iterator[Finding]:
         context = self._context
@@ -102,6 +106,7 @@ class Callers:
             has_methods
             and not context.script_types.is_missing_script(config.agent_script)
             and not self._any_script_requests_decisions
+            and not self._any_event_requests_decisions
         ):
             message = (
                 "The agent has no Decision Requester and no script calls RequestDecision, so its model never runs."
@@ -111,10 +116,10 @@ class Callers:
     def camera_findings(self, config: AgentConfig, where: Location) -> Iterator[Finding]:
         if not config.blind_cameras or self._any_script_sets_camera:
             return
-        # A prefab cannot refer to a scene's camera, so its instances do.
-        if is_set_by_instances(self._context, where.path, "m_Camera"):
-            return
-        for place in config.blind_cameras:
+        for sensor, place in config.blind_cameras:
+            # A prefab cannot refer to a scene's camera, so its instances do.
+            if self._camera_overrides.reach(where.path, sensor):
+                continue
             message = f"The Camera Sensor at {place} has no Camera, so each decision throws."
             yield warning("camera-missing", place if place.path == where.path else where, message, "Assign a camera.")
 
@@ -129,16 +134,23 @@ class Callers:
         context = self._context
         return any(context.files.fact(path, _requests_decisions) for path in context.script_types.scripts.paths)
 
-
-def is_set_by_instances(context: Context, prefab: str, property_path: str) -> bool:
-    """Tells whether a file that uses the prefab overrides this property. Each instance is judged in its own file."""
-    files, override = context.files, f"Path: {property_path}".encode()
-    users = files.project.dependents([prefab], files.project.assets)
-    return any(override in files.read(user) for user in users if is_readable(files, user))
+    @cached_property
+    def _any_event_requests_decisions(self) -> bool:
+        files = self._context.files
+        return any(files.fact(path, _has_event_that_requests_decisions) for path in files.project.assets)
 
 
 def _requests_decisions(source: bytes) -> bool:
-    return bool(Script("", source).identifiers("RequestDecision", "DecisionRequester"))
+    """Tells whether the script names the method or the component. Invoke and SendMessage name it in a string."""
+    script = Script("", source)
+    quoted = (script.node_at(*found.span()) for found in _QUOTED_REQUEST.finditer(source))
+    is_quoted = any(node.kind.endswith("string_literal") for node in quoted)
+    return is_quoted or bool(script.identifiers("RequestDecision", "DecisionRequester"))
+
+
+def _has_event_that_requests_decisions(asset: bytes) -> bool:
+    """Tells whether a UnityEvent calls the method, in the file itself or through an override."""
+    return b"m_MethodName: RequestDecision" in asset or b"value: RequestDecision" in asset
 
 
 def _sets_camera(source: bytes) -> bool:

@@ -8,6 +8,7 @@ from migrator.agents.assembly import HEURISTIC_ONLY, AgentConfig, AssembledAgent
 from migrator.agents.judgement import Judgement, UsedModel, backend_of, softened
 from migrator.agents.model_references import References, Use
 from migrator.agents.observation_count import ObservationCounter
+from migrator.agents.parts import ComponentId, id_of
 from migrator.agents.surroundings import Callers, Runners, count_active
 from migrator.explain import has_tag
 from migrator.findings import Finding, Location, error, warning
@@ -48,9 +49,10 @@ def check_agents(context: Context, plan: Plan) -> list[Finding]:
 
 @dataclass(eq=False)
 class _EqualAgents:
-    """A file's identical agents, which are judged once. `where` and `set_at` are those of the first."""
+    """A file's identical agents, which are judged once. The component and its places are those of the first."""
 
     config: AgentConfig
+    behavior: ComponentId
     where: Location
     set_at: dict[str, Location]
     active: int = 0
@@ -131,7 +133,7 @@ class _AgentCheck:
         if usage and config.shape:
             usage.actions = usage.actions or config.shape.actions
             usage.backends[backend_of(config.device, self._release)] = None
-        return _EqualAgents(config, agent.where, agent.set_at)
+        return _EqualAgents(config, id_of(agent.component), agent.where, agent.set_at)
 
     def _record_use(self, reference: Reference, use: Use) -> _ModelUsage | None:
         path = self._references.model_path(reference)
@@ -215,7 +217,7 @@ class _AgentCheck:
         others += self._callers.camera_findings(config, where)
         if model.facts and group.active:
             others += runners.findings(config, model.facts, where)
-        others += self._counter.findings(config, where)
+        others += self._counter.findings(config, where, group.behavior)
         return Judgement(self._context, config, where, group.set_at).result(model, others)
 
     def _used_model(self, group: _EqualAgents) -> UsedModel:

@@ -80,18 +80,42 @@ class Script:
 
     def node_at(self, start: int, end: int) -> "Node":
         """Returns the smallest node that covers these bytes."""
-        return Node(self, self.root.raw.descendant_for_byte_range(start, end) or self.root.raw)
+        around = self._path_around(start, end)[-1].raw
+        return self.with_ancestors(around.descendant_for_byte_range(start, end) or around)
+
+    def with_ancestors(self, raw: tree_sitter.Node) -> "Node":
+        """Returns a node that knows its parent, which knows its own, and so on up to the root."""
+        path = self._path_around(raw.start_byte, raw.end_byte)
+        while path[-1].raw != raw:
+            path.append(Node(self, path[-1].raw.child_with_descendant(raw) or raw, path[-1]))
+        return path[-1]
+
+    @functools.cached_property
+    def _last_path(self) -> "list[Node]":
+        """The nodes from the root down to the one that was last looked up.
+
+        The next one is searched from there. tree-sitter would start at the root, which is far in a long `else if`.
+        """
+        return [self.root]
+
+    def _path_around(self, start: int, end: int) -> "list[Node]":
+        """Cuts the last path back to a node that starts before these bytes and holds them."""
+        path = self._last_path
+        while len(path) > 1 and not path[-1].start < start < end <= path[-1].end:
+            path.pop()
+        return path
 
 
 class Node:
     """A piece of a script, such as a class, a call or a name. The kinds are tree-sitter-c-sharp's."""
 
-    __slots__ = ("_parent", "end", "kind", "raw", "script", "start")
+    __slots__ = ("_enclosing", "_parent", "end", "kind", "raw", "script", "start")
 
-    def __init__(self, script: Script, raw: tree_sitter.Node) -> None:
+    def __init__(self, script: Script, raw: tree_sitter.Node, parent: "Node | None" = None) -> None:
         self.script, self.raw = script, raw
         self.kind, self.start, self.end = raw.type, raw.start_byte, raw.end_byte
-        self._parent: Node | None = None
+        self._parent = parent
+        self._enclosing: dict[tuple[str, ...], Node | None] | None = None
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Node) and self.script is other.script and self.raw == other.raw
@@ -117,10 +141,9 @@ class Node:
 
     @property
     def parent(self) -> "Node":
-        """The node around this one; the root is its own parent. It is cached, as tree-sitter walks down to find it."""
+        """The node around this one; the root is its own parent."""
         if self._parent is None:
-            parent = self.raw.parent
-            self._parent = Node(self.script, parent) if parent else self
+            self._parent = self.script.with_ancestors(self.raw)._parent or self
         return self._parent
 
     @property
@@ -130,7 +153,7 @@ class Node:
     def field(self, name: str) -> "Node | None":
         """Returns the child that the grammar labels with this name, such as a method's `body`."""
         child = self.raw.child_by_field_name(name)
-        return Node(self.script, child) if child else None
+        return Node(self.script, child, self) if child else None
 
     def part(self, name: str) -> "Node":
         """Returns a child that the grammar requires. Where broken code lacks it, the node itself stands in."""
@@ -139,7 +162,7 @@ class Node:
     def children(self, *kinds: str) -> "list[Node]":
         """Returns the children of these kinds, or all of them, without punctuation and comments."""
         return [
-            Node(self.script, child)
+            Node(self.script, child, self)
             for child in self.raw.children
             if (child.type in kinds if kinds else _is_code(child))
         ]
@@ -153,7 +176,28 @@ class Node:
             yield (node := parent)
 
     def enclosing(self, *kinds: str) -> "Node | None":
-        return next((ancestor for ancestor in self.ancestors() if ancestor.kind in kinds), None)
+        """Returns the nearest ancestor of one of these kinds.
+
+        Each `else if` lies within the one before it. So every `if` on the way keeps the answer for the arms after it.
+        """
+        found, passed = None, []
+        for ancestor in self.ancestors():
+            if ancestor.kind in kinds:
+                found = ancestor
+                break
+            if ancestor.kind == "if_statement":
+                known = ancestor._enclosing = ancestor._enclosing or {}
+                if kinds in known:
+                    found = known[kinds]
+                    break
+                passed.append(known)
+        for known in passed:
+            known[kinds] = found
+        return found
+
+    def child_around(self, descendant: "Node") -> "Node":
+        """Returns the child that is or holds this descendant."""
+        return Node(self.script, self.raw.child_with_descendant(descendant.raw) or descendant.raw, self)
 
     def descendants(self, *kinds: str, outside: Collection[str] = ()) -> "Iterator[Node]":
         """Yields the nodes of these kinds below this one, in order. It does not enter the kinds in `outside`."""

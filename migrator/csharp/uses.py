@@ -16,6 +16,7 @@ from migrator.csharp.expressions import (
     value_of,
 )
 from migrator.csharp.outline import base_types, members_of
+from migrator.csharp.overloads import possible_overloads
 from migrator.csharp.syntax import TYPE_DECLARATIONS, Node
 
 ARRAY = "[]"
@@ -58,6 +59,7 @@ class Uses:
         self._ancestries: dict[Type, list[Type]] = {}
         self._classes: dict[Node, ScriptClass | None] = {}
         self._declared_by_name: dict[Node, dict[str, list[Node]]] = {}
+        self._locals_by_scope: dict[tuple[Node, str], dict[Node, Node]] = {}
 
     def class_around(self, node: Node) -> Type | None:
         """Returns the innermost type whose declaration holds the node."""
@@ -91,11 +93,18 @@ class Uses:
         """Returns the declaration of the parameter or local variable that a bare name refers to."""
         if receiver_of(access_of(identifier)) or _initialized_object(identifier):
             return None
-        member = next((node for node in identifier.ancestors() if node.parent.kind == "declaration_list"), None)
+        members = identifier.enclosing("declaration_list")
+        member = members.child_around(identifier) if members else None
         if member is None or member.kind in TYPE_DECLARATIONS:
             return None
-        candidates = self._declared_in(member).get(identifier.name, ())
-        return next((found for found in reversed(candidates) if _scope_of(found, member).contains(identifier)), None)
+        if (key := (member, identifier.name)) not in self._locals_by_scope:
+            namesakes = self._declared_in(member).get(identifier.name, ())
+            self._locals_by_scope[key] = {_scope_of(found, member): found for found in namesakes}
+        by_scope = self._locals_by_scope[key]
+        scope: Node | None = identifier
+        while by_scope and scope and scope not in by_scope:
+            scope = scope.enclosing(*_SCOPES, "foreach_statement")
+        return by_scope.get(scope or member)
 
     def of_local(self, declaration: Node) -> list[Node]:
         """Returns each use of a parameter or a local variable."""
@@ -141,6 +150,11 @@ class Uses:
             count = len(arguments_of(call))
             return [member for member in found if member.kind != "method_declaration" or accepts(member, count)]
         return found
+
+    def overloads(self, identifier: Node) -> list[Node]:
+        """Works like `declarations`, but for a call leaves out the overloads that its arguments' types rule out."""
+        found, call = self.declarations(identifier), call_of(identifier)
+        return possible_overloads(call, found, self.type_of) if call else found[:1]
 
     def is_member_of(self, identifier: Node, library_types: Collection[str]) -> bool:
         """Tells whether the name is a member that one of these types brings, or an override of such a member."""
@@ -228,7 +242,10 @@ class Uses:
         identifier, name = last.child("identifier") or last, last.name
         owner, call = self.owner_of(identifier), call_of(identifier)
         arguments = self.type_named(last).arguments if last.kind == "generic_name" else ()
-        for declaration in self.declarations(identifier):
+        declarations = self.overloads(identifier)
+        if len(set(map(self.type_of, declarations))) > 1:
+            return None
+        for declaration in declarations:
             found = self.type_of(declaration)
             if found and arguments:
                 return _substituted(found, dict(zip(_type_parameters(declaration), arguments, strict=False)))
@@ -238,7 +255,8 @@ class Uses:
         for ancestor in self.ancestry(owner):
             if known := self._library.get(f"{ancestor.name}.{name}"):
                 return Type(ARRAY, (Type(known[:-2]),)) if known.endswith(ARRAY) else Type(known)
-        if call and len(arguments) == 1:
+        # Unity's generic methods give a component or an asset. One such as `Repeat<float>` may give anything.
+        if call and len(arguments) == 1 and arguments[0].name not in (*_BY_WIDTH, "bool"):
             is_many = name.startswith(("GetComponents", "FindObjects", "OfType", "Cast", "LoadAll"))
             return Type(ARRAY, arguments) if is_many else arguments[0]
         if call and name == "Instantiate":
@@ -280,7 +298,7 @@ def _result_of(operator: str, left: Type | None, right: Type | None) -> Type | N
     names = [side.name for side in (left, right) if side and not side.declared and side.name in _BY_WIDTH]
     if operator not in ("+", "-", "*", "/", "%") or len(names) < 2:
         return left if operator == "/" and left and left.name in ("Vector2", "Vector3") else None
-    return Type(max(names, key=_BY_WIDTH.index))
+    return Type("Vector3" if names == ["Quaternion", "Vector2"] else max(names, key=_BY_WIDTH.index))
 
 
 def _scope_of(local: Node, member: Node) -> Node:

@@ -156,6 +156,22 @@ def test_an_agent_that_nothing_asks_to_decide(project):
     assert graded(project.agent()) == {}
 
 
+@pytest.mark.parametrize(
+    ("path", "content", "is_asked"),
+    [
+        ("Clock.cs", 'class Clock { void Start() { InvokeRepeating("RequestDecision", 1, 1); } }', True),
+        ("Clock.cs", 'class Clock { } // "RequestDecision"', False),
+        ("Button.prefab", one_object(("f" * 32, "m_Calls:\n- m_MethodName: RequestDecision")), True),
+    ],
+    ids=["a string", "a comment", "an event"],
+)
+def test_a_decision_may_be_requested_by_name(project, path, content, is_asked):
+    script = project.add_script("Runner", body="void OnEpisodeBegin() {}")
+    project.add("Walker.prefab", walker(agent=(script, AN_AGENT[1]), model=project.add_model("continuous.onnx")))
+    project.add(path, content)
+    assert ("never-decides" not in graded(project.agent())) == is_asked
+
+
 def test_an_ignored_error_does_not_fail_the_agent_but_is_said(project):
     project.add("Walker.prefab", walker(observations=9, model=project.add_model("continuous.onnx")))
     project.settings('ignore = [{ code = "observation-mismatch" }]')

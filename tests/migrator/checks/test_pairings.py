@@ -7,7 +7,7 @@ import pytest
 from migrator.mlagents.components import CAMERA, INPUT_ACTUATOR
 from migrator.project.manifest import EDITOR_VERSION, LOCK, MANIFEST, PACKAGE
 from tests.migrator.agents.walkers import AN_AGENT, Walkers, graded, walker
-from tests.projects import camera, instance
+from tests.projects import camera, instance, one_object
 
 BARRACUDA, SENTIS = "com.unity.barracuda", "com.unity.sentis"
 
@@ -95,6 +95,21 @@ def test_a_camera_sensor_needs_a_camera_from_somewhere(make):
     project.add("Empty.unity", instance(7, "Walker.prefab"))
     assert [finding.path for finding in project.check().findings] == ["Assets/Empty.unity"]
     project.add_script("Rig", "MonoBehaviour", "void Awake() { GetComponent<CameraSensorComponent>().Camera = eye; }")
+    assert found(project) == {}
+
+
+def test_a_camera_that_an_instance_gives_to_another_component_does_not_count(make):
+    project = seeing(make, camera_id=0)
+    project.add("Screen.prefab", one_object(("f" * 32, "m_Camera: {fileID: 0}")))
+    screen = instance(8, "Screen.prefab", [(10, "m_Camera", "{fileID: 5}")])
+    project.add("Arena.unity", instance(7, "Walker.prefab") + screen + camera(5, 4))
+    assert [finding.path for finding in project.check().findings] == ["Assets/Arena.unity", "Assets/Walker.prefab"]
+
+
+def test_a_camera_may_be_assigned_through_a_prefab_in_between(make):
+    project = seeing(make, camera_id=0)
+    project.add("Area.prefab", instance(7, "Walker.prefab"))
+    project.add("Arena.unity", instance(8, "Area.prefab", [(7 ^ 12, "m_Camera", "{fileID: 5}")]) + camera(5, 4))
     assert found(project) == {}
 
 
