@@ -15,7 +15,7 @@ from migrator.unity.files.listing import GENERATED_FOLDERS, has_settings, is_hid
 _YAML_SUFFIXES = (".yaml", ".yml")
 _MAX_JSON_BYTES = 1 << 16
 _REQUIREMENTS_FILE = re.compile(
-    r"(?i)(?:^|/)(?:[^/]*requirements[^/]*\.txt|environment[^/]*\.ya?ml|pyproject\.toml|Pipfile)$"
+    r"(?i)(?:^|/)(?:[^/]*requirements/?[^/]*\.txt|(?:env|conda)[^/]*\.ya?ml|pyproject\.toml|Pipfile)$"
 )
 _SKIPPED_FOLDERS = {name.lower() for name in (*GENERATED_FOLDERS, "results", "summaries", "site-packages")}
 _THIRD_PARTY_MARKS = ("pyvenv.cfg", "conda-meta", "mlagents", "mlagents_envs", "ml-agents-envs", "UnityPlayer.dll")
@@ -69,12 +69,14 @@ class TrainingFiles:
                 with (files.project.root / path).open("rb") as file:
                     content = file.read(limit + 1)
         except OSError as failure:
-            if is_yaml:
+            if is_yaml or _REQUIREMENTS_FILE.search(path):
                 self.unreadable[path] = TrainerYamlError(f"it cannot be opened ({failure.strerror})")
             return
         if _REQUIREMENTS_FILE.search(path):
             self.pinning[path] = content
-        elif is_worth_parsing(content) or (is_yaml and b"\0" in content):
+        if not is_yaml and not path.lower().endswith(".json"):
+            return
+        if is_worth_parsing(content) or (is_yaml and b"\0" in content):
             self._parse(path, content if is_yaml else content.replace(b"\t", b" "), is_yaml)
 
     def _parse(self, path: str, content: bytes, is_yaml: bool) -> None:

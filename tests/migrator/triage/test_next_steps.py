@@ -28,7 +28,8 @@ def test_steps_follow_the_order_of_the_work_and_leave_notes_out():
 
 def test_a_clean_upgrade_leaves_the_look_in_unity_and_the_trainer():
     _, training = next_steps([])
-    assert training == 'To train, use Python 3.10.1 to 3.10.12 and run: pip install mlagents==1.1.0 "torch>=2.1.1,<2.9"'
+    line = 'pip install mlagents==1.1.0 "torch>=2.1.1,<2.9" "setuptools<81"'
+    assert training == f"To train, use Python 3.10.1 to 3.10.12 and run: {line}"
 
 
 def test_a_file_that_keeps_old_values_is_repaired_before_the_package_moves():
