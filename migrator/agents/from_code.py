@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import Literal
 
 from migrator.agents.sensors import stacked
 from migrator.csharp.classes import Lineage, ScriptClass
@@ -13,6 +14,7 @@ from migrator.findings import Location
 from migrator.mlagents.agent_shape import Sensor
 from migrator.mlagents.components import BY_GUID
 from migrator.project.context import Context
+from migrator.project.sdk_copy import example_folder, own_scripts
 from migrator.unity.text.asset import Document
 
 _UNOBSERVABLE_TYPE = re.compile(r"string|double|decimal|char|u?long|u?short|s?byte|uint|.*[\]>?]")
@@ -89,6 +91,18 @@ def _changes_in(source: bytes) -> str:
 def sets_member(script: Script, *names: str) -> bool:
     """Tells whether the script assigns one of these members of another object."""
     return any(access_of(name) != name and is_assigned(name) for name in script.identifiers(*names))
+
+
+def is_set_by_a_script(context: Context, setting: Literal["BehaviorName", "TeamId"]) -> bool:
+    """Tells whether one of the team's own scripts assigns this setting of Behavior Parameters while the game runs."""
+    files = context.files
+    setters = [path for path in files.with_suffix(".cs") if setting in files.fact(path, _behavior_settings_set_in)]
+    return bool(setters) and not all(map(example_folder, own_scripts(files, setters)))
+
+
+def _behavior_settings_set_in(source: bytes) -> list[str]:
+    script = Script("", source)
+    return [name for name in ("BehaviorName", "TeamId") if sets_member(script, name)]
 
 
 _SENSOR_LIKE = re.compile(r"sensor|actuator|perception|observ", re.IGNORECASE)

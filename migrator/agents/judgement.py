@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from migrator.agents.assembly import HEURISTIC_ONLY, INFERENCE_ONLY, AgentConfig
+from migrator.agents.assembly import DEFAULT, HEURISTIC_ONLY, INFERENCE_ONLY, AgentConfig
 from migrator.agents.declaration import how_to_declare
 from migrator.agents.fit import Mismatch, Need, compare, in_model_order, label_of
 from migrator.agents.retraining import retraining_finding
@@ -69,6 +69,8 @@ class Judgement:
         if config.behavior_type == HEURISTIC_ONLY:
             of_model = softened(of_model)
         findings = [*config.findings, *of_model]
+        if config.behavior_type != DEFAULT:
+            findings = [finding for finding in findings if not has_tag(finding, "only-in-training")]
         if self._shape:
             findings += self._behavior_findings(model)
         return AgentResult(
@@ -112,7 +114,7 @@ class Judgement:
             yield note("agent-absent", self._where, message, "Add the Agent script here, or in a variant or scene.")
         if config.behavior_type == INFERENCE_ONLY and not model.is_present:
             message = f"The behavior {config.behavior} is Inference Only and has no model, so the agent cannot start."
-            help = "Assign a model, or set Behavior Type to Default."
+            help = "Assign a model, as with `migrate-model assign`, or set Behavior Type to Default."
             finding = error("model-required", self._location_of_field("m_BehaviorType"), message, help)
             if config.agent_script:
                 yield finding

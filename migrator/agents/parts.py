@@ -21,6 +21,7 @@ from migrator.agents.sensors import (
     misordered_images,
     own_vector,
     sensors_of,
+    unsendable_stacks,
 )
 from migrator.findings import Finding, Location, error, warning
 from migrator.mlagents import components, on_deserialize
@@ -330,6 +331,7 @@ class Parts:
             self.blind_cameras.append((id_of(component.component), component.component.document.location("m_Camera")))
         sensors = sensors_of(component)
         self.findings += misordered_images(component, sensors)
+        self.findings += unsendable_stacks(component)
         return list(sensors)
 
 

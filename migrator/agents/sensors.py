@@ -7,8 +7,10 @@ from migrator.findings import Finding, warning
 from migrator.mlagents import components
 from migrator.mlagents.agent_shape import Actions, Actuator, Dial, Sensor
 from migrator.mlagents.layouts import Layout
+from migrator.mlagents.releases import Release
 from migrator.project.components import ComponentValues
 from migrator.unity.prefabs.hierarchy import UnityObject
+from migrator.unity.text.asset import Document
 from migrator.unity.text.values import as_int, as_ints, as_list, as_reference
 from migrator.wording import counted
 
@@ -16,6 +18,7 @@ SPACE_SIZE = "Space Size"
 CALLBACK = "CollectObservations"
 """The method of an agent that must add as many values as its Space Size says."""
 _STACKS = "m_ObservationStacks"
+_CHANNELS_OF_A_PNG = 3
 
 
 def stacked(sensor: Sensor, count: int) -> Sensor:
@@ -69,7 +72,7 @@ def misordered_images(component: ComponentValues, sensors: list[Sensor]) -> Iter
     """Warns of an uncompressed image in the releases that send it to the trainer in another order than to the model."""
     release = component.release
     setting = next((name for name in ("m_Compression", "m_CompressionType") if component.release_has(name)), None)
-    if not setting or component.is_on(setting) or not release.since("3.0") or release.since("4.0.1"):
+    if not setting or component.is_on(setting) or not _scrambles_uncompressed_images(release):
         return
     for sensor in sensors:
         if sensor.shape and len(sensor.shape) == 3 and sensor.shape[2] > 1:
@@ -77,8 +80,37 @@ def misordered_images(component: ComponentValues, sensors: list[Sensor]) -> Iter
                 f"{sensor.name} is not compressed, so ML-Agents {release} gives the trainer its pixels in another "
                 "order than it gives the model. A policy trained here plays on scrambled images."
             )
-            help = "Set its Compression to PNG or upgrade to 4.1.0, then train again any model that was trained so."
+            cure = "Upgrade" if _overfills_stacked_png(component) else "Set its Compression to PNG or upgrade"
+            help = f"{cure} to 4.1.0, then train again any model that was trained so."
             yield warning("image-order", component.component.document.location(setting), message, help)
+
+
+def unsendable_stacks(component: ComponentValues) -> Iterator[Finding]:
+    """Warns of a stacked PNG grid with more channels than one PNG holds.
+
+    The stack starts out filled with one empty PNG for each step, so the trainer gets too few channels.
+    """
+    if _overfills_stacked_png(component) and component.is_on("m_CompressionType"):
+        tags, release = len(as_list(component.get("m_DetectableTags"))), component.release
+        message = (
+            f"{component.text('m_SensorName')} stacks PNG observations of {tags} Detectable Tags. With more than "
+            f"{_CHANNELS_OF_A_PNG}, training stops at the first step."
+        )
+        if release.since("4.1"):
+            message += " That is known up to ML-Agents 4.0, and no release notes name a fix."
+        help = "Set its Compression Type to None, which gives a model the same values."
+        if _scrambles_uncompressed_images(release):
+            help = "Set its Observation Stacks to 1, or upgrade to 4.1.0 and set its Compression Type to None."
+        yield warning("grid-stack-compressed", component.set_at(_STACKS), message, help)
+
+
+def _overfills_stacked_png(component: ComponentValues) -> bool:
+    is_stacked_grid = component.layout is components.GRID and component.number(_STACKS) > 1
+    return is_stacked_grid and len(as_list(component.get("m_DetectableTags"))) > _CHANNELS_OF_A_PNG
+
+
+def _scrambles_uncompressed_images(release: Release) -> bool:
+    return release.since("3.0") and not release.since("4.0.1")
 
 
 def _vector(component: ComponentValues) -> list[Sensor]:
@@ -107,13 +139,18 @@ def _camera(component: ComponentValues) -> list[Sensor]:
     ]
 
 
+def render_texture_of(component: ComponentValues) -> Document | None:
+    """Returns the texture of a Render Texture Sensor, or None if it has none or that cannot be read."""
+    prefab, reference = component.component.prefab, as_reference(component.get("m_RenderTexture"))
+    asset = prefab.files.readable_asset(reference.guid) if reference.guid else prefab.asset
+    texture = asset.get(reference.file_id) if asset and reference else None
+    return texture if texture and texture.type_name.endswith("RenderTexture") else None
+
+
 def _render_texture(component: ComponentValues) -> list[Sensor]:
-    files, reference = component.component.prefab.files, as_reference(component.get("m_RenderTexture"))
-    if not reference:
+    if not as_reference(component.get("m_RenderTexture")):
         return [_image(component, "render-texture", 0, 0, "m_RenderTexture")]
-    asset = files.readable_asset(reference.guid) if reference.guid else component.component.prefab.asset
-    texture = asset.get(reference.file_id) if asset else None
-    if texture is None or not texture.type_name.endswith("RenderTexture"):
+    if (texture := render_texture_of(component)) is None:
         name, set_at = component.text("m_SensorName"), component.places("m_RenderTexture")
         return [Sensor(name, "render-texture", None, "its render texture is missing or unreadable", set_at)]
     height, width = as_int(texture.fields.get("m_Height")), as_int(texture.fields.get("m_Width"))

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from migrator.agents.assembly import HEURISTIC_ONLY, AgentConfig, AssembledAgent
 from migrator.agents.from_code import sets_member
 from migrator.agents.instance_overrides import InstanceOverrides
+from migrator.agents.namesakes import unequal_namesakes
 from migrator.csharp.syntax import Script
 from migrator.findings import Finding, Location, error, warning
 from migrator.mlagents.components import CAMERA
@@ -48,10 +49,12 @@ def _uses_runner(config: AgentConfig) -> bool:
 
 def count_active(agents: Sequence[AssembledAgent], release: Release) -> Counter[AgentConfig]:
     """Counts a file's active agents by configuration. That is slow, so those that cannot clash are left out."""
-    configs = set(filter(_uses_runner, {agent.config for agent in agents}))
+    distinct = {agent.config for agent in agents}
+    configs = set(filter(_uses_runner, distinct))
     if not release.since(_FIRST_WITH_FIXED_BATCH):
         setups = _setups_by_runner(configs)
         configs = {config for config in configs if len(setups[config.model, config.device]) > 1}
+    configs |= unequal_namesakes(distinct)
     counts = Counter[AgentConfig]()
     for agent in agents:
         if agent.config in configs and counts[agent.config] < _ENOUGH_TO_SHARE and agent.is_active:
@@ -67,11 +70,13 @@ class Runners:
         self._release = context.target.judged_against
         self._setups = _setups_by_runner(active)
         self._counts = defaultdict[_Runner, int](int)
-        for config, count in active.items():
-            self._counts[config.model, config.device] += count
+        for config in filter(_uses_runner, active):
+            self._counts[config.model, config.device] += active[config]
 
     def findings(self, config: AgentConfig, facts: ModelFacts, where: Location) -> Iterator[Finding]:
         """Reports what goes wrong for one of the active agents because it shares its runner."""
+        if not _uses_runner(config):
+            return
         runner = config.model, config.device
         flags, branches = map(set, zip(*self._setups[runner], strict=True))
         differences = {

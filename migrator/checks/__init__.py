@@ -6,6 +6,7 @@ may read the agents and models that an earlier check has put into the plan.
 
 from migrator.checks.agents import check_agents
 from migrator.checks.agents_in_code import check_agents_in_code
+from migrator.checks.early_academy import check_early_academy
 from migrator.checks.editor import check_editor
 from migrator.checks.files import check_files
 from migrator.checks.later_edits import check_later_edits
@@ -23,6 +24,7 @@ CHECKS = (
     check_packages,
     check_tensorflow_plugin,
     check_scripts,
+    check_early_academy,
     check_agents,
     check_agents_in_code,
     check_trainer_files,

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple, get_args
 
 from migrator.agents.assembly import HEURISTIC_ONLY, AgentConfig, AssembledAgent, Assembler
+from migrator.agents.from_code import is_set_by_a_script
 from migrator.agents.judgement import Judgement, UsedModel, backend_of, softened
 from migrator.agents.model_references import References, Use
+from migrator.agents.namesakes import namesake_findings
 from migrator.agents.observation_count import ObservationCounter
 from migrator.agents.parts import ComponentId, id_of
 from migrator.agents.surroundings import Callers, Runners, count_active
@@ -14,8 +16,9 @@ from migrator.explain import has_tag
 from migrator.findings import Finding, Location, error, warning
 from migrator.mlagents.agent_shape import Actions
 from migrator.mlagents.model_meta import fixed_batch
+from migrator.mlagents.releases import Release
 from migrator.models import ModelFile, examine, read_facts, resolve_backends
-from migrator.models.advice import advise_converting_alone
+from migrator.models.advice import advise_converting_alone, naming_project
 from migrator.project.context import Context
 from migrator.results import AgentResult, ModelResult, Plan
 from migrator.unity.prefabs.hierarchy import LoadedPrefab
@@ -150,9 +153,10 @@ class _AgentCheck:
             self._context.progress("Running models", done, len(self._usages))
             backends, use_cache = resolve_backends(self._backends, usage.backends), self._context.options.use_cache
             result = examine(self._model_file(path), self._release, backends, usage.actions, use_cache)
-            if usage.actions is not None and self._release.since("4.0"):
-                result = _with_batch(result, fixed_batch(self._context.files.read(f"{path}.meta")))
-            self.models[path] = replace(result, findings=tuple(self._findings_for_use(result, usage.use)))
+            if usage.actions is not None:
+                result = with_import_settings(result, self._context.files.read(f"{path}.meta"), self._release)
+            findings = naming_project(self._findings_for_use(result, usage.use), self._context.files.project.root)
+            self.models[path] = replace(result, findings=findings)
             self.findings += self.models[path].findings
 
     def _findings_for_use(self, model: ModelResult, use: Use) -> list[Finding]:
@@ -191,6 +195,12 @@ class _AgentCheck:
         groups = dict.fromkeys(entry.group for entry in entries)
         runners = Runners(self._context, {group.config: group.active for group in groups if group.active})
         results = {group: self._judge(group, runners) for group in groups}
+        # An agent that does not fit its model has an error for the same sizes.
+        fitting = {group.config: group for group in groups if group.active and not results[group].mismatched}
+        for config, finding in namesake_findings({config: group.where for config, group in fitting.items()}):
+            if not is_set_by_a_script(self._context, "BehaviorName"):
+                result = results[fitting[config]]
+                results[fitting[config]] = replace(result, findings=(*result.findings, finding))
         for entry in entries:
             group, line, file_id, source_id, name, team = entry
             result = results[group]
@@ -246,8 +256,9 @@ class _AgentCheck:
         return UsedModel(path, facts, (*findings, *self.models[path].findings), is_present=True)
 
 
-def _with_batch(model: ModelResult, size: int | None) -> ModelResult:
-    """Returns the model as it is imported, if its import settings fix the batch."""
+def with_import_settings(model: ModelResult, meta: bytes, release: Release) -> ModelResult:
+    """Returns the model as it is imported, which differs if its `.meta` fixes the batch."""
+    size = fixed_batch(meta) if release.since("4.0") else None
     if size is None or model.facts is None:
         return model
     inputs = tuple(replace(tensor, shape=(size, *tensor.shape[1:])) for tensor in model.facts.inputs)

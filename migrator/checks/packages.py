@@ -1,4 +1,4 @@
-"""Checks what else the project installs beside ML-Agents: other engines, other importers and duplicate libraries."""
+"""Checks what else the project installs beside ML-Agents: other engines, other importers, duplicates and leftovers."""
 
 import re
 from collections.abc import Iterator
@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from migrator.csharp.syntax import Script
 from migrator.findings import Finding, Location, error, warning
 from migrator.mlagents.components import INPUT_ACTUATOR
+from migrator.mlagents.package_guids import package_guids
 from migrator.mlagents.releases import ENGINES, SENTIS, Release, is_before
 from migrator.project.context import Context
 from migrator.project.installed import find_installed
@@ -15,6 +16,8 @@ from migrator.results import Plan
 from migrator.wording import listed
 
 _INPUT_SYSTEM, _FIRST_INPUT_SYSTEM = "com.unity.inputsystem", "1.1.0-preview.3"
+_VR_MODULE, _FIRST_WITHOUT_VR = "com.unity.modules.vr", "6000.5"
+_MOST_LEFTOVERS = 3
 _CLAIMS_ONNX = re.compile(r'(?i)"\.?onnx"')
 
 
@@ -29,6 +32,8 @@ def check_packages(context: Context, _plan: Plan) -> Iterator[Finding]:
     own_folders = tuple(f"{folder}/" for name in (PACKAGE, *ENGINES) if (folder := packages.folder_of(name)))
     yield from _other_engines(packages, resolved, release)
     yield from _input_system(context, resolved)
+    yield from _vr_module(packages)
+    yield from _files_with_package_guids(context, release)
     for path in context.files.with_suffix(".cs", "/google.protobuf.dll"):
         if path.startswith(own_folders):
             continue
@@ -70,6 +75,26 @@ def _input_system(context: Context, resolved: dict[str, ResolvedPackage]) -> Ite
             has = f"has only {version}" if version else "does not have it"
             message = f"The Input Actuator needs the Input System from {_FIRST_INPUT_SYSTEM} on, and the project {has}."
             yield warning("input-system-missing", Location(path), message, f"Install or update {_INPUT_SYSTEM}.")
+
+
+def _vr_module(packages: Packages) -> Iterator[Finding]:
+    manifest, editor = packages.text(MANIFEST), packages.editor
+    if manifest and _VR_MODULE in packages.wanted and editor and editor.since(_FIRST_WITHOUT_VR):
+        message = f"Unity {editor} no longer has {_VR_MODULE}, so the Package Manager cannot resolve the project."
+        where = Location(MANIFEST, manifest.line_of(DEPENDENCIES, _VR_MODULE))
+        yield warning("module-removed", where, message, "Remove this line from the manifest.", _VR_MODULE)
+
+
+def _files_with_package_guids(context: Context, release: Release) -> Iterator[Finding]:
+    """Reports what is left in Assets of a copy of ML-Agents, in one finding however many files it is."""
+    files = context.files
+    paths = filter(None, map(files.path_of, package_guids(release)))
+    if leftovers := sorted(path for path in paths if path.startswith("Assets/") and files.exists(path)):
+        message = f"A file of ML-Agents {release} has the same GUID as this one, so Unity ignores the package's file."
+        if others := leftovers[1:]:
+            message += f" The same goes for {listed(others, _MOST_LEFTOVERS)}."
+        help = "Move what is left of the old copy of ML-Agents out of Assets, along with its .meta files."
+        yield warning("package-guid-taken", Location(leftovers[0]), message, help)
 
 
 def _line_of_onnx_importer(source: bytes) -> int:

@@ -2,13 +2,15 @@
 
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from migrator.findings import Finding, Location, warning
 from migrator.project.context import Context
 from migrator.results import Plan
+from migrator.unity.files.listing import unreadable
 
-_DEFINE = re.compile(r"\bENABLE_TENSORFLOW\b")
+_DEFINE = re.compile(rb"\bENABLE_TENSORFLOW\b")
 _DEFINED_IN = ("ProjectSettings/ProjectSettings.asset", "Assets/csc.rsp", "Assets/mcs.rsp")
 _PLUGIN = re.compile(r"(TensorFlowSharp[\w.]*\.dll|(lib)?tensorflow(_framework|-core)?\.(dll|so|a|dylib|bundle))", re.I)
 
@@ -17,17 +19,7 @@ def check_tensorflow_plugin(context: Context, _plan: Plan) -> list[Finding]:
     if not context.is_upgrade:
         return []
     root, retired = context.files.project.root, context.files.moved_away
-    defines = [
-        warning(
-            "tensorflow-leftover",
-            Location(path, number),
-            "ENABLE_TENSORFLOW is still defined. It switched on the TensorFlowSharp plugin, which is no longer used.",
-            "Remove it from the scripting define symbols.",
-        )
-        for path in _DEFINED_IN
-        for number, line in enumerate(_text_of(root / path).split("\n"), 1)
-        if _DEFINE.search(line)
-    ]
+    defines = [finding for path in _DEFINED_IN for finding in _defines(root, path)]
     plugins = [
         warning(
             "tensorflow-leftover",
@@ -50,8 +42,16 @@ def _plugin_files(root: Path) -> list[str]:
     return sorted(path.relative_to(root).as_posix() for path in found)
 
 
-def _text_of(file: Path) -> str:
+def _defines(root: Path, path: str) -> Iterator[Finding]:
     try:
-        return file.read_bytes().decode(errors="replace")
-    except OSError:
-        return ""
+        lines = (root / path).read_bytes().split(b"\n")
+    except (FileNotFoundError, NotADirectoryError):
+        return
+    except OSError as failure:
+        yield unreadable(path, failure)
+        return
+    message = "ENABLE_TENSORFLOW is still defined. It switched on the TensorFlowSharp plugin, which is no longer used."
+    for number, line in enumerate(lines, 1):
+        if _DEFINE.search(line):
+            where = Location(path, number)
+            yield warning("tensorflow-leftover", where, message, "Remove it from the scripting define symbols.")

@@ -1,13 +1,12 @@
-"""Checks the trainer's files against the project's agents. A file for other projects or old runs only gets notes."""
+"""Checks the trainer's files against the project's agents. A file that is not in use only gets notes."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from difflib import get_close_matches
-from functools import cached_property
 
 from migrator.agents.assembly import DEFAULT
-from migrator.agents.from_code import sets_member
+from migrator.agents.from_code import is_set_by_a_script
 from migrator.checks.demonstrations import demonstration_findings
 from migrator.checks.trainer_pins import pin_findings
 from migrator.explain import suggest
@@ -15,7 +14,7 @@ from migrator.findings import Finding, Location, note, warning
 from migrator.mlagents.trainer_keys import SMALLEST_IMAGE
 from migrator.mlagents.trainers import FIRST_NEEDING_SECTIONS, FIRST_WITH_BEHAVIORS, Trainer, trainer_for
 from migrator.project.context import Context
-from migrator.project.sdk_copy import example_folder, own_scripts
+from migrator.project.sdk_copy import example_folder
 from migrator.results import AgentResult, Plan
 from migrator.training.configuration import Behavior, Configuration, Problem
 from migrator.training.kinds import OLD_PARAMETER_KEYS
@@ -43,7 +42,7 @@ def check_trainer_files(context: Context, plan: Plan) -> list[Finding]:
         findings += pin_findings(found.pinning, release)
     for path, failure in found.unreadable.items():
         message = f"This file was neither checked nor upgraded, because {failure}."
-        finding = note if check.files_in_use else warning
+        finding = note if check.files_with_sections else warning
         findings.append(finding("trainer-file-unreadable", Location(path, failure.line), message, "Correct the file."))
     return findings
 
@@ -64,7 +63,17 @@ class _TrainerCheck:
             for name, agents in self._agents.items()
             if name not in self._covered and any(_can_train(agent) for agent in agents)
         )
-        self.files_in_use = [file for file in self._current if any(map(self._is_for_project_agent, file.behaviors))]
+        self.files_with_sections = [
+            file for file in self._current if any(map(self._is_for_project_agent, file.behaviors))
+        ]
+        """The files that have a section for one of the project's agents."""
+        whole = self._current or [file for file in files if file.kind in ("flat", "behaviors")]
+        self._only_file = whole[0] if len(whole) == 1 else None
+
+    def _is_in_use(self, file: TrainerFile) -> bool:
+        """Tells whether the team trains with this file, and it is not one for another project or an old run."""
+        gives_defaults = file.has_default and bool(self._uncovered)
+        return file is self._only_file or file in self.files_with_sections or gives_defaults or not file.behaviors
 
     def _is_for_project_agent(self, section: str) -> bool:
         return section in self._agents or bool(self._behavior_meant_by(section))
@@ -80,26 +89,28 @@ class _TrainerCheck:
         if file.kind in ("flat", "behaviors") and file.kind != self._layout:
             return [self._in_another_layout(file)]
         if file.kind != "behaviors":
-            return list(self._spare_sections(file)) if file in self.files_in_use else []
+            return list(self._spare_sections(file)) if file in self.files_with_sections else []
         configuration = Configuration(file.document.top, self._trainer.version)
         is_read_by_0_17 = self._trainer.version == FIRST_WITH_BEHAVIORS
         problems = (
             found for found in configuration.problems if not (is_read_by_0_17 and found.key in OLD_PARAMETER_KEYS)
         )
         findings = [_problem_finding(file.path, problem) for problem in problems]
-        if file not in self.files_in_use and file.behaviors:
+        if not self._is_in_use(file):
             return [replace(finding, severity="note") for finding in findings]
-        findings += self._spare_sections(file)
+        if file in self.files_with_sections:
+            findings += self._spare_sections(file)
         findings += self._lessons_without_agent(file, configuration)
         findings += self._self_play_without_opponent(file, configuration)
         for name, agents in self._agents.items():
-            if behavior := configuration.behaviors.get(name) or (None if file.behaviors else configuration.default):
+            takes_defaults = name in self._uncovered or not file.behaviors
+            if behavior := configuration.behaviors.get(name) or (configuration.default if takes_defaults else None):
                 findings += _small_images(file.path, behavior, agents)
                 findings += demonstration_findings(self._context, file.path, behavior, agents, self._trainer)
         return findings
 
     def _in_another_layout(self, file: TrainerFile) -> Finding:
-        finding = warning if set(file.behaviors) & {*self._uncovered} else note
+        finding = warning if file is self._only_file or set(file.behaviors) & {*self._uncovered} else note
         if file.kind == "flat":
             message = f"This file has the old flat layout, which trainer {self._trainer.name} refuses."
             help = (
@@ -125,18 +136,23 @@ class _TrainerCheck:
             yield finding("trainer-section-unused", Location(file.path, sections[name].line), message, help, name)
 
     def agents_without_section(self) -> Iterator[Finding]:
-        files = self.files_in_use or self._current
-        if not files or any(file.has_default for file in files) or self._is_set_by_script("BehaviorName"):
+        files = self.files_with_sections or self._current
+        if (
+            not files
+            or any(file.has_default for file in self._current)
+            or is_set_by_a_script(self._context, "BehaviorName")
+        ):
             return
         spare = [name for file in files for name in file.behaviors if name not in self._agents]
-        effect = "stops" if self._trainer.version >= FIRST_NEEDING_SECTIONS else "has no settings for it"
+        stops = self._trainer.version >= FIRST_NEEDING_SECTIONS
+        effect = "stops" if stops else "has no settings for it"
         for name in sorted(set(self._uncovered) - set(map(self._behavior_meant_by, spare))):
             agent = next(filter(_can_train, self._agents[name]))
             message = f"No trainer file has a section for the Behavior Name {name}, so training {effect}."
             help = f"Add a section to {files[0].path}, or change the name."
             if spare:
                 help += f" These sections have no agent: {listed(dict.fromkeys(spare), _MOST_SPARE_SECTIONS)}."
-            finding = warning if self.files_in_use and not agent.model else note
+            finding = warning if self._is_in_use(files[0]) and (stops or not agent.model) else note
             yield finding("trainer-section-missing", Location(agent.path, agent.line), message, help, name)
 
     def _lessons_without_agent(self, file: TrainerFile, configuration: Configuration) -> Iterator[Finding]:
@@ -157,7 +173,7 @@ class _TrainerCheck:
             if found.settings.block("self_play") or found.settings.value("self_play") == {}
         }
         teams = {agent.team for name in playing for agent in self._agents.get(name, ())}
-        if len(teams) == 1 and None not in teams and not self._is_set_by_script("TeamId"):
+        if len(teams) == 1 and None not in teams and not is_set_by_a_script(self._context, "TeamId"):
             name = next(name for name in playing if name in self._agents)
             where = Location(file.path, playing[name].settings["self_play"].line or playing[name].section.line)
             message = (
@@ -169,18 +185,7 @@ class _TrainerCheck:
         """Tells whether a script may give an agent this Behavior Name while the game runs, as `SetModel` does."""
         scripts = self._context.script_types.scripts
         is_quoted = any(f'"{behavior}"'.encode() in scripts.script(path).source for path in scripts.paths)
-        return is_quoted or self._is_set_by_script("BehaviorName")
-
-    def _is_set_by_script(self, member: str) -> bool:
-        return member in self._set_by_scripts
-
-    @cached_property
-    def _set_by_scripts(self) -> set[str]:
-        files, scripts = self._context.files, self._context.script_types.scripts
-        own = [
-            scripts.script(path) for path in own_scripts(files, files.with_suffix(".cs")) if not example_folder(path)
-        ]
-        return {name for name in ("BehaviorName", "TeamId") if any(sets_member(script, name) for script in own)}
+        return is_quoted or is_set_by_a_script(self._context, "BehaviorName")
 
 
 def _can_train(agent: AgentResult) -> bool:

@@ -23,6 +23,7 @@ Tag = Literal[
     "model-not-read",
     "model-set-by-script",
     "of-one-backend",  # the model may still run on the other backends
+    "only-in-training",  # it does not concern an agent that is Heuristic Only or Inference Only
     "prevents-trial-run",
     "release-cannot-load",  # the release cannot use the model, whether or not an agent depends on it
     "tensorflow-plugin",

@@ -18,7 +18,7 @@ def _prefixed(name: str, default: Any = "0", since: str = EARLIEST) -> Field:
 
 _NO_OBJECT = Flow(fileID="0")
 _EMPTY_LIST = Items()
-_TEXTURE_SIZE_ADVICE = "The render texture's own size counts now. Check that it is the same."
+_TEXTURE_SIZE_ADVICE = "The render texture's own size counts now."
 
 ACTION_SPEC = Layout("ActionSpec", (Field("m_NumContinuousActions"), Field("BranchSizes", "")))
 BRAIN_PARAMETERS = Layout(

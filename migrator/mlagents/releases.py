@@ -126,6 +126,8 @@ RELEASES = (
     Release("4.1.0", "6000.0", INFERENCE_ENGINE, "2.6.1"),
     Release("4.2.0", "6000.0", INFERENCE_ENGINE, "2.6.1"),
 )
+NEEDS_AGENT_AWAKE = "2.3.0-exp.2"
+"""The release whose Academy throws unless `Agent.Awake` has run first. It is never recommended."""
 LAST_CONFIRMED = "4.0.1"
 """The last release whose source was read."""
 LAST_DESCRIBED = "4.1.0"
@@ -135,7 +137,8 @@ LAST_DESCRIBED = "4.1.0"
 def sound_releases() -> list[Release]:
     """Returns the releases that can be recommended as a target, oldest first."""
     last = release(LAST_DESCRIBED)
-    return [known for known in RELEASES if known.since("1.0") and not last < known and not known.fault]
+    described = (known for known in RELEASES if known.since("1.0") and not last < known)
+    return [known for known in described if not known.fault and known.name != NEEDS_AGENT_AWAKE]
 
 
 def recommended_release() -> Release:

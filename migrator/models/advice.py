@@ -2,24 +2,34 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from migrator.explain import has_tag
 from migrator.findings import Finding, Location, note, warning
 from migrator.mlagents.model_facts import ModelFacts
 from migrator.mlagents.releases import Release, recommended_release
+from migrator.wording import command_for
 
 if TYPE_CHECKING:
     from migrator.models.loaded import LoadedModel
 
 UNPLACED = Location("")
 """The location of a model's findings until they get the file's path. That comes last, so that no path is cached."""
+ANY_PROJECT = "migrate PROJECT"
+"""How a command starts in a model's findings, until `naming_project` puts in the path."""
 SCRAMBLED_BUFFER, EQUAL_OUTPUTS = "scrambled-buffer", "equal-outputs"
 """The subjects of the engines' faults that a small change to the graph cures."""
 
 
 def upgrade_command(facts: ModelFacts, release: Release) -> str:
-    return f"`migrate Assets --to {_conversion_target(facts, release)}`"
+    return f"`{ANY_PROJECT} --to {_conversion_target(facts, release)}`"
+
+
+def naming_project(findings: Iterable[Finding], root: Path) -> tuple[Finding, ...]:
+    """Returns the findings with commands that the user can type as they are, for a model in this project."""
+    command = command_for(root)
+    return tuple(replace(finding, help=finding.help.replace(ANY_PROJECT, command)) for finding in findings)
 
 
 def advise_converting_alone(

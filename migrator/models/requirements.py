@@ -8,7 +8,7 @@ from migrator.findings import Finding, error, note, warning
 from migrator.mlagents.generations import Refusal, mistyped_constants, refusal, releases_that_load
 from migrator.mlagents.model_facts import Generation, ModelFacts, TensorFacts
 from migrator.mlagents.releases import Release, recommended_release
-from migrator.models.advice import UNPLACED, upgrade_command
+from migrator.models.advice import ANY_PROJECT, UNPLACED, upgrade_command
 from runtime import tensor_names as names
 
 _EXPORT_AGAIN = "Export the model again with the trainer that matches the package."
@@ -49,7 +49,7 @@ def _refusal_finding(facts: ModelFacts, release: Release, refused: Refusal) -> F
     if not later:
         return error("model-too-new", UNPLACED, f"{message} No known release loads it.", _EXPORT_AGAIN)
     target = later[0] if later[0].since("1.0") else recommended_release()
-    help = f"Upgrade with `migrate Assets --to {target}`, or export the model with the trainer of {release}."
+    help = f"Upgrade with `{ANY_PROJECT} --to {target}`, or export the model with the trainer of {release}."
     return error("model-too-new", UNPLACED, f"{message} The lowest release that loads it is {later[0]}.", help)
 
 
@@ -169,7 +169,7 @@ def _wrong_input_shapes(facts: ModelFacts, release: Release) -> Iterator[Finding
     yield from _wrong_widths("input", facts.inputs, widths)
     for name, shape in facts.observations.items():
         if -1 in shape and facts.format == "onnx":
-            message = f"The input {name} leaves a size open besides the batch, and {release} sizes it from the file."
+            message = f"The input {name} has a dynamic axis besides the batch, and {release} sizes it from the file."
             yield error("model-shape-mismatch", UNPLACED, message, "Export it with only the batch as a dynamic axis.")
 
 

@@ -32,13 +32,12 @@ def execute(loaded: LoadedModel, facts: ModelFacts, backend: str, actions: Actio
         findings = findings or list(_check_reference_run(loaded))
         if _first_error(findings):
             return _failed(findings), findings
-        compared = _compared_tensors(loaded)
-        worker = runtime.create_worker(loaded.model, backend, [*loaded.graph.outputs, *compared])
-        got = worker.run(loaded.feed)
-        difference = max((_difference(got[name], loaded.tensors[name]) for name in compared), default=0.0)
-        findings += _check_uncompared_outputs(loaded, got, compared, backend) or _check_agreement(
-            loaded, backend, difference
-        )
+        worker, difference, faulty_output = _compare_with_cpu(loaded, backend)
+        if faulty_output:
+            message = f"On {backend}, the output {faulty_output} is not finite or has another shape than on cpu."
+            findings.append(_disagreement(loaded, backend, message))
+        else:
+            findings += _check_agreement(loaded, backend, difference)
         if actions and not _first_error(findings):
             findings += roll_out(loaded, facts, actions, backend)
     except runtime.ModelError as fault:
@@ -144,14 +143,18 @@ def _difference(got: Array, wanted: Array) -> float:
     return float(np.where(np.isnan(errors), np.inf, errors).max(initial=0))
 
 
-def _check_uncompared_outputs(
-    loaded: LoadedModel, got: dict[str, Array], compared: list[str], backend: str
-) -> list[Finding]:
-    """Checks the shape and finiteness of the outputs whose values are not compared."""
-    for name in (name for name in loaded.graph.outputs if name not in compared):
-        if got[name].shape != loaded.shape(name) or not np.isfinite(got[name]).all():
-            return [_disagreement(f"On {backend}, the output {name} is not finite or has another shape than on cpu.")]
-    return []
+def _compare_with_cpu(loaded: LoadedModel, backend: str) -> tuple[runtime.Worker, float, str | None]:
+    """Runs the model once, and returns the worker and its largest difference from `cpu`.
+
+    The third value names an output whose values are not compared, if it is not finite or has another shape.
+    """
+    compared = _compared_tensors(loaded)
+    worker = runtime.create_worker(loaded.model, backend, [*loaded.graph.outputs, *compared])
+    got = worker.run(loaded.feed)
+    difference = max((_difference(got[name], loaded.tensors[name]) for name in compared), default=0.0)
+    others = (name for name in loaded.graph.outputs if name not in compared)
+    faulty = (name for name in others if got[name].shape != loaded.shape(name) or not np.isfinite(got[name]).all())
+    return worker, difference, next(faulty, None)
 
 
 def _check_agreement(loaded: LoadedModel, backend: str, difference: float) -> list[Finding]:
@@ -164,12 +167,22 @@ def _check_agreement(loaded: LoadedModel, backend: str, difference: float) -> li
     message = f"{backend} differs from cpu by {difference:.1e}, where the limit is {TOLERANCE:.0e}"
     for node, name in steps:
         if (step := _difference(got[name], loaded.tensors[name])) > TOLERANCE:
-            return [_disagreement(f"{message}. The first to differ is {_title(node)}, by {step:.1e}.")]
-    return [_disagreement(f"{message}, but only when it fuses nodes.")]
+            return [_disagreement(loaded, backend, f"{message}. The first to differ is {_title(node)}, by {step:.1e}.")]
+    return [_disagreement(loaded, backend, f"{message}, but only when it fuses nodes.")]
 
 
-def _disagreement(message: str) -> Finding:
-    help = "Compare with `--backend onnxruntime`. If all backends differ, the model is too sensitive to rounding."
+def _disagreement(loaded: LoadedModel, backend: str, message: str) -> Finding:
+    """Returns the error, with help that a run on a third backend decides."""
+    third = "burst" if backend == "onnxruntime" else "onnxruntime"
+    try:
+        _, difference, faulty_output = _compare_with_cpu(loaded, third)
+    except runtime.ModelError as fault:
+        help = f"{third} gives no second opinion: {fault.reason}. Export an earlier checkpoint."
+    else:
+        if faulty_output or difference > TOLERANCE:
+            help = f"{third} differs too, so the model is too sensitive to rounding. Export an earlier checkpoint."
+        else:
+            help = f"{third} agrees with cpu, which points to this tool's {backend} backend. Use `--backend {third}`."
     return error("backend-disagrees", UNPLACED, message, help)
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from migrator.findings import note, warning
+from migrator.agents.lost_values import lost_value_findings
+from migrator.findings import warning
 from migrator.mlagents.components import AGENT, BRAIN_PARAMETERS, BY_GUID
 from migrator.mlagents.layouts import Field, Layout, default_of, is_in, name_in
 from migrator.mlagents.on_deserialize import SIZES, SPACE, SPEC, SPEC_FLAG, has_spec, old_fields, spec_actions
@@ -11,7 +12,7 @@ from migrator.mlagents.releases import first_release_with
 from migrator.planning.component_edit import ComponentEdit
 from migrator.rules.field_renames.kept_behaviour import value_that_keeps_behaviour
 from migrator.unity.text.intact import truncated
-from migrator.unity.text.values import Block, as_block, as_reference, shown
+from migrator.unity.text.values import Block, as_block, as_reference
 
 
 def conform(component: ComponentEdit, layout: Layout) -> None:
@@ -104,8 +105,7 @@ def _introductions(layout: Layout, block: Block) -> Iterator[str]:
 def _remove(component: ComponentEdit, value: Any, layout: Layout, known: Field, keys: tuple[str, ...]) -> None:
     component.describe_change(f"Removed {keys[-1]}, which ML-Agents dropped in {known.removed_in}", *keys)
     if value != default_of(known, component.release):
-        message = f"{layout.name}.{keys[-1]} was {shown(value)}. It has no successor from {known.removed_in} on."
-        component.edit.findings.append(note("no-successor", component.location_of(*keys), message, known.advice))
+        component.edit.findings += lost_value_findings(component, layout, known, value, component.location_of(*keys))
 
 
 def _rename(component: ComponentEdit, block: Block, known: Field, key: str, parents: tuple[str, ...]) -> None:

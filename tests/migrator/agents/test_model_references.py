@@ -3,6 +3,7 @@ import pytest
 import runtime
 from migrator.checks import agents as checking
 from migrator.mlagents.model_meta import NAMED_ID, NUMBERED_ID, TEXT_ASSET_ID, main_object_ids
+from migrator.wording import command_for
 from runtime.backends import gpu
 from tests.migrator.agents.walkers import NAMED_META, Walkers, graded, message, walker
 from tests.projects import FIXTURES, behaviour, instance, model_reference, old_behavior, one_object
@@ -148,7 +149,8 @@ def test_an_upgrade_never_advises_itself(project):
     brain = f"brainParameters:\n  vectorObservationSize: 8\nmodel: {reference}"
     project.add("Brain.asset", behaviour(11400000, 0, LEARNING_BRAIN, brain))
     project.add("Walker.prefab", walker(model=reference))
-    assert ["`migrate Assets --to 2.0.1`" in help for help in helps(project.check()).values()] == [True, True]
+    command = f"`{command_for(project.root, '--to', '2.0.1')}`"
+    assert [command in help for help in helps(project.check()).values()] == [True, True]
     assert [help[:20] for help in helps(project.check(to="2.0.1")).values()] == ["No agent is assigned"]
     skipped = helps(project.check(to="2.0.1", skip=("convert-models",)))
     assert ["`migrate-model convert" in help for help in skipped.values()] == [True, True]

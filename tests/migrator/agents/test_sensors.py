@@ -3,7 +3,7 @@ import pytest
 from migrator.mlagents import components as c
 from migrator.mlagents.agent_shape import Actions
 from tests.migrator.agents.walkers import Walkers, child, graded, rays, sensors, walker
-from tests.projects import instance, ints
+from tests.projects import guid, instance, ints
 
 CAMERA = "m_SensorName: Eye\nm_Width: 24\nm_Height: 20\n"
 GRID = "m_SensorName: Map\nm_GridSize: {x: 10, y: 1, z: 12}\nm_DetectableTags:\n- food\n- wall"
@@ -126,3 +126,22 @@ def test_a_vendored_copy_with_new_guids_is_the_same_sensor(project):
     script = project.add("RayPerceptionSensorComponent3D.cs", source)
     project.add("Walker.prefab", walker(rays(script=script), observations=0))
     assert sensors(project.agent()) == [("Rays", (35,))]
+
+
+@pytest.mark.parametrize(
+    ("size", "helps"),
+    [
+        ((24, 20), []),
+        ((24, 64), ["It is 64 at Assets/View.renderTexture:6, so set that to 20"]),
+        (None, ["assign one whose width is 24", "assign one whose height is 20"]),
+    ],
+)
+def test_the_size_that_a_sensor_of_0_11_had_is_compared_with_its_render_texture(project, size, helps):
+    if size:
+        project.add(
+            "View.renderTexture", "--- !u!84 &84\nRenderTexture:\n  m_Width: {}\n  m_Height: {}\n".format(*size)
+        )
+    fields = f"renderTexture: {{fileID: 84, guid: {guid('View.renderTexture')}, type: 2}}\nwidth: 24\nheight: 20"
+    project.add("Walker.prefab", walker((c.RENDER_TEXTURE.guid, fields)))
+    lost = [finding.help for finding in project.plan().findings if finding.code == "no-successor"]
+    assert all(wanted in help for wanted, help in zip(helps, lost, strict=True))

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from migrator.mlagents.components import CAMERA, INPUT_ACTUATOR
+from migrator.mlagents.components import CAMERA, GRID, INPUT_ACTUATOR
 from migrator.project.manifest import EDITOR_VERSION, LOCK, MANIFEST, PACKAGE
 from tests.migrator.agents.walkers import AN_AGENT, Walkers, graded, walker
 from tests.projects import camera, instance, one_object
@@ -121,6 +121,52 @@ def test_uncompressed_images_are_reported_where_they_are_scrambled(make, install
     assert found(seeing(make, installed, compression=compression)) == expected
 
 
+def grid(tags=4, stacks=2, compression=1):
+    listed = "".join(f"- Kind{number}\n" for number in range(tags))
+    return GRID.guid, f"m_DetectableTags:\n{listed}m_CompressionType: {compression}\nm_ObservationStacks: {stacks}"
+
+
+@pytest.mark.parametrize(
+    ("sensor", "behavior_type", "is_reported"),
+    [(grid(), 0, True), (grid(), 1, False), (grid(3), 0, False), (grid(4, 1), 0, False), (grid(4, 2, 0), 0, False)],
+)
+def test_a_stacked_png_grid_of_many_tags_cannot_be_trained(make, sensor, behavior_type, is_reported):
+    project = make()
+    project.add("Walker.prefab", walker(sensor, behavior_type=behavior_type))
+    assert found(project) == ({"grid-stack-compressed": "warning"} if is_reported else {})
+
+
+@pytest.mark.parametrize("compression", [0, 1])
+def test_where_no_compression_of_such_a_grid_works_neither_help_leads_to_the_other_fault(make, compression):
+    project = make("4.0.0", "6000.0.60f1")
+    project.add("Walker.prefab", walker(grid(compression=compression)))
+    (finding,) = project.check().findings
+    assert "to 4.1.0" in finding.help and "PNG" not in finding.help
+
+
+@pytest.mark.parametrize(("editor", "expected"), [("6000.4.1f1", {}), ("6000.5.0f1", {"module-removed": "warning"})])
+def test_the_vr_module_is_gone_from_unity_6_5(make, editor, expected):
+    assert found(make("4.1.0", editor, {"com.unity.modules.vr": "1.0.0"})) == expected
+
+
+@pytest.mark.parametrize(
+    ("installed", "guid", "is_reported"),
+    [("2.0.1", "b20b0226063034686a6cf92ade284285", True), ("2.0.1", GRID.guid, True), ("1.0.8", GRID.guid, False)],
+)
+def test_a_leftover_must_not_have_the_guid_of_a_file_of_the_installed_package(make, installed, guid, is_reported):
+    project = make(installed)
+    project.write("Assets/ML-Agents/Leftover.colors", "")
+    project.write("Assets/ML-Agents/Leftover.colors.meta", f"fileFormatVersion: 2\nguid: {guid}\n")
+    assert ("package-guid-taken" in found(project)) == is_reported
+
+
+def test_settings_that_cannot_be_read_are_not_taken_for_empty(make):
+    project = make(editor="6000.0.60f1")
+    (project.root / "ProjectSettings/ProjectSettings.asset").mkdir()
+    project.write("Assets/csc.rsp", "-nowarn:0414\r\n-define:ENABLE_TENSORFLOW\r\n")
+    assert found(project, to="4.1.0") == {"unreadable-file": "warning", "tensorflow-leftover": "warning"}
+
+
 def test_an_agent_whose_script_is_gone_is_never_ok(make):
     project = make(agent=("f" * 32, AN_AGENT[1]))
     assert (project.agent().status, project.check(strict=True).exit_status("dry-run")) == ("unverified", 1)
@@ -168,6 +214,22 @@ def test_agents_that_scripts_make_get_a_note(make, code, is_noted):
     project.add_script("Runner")
     project.add_script("Spawner", "MonoBehaviour", f"Runner runner; View view; void Start() {{ {code} }}")
     assert graded(project.check()) == ({"agent-from-code": "note"} if is_noted else {})
+
+
+@pytest.mark.parametrize(
+    ("size", "code", "expected"),
+    [
+        (8, 'SetModel("Run", models[level]);', {}),
+        (9, 'SetModel("Run", models[level]);', {"observation-mismatch": "warning"}),
+        (9, 'models = Load(); SetModel("Run", models[level]);', {"agent-from-code": "note"}),
+    ],
+)
+def test_the_models_that_an_agent_gives_itself_from_a_field_are_compared_with_it(make, size, code, expected):
+    project = make()
+    script = project.add_script("Runner", body=f"public NNModel[] models; void Go() {{ {code} RequestDecision(); }}")
+    fields = f"{AN_AGENT[1]}\nmodels:\n- {project.policy((8,))}\n- {project.policy((size,), name='Hard.onnx')}"
+    project.add("Walker.prefab", walker(agent=(script, fields)))
+    assert graded(project.check()) == expected
 
 
 def test_the_examples_model_overrider_is_no_sensor(make):

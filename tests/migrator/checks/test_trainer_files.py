@@ -101,15 +101,29 @@ def test_a_demonstration_must_load_and_fit(project, content, said):
     assert [said in finding.message for finding in found.values()] == [True] * bool(said)
 
 
-@pytest.mark.parametrize(
-    ("content", "subject"),
-    [
-        ("mlagents==0.30.0\n", "mlagents"),
-        ("mlagents==1.1.0\ntorch==2.9.0", "torch"),
-        ("mlagents==0.28.0\r\n".encode("utf-16"), "mlagents"),
-    ],
-    ids=range(3),
-)
-def test_a_pin_must_go_with_the_package(project, content, subject):
-    project.write("requirements.txt", content)
-    assert warnings(project)["trainer-version"].subject == subject
+@pytest.mark.parametrize("has_model", [False, True])
+def test_an_agent_needs_a_section_in_the_only_trainer_file(project, has_model):
+    if has_model:
+        project.add("Walker.prefab", walker(model=project.policy((8,))))
+    assert list(warnings(project, section("Drone"))) == ["trainer-section-missing"]
+    project.write("config/b.yaml", "behaviors:\n" + section("Plane"))
+    assert warnings(project) == {}
+
+
+@pytest.mark.parametrize("others", [[], ["config/b.yaml"]])
+def test_a_bad_key_in_the_defaults_that_an_agent_takes(project, others):
+    for path in others:
+        project.write(path, "behaviors:\n" + section("Plane"))
+    defaults = "default_settings:\n  trainer_type: ppo\n  max_step: 5\n"
+    (found,) = warnings(project, section("Drone"), defaults).values()
+    assert (found.code, found.line) == ("trainer-setting-invalid", 6)
+
+
+def test_the_only_trainer_file_must_have_the_trainers_layout(project):
+    project.write("trainer_config.yaml", "default:\n  trainer: ppo\n  time_horizon: 64\n")
+    assert list(warnings(project)) == ["trainer-file-outdated"]
+
+
+def test_a_trainer_file_may_be_named_like_a_conda_environment(project):
+    project.write("environment_a.yaml", "behaviors:\n" + section(more="    max_step: 5\n"))
+    assert list(warnings(project)) == ["trainer-setting-invalid"]

@@ -33,7 +33,7 @@ def test_an_old_model_names_the_command_that_converts_it(name, version, cause, t
     found = verdict(fixture(name), version).findings[0]
     assert (found.code, found.severity, found.path) == ("model-too-old", "error", f"Assets/{name}")
     assert cause in found.message
-    assert f"`migrate Assets --to {target}` converts it" in found.help
+    assert f"`migrate PROJECT --to {target}` converts it" in found.help
 
 
 def test_a_new_model_names_the_lowest_release_that_loads_it():

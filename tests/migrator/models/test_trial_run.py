@@ -10,7 +10,7 @@ from fixtures.make_models import FOLDER
 from migrator.findings import MigrateError
 from migrator.mlagents.releases import release
 from migrator.models import ModelFile, examine, resolve_backends
-from runtime.backends import cpu, gpu, onnxruntime
+from runtime.backends import burst, cpu, gpu, onnxruntime
 from tests.migrator.models.graphs import faults, fixture, ints, messages, network, policy, proto_of, verdict
 
 MODELS = sorted(file.name for file in FOLDER.iterdir() if file.suffix in (".onnx", ".nn", ".bytes"))
@@ -49,6 +49,14 @@ def test_a_disagreement_names_the_first_node_that_differs(name, miscompute):
     assert [run.status for run in result.backends.values()] == ["ok", "failed"]
     assert faults(result) == [("error", "backend-disagrees")]
     assert "The first to differ is Sigmoid node Sigmoid_4," in messages(result)
+    assert result.findings[0].help.startswith("burst agrees with cpu")
+
+
+def test_a_model_on_which_a_third_backend_differs_too_is_blamed_itself(miscompute, monkeypatch):
+    miscompute(lambda node: replace(node, op="Tanh") if node.op == "Sigmoid" else node)
+    monkeypatch.setattr(burst, "create", onnxruntime.create)
+    (finding,) = verdict(fixture("hybrid.onnx"), backends=["burst"]).findings
+    assert finding.help.startswith("onnxruntime differs too, so the model")
 
 
 @pytest.mark.parametrize(("row", "status"), [([1, 1, 0], "ok"), ([1, 2, 0], "failed")])
