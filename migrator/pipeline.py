@@ -5,8 +5,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from migrator.agents.behavior_search import find_agents
+from migrator.assigning.assignment import Assignment
 from migrator.checks import CHECKS
-from migrator.checks.trial import model_files, try_on_agent
+from migrator.checks.trial import model_files, try_on_agents
 from migrator.findings import Finding, MigrateError
 from migrator.options import Options
 from migrator.planning.run import run_rules
@@ -18,6 +20,7 @@ from migrator.rules import RULES
 from migrator.triage.baseline import Baseline, faults_in, load_baseline
 from migrator.triage.next_steps import next_steps
 from migrator.triage.triage import triage
+from migrator.wording import listed
 from migrator.writing.recovery import require_finished, unfinished_run
 
 StrPath = str | os.PathLike[str]
@@ -60,15 +63,32 @@ def plan_baseline(root: Path, paths: list[str], options: Options) -> Plan:
     return replace(result, writes=baseline.writes(root), changes=[], is_preview=False, saved_since=None)
 
 
-def plan_trial(asset: Path, behavior: str | None, models: Iterable[Path], options: Options) -> Plan:
-    """Checks whether these models would fit the agent of a prefab or a scene. The plan has nothing to write."""
-    ((root, paths),) = paths_by_project([asset]).items()
+def plan_trial(path: Path, behavior: str | None, models: Iterable[Path], options: Options) -> Plan:
+    """Checks whether these models would fit a behavior's agents under a path. The plan has nothing to write."""
+    root, paths = one_project(path)
     require_finished(root)
     result, context = run_rules(open_project(root, paths, options), RULES)
-    result = replace(result, changes=[], writes=[], findings=[], is_preview=False, saved_since=None)
-    try_on_agent(context, result, paths[0], behavior, model_files(models, root))
+    selection = context.selection
+    found = find_agents(context, selection.named if path.is_file() else selection.named & selection.checked)
+    result = replace(result, changes=[], writes=[], findings=found.unreadable, is_preview=False, saved_since=None)
+    try_on_agents(context, result, found.of_behavior(behavior, str(path)), model_files(models, root))
     triage(result, Settings())
     return result
+
+
+def plan_assignment(model: Path, path: Path, behavior: str | None, options: Options) -> Plan:
+    """Plans to put a model on a behavior's agents under a path. The plan writes nothing unless it fits them all."""
+    root, paths = one_project(path)
+    require_finished(root)
+    return Assignment(open_project(root, paths, options), model, behavior, str(path)).plan()
+
+
+def one_project(path: Path) -> tuple[Path, list[str]]:
+    """Returns the root of the project that a path names, and the path as `open_project` takes it."""
+    projects = paths_by_project([path])
+    if len(projects) != 1:
+        raise MigrateError(f"{path} holds the Unity projects {listed(root.name for root in projects)}. Name one.")
+    return projects.popitem()
 
 
 def _plan_after_interruption(root: Path, paths: list[str], options: Options, interruption: Finding) -> Plan:

@@ -19,6 +19,7 @@ from migrator.mlagents.model_meta import (
     names_model_by_path,
 )
 from migrator.project.context import Context
+from migrator.unity.files.project_files import guid_in
 from migrator.unity.prefabs.asset_index import index_of
 from migrator.unity.prefabs.hierarchy import LoadedPrefab
 from migrator.unity.prefabs.instances import PrefabInstance
@@ -35,6 +36,7 @@ Heuristic Only.
 Holder = Literal["agent", "brain", "script", "other"]
 
 _MODEL_FIELDS = ("m_Model", "model", "graphModel")
+_IMPORTED_ASSET = 3
 _GUID = re.compile(rb"guid: (\w{32})")
 _REFERENCE = re.compile(REFERENCE)
 _NAMED_MODEL = Search(b"%d," % NAMED_ID, rb"\s+guid: (\w{32})")
@@ -134,10 +136,13 @@ class References:
             what = (
                 f"{path} is missing beside its .meta" if path else f"with GUID {reference.guid} is not in the project"
             )
-            help = "Restore the file (is it ignored by version control?), assign another model, or clear the field."
+            help = (
+                "Restore the file (is it ignored by version control?), assign another model with "
+                "`migrate-model assign`, or clear the field."
+            )
             return [error("model-missing", where, f"The model {what}, so the field shows as Missing.", help)]
         meta, release = self._meta(path), self._context.target.judged_against
-        if release.since("3.0") and path.lower().endswith(".onnx") and has_name_table(meta):
+        if self._loses_name_table(path):
             expected: tuple[int, ...] = (NAMED_ID,)
             cause = "Unity drops the name table from its .meta and then gives the model"
         else:
@@ -149,6 +154,17 @@ class References:
         message = f"The reference to {path} has fileID {reference.file_id}, but {cause} {expected[0]}"
         help = "Assign the model again in the Inspector. An upgrade (--to) also repairs every such reference."
         return [error("model-file-id", where, f"{message}, so the field shows as Missing.", help)]
+
+    def reference_to(self, path: str) -> Reference:
+        """Returns the reference that the project's editor writes when this model is dragged onto a field."""
+        meta, editor = self._meta(path), self._context.packages.editor
+        ids = main_object_ids(meta)
+        is_named = self._loses_name_table(path) or (NAMED_ID in ids and (editor is None or editor.since("2019")))
+        return Reference(NAMED_ID if is_named else ids[0], guid_in(meta), _IMPORTED_ASSET)
+
+    def _loses_name_table(self, path: str) -> bool:
+        has_new_engine = self._context.target.judged_against.since("3.0")
+        return has_new_engine and path.lower().endswith(".onnx") and has_name_table(self._meta(path))
 
     def uses_in(self, file: LoadedPrefab) -> Iterator[tuple[Site, Use]]:
         """Yields every reference to a model with its use. An agent's is a "leftover" here, as the agent reports it."""

@@ -18,11 +18,11 @@ from migrator.commands.shared import (
     html_option,
     no_cache_option,
     quiet_option,
+    recover_before_writing,
     skip_option,
     verbose_option,
     warn_now,
 )
-from migrator.findings import Location, warning
 from migrator.options import Options
 from migrator.pipeline import plan_project
 from migrator.project.git_index import staged_deletions
@@ -30,8 +30,6 @@ from migrator.project.selection import add_deleted, paths_by_project
 from migrator.results import Applied, Mode, Plan
 from migrator.version import VERSION
 from migrator.wording import listed
-from migrator.writing.recovery import recover
-from migrator.writing.transaction import JOURNAL
 from migrator.writing.writer import apply_all
 
 _EPILOG = """\b
@@ -171,9 +169,7 @@ def run() -> None:
 def _recover(projects: dict[Path, list[str]], options: Options) -> None:
     for root, paths in projects.items():
         is_upgrade = bool(options.to) and not {".", "Assets"}.isdisjoint(paths)
-        if recover(root, is_upgrade, options.force):
-            message = f"An unfinished run in {root.name} was rolled back."
-            warn_now(warning("write-interrupted", Location(JOURNAL), message, "This run starts from the whole files."))
+        recover_before_writing(root, is_upgrade, options.force)
 
 
 def _refuse_mixed_modes() -> None:

@@ -11,10 +11,12 @@ from typing import Any
 import click
 
 from migrator.explain import explain, explanations, list_codes, rule_names, suggest
-from migrator.findings import Finding, MigrateError
+from migrator.findings import Finding, Location, MigrateError, warning
 from migrator.project.settings import BACKEND_CHOICES
 from migrator.report import FORMATS
 from migrator.report.terminal import Screen, harmless, without_commands
+from migrator.writing.recovery import recover
+from migrator.writing.transaction import JOURNAL
 
 COULD_NOT_RUN = 2
 DEBUG_VARIABLE = "MIGRATE_DEBUG"
@@ -100,6 +102,13 @@ def warn_now(finding: Finding) -> None:
     screen = Screen(sys.stderr)
     screen.line(f"{finding.message} {finding.help}", "warning", label=f"warning[{finding.code}]: ", hang=2)
     screen.flush()
+
+
+def recover_before_writing(root: Path, is_upgrade: bool = False, force: bool = False) -> None:
+    """Rolls back a run that was killed while it wrote, if this run may decide that, and says so."""
+    if recover(root, is_upgrade, force):
+        message = f"An unfinished run in {root.name} was rolled back."
+        warn_now(warning("write-interrupted", Location(JOURNAL), message, "This run starts from the whole files."))
 
 
 def _check_rules(_context: click.Context, _option: click.Parameter, names: tuple[str, ...]) -> tuple[str, ...]:

@@ -57,19 +57,22 @@ def names_model_by_path(meta: bytes) -> bool:
 _NAME_TABLE = re.compile(rb"(?m)^  (?:fileIDToRecycleName|internalIDToNameTable):.*\n(?:  [ -].*\n)*")
 _FIRST_IMPORTER = b"83221ad3db87f4b3b91b041047cb2bc5"
 _IMPORTER = "683b6cb6d0a474744822c888b46772c9"
+_NN_IMPORTER = "19ed1486aa27d4903b34839f37b8f69f"
 _INFERENCE_ENGINE_IMPORTER = "f22407ba6b4157b4a93d0a670bd3dd57"
 
 
-def meta_file(guid: str, target: Release) -> bytes:
-    """Returns a new `.meta` for an ONNX model, with the importer of the target's engine."""
+def meta_file(guid: str, target: Release, is_nn: bool = False) -> bytes:
+    """Returns a new `.meta` for an ONNX model or a `.nn` file, with the importer of the target's engine."""
     importer = _INFERENCE_ENGINE_IMPORTER if target.engine == INFERENCE_ENGINE else _IMPORTER
+    if is_nn:
+        importer = _NN_IMPORTER
     if target.since("2.0"):
         settings = ["internalIDToNameTable: []", "externalObjects: {}", "serializedVersion: 2"]
     else:  # Unity 2018 knows only this table, and later editors still read it
         settings = ["fileIDToRecycleName:", "  11400000: main obj", "  11400002: model data", "externalObjects: {}"]
     settings += ["userData: ", "assetBundleName: ", "assetBundleVariant: "]
     settings.append(f"script: {{fileID: 11500000, guid: {importer}, type: 3}}")
-    if target.engine == BARRACUDA:
+    if target.engine == BARRACUDA and not is_nn:
         settings += ["optimizeModel: 1", "forceArbitraryBatchSize: 1", "treatErrorsAsWarnings: 0"]
     lines = ["fileFormatVersion: 2", f"guid: {guid}", "ScriptedImporter:", *(f"  {line}" for line in settings)]
     return "".join(f"{line}\n" for line in lines).encode()

@@ -37,7 +37,8 @@ def run_rules(context: Context, rules: Sequence[Rule]) -> tuple[Plan, Context]:
         context = replace(context, rewritable=context.rewritable - waiting)
     _run_on_planner(planner, context, due)
     is_blocked = context.is_upgrade and finish_upgrade(planner)
-    return _plan_of(planner, is_blocked), planner.context_for_checks()
+    depends_on_other_files = context.is_upgrade or bool(planner.dead_override_paths)
+    return plan_of(planner, depends_on_other_files, is_blocked), planner.context_for_checks()
 
 
 def _rules_to_run(context: Context, rules: Sequence[Rule]) -> list[Rule]:
@@ -101,10 +102,13 @@ def _blockers(planner: Planner) -> list[Blocker]:
     return BlockedPrefabs(context.files, planner.dead_override_paths, context.is_left_out).blockers(unwritable, cut_off)
 
 
-def _plan_of(planner: Planner, is_blocked: bool) -> Plan:
+def plan_of(planner: Planner, depends_on_other_files: bool, is_blocked: bool = False) -> Plan:
+    """Returns the planner's edits as a plan.
+
+    With `depends_on_other_files`, the plan is not written if any prefab or scene is saved in the meantime.
+    """
     context, target = planner.original_context, planner.original_context.target
     failures = [finding for finding in planner.failed.values() if is_worth_reporting(context, finding)]
-    depends_on_other_files = context.is_upgrade or planner.dead_override_paths
     return Plan(
         root=context.files.project.root,
         target=target.release.name,

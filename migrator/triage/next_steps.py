@@ -22,7 +22,8 @@ _STEPS: dict[str, str] = {
     "retired-script": "In Unity, remove the components with missing scripts from {files}.",
     "model-set-by-script": "Where a script hands out brains or models, give it the new models: see {codes} in {files}.",
     "no-successor": "Carry over by hand the settings that have no successor: see no-successor in {files}.",
-    "model-does-not-fit": "Give the agents a model that fits and loads: see {codes} in {files}.",
+    "model-does-not-fit": "Give the agents a model that fits and loads, as with `migrate-model assign`: see {codes} in "
+    "{files}.",
     "retrain-needed": "Retrain the policies that cannot be kept: see retrain-needed in {files}.",
     "trainer-setting-lost": "Check the trainer settings that have no successor: see {codes} in {files}.",
     "demo-unusable": "Before you train, record the demonstrations again that {files} names (demo-unusable).",

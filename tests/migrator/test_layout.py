@@ -20,7 +20,7 @@ ORDER = [
         "agents",
         "convert",
     ),
-    *("rules", "checks", "triage", "report", "pipeline", "commands"),
+    *("rules", "checks", "triage", "assigning", "report", "pipeline", "commands"),
 ]
 
 

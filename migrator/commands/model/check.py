@@ -34,11 +34,11 @@ from migrator.triage.triage import triage
 )
 @click.option(
     "--agent",
-    type=EXISTING_FILE,
-    metavar="PREFAB",
-    help="Also check that the models fit this prefab's or scene's agent.",
+    type=click.Path(exists=True, path_type=Path),
+    metavar="PATH",
+    help="Also check that the models fit the agents in this prefab, scene, folder or project.",
 )
-@click.option("--behavior", metavar="NAME", help="Choose the agent by its Behavior Name, if the file has several.")
+@click.option("--behavior", metavar="NAME", help="Choose the agents by their Behavior Name, if there are several.")
 @backend_option
 @click.option("--strict", is_flag=True, help="Also fail if a model or the agent could not be checked completely.")
 @no_cache_option
