@@ -8,6 +8,7 @@ from migrator.mlagents.model_meta import MODEL_SUFFIXES
 from migrator.project.context import Context
 from migrator.unity.files.listing import INSTANCE_HOLDERS
 from migrator.unity.files.mentions import mentioned_guids
+from migrator.unity.files.project_files import Project
 from migrator.unity.text.asset import AssetError
 
 _KEYS_OF_AGENTS = re.compile(rb"rainParameters|agentParameters|broadcastHub")
@@ -36,9 +37,14 @@ def is_worth_reporting(context: Context, finding: Finding) -> bool:
         return not has_tag(finding, "unity-can-read-it") or could_hold_agents(context, path)
     if has_tag(finding, "unity-can-read-it"):
         return _is_about_agents(context, path)
-    if finding.code == "lfs-pointer" and path.lower().endswith(".asset") and f"{path}.meta" in project.files:
-        return not project.fact(f"{path}.meta", _is_baked_data)
+    if finding.code == "lfs-pointer" and path.lower().endswith(".asset"):
+        return not is_baked_data(project, path)
     return True
+
+
+def is_baked_data(project: Project, path: str) -> bool:
+    """Tells whether the file's `.meta` shows that it is no ScriptableObject, but a mesh, a terrain or the like."""
+    return f"{path}.meta" in project.files and project.fact(f"{path}.meta", _names_other_main_object)
 
 
 def _is_about_agents(context: Context, path: str) -> bool:
@@ -55,5 +61,5 @@ def _is_about_agents(context: Context, path: str) -> bool:
         return True
 
 
-def _is_baked_data(meta: bytes) -> bool:
+def _names_other_main_object(meta: bytes) -> bool:
     return _BAKED_DATA.search(meta) is not None
