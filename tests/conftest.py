@@ -11,10 +11,15 @@ from migrator.explain import finding_codes, rule_names
 
 # Kept between test runs, so that kernels compile once; never the user's own cache.
 os.environ.setdefault("MIGRATE_CACHE_DIR", str(Path(tempfile.gettempdir()) / "mlagents-migrate-tests"))
-os.environ["MIGRATE_STATE_DIR"] = str(Path(os.environ["MIGRATE_CACHE_DIR"]) / "state")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def own_undo_history(tmp_path_factory):
+    """Keeps the undo records apart from the user's, and from those of another test run, which would prune them."""
+    os.environ["MIGRATE_STATE_DIR"] = str(tmp_path_factory.mktemp("state"))
 
 
 def _is_made_up_by_a_test():
