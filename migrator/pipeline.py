@@ -8,11 +8,12 @@ from pathlib import Path
 from migrator.agents.behavior_search import find_agents
 from migrator.assigning.assignment import Assignment
 from migrator.checks import CHECKS, CHECKS_WITHOUT_MLAGENTS
+from migrator.checks.examples import examples_to_retire, summarize_examples
 from migrator.checks.trial import model_files, try_on_agents
 from migrator.findings import Finding, MigrateError
 from migrator.options import Options
 from migrator.planning.run import run_rules
-from migrator.project.context import Context, open_project
+from migrator.project.context import Context, Retirement, open_project
 from migrator.project.selection import paths_by_project
 from migrator.project.settings import Settings
 from migrator.results import Plan, Step
@@ -42,6 +43,11 @@ def plan_project(root: Path, paths: list[str], options: Options) -> Plan:
         return _plan_after_interruption(root, paths, options, interruption)
     baseline = load_baseline(root)
     context, result = _run_rules_and_checks(open_project(root, paths, options))
+    while more := examples_to_retire(context, result):
+        earlier = context.retirement
+        retirement = Retirement(earlier.paths | more.paths, earlier.causes + more.causes)
+        context, result = _run_rules_and_checks(open_project(root, paths, options, retirement))
+    result.findings = summarize_examples(context, result.findings)
     triage(result, context.settings, baseline, context.checks_everything)
     result.steps = next_steps(result)
     result.next_steps = [step.text for step in result.steps]
@@ -58,6 +64,7 @@ def plan_baseline(root: Path, paths: list[str], options: Options) -> Plan:
             "Name the project or its Assets folder, and leave out --to, --skip and --no-validate."
         )
     context, result = _run_rules_and_checks(context)
+    result.findings = summarize_examples(context, result.findings)
     baseline = Baseline(faults_in(finding for finding in set(result.findings) if not context.settings.ignores(finding)))
     triage(result, context.settings, baseline)
     return replace(result, writes=baseline.writes(root), changes=[], is_preview=False, saved_since=None)

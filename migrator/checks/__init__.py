@@ -11,6 +11,7 @@ from migrator.checks.editor import check_editor
 from migrator.checks.files import check_files
 from migrator.checks.later_edits import check_later_edits
 from migrator.checks.lost_links import check_lost_links
+from migrator.checks.opening import check_opening
 from migrator.checks.packages import check_packages
 from migrator.checks.scripts import check_scripts
 from migrator.checks.settings import check_settings
@@ -25,6 +26,7 @@ CHECKS = (
     check_later_edits,
     check_editor,
     check_packages,
+    check_opening,
     check_tensorflow_plugin,
     check_scripts,
     check_early_academy,

@@ -1,68 +1,96 @@
-"""Reports problems in Unity's example scripts separately from the team's own code, and says if the team uses them."""
+"""Reports what is wrong in Unity's examples apart from the team's own files, and picks the examples to retire."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PurePosixPath
 
+from migrator.explain import has_tag
 from migrator.findings import Finding, Location, error
-from migrator.project.context import Context
-from migrator.project.sdk_copy import example_folder, own_scripts
+from migrator.project.context import Context, Retirement
+from migrator.project.examples import Examples
+from migrator.project.late_files import rewrite_advice, upgrade_command
+from migrator.project.sdk_copy import example_folder
+from migrator.results import Plan
+from migrator.unity.files.listing import RETIRED
+from migrator.unity.files.planned_files import PlannedFiles
 from migrator.wording import counted, listed
 
+RULE = "unused-examples"
 _MOST_NAMED = 3
+_OF_CODE = ("api-removed", "api-too-new", "api-changed", "unity-api-removed", "script-unreadable", "merge-conflict")
+_NOT_THE_EXAMPLES_FAULT = ("read-only", "outside-project", "package-held-back")
+
+
+def examples_to_retire(context: Context, plan: Plan) -> Retirement | None:
+    """Returns the examples that this upgrade would leave broken and that the team does not use, if there are any."""
+    if not context.is_upgrade or context.skips(RULE):
+        return None
+    errors = [found for found in plan.findings if found.severity == "error" and _is_broken_by_upgrade(found)]
+    causes = [found for found in (*plan.obstacles, *errors) if found.code not in _NOT_THE_EXAMPLES_FAULT]
+    causes = [found for found in causes if example_folder(found.path)]
+    if not causes:
+        return None
+    files = PlannedFiles(context.files.project)
+    paths = Examples(context, files).to_retire(found.path for found in causes)
+    causes = [found for found in causes if found.path in paths]
+    return Retirement(frozenset(files.with_metas(paths)), tuple(causes)) if paths else None
+
+
+def _is_broken_by_upgrade(finding: Finding) -> bool:
+    return (
+        _is_of_code(finding)
+        or finding.code in ("retrain-needed", "conversion-failed")
+        or has_tag(finding, "release-cannot-load")
+    )
+
+
+def _is_of_code(finding: Finding) -> bool:
+    return finding.code in _OF_CODE and finding.path.endswith(".cs")
 
 
 def summarize_examples(context: Context, findings: list[Finding]) -> list[Finding]:
-    """Returns the findings with those in the examples turned into notes, plus one error that sums up their errors.
+    """Returns the findings with those on the examples' code turned into notes, and one error that sums them up.
 
-    A warning stays a warning if the team's own files use its script.
+    A warning stays a warning if the team's own files use its script. So does an error that the upgrade command mends.
     """
-    if not context.selection.is_whole_project:
+    of_examples = [found for found in findings if _is_of_code(found) and example_folder(found.path)]
+    of_examples = [found for found in of_examples if found.severity != "note" and not _is_late(context, found)]
+    if not of_examples or not context.selection.is_whole_project:
         return findings
-    broken = [found for found in findings if found.severity == "error" and example_folder(found.path)]
-    warned = sorted({found.path for found in findings if found.severity == "warning" and example_folder(found.path)})
-    used = dict(_used_by_team(context, warned)) if warned else {}
-    apart = [
-        replace(found, severity="note")
-        if example_folder(found.path) and not (found.severity == "warning" and found.path in used)
-        else found
-        for found in findings
-    ]
-    return [*apart, _summary(context, broken)] if broken else apart
+    users = Examples(context, context.files).users
+    apart = {found for found in of_examples if found.severity == "error" or found.path not in users}
+    broken = [found for found in of_examples if found.severity == "error"]
+    summarized = [replace(found, severity="note") if found in apart else found for found in findings]
+    return [*summarized, _summary(context, broken, users)] if broken else summarized
 
 
-def _summary(context: Context, broken: list[Finding]) -> Finding:
+def _knows_command(context: Context) -> bool:
+    return not context.is_upgrade and bool(context.installed.release and context.installed.release.since("1.0"))
+
+
+def _is_late(context: Context, finding: Finding) -> bool:
+    return _knows_command(context) and finding.help == rewrite_advice(context)
+
+
+def _summary(context: Context, broken: list[Finding], users: dict[str, str]) -> Finding:
     scripts = sorted({finding.path for finding in broken})
     folders = sorted(set(filter(None, map(example_folder, scripts))))
     top = str(PurePosixPath(folders[0]).parent)
     verb = "does" if len(broken) == 1 else "do"
     message = (
         f"{counted(len(broken), 'place')} in {counted(len(scripts), 'script')} of Unity's examples "
-        f"({listed((PurePosixPath(folder).name for folder in folders), 2 * _MOST_NAMED)}) {verb} not compile."
+        f"({listed(map(_file_name, folders), 2 * _MOST_NAMED)}) {verb} not compile."
     )
-    if used := dict(_used_by_team(context, scripts)):
-        script, user = next(iter(used.items()))
+    if used := [script for script in scripts if script in users]:
         names = listed(map(_file_name, used), _MOST_NAMED)
-        message += f" Your own files use {names}; for example, {user} uses {_file_name(script)}."
-        help = "Fix the examples' scripts that you use, and delete the others that do not compile. -v lists each place."
+        message += f" Your own files use {names}; for example, {users[used[0]]} uses {_file_name(used[0])}."
+        help = f"Fix {names} of Unity's examples, or stop using what does not compile. -v lists each place."
     else:
         message += " Nothing of yours uses those scripts."
-        help = f"Delete the examples that do not compile from {top}; `migrate --check -v` lists their scripts."
-        if any(folder.endswith("/SharedAssets") for folder in folders):
-            help += " In SharedAssets, delete only those scripts."
+        if _knows_command(context) and not context.skips(RULE):
+            help = f"Run {upgrade_command(context)}, which moves those examples to {RETIRED}/."
+        else:
+            help = f"Fix those scripts, or upgrade without skipping {RULE}. -v lists each place."
     return error("examples-broken", Location(top), message, help)
-
-
-def _used_by_team(context: Context, scripts: list[str]) -> Iterator[tuple[str, str]]:
-    """Yields each of these scripts that a script or an asset outside the examples refers to, with that file."""
-    files, project = context.files, context.files.project
-    own = [path for path in own_scripts(files, files.with_suffix(".cs")) if not example_folder(path)]
-    assets = [path for path in project.assets if not example_folder(path)]
-    for script in scripts:
-        name = PurePosixPath(script).stem
-        in_code = (path for path in own if context.script_types.scripts.script(path).identifiers(name))
-        if user := min(project.dependents([script], assets), default=None) or next(in_code, None):
-            yield script, user
 
 
 def _file_name(path: str) -> str:

@@ -7,7 +7,7 @@ from migrator.findings import Finding
 from migrator.mlagents.releases import Release
 from migrator.planning.planner import Planner
 from migrator.project.context import Context
-from migrator.project.late_files import first_missed_upgrade, needs_upgrade, upgrade_command
+from migrator.project.late_files import first_missed_upgrade, needs_upgrade, rewrite_advice
 from migrator.rules.csharp_api.steps import rewrite_scripts
 from migrator.unity.files.planned_files import PlannedFiles
 
@@ -33,7 +33,7 @@ def with_upgrade_advice(
     rewrite_scripts(trial)
     rewritten = {write.path for write in trial.writes()}
     remaining = {(found.path, found.subject) for found in check(trial.context.files)}
-    help = f"Run {upgrade_command(context)}, which rewrites it."
+    help = rewrite_advice(context)
 
     def advised(found: Finding) -> Finding:
         is_cured = (

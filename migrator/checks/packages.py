@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from migrator.csharp.syntax import Script
 from migrator.findings import Finding, Location, error, warning
 from migrator.mlagents.components import INPUT_ACTUATOR
+from migrator.mlagents.editor_api import FIRST_WITHOUT_VR, VR_MODULE
 from migrator.mlagents.package_guids import package_guids
 from migrator.mlagents.releases import ENGINES, SENTIS, Release, is_before
 from migrator.project.context import Context
@@ -16,7 +17,6 @@ from migrator.results import Plan
 from migrator.wording import listed
 
 _INPUT_SYSTEM, _FIRST_INPUT_SYSTEM = "com.unity.inputsystem", "1.1.0-preview.3"
-_VR_MODULE, _FIRST_WITHOUT_VR = "com.unity.modules.vr", "6000.5"
 _MOST_LEFTOVERS = 3
 _CLAIMS_ONNX = re.compile(r'(?i)"\.?onnx"')
 
@@ -79,10 +79,10 @@ def _input_system(context: Context, resolved: dict[str, ResolvedPackage]) -> Ite
 
 def _vr_module(packages: Packages) -> Iterator[Finding]:
     manifest, editor = packages.text(MANIFEST), packages.editor
-    if manifest and _VR_MODULE in packages.wanted and editor and editor.since(_FIRST_WITHOUT_VR):
-        message = f"Unity {editor} no longer has {_VR_MODULE}, so the Package Manager cannot resolve the project."
-        where = Location(MANIFEST, manifest.line_of(DEPENDENCIES, _VR_MODULE))
-        yield warning("module-removed", where, message, "Remove this line from the manifest.", _VR_MODULE)
+    if manifest and VR_MODULE in packages.wanted and editor and editor.since(FIRST_WITHOUT_VR):
+        message = f"Unity {editor} no longer has {VR_MODULE}, so the Package Manager cannot resolve the project."
+        where = Location(MANIFEST, manifest.line_of(DEPENDENCIES, VR_MODULE))
+        yield warning("module-removed", where, message, "Remove this line from the manifest.", VR_MODULE)
 
 
 def _files_with_package_guids(context: Context, release: Release) -> Iterator[Finding]:

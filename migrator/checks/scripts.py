@@ -4,8 +4,9 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
-from migrator.checks.examples import summarize_examples
 from migrator.checks.late_scripts import with_upgrade_advice
+from migrator.checks.retired_members import retired_member_findings
+from migrator.checks.unity_scripts import unity_findings
 from migrator.csharp.edits import TO_FIX, TO_REVIEW, LineMap
 from migrator.csharp.expressions import access_of, called_name, is_declared_here, receiver_of
 from migrator.csharp.syntax import Node, Script
@@ -48,7 +49,8 @@ def check_scripts(context: Context, _plan: Plan) -> list[Finding]:
         findings = with_upgrade_advice(
             context, release, paths, findings, lambda view: script_findings(view, own, paths, release, academies)
         )
-    findings = summarize_examples(context, findings)
+    findings += retired_member_findings(context, own, paths, findings)
+    findings += unity_findings(context, paths, release)
     if context.options.lines_as_planned:
         return findings
     planned = {finding.path for finding in findings} & files.planned.keys()

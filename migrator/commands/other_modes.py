@@ -4,7 +4,6 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from migrator.mlagents.editors import newest_release_for
 from migrator.mlagents.releases import Release, recommended_release, release_for
 from migrator.options import Options
 from migrator.pipeline import plan_baseline, plan_project
@@ -43,11 +42,9 @@ def show_status(projects: Projects, options: Options) -> int:
 
 
 def _next_release(plan: Plan) -> Release | None:
-    """Returns the release to suggest, preferring one that the project's editor can open unless it is experimental."""
+    """Returns the release to suggest, or None if the project has it already."""
     installed = release_for(plan.installed or "")
-    fitting = newest_release_for(plan.editor) if plan.editor else None
-    candidates = [fitting] if fitting and "-" not in fitting.name else []
-    return next((known for known in (*candidates, recommended_release()) if not installed or installed < known), None)
+    return recommended_release() if not installed or installed < recommended_release() else None
 
 
 def undo_last_run(projects: Projects) -> int:

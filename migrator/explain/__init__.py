@@ -17,6 +17,7 @@ Tag = Literal[
     "always-shown",  # the text reports print it whole, however many there are
     "cannot-be-ignored",  # neither migrate.toml nor the baseline may hide it
     "cites-old-value",  # the value has no successor, so an upgrade keeps the finding in its record
+    "does-not-compile",  # a line of a script, which a person has to change
     "fails-strict",  # something could not be checked, which --strict makes an error
     "keeps-old-values",  # the file still holds values that a save under the new package would drop
     "leaves-agent-unverified",

@@ -112,6 +112,12 @@ def type_namespaces() -> dict[str, str]:
     return {name: namespace for namespace, table in tables for names in table.values() for name in names.split()}
 
 
+@functools.cache
+def package_members() -> dict[str, frozenset[str]]:
+    """Returns the members that scripts can use of each public type, in any release from 1.0 on."""
+    return {name: frozenset(members.split()) for name, members in _table("api_members.toml").items()}
+
+
 def moved_namespace(namespace: str, release: Release) -> str | None:
     """Returns the name that a namespace of ML-Agents or an engine has in a release, if that is another one."""
     engine = ENGINE_NAMESPACES.get(release.engine, "")
@@ -119,6 +125,8 @@ def moved_namespace(namespace: str, release: Release) -> str | None:
     if release.since("1.0"):
         moves.append((r"MLAgents\.Sensor\b", f"{NAMESPACE}.Sensors"))
         moves.append((r"MLAgents\b", NAMESPACE))
+        if release.engine == INFERENCE_ENGINE:  # It has no namespace for importing, as the engines before it had.
+            moves.append((r"Unity\.(?:Barracuda|Sentis)\.ONNX\b", engine))
         moves.append((r"(?:Barracuda|Unity\.(?:Barracuda|Sentis|InferenceEngine))\b", engine))
     if release.since("2.0"):
         moves.append((r"Unity\.MLAgents\.Extensions\.Match3\b", f"{NAMESPACE}.Integrations.Match3"))

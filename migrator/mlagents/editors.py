@@ -8,6 +8,7 @@ from migrator.mlagents.releases import SENTIS, Release, sound_releases
 
 NEWEST_EDITOR = "6000.5"
 """The newest editor that anything is known about."""
+UNITY_6 = "6000.0"
 
 _EDITOR = re.compile(r"(\d{1,4})(?:\.(\d{1,4}))?(?:\.(\d{1,4}))?")
 
@@ -53,12 +54,16 @@ def why_too_new(editor: Editor, release: Release) -> TooNew | None:
     return None
 
 
-def editors_for(release: Release) -> str:
-    """Names the editors that a release is known to work in, as in "Unity 6000.0 to 6000.4"."""
+def needs_unity_6(release: Release) -> bool:
+    return Editor(release.min_unity).since(UNITY_6)
+
+
+def newest_editor_for(release: Release, before: str = "") -> str:
+    """Returns the newest editor that a release is known to work in. With `before`, it is one older than that."""
     # 6000.0.46 is the last patch of 6000.0 that is known to keep Sentis.
-    candidates = ("2023.2", "6000.0.46", "6000.2", "6000.4", NEWEST_EDITOR)
-    last = [name for name in candidates if not why_too_new(Editor(name), release)][-1]
-    return f"Unity {release.min_unity} to {last}"
+    candidates = map(Editor, ("2023.2", "6000.0.46", "6000.2", "6000.4", NEWEST_EDITOR))
+    allowed = (editor for editor in candidates if not (before and editor.since(before)))
+    return [editor.name for editor in allowed if not why_too_new(editor, release)][-1]
 
 
 def releases_for(editor: Editor) -> list[Release]:

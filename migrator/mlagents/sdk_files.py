@@ -2,6 +2,7 @@
 
 import functools
 import re
+import tomllib
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,17 +11,18 @@ ACADEMY_GUID = "b1fc0029fee784d9cb9854f8912bfd07"
 SELF_CONTAINED_SCRIPTS = ("Monitor.cs", "Startup.cs")
 """The scripts that need nothing else of the SDK, and for which the package has no successor."""
 
-_EXAMPLE_FOLDERS = """
-    3DBall Banana BananaCollectors Basic Bouncer Crawler DungeonEscape FoodCollector GridWorld Hallway Match3 PushBlock
-    PushBlockWithInput Pyramids Reacher SharedAssets Soccer Sorter Startup Template Tennis Walker WallJump Worm
-"""
-EXAMPLES = frozenset(_EXAMPLE_FOLDERS.split())
+SHARED_FOLDERS = ("SharedAssets", "Shared Assets")
+"""The folders among the examples that are no example themselves."""
 
 
 class SdkFiles(NamedTuple):
     guids: frozenset[str]
     types_by_name: dict[str, frozenset[str]]
     """The C# types that each file declares, by the file's name in lower case."""
+
+    @property
+    def types(self) -> frozenset[str]:
+        return frozenset[str]().union(*self.types_by_name.values())
 
 
 @functools.cache
@@ -34,3 +36,10 @@ def known_sdk_files() -> SdkFiles:
             guids |= own_guids
             types_by_name[name.lower()] = types | types_by_name.get(name.lower(), frozenset())
     return SdkFiles(frozenset(guids), types_by_name)
+
+
+@functools.cache
+def example_files() -> dict[str, frozenset[str]]:
+    """Returns the names of the files that Unity has shipped in each example, by the name of the example's folder."""
+    table = tomllib.loads(Path(__file__).with_name("example_files.toml").read_text(encoding="utf-8"))
+    return {example: frozenset(names) for example, names in table.items()}

@@ -153,7 +153,9 @@ def plan_of(planner: Planner, depends_on_other_files: bool, is_blocked: bool = F
 def _saved_since(context: Context, planned: PlannedFiles) -> list[str]:
     """Returns the prefabs and scenes, and for an upgrade the scripts, that were saved after the plan read them."""
     earlier = context.files.project
-    project = Project(earlier.root, use_cache=False, outside=context.packages.local_folders())
+    project = Project(
+        earlier.root, use_cache=False, outside=context.packages.local_folders(), without=context.retirement.paths
+    )
     saved = project.saved_since(earlier, (*INSTANCE_HOLDERS, ".cs") if context.is_upgrade else INSTANCE_HOLDERS)
     return [path for path in saved if not context.is_left_out(path) and not _is_as_planned(project, path, planned)]
 

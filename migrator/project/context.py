@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
+from typing import NamedTuple
 
+from migrator.findings import Finding
 from migrator.mlagents.components import COMPONENTS
 from migrator.mlagents.layouts import Layout
 from migrator.mlagents.releases import release, version_numbers
@@ -27,6 +29,16 @@ _RECOVERED_SCENES = "Assets/_Recovery/"
 """Unity 6 saves the open scenes here after a crash. They are stale copies that no build uses."""
 
 
+class Retirement(NamedTuple):
+    """The files of Unity's examples that an upgrade moves away, and the errors because of which it does."""
+
+    paths: frozenset[str] = frozenset()
+    causes: tuple[Finding, ...] = ()
+
+
+_NO_RETIREMENT = Retirement()
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Context:
     """What the rules and checks know about one project in one run."""
@@ -48,6 +60,8 @@ class Context:
     """Whether --to was given for a whole project. Only then are models, scripts and packages changed."""
     uses_mlagents: bool
     """Whether the project has anything of ML-Agents. If not, it has no target, and only its own renames apply."""
+    retirement: Retirement = _NO_RETIREMENT
+    """The examples that this run moves away. `files` shows the project without them."""
 
     @cached_property
     def classes(self) -> SavedClasses:
@@ -109,11 +123,11 @@ class Context:
         return _is_left_out(self.packages, self.settings, path)
 
 
-def open_project(root: Path, paths: list[str], options: Options) -> Context:
+def open_project(root: Path, paths: list[str], options: Options, retirement: Retirement = _NO_RETIREMENT) -> Context:
     """Lists a project's files, and finds its installed release and the target. `paths` are relative to its root."""
     settings = load_settings(root)
     packages = Packages(root)
-    project = Project(root, options.use_cache, packages.local_folders())
+    project = Project(root, options.use_cache, packages.local_folders(), without=retirement.paths)
     files = PlannedFiles(project)
     script_types = ScriptTypes(files)
     installed = find_installed(packages, files)
@@ -144,6 +158,7 @@ def open_project(root: Path, paths: list[str], options: Options) -> Context:
         selection.rewritten,
         is_upgrade,
         has_mlagents,
+        retirement,
     )
 
 

@@ -30,6 +30,11 @@ def upgrade_command(context: Context) -> str:
     return f"`{command_for(context.files.project.root, '--to', version)}`"
 
 
+def rewrite_advice(context: Context) -> str:
+    """Returns the help for a line of a script that the upgrade command would mend."""
+    return f"Run {upgrade_command(context)}, which rewrites it."
+
+
 def needs_upgrade(context: Context, path: str, upgrade: Upgrade, was_left: bool = False) -> Finding:
     """Returns the error for a file that missed an upgrade. `was_left` means that --force left it out."""
     command = upgrade_command(context)

@@ -12,6 +12,7 @@ from migrator.cache import digest
 from migrator.findings import MigrateError
 from migrator.mlagents.releases import Release, release, release_for
 from migrator.project.stored_json import encode_like, parse_stored_json, read_limited
+from migrator.unity.files.planned_files import PlannedFiles
 from migrator.unity.text.intact import merge_conflict
 from migrator.wording import command_for
 
@@ -118,6 +119,8 @@ class Upgrade:
     academies: list[str] = field(default_factory=list)
     """The full names of the classes that derived from Academy."""
     reset_parameters: list[ResetParameter] = field(default_factory=list)
+    retired_names: list[str] = field(default_factory=list)
+    """The types, and the members as `Type.member`, that a retired copy of ML-Agents had and the package does not."""
     carried_values: list[CarriedValue] = field(default_factory=list)
     old_files: dict[str, str] = field(default_factory=dict)
     """The `text_digest` that each rewritten script and trainer file had before, by its path."""
@@ -153,6 +156,7 @@ class Upgrade:
             _joined(self.converted_models, later.converted_models, lambda model: model.converted_guid),
             sorted({*self.academies, *later.academies}),
             _joined(self.reset_parameters, later.reset_parameters, repr),
+            sorted({*self.retired_names, *later.retired_names}),
             _joined(self.carried_values, later.carried_values, lambda value: value.identity),
             dict(sorted((later.old_files | self.old_files).items())),
             objects,
@@ -211,6 +215,14 @@ def load_record(root: Path, joins_conflict: bool) -> Record:
             f"{file} has a merge conflict at line {conflict.line}. Run `{command}`, which joins both sides."
         )
     return Record(upgrades, content, has_conflict=True)
+
+
+def planned_record(files: PlannedFiles, on_disk: Record) -> Record:
+    """Returns the record as a plan would leave it."""
+    if RECORD_FILE not in files.planned:
+        return on_disk
+    content = files.read(RECORD_FILE)
+    return Record(_upgrades_in(content, files.project.root / RECORD_FILE), content)
 
 
 def _upgrades_in(content: bytes, file: Path) -> list[Upgrade]:

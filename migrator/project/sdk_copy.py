@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from migrator.csharp.classes import Scripts
 from migrator.csharp.outline import outline
-from migrator.mlagents.sdk_files import ACADEMY_GUID, EXAMPLES, SELF_CONTAINED_SCRIPTS, known_sdk_files
+from migrator.mlagents.sdk_files import ACADEMY_GUID, SELF_CONTAINED_SCRIPTS, example_files, known_sdk_files
 from migrator.unity.files.planned_files import PlannedFiles
 
 _SDK_PACKAGE = re.compile(r"Packages/com\.unity\.(?:ml-agents|barracuda|sentis|ai\.inference)")
@@ -15,6 +15,7 @@ _SDK_NAMESPACE = re.compile(
     r"Inference(?:Brain)?(?:\.Utils)?|Integrations\.Match3|Policies|Sensors?(?:\.Reflection)?|SideChannels|Tests[\w.]*))?)"
 )
 _API_VERSION = re.compile(rb'ApiVersion\s*=\s*"API-\d|k_PackageVersion\s*=')
+_INSPECTED = re.compile(r"typeof\s*\(\s*(?:MLAgents\.)?(\w+)")
 _EXAMPLE = re.compile(r"(.*/(?:Examples|ML-Agents(?=/(?:SharedAssets|Template)/))/([^/]+))/")
 
 
@@ -45,6 +46,8 @@ def sdk_files(files: PlannedFiles) -> set[str]:
     folders = tuple(map(_folder_of_copy, academies))
     has_new_guids = any(project.guid_of(path) != ACADEMY_GUID for path in academies)
 
+    before_namespace = tuple(_folder_of_copy(path) for path in academies if has_no_namespace(files, path))
+
     def belongs(path: str) -> bool:
         if project.guid_of(path) in known.guids or path.startswith(bundles) or path in academies:
             return True
@@ -54,18 +57,30 @@ def sdk_files(files: PlannedFiles) -> set[str]:
         if not path.endswith(".cs"):
             # If the copy's .meta files were regenerated, a plugin can be recognised only by its name and folder.
             return has_new_guids and path.startswith(folders)
-        if path.startswith(folders) and not types.isdisjoint(files.fact(path, _inspectors).split()):
+        if path.startswith(before_namespace) and not types.isdisjoint(files.fact(path, _global_types).split()):
+            return True
+        inspectors = files.fact(path, _inspectors)
+        if any(path.startswith(folders) or inspectors[name] for name in types & inspectors.keys()):
             return True
         return not types.isdisjoint(files.fact(path, _sdk_types).split())
 
     candidates = (path for path in files.with_suffix("") if path.startswith("Assets/") and not path.endswith(".meta"))
-    return {path for path in candidates if belongs(path) and not example_folder(path)}
+    found = {path for path in candidates if belongs(path) and not example_folder(path)}
+    # Tests compile only in their own assembly, which refers to NUnit and may see the SDK's internals.
+    definitions = (PurePosixPath(path) for path in found if path.endswith(".asmdef"))
+    tests = tuple(f"{path.parent}/" for path in definitions if "Tests" in path.stem and "Tests" in path.parent.parts)
+    return found.union(path for path in files.with_suffix(".cs", ".asmdef") if path.startswith(tests))
+
+
+def has_no_namespace(files: PlannedFiles, academy: str) -> bool:
+    """Tells whether the copy of the SDK with this Academy.cs has no namespace, as before 0.4."""
+    return "Academy" in files.fact(academy, _global_types).split()
 
 
 def example_folder(path: str) -> str | None:
     """Returns the folder of the ML-Agents example that contains the file, or None if it is in no example."""
     found = _EXAMPLE.match(path)
-    is_unitys = found and found[2] in EXAMPLES and (found[1].count("/") <= 2 or "agents" in found[1].lower())
+    is_unitys = found and found[2] in example_files() and (found[1].count("/") <= 2 or "agents" in found[1].lower())
     return found[1] if found and is_unitys else None
 
 
@@ -88,10 +103,23 @@ def _sdk_types(source: bytes) -> str:
     return " ".join(found["name"] for found in outline(source) if _SDK_NAMESPACE.fullmatch(found["namespace"]))
 
 
-def _inspectors(source: bytes) -> str:
-    """Returns the names of a script's editor classes for ML-Agents. A few of the SDK's own had no namespace."""
-    editors = outline(source) if b"using MLAgents" in source else []
-    return " ".join(found["name"] for found in editors if found["base"] in ("Editor", "PropertyDrawer"))
+def _global_types(source: bytes) -> str:
+    return " ".join(found["name"] for found in outline(source) if not found["namespace"])
+
+
+def _inspectors(source: bytes) -> dict[str, bool]:
+    """Returns a script's editor classes for ML-Agents, and whether each is for one of the SDK's own types.
+
+    A few of the SDK's inspectors had no namespace, and teams move them into their own Editor folder.
+    """
+    sdk_types = known_sdk_files().types
+    inspectors = {}
+    for found in (found for found in outline(source) if found["base"] in ("Editor", "PropertyDrawer")):
+        arguments = (argument for attribute in found["attributes"] for argument in attribute["arguments"])
+        is_for_sdk = not sdk_types.isdisjoint(_INSPECTED.findall(" ".join(arguments)))
+        if is_for_sdk or b"using MLAgents" in source:
+            inspectors[found["name"]] = is_for_sdk
+    return inspectors
 
 
 def _folder_of_copy(academy: str) -> str:

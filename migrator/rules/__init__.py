@@ -15,6 +15,8 @@ from migrator.rules.package_version import move_package
 from migrator.rules.replace_scripts import replace_scripts
 from migrator.rules.sdk_copy import retire_copies
 from migrator.rules.trainer_config import upgrade_trainer_files
+from migrator.rules.unity_6 import mend_scripts
+from migrator.rules.unused_examples import retire_examples
 
 RULES = (
     Rule("replace-scripts", refactoring=replace_scripts),
@@ -48,6 +50,8 @@ RULES = (
     Rule("model-links", upgrade_only=True, depends_on_prefabs=False, project=repair_links),
     Rule("csharp-api", upgrade_only=True, depends_on_prefabs=False, project=rewrite_scripts),
     Rule("trainer-config", since="1.1", upgrade_only=True, depends_on_prefabs=False, project=upgrade_trainer_files),
+    Rule("unused-examples", upgrade_only=True, depends_on_prefabs=False, project=retire_examples),
     Rule("sdk-copy", upgrade_only=True, depends_on_prefabs=False, project=retire_copies),
+    Rule("unity-6", upgrade_only=True, depends_on_prefabs=False, project=mend_scripts),
     Rule("package-version", upgrade_only=True, depends_on_prefabs=False, project=move_package),
 )

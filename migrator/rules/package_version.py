@@ -6,8 +6,11 @@ from dataclasses import replace
 from typing import Any
 
 from migrator.findings import Finding, Location, error, note, warning
+from migrator.mlagents.editor_api import PACKAGE_WINDOW, VR_TYPES
+from migrator.mlagents.editors import needs_unity_6
 from migrator.mlagents.releases import ENGINES, EXTENSIONS, Release, release, superseded, version_numbers
 from migrator.planning.planner import Planner
+from migrator.project.context import Context
 from migrator.project.installed import without_credentials
 from migrator.project.json_text import JsonText
 from migrator.project.manifest import DEPENDENCIES, LOCK, MANIFEST, PACKAGE, Packages
@@ -66,6 +69,8 @@ def _entries_to_remove(entries: dict[str, Any], target: Release) -> dict[str, st
     engine, needed = version_numbers(entries.get(target.engine)), version_numbers(target.engine_version)
     if engine and needed and engine < needed:
         reasons[target.engine] = f"ML-Agents {target} needs {target.engine_version}"
+    if PACKAGE_WINDOW in entries and needs_unity_6(target):
+        reasons[PACKAGE_WINDOW] = "Unity 6 has that window built in, and does not compile the package"
     return reasons
 
 
@@ -78,7 +83,7 @@ def _plan_edits(planner: Planner, manifest: JsonText | None, lock: JsonText | No
         if changes:
             planner.edit_file(path, after.to_bytes(), changes)
 
-    new_manifest = JsonText(manifest.to_bytes() if manifest else _new_manifest(target))
+    new_manifest = JsonText(manifest.to_bytes() if manifest else _new_manifest(planner.context, target))
     if manifest:
         plan(MANIFEST, manifest, new_manifest, _edit_manifest(new_manifest, target))
     else:
@@ -89,7 +94,7 @@ def _plan_edits(planner: Planner, manifest: JsonText | None, lock: JsonText | No
         plan(LOCK, lock, new_lock, _edit_lock(new_lock, new_manifest, target))
 
 
-def _new_manifest(target: Release) -> bytes:
+def _new_manifest(context: Context, target: Release) -> bytes:
     """Returns a manifest for a project that has none.
 
     ML-Agents 2.0 needs Unity 2019.4, in which the UI system and Android JNI are packages that have to be listed too.
@@ -98,6 +103,8 @@ def _new_manifest(target: Release) -> bytes:
     if target.since("2.0"):
         entries["com.unity.ugui"] = "1.0.0"
         modules.append("androidjni")
+    if needs_unity_6(target) and not context.script_types.scripts.identifiers(*VR_TYPES):
+        modules.remove("vr")  # Unity 6000.5 no longer has it.
     entries |= {f"com.unity.modules.{name}": "1.0.0" for name in sorted(modules)}
     return f"{json.dumps({DEPENDENCIES: entries}, indent=2)}\n".encode()
 

@@ -1,18 +1,19 @@
 """The rule `sdk-copy` moves a project's copy of ML-Agents to a folder that Unity ignores, so the package can work."""
 
-import itertools
-import os
 from pathlib import PurePosixPath
 
 from migrator.findings import Finding, Location, error, note, warning
 from migrator.mlagents.components import BY_NAME
+from migrator.mlagents.package_guids import package_guids
 from migrator.mlagents.releases import superseded
 from migrator.planning.asset_edit import AssetEdit
 from migrator.planning.planner import Planner
+from migrator.planning.retire import retire
 from migrator.project.context import Context
+from migrator.project.copy_names import names_only_in_copy
 from migrator.project.manifest import PACKAGE
-from migrator.project.sdk_copy import kept_scripts, sdk_academies, sdk_files
-from migrator.unity.files.listing import INSTANCE_HOLDERS, RETIRED
+from migrator.project.sdk_copy import has_no_namespace, kept_scripts, sdk_academies, sdk_files
+from migrator.unity.files.listing import INSTANCE_HOLDERS
 from migrator.unity.text.asset import SCRIPT_FILE_ID
 from migrator.unity.text.values import Reference
 from migrator.wording import counted, listed
@@ -35,7 +36,7 @@ def retire_copies(planner: Planner) -> None:
 
 def _retire_from_assets(planner: Planner, academy: str) -> None:
     context = planner.context
-    copied = sdk_files(context.files) - kept_scripts(context.script_types.scripts)
+    copied = (sdk_files(context.files) | _with_package_guids(context)) - kept_scripts(context.script_types.scripts)
     stuck = sorted(path for path in copied if not planner.may_write(path))
     if scripts := [path for path in stuck if path.endswith(".cs")]:
         planner.block(_cannot_move(planner, scripts[0], str(PurePosixPath(academy).parent)))
@@ -46,9 +47,15 @@ def _retire_from_assets(planner: Planner, academy: str) -> None:
             f"lie behind a link: {listed(stuck, 3)}. The package brings its own."
         )
         planner.report(warning("package-manual-step", Location(stuck[0]), message, "Take them out of the project."))
+    if has_no_namespace(context.files, academy):
+        message = "This copy of ML-Agents is from before 0.4. Its agents and scripts can be upgraded only in part."
+        help = (
+            "Compare each agent with the old project, or bring the project to 0.4 with that release's own guide first."
+        )
+        planner.report(error("project-too-old", Location(academy), message, help))
     _use_package_scripts(planner, copied)
     _report_missing_scripts(planner, copied)
-    _retire(planner, _with_metas(context, copied.difference(stuck)), academy)
+    _retire(planner, context.files.with_metas(copied.difference(stuck)), academy)
 
 
 def _cannot_move(planner: Planner, path: str, folder: str) -> Finding:
@@ -62,14 +69,8 @@ def _cannot_move(planner: Planner, path: str, folder: str) -> Finding:
 
 def _retire(planner: Planner, paths: set[str], main: str) -> None:
     """Moves the files of one copy. `main` is the file that identifies it: its Academy.cs or its package.json."""
-    root = planner.context.files.project.root
-    names = itertools.chain([RETIRED], (f"{RETIRED}/{number}" for number in itertools.count(2)))
-    folder = next(name for name in names if not any(os.path.lexists(root / name / path) for path in paths))
-    for path in sorted(paths):
-        planner.move_file(path, f"{folder}/{path}")
-        # A copy moves whole or stays whole.
-        planner.add_dependency(f"{folder}/{path}", [f"{folder}/{main}"])
-        planner.add_dependency(f"{folder}/{main}", [f"{folder}/{path}"])
+    _record_lost_names(planner, paths)
+    folder = retire(planner, paths)
     message = (
         f"The project's own copy of {PurePosixPath(main).parent} ({counted(len(paths), 'file')}) moves to {folder}/."
     )
@@ -77,15 +78,16 @@ def _retire(planner: Planner, paths: set[str], main: str) -> None:
     planner.report(note("package-replaced", Location(main), message, help))
 
 
-def _with_metas(context: Context, paths: set[str]) -> set[str]:
-    """Returns the paths together with their `.meta` files, and those of the folders that end up empty."""
+def _record_lost_names(planner: Planner, paths: set[str]) -> None:
+    """Keeps in the record what the copy declares and the package does not, so that each check can report its uses."""
+    planner.record_entry.retired_names.extend(names_only_in_copy(planner.context.script_types.scripts, paths))
+
+
+def _with_package_guids(context: Context) -> set[str]:
+    """Returns the files and folders in Assets whose GUIDs the package has too. Unity would ignore the package's."""
     files = context.files
-    leaving = paths | {f"{path}.meta" for path in paths if files.exists(f"{path}.meta")}
-    folders = {str(folder) for path in paths for folder in PurePosixPath(path).parents if len(folder.parts) > 1}
-    for folder in sorted(folders, key=len, reverse=True):
-        if files.exists(f"{folder}.meta") and leaving.issuperset(files.everything_under(folder)):
-            leaving.add(f"{folder}.meta")
-    return leaving
+    paths = filter(None, map(files.path_of, package_guids(context.target.release)))
+    return {path if files.exists(path) else f"{path}.meta" for path in paths if path.startswith("Assets/")}
 
 
 def _use_package_scripts(planner: Planner, copied: set[str]) -> None:
@@ -108,12 +110,14 @@ def _use_package_scripts(planner: Planner, copied: set[str]) -> None:
 def _report_missing_scripts(planner: Planner, copied: set[str]) -> None:
     files = planner.context.files
     stems = {files.project.guid_of(path): PurePosixPath(path).stem for path in copied if path.endswith(".cs")}
-    holders = (path for path in sorted(planner.context.rewritable) if path.lower().endswith(INSTANCE_HOLDERS))
-    for path in holders:
-        names = {stems[guid] for guid in files.guids_in(path) if guid in stems} - BY_NAME.keys()
-        if names and path not in planner.failed:
-            message = (
-                f"The package has no {listed(sorted(names))}, so Unity shows a missing script where this file has one."
-            )
+    for path in sorted(planner.context.rewritable - planner.failed.keys() - copied):
+        names = sorted({stems[guid] for guid in files.guids_in(path) if guid in stems} - BY_NAME.keys())
+        if not names:
+            continue
+        message = f"The package has no {listed(names)}, so Unity shows a missing script where this file has one."
+        if not path.lower().endswith(INSTANCE_HOLDERS) and any(name.endswith("Brain") for name in names):
+            help = "Agents from an older branch take their values from it. Delete it once all branches are merged."
+            planner.report(warning("brain-asset-left", Location(path), message, help))
+        else:
             help = "Remove those components in Unity. Their values have been carried over or reported."
             planner.report(warning("retired-script", Location(path), message, help))

@@ -10,16 +10,20 @@ _STEPS: dict[str, str] = {
     "package-held-back": "{help}",
     "obstacle": "The upgrade left out {files} ({codes}). Repair that before Unity saves it, and run the upgrade again.",
     "keeps-old-values": "Before Unity saves anything, repair {files} ({codes}) and run the upgrade again.",
+    "package-unusable": "{help}",
     "editor-too-old": "{help}",
+    "editor-unknown": "{help}",
     "editor-too-new": "{help}",
     "two-engines": "{help}",
     "package-manual-step": "{help}",
     "tensorflow-leftover": "Remove what is left of TensorFlowSharp in {files}.",
-    "api-removed": "Change the lines in {files} that no longer compile (api-removed).",
+    "does-not-compile": "Change the lines in {files} that no longer compile ({codes}). If Unity offers Safe Mode until "
+    "then, enter it, so that nothing is saved without its scripts.",
     "api-too-new": "{help}",
     "examples-broken": "{help}",
     "api-changed": "Deal with the TODO(migrate) and FIXME(migrate) comments in {files}.",
     "retired-script": "In Unity, remove the components with missing scripts from {files}.",
+    "plays-differently": "See to what Unity 6 plays differently: plays-differently in {files}.",
     "model-set-by-script": "Where a script hands out brains or models, give it the new models: see {codes} in {files}.",
     "no-successor": "Carry over by hand the settings that have no successor: see no-successor in {files}.",
     "model-does-not-fit": "Give the agents a model that fits and loads, as with `migrate-model assign`: see {codes} in "
@@ -27,6 +31,8 @@ _STEPS: dict[str, str] = {
     "retrain-needed": "Retrain the policies that cannot be kept: see retrain-needed in {files}.",
     "trainer-setting-lost": "Check the trainer settings that have no successor: see {codes} in {files}.",
     "demo-unusable": "Before you train, record the demonstrations again that {files} names (demo-unusable).",
+    "example-retired": "{help}",
+    "brain-asset-left": "Once the project runs and all branches are merged, delete the old brains: {files}.",
     "error": "Fix the other errors in {files} ({codes}).",
     "warning": "Read the other warnings in {files} ({codes}).",
 }
@@ -40,7 +46,7 @@ def next_steps(plan: Plan) -> list[Step]:
     groups: dict[str, list[Finding]] = {key: [] for key in _STEPS}
     obstacles = set(plan.obstacles)
     for finding in plan.findings:
-        if finding.severity != "note":
+        if finding.severity != "note" or finding.code == "editor-unknown":
             keys = (
                 "obstacle" if finding in obstacles else "",
                 finding.code,

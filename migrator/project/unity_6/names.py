@@ -74,7 +74,11 @@ class UnityNames:
         for name in self._script.identifiers("SerializeField"):
             listed = access_of(name).parent.parent
             kind = listed.parent.kind.removesuffix("_declaration")
-            if listed.kind == "attribute_list" and kind in _NOT_FIELDS and not listed.child("attribute_target_specifier"):
+            if (
+                listed.kind == "attribute_list"
+                and kind in _NOT_FIELDS
+                and not listed.child("attribute_target_specifier")
+            ):
                 subject = f"[SerializeField] on {'an' if kind.startswith('e') else 'a'} {kind}"
                 yield Problem(name, subject, "Delete the attribute, which has no effect there.", "6000.3")
 
@@ -101,9 +105,9 @@ class UnityNames:
         if receiver and receiver.kind == "member_access_expression" and receiver.name == removed.owner:
             # The owner is a nested type, as in `PlayerSettings.WSA.packageLogo`.
             return removed.namespace.endswith(f".{_dotted(receiver.part('expression'))}")
+        if receiver and receiver.name == "gameObject" and removed.owner == "GameObject":
+            return True
         owner = self._uses.owner_of(name)
-        if owner is None and receiver and receiver.name == "gameObject":
-            return removed.owner == "GameObject"
         is_type_known = removed.namespace in self._namespaces or removed.namespace.encode() in self._script.source
         return is_type_known and removed.owner not in self._aliases and self._uses.is_a(owner, [removed.owner])
 

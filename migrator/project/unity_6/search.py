@@ -56,7 +56,9 @@ class Unity6Search:
             return Editor(editor).since(since) if since else bool(is_strict)
 
         names = UnityNames(self._uses, self.options, script)
-        words = [word for word in signs - {*_SIGNS, _NAMESPACE} if any(counts(one.since) for one in removed_names()[word])]
+        words = [
+            word for word in signs - {*_SIGNS, _NAMESPACE} if any(counts(one.since) for one in removed_names()[word])
+        ]
         yield from (problem for problem in names.removed(words) if counts(problem.since))
         if _NAMESPACE in signs:
             yield from names.gone_namespaces()
@@ -77,7 +79,9 @@ class Unity6Search:
 def _signs_in(source: bytes) -> str:
     """Returns the removed names that a script may use, and the other searches that may find something in it."""
     words = words_in(source)
-    signs = [word for word in words & removed_names().keys() if any(_may_use(one, words) for one in removed_names()[word])]
+    signs = [
+        word for word in words & removed_names().keys() if any(_may_use(one, words) for one in removed_names()[word])
+    ]
     signs += (sign for sign, pattern in _SIGNS.items() if pattern.search(source))
     if any(words.issuperset(parts) for parts in _namespace_words()):
         signs.append(_NAMESPACE)
@@ -88,7 +92,11 @@ def _may_use(removed: RemovedName, words: set[str]) -> bool:
     """Tells whether a script with these words may use the name. One of a single word is too common without its type."""
     if not removed.owner:
         return words.issuperset(removed.namespace.split("."))
-    return removed.owner in words or (removed.owner == "GameObject" and "gameObject" in words) or not removed.name[1:].islower()
+    return (
+        removed.owner in words
+        or (removed.owner == "GameObject" and "gameObject" in words)
+        or not removed.name[1:].islower()
+    )
 
 
 @functools.cache

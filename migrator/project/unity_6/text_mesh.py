@@ -4,8 +4,15 @@ from collections.abc import Iterator
 from functools import partial
 
 from migrator.csharp.edits import ScriptEdit
-from migrator.csharp.expressions import access_of, indexing_of, is_declared_here, member_taken, receiver_of
-from migrator.csharp.expressions import value_of, variable_given
+from migrator.csharp.expressions import (
+    access_of,
+    indexing_of,
+    is_declared_here,
+    member_taken,
+    receiver_of,
+    value_of,
+    variable_given,
+)
 from migrator.csharp.syntax import Node, Script
 from migrator.csharp.uses import Uses
 from migrator.project.unity_6.problem import Problem

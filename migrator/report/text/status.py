@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from migrator.mlagents.editors import editors_for, newest_release_for
-from migrator.mlagents.releases import recommended_release
+from migrator.mlagents.editors import Editor, newest_release_for
+from migrator.mlagents.releases import recommended_release, release, release_for
 from migrator.report import summary
 from migrator.report.groups import by_behavior
 from migrator.report.outcome import Outcome
@@ -37,6 +37,8 @@ def show(screen: Screen, status: Status) -> None:
             _show_upgrade(screen, status.upgrade, most_steps)
         screen.line()
         screen.verbatim(f"Next: {_next_command(status)}", "bold")
+        if second_choice := _second_choice(status):
+            screen.verbatim(second_choice)
         if len(screen) <= MOST_LINES:
             break
     screen.flush()
@@ -65,7 +67,7 @@ def _newest(editor: str | None) -> str:
     fitting = newest_release_for(editor) if editor else None
     if fitting == newest:
         return f"ML-Agents {newest}, which works in this editor"
-    in_general = f"{newest} needs {editors_for(newest)}"
+    in_general = f"{newest} needs Unity {newest.min_unity}"
     return f"ML-Agents {fitting} for this editor; {in_general}" if fitting else f"ML-Agents {in_general}"
 
 
@@ -97,3 +99,17 @@ def _next_command(status: Status) -> str:
     if status.today.plan.writes:
         return command_for(root, "--dry-run")
     return command_for(root, "--check")
+
+
+def _second_choice(status: Status) -> str:
+    """Returns the command for the newest release that the present editor takes, if the upgrade needs another editor."""
+    plan = status.today.plan
+    if not (status.upgrade and plan.editor):
+        return ""
+    fitting, installed = newest_release_for(plan.editor), release_for(plan.installed or "")
+    is_a_choice = (
+        fitting and fitting < release(status.upgrade.plan.target) and not (installed and not installed < fitting)
+    )
+    if not is_a_choice or Editor(plan.editor).since(release(status.upgrade.plan.target).min_unity):
+        return ""
+    return f"Or, to stay on this editor: {command_for(plan.root, '--to', str(fitting), '--dry-run')}"

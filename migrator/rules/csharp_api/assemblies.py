@@ -1,5 +1,6 @@
 """Updates the references of assembly definitions, by name or by GUID, as each file has them."""
 
+import json
 import re
 from itertools import pairwise
 from pathlib import PurePosixPath
@@ -8,8 +9,10 @@ from migrator.mlagents.api import ASSEMBLY_GUID, ENGINE_NAMESPACES, assembly_ref
 from migrator.planning.planner import Planner
 from migrator.project.assemblies import REFERENCES, references_in_assembly
 from migrator.project.context import Context
-from migrator.project.sdk_copy import own_scripts, sdk_files
+from migrator.project.json_text import JsonText
+from migrator.project.sdk_copy import own_scripts, sdk_academies, sdk_files
 from migrator.project.unreadable_scripts import is_text
+from migrator.serialization.assemblies import Assemblies
 
 
 def update_assemblies(planner: Planner) -> None:
@@ -20,11 +23,12 @@ def update_assemblies(planner: Planner) -> None:
             source = context.files.read(path)
             old = [reference.name for reference in references_in_assembly(source)]
             new = _new_references(context, path, old, paths)
-            if new != old and (listed := REFERENCES.search(source)):
-                line = source.count(b"\n", 0, listed.start()) + 1
+            if new != old and (content := _with_references(source, new)):
+                listed = REFERENCES.search(source)
+                line = source.count(b"\n", 0, listed.start() if listed else 0) + 1
                 changes = [(line, f"Removed the reference {name}") for name in old if name not in new]
                 changes += [(line, f"Added the reference {name}") for name in new if name not in old]
-                planner.edit_file(path, _with_references(source, new), changes)
+                planner.edit_file(path, content, changes)
 
 
 def _new_references(context: Context, path: str, old: list[str], assemblies: list[str]) -> list[str]:
@@ -34,6 +38,9 @@ def _new_references(context: Context, path: str, old: list[str], assemblies: lis
     moved = [moved_assembly(name, release) or retired.get(name, name) for name in old]
     new = [name for index, name in enumerate(moved) if name == old[index] or name not in (*old, *moved[:index])]
     of_agents, of_engine = assembly_references(release)
+    if set(of_agents).isdisjoint(new) and _loses_the_copy(context, path, old, assemblies):
+        by_name, by_guid = of_agents
+        new.append(by_guid if new and new[0].startswith("GUID:") else by_name)
     if new != old or not set(of_agents).isdisjoint(new):
         code = b"".join(context.files.read(script) for script in _scripts_of(context, path, assemblies))
         names_engine = re.search(rb"\b%s\b" % ENGINE_NAMESPACES[release.engine].encode(), code)
@@ -41,6 +48,16 @@ def _new_references(context: Context, path: str, old: list[str], assemblies: lis
             by_name, by_guid = of_engine
             new.append(by_guid if new[0].startswith("GUID:") else by_name)
     return new
+
+
+def _loses_the_copy(context: Context, path: str, references: list[str], assemblies: list[str]) -> bool:
+    """Tells whether the assembly has ML-Agents through a copy that is retired: its own, or that of one it refers to."""
+    files = context.files
+    academies = [] if context.skips("sdk-copy") else sdk_academies(files)
+    holders = {Assemblies(files).of(academy) for academy in academies}
+    reached = {files.path_of(name.removeprefix("GUID:")) or name for name in references}
+    names = {Assemblies(files).of(name) if name in assemblies else name for name in (path, *reached)}
+    return not holders.isdisjoint(names)
 
 
 def _scripts_of(context: Context, assembly: str, assemblies: list[str]) -> list[str]:
@@ -54,12 +71,25 @@ def _scripts_of(context: Context, assembly: str, assemblies: list[str]) -> list[
     return [path for path in scripts if is_text(context.files, path)]
 
 
-def _with_references(source: bytes, names: list[str]) -> bytes:
-    """Returns the file with these references, in the layout that the old list had."""
+def _with_references(source: bytes, names: list[str]) -> bytes | None:
+    """Returns the file with these references, in the layout that the old list had, or None if it is not JSON."""
     old = references_in_assembly(source)
+    if not old:
+        return _with_first_references(source, names)
     before = source[: old[0].start]
     first_gap = b"," + (before[len(before.rstrip()) :] or b" ")
     gaps = [source[one.end : other.start] for one, other in pairwise(old)]
     gaps += [gaps[-1] if gaps else first_gap] * len(names)
     listed = b"".join(gap + f'"{name}"'.encode() for gap, name in zip([b"", *gaps], names, strict=False))
     return before + listed + source[old[-1].end :]
+
+
+def _with_first_references(source: bytes, names: list[str]) -> bytes | None:
+    if empty := REFERENCES.search(source):
+        return source[: empty.start(1)] + json.dumps(names)[1:-1].encode() + source[empty.end(1) :]
+    try:
+        definition = JsonText(source)
+    except ValueError:  # Unity cannot read it either, and says so.
+        return None
+    definition.add("references", value=names)
+    return definition.to_bytes()

@@ -4,7 +4,7 @@ import os
 from collections import OrderedDict
 from collections.abc import Callable, Mapping
 from functools import cached_property, partial
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from migrator.unity.files.project_files import Fact, Project, guid_in, guids_in
@@ -56,6 +56,15 @@ class PlannedFiles:
             links = (name for name in folders if Path(parent, name).is_symlink())
             paths.update(Path(parent, name).relative_to(root).as_posix() for name in (*names, *links))
         return sorted(paths - self.moved_away)
+
+    def with_metas(self, paths: set[str]) -> set[str]:
+        """Returns the paths together with their `.meta` files, and those of the folders that would be left empty."""
+        leaving = paths | {f"{path}.meta" for path in paths if self.exists(f"{path}.meta")}
+        folders = {str(folder) for path in paths for folder in PurePosixPath(path).parents if len(folder.parts) > 1}
+        for folder in sorted(folders, key=len, reverse=True):
+            if self.exists(f"{folder}.meta") and leaving.issuperset(self.everything_under(folder)):
+                leaving.add(f"{folder}.meta")
+        return leaving
 
     def with_suffix(self, *suffixes: str) -> list[str]:
         """Returns the listed files with one of these suffixes that the plan leaves in their place."""

@@ -33,11 +33,16 @@ _SMALL_FILE_BYTES = 1 << 16
 class Project:
     """The files of one Unity project on disk. All paths are relative to `root`, and use `/`."""
 
-    def __init__(self, root: Path, use_cache: bool = True, outside: tuple[str, ...] = ()) -> None:
+    def __init__(
+        self, root: Path, use_cache: bool = True, outside: tuple[str, ...] = (), without: Iterable[str] = ()
+    ) -> None:
+        """`outside` are further folders to list, and `without` are files to treat as if they were gone."""
         self.root = root
         self._started = time.time_ns()
         self.listing = Listing(root, outside)
         self.files = self.listing.files
+        for path in without:
+            self.files.pop(path, None)
         self._cache = Cache("index") if use_cache else None
         stored: dict[str, dict[str, Any]] = (self._cache and self._cache.get(str(root))) or {}
         self._stored_count = len(stored)

@@ -1,0 +1,171 @@
+"""Works out which files of Unity's examples the team's own files reach, and which can therefore leave the project."""
+
+import os
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from migrator.csharp.classes import Scripts
+from migrator.csharp.expressions import access_of, call_of, is_declared_here, receiver_of
+from migrator.csharp.syntax import Node, words_in
+from migrator.csharp.uses import Uses
+from migrator.mlagents.sdk_files import SHARED_FOLDERS, example_files
+from migrator.project.context import Context
+from migrator.project.sdk_copy import example_folder, own_scripts
+from migrator.project.unreadable_scripts import is_text
+from migrator.unity.files.listing import INSTANCE_HOLDERS
+from migrator.unity.files.mentions import mentioned_guids
+from migrator.unity.files.planned_files import PlannedFiles
+
+_WITH_REFERENCES = (
+    *(".asset", ".mat", ".controller", ".overridecontroller", ".anim", ".preset", ".playable", ".mask", ".guiskin"),
+    *(".terrainlayer", ".spriteatlas", ".mixer", ".lighting", ".flare", ".fontsettings", ".signal", ".vfx"),
+)
+"""The suffixes of the files, other than prefabs and scenes, in which Unity saves references."""
+_SETTINGS_FOLDER = "ProjectSettings"
+_WORK = (*INSTANCE_HOLDERS, ".cs", ".nn", ".onnx", ".bytes")
+"""The suffixes of the files that show that the team has worked on an example."""
+
+
+class Examples:
+    """Unity's examples in one project, and the references that lead into them."""
+
+    def __init__(self, context: Context, files: PlannedFiles) -> None:
+        self._context, self._files = context, files
+        listed = own_scripts(files, (path for path in files.with_suffix("") if not path.endswith(".meta")))
+        self._inside = {path for path in listed if example_folder(path)}
+        self._outside = [path for path in listed if path not in self._inside]
+        self._uses = Uses(Scripts(files, paths=[path for path in listed if path.endswith(".cs")]))
+        self._references: dict[str, set[str]] = {}
+
+    @cached_property
+    def users(self) -> dict[str, str]:
+        """For each file of the examples that the team reaches, the team's file from which it is reached."""
+        settings = (path for path in self._files.everything_under(_SETTINGS_FOLDER) if path.endswith(".asset"))
+        fixed = (path for path in self._inside if self._is_teams_scene(path) or not self._can_move(path))
+        return self._reached_from([*self._outside, *settings, *sorted(fixed)])
+
+    def to_retire(self, broken: Iterable[str]) -> set[str]:
+        """Returns the files that leave the project if these cannot stay.
+
+        They are those of the broken files that the team does not reach, the files that need these, and the rest of
+        their examples as far as nothing that stays uses it.
+        """
+        leaving = self._inside.intersection(broken) - self.users.keys()
+        needed_by = defaultdict(list)
+        for path in self._inside:
+            for needed in self._references_of(path):
+                needed_by[needed].append(path)
+        pending = list(leaving)
+        while pending:
+            new = set(needed_by[pending.pop()]) - leaving
+            leaving |= new
+            pending += new
+        examples = {folder for path in leaving if not (folder := str(example_folder(path))).endswith(SHARED_FOLDERS)}
+        rest = {path for path in self._inside if example_folder(path) in examples and self._is_unitys(path)}
+        staying = (self._inside - leaving - rest) | self.users.keys()
+        return leaving | (rest - staying - self._reached_from(sorted(staying)).keys())
+
+    def _can_move(self, path: str) -> bool:
+        return path not in self._files.project.listing.linked and not self._context.is_left_out(path)
+
+    def _is_unitys(self, path: str) -> bool:
+        """Tells whether Unity has shipped a file of this name in the example, or an upgrade made it from such a one."""
+        original = self._originals.get(path, path)
+        return PurePosixPath(original).name in example_files()[PurePosixPath(str(example_folder(path))).name]
+
+    @cached_property
+    def _originals(self) -> dict[str, str]:
+        upgrades = self._context.record.upgrades
+        return {model.converted: model.original for upgrade in upgrades for model in upgrade.converted_models}
+
+    def _is_teams_scene(self, path: str) -> bool:
+        """Tells whether the team has made this scene, or has put a script, a prefab or a model of its own into it."""
+        if not path.lower().endswith(".unity"):
+            return False
+        used = self._reached_from([path], guids_only=True)
+        return any(not self._is_unitys(file) and file.lower().endswith(_WORK) for file in used) or any(
+            self._uses_teams_work(file) for file in used
+        )
+
+    def _uses_teams_work(self, path: str) -> bool:
+        targets = map(self._files.path_of, self._guids_in(path) or ())
+        return any(target in self._teams_work for target in targets)
+
+    @cached_property
+    def _teams_work(self) -> set[str]:
+        return {path for path in self._outside if path.startswith("Assets/") and path.lower().endswith(_WORK)}
+
+    def _reached_from(self, starts: Iterable[str], guids_only: bool = False) -> dict[str, str]:
+        """Returns the files of the examples that these files are or reach, each with the one that reaches it."""
+        reached: dict[str, str] = {}
+        for start in starts:
+            pending = [start]
+            if start in self._inside:
+                reached.setdefault(start, start)
+            while pending:
+                path = pending.pop()
+                if not (guids_only and path.endswith(".cs")):
+                    new = self._references_of(path) - reached.keys()
+                    reached |= dict.fromkeys(new, start)
+                    pending += new
+        return reached
+
+    def _references_of(self, path: str) -> set[str]:
+        """Returns the files of the examples that a file refers to directly."""
+        if path not in self._references:
+            guids = self._guids_in(path)
+            found = set(map(self._files.path_of, guids or ()))
+            if path.endswith(".cs"):
+                found.update(self._named_in(path))
+            is_unknown = guids is None or (path.endswith(".cs") and not is_text(self._files, path))
+            # A file of the team's that cannot be read may use anything.
+            self._references[path] = self._inside if is_unknown and path not in self._inside else self._inside & found
+        return self._references[path]
+
+    def _guids_in(self, path: str) -> Collection[str] | None:
+        """Returns the GUIDs that a file and its `.meta` mention, or None if they cannot be told."""
+        files, meta = self._files, f"{path}.meta"
+        if path.lower().endswith(INSTANCE_HOLDERS):
+            return mentioned_guids(files, path)
+        if path.lower().endswith(_WITH_REFERENCES):
+            return files.guids_in(path)
+        return set(files.guids_in(meta)) - {files.project.guid_of(path)} if files.exists(meta) else ()
+
+    def _named_in(self, path: str) -> Iterator[str]:
+        """Yields the examples' scripts whose types or extension methods a script names, and the resources it names."""
+        script = self._uses.scripts.script(path)
+        words = words_in(script.source)
+        for name in script.identifiers(*words & self._declaring.keys()):
+            if self._may_mean_example(name):
+                yield from self._declaring[name.name]
+        yield from (file for file in self._resources if os.fsencode(f'{PurePosixPath(file).stem}"') in script.source)
+
+    def _may_mean_example(self, name: Node) -> bool:
+        is_type = self._uses.scripts.declares(name.name)
+        if call_of(name) or not is_type:
+            return bool(call_of(name)) and not is_type and not self._uses.declarations(name)
+        if is_declared_here(name):
+            return "partial" in name.parent.modifiers
+        written = access_of(name)
+        if receiver_of(written) and self._uses.declarations(name):
+            return False
+        declared = self._uses.type_named(written).declared
+        return declared is None or any(path in self._inside for path, _, _ in declared.parts)
+
+    @cached_property
+    def _declaring(self) -> dict[str, list[str]]:
+        """The scripts of the examples, by the name of each type and extension method that they declare."""
+        scripts, paths = self._uses.scripts, defaultdict(list)
+        for path in (path for path in self._inside if path.endswith(".cs")):
+            for declared in (declared for declared in scripts.outlines(path) if not declared["is_nested"]):
+                extensions = declared["methods"] if b"(this " in scripts.script(path).source else []
+                for name in (declared["name"], *extensions):
+                    paths[name].append(path)
+        return dict(paths)
+
+    @cached_property
+    def _resources(self) -> list[str]:
+        """The files that a script can load by name."""
+        return [path for path in self._inside if "/Resources/" in path]
