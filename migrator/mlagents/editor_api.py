@@ -11,12 +11,15 @@ from migrator.mlagents.editors import UNITY_6
 VR_MODULE, FIRST_WITHOUT_VR = "com.unity.modules.vr", "6000.5"
 VR_TYPES = ("XRSettings", "XRDevice", "XRStats")
 """The types that scripts get from the VR module."""
-PACKAGE_WINDOW = "com.unity.package-manager-ui"
+DEAD_TOOLS = {
+    "com.unity.package-manager-ui": "Unity 6 has that window built in, and does not compile the package",
+    "com.unity.package-validation-suite": "this tool for the authors of packages does not compile in Unity 6",
+}
+"""The packages that do not compile in Unity 6 and that no game needs, each with the reason to remove it."""
 DEAD_PACKAGES = {
-    "com.unity.package-validation-suite": "Remove it from the manifest. Only the authors of a package need it.",
     "com.unity.render-pipelines.lightweight": "Replace it with the Universal Render Pipeline, as Unity's manual says.",
 }
-"""The packages that the editor keeps although they do not compile in Unity 6, each with what to do."""
+"""The other packages that do not compile in Unity 6, each with what to do."""
 
 
 class RemovedName(NamedTuple):

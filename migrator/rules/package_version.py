@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from migrator.findings import Finding, Location, error, note, warning
-from migrator.mlagents.editor_api import PACKAGE_WINDOW, VR_TYPES
+from migrator.mlagents.editor_api import DEAD_TOOLS, VR_TYPES
 from migrator.mlagents.editors import needs_unity_6
 from migrator.mlagents.releases import ENGINES, EXTENSIONS, Release, release, superseded, version_numbers
 from migrator.planning.planner import Planner
@@ -69,8 +69,8 @@ def _entries_to_remove(entries: dict[str, Any], target: Release) -> dict[str, st
     engine, needed = version_numbers(entries.get(target.engine)), version_numbers(target.engine_version)
     if engine and needed and engine < needed:
         reasons[target.engine] = f"ML-Agents {target} needs {target.engine_version}"
-    if PACKAGE_WINDOW in entries and needs_unity_6(target):
-        reasons[PACKAGE_WINDOW] = "Unity 6 has that window built in, and does not compile the package"
+    if needs_unity_6(target):
+        reasons |= {name: reason for name, reason in DEAD_TOOLS.items() if name in entries}
     return reasons
 
 

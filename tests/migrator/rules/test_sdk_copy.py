@@ -3,9 +3,11 @@ import sys
 
 import pytest
 
+from migrator.mlagents.api import ASSEMBLY_GUID
+from migrator.mlagents.sdk_files import ACADEMY_GUID
 from migrator.project.selection import paths_by_project
 from migrator.writing.undo import undo
-from tests.projects import UnityProject, codes, old_behavior, one_object
+from tests.projects import UnityProject, behaviour, codes, old_behavior, one_object
 
 SDK = "ML-Agents/Scripts"
 
@@ -120,11 +122,90 @@ def test_without_the_rule_the_package_is_not_added(project):
     assert "Packages/manifest.json" not in project.snapshot()
 
 
-@pytest.mark.parametrize(("user", "said"), [("", "Nothing of yours"), ("Ball3DDecision rule;", "Assets/Game.cs uses")])
-def test_what_is_left_in_the_examples_is_one_error(project, user, said):
+def moved(project, **options):
+    return {
+        write.moved_from.removeprefix("Assets/")
+        for write in project.plan(to="4.0.0", **options).writes
+        if write.moved_from
+    }
+
+
+def test_nothing_with_a_guid_of_the_package_stays(project):
+    project.write("Assets/Editor/UnityColors.colors", "colors")
+    project.write("Assets/Editor/UnityColors.colors.meta", "guid: b20b0226063034686a6cf92ade284285\n")
+    assert {"Editor/UnityColors.colors", "Editor/UnityColors.colors.meta"} <= moved(project)
+
+
+@pytest.mark.parametrize(("inspected", "moves"), [("Agent", True), ("Crab", False)])
+def test_the_sdks_inspector_moves_from_the_teams_editor_folder(project, inspected, moves):
     project.add(
-        "ML-Agents/Examples/3DBall/Ball3DDecision.cs", "using MLAgents; class Ball3DDecision : Decision { Brain b; }"
+        "Editor/AgentEditor.cs", f"using MLAgents; [CustomEditor(typeof({inspected}))] class AgentEditor : Editor {{}}"
     )
-    project.add("Game.cs", f"class Game {{ {user} }}")
-    (error,) = (finding for finding in project.plan(to="4.0.0").findings if finding.severity == "error")
-    assert (error.code, said in error.message) == ("examples-broken", True)
+    assert ("Editor/AgentEditor.cs" in moved(project)) == moves
+
+
+def test_tests_move_with_their_assembly(project):
+    project.add("ML-Agents/Tests/Runtime/Unity.ML-Agents.Runtime.Tests.asmdef", '{"name": "Tests"}')
+    project.add("ML-Agents/Tests/Runtime/Smoke.cs", "using NUnit.Framework; class Smoke {}")
+    project.add("Tests/Own.cs", "using NUnit.Framework; class Own {}")
+    assert {path for path in moved(project) if "Tests" in path and path.endswith(".cs")} == {
+        "ML-Agents/Tests/Runtime/Smoke.cs"
+    }
+
+
+@pytest.mark.parametrize("references", ["", ', "references": [ ]', ', "references": ["Other"]'])
+def test_the_assemblies_that_had_the_copy_get_the_package(project, references):
+    game = project.add("Game.asmdef", f'{{"name": "Game"{references}}}')
+    project.add("Tools/Tools.asmdef", f'{{"name": "Tools", "references": ["GUID:{game}"]}}')
+    project.add("Other/Other.asmdef", '{"name": "Other"}')
+    project.migrate(to="4.0.0")
+    assert json.loads(project.text("Game.asmdef"))["references"][-1] == "Unity.ML-Agents"
+    assert json.loads(project.text("Tools/Tools.asmdef"))["references"][-1] == f"GUID:{ASSEMBLY_GUID}"
+    assert project.text("Other/Other.asmdef") == '{"name": "Other"}'
+    assert project.plan(to="4.0.0").writes == []
+
+
+def lost(plan):
+    return sorted((finding.line, finding.subject) for finding in plan.findings if finding.code == "api-removed")
+
+
+def test_what_the_team_added_to_its_copy_is_reported_for_as_long_as_it_is_used(project):
+    added = "public int team; protected virtual void Tidy() {} public void AddReward(float a) {} int secret;"
+    project.add(f"{SDK}/Agent.cs", f"namespace MLAgents {{ class Agent {{ {added} }} enum Side {{ Red }} }}")
+    members = [
+        "protected override void Tidy() { AddReward(1); }",
+        "int Go(Agent other) => other.team;",
+        "Side side;",
+        "int secret; int Own(int team) => team + secret;",
+    ]
+    project.add("Crab.cs", "using MLAgents; class Crab : Agent {\n" + "\n".join(members) + "}")
+    project.add("Shirt.cs", "class Shirt { int team; void Tidy() { team++; } }")
+    assert lost(project.plan(to="4.0.0")) == [(2, "Tidy"), (3, "team"), (4, "Side")]
+    project.migrate(to="4.0.0")
+    assert [subject for _, subject in lost(project.plan())] == ["Tidy", "team", "Side"]
+
+
+def test_a_copy_without_a_namespace_is_too_old_to_pass(tmp_path):
+    project = UnityProject(tmp_path)
+    project.write(f"Assets/{SDK}/Academy.cs", "public abstract class Academy {}")
+    project.write(f"Assets/{SDK}/Academy.cs.meta", f"guid: {ACADEMY_GUID}\n")
+    project.add(f"{SDK}/Brain.cs", "public class Brain {}")
+    project.add("Switch.cs", "class Switch { Brain brain; }")
+    plan = project.plan(to="4.0.0")
+    assert f"{SDK}/Brain.cs" in moved(project)
+    assert lost(plan) == [(1, "Brain")]
+    assert [finding.severity for finding in plan.findings if finding.code == "project-too-old"] == ["error"]
+
+
+def test_a_brain_asset_that_loses_its_script_is_reported(project):
+    script = project.add(f"{SDK}/LearningBrain.cs", "namespace MLAgents { class LearningBrain {} }")
+    project.add("Learning.asset", behaviour(11400000, 0, script))
+    assert "brain-asset-left" in codes(project.migrate(to="4.0.0"))
+    assert (project.assets / "Learning.asset").exists()
+
+
+@pytest.mark.parametrize(("members", "is_listed"), [("", False), ("bool on = XRSettings.enabled;", True)])
+def test_a_new_manifest_has_the_vr_module_only_if_a_script_needs_it(project, members, is_listed):
+    project.add("Headset.cs", f"class Headset {{ {members} }}")
+    project.migrate(to="4.0.0")
+    assert (b"modules.vr" in project.snapshot()["Packages/manifest.json"]) == is_listed

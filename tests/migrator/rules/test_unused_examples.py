@@ -1,0 +1,123 @@
+import pytest
+
+from migrator.writing.undo import undo
+from tests.migrator.games import old_game
+from tests.migrator.unity_6 import TO, found
+from tests.projects import behaviour, codes, game_object, guid, instance, one_object
+
+EXAMPLES = "ML-Agents/Examples"
+DECISION, BALL_AGENT = f"{EXAMPLES}/3DBall/Scripts/Ball3DDecision.cs", f"{EXAMPLES}/3DBall/Scripts/Ball3DAgent.cs"
+PREFAB, SCENE = f"{EXAMPLES}/3DBall/Prefabs/Game.prefab", f"{EXAMPLES}/3DBall/Scenes/3DBall.unity"
+MATERIAL = f"{EXAMPLES}/3DBall/Materials/Text.mat"
+AREA, HALLWAY = f"{EXAMPLES}/SharedAssets/Scripts/Area.cs", f"{EXAMPLES}/Hallway/Scripts/HallwayAgent.cs"
+BALL = {DECISION, BALL_AGENT, PREFAB, SCENE, MATERIAL}
+BROKEN = "using MLAgents;\npublic class %s { BroadcastHub hub; }\n"
+
+
+@pytest.fixture
+def project(tmp_path):
+    """The example 3DBall is broken, and Hallway is sound."""
+    project = old_game(tmp_path)
+    decision = project.add(DECISION, BROKEN % "Ball3DDecision")
+    project.add(BALL_AGENT, "using MLAgents;\npublic class Ball3DAgent : Agent { Area area; }\n")
+    project.add(PREFAB, one_object((decision, "")))
+    project.add(SCENE, instance(1, PREFAB))
+    project.add(MATERIAL, "--- !u!21 &2100000\nMaterial:\n  m_Name: Text\n")
+    project.add(AREA, "public class Area { }\n")
+    project.add(HALLWAY, "using MLAgents;\npublic class HallwayAgent : Agent { }\n")
+    project.write(f"Assets/{EXAMPLES}/3DBall.meta", "guid: 00000000000000000000000000000abc\n")
+    return project
+
+
+def retired(plan):
+    moved = (write.moved_from for write in plan.writes if write.moved_from)
+    return {path.removeprefix("Assets/") for path in moved if EXAMPLES in path and not path.endswith(".meta")}
+
+
+def test_a_broken_example_moves_unchanged_and_a_sound_one_is_upgraded(project):
+    before = project.snapshot()
+    plan = project.migrate(to=TO)
+    after = project.snapshot()
+    assert (retired(plan), plan.exit_status("write")) == (BALL, 0)
+    assert all(after[f"ML-Agents-retired/{path}"] == before[path] for path in before if "3DBall" in path)
+    assert not any(path.startswith("Assets") and "3DBall" in path for path in after)
+    assert "using Unity.MLAgents;" in project.text(HALLWAY)
+    assert b"3DBall" not in after["migrate-record.json"]
+    assert project.plan(to=TO).writes == []
+    undo([project.root])
+    assert project.snapshot() == before
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("Assets/Game.cs", "class Game { Ball3DDecision rule; }"),
+        ("Assets/Level.unity", instance(1, PREFAB)),
+        ("Assets/Tuning.asset", behaviour(1, 0, "0" * 32, f"prefab: {{fileID: 1, guid: {guid(PREFAB)}, type: 3}}")),
+        ("ProjectSettings/EditorBuildSettings.asset", f"  m_Scenes:\n  - enabled: 1\n    guid: {guid(SCENE)}\n"),
+        (f"Assets/{EXAMPLES}/3DBall/Scenes/Mine.unity", instance(1, PREFAB)),
+        (f"Assets/{SCENE}", instance(1, PREFAB) + instance(2, "Own.prefab")),
+        ("Assets/Unknown.unity", "version https://git-lfs.github.com/spec/v1\n"),
+    ],
+)
+def test_what_the_team_reaches_stays_and_is_reported(project, path, text):
+    project.add("Own.prefab", one_object())
+    project.write(path, text)
+    plan = project.plan(to=TO)
+    (finding,) = found(plan, "examples-broken")
+    assert (retired(plan), f"{path} uses Ball3DDecision.cs" in finding.message) == (set(), True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "class Game { } // Ball3DDecision",
+        "namespace Own { class Ball3DDecision { } class Game { Ball3DDecision rule; } }",
+    ],
+)
+def test_a_mere_mention_reaches_nothing(project, text):
+    project.add("Game.cs", text)
+    assert retired(project.plan(to=TO)) == BALL
+
+
+def test_the_parts_of_a_broken_example_that_others_use_stay(project):
+    project.add("Game.cs", "class Game : Ball3DAgent { }")
+    hall = game_object(1, []) + f"  m_Icon: {{fileID: 2100000, guid: {guid(MATERIAL)}, type: 2}}\n"
+    project.add(f"{EXAMPLES}/Hallway/Scenes/Hallway.unity", hall)
+    project.add(f"{EXAMPLES}/3DBall/Notes.txt", "Ours")
+    plan = project.migrate(to=TO)
+    assert retired(plan) == {DECISION, PREFAB, SCENE}
+    assert "using Unity.MLAgents;" in project.text(BALL_AGENT)
+
+
+def test_a_broken_shared_script_takes_only_its_users_along(project):
+    flying = f"{EXAMPLES}/SharedAssets/Scripts/FlyCamera.cs"
+    project.add(flying, "using UnityEngine;\nstatic class FlyCamera { static void Fly(this int a) { GUIText b; } }")
+    project.add(HALLWAY, "class HallwayAgent { void Go() { 1.Fly(); } }")
+    assert retired(project.plan(to=TO)) == {*BALL, flying, HALLWAY}
+
+
+@pytest.mark.parametrize("damage", ["<<<<<<< ours\n=======\n>>>>>>> theirs\n", ""])
+def test_an_example_that_would_stop_the_upgrade_is_retired(project, damage):
+    hall = f"{EXAMPLES}/Hallway/Scenes/Hallway.unity"
+    old_agent = f"brain: {{fileID: 11400000, guid: {guid('Lost.asset')}, type: 2}}\n"
+    old_agent += "agentParameters:\n  maxStep: 5\n  onDemandDecision: 0"
+    project.add(hall, one_object((guid(HALLWAY), old_agent)) + damage)
+    assert project.plan(to=TO, skip=("unused-examples",)).is_blocked
+    assert retired(project.migrate(to=TO)) == {*BALL, hall, HALLWAY}
+
+
+def test_an_excluded_file_keeps_what_it_needs(project):
+    project.write("migrate.toml", 'exclude = ["3DBall.unity"]')
+    assert retired(project.plan(to=TO)) == set()
+
+
+@pytest.mark.parametrize("text", [BROKEN % "Ball3DDecision", "using MLAgents;\nclass Ball3DDecision : Agent { }\n"])
+def test_a_check_names_the_command_for_an_example_from_an_older_branch(project, text):
+    project.migrate(to=TO)
+    project.add(DECISION, text)
+    errors = [finding for finding in project.plan().findings if finding.severity == "error"]
+    assert errors
+    assert all(f"--to {TO}`" in finding.help for finding in errors)
+    project.migrate(to=TO)
+    assert not {"api-removed", "examples-broken"} & set(codes(project.plan()))
