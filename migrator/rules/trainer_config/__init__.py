@@ -75,7 +75,7 @@ class _TrainerUpgrade:
             if file.kind == "curriculum":
                 folder = PurePosixPath(file.path).parent
                 is_shared_folder = folder.name in ("", "..", "Assets")
-                new_path = f"{folder}/curriculum.yaml" if is_shared_folder else f"{folder}.yaml"
+                new_path = str(folder / "curriculum.yaml") if is_shared_folder else f"{folder}.yaml"
                 folders[new_path].append(file)
             elif file.kind in ("curricula", "samplers"):
                 yield file.path, [file]
