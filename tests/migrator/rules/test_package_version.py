@@ -10,7 +10,7 @@ OLD_MANIFEST = """{
     "dependencies" : {
         "com.unity.barracuda": "1.3.1-preview",
         "com.unity.ml-agents":  "1.8.1-preview",
-        "com.studio.café": "file:../café",
+        "com.studio.café": "https://example.com/café.git",
         "com.unity.ml-agents.extensions": "file:../extensions"
     },
     "testables": ["com.unity.ml-agents"]
@@ -18,7 +18,7 @@ OLD_MANIFEST = """{
 NEW_MANIFEST = """{
     "dependencies" : {
         "com.unity.ml-agents":  "4.0.0",
-        "com.studio.café": "file:../café"
+        "com.studio.café": "https://example.com/café.git"
     },
     "testables": ["com.unity.ml-agents"]
 }"""

@@ -15,12 +15,13 @@ def test_steps_follow_the_order_of_the_work_and_leave_notes_out():
         Finding("api-removed", "warning", "Assets/A.cs", 1, "", ""),
         Finding("api-removed", "warning", "Assets/B.cs", 1, "", ""),
         Finding("duplicate-guid", "error", "Assets/C.meta", 1, "", ""),
-        Finding("editor-unknown", "note", "ProjectVersion.txt", 1, "", ""),
+        Finding("unlisted-release", "note", "manifest.json", 1, "", ""),
         Finding("editor-too-old", "warning", "ProjectVersion.txt", 1, "", "Open the project in Unity {6}."),
     ]
     assert next_steps(findings)[:-2] == [
         "Open the project in Unity {6}.",
-        "Change the lines in 2 files that no longer compile (api-removed).",
+        "Change the lines in 2 files that no longer compile (api-removed). If Unity offers Safe Mode until then, "
+        "enter it, so that nothing is saved without its scripts.",
         "Retrain the policies that cannot be kept: see retrain-needed in Assets/Grid.prefab.",
         "Fix the other errors in Assets/C.meta (duplicate-guid).",
     ]

@@ -63,6 +63,8 @@ class Case:
             entries = "".join(f"  - key: {key}\n    value: {value}\n" for key, value in parameters.items())
             saved = f"resetParameters:\n  resetParameters:\n{entries}"
             project.add(f"Arena{number}.unity", behaviour(5, 1, guid(self.path), saved))
+        # A case shows what is rewritten, also in an example that an upgrade would retire.
+        project.write("migrate.toml", 'skip = ["unused-examples"]')
         return project
 
     def upgraded(self, root, content=None):
