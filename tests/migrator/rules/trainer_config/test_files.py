@@ -145,3 +145,38 @@ def test_a_retired_trainer_is_reported_and_left_alone(project):
 def test_another_tools_yaml_is_left_alone(project):
     plan = upgrade(project, {"experiments.yaml": "baseline:\n  trainer: ppo\n  lr: 0.0003\n  batch_size: 64\n"})
     assert "experiments.yaml" not in [item.path for item in (*plan.writes, *plan.findings)]
+
+
+@pytest.mark.parametrize(
+    ("trainer", "cause", "advice"),
+    [
+        ("", "it names no trainer", "trainer_type"),
+        ("trainer: online_bc", "no trainer online_bc any more", "Record a demonstration"),
+        ("trainer: dqn", "no trainer dqn any more", "ppo, sac or poca"),
+    ],
+)
+def test_a_section_without_a_usable_trainer_gets_the_advice_for_its_cause(project, trainer, cause, advice):
+    plan = upgrade(project, {"a.yaml": f"Runner:\n  trainer: ppo\nWalker:\n  time_horizon: 32\n  {trainer}\n"})
+    (lost,) = (found for found in plan.findings if found.code == "trainer-setting-lost")
+    assert cause in lost.message
+    assert advice in lost.help
+
+
+def test_a_file_without_a_usable_section_names_the_first_cause(project):
+    plan = upgrade(project, {"a.yaml": "Walker:\n  trainer: ppo\n  time_horizon: long\n"})
+    (outdated,) = (found for found in plan.findings if found.path == "a.yaml")
+    assert "For Walker, the trainer would refuse it" in outdated.message
+
+
+@pytest.mark.parametrize(("to", "cause"), [("1.1.0", "has no default_settings"), ("4.0.0", "another trainer")])
+def test_the_report_says_why_default_could_not_be_shared(project, to, cause):
+    project.write("a.yaml", "default:\n  trainer: ppo\n  num_epoch: 3\nWalker:\n  trainer: sac\n")
+    (lost,) = (found for found in project.plan(to=to).findings if found.subject == "default")
+    assert cause in lost.message
+
+
+def test_a_file_is_upgraded_although_the_installed_release_is_unknown(tmp_path):
+    project = UnityProject(tmp_path, "file:../elsewhere")
+    project.add("Walker.prefab", one_object(old_behavior()))
+    upgrade(project, {"a.yaml": f"{MODERN}    framework: pytorch\n"})
+    assert b"# framework: pytorch" in project.snapshot()["a.yaml"]
