@@ -47,7 +47,7 @@ def plan_project(root: Path, paths: list[str], options: Options) -> Plan:
         earlier = context.retirement
         retirement = Retirement(earlier.paths | more.paths, earlier.causes + more.causes)
         context, result = _run_rules_and_checks(open_project(root, paths, options, retirement))
-    result.findings = summarize_examples(context, result.findings)
+    result.findings = summarize_examples(context, result)
     triage(result, context.settings, baseline, context.checks_everything)
     result.steps = next_steps(result)
     result.next_steps = [step.text for step in result.steps]
@@ -64,7 +64,7 @@ def plan_baseline(root: Path, paths: list[str], options: Options) -> Plan:
             "Name the project or its Assets folder, and leave out --to, --skip and --no-validate."
         )
     context, result = _run_rules_and_checks(context)
-    result.findings = summarize_examples(context, result.findings)
+    result.findings = summarize_examples(context, result)
     baseline = Baseline(faults_in(finding for finding in set(result.findings) if not context.settings.ignores(finding)))
     triage(result, context.settings, baseline)
     return replace(result, writes=baseline.writes(root), changes=[], is_preview=False, saved_since=None)

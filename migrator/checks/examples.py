@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from migrator.explain import has_tag
-from migrator.findings import Finding, Location, error
+from migrator.findings import Finding, Location, error, warning
 from migrator.project.context import Context, Retirement
 from migrator.project.examples import Examples
 from migrator.project.late_files import rewrite_advice, upgrade_command
@@ -47,16 +47,48 @@ def _is_of_code(finding: Finding) -> bool:
     return finding.code in _OF_CODE and finding.path.endswith(".cs")
 
 
-def summarize_examples(context: Context, findings: list[Finding]) -> list[Finding]:
+def summarize_examples(context: Context, plan: Plan) -> list[Finding]:
+    """Returns the plan's findings, with those on Unity's examples set apart from the team's own."""
+    if not context.selection.is_whole_project or not any(example_folder(found.path) for found in plan.findings):
+        return plan.findings
+    examples = Examples(context, context.files)
+    findings = _summarize_code(context, examples, plan.findings)
+    return _summarize_agents(examples, plan, findings) if context.is_upgrade else findings
+
+
+def _summarize_agents(examples: Examples, plan: Plan, findings: list[Finding]) -> list[Finding]:
+    """Turns the errors of agents and models in examples that the team does not use into notes and one warning.
+
+    Such an example opens and stays, but must not fail the upgrade of the team's game. Often its model was never
+    committed.
+    """
+    of_agents = {found for agent in plan.agents for found in agent.findings}
+    of_agents.update(found for model in plan.models for found in model.findings)
+    errors = (found for found in of_agents - set(plan.obstacles) if found.severity == "error")
+    apart = {found for found in errors if example_folder(found.path) and found.path not in examples.users}
+    if not apart:
+        return findings
+    folders = sorted({str(example_folder(found.path)) for found in apart})
+    names = listed(map(_file_name, folders), 2 * _MOST_NAMED)
+    message = (
+        f"Agents of Unity's examples ({names}) cannot use their models: "
+        f"{listed(sorted({found.code for found in apart}))}. Nothing of yours uses them."
+    )
+    help = f"Delete the unused examples {names} or exclude them in migrate.toml, since a later check fails on them."
+    summary = warning("example-fails", Location(str(PurePosixPath(folders[0]).parent)), message, help)
+    return [*(replace(found, severity="note") if found in apart else found for found in findings), summary]
+
+
+def _summarize_code(context: Context, examples: Examples, findings: list[Finding]) -> list[Finding]:
     """Returns the findings with those on the examples' code turned into notes, and one error that sums them up.
 
     A warning stays a warning if the team's own files use its script. So does an error that the upgrade command mends.
     """
     of_examples = [found for found in findings if _is_of_code(found) and example_folder(found.path)]
     of_examples = [found for found in of_examples if found.severity != "note" and not _is_late(context, found)]
-    if not of_examples or not context.selection.is_whole_project:
+    if not of_examples:
         return findings
-    users = Examples(context, context.files).users
+    users = examples.users
     apart = {found for found in of_examples if found.severity == "error" or found.path not in users}
     broken = [found for found in of_examples if found.severity == "error"]
     summarized = [replace(found, severity="note") if found in apart else found for found in findings]

@@ -31,6 +31,7 @@ _STEPS: dict[str, str] = {
     "retrain-needed": "Retrain the policies that cannot be kept: see retrain-needed in {files}.",
     "trainer-setting-lost": "Check the trainer settings that have no successor: see {codes} in {files}.",
     "demo-unusable": "Before you train, record the demonstrations again that {files} names (demo-unusable).",
+    "example-fails": "{help}",
     "example-retired": "{help}",
     "brain-asset-left": "Once the project runs and all branches are merged, delete the old brains: {files}.",
     "error": "Fix the other errors in {files} ({codes}).",

@@ -3,7 +3,17 @@ import pytest
 from migrator.writing.undo import undo
 from tests.migrator.games import old_game
 from tests.migrator.unity_6 import TO, found
-from tests.projects import behaviour, codes, game_object, guid, instance, one_object
+from tests.projects import (
+    UnityProject,
+    behavior,
+    behaviour,
+    codes,
+    game_object,
+    guid,
+    instance,
+    model_reference,
+    one_object,
+)
 
 EXAMPLES = "ML-Agents/Examples"
 DECISION, BALL_AGENT = f"{EXAMPLES}/3DBall/Scripts/Ball3DDecision.cs", f"{EXAMPLES}/3DBall/Scripts/Ball3DAgent.cs"
@@ -121,3 +131,15 @@ def test_a_check_names_the_command_for_an_example_from_an_older_branch(project, 
     assert all(f"--to {TO}`" in finding.help for finding in errors)
     project.migrate(to=TO)
     assert not {"api-removed", "examples-broken"} & set(codes(project.plan()))
+
+
+@pytest.mark.parametrize("is_used", [False, True])
+def test_an_unused_example_without_its_model_stays_and_does_not_fail_the_upgrade(tmp_path, is_used):
+    project = UnityProject(tmp_path, "2.0.1")
+    agent = project.add(BALL_AGENT, "class Ball3DAgent : Unity.MLAgents.Agent { }")
+    project.add(PREFAB, one_object(behavior(model=model_reference("Lost.onnx")), (agent, "")))
+    project.add("Level.unity", instance(1, PREFAB) if is_used else game_object(1, []))
+    plan = project.migrate(to=TO, validate=True)
+    assert (retired(plan), plan.exit_status("write"), "example-fails" in codes(plan)) == (set(), is_used, not is_used)
+    assert {agent.status for agent in plan.agents} == {"failed"}
+    assert project.plan(validate=True).exit_status("check") == 1
