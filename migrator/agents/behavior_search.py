@@ -11,6 +11,7 @@ from migrator.project.context import Context
 from migrator.project.relevance import is_worth_reporting
 from migrator.unity.files.listing import INSTANCE_HOLDERS
 from migrator.unity.prefabs.hierarchy import LoadedPrefab
+from migrator.unity.suffixes import has_suffix
 from migrator.unity.text.asset import AssetError, bad_values_at
 from migrator.wording import listed
 
@@ -44,7 +45,7 @@ class FoundAgents:
 def find_agents(context: Context, paths: Iterable[str]) -> FoundAgents:
     """Assembles the agents of those of these files that are prefabs or scenes."""
     found, assembler = FoundAgents(), Assembler(context)
-    holders = sorted(path for path in paths if path.lower().endswith(INSTANCE_HOLDERS))
+    holders = sorted(path for path in paths if has_suffix(path, *INSTANCE_HOLDERS))
     for done, path in enumerate(holders):
         context.progress("Assembling agents", done, len(holders))
         try:

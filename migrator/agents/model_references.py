@@ -23,6 +23,7 @@ from migrator.unity.files.project_files import guid_in
 from migrator.unity.prefabs.asset_index import index_of
 from migrator.unity.prefabs.hierarchy import LoadedPrefab
 from migrator.unity.prefabs.instances import PrefabInstance
+from migrator.unity.suffixes import has_suffix
 from migrator.unity.text.asset import MONO_BEHAVIOUR, REFERENCE, Asset, Document, bad_values_at, reference_in
 from migrator.unity.text.search import Search
 from migrator.unity.text.values import Keys, Reference, references_in
@@ -123,7 +124,7 @@ class References:
         self._context, self._files = context, context.files
         self._is_graph: dict[str, bool] = {}
         self._metas: dict[str, bytes] = {}
-        self._lower_path = cache(lambda guid: (context.files.path_of(guid) or "").lower())
+        self._path_of = cache(lambda guid: context.files.path_of(guid) or "")
 
     def model_path(self, reference: Reference) -> str | None:
         """Returns the path of the referenced file, even if only its `.meta` is there."""
@@ -164,16 +165,16 @@ class References:
 
     def _loses_name_table(self, path: str) -> bool:
         has_new_engine = self._context.target.judged_against.since("3.0")
-        return has_new_engine and path.lower().endswith(".onnx") and has_name_table(self._meta(path))
+        return has_new_engine and has_suffix(path, ".onnx") and has_name_table(self._meta(path))
 
     def uses_in(self, file: LoadedPrefab) -> Iterator[tuple[Site, Use]]:
         """Yields every reference to a model with its use. An agent's is a "leftover" here, as the agent reports it."""
         asset = file.asset
-        paths = {guid: self._lower_path(guid) for guid in self._files.guids_in(asset.path)}
-        models = {guid for guid, path in paths.items() if path.endswith(MODEL_SUFFIXES)}
+        paths = {guid: self._path_of(guid) for guid in self._files.guids_in(asset.path)}
+        models = {guid for guid, path in paths.items() if has_suffix(path, *MODEL_SUFFIXES)}
         named = (found[1].decode() for found in _NAMED_MODEL.finditer(asset.content))
         models.update(guid for guid in named if not paths.get(guid))
-        graphs = {guid for guid, path in paths.items() if path.endswith(".bytes")}
+        graphs = {guid for guid, path in paths.items() if has_suffix(path, ".bytes")}
         for site in sites_in(asset, models | graphs):
             holder, key = self._field_at(file, site.place)
             is_model = site.reference.guid in models

@@ -14,6 +14,7 @@ from migrator.planning.planner import Planner
 from migrator.project.context import Context
 from migrator.project.selection import as_listed, folded
 from migrator.unity.files.project_files import guid_in
+from migrator.unity.suffixes import has_suffix
 from migrator.unity.text.values import Reference
 from runtime.limits import MAX_FILE_BYTES
 
@@ -28,13 +29,13 @@ def import_model(planner: Planner, file: Path, folder: str) -> ModelAsset:
     """Plans what the project still lacks of the model. One from outside its assets is copied into `folder`."""
     context = planner.context
     # What is wrong with a .bytes file depends on its content, so that is left to the check of the model.
-    if not file.name.lower().endswith((*MODEL_SUFFIXES, ".bytes")):
+    if not has_suffix(file.name, *MODEL_SUFFIXES, ".bytes"):
         raise MigrateError(f"Unity does not import {file} as a model. Give it the suffix .onnx or .nn.")
     path = _listed_path(context, file) or _plan_copy(planner, file, folder)
     meta = f"{path}.meta"
     if not planner.context.files.exists(meta):
         guid = digest(path.encode(errors="surrogateescape") + planner.context.files.read(path))[:32]
-        content = meta_file(guid, context.target.judged_against, is_nn=path.lower().endswith(".nn"))
+        content = meta_file(guid, context.target.judged_against, is_nn=has_suffix(path, ".nn"))
         planner.add_file(meta, content, "Added the model's .meta")
     files = planner.context.files
     guid = guid_in(files.read(meta))

@@ -22,6 +22,7 @@ from migrator.mlagents.releases import NEEDS_AGENT_AWAKE
 from migrator.project.context import Context
 from migrator.project.sdk_copy import own_scripts
 from migrator.results import Plan
+from migrator.unity.suffixes import has_suffix
 
 _OTHER_RELEASE = "Or upgrade to 2.3.0-exp.3 or later, which needs Unity 2021.3."
 _START_UP_METHODS = ("Awake", "OnEnable", "Start")
@@ -88,7 +89,7 @@ def _may_run_before_agents(context: Context, uses: Uses, name: Node) -> bool:
     if order and int(order[1]) <= _ORDER_OF_AGENTS and member.name != "Start":
         return True
     project, assembler = context.files.project, Assembler(context)
-    scenes = [path for path in project.dependents([name.script.path], project.assets) if path.endswith(".unity")]
+    scenes = [path for path in project.dependents([name.script.path], project.assets) if has_suffix(path, ".unity")]
     return not scenes or not all(map(assembler.agents_in, scenes))
 
 

@@ -11,6 +11,7 @@ from migrator.project.script_types import AGENT_PARAMETERS
 from migrator.results import Plan
 from migrator.unity.files.listing import ASSET_SUFFIXES
 from migrator.unity.files.mentions import is_readable
+from migrator.unity.suffixes import has_suffix
 from migrator.unity.text.asset import AssetError
 from migrator.unity.text.search import Search
 
@@ -34,7 +35,7 @@ def check_files(context: Context, plan: Plan) -> Iterator[Finding]:
         found for found in project.listing.findings if selection.covers(found.path) and not excludes(found.path)
     )
     yield from project.meta_findings(
-        lambda path: path in selection.named and path.lower().endswith(_REFERENCED_SUFFIXES) and not excludes(path)
+        lambda path: path in selection.named and has_suffix(path, *_REFERENCED_SUFFIXES) and not excludes(path)
     )
     if not context.is_upgrade:
         return

@@ -13,6 +13,7 @@ from migrator.project.installed import find_installed
 from migrator.project.manifest import DEPENDENCIES, MANIFEST, PACKAGE, Packages
 from migrator.project.resolution import ResolvedPackage, resolve
 from migrator.results import Plan
+from migrator.unity.suffixes import has_suffix
 from migrator.wording import listed
 
 _INPUT_SYSTEM, _FIRST_INPUT_SYSTEM = "com.unity.inputsystem", "1.1.0-preview.3"
@@ -37,7 +38,7 @@ def check_packages(context: Context, _plan: Plan) -> Iterator[Finding]:
     for path in context.files.with_suffix(".cs", "/google.protobuf.dll"):
         if path.startswith(own_folders):
             continue
-        if not path.lower().endswith(".cs"):
+        if not has_suffix(path, ".cs"):
             message = f"{release.engine} brings its own Google.Protobuf.dll, and Unity refuses two of one name."
             yield warning("duplicate-library", Location(path), message, "Delete this copy, or the other one.")
         elif line := context.files.fact(path, _line_of_onnx_importer):

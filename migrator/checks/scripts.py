@@ -28,6 +28,7 @@ from migrator.project.sdk_copy import own_scripts, sdk_academies
 from migrator.project.unreadable_scripts import unreadable_script
 from migrator.results import Plan
 from migrator.unity.files.planned_files import PlannedFiles
+from migrator.unity.suffixes import has_suffix
 
 _MARKER = re.compile(rf"// ({re.escape(TO_REVIEW)}|{re.escape(TO_FIX)}) (.*(?:\n[ \t]*//.*)*)\s*".encode())
 _DOTTED = re.compile(rb"(?<![\w.])(?:Unity\.)?(?:MLAgents|Barracuda|Sentis|InferenceEngine)[\w.]*")
@@ -81,13 +82,13 @@ def script_findings(
 
     Without a release, it reports only unreadable files and the comments that an upgrade left.
     """
-    uses, findings = ApiUses(files, [path for path in own if path.endswith(".cs")], former_academies), []
+    uses, findings = ApiUses(files, [path for path in own if has_suffix(path, ".cs")], former_academies), []
     changes = [change for change in api_changes() if release and change.breaks_in(release)]
     vocabulary = {word for change in changes for word in change.words} | SDK_WORDS
     for path in paths:
         if unreadable := unreadable_script(uses, path, release):
             findings.append(unreadable)
-        elif path.endswith(".asmdef"):
+        elif has_suffix(path, ".asmdef"):
             if release:
                 findings += _assembly_findings(files, path, release)
         else:

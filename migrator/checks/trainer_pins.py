@@ -7,6 +7,7 @@ from migrator.findings import Finding, Location, note, warning
 from migrator.mlagents.releases import Release
 from migrator.mlagents.trainers import TRAINERS, Limit, Trainer, generation_of, trainer_for
 from migrator.training.requirements import Requirement, requirements_in
+from migrator.unity.suffixes import has_suffix
 from migrator.wording import listed
 
 _TRAINER, _ENVIRONMENTS, _PYTHON = "mlagents", "mlagents-envs", "python"
@@ -50,7 +51,7 @@ def _series(package: str, trainer: Trainer) -> Limit:
 
 
 def _wrong_pins(path: str, requirements: Requirements, trainer: Trainer) -> Iterator[Finding]:
-    is_for_conda = path.lower().endswith((".yml", ".yaml"))
+    is_for_conda = has_suffix(path, ".yml", ".yaml")
     limits = (*trainer.stated, *trainer.added, _series(_ENVIRONMENTS, trainer))
     for limit in dict.fromkeys(limits):
         if not (pin := requirements.get(limit.package)):

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from migrator.csharp.outline import ClassOutline, Member, class_bases, outline
 from migrator.csharp.syntax import Node, Script, as_text, words_in
 from migrator.unity.files.planned_files import PlannedFiles
+from migrator.unity.suffixes import has_suffix
 from migrator.unity.text.asset import AssetError
 
 _ENGINE_BASES = ("", "MonoBehaviour", "ScriptableObject")
@@ -89,7 +90,7 @@ class Scripts:
 
     def path_of(self, guid: str) -> str | None:
         path = self.files.path_of(guid)
-        return path if path and self.files.exists(path) and path.lower().endswith(".cs") else None
+        return path if path and self.files.exists(path) and has_suffix(path, ".cs") else None
 
     def is_plain(self, guid: str) -> bool:
         """Tells whether the script's classes derive directly from MonoBehaviour, ScriptableObject or nothing."""

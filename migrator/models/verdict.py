@@ -16,6 +16,7 @@ from migrator.mlagents.releases import Release
 from migrator.models.advice import UNPLACED, explain_tensorflow
 from migrator.models.requirements import check_contract, check_suffix
 from migrator.results import BackendResult, ModelResult
+from migrator.unity.suffixes import has_suffix
 from runtime import LfsPointerError, ModelError, UnsupportedOperatorError
 
 if TYPE_CHECKING:
@@ -149,7 +150,7 @@ class _Examination:
         return value
 
     def facts(self) -> ModelFacts:
-        if self._file.path.lower().endswith(".sentis"):
+        if has_suffix(self._file.path, ".sentis"):
             message = "A .sentis file is in Unity's own serialized format, which this tool cannot read."
             help = "Refer to the .onnx file that it was made from, or try it in the editor."
             raise _UnreadableModelError(warning("model-unverified", UNPLACED, message, help))

@@ -10,6 +10,7 @@ from migrator.unity.files.listing import INSTANCE_HOLDERS
 from migrator.unity.files.mentions import is_readable, mentioned_guids
 from migrator.unity.files.planned_files import PlannedFiles
 from migrator.unity.prefabs.prefab_graph import source_counts
+from migrator.unity.suffixes import has_suffix
 from migrator.unity.text import binary
 from migrator.unity.text.asset import AssetError
 from migrator.unity.text.intact import is_reformatted
@@ -42,7 +43,7 @@ class BlockedPrefabs:
 
     def blockers(self, unwritable: Iterable[str], cut_off: Collection[str]) -> list[Blocker]:
         """Returns each file or folder that blocks a prefab. `cut_off` are the unwritable assets that are truncated."""
-        holders = (path for path in unwritable if path.lower().endswith(INSTANCE_HOLDERS))
+        holders = (path for path in unwritable if has_suffix(path, *INSTANCE_HOLDERS))
         folders = (found.path for found in self._project.listing.findings if found.code == "unreadable-file")
         candidates = [
             *(self._unwritable_blocker(path, path in cut_off) for path in holders),

@@ -17,6 +17,7 @@ from migrator.unity.files.listing import INSTANCE_HOLDERS
 from migrator.unity.files.mentions import is_readable
 from migrator.unity.files.planned_files import PlannedFiles
 from migrator.unity.files.spool import Spool, Stored
+from migrator.unity.suffixes import has_suffix
 from migrator.unity.text.asset import Asset, AssetError, bad_values_at
 from migrator.unity.text.splices import Splice, spliced
 
@@ -58,7 +59,7 @@ class Planner:
         """The context whose `files` show the project with everything that is planned so far."""
         if self._changed_since_context:
             files = self._files(self._original_files)
-            has_new_scripts = any(path.endswith(".cs") for path in self._changed_since_context)
+            has_new_scripts = any(has_suffix(path, ".cs") for path in self._changed_since_context)
             script_types = ScriptTypes(files) if has_new_scripts else self._context.script_types
             self._context = replace(self._context, files=files, script_types=script_types)
             self._changed_since_context.clear()
@@ -213,7 +214,7 @@ class Planner:
         unknown = (
             path
             for path in others
-            if path.lower().endswith(INSTANCE_HOLDERS) and not is_readable(self._original_files, path)
+            if has_suffix(path, *INSTANCE_HOLDERS) and not is_readable(self._original_files, path)
         )
         return project.dependents(self.dead_override_paths, others).union(unknown)
 
@@ -239,7 +240,7 @@ class Planner:
                 self._before[path] = self._spool.keep(edit.asset.content)
             self._plan(path, content)
             self.changes += edit.changes
-            if edit.dead_override_paths and not path.lower().endswith(".unity"):  # Nothing overrides a scene.
+            if edit.dead_override_paths and not has_suffix(path, ".unity"):  # Nothing overrides a scene.
                 self.dead_override_paths[path] |= edit.dead_override_paths
         self.findings += edit.findings
         if self._context.is_upgrade:

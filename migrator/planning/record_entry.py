@@ -11,6 +11,7 @@ from migrator.project.context import Context
 from migrator.project.record import DroppedValue, LeftFile, OldPrefab, Upgrade, text_digest
 from migrator.results import FileWrite
 from migrator.unity.files.listing import ASSET_SUFFIXES
+from migrator.unity.suffixes import has_suffix
 from migrator.unity.text.asset import Asset
 
 _TEXT_SUFFIXES = (".cs", ".yaml", ".yml")
@@ -67,8 +68,8 @@ def record_after(planner: Planner, writes: Sequence[FileWrite], left_behind: Ite
 def _entry_for_this_run(planner: Planner, writes: Sequence[FileWrite], left: set[str]) -> Upgrade:
     added, project = planner.record_entry, planner.original_context.files.project
     edits = [write for write in writes if write.before is not None]
-    texts = [write for write in edits if write.path.lower().endswith(_TEXT_SUFFIXES)]
-    assets = [_AssetChange.of(write) for write in edits if write.path.lower().endswith(ASSET_SUFFIXES)]
+    texts = [write for write in edits if has_suffix(write.path, *_TEXT_SUFFIXES)]
+    assets = [_AssetChange.of(write) for write in edits if has_suffix(write.path, *ASSET_SUFFIXES)]
     return replace(
         added,
         left_behind=[LeftFile(path, project.guid_of(path)) for path in sorted(left)],
@@ -99,7 +100,7 @@ def _dropped_values(planner: Planner) -> list[DroppedValue]:
 def _old_prefabs(planner: Planner, assets: list[_AssetChange]) -> Iterator[OldPrefab]:
     project, dead_paths = planner.original_context.files.project, planner.dead_override_paths
     for asset in assets:
-        if asset.path.lower().endswith(".prefab"):
+        if has_suffix(asset.path, ".prefab"):
             texts = {file_id: _decoded_with_lf(text) for file_id, text in asset.changed.items()}
             dead = sorted(dead_paths.get(asset.path, ()))
             yield OldPrefab(asset.path, project.guid_of(asset.path), dead, asset.added, texts)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from migrator.findings import MigrateError
 from migrator.project.selection import as_listed, folded
+from migrator.unity.suffixes import has_suffix
 
 
 class StagedChange(NamedTuple):
@@ -26,13 +27,13 @@ def staged_deletions() -> list[Path]:
 def staged_scripts() -> list[Path]:
     """Returns the C# scripts that the next commit adds or changes."""
     names = _paths("diff", "--cached", "--name-only", "--no-renames", "--no-relative", "--diff-filter=d", "-z")
-    return [file for file in names if file.suffix == ".cs" and file.exists()]
+    return [file for file in names if has_suffix(file.name, ".cs") and file.exists()]
 
 
 def staged_changes(root: Path, suffixes: Iterable[str]) -> list[StagedChange]:
     """Returns the files of a project that the next commit adds, changes or moves, if they have one of the suffixes."""
     top, real_root = _top(), root.resolve()
-    patterns = [f":(top)*{suffix}" for suffix in suffixes]
+    patterns = [f":(top,icase)*{suffix}" for suffix in suffixes]
     listing = _git("diff", "--cached", "--raw", "--no-abbrev", "--find-renames", "--no-relative", "-z", "--", *patterns)
     changes, words = [], iter(os.fsdecode(listing).split("\0")[:-1])
     for summary in words:

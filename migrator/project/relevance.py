@@ -9,6 +9,7 @@ from migrator.project.context import Context
 from migrator.unity.files.listing import INSTANCE_HOLDERS
 from migrator.unity.files.mentions import mentioned_guids
 from migrator.unity.files.project_files import Project
+from migrator.unity.suffixes import has_suffix
 from migrator.unity.text.asset import AssetError
 
 _KEYS_OF_AGENTS = re.compile(rb"rainParameters|agentParameters|broadcastHub")
@@ -17,12 +18,12 @@ _BAKED_DATA = re.compile(rb"mainObjectFileID: (?!(?:11400000|0|-1)\b)")
 
 def could_hold_agents(context: Context, path: str) -> bool:
     """Tells whether a prefab or scene, or a prefab that it uses, may hold or override anything of ML-Agents."""
-    if not path.lower().endswith(INSTANCE_HOLDERS):
+    if not has_suffix(path, *INSTANCE_HOLDERS):
         return False
     guids = mentioned_guids(context.files, path)
     if guids is None:
         return True
-    prefabs = {used for used in context.files.project.reached_from(guids) if used.lower().endswith(".prefab")}
+    prefabs = {used for used in context.files.project.reached_from(guids) if has_suffix(used, ".prefab")}
     return any(_is_about_agents(context, asset) for asset in (path, *prefabs))
 
 
@@ -33,11 +34,11 @@ def is_worth_reporting(context: Context, finding: Finding) -> bool:
     fault unless they involve ML-Agents.
     """
     path, project = finding.path, context.files.project
-    if path.lower().endswith(INSTANCE_HOLDERS):
+    if has_suffix(path, *INSTANCE_HOLDERS):
         return not has_tag(finding, "unity-can-read-it") or could_hold_agents(context, path)
     if has_tag(finding, "unity-can-read-it"):
         return _is_about_agents(context, path)
-    if finding.code == "lfs-pointer" and path.lower().endswith(".asset"):
+    if finding.code == "lfs-pointer" and has_suffix(path, ".asset"):
         return not is_baked_data(project, path)
     return True
 
@@ -50,10 +51,10 @@ def is_baked_data(project: Project, path: str) -> bool:
 def _is_about_agents(context: Context, path: str) -> bool:
     files = context.files
     guids = mentioned_guids(files, path)
-    if guids is None and path.lower().endswith(INSTANCE_HOLDERS):
+    if guids is None and has_suffix(path, *INSTANCE_HOLDERS):
         return True
     for guid in guids or ():
-        if context.script_types.package_class(guid) or (files.path_of(guid) or "").lower().endswith(MODEL_SUFFIXES):
+        if context.script_types.package_class(guid) or has_suffix(files.path_of(guid) or "", *MODEL_SUFFIXES):
             return True
     try:
         return bool(_KEYS_OF_AGENTS.search(files.read(path)))

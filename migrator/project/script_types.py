@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import takewhile
+from pathlib import PurePosixPath
 
 from migrator.csharp.classes import Lineage, ScriptClass, Scripts
 from migrator.mlagents.components import AGENT, BY_GUID, BY_NAME
@@ -76,7 +77,7 @@ class ScriptTypes:
 
     def _inherited_class(self, guid: str) -> str | None:
         path = self.scripts.path_of(guid)
-        is_namesake = path is not None and path.rpartition("/")[2].removesuffix(".cs") in PACKAGE_CLASSES
+        is_namesake = path is not None and PurePosixPath(path).stem in PACKAGE_CLASSES
         lineage = Lineage() if self.scripts.is_plain(guid) and not is_namesake else self.scripts.lineage(guid)
         vendored = next((ancestor.name for ancestor in lineage.classes if self._is_package_class(ancestor)), None)
         return vendored or (lineage.beyond if lineage.beyond in PACKAGE_CLASSES else None)

@@ -8,6 +8,7 @@ from migrator.csharp.classes import Scripts
 from migrator.csharp.outline import outline
 from migrator.mlagents.sdk_files import ACADEMY_GUID, EXAMPLES, SELF_CONTAINED_SCRIPTS, known_sdk_files
 from migrator.unity.files.planned_files import PlannedFiles
+from migrator.unity.suffixes import has_suffix
 
 _SDK_PACKAGE = re.compile(r"Packages/com\.unity\.(?:ml-agents|barracuda|sentis|ai\.inference)")
 _SDK_NAMESPACE = re.compile(
@@ -41,7 +42,7 @@ def sdk_files(files: PlannedFiles) -> set[str]:
         return set()
     known, project = known_sdk_files(), files.project
     by_guid = set(filter(None, map(project.path_of, known.guids)))
-    bundles = tuple(f"{path}/" for path in by_guid if path.endswith(".bundle"))
+    bundles = tuple(f"{path}/" for path in by_guid if has_suffix(path, ".bundle"))
     folders = tuple(map(_folder_of_copy, academies))
     has_new_guids = any(project.guid_of(path) != ACADEMY_GUID for path in academies)
 
@@ -51,7 +52,7 @@ def sdk_files(files: PlannedFiles) -> set[str]:
         types = known.types_by_name.get(PurePosixPath(path).name.lower())
         if types is None:
             return False
-        if not path.endswith(".cs"):
+        if not has_suffix(path, ".cs"):
             # If the copy's .meta files were regenerated, a plugin can be recognised only by its name and folder.
             return has_new_guids and path.startswith(folders)
         if path.startswith(folders) and not types.isdisjoint(files.fact(path, _inspectors).split()):

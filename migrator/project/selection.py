@@ -17,6 +17,7 @@ from migrator.project.record import RECORD_FILE
 from migrator.project.settings import SETTINGS_FILE
 from migrator.unity.files.listing import has_settings, root_above, roots_below
 from migrator.unity.files.project_files import Project
+from migrator.unity.suffixes import has_suffix
 
 BASELINE_FILE = "migrate-baseline.json"
 _PROJECT_WIDE_FILES = (SETTINGS_FILE, BASELINE_FILE, RECORD_FILE, MANIFEST, LOCK)
@@ -50,7 +51,7 @@ class Selection(NamedTuple):
 
     @property
     def covers_scripts(self) -> bool:
-        return self.is_whole_project or any(path.lower().endswith((".cs", ".asmdef")) for path in self.named)
+        return self.is_whole_project or any(has_suffix(path, ".cs", ".asmdef") for path in self.named)
 
     def names(self, path: str) -> bool:
         """Tells whether the file itself was named, and not just a folder around it."""
@@ -84,7 +85,7 @@ def paths_by_project(paths: Iterable[str | os.PathLike[str]], ignore_strays: boo
 def add_deleted(projects: dict[Path, list[str]], deleted: Iterable[Path]) -> None:
     """Adds the models, prefabs and `.meta` files that are gone, so that whatever used them is checked."""
     for file in deleted:
-        is_used = file.name.lower().removesuffix(".meta").endswith((".prefab", ".bytes", *MODEL_SUFFIXES))
+        is_used = has_suffix(file.name.removesuffix(".meta"), ".prefab", ".bytes", *MODEL_SUFFIXES)
         if is_used and (root := root_above(file.parent)) and file.is_relative_to(root / "Assets"):
             projects.setdefault(root, []).append(file.relative_to(root).as_posix())
 
@@ -140,9 +141,9 @@ def select(project: Project, scripts: Scripts, paths: list[str], assets: list[st
     if files.intersection(_PROJECT_WIDE_FILES) or rewritten.issuperset(assets):
         return Selection(frozenset(named), rewritten, frozenset(assets), folders, True, outer_folders)
 
-    changed_scripts = [path for path in named if path.endswith(".cs") and path in project.files]
+    changed_scripts = [path for path in named if has_suffix(path, ".cs") and path in project.files]
     sources = named | scripts.heirs(changed_scripts)
-    linked_to = (path for path in named if path.lower().endswith((".prefab", *MODEL_SUFFIXES)))
+    linked_to = (path for path in named if has_suffix(path, ".prefab", *MODEL_SUFFIXES))
     may_break_links = any(path.endswith(".meta") for path in paths) or not all(map(project.guid_of, linked_to))
     orphans = _with_broken_links(project, assets) if may_break_links else set()
     dependents = project.dependents(sources | orphans, project.assets) | orphans | named

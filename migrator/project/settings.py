@@ -13,6 +13,7 @@ from migrator.findings import Finding, Location, MigrateError
 from migrator.mlagents.agent_shape import Actions, Actuator, AgentShape, Sensor
 from migrator.mlagents.release_names import target_release
 from migrator.serialization.saved_class import code_name
+from migrator.unity.suffixes import has_suffix
 from runtime import BACKENDS
 
 SETTINGS_FILE = "migrate.toml"
@@ -234,7 +235,7 @@ def _field_name(name: str, where: str) -> str:
 
 
 def _class_name(name: str, where: str) -> str:
-    if name.endswith(".cs") or not all(map(str.isidentifier, name.split("."))):
+    if has_suffix(name, ".cs") or not all(map(str.isidentifier, name.split("."))):
         raise MigrateError(f"{name!r} in `{where}` is not a C# class name. Give it without a file suffix or `<T>`.")
     return name
 

@@ -5,6 +5,7 @@ from migrator.mlagents.api import api_changes
 from migrator.mlagents.releases import Release
 from migrator.project.api_uses import ApiUses, may_use_api
 from migrator.unity.files.planned_files import PlannedFiles
+from migrator.unity.suffixes import has_suffix
 from migrator.unity.text.asset import AssetError
 from migrator.unity.text.intact import LFS_POINTER, merge_conflict
 
@@ -29,7 +30,7 @@ def unreadable_script(uses: ApiUses, path: str, release: Release | None) -> Find
     if fault:
         cause, help = _CAUSES[fault]
         return warning("script-unreadable", Location(path), f"This script cannot be read: {cause}.", help)
-    if release is None or not path.endswith(".cs") or not uses.may_use_api(path):
+    if release is None or not has_suffix(path, ".cs") or not uses.may_use_api(path):
         return None
     old_names = {
         word for change in api_changes() if change.breaks_in(release) and not change.is_common for word in change.words

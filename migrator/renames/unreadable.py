@@ -10,6 +10,7 @@ from migrator.serialization.saved_class import COMPONENT_BASES, SavedClass
 from migrator.unity.files.listing import INSTANCE_HOLDERS
 from migrator.unity.files.mentions import mentioned_guids
 from migrator.unity.files.planned_files import PlannedFiles
+from migrator.unity.suffixes import has_suffix
 from migrator.unity.text import binary
 from migrator.unity.text.asset import AssetError
 from migrator.unity.text.intact import LFS_POINTER
@@ -29,7 +30,7 @@ class Unreadable:
         if self._guids is not None:
             return any(map(is_wanted_script, self._guids))
         is_folder, is_component = not self._files.exists(self.path), owner.outside_base in COMPONENT_BASES
-        return is_folder or not is_component or self.path.lower().endswith(_FOR_COMPONENTS)
+        return is_folder or not is_component or has_suffix(self.path, *_FOR_COMPONENTS)
 
     def may_have_word(self, words: Iterable[bytes]) -> bool:
         return self._text is None or any(re.search(rb"%s(?!\w)" % re.escape(word), self._text) for word in words)
@@ -55,7 +56,7 @@ class Unreadable:
             if mentioned is None:
                 return None
             guids.update(mentioned)
-            if path.lower().endswith(INSTANCE_HOLDERS):
+            if has_suffix(path, *INSTANCE_HOLDERS):
                 prefabs = self._prefabs_among(mentioned) - seen
                 seen |= prefabs
                 pending += prefabs
@@ -64,9 +65,9 @@ class Unreadable:
     def _is_unread_baked_data(self) -> bool:
         """Tells whether it is a mesh, a terrain or the like, whose content is not there to be searched."""
         is_unread = self.finding.code in ("lfs-pointer", "too-large")
-        may_hold_scripts = self.path.lower().endswith((*_FOR_COMPONENTS, ".controller"))
+        may_hold_scripts = has_suffix(self.path, *_FOR_COMPONENTS, ".controller")
         return is_unread and not may_hold_scripts and is_baked_data(self._files.project, self.path)
 
     def _prefabs_among(self, guids: list[str]) -> set[str]:
         paths = filter(None, map(self._files.path_of, guids))
-        return {path for path in paths if path.lower().endswith(".prefab") and self._files.exists(path)}
+        return {path for path in paths if has_suffix(path, ".prefab") and self._files.exists(path)}

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from migrator.project.context import Context
 from migrator.unity.files.listing import INSTANCE_HOLDERS
+from migrator.unity.suffixes import has_suffix
 
 OBJECT_HOLDERS = (*INSTANCE_HOLDERS, ".asset", ".controller", ".playable")
 """The suffixes of the files that usually hold components, ScriptableObjects or state machine behaviours."""
@@ -17,7 +18,7 @@ def value_files(context: Context, only_named: bool = False) -> list[str]:
     A ScriptableObject can be saved under any suffix, or inside a material or another asset, so the `.meta` decides.
     """
     files, project = context.files, context.files.project
-    settings = (path for path in files.everything_under(_SETTINGS_FOLDER) if path.endswith(".asset"))
+    settings = (path for path in files.everything_under(_SETTINGS_FOLDER) if has_suffix(path, ".asset"))
     candidates = [*files.with_suffix(*_SUFFIXES, ".meta"), *settings]
     paths = set()
     for path in (path for path in candidates if not only_named or is_named(context, path)):

@@ -9,6 +9,7 @@ from pathlib import Path
 from migrator.findings import Finding, Location, Severity, error
 from migrator.report.groups import by_cause, grouped
 from migrator.results import AgentResult, Applied, Change, FileWrite, Mode, Plan
+from migrator.unity.suffixes import has_suffix
 
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 
@@ -96,7 +97,7 @@ class Outcome:
 
     def script_line(self, finding: Finding) -> str:
         """Returns the line of C# that a finding points at, or nothing if it is not about a line of a script."""
-        if not finding.path.endswith(".cs"):
+        if not has_suffix(finding.path, ".cs"):
             return ""
         if finding.path not in self._scripts:
             self._scripts[finding.path] = self._script_content(finding.path).decode("utf-8-sig", "replace").split("\n")

@@ -13,6 +13,7 @@ from migrator.report.line_edits import Edit, line_edits, split_lines
 from migrator.report.outcome import Outcome
 from migrator.report.terminal import Screen
 from migrator.results import FileWrite
+from migrator.unity.suffixes import has_suffix
 
 _CONTEXT_LINES = 3
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
@@ -70,7 +71,7 @@ def readable_lines(write: FileWrite) -> Iterator[str]:
 
 
 def _is_binary(write: FileWrite) -> bool:
-    return write.path.endswith(".onnx") or b"\0" in write.after
+    return has_suffix(write.path, ".onnx") or b"\0" in write.after
 
 
 def _quoted(name: str) -> bytes:

@@ -13,6 +13,7 @@ from migrator.mlagents.model_meta import (
     without_name_table,
 )
 from migrator.planning.planner import Planner
+from migrator.unity.suffixes import has_suffix
 from migrator.unity.text.asset import AssetError
 
 
@@ -36,7 +37,7 @@ def repair_links(planner: Planner) -> None:
 
 def _importer_drops_name_table(planner: Planner, model: str, meta: bytes) -> bool:
     changes_engine = planner.context.target.release.since("3.0")
-    return changes_engine and model.lower().endswith(".onnx") and has_name_table(meta)
+    return changes_engine and has_suffix(model, ".onnx") and has_name_table(meta)
 
 
 def _means_the_model(site: Site, meta: bytes) -> bool:

@@ -25,6 +25,7 @@ from migrator.serialization.saved_class import (
     type_text,
 )
 from migrator.serialization.spelling import read_name
+from migrator.unity.suffixes import has_suffix
 from migrator.unity.text.asset import MONO_BEHAVIOUR, SCRIPT_FILE_ID, Asset, Document
 from migrator.unity.text.splices import Splice
 from migrator.unity.text.values import shown_briefly
@@ -112,7 +113,7 @@ def _check(
         cause = f"it is a component, and {new.name} is a ScriptableObject"
     elif False in kinds and new.outside_base in COMPONENT_BASES:
         cause = f"it is a ScriptableObject, and {new.name} is a component"
-    elif (context.files.path_of(replacement.old_guid) or "").lower().endswith(".dll"):
+    elif has_suffix(context.files.path_of(replacement.old_guid) or "", ".dll"):
         cause = "that is the GUID of a DLL, which does not say which of its classes is meant"
     if cause:
         message = f"{name} was not replaced, because {cause}."

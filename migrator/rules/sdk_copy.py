@@ -13,6 +13,7 @@ from migrator.project.context import Context
 from migrator.project.manifest import PACKAGE
 from migrator.project.sdk_copy import kept_scripts, sdk_academies, sdk_files
 from migrator.unity.files.listing import INSTANCE_HOLDERS, RETIRED
+from migrator.unity.suffixes import has_suffix
 from migrator.unity.text.asset import SCRIPT_FILE_ID
 from migrator.unity.text.values import Reference
 from migrator.wording import counted, listed
@@ -37,7 +38,7 @@ def _retire_from_assets(planner: Planner, academy: str) -> None:
     context = planner.context
     copied = sdk_files(context.files) - kept_scripts(context.script_types.scripts)
     stuck = sorted(path for path in copied if not planner.may_write(path))
-    if scripts := [path for path in stuck if path.endswith(".cs")]:
+    if scripts := [path for path in stuck if has_suffix(path, ".cs")]:
         planner.block(_cannot_move(planner, scripts[0], str(PurePosixPath(academy).parent)))
         return
     if stuck:
@@ -91,7 +92,9 @@ def _with_metas(context: Context, paths: set[str]) -> set[str]:
 def _use_package_scripts(planner: Planner, copied: set[str]) -> None:
     """Points components at the package's scripts where the copy's have other GUIDs, from regenerated `.meta` files."""
     project = planner.context.files.project
-    layouts = {project.guid_of(path): BY_NAME.get(PurePosixPath(path).stem) for path in copied if path.endswith(".cs")}
+    layouts = {
+        project.guid_of(path): BY_NAME.get(PurePosixPath(path).stem) for path in copied if has_suffix(path, ".cs")
+    }
     guids = {old: layout.guid for old, layout in layouts.items() if old and layout and layout.guid not in ("", old)}
 
     def repoint(_context: Context, edit: AssetEdit) -> None:
@@ -107,8 +110,8 @@ def _use_package_scripts(planner: Planner, copied: set[str]) -> None:
 
 def _report_missing_scripts(planner: Planner, copied: set[str]) -> None:
     files = planner.context.files
-    stems = {files.project.guid_of(path): PurePosixPath(path).stem for path in copied if path.endswith(".cs")}
-    holders = (path for path in sorted(planner.context.rewritable) if path.lower().endswith(INSTANCE_HOLDERS))
+    stems = {files.project.guid_of(path): PurePosixPath(path).stem for path in copied if has_suffix(path, ".cs")}
+    holders = (path for path in sorted(planner.context.rewritable) if has_suffix(path, *INSTANCE_HOLDERS))
     for path in holders:
         names = {stems[guid] for guid in files.guids_in(path) if guid in stems} - BY_NAME.keys()
         if names and path not in planner.failed:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
+from pathlib import PurePosixPath
 
 from migrator.csharp.classes import Scripts
 from migrator.csharp.outline import Using, former_names, global_usings
@@ -75,7 +76,7 @@ class SavedClasses:
         if not wanted.may_have_script:
             return None
         paths = (path for path in wanted.paths if self.main_class(path) == wanted)
-        return min(paths, key=lambda path: not path.endswith(f"/{wanted.name}.cs"), default=None)
+        return min(paths, key=lambda path: PurePosixPath(path).stem != wanted.name, default=None)
 
     def main_class(self, path: str) -> SavedClass | None:
         """Returns the class that Unity connects with a script: the one named after it, or else its only candidate."""

@@ -11,6 +11,7 @@ from migrator.project.sdk_copy import own_scripts
 from migrator.training.kinds import FLAT_DEFAULT, Kind, is_meant_for_trainer, is_record, is_worth_parsing, kind_of
 from migrator.training.trainer_yaml import MAX_BYTES, TrainerYaml, TrainerYamlError
 from migrator.unity.files.listing import GENERATED_FOLDERS, has_settings, is_hidden
+from migrator.unity.suffixes import has_suffix
 
 _YAML_SUFFIXES = (".yaml", ".yml")
 _MAX_JSON_BYTES = 1 << 16
@@ -55,13 +56,13 @@ class TrainingFiles:
         """The files that list Python packages, with their content."""
         for path in sorted({*self._candidates(), *context.files.planned}):
             if not context.is_left_out(path) and (
-                _REQUIREMENTS_FILE.search(path) or path.lower().endswith((*_YAML_SUFFIXES, ".json"))
+                _REQUIREMENTS_FILE.search(path) or has_suffix(path, *_YAML_SUFFIXES, ".json")
             ):
                 self._read(path)
 
     def _read(self, path: str) -> None:
-        files, is_yaml = self._context.files, path.lower().endswith(_YAML_SUFFIXES)
-        limit = _MAX_JSON_BYTES if path.lower().endswith(".json") else MAX_BYTES
+        files, is_yaml = self._context.files, has_suffix(path, *_YAML_SUFFIXES)
+        limit = _MAX_JSON_BYTES if has_suffix(path, ".json") else MAX_BYTES
         try:
             if path in files.planned:
                 content = files.read(path)
@@ -74,7 +75,7 @@ class TrainingFiles:
             return
         if _REQUIREMENTS_FILE.search(path):
             self.pinning[path] = content
-        if not is_yaml and not path.lower().endswith(".json"):
+        if not is_yaml and not has_suffix(path, ".json"):
             return
         if is_worth_parsing(content) or (is_yaml and b"\0" in content):
             self._parse(path, content if is_yaml else content.replace(b"\t", b" "), is_yaml)
@@ -121,7 +122,5 @@ def _walk(root: Path, top: Path) -> Iterator[str]:
             if root.is_relative_to(folder / name) or not (is_hidden(name) or name.lower() in skipped)
         ]
         prefix = Path(os.path.relpath(folder, root))
-        files = (
-            name for name in names if name.lower().endswith((*_YAML_SUFFIXES, ".json", ".txt", ".toml", "pipfile"))
-        )
+        files = (name for name in names if has_suffix(name, *_YAML_SUFFIXES, ".json", ".txt", ".toml", "pipfile"))
         yield from ((prefix / name).as_posix() for name in files if (folder / name).is_file() and not is_hidden(name))

@@ -10,6 +10,7 @@ from migrator.findings import MigrateError
 from migrator.mlagents.model_meta import MODEL_SUFFIXES
 from migrator.unity.files.listing import ASSET_SUFFIXES
 from migrator.unity.files.project_files import Project
+from migrator.unity.suffixes import has_suffix
 from migrator.wording import counted
 from migrator.writing import history
 from migrator.writing.disk import digest_of, is_read_only, write_lock
@@ -170,7 +171,7 @@ class _Reversal:
 def _models_in_use(root: Path, steps: list[FileStep]) -> dict[str, list[str]]:
     """Returns the models that the undo would delete although other assets refer to them, each with those assets."""
     deleted = (step.path for step in steps if not (step.after or step.moved_from))
-    models = [path for path in deleted if path.lower().endswith(MODEL_SUFFIXES)]
+    models = [path for path in deleted if has_suffix(path, *MODEL_SUFFIXES)]
     if not models:
         return {}
     project, undone = Project(root), {step.path for step in steps}

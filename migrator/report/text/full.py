@@ -12,6 +12,7 @@ from migrator.report.outcome import Outcome
 from migrator.report.terminal import Screen
 from migrator.report.text import details
 from migrator.report.text.finding_text import show_causes, tells_of_lost_value
+from migrator.unity.suffixes import has_suffix
 from migrator.wording import counted, listed
 
 _MOST_WARNINGS_OF_A_CODE = 5
@@ -74,7 +75,7 @@ def _worth_showing(outcome: Outcome) -> list[list[Finding]]:
         if first.severity == "error" or is_being_dropped or has_tag(first, "always-shown"):
             shown.append(cause)
         elif first.severity == "warning":
-            if not first.path.endswith(".cs") and "\n" not in first.help:
+            if not has_suffix(first.path, ".cs") and "\n" not in first.help:
                 warnings[first.code] += 1
             if warnings[first.code] <= _MOST_WARNINGS_OF_A_CODE:
                 shown.append(cause)

@@ -13,6 +13,7 @@ from migrator.rules.brains import old_brain
 from migrator.unity.prefabs.as_seen_from import Referent
 from migrator.unity.prefabs.component_search import ComponentSearch
 from migrator.unity.prefabs.hierarchy import UnityObject
+from migrator.unity.suffixes import has_suffix
 from migrator.unity.text.asset import MONO_BEHAVIOUR, PREFAB_INSTANCE, REFERENCE, Document, reference_in
 from migrator.unity.text.search import Search
 from migrator.unity.text.values import Reference, as_reference, references_in, shown, shown_fields
@@ -172,7 +173,7 @@ def _of_brain_fields(context: Context, edit: AssetEdit) -> Iterator[Finding]:
 
 def _is_brain_asset(context: Context, guid: str) -> bool:
     project, path = context.files.project, context.files.path_of(guid)
-    if path is None or path not in project.files or not path.lower().endswith(".asset"):
+    if path is None or path not in project.files or not has_suffix(path, ".asset"):
         return False
     return project.fact(path, _holds_brain)
 

@@ -16,6 +16,7 @@ from migrator.models.advice import is_cured_by_repair
 from migrator.project.context import Context
 from migrator.unity.prefabs.as_seen_from import AsSeenFrom
 from migrator.unity.prefabs.hierarchy import UnityObject
+from migrator.unity.suffixes import has_suffix
 from migrator.unity.text.asset import AssetError
 from migrator.unity.text.search import Search
 from migrator.unity.text.values import Block, Reference
@@ -38,7 +39,7 @@ class OldModel:
 
         A later run may have to read a brain again, and a script's TextAsset field cannot hold a converted model.
         """
-        return site.holder == "brain" or (site.holder == "script" and self.path.lower().endswith(".bytes"))
+        return site.holder == "brain" or (site.holder == "script" and has_suffix(self.path, ".bytes"))
 
 
 class GraphUse(NamedTuple):

@@ -10,6 +10,7 @@ from migrator.project.assemblies import REFERENCES, references_in_assembly
 from migrator.project.context import Context
 from migrator.project.sdk_copy import own_scripts, sdk_files
 from migrator.project.unreadable_scripts import is_text
+from migrator.unity.suffixes import has_suffix
 
 
 def update_assemblies(planner: Planner) -> None:
@@ -29,7 +30,7 @@ def update_assemblies(planner: Planner) -> None:
 
 def _new_references(context: Context, path: str, old: list[str], assemblies: list[str]) -> list[str]:
     release, project = context.target.release, context.files.project
-    copied = (own for own in sdk_files(context.files) if own.endswith(".asmdef") and "Barracuda" not in own)
+    copied = (own for own in sdk_files(context.files) if has_suffix(own, ".asmdef") and "Barracuda" not in own)
     retired = {f"GUID:{project.guid_of(own)}": f"GUID:{ASSEMBLY_GUID}" for own in copied}
     moved = [moved_assembly(name, release) or retired.get(name, name) for name in old]
     new = [name for index, name in enumerate(moved) if name == old[index] or name not in (*old, *moved[:index])]

@@ -12,6 +12,7 @@ from migrator.mlagents.agent_shape import Actions
 from migrator.project.context import Context
 from migrator.project.record import ResetParameter
 from migrator.unity.prefabs.hierarchy import LoadedPrefab
+from migrator.unity.suffixes import has_suffix
 from migrator.unity.text.asset import AssetError
 from migrator.unity.text.search import Search
 from migrator.unity.text.values import BadValueError
@@ -60,11 +61,11 @@ class SavedValues:
         """
         parameters = []
         in_scenes = set[str]()
-        for path in sorted(self._context.selection.checked, key=lambda path: (not path.endswith(".unity"), path)):
+        for path in sorted(self._context.selection.checked, key=lambda path: (not has_suffix(path, ".unity"), path)):
             for script, key, value in self._parameters_in(path):
-                if path.endswith(".unity"):
+                if has_suffix(path, ".unity"):
                     in_scenes.add(script)
-                if path.endswith(".unity") or script not in in_scenes:
+                if has_suffix(path, ".unity") or script not in in_scenes:
                     classes = [own_class.name for own_class in self._context.script_types.own_classes(script)]
                     parameters.append(ResetParameter(key, value, classes))
         recorded = (parameter for upgrade in self._context.record.upgrades for parameter in upgrade.reset_parameters)

@@ -8,6 +8,7 @@ from operator import attrgetter
 from pathlib import Path
 
 from migrator.findings import Finding, Location, warning
+from migrator.unity.suffixes import has_suffix
 
 INSTANCE_HOLDERS = (".prefab", ".unity")
 """The suffixes of the files that can contain prefab instances."""
@@ -111,7 +112,7 @@ class Listing:
             problem = "leads nowhere, or in a circle, so it was skipped"
         elif not self._claim(link):
             problem = "leads to files that the project already holds, so it was skipped"
-        elif link.is_dir() or path.lower().endswith(ASSET_SUFFIXES):
+        elif link.is_dir() or has_suffix(path, *ASSET_SUFFIXES):
             message = "This symbolic link leads out of the project. Its files were read, but are never rewritten."
             help = "Run migrate on the project that owns them, or copy them into this one."
             self.findings.append(warning("symbolic-link", Location(path), message, help))

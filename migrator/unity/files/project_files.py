@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 from migrator.cache import Cache
 from migrator.findings import Finding, Location, error, warning
 from migrator.unity.files.listing import ASSET_SUFFIXES, Listing, unreadable
+from migrator.unity.suffixes import has_suffix
 from migrator.unity.text import binary
 from migrator.unity.text.asset import AssetError
 from migrator.unity.text.intact import LFS_POINTER, MAX_ASSET_BYTES, lfs_pointer, merge_conflict, too_large
@@ -106,7 +107,7 @@ class Project:
         try:
             size = entry.stat().st_size
             with open(entry, "rb", buffering=0) as file:  # noqa: PTH123 (a Path per file costs more than the read)
-                if size > _SMALL_FILE_BYTES and path.lower().endswith(ASSET_SUFFIXES):
+                if size > _SMALL_FILE_BYTES and has_suffix(path, *ASSET_SUFFIXES):
                     header = file.read(binary.HEADER_BYTES)
                     file.seek(0)
                     # Of a binary asset, such as a terrain, only the part before its objects is of any use.
@@ -214,7 +215,7 @@ class Project:
         found, pending = set[str](), [guids]
         while pending:
             paths = map(self.path_of, pending.pop())
-            new = {path for path in paths if path in self.files and path.lower().endswith(ASSET_SUFFIXES)} - found
+            new = {path for path in paths if path in self.files and has_suffix(path, *ASSET_SUFFIXES)} - found
             found |= new
             pending += map(self.guids_in, new)
         return found

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from migrator.unity.prefabs.hierarchy import LoadedPrefab, UnityObject
 from migrator.unity.prefabs.instances import Override, PrefabInstance, apply_override
+from migrator.unity.suffixes import has_suffix
 from migrator.unity.text.asset import Asset
 from migrator.unity.text.values import Block, Reference, as_block, as_list, as_reference
 
@@ -31,7 +32,7 @@ class AsSeenFrom(NamedTuple):
 
     @property
     def is_scene(self) -> bool:
-        return self.asset.path.lower().endswith(".unity")
+        return has_suffix(self.asset.path, ".unity")
 
     def sees(self, target: UnityObject) -> bool:
         """Tells whether the object exists in this file: no outer file added it, and no instance here removes it."""

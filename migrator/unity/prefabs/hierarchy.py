@@ -10,6 +10,7 @@ from migrator.findings import Finding, Location, error, warning
 from migrator.unity.files.planned_files import PlannedFiles
 from migrator.unity.prefabs.asset_index import ID_BITS, index_of
 from migrator.unity.prefabs.instances import Override, PrefabInstance, with_overrides
+from migrator.unity.suffixes import has_suffix
 from migrator.unity.text.asset import GAME_OBJECT, PREFAB_INSTANCE, Asset, AssetError, Document
 from migrator.unity.text.values import Block
 
@@ -65,7 +66,7 @@ class LoadedPrefab:
 
     def _open(self, instance: PrefabInstance) -> "LoadedPrefab | Finding | None":
         path = self.files.path_of(instance.source.guid)
-        if path is not None and not path.lower().endswith(".prefab"):
+        if path is not None and not has_suffix(path, ".prefab"):
             return None
         if path is None or not self.files.exists(path):
             return _missing_source(instance, path)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from migrator.unity.files.planned_files import PlannedFiles
 from migrator.unity.prefabs.hierarchy import MAX_INSTANCES, MAX_PREFAB_DEPTH, LoadedPrefab, too_nested
 from migrator.unity.prefabs.instances import PrefabInstance
+from migrator.unity.suffixes import has_suffix
 from migrator.unity.text.search import Search
 
 PrefabTest = Callable[[str], bool]
@@ -92,7 +93,7 @@ class PrefabGraph:
     def _prefab_with(self, guid: str) -> str | None:
         if guid not in self._paths:
             path = self._files.path_of(guid)
-            self._paths[guid] = path if path and path.lower().endswith(".prefab") and self._files.exists(path) else None
+            self._paths[guid] = path if path and has_suffix(path, ".prefab") and self._files.exists(path) else None
         return self._paths[guid]
 
 

@@ -5,6 +5,7 @@ from collections import Counter
 from itertools import filterfalse
 
 from migrator.findings import Finding, Location, error, warning
+from migrator.unity.suffixes import has_suffix
 from migrator.unity.text.asset import HEADER_LINE, MARK, MONO_BEHAVIOUR, PREFAB_INSTANCE, Asset, AssetError, Document
 from migrator.unity.text.binary import is_binary
 from migrator.unity.text.search import Search, following, occurrences
@@ -30,7 +31,7 @@ _RESTORE = "Restore it from version control, then run again. The file was left a
 
 def lfs_pointer(path: str) -> Finding:
     # An .asset in LFS is nearly always baked lighting or terrain, which a gate should not have to download.
-    severity = warning if path.lower().endswith(".asset") else error
+    severity = warning if has_suffix(path, ".asset") else error
     return severity(
         "lfs-pointer",
         Location(path),
