@@ -7,7 +7,7 @@ from dataclasses import replace
 from migrator.csharp.outline import Member
 from migrator.findings import Finding, error
 from migrator.project.context import Context
-from migrator.project.git_index import contents_of, staged_changes
+from migrator.project.git_index import Repository
 from migrator.project.script_types import ScriptTypes
 from migrator.project.settings import SETTINGS_FILE
 from migrator.renames.defaults import is_default
@@ -33,10 +33,11 @@ def check_staged_renames(context: Context, _plan: Plan) -> Iterator[Finding]:
     if not context.options.staged:
         return
     project = context.files.project
-    scripts = [change for change in staged_changes(project.root, [".cs"]) if change.path in project.files]
+    repository = Repository.of_project(project.root)
+    scripts = [change for change in repository.staged_changes(project.root, [".cs"]) if change.path in project.files]
     if not scripts:
         return
-    versions = dict(zip((change.path for change in scripts), contents_of(scripts), strict=True))
+    versions = dict(zip((change.path for change in scripts), repository.contents_of(scripts), strict=True))
     staged = _with_contents(context, {path: after for path, (_, after) in versions.items()})
     entries = Entries(staged).renames
     listed_renames = RenameTable(entries)
@@ -46,14 +47,16 @@ def check_staged_renames(context: Context, _plan: Plan) -> Iterator[Finding]:
         if not listed_renames.of(rename.owner, rename.old_keys[0]) and not context.is_left_out(rename.where.path)
     }
     if renames:
-        losses = _Losses(staged, renames, entries)
+        losses = _Losses(staged, repository, renames, entries)
         yield from (_finding(context, rename, losses) for rename in renames if losses.places[rename])
 
 
 class _Losses:
     """The values that each rename loses. One that the field starts with, before or after the commit, is no loss."""
 
-    def __init__(self, context: Context, renames: dict[Rename, Member], entries: list[Rename]) -> None:
+    def __init__(
+        self, context: Context, repository: Repository, renames: dict[Rename, Member], entries: list[Rename]
+    ) -> None:
         self._old_fields, self._scripts = renames, context.classes.scripts
         self._table, self._with_entries = RenameTable(renames), RenameTable([*renames, *entries])
         self._names = {key for rename in renames for key in (*rename.old_keys, rename.new_key)}
@@ -64,9 +67,11 @@ class _Losses:
         now = self._survey(context, paths)
         for rename, place in self._with_old_name(now):
             self.places[rename][place.where.path, place.address] = place
-        changes = staged_changes(context.files.project.root, OBJECT_HOLDERS)
+        changes = repository.staged_changes(context.files.project.root, OBJECT_HOLDERS)
         changed = [change for change in changes if change.path in now.groups]
-        earlier = {change.path: before for change, (before, _) in zip(changed, contents_of(changed), strict=True)}
+        earlier = {
+            change.path: before for change, (before, _) in zip(changed, repository.contents_of(changed), strict=True)
+        }
         self._add_overwritten(context, now, {path: old for path, old in earlier.items() if _is_text(path, old)})
 
     def _survey(self, context: Context, paths: list[str]) -> Survey:

@@ -25,8 +25,8 @@ from migrator.commands.shared import (
 )
 from migrator.options import Options
 from migrator.pipeline import plan_project
-from migrator.project.git_index import staged_deletions, staged_scripts
-from migrator.project.selection import add_deleted, paths_by_project
+from migrator.project.selection import paths_by_project
+from migrator.project.staged_selection import staged_paths_by_project
 from migrator.results import Applied, Mode, Plan
 from migrator.version import VERSION
 from migrator.wording import listed
@@ -89,7 +89,7 @@ _OPTIONS_ALLOWED_WITH = {
     "--staged",
     is_flag=True,
     help="Also fail if the next Git commit renames a field and would lose its values, or if it deletes or lacks a "
-    "model that is in use. PATH may then be left out.",
+    "model that is in use. Without PATH, take the staged files.",
 )
 @skip_option
 @backend_option
@@ -155,17 +155,16 @@ def main(
         raise click.UsageError("Missing argument 'PATH...'.")
     if force and not to:
         raise click.UsageError("--force applies only to an upgrade. Add --to with a release.")
-    # A hook passes every changed file of the repository, whether or not it lies in a Unity project.
-    projects = paths_by_project(paths or staged_scripts(), ignore_strays=quiet or not paths)
     if status or undo or write_baseline:
         _refuse_mixed_modes()
-        if undo:
-            raise SystemExit(other_modes.undo_last_run(projects))
-        if status:
-            raise SystemExit(other_modes.show_status(projects, options))
+    # A hook passes every changed file of the repository, whether or not it lies in a Unity project.
+    projects = staged_paths_by_project(paths, quiet) if staged else paths_by_project(paths, ignore_strays=quiet)
+    if undo:
+        raise SystemExit(other_modes.undo_last_run(projects))
+    if status:
+        raise SystemExit(other_modes.show_status(projects, options))
+    if write_baseline:
         raise SystemExit(other_modes.write_baselines(projects, options))
-    if staged:
-        add_deleted(projects, staged_deletions())
     if mode == "write":
         _recover(projects, options)
     plans = _plan(projects, replace(options, lines_as_planned=mode == "write"))

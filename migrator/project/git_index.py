@@ -1,15 +1,18 @@
-"""Asks Git which files are staged. Git runs in the current folder, as it does for a hook."""
+"""Asks Git what the next commit holds."""
 
 import io
 import os
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from migrator.findings import MigrateError
 from migrator.project.selection import as_listed, folded
-from migrator.unity.suffixes import has_suffix
+
+_NAMES = ("--name-only", "--no-renames", "--no-relative", "--ita-invisible-in-index", "-z")
+"""The options of a diff that lists paths. With them, a file that `git add -N` has only announced is not staged."""
 
 
 class StagedChange(NamedTuple):
@@ -20,69 +23,116 @@ class StagedChange(NamedTuple):
     after: str
 
 
-def staged_deletions() -> list[Path]:
-    return _paths("diff", "--cached", "--name-only", "--no-renames", "--no-relative", "--diff-filter=D", "-z")
+class Repository:
+    """A working tree of Git with its index."""
+
+    def __init__(self, folder: Path, variables: Mapping[str, str]) -> None:
+        self._folder, self._variables = folder, variables
+        self.top = Path(self._line("rev-parse", "--show-toplevel")).resolve()
+
+    @classmethod
+    def current(cls) -> "Repository":
+        """Returns the repository of the current folder. In a hook, it has the index that Git is about to commit."""
+        # In a linked worktree Git gives a hook GIT_DIR alone, which would make any current folder count as the top.
+        dropped = () if "GIT_WORK_TREE" in os.environ else ("GIT_DIR",)
+        return cls(Path(), _variables_without(*dropped))
+
+    @classmethod
+    def of_project(cls, root: Path) -> "Repository":
+        """Returns the repository that holds a project. That need not be the current one, as with another worktree."""
+        current = None
+        with suppress(MigrateError):
+            current = cls.current()
+        if current and current.top.is_relative_to(root.resolve()):  # Some teams keep only Assets in Git.
+            return current
+        try:
+            own = cls(root, _variables_without("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"))
+        except MigrateError:
+            if current and root.resolve().is_relative_to(current.top):  # Only the variables say where .git is.
+                return current
+            raise
+        return current if current and current.top == own.top else own
+
+    @property
+    def is_merging(self) -> bool:
+        return (Path(self._line("rev-parse", "--absolute-git-dir")) / "MERGE_HEAD").exists()
+
+    def staged_files(self) -> list[Path]:
+        """Returns the files that the next commit adds or changes."""
+        return self._paths("diff", "--cached", "--diff-filter=d", "--ignore-submodules", *_NAMES)
+
+    def staged_deletions(self) -> list[Path]:
+        return self._paths("diff", "--cached", "--diff-filter=D", *_NAMES)
+
+    def not_staged(self, files: Iterable[Path]) -> list[Path]:
+        """Returns those of the files that the next commit does not hold."""
+        listed = self._paths("ls-files", "--full-name", "--recurse-submodules", "-z", "--", ":/")
+        only_announced = self._paths("diff-files", "--diff-filter=A", *_NAMES)
+        held = _spellings(listed) - _spellings(only_announced)
+        return [file for file in files if folded(str(file)) not in held]
+
+    def changed_since_staging(self, root: Path) -> list[str]:
+        """Returns a project's files that the next commit adds or changes, but with another content than on disk."""
+        edited = self._paths("-c", "diff.autoRefreshIndex=true", "diff", "--diff-filter=MD", *_NAMES)
+        files, real_root = set(edited).intersection(self.staged_files()), root.resolve()
+        return sorted(as_listed(root, file.relative_to(real_root)) for file in files if file.is_relative_to(real_root))
+
+    def staged_changes(self, root: Path, suffixes: Iterable[str]) -> list[StagedChange]:
+        """Returns a project's files that the next commit adds, changes or moves, if they have one of the suffixes."""
+        real_root, patterns = root.resolve(), [f":(top,icase)*{suffix}" for suffix in suffixes]
+        options = ("--cached", "--raw", "--no-abbrev", "--find-renames", "--no-relative", "-z")
+        changes, words = [], iter(os.fsdecode(self._git("diff", *options, "--", *patterns)).split("\0")[:-1])
+        for summary in words:
+            _, mode, before, after, status = summary.split()
+            *_, name = (next(words) for _ in range(2 if status[0] in "RC" else 1))
+            if mode.startswith("100") and (self.top / name).is_relative_to(real_root):
+                inside = (self.top / name).relative_to(real_root)
+                path = inside.as_posix() if name.isascii() else as_listed(root, inside)
+                changes.append(StagedChange(path, before if before.strip("0") else "", after))
+        return changes
+
+    def contents_of(self, changes: list[StagedChange]) -> list[tuple[bytes, bytes]]:
+        """Returns each file's content in the last commit, where a new file is empty, and in the next one."""
+        wanted = [blob for change in changes for blob in (change.before, change.after) if blob]
+        request = "".join(f"{blob}\n" for blob in wanted)
+        output = io.BytesIO(self._git("cat-file", "--batch", given=request) if wanted else b"")
+        blobs = {"": b""}
+        for blob in wanted:
+            *_, size = output.readline().split()
+            if not size.isdigit():
+                raise MigrateError(
+                    f"Git does not have the object {blob}. Repair the repository, or leave out --staged."
+                )
+            blobs[blob] = output.read(int(size) + 1)[:-1]
+        return [(blobs[change.before], blobs[change.after]) for change in changes]
+
+    def _paths(self, *arguments: str) -> list[Path]:
+        return [self.top / name for name in os.fsdecode(self._git(*arguments)).split("\0") if name]
+
+    def _line(self, *arguments: str) -> str:
+        return os.fsdecode(self._git(*arguments)).removesuffix("\n")
+
+    def _git(self, *arguments: str, given: str = "") -> bytes:
+        command = ["git", *arguments]
+        try:
+            done = subprocess.run(
+                command, input=given.encode(), cwd=self._folder, env=self._variables, capture_output=True, check=False
+            )
+        except OSError as fault:
+            raise MigrateError(f"--staged needs Git, which could not be started: {fault.strerror}.") from fault
+        if done.returncode:
+            cause = done.stderr.decode(errors="replace").strip()
+            raise MigrateError(
+                f"Git could not list the staged files in {self._folder.resolve()} ({cause}). "
+                "Use --staged only inside a repository."
+            )
+        return done.stdout
 
 
-def staged_scripts() -> list[Path]:
-    """Returns the C# scripts that the next commit adds or changes."""
-    names = _paths("diff", "--cached", "--name-only", "--no-renames", "--no-relative", "--diff-filter=d", "-z")
-    return [file for file in names if has_suffix(file.name, ".cs") and file.exists()]
+def _variables_without(*names: str) -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name not in names}
 
 
-def staged_changes(root: Path, suffixes: Iterable[str]) -> list[StagedChange]:
-    """Returns the files of a project that the next commit adds, changes or moves, if they have one of the suffixes."""
-    top, real_root = _top(), root.resolve()
-    patterns = [f":(top,icase)*{suffix}" for suffix in suffixes]
-    listing = _git("diff", "--cached", "--raw", "--no-abbrev", "--find-renames", "--no-relative", "-z", "--", *patterns)
-    changes, words = [], iter(os.fsdecode(listing).split("\0")[:-1])
-    for summary in words:
-        _, mode, before, after, status = summary.split()
-        *_, name = (next(words) for _ in range(2 if status[0] in "RC" else 1))
-        if mode.startswith("100") and (top / name).is_relative_to(real_root):
-            inside = (top / name).relative_to(real_root)
-            path = inside.as_posix() if name.isascii() else as_listed(root, inside)
-            changes.append(StagedChange(path, before if before.strip("0") else "", after))
-    return changes
-
-
-def contents_of(changes: list[StagedChange]) -> list[tuple[bytes, bytes]]:
-    """Returns each file's content in the last commit, where a new file is empty, and in the next one."""
-    wanted = [blob for change in changes for blob in (change.before, change.after) if blob]
-    output = io.BytesIO(_git("cat-file", "--batch", given="".join(f"{blob}\n" for blob in wanted)) if wanted else b"")
-    blobs = {"": b""}
-    for blob in wanted:
-        *_, size = output.readline().split()
-        if not size.isdigit():
-            raise MigrateError(f"Git does not have the object {blob}. Repair the repository, or leave out --staged.")
-        blobs[blob] = output.read(int(size) + 1)[:-1]
-    return [(blobs[change.before], blobs[change.after]) for change in changes]
-
-
-def not_staged(files: list[Path]) -> list[Path]:
-    """Returns those of the files that are not in Git's index.
-
-    Case and Unicode form are ignored, since Git may spell a name differently from the file system.
-    """
-    staged = {folded(str(path)) for path in _paths("ls-files", "--full-name", "--recurse-submodules", "-z", "--", ":/")}
-    return [file for file in files if folded(str(file)) not in staged]
-
-
-def _paths(*arguments: str) -> list[Path]:
-    top = _top()
-    return [top / name for name in os.fsdecode(_git(*arguments)).split("\0") if name]
-
-
-def _top() -> Path:
-    return Path(os.fsdecode(_git("rev-parse", "--show-toplevel")).removesuffix("\n")).resolve()
-
-
-def _git(*arguments: str, given: str = "") -> bytes:
-    try:
-        done = subprocess.run(["git", *arguments], input=given.encode(), capture_output=True, check=False)
-    except OSError as fault:
-        raise MigrateError(f"--staged needs Git, which could not be started: {fault.strerror}.") from fault
-    if done.returncode:
-        cause = done.stderr.decode(errors="replace").strip()
-        raise MigrateError(f"Git could not list the staged files ({cause}). Run --staged inside the repository.")
-    return done.stdout
+def _spellings(files: Iterable[Path]) -> set[str]:
+    """Returns the paths without regard to case and Unicode form, in which Git and the file system may differ."""
+    return {folded(str(file)) for file in files}

@@ -20,7 +20,7 @@ from migrator.unity.files.project_files import Project
 from migrator.unity.suffixes import has_suffix
 
 BASELINE_FILE = "migrate-baseline.json"
-_PROJECT_WIDE_FILES = (SETTINGS_FILE, BASELINE_FILE, RECORD_FILE, MANIFEST, LOCK)
+PROJECT_WIDE_FILES = (SETTINGS_FILE, BASELINE_FILE, RECORD_FILE, MANIFEST, LOCK)
 """If one of these files is named, every asset is checked."""
 _LINK = re.compile(
     rb"m_(?:Model: |SourcePrefab: |ParentPrefab: |Model\s+value:\s+objectReference: )"
@@ -82,14 +82,6 @@ def paths_by_project(paths: Iterable[str | os.PathLike[str]], ignore_strays: boo
     return dict(projects)
 
 
-def add_deleted(projects: dict[Path, list[str]], deleted: Iterable[Path]) -> None:
-    """Adds the models, prefabs and `.meta` files that are gone, so that whatever used them is checked."""
-    for file in deleted:
-        is_used = has_suffix(file.name.removesuffix(".meta"), ".prefab", ".bytes", *MODEL_SUFFIXES)
-        if is_used and (root := root_above(file.parent)) and file.is_relative_to(root / "Assets"):
-            projects.setdefault(root, []).append(file.relative_to(root).as_posix())
-
-
 def _projects_below(folder: Path) -> list[Path]:
     """Returns the projects below a folder, without those that only have an `Assets` folder and lie around another."""
     roots = list(roots_below(folder))
@@ -138,7 +130,7 @@ def select(project: Project, scripts: Scripts, paths: list[str], assets: list[st
     folders = tuple("" if path == "." else f"{path}/" for path in paths if path not in project.files)
     named = files | {path for path in project.files if path.startswith(folders)} if folders else files
     rewritten = frozenset(named.intersection(assets) - project.listing.linked)
-    if files.intersection(_PROJECT_WIDE_FILES) or rewritten.issuperset(assets):
+    if files.intersection(PROJECT_WIDE_FILES) or rewritten.issuperset(assets):
         return Selection(frozenset(named), rewritten, frozenset(assets), folders, True, outer_folders)
 
     changed_scripts = [path for path in named if has_suffix(path, ".cs") and path in project.files]

@@ -155,3 +155,19 @@ def test_the_action_annotates_and_leaves_the_work_tree_clean(run, tmp_path):
     assert "field-renames" not in done.stdout
     assert (tmp_path / "a b.html").exists()
     assert run("git", "status", "--porcelain", "--ignored").stdout == ""
+
+
+@pytest.mark.parametrize("options", [(), ("--no-commit",)], ids=["at once", "concluded later"])
+def test_a_merge_in_a_linked_worktree_is_stopped_by_a_file_that_only_the_branch_changed(run, options):
+    root = walker_project(run.folder / GAME, model="continuous.onnx")
+    run("migrate", GAME, "--no-validate")
+    install(run, "migrate-check", args=["--backend", "cpu"])
+    run(sys.executable, "-m", "pre_commit", "install", "--hook-type", "pre-merge-commit")
+    commit(run, "--no-verify")
+    run("git", "worktree", "add", "../linked")
+    replace_in(root / PREFAB, b"ObservationSize: 8", b"ObservationSize: 9")
+    commit(run, "--no-verify")
+    done = run("git", "-C", "../linked", "merge", "--no-ff", *options, run("git", "rev-parse", "HEAD").stdout.strip())
+    if options:
+        done = run("git", "-C", "../linked", "commit", "--message", "merge")
+    assert (done.returncode, "observation-mismatch" in done.stdout) == (1, True)
