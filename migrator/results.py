@@ -190,6 +190,8 @@ class Plan:
     """Whether obstacles keep the plan from being applied. The other fields show what it would do without them."""
     recorded_values: int = 0
     """How many values without a successor an upgrade adds to migrate-record.json."""
+    error_codes: frozenset[str] = frozenset()
+    """The codes that `errors` in migrate.toml lists. A warning with one of them stops the write too."""
 
     @property
     def uses_mlagents(self) -> bool:

@@ -134,6 +134,7 @@ def plan_of(planner: Planner, depends_on_other_files: bool, is_blocked: bool = F
         is_preview=target.is_preview,
         validated=context.options.validate,
         strict=context.options.strict,
+        error_codes=context.settings.errors,
         assets_read=len(context.selection.checked),
         changes=sorted(dict.fromkeys(planner.changes), key=lambda change: (change.path, change.line)),
         writes=planner.writes(),

@@ -21,7 +21,7 @@ GUID_PREFIX = "guid_"
 """With a GUID after it, this stands for a script that has no class name in the project."""
 BACKEND_CHOICES = (*BACKENDS, "all", "agent")
 
-_KEYS = ("to", "backends", "exclude", "skip", "ignore", "scripts", "renames", "replace")
+_KEYS = ("to", "backends", "exclude", "skip", "ignore", "errors", "scripts", "renames", "replace")
 _LIKELY_MEANT = {"target": "to", "version": "to", "sensors": "scripts", "actuators": "scripts", "actions": "actuators"}
 _TYPE_DESCRIPTIONS = {str: "text in quotes", int: "a whole number", list: "a list in [ ]", dict: "a table"}
 _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
@@ -48,8 +48,12 @@ class Settings(NamedTuple):
     exclude: tuple[str, ...] = ()
     skip: tuple[str, ...] = ()
     ignore: tuple[Ignore, ...] = ()
+    errors: frozenset[str] = frozenset()
+    """The codes whose warnings count as errors."""
     sensors: Mapping[str, AgentShape] = {}
     """What each script adds to an agent, by class name. An `[Observable]` member has the kind "observable"."""
+    component_counts: Mapping[str, int] = {}
+    """For a script that an agent has several times, how many of its components add those sensors together."""
     renames: Mapping[str, Mapping[str, str]] = {}
     """For each class name, a mapping from old field names to new ones."""
     replacements: Mapping[str, str] = {}
@@ -123,7 +127,11 @@ def _settings(table: dict[str, Any], text: str) -> Settings:
         exclude=tuple(_pattern(pattern, "exclude") for pattern in _items(table, "exclude", str)),
         skip=tuple(_choice(name, rule_names(), "rule") for name in _items(table, "skip", str)),
         ignore=tuple(_ignore(entry) for entry in _items(table, "ignore", dict)),
+        errors=frozenset(_choice(code, finding_codes(), "finding") for code in _items(table, "errors", str)),
         sensors={_name(name, "scripts"): _script(name, entry, text) for name, entry in scripts.items()},
+        component_counts={
+            name: _component_count(name, entry) for name, entry in scripts.items() if "components" in entry
+        },
         renames=dict(pair for name, entry in renames.items() for pair in _rename_tables(name, entry)),
         replacements=_replacements(table.get("replace", {})),
     )
@@ -155,7 +163,7 @@ def _ignore(entry: dict[str, Any]) -> Ignore:
 
 def _script(name: str, entry: object, text: str) -> AgentShape:
     where = f"scripts.{name}"
-    table = _table(entry, where, ("sensors", "observables", "actuators"))
+    table = _table(entry, where, ("sensors", "observables", "actuators", "components"))
     header = re.search(rf"(?m)^[ \t\[]*(?:scripts\.)?[\"']?{re.escape(name)}\b", text)
     set_at = (Location(SETTINGS_FILE, text.count("\n", 0, header.start()) + 1 if header else 1),)
     sensors = [
@@ -165,6 +173,13 @@ def _script(name: str, entry: object, text: str) -> AgentShape:
     ]
     actuators = [_actuator(item, f"{where}.actuators", set_at) for item in _items(table, "actuators", dict, where)]
     return AgentShape(tuple(sensors), tuple(actuators))
+
+
+def _component_count(name: str, table: dict[str, Any]) -> int:
+    count = _typed(table["components"], int, f"scripts.{name}.components")
+    if count < 1:
+        raise MigrateError(f"`scripts.{name}.components` must be 1 or more, not {count}.")
+    return count
 
 
 def _sensor(entry: dict[str, Any], kind: str, where: str, set_at: tuple[Location, ...]) -> Sensor:

@@ -1,4 +1,4 @@
-"""Applies `ignore`, the baseline and --strict, and then decides which agents fail. Nothing else does that."""
+"""Applies `ignore`, `errors`, the baseline and --strict, and then decides which agents fail. Nothing else does that."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -28,7 +28,8 @@ def triage(plan: Plan, settings: Settings, baseline: Baseline | None = None, che
     plan.models = [replace(model, findings=finding_filter.kept(model.findings)) for model in plan.models]
     outdated = baseline.outdated(not_ignored) if baseline and checks_everything else ()
     plan.findings = sorted(
-        [*plan.obstacles, *kept, *finding_filter.notes, *outdated], key=lambda finding: (finding.path, finding.line)
+        [*plan.obstacles, *kept, *finding_filter.notes, *map(finding_filter.graded, outdated)],
+        key=lambda finding: (finding.path, finding.line),
     )
 
 
@@ -39,18 +40,22 @@ class _Filter:
         """Notes on the agents that pass only because their errors are hidden."""
 
     def kept(self, findings: Iterable[Finding]) -> tuple[Finding, ...]:
-        return tuple(
-            replace(finding, severity="error") if self._strict and has_tag(finding, "fails-strict") else finding
-            for finding in findings
-            if not self._hidden_by(finding)
-        )
+        return tuple(self.graded(finding) for finding in findings if not self._hidden_by(finding))
+
+    def graded(self, finding: Finding) -> Finding:
+        """Returns the finding as an error if --strict or `errors` makes it one."""
+        fails = self._is_error(finding) or (self._strict and has_tag(finding, "fails-strict"))
+        return replace(finding, severity="error") if fails else finding
+
+    def _is_error(self, finding: Finding) -> bool:
+        return finding.severity == "error" or (finding.severity == "warning" and finding.code in self._settings.errors)
 
     def with_kept_findings(self, agent: AgentResult) -> AgentResult:
         """Returns the agent with its final status, and without its hidden findings.
 
         An agent that only --strict fails keeps the status `unverified`, which says more.
         """
-        errors = [finding for finding in agent.findings if finding.severity == "error"]
+        errors = list(filter(self._is_error, agent.findings))
         hidden = list(filter(self._hidden_by, errors))
         status = "failed" if len(hidden) < len(errors) else agent.status
         findings = self.kept([*agent.findings, self._note(agent, hidden)] if hidden else agent.findings)

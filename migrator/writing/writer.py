@@ -2,6 +2,7 @@
 
 import errno
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from migrator.cache import digest
@@ -61,9 +62,9 @@ class _Writer:
             return Applied(failed=True)
         if not plan.writes and not has_leftovers(self._root):
             return Applied()
-        if plan.writes and (self._root / _EDITOR_LOCK).exists():
-            self._add_warning(_editor_is_open())
         try:
+            if plan.writes and (self._root / _EDITOR_LOCK).exists():
+                self._add_warning(_editor_is_open())
             with write_lock():
                 self._commit()
         except _RefusedError as refused:
@@ -140,6 +141,9 @@ class _Writer:
         self._add_warning(warning("no-undo", where, f"This run cannot be undone, because {cause}.", help))
 
     def _add_warning(self, finding: Finding) -> None:
+        if finding.code in self._plan.error_codes:
+            help = f"Remove the cause, or take {finding.code!r} out of `errors` in migrate.toml, then run again."
+            raise _RefusedError([replace(finding, severity="error", help=help)])
         self._warnings.append(finding)
         if self._warn:
             self._warn(finding)
