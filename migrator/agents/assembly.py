@@ -34,6 +34,8 @@ class AgentConfig:
     """Its sensors and actuators, or None if its fields cannot be read. One of unknown size may stand for several."""
     presumed_shape: AgentShape | None = None
     """The shape if the scripts do no more than their outlines show. A conversion follows it if the model fits."""
+    saved_shape: AgentShape | None = None
+    """The shape with the saved sizes in place of those that scripts set. These count once the scripts are declared."""
     listed_actions: tuple[Actions, ...] = ()
     """The actions of each known actuator, unsorted, with the agent's own first."""
     unknowns: tuple[Unknown, ...] = ()
@@ -156,8 +158,9 @@ class Assembler:
         config = AgentConfig(
             shape=parts.shape,
             presumed_shape=parts.presumed_shape,
+            saved_shape=parts.saved_shape,
             listed_actions=parts.listed_actions,
-            unknowns=tuple(dict.fromkeys(parts.unknowns)),
+            unknowns=parts.unknowns,
             overridden=frozenset(parts.overridden),
             has_underived_actions=parts.has_underived_actions,
             agent_script=parts.agent.document.script if parts.agent else None,

@@ -128,7 +128,11 @@ class Judgement:
             yield from self._device_findings()
         if model.facts is None or not (model.facts.generation or model.facts.observations):
             return
-        yield from self._fit_findings(self._shape, model.facts, model.path or "")
+        # A model that lacks one of its constants seems to give fewer actions than it does.
+        lacks_tensor = any(
+            (found.code, found.severity) == ("model-tensor-missing", "error") for found in model.findings
+        )
+        yield from self._fit_findings(self._shape, model.facts, model.path or "", compares_actions=not lacks_tensor)
         yield from self._deterministic_findings(model.facts, model.path or "")
         yield from self._inspector_notes(model.facts)
         if retrain := retraining_finding(
@@ -150,7 +154,9 @@ class Judgement:
             else:
                 yield error("device-throws", where, f"ML-Agents {self._release} {cause}.", help)
 
-    def _fit_findings(self, shape: AgentShape, facts: ModelFacts, path: str) -> Iterator[Finding]:
+    def _fit_findings(
+        self, shape: AgentShape, facts: ModelFacts, path: str, compares_actions: bool
+    ) -> Iterator[Finding]:
         yield from self._order_findings(shape)
         mismatches, needs, self._model_inputs = compare(shape, facts)
         reordered = in_model_order(shape, facts) if mismatches else shape
@@ -158,9 +164,10 @@ class Judgement:
         if reordered != shape and len(fewer := compare(reordered, facts).mismatches) < len(mismatches):
             mismatches = fewer
             reasons.append("the model fits only if sensors with like names come in one of their possible orders")
+        mismatches = [mismatch for mismatch in mismatches if compares_actions or not mismatch.is_of_actions]
         yield from (self._mismatch_finding(mismatch, path) for mismatch in mismatches)
         if reasons:
-            yield self._unverified_finding(reasons, needs, path, is_wrong=bool(mismatches))
+            yield self._unverified_finding(reasons, needs, facts, path, is_wrong=bool(mismatches))
 
     def _mismatch_finding(self, mismatch: Mismatch, path: str) -> Finding:
         self._mismatched += (*(part.name for part in mismatch.parts), *mismatch.inputs)
@@ -180,13 +187,15 @@ class Judgement:
             return error("action-mismatch", where, message, "Run migrate on the prefab that holds the component.")
         return error("action-mismatch", where, message, help)
 
-    def _unverified_finding(self, reasons: list[str], needs: list[Need], path: str, is_wrong: bool) -> Finding:
+    def _unverified_finding(
+        self, reasons: list[str], needs: list[Need], facts: ModelFacts, path: str, is_wrong: bool
+    ) -> Finding:
         message = f"This agent could be checked only in part, because {', and '.join(reasons)}."
         if needs:
             message += f" From that part, {path} needs {'; '.join(need.text for need in needs)}."
         elif not is_wrong and self._config.unknowns:
             message += f" What is known already fits {path}, so the unknown part must add nothing."
-        return warning("agent-unverified", self._where, message, how_to_declare(self._config.unknowns, needs))
+        return warning("agent-unverified", self._where, message, how_to_declare(self._config, facts))
 
     def _order_findings(self, shape: AgentShape) -> Iterator[Finding]:
         runs: list[Sequence[Sensor | Actuator]] = [

@@ -27,6 +27,7 @@ from migrator.unity.suffixes import has_suffix
 from migrator.unity.text.asset import MONO_BEHAVIOUR, REFERENCE, Asset, Document, bad_values_at, reference_in
 from migrator.unity.text.search import Search
 from migrator.unity.text.values import Keys, Reference, references_in
+from migrator.wording import command_for
 
 Use = Literal["leftover", "text", "unloaded", "script", "policy"]
 """How a model is used, from the least to the most demanding.
@@ -153,7 +154,8 @@ class References:
         if reference.file_id in expected or is_from_path:
             return []
         message = f"The reference to {path} has fileID {reference.file_id}, but {cause} {expected[0]}"
-        help = "Assign the model again in the Inspector. An upgrade (--to) also repairs every such reference."
+        upgrade = command_for(self._files.project.root, "--to", release.name if release.since("1.0") else "latest")
+        help = f"Assign the model again in the Inspector. `{upgrade}` also repairs every such reference."
         return [error("model-file-id", where, f"{message}, so the field shows as Missing.", help)]
 
     def reference_to(self, path: str) -> Reference:

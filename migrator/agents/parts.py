@@ -1,5 +1,6 @@
 """Gathers one agent's sensors and actuators from its own components, its children's, and the settings."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -36,6 +37,7 @@ from migrator.unity.prefabs.hierarchy import UnityObject
 from migrator.unity.prefabs.instances import PrefabInstance
 from migrator.unity.text.asset import MONO_BEHAVIOUR, Asset
 from migrator.unity.text.values import as_reference
+from migrator.wording import counted
 
 Part = Sensor | Actuator
 
@@ -58,6 +60,12 @@ class Unknown(NamedTuple):
     why: str
     script: str = ""
     """The name under which the settings can declare it, if they can."""
+    components: int = 1
+    """How many of the agent's components have that script."""
+    observables: tuple[Sensor, ...] = ()
+    """The script's `[Observable]` members of known size. Its table must list them too, as it takes their place."""
+    help: str = "Select the agent in Unity, whose Inspector says whether the model fits."
+    """What to do if the settings cannot declare it."""
 
 
 class ComponentId(NamedTuple):
@@ -79,7 +87,12 @@ class Parts:
         self._parts: list[Part] = []
         self._presumed: list[Part] = []
         self._unopened_instances: set[PrefabInstance] = set()
-        self.unknowns: list[Unknown] = []
+        self._unknowns: list[Unknown] = []
+        self._unknown_components = Counter[str]()
+        self._known_observables: dict[str, tuple[Sensor, ...]] = {}
+        self._saved_parts: dict[int, Part] = {}
+        """The parts that a script resizes, as the file has them, by their place in `_parts`."""
+        self._declared_together = defaultdict[str, list[Location]](list)
         self.findings: list[Finding] = []
         self.blind_cameras: list[tuple[ComponentId, Location]] = []
         self.behavior, self.overridden = behavior, behavior.overridden
@@ -101,6 +114,7 @@ class Parts:
             self._add_object(owner, (Sensor, Actuator))
         if owner and child_kinds:
             self._add_children(owner, tuple(child_kinds))
+        self._forget_tables_for_other_counts()
         self._add(own_vector(self.behavior))
         for script in beside:
             self._forget_sizes_set_in_code(script)
@@ -112,6 +126,20 @@ class Parts:
     @property
     def presumed_shape(self) -> AgentShape:
         return _sorted_shape(self._presumed)
+
+    @property
+    def saved_shape(self) -> AgentShape:
+        return _sorted_shape([self._saved_parts.get(place, part) for place, part in enumerate(self._parts)])
+
+    @property
+    def unknowns(self) -> tuple[Unknown, ...]:
+        return tuple(
+            unknown._replace(
+                components=self._unknown_components[unknown.script] or 1,
+                observables=self._known_observables.get(unknown.script, ()),
+            )
+            for unknown in dict.fromkeys(self._unknowns)
+        )
 
     @property
     def listed_actions(self) -> tuple[Actions, ...]:
@@ -130,7 +158,7 @@ class Parts:
         name = unknown.script or "unknown"
         sensor = Sensor(name, "custom", None, unknown.why, (where,), name_is_known=False)
         self._add((part for part in (sensor, Actuator(name, None, (where,))) if type(part) in kinds), presumed)
-        self.unknowns.append(unknown)
+        self._unknowns.append(unknown)
 
     def _read(self, component: UnityObject, layout: Layout) -> ComponentValues:
         return ComponentValues(component, layout, self._release, self.overridden)
@@ -186,7 +214,8 @@ class Parts:
         own_only = self.behavior.number("m_ObservableAttributeHandling") == _EXCLUDE_INHERITED
         sensors = list(observables_of(classes[:1] if own_only else classes))
         self._add(sensors)
-        self.unknowns += (Unknown(sensor.arithmetic, name) for sensor in sensors if sensor.shape is None)
+        self._known_observables[name] = tuple(sensor for sensor in sensors if sensor.shape)
+        self._unknowns += (Unknown(sensor.arithmetic, name) for sensor in sensors if sensor.shape is None)
         where = self.behavior.set_at("m_ObservableAttributeHandling")
         if not classes or (self._script_types.is_missing_script(guid) and not own_only):
             why = "the agent's class may have [Observable] members in a script that the project does not hold"
@@ -205,11 +234,13 @@ class Parts:
         unknown = Unknown(f"{name} sets sizes or adds components in code", name)
         for place, part in enumerate(self._parts):
             if isinstance(part, Sensor) and part.kind in changes:
+                self._saved_parts.setdefault(place, part)
                 self._parts[place] = replace(part, shape=None, arithmetic=unknown.why)
-                self.unknowns.append(unknown)
+                self._unknowns.append(unknown)
         if ACTIONS in changes:
+            self._saved_parts.setdefault(0, self._parts[0])
             self._parts[0] = Actuator(self._parts[0].name, None, self._parts[0].set_at)
-            self.unknowns.append(unknown)
+            self._unknowns.append(unknown)
         # A vector of size 0 in the file is no sensor yet.
         if changes & {NEW_SENSOR, "vector"}:
             self._add_unknown(unknown, (Sensor,), where(), presumed=[])
@@ -247,13 +278,40 @@ class Parts:
             self._add_component(component, kinds)
 
     def _add_component(self, component: UnityObject, kinds: tuple[type[Part], ...]) -> None:
-        document, script_types = component.document, self._script_types
-        guid, layout = document.script, script_types.layout_of(document)
+        guid, layout = component.document.script, self._script_types.layout_of(component.document)
         if layout is components.AGENT or not guid:
             return
-        if declared := _declared_shape(self._context, guid):
-            self._add(_of_kinds(declared, kinds))
+        if table := _table_for(self._context, guid):
+            self._add_declared(table, kinds, component.document.location())
             return
+        unknowns_before = len(self._unknowns)
+        self._add_undeclared(component, layout, kinds)
+        self._unknown_components.update({unknown.script for unknown in self._unknowns[unknowns_before:]})
+
+    def _add_declared(self, table: str, kinds: tuple[type[Part], ...], where: Location) -> None:
+        """Adds a table's parts. One that stands for several components together counts only at the first."""
+        settings = self._context.settings
+        parts = list(_of_kinds(settings.sensors[table], kinds))
+        if table not in self._declared_together:
+            self._add(parts)
+        if parts and table in settings.component_counts:
+            self._declared_together[table].append(where)
+
+    def _forget_tables_for_other_counts(self) -> None:
+        """Replaces a table's parts with an unknown if the agent has not as many components as the table is for."""
+        settings = self._context.settings
+        for table, places in self._declared_together.items():
+            if len(places) == (count := settings.component_counts[table]):
+                continue
+            declared = list(_of_kinds(settings.sensors[table], (Sensor, Actuator)))
+            self._parts = [part for part in self._parts if part not in declared]
+            self._presumed = [part for part in self._presumed if part not in declared]
+            why = f"[scripts.{table}] is for {counted(count, 'component')}, and this agent has {len(places)}"
+            help = "Correct `components` in that table. If agents differ in their number, give each kind a subclass."
+            self._add_unknown(Unknown(why, help=help), tuple(map(type, declared)), places[0])
+
+    def _add_undeclared(self, component: UnityObject, layout: Layout | None, kinds: tuple[type[Part], ...]) -> None:
+        document, script_types, guid = component.document, self._script_types, component.document.script
         base = script_types.package_class(guid)
         if base == "RayPerceptionSensorComponentBase":
             layout = components.RAY_2D
@@ -289,7 +347,7 @@ class Parts:
             )
         else:
             self._add(parts)
-            self.unknowns += (
+            self._unknowns += (
                 Unknown(
                     f"{part.name} has no known size, as {_why_unknown(part)}",
                     "" if layout is components.RENDER_TEXTURE else name,
@@ -337,11 +395,15 @@ class Parts:
 
 def _declared_shape(context: Context, guid: str) -> AgentShape | None:
     """Returns the sensors and actuators that migrate.toml declares for the script or one of its base classes."""
-    declarations = context.settings.sensors
-    if not declarations:
-        return None
+    return context.settings.sensors.get(_table_for(context, guid))
+
+
+def _table_for(context: Context, guid: str) -> str:
+    """Returns the name of the table under `[scripts]` that covers the script, or an empty string."""
+    if not context.settings.sensors:
+        return ""
     names = (_script_name(context, guid), *(own_class.name for own_class in context.script_types.own_classes(guid)))
-    return next((declarations[name] for name in names if name in declarations), None)
+    return next((name for name in names if name in context.settings.sensors), "")
 
 
 def _script_name(context: Context, guid: str) -> str:

@@ -155,7 +155,9 @@ class _AgentCheck:
             result = examine(self._model_file(path), self._release, backends, usage.actions, use_cache)
             if usage.actions is not None:
                 result = with_import_settings(result, self._context.files.read(f"{path}.meta"), self._release)
-            findings = naming_project(self._findings_for_use(result, usage.use), self._context.files.project.root)
+            findings = naming_project(
+                self._findings_for_use(result, usage.use), self._context.files.project.root, self._release
+            )
             self.models[path] = replace(result, findings=findings)
             self.findings += self.models[path].findings
 

@@ -8,6 +8,7 @@ from migrator.mlagents.releases import Release, recommended_release, version_num
 from migrator.project.context import Context
 from migrator.project.manifest import EDITOR_VERSION, MANIFEST, PACKAGE
 from migrator.results import Plan
+from migrator.wording import command_for
 
 _VERSION_FILE = Location(EDITOR_VERSION)
 
@@ -17,7 +18,7 @@ def check_editor(context: Context, _plan: Plan) -> Iterator[Finding]:
     if not (release and release.min_unity and context.selection.is_whole_project):
         return
     if release.fault:
-        help = f"Upgrade with --to {recommended_release()}."
+        help = f"Upgrade with {_upgrade_command(context, recommended_release())}."
         yield warning("release-fault", Location(MANIFEST), f"ML-Agents {release} {release.fault}.", help)
     editor = context.packages.editor
     if editor:
@@ -37,7 +38,11 @@ def _editor_findings(context: Context, editor: Editor, release: Release) -> Iter
     elif too_new := why_too_new(editor, release):
         later = [known for known in releases_for(editor) if release < known]
         help = f"Open the project in {editors_for(release)}"
-        help += f", or upgrade with --to {later[-1]}." if later else "."
+        help += f", or upgrade with {_upgrade_command(context, later[-1])}." if later else "."
         is_changeable = bool(context.packages.description(PACKAGE)) and not context.is_upgrade
         severity = error if too_new.is_certain and not is_changeable else warning
         yield severity("editor-too-new", _VERSION_FILE, f"ML-Agents {release} {too_new.effect}.", help)
+
+
+def _upgrade_command(context: Context, release: Release) -> str:
+    return f"`{command_for(context.files.project.root, '--to', release.name)}`"

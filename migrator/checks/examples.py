@@ -47,7 +47,7 @@ def _summary(context: Context, broken: list[Finding]) -> Finding:
         help = "Fix the examples' scripts that you use, and delete the others that do not compile. -v lists each place."
     else:
         message += " Nothing of yours uses those scripts."
-        help = f"Delete the examples that do not compile from {top}; `migrate --check -v` lists their scripts."
+        help = f"Delete the examples that do not compile from {top}. -v lists their scripts."
         if any(folder.endswith("/SharedAssets") for folder in folders):
             help += " In SharedAssets, delete only those scripts."
     return error("examples-broken", Location(top), message, help)

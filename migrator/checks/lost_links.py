@@ -32,6 +32,7 @@ def check_lost_links(context: Context, _plan: Plan) -> Iterator[Finding]:
 class _MissingScripts:
     def __init__(self, context: Context, paths: list[str]) -> None:
         self._classes, self._files = context.classes, context.files
+        self._has_replace_table = bool(context.settings.replacements)
         self._users = defaultdict[str, list[str]](list)
         self._named: dict[str, SavedType] = {}
         for path in paths:
@@ -82,9 +83,11 @@ class _MissingScripts:
         script, first = self._classes.script_of(found), self._first_object(guid, path)
         evidence = f"It names the class {found.name}" if guid in self._named else f"It has the fields of {found.name}"
         message = f"This object's script is missing. {evidence}, which is in {script} under another GUID."
+        entry = f'{GUID_PREFIX}{guid} = "{self._classes.shortest_name(found)}"'
+        # TOML refuses a second table of one name.
+        place = f"under [replace] in {SETTINGS_FILE}:" if self._has_replace_table else f"in {SETTINGS_FILE}:\n[replace]"
         help = (
-            f"Restore {script}.meta from version control, or link the objects to that script with this in "
-            f'{SETTINGS_FILE}:\n[replace]\n{GUID_PREFIX}{guid} = "{self._classes.shortest_name(found)}"'
+            f"Restore {script}.meta from version control, or link the objects to that script with this {place}\n{entry}"
         )
         return warning("script-guid-changed", first.location() if first else Location(path), message, help, guid)
 

@@ -19,7 +19,7 @@ from migrator.results import AgentResult, Plan
 from migrator.training.configuration import Behavior, Configuration, Problem
 from migrator.training.kinds import OLD_PARAMETER_KEYS
 from migrator.training.search import TrainerFile, TrainingFiles
-from migrator.wording import dimensions, listed
+from migrator.wording import command_for, dimensions, listed
 
 _MOST_SPARE_SECTIONS = 3
 """The most sections without an agent that a file may have before it counts as shared with other projects."""
@@ -113,9 +113,9 @@ class _TrainerCheck:
         finding = warning if file is self._only_file or set(file.behaviors) & {*self._uncovered} else note
         if file.kind == "flat":
             message = f"This file has the old flat layout, which trainer {self._trainer.name} refuses."
-            help = (
-                f"Run `migrate --to {self._context.target.judged_against}` on the folder that holds it and the project."
-            )
+            root, release = self._context.files.project.root, self._context.target.judged_against
+            outer = self._context.selection.outer_folders if file.path.startswith("../") else ()
+            help = f"Run `{command_for(root.joinpath(*outer[:1]), '--to', release.name)}`, which rewrites it."
         else:
             message = (
                 f"This file was written for a later trainer than {self._trainer.name}, which goes with the package."

@@ -25,9 +25,10 @@ def pin_findings(files: Mapping[str, bytes], release: Release) -> list[Finding]:
         pin = requirements[_TRAINER]
         if not pin.allows_any_of(generation_of(wanted)):
             message = f"This pins mlagents{pin.text}, but ML-Agents {release} goes with {wanted.name}."
+            lines = listed([f"{_TRAINER}=={wanted.name}", *map(str, wanted.added)])
             help = (
                 "Another trainer connects, but its images or models may not work. "
-                f"List what this installs, on Python {wanted.python}: {wanted.install_command}"
+                f"List {lines}, and use Python {wanted.python}."
             )
             for_other_trainers.append(warning("trainer-version", Location(path, pin.line), message, help, _TRAINER))
         elif trainer := _trainer_meant(pin, wanted):

@@ -48,7 +48,7 @@ def try_on_agents(context: Context, plan: Plan, agents: Sequence[AssembledAgent]
         result = examine_alone(model, release, backends, context.options.use_cache, actions)
         if isinstance(model.source, Path):
             result = with_import_settings(result, content_of(Path(f"{model.source}.meta")) or b"", release)
-        result = replace(result, findings=naming_project(result.findings, context.files.project.root))
+        result = replace(result, findings=naming_project(result.findings, context.files.project.root, release))
         plan.models.append(result)
         plan.agents += judged_with(context, agents, result)
     plan.findings += (finding for agent in plan.agents for finding in agent.findings)

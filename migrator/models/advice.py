@@ -18,6 +18,8 @@ UNPLACED = Location("")
 """The location of a model's findings until they get the file's path. That comes last, so that no path is cached."""
 ANY_PROJECT = "migrate PROJECT"
 """How a command starts in a model's findings, until `naming_project` puts in the path."""
+ANY_UPGRADE = f"{ANY_PROJECT} --to VERSION"
+"""An upgrade to the release that the model is judged against, which `naming_project` puts in too."""
 SCRAMBLED_BUFFER, EQUAL_OUTPUTS = "scrambled-buffer", "equal-outputs"
 """The subjects of the engines' faults that a small change to the graph cures."""
 
@@ -26,10 +28,13 @@ def upgrade_command(facts: ModelFacts, release: Release) -> str:
     return f"`{ANY_PROJECT} --to {_conversion_target(facts, release)}`"
 
 
-def naming_project(findings: Iterable[Finding], root: Path) -> tuple[Finding, ...]:
+def naming_project(findings: Iterable[Finding], root: Path, release: Release) -> tuple[Finding, ...]:
     """Returns the findings with commands that the user can type as they are, for a model in this project."""
-    command = command_for(root)
-    return tuple(replace(finding, help=finding.help.replace(ANY_PROJECT, command)) for finding in findings)
+    upgrade, command = command_for(root, "--to", release.name), command_for(root)
+    return tuple(
+        replace(finding, help=finding.help.replace(ANY_UPGRADE, upgrade).replace(ANY_PROJECT, command))
+        for finding in findings
+    )
 
 
 def advise_converting_alone(

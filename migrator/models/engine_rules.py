@@ -1,6 +1,6 @@
 """Finds where an engine refuses a graph, throws on it or computes it wrongly, by the rules that engines share."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from onnx import TensorProto
@@ -9,14 +9,18 @@ from migrator.findings import Finding, error, note
 from migrator.mlagents.engines import Engine, engine_of
 from migrator.mlagents.releases import RELEASES
 from migrator.models import barracuda_rules
-from migrator.models.advice import EQUAL_OUTPUTS, SCRAMBLED_BUFFER, UNPLACED
+from migrator.models.advice import ANY_UPGRADE, EQUAL_OUTPUTS, SCRAMBLED_BUFFER, UNPLACED
 from migrator.models.graph_patterns import buffer_inputs, equal_outputs
 from migrator.models.loaded import Fault, LoadedModel
 from runtime import tensor_names as names
 from runtime.graph import Node
 
 _MAX_NODES_NAMED = 3
-_CONVERT_HELP = "An upgrade (`migrate PROJECT --to VERSION`) or `migrate-model convert` writes a copy that works."
+_CONVERT_HELP = f"An upgrade (`{ANY_UPGRADE}`) or `migrate-model convert` writes a copy that works."
+_INLINE_HELP = (
+    "Export the model with torch 2.8 or earlier and without dynamo=True, "
+    "or flatten this file with `onnx.inliner.inline_local_functions`."
+)
 
 
 def check_engine(loaded: LoadedModel, engine: Engine) -> Iterator[Finding]:
@@ -43,7 +47,7 @@ def check_engine(loaded: LoadedModel, engine: Engine) -> Iterator[Finding]:
 
 def _faults(loaded: LoadedModel, engine: Engine) -> Iterator[Fault]:
     if loaded.model.format == "onnx":
-        yield from _unknown_operators(loaded.model.graph.nodes, engine)
+        yield from _unknown_operators(loaded, engine)
         yield from _too_many_axes(loaded, engine)
         for node in loaded.graph.nodes:
             yield from _ignored_attributes(node, loaded, engine)
@@ -100,16 +104,20 @@ def _cast_to_bool(node: Node, loaded: LoadedModel) -> Iterator[Fault]:
         yield Fault(node.name, "does not turn a number into 0 or 1 in a Cast to bool", "Compare it with 0 instead.")
 
 
-def _unknown_operators(nodes: Iterable[Node], engine: Engine) -> Iterator[Fault]:
+def _unknown_operators(loaded: LoadedModel, engine: Engine) -> Iterator[Fault]:
     """Finds the nodes whose operator the engine cannot import.
 
     An importer visits every node, also those that no output depends on, and ignores the operator's domain.
     """
-    known = engine.operators()
+    known, nodes, proto = engine.operators(), loaded.model.graph.nodes, loaded.model.source_proto
+    functions = {f"{function.domain}.{function.name}" for function in proto.functions} if proto else set()
     unknown = [(node, operator) for node in nodes if (operator := node.op.rpartition(".")[2]) not in known]
     helps = {operator: _operator_help(operator, engine) for operator in {operator for _, operator in unknown}}
     for node, operator in unknown:
-        yield Fault(node.name, f"cannot import the operator {operator}", helps[operator])
+        if node.op in functions:
+            yield Fault(node.name, "cannot import a layer that the exporter has wrapped in a function", _INLINE_HELP)
+        else:
+            yield Fault(node.name, f"cannot import the operator {operator}", helps[operator])
 
 
 def _operator_help(operator: str, engine: Engine) -> str:
