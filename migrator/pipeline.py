@@ -17,6 +17,7 @@ from migrator.project.selection import paths_by_project
 from migrator.project.settings import Settings
 from migrator.results import Plan, Step
 from migrator.rules import RULES
+from migrator.training.search import has_own_trainer_files
 from migrator.triage.baseline import Baseline, faults_in, load_baseline
 from migrator.triage.next_steps import next_steps
 from migrator.triage.triage import triage
@@ -41,7 +42,10 @@ def plan_project(root: Path, paths: list[str], options: Options) -> Plan:
     if interruption := unfinished_run(root):
         return _plan_after_interruption(root, paths, options, interruption)
     baseline = load_baseline(root)
-    context, result = _run_rules_and_checks(open_project(root, paths, options))
+    context = open_project(root, paths, options)
+    if options.to and not context.uses_mlagents and has_own_trainer_files(context):
+        context = open_project(root, paths, options, has_trainer_files=True)
+    context, result = _run_rules_and_checks(context)
     triage(result, context.settings, baseline, context.checks_everything)
     result.steps = next_steps(result)
     result.next_steps = [step.text for step in result.steps]

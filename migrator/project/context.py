@@ -109,7 +109,7 @@ class Context:
         return _is_left_out(self.packages, self.settings, path)
 
 
-def open_project(root: Path, paths: list[str], options: Options) -> Context:
+def open_project(root: Path, paths: list[str], options: Options, has_trainer_files: bool = False) -> Context:
     """Lists a project's files, and finds its installed release and the target. `paths` are relative to its root."""
     settings = load_settings(root)
     packages = Packages(root)
@@ -118,7 +118,7 @@ def open_project(root: Path, paths: list[str], options: Options) -> Context:
     script_types = ScriptTypes(files)
     installed = find_installed(packages, files)
     assets = [path for path in project.assets if not _is_left_out(packages, settings, path)]
-    has_mlagents = uses_mlagents(packages, installed, script_types.scripts)
+    has_mlagents = has_trainer_files or uses_mlagents(packages, installed, script_types.scripts)
     target = choose_target(
         packages,
         installed,

@@ -10,7 +10,7 @@ from migrator.project.context import Context
 from migrator.project.sdk_copy import own_scripts
 from migrator.training.kinds import FLAT_DEFAULT, Kind, is_meant_for_trainer, is_record, is_worth_parsing, kind_of
 from migrator.training.trainer_yaml import MAX_BYTES, TrainerYaml, TrainerYamlError
-from migrator.unity.files.listing import GENERATED_FOLDERS, has_settings, is_hidden
+from migrator.unity.files.listing import GENERATED_FOLDERS, has_settings, is_hidden, roots_below
 from migrator.unity.suffixes import has_suffix
 
 _YAML_SUFFIXES = (".yaml", ".yml")
@@ -101,6 +101,14 @@ class TrainingFiles:
                 yield path
         root = files.project.root
         yield from _walk(root, (root / max(self._context.selection.outer_folders, key=len, default=".")).resolve())
+
+
+def has_own_trainer_files(context: Context) -> bool:
+    """Tells whether a trainer file lies in the project, or beside it in a folder that holds no other project."""
+    root, paths = context.files.project.root, [file.path for file in TrainingFiles(context).files]
+    outer = (root / max(context.selection.outer_folders, key=len, default=".")).resolve()
+    is_alone = all(other == root.resolve() for other in roots_below(outer))
+    return any(is_alone or not path.startswith("../") for path in paths)
 
 
 def _walk(root: Path, top: Path) -> Iterator[str]:

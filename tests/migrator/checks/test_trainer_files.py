@@ -1,8 +1,11 @@
 import pytest
 
+from migrator import Options
 from migrator.mlagents.components import CAMERA
+from migrator.pipeline import plan_project
 from tests.migrator.agents.walkers import Walkers, walker
 from tests.migrator.training.recordings import observation, old_recording, png, recording
+from tests.projects import UnityProject
 
 TRAINING = ("trainer", "demo", "self-play", "image-too")
 
@@ -127,3 +130,16 @@ def test_the_only_trainer_file_must_have_the_trainers_layout(project):
 def test_a_trainer_file_may_be_named_like_a_conda_environment(project):
     project.write("environment_a.yaml", "behaviors:\n" + section(more="    max_step: 5\n"))
     assert list(warnings(project)) == ["trainer-setting-invalid"]
+
+
+@pytest.mark.parametrize(
+    ("path", "has_neighbour", "is_upgraded"),
+    [("a.yaml", True, True), ("../a.yaml", False, True), ("../a.yaml", True, False)],
+)
+def test_a_trainer_file_of_its_own_is_enough_for_a_project_to_be_upgraded(tmp_path, path, has_neighbour, is_upgraded):
+    project = UnityProject(tmp_path / "Game")
+    project.write(path, "Walker:\n  trainer: ppo\n  time_horizon: 64\n")
+    if has_neighbour:
+        UnityProject(tmp_path / "Other", "1.0.8")
+    plan = plan_project(project.root, [".", ".."], Options(to="4.0.0"))
+    assert (path in [write.path for write in plan.writes], bool(plan.target)) == (is_upgraded, is_upgraded)
