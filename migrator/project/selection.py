@@ -17,9 +17,10 @@ from migrator.project.record import RECORD_FILE
 from migrator.project.settings import SETTINGS_FILE
 from migrator.unity.files.listing import has_settings, root_above, roots_below
 from migrator.unity.files.project_files import Project
+from migrator.unity.suffixes import has_suffix
 
 BASELINE_FILE = "migrate-baseline.json"
-_PROJECT_WIDE_FILES = (SETTINGS_FILE, BASELINE_FILE, RECORD_FILE, MANIFEST, LOCK)
+PROJECT_WIDE_FILES = (SETTINGS_FILE, BASELINE_FILE, RECORD_FILE, MANIFEST, LOCK)
 """If one of these files is named, every asset is checked."""
 _LINK = re.compile(
     rb"m_(?:Model: |SourcePrefab: |ParentPrefab: |Model\s+value:\s+objectReference: )"
@@ -50,7 +51,7 @@ class Selection(NamedTuple):
 
     @property
     def covers_scripts(self) -> bool:
-        return self.is_whole_project or any(path.lower().endswith((".cs", ".asmdef")) for path in self.named)
+        return self.is_whole_project or any(has_suffix(path, ".cs", ".asmdef") for path in self.named)
 
     def names(self, path: str) -> bool:
         """Tells whether the file itself was named, and not just a folder around it."""
@@ -79,14 +80,6 @@ def paths_by_project(paths: Iterable[str | os.PathLike[str]], ignore_strays: boo
         elif not ignore_strays or path.is_dir():
             raise MigrateError(f"{given} is in no Unity project: no folder above or below it holds an Assets folder.")
     return dict(projects)
-
-
-def add_deleted(projects: dict[Path, list[str]], deleted: Iterable[Path]) -> None:
-    """Adds the models, prefabs and `.meta` files that are gone, so that whatever used them is checked."""
-    for file in deleted:
-        is_used = file.name.lower().removesuffix(".meta").endswith((".prefab", ".bytes", *MODEL_SUFFIXES))
-        if is_used and (root := root_above(file.parent)) and file.is_relative_to(root / "Assets"):
-            projects.setdefault(root, []).append(file.relative_to(root).as_posix())
 
 
 def _projects_below(folder: Path) -> list[Path]:
@@ -137,12 +130,12 @@ def select(project: Project, scripts: Scripts, paths: list[str], assets: list[st
     folders = tuple("" if path == "." else f"{path}/" for path in paths if path not in project.files)
     named = files | {path for path in project.files if path.startswith(folders)} if folders else files
     rewritten = frozenset(named.intersection(assets) - project.listing.linked)
-    if files.intersection(_PROJECT_WIDE_FILES) or rewritten.issuperset(assets):
+    if files.intersection(PROJECT_WIDE_FILES) or rewritten.issuperset(assets):
         return Selection(frozenset(named), rewritten, frozenset(assets), folders, True, outer_folders)
 
-    changed_scripts = [path for path in named if path.endswith(".cs") and path in project.files]
+    changed_scripts = [path for path in named if has_suffix(path, ".cs") and path in project.files]
     sources = named | scripts.heirs(changed_scripts)
-    linked_to = (path for path in named if path.lower().endswith((".prefab", *MODEL_SUFFIXES)))
+    linked_to = (path for path in named if has_suffix(path, ".prefab", *MODEL_SUFFIXES))
     may_break_links = any(path.endswith(".meta") for path in paths) or not all(map(project.guid_of, linked_to))
     orphans = _with_broken_links(project, assets) if may_break_links else set()
     dependents = project.dependents(sources | orphans, project.assets) | orphans | named
