@@ -238,3 +238,33 @@ def test_any_run_is_undone_byte_for_byte(tmp_path_factory, contents):
     if apply(plan).can_be_undone:
         undo([plan.root])
     assert snapshot(plan.root) == before
+
+
+def test_a_moved_file_that_version_control_has_restored_loses_its_retired_copy(root):
+    (root / SDK).parent.mkdir()
+    (root / SDK).write_bytes(BEFORE[SDK])
+    undo([root])
+    assert snapshot(root) == BEFORE
+
+
+def test_a_moved_file_that_now_equals_another_file_of_the_run_still_counts_as_changed(root):
+    (root / RETIRED).write_bytes(b"new prefab")
+    with pytest.raises(MigrateError, match=RETIRED):
+        undo([root])
+
+
+def test_a_converted_model_that_no_later_work_uses_is_deleted(tmp_path):
+    game = old_game(tmp_path)
+    game.add("Other.prefab", one_object())
+    before = game.snapshot()
+    migrate(game, *UPGRADE)
+    (undone,) = undo([game.root])
+    assert (undone.kept_models, game.snapshot()) == ({}, before)
+
+
+def test_a_folder_beside_the_project_stays_when_the_undo_empties_it(tmp_path):
+    (tmp_path / "config").mkdir()
+    plan = planned(tmp_path / "Game", writes=[("../config/lessons.yaml", None, b"new")], outer_folders=("..",))
+    assert apply(plan).written
+    undo([plan.root])
+    assert list((tmp_path / "config").iterdir()) == []

@@ -258,3 +258,13 @@ def test_the_owner_is_kept(tmp_path):
     os.chown(tmp_path / BASE, 1234, 5678)
     apply(plan)
     assert ((tmp_path / BASE).stat().st_uid, (tmp_path / BASE).stat().st_gid) == (1234, 5678)
+
+
+def test_a_file_that_another_run_has_written_already_is_no_obstacle(tmp_path):
+    plan = project(tmp_path)
+    (tmp_path / SCENE).write_bytes(AFTER[SCENE])
+    assert (apply(plan).failed, snapshot(tmp_path)) == (False, AFTER)
+
+
+def test_nothing_is_written_of_a_blocked_plan(tmp_path):
+    assert (apply(replace(project(tmp_path), is_blocked=True)).failed, snapshot(tmp_path)) == (True, BEFORE)
