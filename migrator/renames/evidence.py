@@ -68,7 +68,10 @@ class Version:
 def renamed_fields(
     before: Version, after: Version, removed: Sequence[Member], added: Sequence[Member]
 ) -> list[tuple[Member, Member]]:
-    """Pairs removed fields with the added ones that took their place. A field is in at most one pair."""
+    """Pairs removed fields with the added ones that took their place. A field is in at most one pair.
+
+    An added field may be one of a base class. Only its name can then show that it has moved there.
+    """
     kept = {field["saved_as"] for field in before.fields} & {field["saved_as"] for field in after.fields}
     earlier, later = (
         [_Field(field, version, kept) for field in fields] for version, fields in ((before, removed), (after, added))
@@ -85,13 +88,16 @@ def renamed_fields(
 class _Field:
     def __init__(self, member: Member, version: Version, kept: set[str]) -> None:
         self.member, self.kind, self.words = member, version.kind(member), _words(member["name"])
-        self.place, self.uses = version.place(member, kept), version.uses(member)
+        self.place = version.place(member, kept) if member in version.fields else None
+        self.uses = version.uses(member)
 
 
 def _evidence(old: _Field, new: _Field) -> float:
     """Returns how strongly everything points to a rename, or 0 if it is not evident."""
     if "".join(old.words) == "".join(new.words):
         return 4
+    if new.place is None:
+        return 0
     dropped, gained = set(old.words) - set(new.words), set(new.words) - set(old.words)
     if any(dropped & group and gained & group for group in _OTHER_MEANINGS):
         return 0

@@ -9,14 +9,17 @@ from migrator.findings import Location
 from migrator.renames.evidence import Version, renamed_fields
 from migrator.renames.rename import Rename
 from migrator.serialization.classes import SavedClasses
-from migrator.serialization.saved_class import SavedClass
+from migrator.serialization.saved_class import SavedClass, SavedField
 
 Versions = Mapping[str, tuple[bytes, bytes]]
 """For each changed script, its content in the last commit and in the next one."""
 
 
 def renames_in_commit(classes: SavedClasses, versions: Versions) -> Iterator[tuple[Rename, Member]]:
-    """Yields each rename that no `[FormerlySerializedAs]` covers, with the old field. `classes` are the new ones."""
+    """Yields each rename together with the old field. `classes` are those of the next commit.
+
+    A rename's source is "attribute" if the commit also adds the `[FormerlySerializedAs]` for it.
+    """
     earlier = defaultdict[SavedClass, list[tuple[str, ClassOutline]]](list)
     renamed_types = {}
     for path, (before, _) in versions.items():
@@ -50,21 +53,30 @@ def _successor(
 
 
 def _renames_in_class(owner: SavedClass, before: Version, versions: Versions) -> Iterator[tuple[Rename, Member]]:
-    def rename(old_key: str, new: Member) -> Rename:
-        where = Location(owner.fields[new["saved_as"]].path, new["line"])
-        return Rename(owner, (old_key,), new["saved_as"], "commit", where)
+    successors = _renamed_without_attribute(owner, before, versions)
+    for old in before.fields:
+        key = old["saved_as"]
+        new = owner.field_for(key) or successors.get(key)
+        if new is None or new.member is None:
+            continue
+        where = Location(new.path, new.member["line"])
+        if new.key != key:
+            yield Rename(owner, (key,), new.key, "commit" if key in successors else "attribute", where), old
+        # Deleting an attribute too early loses values just as surely.
+        forgotten = (name for name in former_names(old) if not owner.field_for(name))
+        yield from ((Rename(owner, (name,), new.key, "commit", where), old) for name in forgotten)
 
-    fields = [saved.member for saved in owner.own_fields if saved.member and saved.path in versions]
+
+def _renamed_without_attribute(owner: SavedClass, before: Version, versions: Versions) -> dict[str, SavedField]:
+    """Returns the field that has evidently taken the place of each removed one, by the old key."""
     old_keys = {member["saved_as"] for member in before.fields}
     removed = [member for member in before.fields if not owner.field_for(member["saved_as"])]
+    changed = [(saved, saved.member) for saved in owner.fields.values() if saved.member and saved.path in versions]
     # A field that names one of the old fields in its attribute is accounted for.
-    added = [one for one in fields if one["saved_as"] not in old_keys and old_keys.isdisjoint(former_names(one))]
-    if removed and added:
-        after = Version(fields, "\n".join(as_text(versions[path][1]) for path in owner.paths if path in versions))
-        for old, new in renamed_fields(before, after, removed, added):
-            yield rename(old["saved_as"], new), old
-    # Deleting an attribute too early loses values just as surely.
-    for member in before.fields:
-        if (saved := owner.field_for(member["saved_as"])) and saved.member:
-            forgotten = (name for name in former_names(member) if not owner.field_for(name))
-            yield from ((rename(name, saved.member), member) for name in forgotten)
+    added = [member for saved, member in changed if old_keys.isdisjoint([saved.key, *saved.former_names])]
+    if not removed or not added:
+        return {}
+    own = [member for saved, member in changed if saved.owner == owner]
+    after = Version(own, "\n".join(as_text(versions[path][1]) for path in owner.paths if path in versions))
+    pairs = renamed_fields(before, after, removed, added)
+    return {old["saved_as"]: owner.fields[new["saved_as"]] for old, new in pairs}

@@ -22,6 +22,8 @@ class Rename:
     source: Source
     """Whether migrate.toml, a `[FormerlySerializedAs]`, ML-Agents or a staged script gives it."""
     where: Location = field(compare=False)
+    through: str = ""
+    """A name that the field had on the way to its new one, and that another field has now."""
 
     @property
     def old_name(self) -> str:
@@ -36,12 +38,14 @@ class Rename:
         return f"{self.owner.name}.{self.old_name}"
 
     @property
-    def has_field(self) -> bool:
-        """Whether the class has a field with the new name. Without one, the rename must not be made."""
-        return self.new_key in self.owner.fields
+    def is_usable(self) -> bool:
+        """Whether it leads to a field of the class beyond doubt. Otherwise the rename must not be made."""
+        return self.new_key in self.owner.fields and not self.through
 
 
 class RenameTable:
+    """Some renames, by the keys that they replace."""
+
     def __init__(self, renames: Iterable[Rename]) -> None:
         self.by_old_key = defaultdict[str, list[Rename]](list)
         for rename in renames:
@@ -54,7 +58,7 @@ class RenameTable:
 
     def field_for(self, owner: SavedClass, key: str) -> SavedField | None:
         """Returns the field that a key belongs to, under its own name, a former one, or an old one in this table."""
-        renamed = (owner.fields[rename.new_key] for rename in self.of(owner, key) if rename.has_field)
+        renamed = (owner.fields[rename.new_key] for rename in self.of(owner, key) if rename.is_usable)
         return owner.field_for(key) or next(renamed, None)
 
 

@@ -27,10 +27,8 @@ def replacements(context: Context) -> Iterator[Replacement | Finding]:
     """Yields a replacement for each script that an entry names, or the reason why the entry is refused."""
     table = context.settings.replacements
     for name in table:
-        where, new_name = (
-            entry_location(context.files.read(SETTINGS_FILE), "replace", name),
-            later_names(name, table)[-1],
-        )
+        where = entry_location(context.files.read(SETTINGS_FILE), "replace", name)
+        new_name = later_names(name, table)[-1]
         old, new = _old_scripts(context, name), _scripts_named(context, new_name)
         if refused := _refusal(context, name, old, new_name, new):
             cause, help = refused
@@ -51,9 +49,8 @@ def _refusal(
         return f"no script has {new_name} as its class", help
     if not new:
         declared = classes.scripts.type_names
-        return f"the project has no class named {new_name}", suggest(
-            new_name, declared
-        ) if declared else "Remove the entry."
+        help = suggest(new_name, declared) if declared else "Remove the entry."
+        return f"the project has no class named {new_name}", help
     for written, candidates in ((name, _scripts_named(context, name)), (new_name, new)):
         if len(candidates) > 1:
             full_name = max(found.full_name for found in candidates.values())

@@ -17,6 +17,8 @@ from migrator.unity.text.asset import AssetError, bad_values_at
 
 
 class Survey:
+    """One search through a project, to which more files can be added."""
+
     def __init__(self, context: Context, reader: Reader) -> None:
         self._context, self._reader = context, reader
         self.groups: dict[str, list[Group]] = {}

@@ -70,30 +70,43 @@ def _renames_in_class(
     owner: SavedClass, key: str, renames: list[Rename], place: Place, group: Group
 ) -> tuple[list[Rename], str]:
     if key in owner.fields:
+        if place.kind != "value":
+            return [], ""
         # If the new name is saved too, the old one was saved for the field that has it now.
         saved = {other.path for other in group.places}
-        waiting = [rename for rename in renames if place.kind == "value" and rename.new_key not in saved]
-        return waiting, f"{owner.name} also has a field named {key}"
+        return [one for one in renames if one.new_key not in saved], f"{owner.name} also has a field named {key}"
     heirs = [saved for saved in owner.by_former_name.get(key, ()) if saved.member or _is_of_package(saved, key, group)]
     if any(not saved.member for saved in heirs) and group.component is not None:
         return [], ""
-    new_keys = {*(saved.key for saved in heirs), *(rename.new_key for rename in renames if rename.has_field)}
+    new_keys = {*(saved.key for saved in heirs), *(rename.new_key for rename in renames if rename.is_usable)}
     if len(new_keys) > 1:
         return renames, f"more than one field of {owner.name} takes it: {', '.join(sorted(new_keys))}"
+    if other := _under_other_old_name(place, group):
+        return renames, f"{other.path} is saved for the same field, with another value"
     return renames, ""
 
 
+def _under_other_old_name(place: Place, group: Group) -> Place | None:
+    """Returns a different value that the object has for the same field, unless the field's own name settles it."""
+    if place.kind != "value":
+        return None
+    same_field = [other for other in group.places if other.address == place.address]
+    if any(step.owner and step.key in step.owner.fields for other in same_field for step in other.steps):
+        return None
+    return next((other for other in same_field if other.path != place.path and other.value != place.value), None)
+
+
 def _is_of_package(saved: SavedField, key: str, group: Group) -> bool:
-    """Tells whether a key that an ML-Agents base class once had is still that field, and not one of the subclass."""
+    """Tells whether a key is the old name of a field of an ML-Agents base class. The subclass may use that name too."""
     if group.component is None:
         return True
     return step_limit_key(group.component) == key if key == "maxStep" else saved.key not in group.component
 
 
 def _may_be_in(doubt: Doubt, rename: Rename, table: RenameTable) -> bool:
-    """Tells whether an object of an unknown class could be of the renamed one.
+    """Tells whether an object whose class is unknown could be of the class that has the renamed field.
 
-    Where keys are all there is to go by, nearly all must be fields of that class, and make up a third of its fields.
+    If only its keys are known, nearly all of them must be fields of that class, and cover a third of its fields.
     """
     if doubt.is_of_script and not rename.owner.may_have_script:
         return False

@@ -68,13 +68,17 @@ def replace_scripts(planner: Planner) -> None:
         planner.report(*findings)
         if not is_held and (writable := [link for link in links if planner.may_write(link.where.path)]):
             planner.report(*_values_without_field(context, survey, table, replacement))
+            planner.report(*_fields_of_old_type(context, replacement))
             for link in writable:
                 splices[link.where.path] += link.splices
     planner.splice_files(splices, lambda asset: splices[asset.path])
 
 
 def _links(context: Context, path: str, replacement: Replacement) -> Iterator[_Link]:
-    """Yields the references that say which script something has. If the script is gone, a field's count too."""
+    """Yields the references by which an object, a preset or a curve has the old script.
+
+    A field can also refer to the script's file. Such a reference moves only once that file is gone.
+    """
     asset, message = Asset(path, context.files.read(path)), f"Moved {replacement.name} to {replacement.new.name}"
     is_gone = not context.classes.scripts.path_of(replacement.old_guid)
     pattern = rb"\{fileID: %d,\s+guid: (%s)" % (SCRIPT_FILE_ID, replacement.old_guid.encode())
@@ -134,6 +138,24 @@ def _values_without_field(
             message = f"{cause}. Unity will drop the value of {place.path}, which is {value}."
             help = f"To keep it, give {replacement.new.name} such a field or an entry in [renames] before Unity saves."
             yield warning("value-without-field", place.where, message, help, f"{replacement.name}.{place.path}")
+
+
+def _fields_of_old_type(context: Context, replacement: Replacement) -> Iterator[Finding]:
+    """Reports the fields that can refer to an object with the old script, but not to one with the new script."""
+    classes, new = context.classes, replacement.new
+    old = classes.of_script(replacement.old_guid)
+    if old is None:
+        return
+    for left in (ancestor for ancestor in old.lineage if ancestor not in new.lineage):
+        for saved in classes.fields_of_type(left):
+            if saved.member and saved.owner != old and not context.is_left_out(saved.path):
+                field = f"{saved.owner.name}.{saved.member['name']}"
+                message = (
+                    f"{field} has the type {type_text(saved.type)}, so Unity will drop its references to the objects "
+                    f"that move from {old.name} to {new.name}."
+                )
+                help = f"If it refers to any, give it a type that {new.name} has, before Unity saves."
+                yield warning("field-of-old-type", Location(saved.path, saved.member["line"]), message, help, field)
 
 
 def _why_no_field(place: Place, old: SavedClass | None, new: SavedClass, table: RenameTable) -> str:

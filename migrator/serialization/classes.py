@@ -8,6 +8,7 @@ from functools import cached_property, partial
 
 from migrator.csharp.classes import Scripts
 from migrator.csharp.outline import Using, former_names, global_usings
+from migrator.csharp.syntax import as_bytes
 from migrator.findings import Location
 from migrator.serialization.assemblies import Assemblies
 from migrator.serialization.lookup import Lookup
@@ -62,6 +63,12 @@ class SavedClasses:
         for found in dict.fromkeys(found for path in paths for found in self.in_script(path)):
             if any(saved.former_names for saved in found.own_fields):
                 yield found
+
+    def fields_of_type(self, wanted: SavedClass) -> Iterator[SavedField]:
+        """Yields the serialized fields that have this class as their type, or as that of their items."""
+        paths = (path for path in self.scripts.paths if as_bytes(wanted.name) in self.scripts.script(path).source)
+        for owner in dict.fromkeys(found for path in paths for found in self.in_script(path)):
+            yield from (saved for saved in owner.own_fields if saved.type in (wanted, ListOf(wanted)))
 
     def of_script(self, guid: str) -> SavedClass | None:
         """Returns the class of the components or ScriptableObjects that have this script, if it can be told."""
@@ -151,7 +158,7 @@ class SavedClasses:
         return not any(found.can_have_fields for found in declared) if declared else bool(_INTERFACE_NAME.match(name))
 
     def _fields_of(self, owner: SavedClass) -> list[SavedField]:
-        """A field that the branches of an `#if` both declare is one field."""
+        """Returns the fields that the class itself declares. One that both branches of an `#if` have counts once."""
         declarations = defaultdict(list)
         for part in owner.parts:
             for member in part.outline["members"]:

@@ -18,7 +18,10 @@ class _Segment(NamedTuple):
 
 
 class Lookup:
-    """`types_named` gives the project's types with a simple name. `library` has a package's classes by name."""
+    """Looks up the names of types.
+
+    `types_named` gives the project's types with a simple name. `library` has a package's classes by name.
+    """
 
     def __init__(self, types_named: Callable[[str], list[SavedClass]], library: Mapping[str, SavedClass]) -> None:
         self._types_named, self._library = types_named, library

@@ -46,7 +46,7 @@ _UNKNOWN_REFERENCE = Doubt("a clip does not say which class a managed reference 
 class Reader:
     """Reads the places that have one of `names`, and all places that belong to one of the scripts in `moved`.
 
-    `moved` gives the class to read each of those scripts as.
+    `moved` has the GUID of each script that is being replaced, with the new class. Its values are read as that class.
     """
 
     def __init__(
@@ -200,7 +200,7 @@ class Reader:
                 yield Group(places, script)
 
     def _in_clip(self, document: Document) -> Iterator[Group]:
-        """A clip has each curve in two lists, one of them for the editor, and once more as a binding."""
+        """Yields a clip's curves. It has each in two lists, one of them for the editor, and once more as a binding."""
         asset, list_name = document.asset, b""
         bindings = defaultdict[tuple[bytes, int, int], list[Span]](list)
         for found in _BINDING.finditer(asset.content, document.start, document.end):
@@ -223,7 +223,10 @@ class Reader:
                 yield Group(places, script)
 
     def _animated_class(self, script: str, path: str) -> Holder:
-        """Timeline names a field of a clip's or a track's PlayableBehaviour without the field that holds it."""
+        """Returns the class at which a curve's path starts.
+
+        That is usually the script's. In a timeline, the path may start inside the script's PlayableBehaviour.
+        """
         holder, key = self._holder_of(script), path.partition(".")[0]
         if isinstance(holder, Doubt):
             return holder
@@ -234,7 +237,7 @@ class Reader:
         return next(chain(having, (found for found in candidates if self._follower.field_for(found, key))), holder)
 
     def _in_meta(self, meta: Asset) -> Iterator[Group]:
-        """A `.meta` holds the default references of its script, or the settings of its file's ScriptedImporter."""
+        """Yields the default references of a script, or the settings of a ScriptedImporter, from a `.meta`."""
         try:
             text = meta.content.decode("utf-8-sig")
             fields = as_block(parse(text))

@@ -2,11 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
-from migrator.findings import Finding, error, warning
-from migrator.renames.rename import Rename
+from migrator.findings import Finding, warning
 from migrator.renames.verdicts import Verdict
 from migrator.unity.text.values import shown_briefly
-from migrator.wording import listed
 
 
 def about_values(verdicts: Iterable[Verdict]) -> Iterator[Finding]:
@@ -40,10 +38,3 @@ def _conflict(verdict: Verdict) -> Finding:
     message = f"{place.path} is {old_value}, but its new name {new} is saved too, as {new_value}. Unity reads {new}."
     help = "Check that the new field holds what you want, then delete the old line."
     return warning("field-conflict", place.where, message, help, subject)
-
-
-def ambiguous_class(rename: Rename, full_names: Iterable[str]) -> Finding:
-    names = sorted(full_names)
-    message = f"{rename.subject} was not renamed, because it could be a field of {listed(names)}."
-    help = f'Give the table the full name of the class, as in [renames."{names[-1]}"].'
-    return error("rename-refused", rename.where, message, help, rename.subject)

@@ -6,9 +6,10 @@ The same search serves ML-Agents' own fields in presets and clips, which the rul
 from collections import defaultdict
 from collections.abc import Iterator
 
+from migrator.findings import Location
 from migrator.planning.planner import Planner
 from migrator.project.context import Context
-from migrator.renames.entries import Entries, refusal
+from migrator.renames.entries import Entries, ambiguous_class, refusal, two_fields
 from migrator.renames.obstacles import obstacles
 from migrator.renames.rename import Rename, RenameTable, declared_renames
 from migrator.renames.survey import Survey
@@ -41,7 +42,10 @@ def rename_fields(planner: Planner) -> None:
 
 
 def _rename_own_fields(planner: Planner, entries: list[Rename], declared: list[Rename]) -> None:
-    """Searches no further than it must, so that a hook stays quick while migrate.toml keeps its old entries."""
+    """Plans the renames of the entries and the attributes.
+
+    It searches the whole project only when it must, so that a hook stays quick while migrate.toml keeps old entries.
+    """
     context, selection = planner.context, planner.context.selection
     renaming = _Renaming(planner, [*entries, *declared])
     names_class = any(path in selection.named for rename in entries for path in rename.owner.paths)
@@ -75,10 +79,12 @@ class _Renaming:
             classes[rename.subject].add(rename.owner.full_name)
         for rename, places in moving.items():
             namesakes = classes[rename.subject]
-            if not rename.has_field:
+            if not rename.is_usable:
                 is_held, findings = True, [refusal(rename, has_values=bool(places))]
             elif len(namesakes) > 1 and rename.owner.full_name not in self._context.settings.renames:
-                is_held, findings = True, [own_findings.ambiguous_class(rename, namesakes)]
+                is_held, findings = True, [ambiguous_class(rename, namesakes)]
+            elif places and (both := self._with_both_names(found[rename])):
+                is_held, findings = True, [two_fields(rename, both)]
             else:
                 change = f"rename {rename.subject} to {rename.new_name}"
                 lines = [(place.where, place.kind == "override") for place in places]
@@ -113,6 +119,11 @@ class _Renaming:
                 for rename in verdict.renames:
                     found[rename].append(verdict)
         return found
+
+    def _with_both_names(self, found: list[Verdict]) -> Location | None:
+        """Returns the first place at which an object has a value under the old name and one under the new name."""
+        places = (verdict.place for verdict in found if verdict.rival and verdict.place.kind == "value")
+        return next((place.where for place in places if not self._context.settings.excludes(place.where.path)), None)
 
     def _is_made(self, rename: Rename, place: Place) -> bool:
         context, path = self._context, place.where.path

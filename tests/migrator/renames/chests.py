@@ -61,6 +61,11 @@ def registry(*objects, version=2):
     return text
 
 
+def binary_asset(*guids):
+    listed = b"".join(b"\0" + bytes.fromhex(one[::-1])[::-1] + b"\3\0\0\0" for one in guids)
+    return (bytes(8) + (17).to_bytes(4, "big") + (48 + len(listed)).to_bytes(4, "big")).ljust(48, b"\0") + listed
+
+
 def binding(attribute):
     return f"attribute: {zlib.crc32(attribute.encode())}"
 

@@ -53,6 +53,11 @@ def test_a_value_that_unity_gives_to_two_fields_keeps_its_name(project, members,
     assert cause in plan.findings[0].message
 
 
+def test_two_former_names_with_different_values_both_stay(project):
+    project.code(f'[FormerlySerializedAs("silver")] {COINS}').saved("gold: 7\nsilver: 8")
+    assert found(project.changes_only(former_names=True)) == [NEEDED, NEEDED]
+
+
 def test_an_unreadable_file_keeps_the_attribute_and_stops_nothing(project):
     project.code(COINS).saved().add("Yard.unity", "version https://git-lfs.github.com/spec/v1\n")
     plan = project.changes_only(("gold", "coins"), former_names=True)

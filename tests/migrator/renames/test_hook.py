@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 from migrator.commands.migrate import main
 from migrator.report.text.hook import MOST_LINES
-from tests.migrator.renames.chests import CHEST, GOLD_TO_COINS, LOOT, clip
+from tests.migrator.renames.chests import CHEST, GOLD_TO_COINS, LOOT, binary_asset, clip
 
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="needs Git")
 
@@ -59,8 +59,13 @@ def stops(project, before, after, saved="gold: 7\nsize: 2", others=""):
         (BEFORE + USE % "gold", "public float size; public int keys, coins;" + USE % "coins"),
         ('[FormerlySerializedAs("gold")] public int coins;', "public int coins;"),
         (BEFORE, '[FormerlySerializedAs("glod")] public int coins; public float size;'),
+        ('[FormerlySerializedAs("gold")] public int coins;', "public int cash;"),
+        ("public int gold = 7;", "public int coins;"),
     ],
-    ids=["in place", "respelled", "to a property", "beside a new field", "same uses", "attribute gone", "mistyped"],
+    ids=[
+        *("in place", "respelled", "to a property", "beside a new field", "same uses", "attribute gone", "mistyped"),
+        *("again, with the attribute gone", "initial value gone"),
+    ],
 )
 def test_a_rename_is_stopped(project, before, after):
     assert stops(project, before, after)
@@ -131,6 +136,41 @@ def test_a_table_that_the_settings_have_is_not_offered_again(project):
     assert "\n    [renames.Chest]" not in hook().stdout
 
 
+def test_the_entry_for_a_name_that_comes_back_takes_the_place_of_the_earlier_one(project):
+    project.settings(GOLD_TO_COINS)
+    stops(project, RENAMED, BEFORE, "coins: 7")
+    assert "in migrate.toml, in place of the one for gold." in hook().stdout
+
+
+def test_a_deleted_attribute_is_not_called_a_rename(project):
+    stops(project, '[FormerlySerializedAs("gold")] public int coins;', "public int coins;")
+    assert 'deletes [FormerlySerializedAs("gold")] from Chest.coins, which loses 1 saved value' in hook().stdout
+
+
+@pytest.mark.parametrize(("script", "is_stopped"), [(CHEST, True), ("a" * 32, False)])
+def test_a_binary_scene_with_the_script_stops_a_rename_until_it_has_the_attribute(project, script, is_stopped):
+    project.code(BEFORE).add("Yard.unity", binary_asset(script))
+    commit()
+    project.code(RENAMED)
+    assert ("and may lose values in Assets/Yard.unity, which cannot be read" in hook().stdout) == is_stopped
+    project.code(f'[FormerlySerializedAs("gold")] {RENAMED}')
+    assert hook().exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("attribute", "settings"), [('[FormerlySerializedAs("gold")]', ""), ("", GOLD_TO_COINS)], ids=["attribute", "entry"]
+)
+def test_an_attribute_or_an_entry_that_comes_after_unity_has_saved_brings_no_value_back(project, attribute, settings):
+    project.code(BEFORE).saved()
+    commit()
+    project.code(attribute + RENAMED).saved("coins: 0").settings(settings)
+    output = hook().stdout
+    assert "dropped the values in Assets/Chest.prefab, so restore them" in output
+    assert "Put the attribute" not in output
+    project.saved("coins: 7")
+    assert hook().exit_code == 0
+
+
 def test_an_entry_that_is_not_applied_yet_is_a_pending_change(project):
     stops(project, BEFORE, RENAMED)
     project.settings(GOLD_TO_COINS)
@@ -185,6 +225,14 @@ def test_a_field_that_moves_to_a_base_class_is_not_renamed(project):
     commit()
     project.code(RENAMED, "class Box : MonoBehaviour { public int gold; }", "Box")
     assert hook().exit_code == 0
+
+
+@pytest.mark.parametrize(("name", "is_stopped"), [("m_Gold", True), ("keys", False)])
+def test_a_field_that_moves_to_a_base_class_is_known_by_its_name_in_another_spelling(project, name, is_stopped):
+    project.code("public int gold;", "class Box : MonoBehaviour { }", "Box").saved()
+    commit()
+    project.code("", f"class Box : MonoBehaviour {{ public int {name}; }}", "Box")
+    assert hook().exit_code == is_stopped
 
 
 def test_the_full_report_does_not_offer_the_baseline_as_a_way_out(project):

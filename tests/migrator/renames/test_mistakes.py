@@ -3,16 +3,11 @@
 import pytest
 
 from tests.migrator.games import migrate
-from tests.migrator.renames.chests import CHEST, GOLD_TO_COINS, LOOT_TO_COINS, found
+from tests.migrator.renames.chests import CHEST, GOLD_TO_COINS, LOOT_TO_COINS, binary_asset, clip, found
 from tests.projects import HEADER, codes, guid, instance, one_object
 
 POINTER = "version https://git-lfs.github.com/spec/v1\n"
 RENAMED = ("gold", "coins")
-
-
-def binary_asset(*guids):
-    listed = b"".join(b"\0" + bytes.fromhex(one[::-1])[::-1] + b"\3\0\0\0" for one in guids)
-    return (bytes(8) + (17).to_bytes(4, "big") + (48 + len(listed)).to_bytes(4, "big")).ljust(48, b"\0") + listed
 
 
 def test_a_mistyped_name_is_refused_with_the_near_one(project):
@@ -69,10 +64,22 @@ def test_an_entry_follows_a_later_rename_of_its_field(project, member, entries):
     assert found(plan) == []
 
 
-def test_names_that_shift_from_field_to_field_move_no_value(project):
+def test_names_that_shift_from_field_to_field_are_refused_and_move_one_at_a_time(project):
     project.code("public int cash, coins;").saved("gold: 7\ncash: 8", "gold")
     plan = project.settings('[renames.Chest]\ngold = "cash"\ncash = "coins"').changes_only()
-    assert codes(plan) == ["rename-outdated"] * 2
+    assert found(plan) == [("rename-refused", "error"), ("rename-outdated", "warning")]
+    assert "take one at a time: rename cash and run" in plan.findings[0].help
+    project.code("public int gold, coins;").settings('[renames.Chest]\ncash = "coins"').changes_only(("cash", "coins"))
+    project.code("public int cash, coins;").settings('[renames.Chest]\ngold = "cash"').changes_only(("gold", "cash"))
+
+
+@pytest.mark.parametrize("size", [7, 2])
+def test_an_entry_that_names_another_field_gives_it_no_override_and_no_curve(project, size):
+    project.code("public int coins, size;").saved(f"gold: 7\nsize: {size}", "gold")
+    project.settings('[renames.Chest]\ngold = "size"').add("Open.anim", clip(CHEST, "gold"))
+    plan = project.changes_only()
+    assert found(plan) == [("rename-refused", "error")]
+    assert "Assets/Chest.prefab:22 has values for both gold and size" in plan.findings[0].message
 
 
 @pytest.mark.parametrize(

@@ -53,6 +53,27 @@ def test_values_are_renamed_on_the_way(project, table):
     assert found(project.changes_only(*moves(("gold", "coins")))) == []
 
 
+def test_a_mistyped_name_on_the_way_is_an_error_although_the_old_script_keeps_its_field(project):
+    with_vault(project, "public int coins;").saved().settings(f'{TO_VAULT}[renames.Chest]\ngold = "cions"')
+    (refusal,) = (finding for finding in project.changes_only(*moves()).findings if finding.severity == "error")
+    assert "Did you mean 'coins'?" in refusal.help
+
+
+@pytest.mark.parametrize(
+    ("member", "base", "is_reported"),
+    [
+        ("public Chest prize;", "MonoBehaviour", True),
+        ("public List<Chest> prize;", "MonoBehaviour", True),
+        ("public Chest prize;", "Chest", False),
+        ("Chest prize; public MonoBehaviour other;", "MonoBehaviour", False),
+    ],
+)
+def test_a_field_that_can_no_longer_refer_to_the_moved_components_is_reported(project, member, base, is_reported):
+    with_vault(project, base=base).saved().add_script("Quest", "MonoBehaviour", member)
+    findings = [(one.code, one.path, one.line) for one in project.changes_only(*moves()).findings]
+    assert findings == ([("field-of-old-type", "Assets/Quest.cs", 3)] if is_reported else [])
+
+
 def test_each_value_without_a_field_is_named_and_stays_in_the_file(project):
     with_vault(project, "public string size; public Price top;").add("Price.cs", "class Price { public int a; }")
     project.code("public int gold, size; public Loot top;", "class Loot { public int a, b; }")
