@@ -1,5 +1,6 @@
 """Warns of saved objects that Unity can no longer connect with a class which the project still has."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
@@ -58,8 +59,8 @@ class _MissingScripts:
         if len(keys) < _LEAST_KEYS:
             return []
         # Unity saves the fields of base classes first, so only the last ones must be in the script itself.
-        words = [b" " + code_name(key).encode() for key in keys[-2:]]
-        paths = [path for path, source in self._unused_scripts if all(word in source for word in words)]
+        words = [re.compile(rb"%s\s*[;,={]" % re.escape(as_bytes(code_name(key)))) for key in keys[-2:]]
+        paths = [path for path, source in self._unused_scripts if all(word.search(source) for word in words)]
         classes = filter(None, map(self._classes.main_class, paths))
         return [found for found in classes if found.is_unity_object and found.fields.keys() == set(keys)]
 

@@ -40,7 +40,7 @@ _IMPORTER_KEYS = (
 )
 _NOT_ASCII = re.compile(r"[^\0-\x7f]")
 _LOST_PREFAB = Doubt("its prefab is missing or cannot be read", is_of_script=True)
-_UNKNOWN_REFERENCE = Doubt("a clip does not say which class a managed reference has")
+_UNKNOWN_REFERENCE = Doubt("the file does not say which class a managed reference has")
 
 
 class Reader:
@@ -183,7 +183,8 @@ class Reader:
             return
         entries, offset_of = as_list(fields.get("m_Properties")), _byte_offsets(document.text, document.body_start)
         entries = [entry for entry in entries if isinstance(entry, Block) and "propertyPath" in entry]
-        references = References(None, ((str(entry["propertyPath"]), str(entry.get("value"))) for entry in entries))
+        values = ((str(entry["propertyPath"]), str(entry.get("value"))) for entry in entries)
+        references = References(None, values, _UNKNOWN_REFERENCE)
         excluded = fields.get("m_ExcludedProperties")
         starts = excluded.starts if isinstance(excluded, Items) else ()
         for named in (

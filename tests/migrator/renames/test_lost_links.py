@@ -68,3 +68,8 @@ def test_a_class_in_place_a_null_reference_and_a_packages_class_are_not_reported
     types = ["Slide, ns: , asm: Motion", ", ns: , asm: ", "Slide, ns: Kit, asm: Kit"]
     project.code().saved(registry(*((name, "speed: 7") for name in types)))
     assert found(project.changes_only()) == []
+
+
+def test_a_script_is_recognised_however_its_fields_are_laid_out(project):
+    project.code("public int a,b,\tc;").add("Chest.prefab", one_object(("a" * 32, "a: 1\nb: 2\nc: 3")))
+    assert found(project.changes_only()) == [("script-guid-changed", "warning")]

@@ -64,9 +64,17 @@ def test_a_timeline_names_a_behaviours_field_without_the_field_that_holds_it(pro
     project.changes_only(RENAMED, (binding("gold"), binding("coins")))
 
 
-def test_a_curve_of_a_managed_reference_is_reported(project):
+@pytest.mark.parametrize(
+    ("path", "content"),
+    [
+        ("Open.anim", clip(CHEST, "managedReferences[5].gold")),
+        ("Rich.preset", preset(CHEST, {"managedReferences[5].gold": 1})),
+    ],
+    ids=["clip", "preset"],
+)
+def test_a_managed_reference_whose_class_the_file_does_not_name_is_reported(project, path, content):
     project.code("[SerializeReference] public object top;", LOOT).settings(LOOT_TO_COINS)
-    project.add("Open.anim", clip(CHEST, "managedReferences[5].gold"))
+    project.add(path, content)
     assert set(codes(project.changes_only())) == {"rename-uncertain"}
 
 

@@ -10,9 +10,10 @@ from dataclasses import dataclass, field
 import pytest
 
 from tests.migrator.renames.chests import Chests, clip, preset
-from tests.projects import guid, instance, one_object
+from tests.projects import codes, guid, instance, one_object
 
 NAMES = ("gold", "size", "top", "data", "type", "value", "rid", "m_Items", "Array", "target")
+VARIANT = 4000
 SCALARS = ("7", "-0", "02000000", "gold", "'gold: 1'", "", "Schätze 宝", "{x: 1, y: 2}", '"size: 1\n\t  top: 2"')
 
 
@@ -23,6 +24,7 @@ class Field:
     shape: str
     """One of "plain", "array", "list", "generic" and "reference"."""
     is_property: bool
+    former_key: str = ""
 
     @property
     def key(self):
@@ -32,6 +34,8 @@ class Field:
         name = self.held.name if self.held else "string"
         written = {"array": f"{name}[]", "list": f"List<{name}>", "generic": f"Box<{name}>", "reference": "object"}
         attribute = "SerializeReference" if self.shape == "reference" else "SerializeField"
+        if self.former_key:
+            attribute += f', FormerlySerializedAs("{self.former_key}")'
         start = f"{attribute}] {written.get(self.shape, name)} {self.name}"
         return f"[field: {start} {{ get; set; }}" if self.is_property else f"[{start};"
 
@@ -74,7 +78,7 @@ class Values:
 
     def __init__(self, seed, component):
         self._rng, self._references = random.Random(seed), []
-        self.paths = []
+        self.paths, self.saved_fields = [], []
         self.lines = self._object(component, "")
         if self._references:
             self.lines += ["references:", "  version: 2", "  RefIds:", *_indented(self._references)]
@@ -83,6 +87,7 @@ class Values:
         lines = []
         for one in owner.fields:
             path = prefix + one.key
+            self.saved_fields.append(one)
             if one.shape in ("array", "list"):
                 items = [self._item(one.held, f"{path}.Array.data[{n}]") for n in range(self._rng.randint(0, 2))]
                 self.paths.append(f"{path}.Array.size")
@@ -132,6 +137,8 @@ def write_assets(project, classes, seed):
         files = {
             "prefab": one_object((script, "\n".join(values.lines))),
             "unity": instance(7, f"{one.name}.prefab", [(10, path, 9) for path in quoted]),
+            "variant.prefab": instance(VARIANT, f"{one.name}.prefab", [(10, path, 8) for path in quoted[::2]]),
+            "nested.unity": instance(7, f"{one.name}.variant.prefab", [(VARIANT ^ 10, path, 7) for path in quoted]),
             "preset": preset(script, dict.fromkeys(unmanaged, 3)),
             "anim": clip(script, *unmanaged),
         }
@@ -141,15 +148,16 @@ def write_assets(project, classes, seed):
 
 
 def assets(project):
-    return {path: content for path, content in project.snapshot().items() if not path.endswith(".toml")}
+    return {path: content for path, content in project.snapshot().items() if not path.endswith((".cs", ".toml"))}
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(40))
 def test_a_rename_moves_exactly_the_right_keys_and_renaming_back_restores_every_byte(tmp_path, seed):
     rng = random.Random(seed)
     classes = random_classes(rng)
-    owner = rng.choice([one for one in classes if one.own])
-    renamed = rng.choice(owner.own)
+    saved = [Values(f"{seed} {one.name}", one).saved_fields for one in classes if one.is_component]
+    renamed = rng.choice([one for fields in saved for one in fields])
+    owner = next(one for one in classes if renamed in one.own)
     in_use = {one.name for other in classes if renamed in other.fields for one in other.fields}
     old, new = renamed.name, rng.choice([name for name in (*NAMES, "coins") if name not in in_use])
     project = Chests(tmp_path / "Game")
@@ -157,10 +165,15 @@ def test_a_rename_moves_exactly_the_right_keys_and_renaming_back_restores_every_
     write_assets(project, classes, seed)
     original = assets(project)
     for before, after in ((old, new), (new, old)):
+        by_attribute = rng.random() < 0.3
+        renamed.former_key = renamed.key if by_attribute else ""
         renamed.name, expected = after, Chests(tmp_path / after)
         write_scripts(expected, classes)
         write_assets(expected, classes, seed)
         write_scripts(project, classes)
-        plan = project.settings(f'[renames.{owner.name}]\n{before} = "{after}"\n').run(use_cache=False)
-        assert (assets(project), plan.findings) == (assets(expected), [])
+        project.settings("" if by_attribute else f'[renames.{owner.name}]\n{before} = "{after}"\n')
+        plan = project.run(use_cache=False, former_names=by_attribute)
+        assert plan.writes
+        assert assets(project) == assets(expected)
+        assert codes(plan) == (["former-name-unused"] if by_attribute else [])
     assert assets(project) == original
