@@ -25,6 +25,7 @@ Tag = Literal[
     "model-set-by-script",
     "of-one-backend",  # the model may still run on the other backends
     "of-one-commit",  # it is about a staged change, which no baseline can list
+    "only-in-training",  # it does not concern an agent that is Heuristic Only or Inference Only
     "prevents-trial-run",
     "release-cannot-load",  # the release cannot use the model, whether or not an agent depends on it
     "tensorflow-plugin",
