@@ -8,6 +8,7 @@ from migrator.findings import Finding, Location, error, warning
 from migrator.project.context import Context
 from migrator.project.settings import SETTINGS_FILE, entry_location, later_names
 from migrator.renames.rename import Rename
+from migrator.serialization.places import Place
 from migrator.serialization.saved_class import SavedClass, SavedField, code_name
 from migrator.wording import listed
 
@@ -79,12 +80,14 @@ def refusal(rename: Rename, has_values: bool) -> Finding:
     return (error if has_values else warning)("rename-refused", rename.where, message, help, rename.subject)
 
 
-def two_fields(rename: Rename, both: Location) -> Finding:
-    """Returns the finding for an entry whose names are both saved in one object. They are probably two fields."""
-    old, new = rename.old_name, rename.new_name
-    message = f"{rename.subject} was not renamed, because the object at {both} has values for both {old} and {new}."
+def two_fields(rename: Rename, rival: Place) -> Finding:
+    """Returns the finding for an entry that would give one field of an object two values. `rival` is the other one."""
+    old, other = rename.old_name, code_name(rival.path)
+    message = (
+        f"{rename.subject} was not renamed, because the object at {rival.where} has values for both {old} and {other}."
+    )
     help = (
-        f"If {new} is another field, correct the entry or remove it. Otherwise delete the line that you do not want "
+        "If these are two fields, correct the entry or remove it. Otherwise delete the line that you do not want "
         "from that object, and run again."
     )
     return error("rename-refused", rename.where, message, help, rename.subject)

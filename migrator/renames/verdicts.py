@@ -24,7 +24,7 @@ class Verdict(NamedTuple):
     outcome: Outcome
     new_path: str = ""
     rival: Place | None = None
-    """The place that has the new name already."""
+    """The place that has the new name already, or that has another old name of the same field."""
     cause: str = ""
     """Why the value stays, as the end of a sentence."""
 
@@ -39,7 +39,7 @@ def verdicts(group: Group, table: RenameTable, is_made: IsMade = lambda *_: True
             matching, cause = _renames_at(step, place, group, table)
             made = tuple(rename for rename in matching if is_made(rename, place))
             if made and cause:
-                yield Verdict(place, made, "stays", cause=cause)
+                yield Verdict(place, made, "stays", rival=_under_other_old_name(place, group), cause=cause)
             keys.append(made[0].new_key if made and not cause else step.key)
             if not cause:
                 renames += made

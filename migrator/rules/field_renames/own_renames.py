@@ -6,7 +6,6 @@ The same search serves ML-Agents' own fields in presets and clips, which the rul
 from collections import defaultdict
 from collections.abc import Iterator
 
-from migrator.findings import Location
 from migrator.planning.planner import Planner
 from migrator.project.context import Context
 from migrator.renames.entries import Entries, ambiguous_class, refusal, two_fields
@@ -83,8 +82,8 @@ class _Renaming:
                 is_held, findings = True, [refusal(rename, has_values=bool(places))]
             elif len(namesakes) > 1 and rename.owner.full_name not in self._context.settings.renames:
                 is_held, findings = True, [ambiguous_class(rename, namesakes)]
-            elif places and (both := self._with_both_names(found[rename])):
-                is_held, findings = True, [two_fields(rename, both)]
+            elif places and (rival := self._rival_value(found[rename])):
+                is_held, findings = True, [two_fields(rename, rival)]
             else:
                 change = f"rename {rename.subject} to {rename.new_name}"
                 lines = [(place.where, place.kind == "override") for place in places]
@@ -120,10 +119,10 @@ class _Renaming:
                     found[rename].append(verdict)
         return found
 
-    def _with_both_names(self, found: list[Verdict]) -> Location | None:
-        """Returns the first place at which an object has a value under the old name and one under the new name."""
-        places = (verdict.place for verdict in found if verdict.rival and verdict.place.kind == "value")
-        return next((place.where for place in places if not self._context.settings.excludes(place.where.path)), None)
+    def _rival_value(self, found: list[Verdict]) -> Place | None:
+        """Returns the first value that an object has for the new field, beside the one under the old name."""
+        rivals = (verdict.rival for verdict in found if verdict.rival and verdict.place.kind == "value")
+        return next((rival for rival in rivals if not self._context.settings.excludes(rival.where.path)), None)
 
     def _is_made(self, rename: Rename, place: Place) -> bool:
         context, path = self._context, place.where.path

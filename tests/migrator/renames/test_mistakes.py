@@ -79,7 +79,7 @@ def test_an_entry_that_names_another_field_gives_it_no_override_and_no_curve(pro
     project.settings('[renames.Chest]\ngold = "size"').add("Open.anim", clip(CHEST, "gold"))
     plan = project.changes_only()
     assert found(plan) == [("rename-refused", "error")]
-    assert "Assets/Chest.prefab:22 has values for both gold and size" in plan.findings[0].message
+    assert "Assets/Chest.prefab:23 has values for both gold and size" in plan.findings[0].message
 
 
 @pytest.mark.parametrize(
@@ -93,6 +93,11 @@ def test_an_entry_that_names_another_field_gives_it_no_override_and_no_curve(pro
 def test_an_auto_property_goes_by_its_own_name(project, member, entry, before, after):
     project.code(member).saved(f"{before}: 7", before).settings(f"[renames.Chest]\n{entry}")
     assert found(project.changes_only((before, after))) == []
+
+
+def test_two_entries_that_lead_two_fields_to_one_move_no_override(project):
+    project.code().saved("gold: 7\nsilver: 8", "silver").settings(f'{GOLD_TO_COINS}silver = "coins"')
+    assert ("rename-refused", "error") in found(project.changes_only())
 
 
 def test_a_table_that_fits_two_classes_needs_a_namespace(project):
