@@ -18,6 +18,7 @@ from migrator.project.selection import paths_by_project
 from migrator.project.settings import Settings
 from migrator.results import Plan, Step
 from migrator.rules import RULES
+from migrator.training.search import has_own_trainer_files
 from migrator.triage.baseline import Baseline, faults_in, load_baseline
 from migrator.triage.next_steps import next_steps
 from migrator.triage.triage import triage
@@ -42,11 +43,14 @@ def plan_project(root: Path, paths: list[str], options: Options) -> Plan:
     if interruption := unfinished_run(root):
         return _plan_after_interruption(root, paths, options, interruption)
     baseline = load_baseline(root)
-    context, result = _run_rules_and_checks(open_project(root, paths, options))
+    context = open_project(root, paths, options)
+    if options.to and not context.uses_mlagents and has_own_trainer_files(context):
+        context = open_project(root, paths, options, has_trainer_files=True)
+    context, result = _run_rules_and_checks(context)
     while more := examples_to_retire(context, result):
         earlier = context.retirement
         retirement = Retirement(earlier.paths | more.paths, earlier.causes + more.causes)
-        context, result = _run_rules_and_checks(open_project(root, paths, options, retirement))
+        context, result = _run_rules_and_checks(open_project(root, paths, options, retirement=retirement))
     result.findings = summarize_examples(context, result)
     triage(result, context.settings, baseline, context.checks_everything)
     result.steps = next_steps(result)

@@ -12,6 +12,7 @@ from migrator.project.sdk_copy import example_folder
 from migrator.results import Plan
 from migrator.unity.files.listing import RETIRED
 from migrator.unity.files.planned_files import PlannedFiles
+from migrator.unity.suffixes import has_suffix
 from migrator.wording import counted, listed
 
 RULE = "unused-examples"
@@ -44,7 +45,7 @@ def _is_broken_by_upgrade(finding: Finding) -> bool:
 
 
 def _is_of_code(finding: Finding) -> bool:
-    return finding.code in _OF_CODE and finding.path.endswith(".cs")
+    return finding.code in _OF_CODE and has_suffix(finding.path, ".cs")
 
 
 def summarize_examples(context: Context, plan: Plan) -> list[Finding]:

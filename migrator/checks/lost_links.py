@@ -1,5 +1,6 @@
 """Warns of saved objects that Unity can no longer connect with a class which the project still has."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
@@ -32,6 +33,7 @@ def check_lost_links(context: Context, _plan: Plan) -> Iterator[Finding]:
 class _MissingScripts:
     def __init__(self, context: Context, paths: list[str]) -> None:
         self._classes, self._files = context.classes, context.files
+        self._has_replace_table = bool(context.settings.replacements)
         self._users = defaultdict[str, list[str]](list)
         self._named: dict[str, SavedType] = {}
         for path in paths:
@@ -58,8 +60,8 @@ class _MissingScripts:
         if len(keys) < _LEAST_KEYS:
             return []
         # Unity saves the fields of base classes first, so only the last ones must be in the script itself.
-        words = [b" " + code_name(key).encode() for key in keys[-2:]]
-        paths = [path for path, source in self._unused_scripts if all(word in source for word in words)]
+        words = [re.compile(rb"%s\s*[;,={]" % re.escape(as_bytes(code_name(key)))) for key in keys[-2:]]
+        paths = [path for path, source in self._unused_scripts if all(word.search(source) for word in words)]
         classes = filter(None, map(self._classes.main_class, paths))
         return [found for found in classes if found.is_unity_object and found.fields.keys() == set(keys)]
 
@@ -82,9 +84,11 @@ class _MissingScripts:
         script, first = self._classes.script_of(found), self._first_object(guid, path)
         evidence = f"It names the class {found.name}" if guid in self._named else f"It has the fields of {found.name}"
         message = f"This object's script is missing. {evidence}, which is in {script} under another GUID."
+        entry = f'{GUID_PREFIX}{guid} = "{self._classes.shortest_name(found)}"'
+        # TOML refuses a second table of one name.
+        place = f"under [replace] in {SETTINGS_FILE}:" if self._has_replace_table else f"in {SETTINGS_FILE}:\n[replace]"
         help = (
-            f"Restore {script}.meta from version control, or link the objects to that script with this in "
-            f'{SETTINGS_FILE}:\n[replace]\n{GUID_PREFIX}{guid} = "{self._classes.shortest_name(found)}"'
+            f"Restore {script}.meta from version control, or link the objects to that script with this {place}\n{entry}"
         )
         return warning("script-guid-changed", first.location() if first else Location(path), message, help, guid)
 

@@ -11,6 +11,7 @@ from migrator.project.api_uses import ApiUses
 from migrator.project.context import Context
 from migrator.project.record import planned_record
 from migrator.unity.files.listing import RETIRED
+from migrator.unity.suffixes import has_suffix
 
 _HELP = f"Its code is in {RETIRED}/. Move what you need of it into a class of your own."
 
@@ -25,12 +26,12 @@ def retired_member_findings(
         owners[name].add(owner)
     if not owners:
         return []
-    uses = ApiUses(context.files, [path for path in own if path.endswith(".cs")], record.academies)
+    uses = ApiUses(context.files, [path for path in own if has_suffix(path, ".cs")], record.academies)
     known = {(finding.path, finding.line, finding.subject) for finding in reported}
     found = (
         _finding(name, owner)
         for path in paths
-        if path.endswith(".cs")
+        if has_suffix(path, ".cs")
         for name, owner in _uses_in(uses, path, owners)
         if (path, name.line, name.name) not in known
     )

@@ -10,6 +10,7 @@ from migrator.project.context import Context
 from migrator.project.late_files import rewrite_advice
 from migrator.project.unity_6.problem import Problem
 from migrator.project.unity_6.search import Unity6Search
+from migrator.unity.suffixes import has_suffix
 
 
 def unity_findings(context: Context, paths: Sequence[str], release: Release | None) -> Iterator[Finding]:
@@ -20,7 +21,7 @@ def unity_findings(context: Context, paths: Sequence[str], release: Release | No
     has_moved = present is not None and present.since(UNITY_6)
     editor = str(present) if has_moved else UNITY_6
     search = Unity6Search(context.files)
-    for path in (path for path in paths if path.endswith(".cs")):
+    for path in (path for path in paths if has_suffix(path, ".cs")):
         for problem in search.problems(path, editor):
             is_compiled = search.options.is_compiled(problem.node, editor)
             # In a project that Unity 6 has opened, an uncertain name is far more likely to be a package's.

@@ -7,6 +7,7 @@ from migrator.csharp.outline import members_of
 from migrator.csharp.syntax import TYPE_DECLARATIONS, Node
 from migrator.mlagents.api import api_changes, package_members, type_namespaces
 from migrator.mlagents.sdk_files import known_sdk_files
+from migrator.unity.suffixes import has_suffix
 
 _INHERITED = {"name", "tag", "enabled", "transform", "gameObject", "ToString", "Equals", "GetHashCode"}
 """The members that a class of the package has from Unity, and that a copy may have declared anew."""
@@ -20,7 +21,7 @@ def names_only_in_copy(scripts: Scripts, paths: Iterable[str]) -> list[str]:
     """
     unitys_types = known_sdk_files().types
     names = set[str]()
-    for path in (path for path in paths if path.endswith(".cs")):
+    for path in (path for path in paths if has_suffix(path, ".cs")):
         for declared in (declared for declared in scripts.outlines(path) if not declared["is_nested"]):
             name = declared["name"]
             if name in package_members():

@@ -17,6 +17,7 @@ from migrator.project.unreadable_scripts import is_text
 from migrator.unity.files.listing import INSTANCE_HOLDERS
 from migrator.unity.files.mentions import mentioned_guids
 from migrator.unity.files.planned_files import PlannedFiles
+from migrator.unity.suffixes import has_suffix
 
 _WITH_REFERENCES = (
     *(".asset", ".mat", ".controller", ".overridecontroller", ".anim", ".preset", ".playable", ".mask", ".guiskin"),
@@ -36,13 +37,13 @@ class Examples:
         listed = own_scripts(files, (path for path in files.with_suffix("") if not path.endswith(".meta")))
         self._inside = {path for path in listed if example_folder(path)}
         self._outside = [path for path in listed if path not in self._inside]
-        self._uses = Uses(Scripts(files, paths=[path for path in listed if path.endswith(".cs")]))
+        self._uses = Uses(Scripts(files, paths=[path for path in listed if has_suffix(path, ".cs")]))
         self._references: dict[str, set[str]] = {}
 
     @cached_property
     def users(self) -> dict[str, str]:
         """For each file of the examples that the team reaches, the team's file from which it is reached."""
-        settings = (path for path in self._files.everything_under(_SETTINGS_FOLDER) if path.endswith(".asset"))
+        settings = (path for path in self._files.everything_under(_SETTINGS_FOLDER) if has_suffix(path, ".asset"))
         fixed = (path for path in self._inside if self._is_teams_scene(path) or not self._can_move(path))
         return self._reached_from([*self._outside, *settings, *sorted(fixed)])
 
@@ -82,10 +83,10 @@ class Examples:
 
     def _is_teams_scene(self, path: str) -> bool:
         """Tells whether the team has made this scene, or has put a script, a prefab or a model of its own into it."""
-        if not path.lower().endswith(".unity"):
+        if not has_suffix(path, ".unity"):
             return False
         used = self._reached_from([path], guids_only=True)
-        return any(not self._is_unitys(file) and file.lower().endswith(_WORK) for file in used) or any(
+        return any(not self._is_unitys(file) and has_suffix(file, *_WORK) for file in used) or any(
             self._uses_teams_work(file) for file in used
         )
 
@@ -95,7 +96,7 @@ class Examples:
 
     @cached_property
     def _teams_work(self) -> set[str]:
-        return {path for path in self._outside if path.startswith("Assets/") and path.lower().endswith(_WORK)}
+        return {path for path in self._outside if path.startswith("Assets/") and has_suffix(path, *_WORK)}
 
     def _reached_from(self, starts: Iterable[str], guids_only: bool = False) -> dict[str, str]:
         """Returns the files of the examples that these files are or reach, each with the one that reaches it."""
@@ -106,7 +107,7 @@ class Examples:
                 reached.setdefault(start, start)
             while pending:
                 path = pending.pop()
-                if not (guids_only and path.endswith(".cs")):
+                if not (guids_only and has_suffix(path, ".cs")):
                     new = self._references_of(path) - reached.keys()
                     reached |= dict.fromkeys(new, start)
                     pending += new
@@ -117,9 +118,9 @@ class Examples:
         if path not in self._references:
             guids = self._guids_in(path)
             found = set(map(self._files.path_of, guids or ()))
-            if path.endswith(".cs"):
+            if has_suffix(path, ".cs"):
                 found.update(self._named_in(path))
-            is_unknown = guids is None or (path.endswith(".cs") and not is_text(self._files, path))
+            is_unknown = guids is None or (has_suffix(path, ".cs") and not is_text(self._files, path))
             # A file of the team's that cannot be read may use anything.
             self._references[path] = self._inside if is_unknown and path not in self._inside else self._inside & found
         return self._references[path]
@@ -127,9 +128,9 @@ class Examples:
     def _guids_in(self, path: str) -> Collection[str] | None:
         """Returns the GUIDs that a file and its `.meta` mention, or None if they cannot be told."""
         files, meta = self._files, f"{path}.meta"
-        if path.lower().endswith(INSTANCE_HOLDERS):
+        if has_suffix(path, *INSTANCE_HOLDERS):
             return mentioned_guids(files, path)
-        if path.lower().endswith(_WITH_REFERENCES):
+        if has_suffix(path, *_WITH_REFERENCES):
             return files.guids_in(path)
         return set(files.guids_in(meta)) - {files.project.guid_of(path)} if files.exists(meta) else ()
 
@@ -158,7 +159,7 @@ class Examples:
     def _declaring(self) -> dict[str, list[str]]:
         """The scripts of the examples, by the name of each type and extension method that they declare."""
         scripts, paths = self._uses.scripts, defaultdict(list)
-        for path in (path for path in self._inside if path.endswith(".cs")):
+        for path in (path for path in self._inside if has_suffix(path, ".cs")):
             for declared in (declared for declared in scripts.outlines(path) if not declared["is_nested"]):
                 extensions = declared["methods"] if b"(this " in scripts.script(path).source else []
                 for name in (declared["name"], *extensions):

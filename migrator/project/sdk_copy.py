@@ -8,6 +8,7 @@ from migrator.csharp.classes import Scripts
 from migrator.csharp.outline import outline
 from migrator.mlagents.sdk_files import ACADEMY_GUID, SELF_CONTAINED_SCRIPTS, example_files, known_sdk_files
 from migrator.unity.files.planned_files import PlannedFiles
+from migrator.unity.suffixes import has_suffix
 
 _SDK_PACKAGE = re.compile(r"Packages/com\.unity\.(?:ml-agents|barracuda|sentis|ai\.inference)")
 _SDK_NAMESPACE = re.compile(
@@ -42,7 +43,7 @@ def sdk_files(files: PlannedFiles) -> set[str]:
         return set()
     known, project = known_sdk_files(), files.project
     by_guid = set(filter(None, map(project.path_of, known.guids)))
-    bundles = tuple(f"{path}/" for path in by_guid if path.endswith(".bundle"))
+    bundles = tuple(f"{path}/" for path in by_guid if has_suffix(path, ".bundle"))
     folders = tuple(map(_folder_of_copy, academies))
     has_new_guids = any(project.guid_of(path) != ACADEMY_GUID for path in academies)
 
@@ -54,7 +55,7 @@ def sdk_files(files: PlannedFiles) -> set[str]:
         types = known.types_by_name.get(PurePosixPath(path).name.lower())
         if types is None:
             return False
-        if not path.endswith(".cs"):
+        if not has_suffix(path, ".cs"):
             # If the copy's .meta files were regenerated, a plugin can be recognised only by its name and folder.
             return has_new_guids and path.startswith(folders)
         if path.startswith(before_namespace) and not types.isdisjoint(files.fact(path, _global_types).split()):
@@ -67,7 +68,7 @@ def sdk_files(files: PlannedFiles) -> set[str]:
     candidates = (path for path in files.with_suffix("") if path.startswith("Assets/") and not path.endswith(".meta"))
     found = {path for path in candidates if belongs(path) and not example_folder(path)}
     # Tests compile only in their own assembly, which refers to NUnit and may see the SDK's internals.
-    definitions = (PurePosixPath(path) for path in found if path.endswith(".asmdef"))
+    definitions = (PurePosixPath(path) for path in found if has_suffix(path, ".asmdef"))
     tests = tuple(f"{path.parent}/" for path in definitions if "Tests" in path.stem and "Tests" in path.parent.parts)
     return found.union(path for path in files.with_suffix(".cs", ".asmdef") if path.startswith(tests))
 

@@ -14,6 +14,7 @@ from migrator.project.copy_names import names_only_in_copy
 from migrator.project.manifest import PACKAGE
 from migrator.project.sdk_copy import has_no_namespace, kept_scripts, sdk_academies, sdk_files
 from migrator.unity.files.listing import INSTANCE_HOLDERS
+from migrator.unity.suffixes import has_suffix
 from migrator.unity.text.asset import SCRIPT_FILE_ID
 from migrator.unity.text.values import Reference
 from migrator.wording import counted, listed
@@ -38,7 +39,7 @@ def _retire_from_assets(planner: Planner, academy: str) -> None:
     context = planner.context
     copied = (sdk_files(context.files) | _with_package_guids(context)) - kept_scripts(context.script_types.scripts)
     stuck = sorted(path for path in copied if not planner.may_write(path))
-    if scripts := [path for path in stuck if path.endswith(".cs")]:
+    if scripts := [path for path in stuck if has_suffix(path, ".cs")]:
         planner.block(_cannot_move(planner, scripts[0], str(PurePosixPath(academy).parent)))
         return
     if stuck:
@@ -93,7 +94,9 @@ def _with_package_guids(context: Context) -> set[str]:
 def _use_package_scripts(planner: Planner, copied: set[str]) -> None:
     """Points components at the package's scripts where the copy's have other GUIDs, from regenerated `.meta` files."""
     project = planner.context.files.project
-    layouts = {project.guid_of(path): BY_NAME.get(PurePosixPath(path).stem) for path in copied if path.endswith(".cs")}
+    layouts = {
+        project.guid_of(path): BY_NAME.get(PurePosixPath(path).stem) for path in copied if has_suffix(path, ".cs")
+    }
     guids = {old: layout.guid for old, layout in layouts.items() if old and layout and layout.guid not in ("", old)}
 
     def repoint(_context: Context, edit: AssetEdit) -> None:
@@ -109,13 +112,13 @@ def _use_package_scripts(planner: Planner, copied: set[str]) -> None:
 
 def _report_missing_scripts(planner: Planner, copied: set[str]) -> None:
     files = planner.context.files
-    stems = {files.project.guid_of(path): PurePosixPath(path).stem for path in copied if path.endswith(".cs")}
+    stems = {files.project.guid_of(path): PurePosixPath(path).stem for path in copied if has_suffix(path, ".cs")}
     for path in sorted(planner.context.rewritable - planner.failed.keys() - copied):
         names = sorted({stems[guid] for guid in files.guids_in(path) if guid in stems} - BY_NAME.keys())
         if not names:
             continue
         message = f"The package has no {listed(names)}, so Unity shows a missing script where this file has one."
-        if not path.lower().endswith(INSTANCE_HOLDERS) and any(name.endswith("Brain") for name in names):
+        if not has_suffix(path, *INSTANCE_HOLDERS) and any(name.endswith("Brain") for name in names):
             help = "Agents from an older branch take their values from it. Delete it once all branches are merged."
             planner.report(warning("brain-asset-left", Location(path), message, help))
         else:

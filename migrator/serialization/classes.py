@@ -5,9 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
+from pathlib import PurePosixPath
 
 from migrator.csharp.classes import Scripts
 from migrator.csharp.outline import Using, former_names, global_usings
+from migrator.csharp.syntax import as_bytes
 from migrator.findings import Location
 from migrator.serialization.assemblies import Assemblies
 from migrator.serialization.lookup import Lookup
@@ -63,6 +65,12 @@ class SavedClasses:
             if any(saved.former_names for saved in found.own_fields):
                 yield found
 
+    def fields_of_type(self, wanted: SavedClass) -> Iterator[SavedField]:
+        """Yields the serialized fields that have this class as their type, or as that of their items."""
+        paths = (path for path in self.scripts.paths if as_bytes(wanted.name) in self.scripts.script(path).source)
+        for owner in dict.fromkeys(found for path in paths for found in self.in_script(path)):
+            yield from (saved for saved in owner.own_fields if saved.type in (wanted, ListOf(wanted)))
+
     def of_script(self, guid: str) -> SavedClass | None:
         """Returns the class of the components or ScriptableObjects that have this script, if it can be told."""
         if guid not in self._by_script:
@@ -75,7 +83,7 @@ class SavedClasses:
         if not wanted.may_have_script:
             return None
         paths = (path for path in wanted.paths if self.main_class(path) == wanted)
-        return min(paths, key=lambda path: not path.endswith(f"/{wanted.name}.cs"), default=None)
+        return min(paths, key=lambda path: PurePosixPath(path).stem != wanted.name, default=None)
 
     def main_class(self, path: str) -> SavedClass | None:
         """Returns the class that Unity connects with a script: the one named after it, or else its only candidate."""
@@ -151,7 +159,7 @@ class SavedClasses:
         return not any(found.can_have_fields for found in declared) if declared else bool(_INTERFACE_NAME.match(name))
 
     def _fields_of(self, owner: SavedClass) -> list[SavedField]:
-        """A field that the branches of an `#if` both declare is one field."""
+        """Returns the fields that the class itself declares. One that both branches of an `#if` have counts once."""
         declarations = defaultdict(list)
         for part in owner.parts:
             for member in part.outline["members"]:
