@@ -4,14 +4,20 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from migrator.agents.assembly import DEFAULT, HEURISTIC_ONLY, INFERENCE_ONLY
+from migrator.mlagents.components import BRAIN_PARAMETERS
+from migrator.mlagents.model_meta import MODEL_SUFFIXES
+from migrator.mlagents.on_deserialize import SIZES
+from migrator.project.components import latest_fields
 from migrator.unity.prefabs.as_seen_from import AsSeenFrom, Referent
-from migrator.unity.prefabs.hierarchy import UnityObject
+from migrator.unity.prefabs.hierarchy import LoadedPrefab, UnityObject
 from migrator.unity.text.values import (
     Block,
     Reference,
     as_block,
+    as_int,
     as_list,
     as_reference,
+    ints_text,
 )
 
 _LEARNING_BRAIN = "8b23992c8eb17439887f5e944bf04a40"
@@ -66,6 +72,29 @@ class Brain:
         if "model" not in self.fields and self.object.document.script != _LEARNING_BRAIN:
             return HEURISTIC_ONLY
         return DEFAULT if self.reference in controlled else INFERENCE_ONLY
+
+
+def latest_sizes(parameters: Block) -> Block:
+    """Returns a brain's parameters under their latest names, with the action sizes as an array."""
+    sizes = latest_fields(parameters, BRAIN_PARAMETERS)
+    if isinstance(size := sizes[SIZES], str) and 0 < len(size) < len("00000000"):  # one plain number, up to 0.4
+        sizes[SIZES] = ints_text([as_int(size)])
+    return sizes
+
+
+def brain_at(seen_from: AsSeenFrom, referent: Referent) -> Brain | None:
+    """Returns the brain that a field refers to, if it does refer to one. Raises `AssetError` for an unreadable file."""
+    files = seen_from.prefab.files
+    if isinstance(referent, UnityObject):
+        brain = Brain(referent, seen_from, Reference())
+    elif (path := files.path_of(referent.guid)) and files.exists(path) and not path.lower().endswith(MODEL_SUFFIXES):
+        prefab = LoadedPrefab(files, files.asset(path))
+        if (found := prefab.find(referent.file_id)) is None:
+            return None
+        brain = Brain(found, AsSeenFrom(prefab), referent)
+    else:
+        return None
+    return brain if "brainParameters" in brain.fields else None
 
 
 def renamed_nodes(core: Block) -> tuple[tuple[str, str], ...]:

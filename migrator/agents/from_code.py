@@ -12,6 +12,7 @@ from migrator.csharp.unity_types import VALUE_COUNTS
 from migrator.findings import Location
 from migrator.mlagents.agent_shape import Sensor
 from migrator.mlagents.components import BY_GUID
+from migrator.mlagents.sdk_files import MODEL_OVERRIDER_GUID
 from migrator.project.context import Context
 from migrator.unity.text.asset import Document
 
@@ -96,7 +97,6 @@ _PLAIN_BASE = re.compile(r"Behaviou?r|Singleton")
 _CLASS_IDENTIFIER = re.compile(rb"\n  m_EditorClassIdentifier: ([\w.]+)::?([\w.:]+)")
 _UNITY_ASSEMBLIES = ("Unity.", "UnityEngine.", "Cinemachine")
 _UI_LIBRARIES = ("f70555f144d8491a825f0804e09c671c", "f5f67c52d1564df4a8936ccd202a3bd8")
-_MODEL_OVERRIDER = "3a6da8f78a394c6ab027688eab81e04d"
 # For each of Unity's own packages, fields of which its common components have at least one.
 _FIELDS_OF_UNITY_PACKAGES = {
     "UI": "m_RaycastTarget m_Navigation m_UiScaleMode m_IgnoreReversedGraphics m_ChildAlignment m_HorizontalFit "
@@ -128,7 +128,7 @@ def could_be_sensor(component: Document, lineage: Lineage) -> bool:
     identifier = _CLASS_IDENTIFIER.search(content, start, end)
     if identifier and identifier[1].decode().startswith(_UNITY_ASSEMBLIES) and b"MLAgents" not in identifier[2]:
         return False
-    if component.script in (*_UI_LIBRARIES, _MODEL_OVERRIDER):
+    if component.script in (*_UI_LIBRARIES, MODEL_OVERRIDER_GUID):
         return False
     return _KNOWN_UNITY_FIELDS.isdisjoint(_KEY.findall(content, start, end))
 

@@ -29,7 +29,9 @@ from migrator.project.unreadable_scripts import unreadable_script
 from migrator.results import Plan
 from migrator.unity.files.planned_files import PlannedFiles
 
-_MARKER = re.compile(rf"// ({re.escape(TO_REVIEW)}|{re.escape(TO_FIX)}) (.*(?:\n[ \t]*//.*)*)\s*".encode())
+_MARKERS = f"{re.escape(TO_REVIEW)}|{re.escape(TO_FIX)}"
+_MARKER = re.compile(rf"// ({_MARKERS}) (.*(?:\n[ \t]*//(?! (?:{_MARKERS})).*)*)".encode())
+_UP_TO_CODE = re.compile(rb"(?:\s*//.*)*\s*")
 _DOTTED = re.compile(rb"(?<![\w.])(?:Unity\.)?(?:MLAgents|Barracuda|Sentis|InferenceEngine)[\w.]*")
 
 
@@ -110,7 +112,7 @@ class _ScriptCheck:
         for change in changes:
             for name in self._uses.of(change, self._script, self._words):
                 yield self._too_new(name, change.added) if change.added else self._removed(name, name.name, change)
-            if change.becomes and change.of == ["Agent"]:
+            if change.unmistakable_words:
                 yield from self._possible_uses(change)
         yield from self._moved_namespaces()
         yield from self._missing_methods()
@@ -135,7 +137,7 @@ class _ScriptCheck:
     def _possible_uses(self, change: ApiChange) -> Iterator[Finding]:
         """Yields a warning for each old Agent member that is used on an object of unknown type."""
         uses = self._uses
-        for name in self._script.identifiers(*change.words & self._words - {"Done", "maxStep"}):
+        for name in self._script.identifiers(*change.unmistakable_words & self._words):
             if receiver_of(access_of(name)) and not uses.owner_of(name) and not is_declared_here(name):
                 message = (
                     f"If this is an agent's `{name.name}`, it no longer compiles from ML-Agents {change.since} on."
@@ -197,7 +199,8 @@ def _comment_findings(script: Script) -> Iterator[Finding]:
     """Yields a finding for each TODO(migrate) or FIXME(migrate) comment, on the line below the comment."""
     for found in _MARKER.finditer(script.source):
         text = " ".join(re.sub(rb"\n\s*//", b" ", found[2]).decode(errors="replace").split())
-        where = Location(script.path, script.source.count(b"\n", 0, found.end()) + 1)
+        code = _UP_TO_CODE.match(script.source, found.end()) or found
+        where = Location(script.path, script.source.count(b"\n", 0, code.end()) + 1)
         help = f"Deal with it, then delete the {found[1].decode().removesuffix(':')} comment above this line."
         severity = warning if found[1].decode() == TO_REVIEW else error
         yield severity("api-changed", where, text, help, text.partition(".")[0])

@@ -1,14 +1,15 @@
 """Finds the project's classes by name or by their script's GUID, and follows them to their ancestors."""
 
+import contextlib
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
 from migrator.csharp.outline import ClassOutline, Member, class_bases, outline
-from migrator.csharp.syntax import Node, Script, as_text, words_in
+from migrator.csharp.syntax import Node, Script, as_bytes, as_text, words_in
 from migrator.unity.files.planned_files import PlannedFiles
 from migrator.unity.text.asset import AssetError
 
@@ -59,6 +60,28 @@ class Lineage(NamedTuple):
         return self.beyond in _ENGINE_BASES
 
 
+class WordIndex:
+    """Tells which scripts may have a word, so that a search for a name need not look into all of them."""
+
+    def __init__(self, files: PlannedFiles, paths: Sequence[str]) -> None:
+        self._files, self._unread = files, set(paths)
+        self._paths = defaultdict[str, set[str]](set)
+
+    def update(self, files: PlannedFiles, changed: Iterable[str]) -> None:
+        self._files = files
+        self._unread.update(changed)
+
+    def paths_with(self, *words: str) -> list[str]:
+        while self._unread:
+            path = self._unread.pop()
+            with contextlib.suppress(AssetError):  # The check of scripts reports it.
+                for word in words_in(self._files.read(path)):
+                    self._paths[word].add(path)
+        # A name in an older encoding may hold bytes that end a word, so one of its words is looked up.
+        firsts = (min(words_in(as_bytes(word)), default="") for word in words)
+        return sorted({path for word in firsts for path in self._paths.get(word, ())})
+
+
 class Scripts:
     """The project's scripts as planned so far, or only those in `paths`.
 
@@ -75,6 +98,11 @@ class Scripts:
     def paths(self) -> Sequence[str]:
         return self.files.with_suffix(".cs") if self._paths is None else self._paths
 
+    @cached_property
+    def word_index(self) -> WordIndex:
+        """An index of these scripts. A caller that changes them in several rounds may put its own in its place."""
+        return WordIndex(self.files, self.paths)
+
     def script(self, path: str) -> Script:
         """Returns the script at this path. One that cannot be opened is empty, and the check of scripts reports it."""
         if path not in self._scripts:
@@ -86,7 +114,7 @@ class Scripts:
 
     def identifiers(self, *names: str) -> list[Node]:
         """Returns each place where any of the scripts has one of these names."""
-        return [node for path in self.paths for node in self.script(path).identifiers(*names)]
+        return [node for path in self.word_index.paths_with(*names) for node in self.script(path).identifiers(*names)]
 
     def declarations(self, script_class: ScriptClass) -> list[Node]:
         """Returns the syntax of each part of the class."""

@@ -38,6 +38,7 @@ class ScriptEdit:
         self.script, self._source = script, script.source
         self._newline = "\r\n" if b"\r\n" in script.source else "\n"
         self._splices: list[tuple[int, int, str]] = []
+        self._marks: dict[tuple[int, int, str], None] = {}
         self.changes: list[tuple[int, str]] = []
         """The line and the message of each edit, for the report."""
 
@@ -86,7 +87,7 @@ class ScriptEdit:
         if not rest or not self._starts_line(statement.start):
             self.remove(statement)
             return [statement.text]
-        start, indent = self._start_with_comments(statement), self.indent_of(statement)
+        start, indent = self._start_with_comments(statement.start), self.indent_of(statement)
         self.splice(start, rest.end(), "")
         text = as_text(self._source[start : rest.end()])
         return [line.removeprefix(indent).rstrip() for line in text.rstrip().split("\n")]
@@ -136,7 +137,7 @@ class ScriptEdit:
         if not self._starts_line(node.start):
             self.splice(node.start, node.start, f"{_on_one_line(lines)} ")
             return
-        start = self._line_start(node.start) if is_below_comments else self._start_with_comments(node)
+        start = self._line_start(node.start) if is_below_comments else self._start_with_comments(node.start)
         self.splice(start, start, self._indented(lines, self.indent_of(node)) + "\n")
 
     def insert_after(self, node: Node, lines: Lines) -> None:
@@ -158,18 +159,36 @@ class ScriptEdit:
         """Adds a method below another member, with an empty line between them."""
         self.insert_after(after, ["", *lines])
 
+    def append_members(self, declaration: Node, lines: Lines) -> None:
+        """Adds members at the end of a class. They get lines of their own, even if the class stood on one."""
+        body, indent = declaration.part("body"), self.indent_of(declaration)
+        is_empty = not self._source[body.start + 1 : body.end - 1].strip()
+        if self._starts_line(body.end - 1):
+            is_set_apart = is_empty or not self._token_above(body.end - 1)
+            self.insert_last(body, lines if is_set_apart else ["", *lines])
+            return
+        members = self._indented(lines, indent + self._indent_step)
+        if is_empty:
+            opening = self._indented(["", "{"], indent)
+            self.splice(len(self._source[: body.start].rstrip()), body.end, f"{opening}\n{members}\n{indent}}}")
+        else:
+            self.splice(len(self._source[: body.end - 1].rstrip()), body.end - 1, f"\n\n{members}\n{indent}")
+
     def mark(self, node: Node, text: str, marker: str = TO_REVIEW) -> None:
         """Leaves a comment above the node's line, which every check reports until a person removes it."""
         while (begun_above := self._string_or_comment_across(self._line_start(node.start))) is not None:
             node = begun_above
         start, indent = self._line_start(node.start), self.indent_of(node)
-        since_last_statement = self._source[max(0, start - 3 * _COMMENT_WIDTH) : start].rpartition(b";")[2]
-        if marker.encode() not in since_last_statement:
-            lines = textwrap.wrap(f"{marker} {text}", _COMMENT_WIDTH - len(indent.expandtabs(4)))
-            comment = start, start, "".join(f"{indent}// {line}\n" for line in lines)
-            if comment not in self._splices:
-                self._splices.append(comment)
-                self.describe(node, "Left a comment on code that needs a person")
+        if "".join(text.split()) in "".join(self.comments_above(node).replace("//", "").split()):
+            return
+        lines = textwrap.wrap(f"{marker} {text}", _COMMENT_WIDTH - len(indent.expandtabs(4)), break_long_words=False)
+        self._marks[start, start, "".join(f"{indent}// {line}\n" for line in lines)] = None
+        self.describe(node, "Left a comment on code that needs a person")
+
+    def comments_above(self, node: Node) -> str:
+        """Returns the comments that stand directly above the node's line."""
+        line = self._line_start(node.start)
+        return as_text(self._source[self._start_with_comments(line + len(self.indent_of(node))) : line])
 
     def indent_of(self, node: Node) -> str:
         line = self._source[self._line_start(node.start) : node.start]
@@ -179,7 +198,7 @@ class ScriptEdit:
         """Returns the new source after parsing it again. Raises `UnsafeEditError` if it is not safe to write."""
         splices = [
             (start, end, as_bytes(re.sub(r"\r?\n", self._newline, text)))
-            for start, end, text in sorted(self._splices, key=lambda splice: splice[:2])
+            for start, end, text in sorted([*self._splices, *self._marks], key=lambda splice: splice[:2])
         ]
         if any(start < end for (_, end, _), (start, _, _) in pairwise(splices)):
             raise UnsafeEditError
@@ -238,8 +257,7 @@ class ScriptEdit:
     def _opens_braces_on_same_line(self) -> bool:
         return 2 * sum(not self._starts_line(block.start) for block in self._blocks) > len(self._blocks)
 
-    def _start_with_comments(self, node: Node) -> int:
-        start = node.start
+    def _start_with_comments(self, start: int) -> int:
         while (before := self._token_above(start)) and before.kind == "comment" and self._starts_line(before.start):
             start = before.start
         return self._line_start(start)

@@ -1,12 +1,16 @@
 """Takes apart common C# expressions and declarations."""
 
 import itertools
+import json
 
 from migrator.csharp.syntax import Node
 
 METHODS = ("method_declaration", "local_function_statement")
-FUNCTIONS = (*METHODS, "lambda_expression", "anonymous_method_expression")
+LAMBDAS = ("lambda_expression", "anonymous_method_expression")
+FUNCTIONS = (*METHODS, *LAMBDAS)
 
+_PRECEDENCE = (("*", "/", "%"), ("+", "-"), ("<<", ">>"), ("<", ">", "<=", ">="), ("==", "!="), ())
+"""The binary operators, from those that bind most tightly. The last level stands for all others."""
 _PRIMARY = ("identifier", "this", "invocation_expression", "parenthesized_expression")
 
 
@@ -120,6 +124,14 @@ def member_taken(expression: Node) -> str:
     return parent.name if parent.kind == "member_access_expression" and parent.field("expression") == expression else ""
 
 
+def member_access(expression: Node) -> Node | None:
+    """Returns the access to a member of this expression, as in `body.mass` or the `.mass` of `body?.mass`."""
+    parent = expression.parent
+    if parent.kind == "conditional_access_expression" and parent.child() == expression:
+        return next(parent.children()[-1].descendants("member_binding_expression"), parent.children()[-1])
+    return parent if member_taken(expression) else None
+
+
 def is_written(expression: Node) -> bool:
     """Tells whether the expression is assigned to, counted up or down, or passed by reference."""
     parent = expression.parent
@@ -194,3 +206,21 @@ def member_around(node: Node) -> Node:
 
 def names_in(code: Node) -> set[str]:
     return {name.name for name in code.descendants("identifier")}
+
+
+def string_literal(text: str) -> str:
+    """Returns the C# literal for a text. JSON's escapes are all valid in C#."""
+    return json.dumps(text, ensure_ascii=not text.isprintable())
+
+
+def needs_brackets(expression: Node, operator: str) -> bool:
+    """Tells whether an operation with this binary operator would need brackets in the expression's place."""
+    around = expression.parent
+    if around.kind != "binary_expression":
+        is_first = around.start == expression.start and around.kind.endswith("access_expression")
+        return is_first or around.kind in ("cast_expression", "prefix_unary_expression", "is_pattern_expression")
+    inner, outer = (
+        next(n for n, level in enumerate(_PRECEDENCE) if one in level or not level)
+        for one in (operator, operator_of(around))
+    )
+    return outer < inner or (outer == inner and around.field("right") == expression)

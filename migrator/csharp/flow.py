@@ -1,11 +1,9 @@
-"""Works out what can run after a statement, and which methods call which."""
+"""Works out what can run after a statement within its function."""
 
-import re
 from collections.abc import Collection, Iterator
 
-from migrator.csharp.expressions import FUNCTIONS, call_of, is_declared_here, parameters_of
+from migrator.csharp.expressions import FUNCTIONS
 from migrator.csharp.syntax import Node
-from migrator.csharp.uses import Uses
 
 LOOPS = ("for_statement", "foreach_statement", "while_statement", "do_statement")
 JUMPS = (
@@ -13,12 +11,11 @@ JUMPS = (
     *("goto_statement", "yield_statement"),
 )
 
-_KINDS_WITH_BODY = (*FUNCTIONS, "accessor_declaration", "constructor_declaration", "property_declaration")
-_UNITY_MESSAGE = re.compile(r"Awake|Start|Reset|(?:Fixed|Late)?Update|On[A-Z]\w*")
+_KINDS_WITH_BODY = (*FUNCTIONS, "constructor_declaration", "property_declaration", "indexer_declaration")
 
 
 def function_around(node: Node) -> Node | None:
-    """Returns the innermost method, lambda or accessor."""
+    """Returns the innermost method, lambda or property."""
     return node.enclosing(*_KINDS_WITH_BODY)
 
 
@@ -113,76 +110,3 @@ def _follows_one_of(statement: Node, expressions: Collection[Node]) -> bool:
 def is_void(method: Node) -> bool:
     returned = method.field("returns")
     return method.kind == "method_declaration" and returned is not None and returned.text == "void"
-
-
-class CallGraph:
-    def __init__(self, uses: Uses) -> None:
-        self._uses = uses
-        self._identifiers_by_name: dict[str, list[Node]] = {}
-
-    def references(self, method: Node) -> list[Node]:
-        """Returns each name in the project that can refer to the method, or to one that it overrides."""
-        if not method.name:
-            return []
-        family = set(self.family(method))
-        names = (name for name in self._identifiers(method.name) if not is_declared_here(name))
-        return [name for name in names if not family.isdisjoint(self._uses.declarations(name))]
-
-    def family(self, method: Node) -> list[Node]:
-        """Returns the method with the project's methods that it overrides, and all that override those."""
-        if method.kind != "method_declaration" or not method.modifiers & {"virtual", "abstract", "override"}:
-            return [method]
-        uses, count = self._uses, len(parameters_of(method))
-        inherited = set(uses.members(uses.class_around(method), method.name))
-        declared = (name.parent for name in self._identifiers(method.name) if is_declared_here(name))
-        return [
-            other
-            for other in declared
-            if other.kind == "method_declaration"
-            and len(parameters_of(other)) == count
-            and not inherited.isdisjoint(uses.members(uses.class_around(other), method.name))
-        ]
-
-    def is_callback(self, method: Node) -> bool:
-        """Tells whether Unity or a package calls the method, so that its parameters must stay as they are."""
-        if "override" in method.modifiers:
-            return all("override" in other.modifiers for other in self.family(method))
-        return bool(_UNITY_MESSAGE.fullmatch(method.name))
-
-    def may_be_called_unseen(self, method: Node) -> bool:
-        """Tells whether some call may mean this method, on an object whose type only the compiler can tell."""
-        names = (name for name in self._identifiers(method.name) if not is_declared_here(name))
-        is_reachable = not method.modifiers.isdisjoint(("public", "internal"))
-        return is_reachable and any(not self._uses.owner_of(name) and not self._uses.local(name) for name in names)
-
-    def entries(self, method: Node) -> set[Node]:
-        """Returns the callbacks, and the methods that nothing calls, from which this method is reached."""
-        return {caller for caller in self.callers(method) if self.is_callback(caller) or not self.references(caller)}
-
-    def reached_from(self, node: Node) -> set[Node]:
-        """Returns the project's methods that this code calls, directly or not."""
-        found, pending = set[Node](), [node]
-        while pending:
-            called = (name for name in pending.pop().descendants("identifier") if call_of(name))
-            declared = (found for name in called for found in self._uses.declarations(name) if found.kind in FUNCTIONS)
-            new = {relative for method in declared for relative in self.family(method)} - found
-            found |= new
-            pending += new
-        return found
-
-    def callers(self, method: Node) -> set[Node]:
-        """Returns the method, and the methods and properties that refer to it, directly or not."""
-        found, pending = {method}, [method]
-        while pending:
-            users = (
-                name.enclosing("method_declaration", "property_declaration") for name in self.references(pending.pop())
-            )
-            new = set(filter(None, users)) - found
-            found |= new
-            pending += new
-        return found
-
-    def _identifiers(self, name: str) -> list[Node]:
-        if name not in self._identifiers_by_name:
-            self._identifiers_by_name[name] = self._uses.scripts.identifiers(name)
-        return self._identifiers_by_name[name]

@@ -1,6 +1,6 @@
 """Tells whole numbers from fractions in C# expressions."""
 
-from migrator.csharp.expressions import arguments_of, operator_of, without_brackets
+from migrator.csharp.expressions import arguments_of, is_written, operator_of, value_of, without_brackets
 from migrator.csharp.syntax import Node
 from migrator.csharp.uses import Uses
 
@@ -37,13 +37,24 @@ def whole_number(expression: Node) -> int | None:
     return int(value) if value.is_integer() else None
 
 
-def is_whole(expression: Node, uses: Uses) -> bool:
+def is_whole(expression: Node, uses: Uses, _entered: tuple[Node, ...] = ()) -> bool:
     """Tells whether the expression certainly has no fraction, even if it is a float."""
     node = without_brackets(expression)
     if node.kind == "conditional_expression":
-        return all(is_whole(arm, uses) for arm in node.children()[1:])
+        return all(is_whole(arm, uses, _entered) for arm in node.children()[1:])
     if node.kind == "binary_expression":
-        return operator_of(node) in "+-*%" and all(is_whole(side, uses) for side in node.children())
+        return operator_of(node) in "+-*%" and all(is_whole(side, uses, _entered) for side in node.children())
+    if node.kind == "prefix_unary_expression" and node.text.startswith("-"):
+        return is_whole(node.children()[-1], uses, _entered)
+    if node.kind == "identifier" and (local := uses.local(node)) and local.kind == "variable_declarator":
+        return local in _entered or is_integer(node, uses) or _gets_only_whole_numbers(local, uses, _entered)
     function = node.field("function") if node.kind == "invocation_expression" else None
     is_rounded = function is not None and function.name in _GIVE_WHOLE_FLOATS
     return is_rounded or whole_number(node) is not None or is_integer(node, uses)
+
+
+def _gets_only_whole_numbers(local: Node, uses: Uses, entered: tuple[Node, ...]) -> bool:
+    writes = [use.parent for use in uses.of_local(local) if is_written(use) and not use.parent.children("++", "--")]
+    values = filter(None, [value_of(local), *(write.field("right") for write in writes)])
+    is_plain = all(operator_of(write) in ("=", "+=", "-=", "*=") for write in writes)
+    return is_plain and all(is_whole(value, uses, (*entered, local)) for value in values)

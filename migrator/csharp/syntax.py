@@ -40,7 +40,9 @@ class Script:
         # A match may be only the end of a longer name, which its node then shows. Looking back would be slower.
         matches = re.finditer(rb"(?:%s)(?!\w)" % b"|".join(map(re.escape, present)), self.source)
         nodes = (self.node_at(*match.span()) for match in matches)
-        return [node for node in nodes if node.kind == "identifier" and node.name in names]
+        # A word that is a keyword only in some places, such as `record`, is a token within its identifier.
+        whole = (node.parent if node.kind in names else node for node in nodes)
+        return [node for node in whole if node.kind == "identifier" and node.name in names]
 
     def indexings(self) -> "list[Node]":
         """Returns each expression such as `actions[0]`, the outermost first."""

@@ -1,6 +1,6 @@
 """Works out what a name in a script refers to, as far as the project's own declarations tell."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from migrator.csharp.classes import ScriptClass, Scripts
@@ -11,6 +11,7 @@ from migrator.csharp.expressions import (
     arguments_of,
     call_of,
     is_declared_here,
+    member_around,
     operator_of,
     receiver_of,
     value_of,
@@ -56,6 +57,7 @@ class Uses:
         self.scripts, self._library = scripts, library
         self._types: dict[Node, Type | None] = {}
         self._ancestries: dict[Type, list[Type]] = {}
+        self._heirs: dict[str, list[Type]] = {}
         self._classes: dict[Node, ScriptClass | None] = {}
         self._declared_by_name: dict[Node, dict[str, list[Node]]] = {}
 
@@ -82,6 +84,32 @@ class Uses:
         """Tells whether the type is, or derives from, one of these types from outside the project."""
         return any(ancestor.name in library_types and not ancestor.declared for ancestor in self.ancestry(heir))
 
+    def heirs(self, base: str) -> list[Type]:
+        """Returns the project's classes that derive from this type from outside the project, directly or not."""
+        if base not in self._heirs:
+            self._heirs[base] = self._find_heirs(base, lambda heir: self.is_a(heir, [base]))
+        return self._heirs[base]
+
+    def subclasses(self, base: Type) -> list[Type]:
+        """Returns the project's classes that derive from one of its own, directly or not."""
+        return self._find_heirs(
+            base.name, lambda heir: any(one.declared == base.declared for one in self.ancestry(heir)[1:])
+        )
+
+    def _find_heirs(self, base: str, is_heir: Callable[[Type], bool]) -> list[Type]:
+        found, names = dict[Type, None](), [base]
+        while names:
+            listed = (name for name in self.scripts.identifiers(*names) if access_of(name).parent.kind == "base_list")
+            new = [heir for heir in map(self.class_around, listed) if heir and heir not in found]
+            found.update((heir, None) for heir in new if is_heir(heir))
+            names = [heir.name for heir in new if heir in found]
+        return list(found)
+
+    def declaration_of(self, own: Type) -> Node:
+        """Returns the syntax of one of the project's classes. Of a `partial` one, it is the part with the base list."""
+        parts = self._declarations(own)
+        return next((part for part in parts if base_types(part)), parts[0])
+
     def members(self, owner: Type | None, name: str) -> list[Node]:
         """Returns the project's declarations of this member in the type and its ancestors, the nearest first."""
         parts = (part for ancestor in self.ancestry(owner) for part in self._declarations(ancestor))
@@ -99,7 +127,7 @@ class Uses:
 
     def of_local(self, declaration: Node) -> list[Node]:
         """Returns each use of a parameter or a local variable."""
-        scope = declaration.enclosing(*FUNCTIONS) or declaration
+        scope = declaration.enclosing(*FUNCTIONS) or member_around(declaration)
         names = (name for name in scope.descendants("identifier") if name.name == declaration.name)
         return [name for name in names if not is_declared_here(name) and self.local(name) == declaration]
 

@@ -21,6 +21,8 @@ _ENGINE_GUIDS = {
 }
 MASK_TYPES = ("DiscreteActionMasker", "IDiscreteActionMask")
 MODEL_TYPES = ("NNModel", "ModelAsset")
+MODEL_BRAINS = ("Brain", "LearningBrain")
+"""The types of brain that a model can stand in for."""
 ENGINE_TYPES = {
     *(*MODEL_TYPES, "NNModelData", "ModelAssetData", "Model", "ModelLoader", "ModelWriter", "ModelBuilder"),
     *("IWorker", "Worker", "WorkerFactory", "BarracudaWorkerFactory", "BackendType", "ONNXModelConverter", "Layer"),
@@ -75,6 +77,11 @@ class ApiChange:
     def words(self) -> frozenset[str]:
         return frozenset(self.names.split())
 
+    @functools.cached_property
+    def unmistakable_words(self) -> frozenset[str]:
+        """Those of its names that are worth a warning in every check, even on an object of unknown type."""
+        return self.words - {"Done", "maxStep"} if self.becomes and self.of == ["Agent"] else frozenset()
+
     def breaks_in(self, release: Release) -> bool:
         return release.since(self.since) if self.since else not release.since(self.added)
 
@@ -110,6 +117,14 @@ def type_namespaces() -> dict[str, str]:
     """Returns the namespace of each public type from 1.0 on."""
     tables = _table("api_types.toml").items()
     return {name: namespace for namespace, table in tables for names in table.values() for name in names.split()}
+
+
+@functools.cache
+def removed_types(release: Release) -> frozenset[str]:
+    """Returns the types of earlier releases that this one no longer has in any form."""
+    gone = (change for change in api_changes() if change.since and change.breaks_in(release))
+    types = (change for change in gone if not (change.of or change.inside or change.preceded_by))
+    return frozenset(name for change in types for name in change.words)
 
 
 def moved_namespace(namespace: str, release: Release) -> str | None:

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+MODEL_OVERRIDER_GUID = "3a6da8f78a394c6ab027688eab81e04d"
 ACADEMY_GUID = "b1fc0029fee784d9cb9854f8912bfd07"
 
 SELF_CONTAINED_SCRIPTS = ("Monitor.cs", "Startup.cs")

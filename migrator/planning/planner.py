@@ -109,6 +109,12 @@ class Planner:
     def report(self, *findings: Finding) -> None:
         self.findings += findings
 
+    def withdraw(self, code: str, where: Location) -> None:
+        """Takes back an earlier rule's finding, whose cause a later rule has removed."""
+        self.findings = [
+            found for found in self.findings if (found.code, found.path, found.line) != (code, where.path, where.line)
+        ]
+
     def block(self, *obstacles: Finding) -> None:
         """Reports errors that stop an upgrade unless it is forced."""
         self.obstacles += obstacles

@@ -13,7 +13,7 @@ from migrator.results import FileWrite
 from migrator.unity.files.listing import ASSET_SUFFIXES
 from migrator.unity.text.asset import Asset
 
-_TEXT_SUFFIXES = (".cs", ".yaml", ".yml")
+_TEXT_SUFFIXES = (".cs", ".yaml", ".yml", ".anim", ".preset")
 
 
 class _AssetChange(NamedTuple):

@@ -90,6 +90,14 @@ class ApiUses(Uses):
         if change.of or change.inside or not words.isdisjoint(SDK_WORDS):
             yield from (name for name in script.identifiers(*change.words & words) if self._is_use(change, name))
 
+    def possible_uses(self, change: ApiChange, script: Script) -> Iterator[Node]:
+        """Yields each of the change's members that the script takes from an object whose type cannot be told."""
+        words, owners = self.words(script.path), (*change.of, *change.inside)
+        if not (change.is_common or change.words.isdisjoint(words) or self._all_words.isdisjoint(owners)):
+            for name in script.identifiers(*change.words & words):
+                if receiver_of(access_of(name)) and not self.owner_of(name) and _has_its_form(change, name):
+                    yield name
+
     def _may_use_types(self, types: Sequence[str], words: set[str]) -> bool:
         """Tells whether a script with these words may use an object of one of these types.
 
@@ -124,16 +132,23 @@ class ApiUses(Uses):
                     yield listed.parent
 
     def _is_use(self, change: ApiChange, name: Node) -> bool:
-        source = name.script.source
-        if change.followed_by and not re.compile(change.followed_by.encode()).match(source, name.end):
+        if not _has_its_form(change, name):
             return False
-        before = source[max(0, name.start - _LOOK_BACK) : name.start]
-        if change.preceded_by and not re.search(rf"(?:{change.preceded_by})\Z".encode(), before):
-            return False
+        if change.inside and not is_own_member(name):
+            return self.is_member_of(name, change.inside)
         if change.inside:
             is_new = is_declared_here(name) and "override" not in name.parent.modifiers
-            return is_own_member(name) and not is_new and self.is_a(self.class_around(name), change.inside)
+            return not is_new and self.is_a(self.class_around(name), change.inside)
         return self.is_member_of(name, change.of) if change.of else self.is_sdk_type(name)
+
+
+def _has_its_form(change: ApiChange, name: Node) -> bool:
+    """Tells whether the text around a name is as the change asks for."""
+    source = name.script.source
+    if change.followed_by and not re.compile(change.followed_by.encode()).match(source, name.end):
+        return False
+    before = source[max(0, name.start - _LOOK_BACK) : name.start]
+    return not change.preceded_by or re.search(rf"(?:{change.preceded_by})\Z".encode(), before) is not None
 
 
 def may_use_api(source: bytes) -> bool:

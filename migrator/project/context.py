@@ -84,6 +84,11 @@ class Context:
         is_behind = target.origin is not None and not target.origin.since(version)
         return target.release.since(version) and (bool(self.options.to) or target.is_preview or is_behind)
 
+    def has_been_before(self, version: str) -> bool:
+        """Tells whether the project is from before that release, was so before an upgrade, or may be."""
+        origins = (self.target.origin, *(upgrade.origin for upgrade in self.record.upgrades))
+        return not all(origin and origin.since(version) for origin in origins)
+
     def skips(self, rule: str) -> bool:
         return rule in (*self.options.skip, *self.settings.skip)
 

@@ -52,7 +52,7 @@ def find_installed(packages: Packages, files: PlannedFiles) -> Installed:
 def _from_packages(packages: Packages) -> Installed | None:
     wanted, locked = packages.wanted.get(PACKAGE), packages.table(LOCK, DEPENDENCIES, PACKAGE)
     if folder := packages.embedded.get(PACKAGE):
-        return _from_version(str(packages.table(f"{folder}/package.json").get("version")), f"embedded in {folder}")
+        return _from_package_file(packages.table(f"{folder}/package.json"), f"embedded in {folder}")
     # Unity never installs an older version than the manifest asks for, so a lock file that has one is out of date.
     is_lock_behind = isinstance(wanted, str) and (not release_for(wanted) or is_older(locked.get("version"), wanted))
     if locked.get("source") == "registry" and not is_lock_behind:
@@ -64,7 +64,7 @@ def _from_packages(packages: Packages) -> Installed | None:
         return _from_version(spec, MANIFEST)
     folder = local_folder(spec)
     if folder and (description := packages.table(f"{folder}/package.json")).get("name") == PACKAGE:
-        return _from_version(str(description.get("version")), f"{folder}/package.json")
+        return _from_package_file(description, f"{folder}/package.json")
     unknown = Installed(None, f"{MANIFEST} takes it from {without_credentials(spec)}, whose version cannot be read")
     return _from_tag(spec) or _from_engine(packages.table(LOCK, DEPENDENCIES, PACKAGE, DEPENDENCIES)) or unknown
 
@@ -72,6 +72,15 @@ def _from_packages(packages: Packages) -> Installed | None:
 def _from_version(version: str, evidence: str) -> Installed:
     release = release_for(version)
     return Installed(release, evidence if release else f"{evidence} gives {version!r}, which is not a version", version)
+
+
+def _from_package_file(description: dict[str, Any], evidence: str) -> Installed:
+    """Reads the release from a package.json.
+
+    The first package was 0.14. While it was being written, it still had the number 0.13.
+    """
+    found = _from_version(str(description.get("version")), evidence)
+    return found._replace(release=max(found.release, first_release_with("0.14"))) if found.release else found
 
 
 def without_credentials(spec: str) -> str:

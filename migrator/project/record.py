@@ -63,6 +63,16 @@ class ResetParameter:
 
 
 @dataclass(frozen=True)
+class ScriptSetting:
+    """An old value of an agent, an Academy or a brain that decides how a script is rewritten."""
+
+    classes: list[str]
+    """The full names of the script's class and its base classes."""
+    key: str
+    value: str
+
+
+@dataclass(frozen=True)
 class CarriedValue:
     """A field whose value the upgrade copied elsewhere. Without a `file_id`, `value` is a whole file's digest."""
 
@@ -118,9 +128,10 @@ class Upgrade:
     academies: list[str] = field(default_factory=list)
     """The full names of the classes that derived from Academy."""
     reset_parameters: list[ResetParameter] = field(default_factory=list)
+    script_settings: list[ScriptSetting] = field(default_factory=list)
     carried_values: list[CarriedValue] = field(default_factory=list)
     old_files: dict[str, str] = field(default_factory=dict)
-    """The `text_digest` that each rewritten script and trainer file had before, by its path."""
+    """The `text_digest` that each rewritten script, trainer file, clip and preset had before, by its path."""
     old_objects: dict[str, dict[str, str]] = field(default_factory=dict)
     """The same for each object that changed in a prefab or a scene, by its file's path and its file ID."""
     old_prefabs: list[OldPrefab] = field(default_factory=list)
@@ -153,6 +164,7 @@ class Upgrade:
             _joined(self.converted_models, later.converted_models, lambda model: model.converted_guid),
             sorted({*self.academies, *later.academies}),
             _joined(self.reset_parameters, later.reset_parameters, repr),
+            _joined(self.script_settings, later.script_settings, repr),
             _joined(self.carried_values, later.carried_values, lambda value: value.identity),
             dict(sorted((later.old_files | self.old_files).items())),
             objects,

@@ -7,10 +7,12 @@ components and overrides. The values therefore move between components before th
 from migrator.planning.rule import Rule
 from migrator.rules import action_spec, field_renames, grid_sensor, inference_device
 from migrator.rules.brains.search import move_old_agents
+from migrator.rules.clips_and_presets import rename_members
 from migrator.rules.convert_models.conversions import convert_models
 from migrator.rules.csharp_api.steps import rewrite_scripts
 from migrator.rules.model_links import repair_links
 from migrator.rules.package_version import move_package
+from migrator.rules.script_values import update_saved_values
 from migrator.rules.sdk_copy import retire_copies
 from migrator.rules.trainer_config import upgrade_trainer_files
 
@@ -39,10 +41,13 @@ RULES = (
         component=inference_device.edit_component,
         overrides=inference_device.edit_overrides,
         override_keys=inference_device.override_keys,
+        asset=inference_device.edit_own_fields,
     ),
     Rule("convert-models", upgrade_only=True, project=convert_models),
     Rule("model-links", upgrade_only=True, depends_on_prefabs=False, project=repair_links),
     Rule("csharp-api", upgrade_only=True, depends_on_prefabs=False, project=rewrite_scripts),
+    Rule("script-values", project=update_saved_values),
+    Rule("clips-and-presets", upgrade_only=True, depends_on_prefabs=False, project=rename_members),
     Rule("trainer-config", since="1.1", upgrade_only=True, depends_on_prefabs=False, project=upgrade_trainer_files),
     Rule("sdk-copy", upgrade_only=True, depends_on_prefabs=False, project=retire_copies),
     Rule("package-version", upgrade_only=True, depends_on_prefabs=False, project=move_package),

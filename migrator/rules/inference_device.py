@@ -1,11 +1,15 @@
 """The rule `inference-device` moves agents to Burst, which ML-Agents 1.8 added as device 2."""
 
+from functools import lru_cache
+
 from migrator.findings import Location, note, warning
 from migrator.mlagents.components import BEHAVIOR
 from migrator.mlagents.releases import throws_on_gpu
 from migrator.planning.asset_edit import AssetEdit
 from migrator.planning.component_edit import ComponentEdit, OverrideEdit
 from migrator.project.context import Context
+from migrator.project.own_fields import OwnFields
+from migrator.unity.text.values import as_ints, ints_text
 
 KEY = "m_InferenceDevice"
 _DEFAULT, _GPU, _BURST, _CPU_OR_PIXEL_SHADER = "0", "1", "2", "3"
@@ -30,6 +34,26 @@ def edit_overrides(overridden: OverrideEdit) -> None:
             device = _new_device(overridden.context, overridden.edit, override.value, override.location())
             if device != override.value:
                 overridden.edit.entry_of(override)["value"] = device
+
+
+def edit_own_fields(context: Context, edit: AssetEdit) -> None:
+    """Keeps the meaning of the devices in the team's own InferenceDevice fields, which changed in 3.0."""
+    if not (context.is_upgrade and context.target.release.since("3.0") and edit.asset.path in context.rewritable):
+        return
+    for saved in _own_fields(context).saved_in(edit.prefab):
+        is_array = isinstance(saved.value, str) and len(saved.value) >= len("00000000")
+        old = list(map(str, as_ints(saved.value))) if is_array else [saved.value]
+        new = [
+            _new_device(context, edit, device, saved.location) if device in (_GPU, _CPU_OR_PIXEL_SHADER) else device
+            for device in old
+        ]
+        if new != old:
+            saved.replace(edit, ints_text(map(int, new)) if is_array else new[0])
+
+
+@lru_cache(maxsize=1)
+def _own_fields(context: Context) -> OwnFields:
+    return OwnFields(context, "InferenceDevice")
 
 
 def _new_device(context: Context, edit: AssetEdit, device: str, where: Location) -> str:

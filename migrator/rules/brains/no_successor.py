@@ -35,7 +35,10 @@ _OLD_OBJECT = re.compile(rb"\n  (?:brainParameters|discretePlayerActions|(?:m_T|
 _BRAIN_PARAMETERS = Search(b"\n  brainParameters:")
 _ASSET_REFERENCE = re.compile(rb"\{fileID: 11400000,\s+guid: (\w{32})")
 _ANY_REFERENCE = re.compile(REFERENCE)
-_HEURISTIC_HELP = "Override Heuristic in the agent's script; it runs when Behavior Type is Heuristic Only."
+_HEURISTIC_HELP = (
+    "An upgrade writes it as a Heuristic into the script of each agent that has this brain. For any other agent, "
+    "override Heuristic yourself; it runs when Behavior Type is Heuristic Only."
+)
 
 
 def report(context: Context, edit: AssetEdit) -> None:
@@ -43,6 +46,9 @@ def report(context: Context, edit: AssetEdit) -> None:
         if document.class_id == MONO_BEHAVIOUR:
             edit.findings += _of_old_object(context, document)
     edit.findings += _of_ray_scripts(edit)
+    if context.target.origin and not context.target.origin.since("0.14"):
+        roots = edit.prefab.roots() if _may_have_rays(context, edit) else []
+        edit.findings += (finding for root in roots for finding in of_scaled_rays(context, root))
     edit.findings += _of_brain_fields(context, edit)
 
 
@@ -60,7 +66,11 @@ def of_brain(brain: Brain) -> Iterator[Finding]:
 def of_reset(value: object, where: Location) -> Iterator[Finding]:
     if value == "0":
         message = "resetOnDone was 0. From 0.14 an agent is always reset when its episode ends."
-        yield warning("no-successor", where, message, "Move what AgentOnDone did to just after the call of EndEpisode.")
+        help = (
+            "If all agents of its class had this off, an upgrade makes the script disable the agent and call "
+            "AgentOnDone. Otherwise do that yourself, in place of EndEpisode."
+        )
+        yield warning("no-successor", where, message, help)
 
 
 def of_unused_cameras(unused: Sequence[Referent], where: Location) -> Iterator[Finding]:
@@ -89,6 +99,14 @@ def of_scaled_rays(context: Context, owner: UnityObject) -> Iterator[Finding]:
                 yield warning("no-successor", where, message, help)
 
 
+def _may_have_rays(context: Context, edit: AssetEdit) -> bool:
+    tests = (context.has_component[layout] for layout in (RAY_2D, RAY_3D))
+    return any(
+        test(edit.asset.path) or any(context.prefabs.holds(one, test) for one in edit.prefab.instances)
+        for test in tests
+    )
+
+
 def _is_scaled(scale: object) -> bool:
     try:
         return isinstance(scale, dict) and not all(
@@ -107,10 +125,13 @@ def _of_old_object(context: Context, document: Document) -> Iterator[Finding]:
         types = context.script_types
         if types.package_class(document.script) == "Academy" or types.is_missing_script(document.script):
             settings = shown_fields(fields, _ACADEMY_FIELDS)
-            message = f"The Academy is not a component from 0.14 on, and its settings are gone: {settings}."
+            message = (
+                f"The Academy is not a component from 0.14 on, and ML-Agents no longer reads its settings: {settings}."
+            )
             help = (
-                "Pass the engine settings to mlagents-learn, as with --time-scale and --width. To change a reset "
-                "parameter in training, list it under environment_parameters."
+                "An upgrade carries the step limit, the time scale for play and the reset parameters into your "
+                "scripts. Set the resolution, the quality and the frame rate for play in the Player settings, and pass "
+                "those for training to mlagents-learn, as with --time-scale and --width."
             )
             yield note("no-successor", document.location(), message, help)
     else:
@@ -121,11 +142,11 @@ def _of_input(document: Document) -> Iterator[Finding]:
     """Reports key maps and Decision scripts."""
     fields = document.fields
     if key_maps := shown_fields(document.fields, _KEY_MAPS):
-        message = f"A player brain's key map has no successor. Keys are KeyCode numbers. It was {key_maps}."
+        message = f"A player brain's key map is no longer read. Keys are KeyCode numbers. It was {key_maps}."
         yield note("no-successor", document.location(), message, _HEURISTIC_HELP)
     if as_reference(fields.get("decisionScript")) or fields.get("brainType") == "1":
         name = fields.get("cDecision") or fields.get("c_decision") or "the one on the Brain's GameObject"
-        message = f"A heuristic brain's Decision script has no successor. It was {name}."
+        message = f"A heuristic brain's Decision script is no longer called. It was {name}."
         yield note("no-successor", document.location(), message, _HEURISTIC_HELP)
 
 

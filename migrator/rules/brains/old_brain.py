@@ -3,17 +3,16 @@
 from typing import Any
 
 from migrator.agents.assembly import DEFAULT, INFERENCE_ONLY
-from migrator.agents.brain import Brain
+from migrator.agents.brain import Brain, brain_at, latest_sizes
 from migrator.findings import Finding, Location, error, warning
-from migrator.mlagents.components import BEHAVIOR, BRAIN_PARAMETERS
+from migrator.mlagents.components import BEHAVIOR
 from migrator.mlagents.layouts import defaults
 from migrator.mlagents.on_deserialize import BRAIN as BRAIN_BLOCK
-from migrator.mlagents.on_deserialize import SIZES, SPEC, SPEC_FLAG, old_actions, old_fields, spec_fields
-from migrator.project.components import latest_fields
+from migrator.mlagents.on_deserialize import SPEC, SPEC_FLAG, old_actions, old_fields, spec_fields
 from migrator.project.context import Context
 from migrator.project.converted_models import successors_of_deleted_models
 from migrator.unity.prefabs.as_seen_from import AsSeenFrom, Referent
-from migrator.unity.prefabs.hierarchy import LoadedPrefab, UnityObject
+from migrator.unity.prefabs.hierarchy import UnityObject
 from migrator.unity.text.asset import AssetError
 from migrator.unity.text.values import (
     BadValueError,
@@ -22,7 +21,6 @@ from migrator.unity.text.values import (
     Reference,
     as_int,
     as_list,
-    ints_text,
 )
 
 RULE = "brains"
@@ -36,11 +34,8 @@ def read_brain(context: Context, seen_from: AsSeenFrom, referent: Referent, wher
     if not referent:
         return None
     try:
-        if isinstance(referent, UnityObject):
-            brain: Brain | None = Brain(referent, seen_from, Reference())
-        else:
-            brain = _brain_in_other_file(context, referent)
-        if brain is None or "brainParameters" not in brain.fields:
+        brain = brain_at(seen_from, referent)
+        if brain is None:
             return _unreadable(where, f"it is missing ({_referent_text(context, referent)})")
         if "stateSize" in brain.parameters or is_project_too_old(context):
             return too_old(context, where)
@@ -115,24 +110,12 @@ def _is_model_at_hand(context: Context, model: Reference) -> bool:
 
 
 def _upgraded_parameters(old: Block) -> dict[str, Any]:
-    parameters = latest_fields(old, BRAIN_PARAMETERS)
-    size = parameters[SIZES]
-    if isinstance(size, str) and 0 < len(size) < len("00000000"):  # one plain number, up to 0.4
-        parameters[SIZES] = ints_text([as_int(size)])
+    parameters = latest_sizes(old)
     for key in ("VectorObservationSize", "NumStackedVectorObservations"):
         as_int(parameters[key])  # raises on a damaged value
     parameters["VectorActionDescriptions"] = list(map(str, as_list(parameters["VectorActionDescriptions"])))
     actions = old_actions(parameters)
     return {**parameters, **old_fields(actions), SPEC: spec_fields(actions), SPEC_FLAG: "1"}
-
-
-def _brain_in_other_file(context: Context, reference: Reference) -> Brain | None:
-    path = context.files.path_of(reference.guid)
-    if path is None or not context.files.exists(path):
-        return None
-    prefab = LoadedPrefab(context.files, context.files.asset(path))
-    found = prefab.find(reference.file_id)
-    return Brain(found, AsSeenFrom(prefab), reference) if found else None
 
 
 def _referent_text(context: Context, referent: Referent) -> str:

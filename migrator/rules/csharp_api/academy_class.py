@@ -1,67 +1,75 @@
 """Turns a class that derives from Academy into a MonoBehaviour, which keeps its file, its GUID and its fields."""
 
-from migrator.csharp.edits import Lines
-from migrator.csharp.expressions import access_of, body_of, call_of, is_base_call
-from migrator.csharp.flow import statement_of
+from collections import defaultdict
+
+from migrator.csharp.expressions import access_of, free_name
 from migrator.csharp.syntax import Node
-from migrator.rules.csharp_api.academy_members import INSTANCE
+from migrator.csharp.uses import Type
+from migrator.rules.csharp_api.agent_code import loads_scenes, methods_of
+from migrator.rules.csharp_api.own_methods import (
+    INSTANCE,
+    add_to_messages,
+    does_nothing,
+    first_overrides,
+    is_alone,
+    joined,
+    remove_if_empty,
+    stop_overriding,
+    subscriptions,
+)
 from migrator.rules.csharp_api.rewrite import ACADEMY, Rewrite
 
-_UNITY_MESSAGES = {"InitializeAcademy": "Awake", "AcademyStep": "FixedUpdate"}
-_RESET = "AcademyReset"
-_EVENT = f"{INSTANCE}.OnEnvironmentReset"
+INITIALIZE_ACADEMY, ACADEMY_STEP, ACADEMY_RESET = "InitializeAcademy", "AcademyStep", "AcademyReset"
+
+_RESET_ON_LOAD = [
+    "// OnEnvironmentReset is not raised for a scene that is loaded after the first step.",
+    f"if ({INSTANCE}.TotalStepCount > 0)",
+    f"\t{ACADEMY_RESET}();",
+]
 
 
 def replace_callbacks(rewrite: Rewrite) -> None:
-    uses = rewrite.uses
-    for method in rewrite.overrides(ACADEMY, *_UNITY_MESSAGES, _RESET):
-        inherited = uses.members(uses.class_around(method), method.name)
-        if all(other.parent == method.parent for other in inherited):
-            _replace_callback(rewrite, method)
+    callbacks = defaultdict[Type, list[Node]](list)
+    for method in first_overrides(rewrite, ACADEMY, INITIALIZE_ACADEMY, ACADEMY_STEP, ACADEMY_RESET):
+        if remove_if_empty(rewrite, method):
+            continue
+        if all(map(does_nothing, rewrite.calls.family(method))):
+            stop_overriding(rewrite, method)
+        elif academy := rewrite.uses.class_around(method):
+            callbacks[academy].append(method)
+    for academy, methods in callbacks.items():
+        _connect(rewrite, academy, methods)
 
 
-def _replace_callback(rewrite: Rewrite, method: Node) -> None:
-    """Connects one of the Academy's callbacks to Unity's messages. No base class in the project declares it."""
-    is_overridden = len(rewrite.calls.family(method)) > 1
-    base_calls = [name for name in method.descendants("identifier") if is_base_call(name, method)]
-    is_alone = not is_overridden and set(rewrite.calls.references(method)) <= set(base_calls)
-    message, edit = _UNITY_MESSAGES.get(method.name), rewrite.edit(method)
-    if is_alone and does_nothing(method):
-        rewrite.edit(method, f"Removed the empty {method.name}").remove(method)
-        return
-    for statement in filter(None, map(statement_of, filter(None, map(call_of, base_calls)))):
-        edit.remove(statement)
-    is_renamed = is_alone and message and not rewrite.uses.members(rewrite.uses.class_around(method), message)
-    for modifier in method.children("modifier"):
-        if modifier.text == "override" and is_overridden:
-            edit.replace(modifier, "virtual")
-        elif modifier.text in ("override", "sealed") or is_renamed:
-            edit.remove(modifier)
-    if message and is_renamed:
-        rewrite.replace(method.part("name"), message)
-    elif message:
-        _call_from_message(rewrite, method, message, [f"{method.name}();"])
-    else:
-        _call_from_message(rewrite, method, "OnEnable", [f"{_EVENT} += {_RESET};"])
-        _call_from_message(rewrite, method, "OnDisable", ["if (Academy.IsInitialized)", f"\t{_EVENT} -= {_RESET};"])
+def _connect(rewrite: Rewrite, academy: Type, callbacks: list[Node]) -> None:
+    """Has Unity or the Academy's events call the callbacks.
 
-
-def does_nothing(method: Node) -> bool:
-    """Tells whether the method holds no comment, and at most a call of the one that it overrides."""
-    body = body_of(method)
-    if body is None or body.kind != "block" or any(method.descendants("comment")):
-        return False
-    return all("".join(statement.text.split()) == f"base.{method.name}();" for statement in body.children())
-
-
-def _call_from_message(rewrite: Rewrite, method: Node, message: str, lines: Lines) -> None:
-    """Puts the lines into the class's method for one of Unity's messages, which is added if need be."""
-    edit = rewrite.edit(method, f"Connected {method.name} in {message}")
-    existing = rewrite.uses.members(rewrite.uses.class_around(method), message)
-    if existing and (body := body_of(existing[0])) and existing[0].parent == method.parent:
-        edit.insert_first(body, lines)
-    else:
-        edit.add_member(method, [f"void {message}()", "{", *(f"\t{line}" for line in lines), "}"])
+    AcademyStep goes on AgentPreStep. FixedUpdate could run before the first reset, and before or after any step.
+    """
+    messages, handlers, adapter = dict[str, list[str]](), dict[str, str](), list[str]()
+    for method in callbacks:
+        is_free = is_alone(rewrite, method)
+        becomes_awake = method.name == INITIALIZE_ACADEMY and is_free and not methods_of(rewrite, academy, "Awake")
+        stop_overriding(rewrite, method, is_private=becomes_awake)
+        if becomes_awake:
+            rewrite.replace(method.part("name"), "Awake")
+        elif method.name == INITIALIZE_ACADEMY:
+            messages["Awake"] = [f"{method.name}();"]
+        elif method.name == ACADEMY_RESET:
+            handlers["OnEnvironmentReset"] = ACADEMY_RESET
+            if loads_scenes(rewrite, method):
+                messages["Start"] = _RESET_ON_LOAD
+        elif is_free:
+            handlers["AgentPreStep"] = ACADEMY_STEP
+            rewrite.edit(method).replace(method.part("parameters"), f"(int {free_name(method, 'academyStep')})")
+        else:
+            handlers["AgentPreStep"] = name = free_name(method.parent, "BeforeAgentsStep")
+            adapter = [f"void {name}(int academyStep) => {ACADEMY_STEP}();"]
+    if handlers:
+        messages |= subscriptions(handlers)
+    edit = rewrite.edit(callbacks[0], "Connected the Academy's callbacks" if messages else "")
+    if members := joined(add_to_messages(rewrite, academy, messages, at_end=True), adapter):
+        edit.append_members(callbacks[0].parent.parent, members)
 
 
 def derive_from_mono_behaviour(rewrite: Rewrite) -> None:

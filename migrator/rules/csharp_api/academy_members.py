@@ -14,10 +14,11 @@ from migrator.csharp.expressions import (
 )
 from migrator.csharp.syntax import Node
 from migrator.csharp.uses import Type
+from migrator.rules.csharp_api.agent_code import loads_scenes
+from migrator.rules.csharp_api.own_methods import INSTANCE
 from migrator.rules.csharp_api.rewrite import ACADEMY, Rewrite
+from migrator.rules.csharp_api.step_counts import keep_step_count
 from migrator.wording import listed
-
-INSTANCE = "Academy.Instance"
 
 _PARAMETERS = f"{INSTANCE}.EnvironmentParameters"
 _ACADEMY_ITSELF = Type("Academy")
@@ -114,6 +115,11 @@ def _read_with_default(rewrite: Rewrite, indexing: Node, parameters: Node, acade
 def use_properties(rewrite: Rewrite) -> None:
     for name, call in rewrite.calls_of(ACADEMY, *_PROPERTIES):
         rewrite.replace(call, f"{INSTANCE}.{_PROPERTIES[name.name]}")
+        if name.name.endswith("StepCount"):
+            keep_step_count(rewrite, call, _PROPERTIES[name.name])
+        if name.name.endswith("Count") and rewrite.comes_from_before(call, "0.14") and loads_scenes(rewrite, call):
+            text = "This count started anew with each scene, and now goes on. Subtract the value that it had in Awake."
+            rewrite.to_review(call, text)
     for _, call in rewrite.calls_of(ACADEMY, "GetIsInference"):
         around = with_brackets(call).parent
         if around.kind == "prefix_unary_expression":

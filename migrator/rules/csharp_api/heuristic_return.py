@@ -32,7 +32,7 @@ def fill_the_parameter(rewrite: Rewrite) -> None:
 class _HeuristicRewrite:
     def __init__(self, rewrite: Rewrite, method: Node, body: Node) -> None:
         self._rewrite, self._method, self._body = rewrite, method, body
-        saved = rewrite.saved.actions_of(rewrite.uses.class_around(method))
+        saved = rewrite.saved.actions_of(*rewrite.uses.ancestry(rewrite.uses.class_around(method)))
         self._size = min((actions.continuous + len(actions.branches) for actions in saved), default=None)
         self._local = self._returned_local()
         self._name = self._local.name if self._local else free_name(method, "actionsOut")

@@ -22,21 +22,39 @@ from migrator.csharp.flow import later_siblings, returns_in, statement_of
 from migrator.csharp.numbers import is_integer
 from migrator.csharp.syntax import Node
 from migrator.mlagents.api import MASK_TYPES
+from migrator.rules.csharp_api.agent_code import OBSERVE, callbacks_of
 from migrator.rules.csharp_api.new_parameter import NewParameter
 from migrator.rules.csharp_api.rewrite import AGENT, Rewrite
 
 _CALLBACK, _MASKER = "CollectDiscreteActionMasks", "DiscreteActionMasker"
+_CALLBACKS = (_CALLBACK, "WriteDiscreteActionMask")
 _MASKER_NAMES = ("actionMask", "discreteActionMask")
+
+
+def drop_wiped_masks(rewrite: Rewrite) -> None:
+    """Removes the masks that were set outside CollectObservations. They were wiped before it, so they never counted."""
+    calls = rewrite.calls
+    for name, call in rewrite.calls_of(AGENT, "SetActionMask"):
+        statement, entries = statement_of(call), calls.entries(name)
+        is_certain = all(calls.is_callback(entry) and entry.name not in (*OBSERVE, *_CALLBACKS) for entry in entries)
+        if not statement or not is_certain or any(map(calls.may_be_called_unseen, calls.callers(name))):
+            continue
+        if not any(statement.descendants("comment")) and not any(map(is_written, call.descendants("identifier"))):
+            text = (
+                f"`{' '.join(statement.text.split())}` stood here, and never had an effect: a mask counted only if it "
+                "was set while the agent observed. To use it, put it into WriteDiscreteActionMask and train again."
+            )
+            rewrite.to_review(statement, text)
+            rewrite.edit(call, "Removed an action mask that never counted").remove(statement)
 
 
 def move_to_own_callback(rewrite: Rewrite) -> None:
     """Moves the statements that only mask, if none of them needs what the others compute."""
-    masking = {call for _, call in rewrite.calls_of(AGENT, "SetActionMask")}
-    observing = {call for _, call in rewrite.calls_of(AGENT, "AddVectorObs")}
+    masking = {name for name, _ in rewrite.calls_of(AGENT, "SetActionMask")}
+    observing = {name for name, _ in rewrite.calls_of(AGENT, "AddVectorObs")}
 
-    def makes_any_call(statement: Node, calls: set[Node]) -> bool:
-        code = (statement, *rewrite.calls.reached_from(statement))
-        return any(node.contains(call) for node in code for call in calls)
+    def makes_any_call(statement: Node, names: set[Node]) -> bool:
+        return not names.isdisjoint(rewrite.calls.names_run_by(statement))
 
     if not masking:
         return
@@ -73,9 +91,7 @@ def _order_matters(rewrite: Rewrite, moved: list[Node]) -> bool:
     passed = [statement for statement in later_siblings(moved[0]) if statement not in moved]
     if not passed:
         return False
-    statements = [*moved, *passed]
-    code = [node for statement in statements for node in (statement, *rewrite.calls.reached_from(statement))]
-    for name in (name for node in code for name in node.descendants("identifier") if not rewrite.uses.local(name)):
+    for name in (name for name in rewrite.calls.names_run_by(*moved, *passed) if not rewrite.uses.local(name)):
         access, call = access_of(name), call_of(name)
         is_foreign = name.name not in ("AddVectorObs", "SetActionMask") and not rewrite.uses.declarations(name)
         if is_written(indexing_of(access) or access) or (call and statement_of(call) and is_foreign):
@@ -109,17 +125,17 @@ def _call_with_branch_and_list(rewrite: Rewrite, call: Node, function: str) -> N
 def _collect_until_asked(rewrite: Rewrite, members: Node, calls: list[Node]) -> None:
     """Collects the masks that cannot be moved in a list, which a new callback hands to ML-Agents."""
     uses, methods = rewrite.uses, [member_around(call) for call in calls]
-    relatives = (uses.class_around(other) for other in rewrite.overrides(AGENT, _CALLBACK))
     own = uses.class_around(calls[0])
-    if any(other in uses.ancestry(own) or own in uses.ancestry(other) for other in relatives):
+    family = [own, *uses.subclasses(own)] if own else []
+    if any(callbacks_of(rewrite, relative, _CALLBACKS) for relative in family):
         return
     masks, helper = free_name(members, "maskedActions"), free_name(members, "MaskActions")
     for call in calls:
         _call_with_branch_and_list(rewrite, call, helper)
     edit = rewrite.edit(calls[0], f"Kept the action masks in {masks} until {_CALLBACK} runs")
-    entries = {entry for method in methods for entry in rewrite.calls.entries(method)}
-    if [entry.name for entry in entries] == ["CollectObservations"] and (body := body_of(next(iter(entries)))):
-        # The last observation of an episode is not followed by a call for masks.
+    # Masks were wiped just before the agent observed, and its last observation is not followed by a call for masks.
+    observing = (caller for call in calls for caller in rewrite.calls.callers(call) if caller.name in OBSERVE)
+    for body in filter(None, map(body_of, dict.fromkeys(one for one in observing if one.parent == members))):
         rewrite.edit(body).insert_first(body, [f"{masks}.Clear();"])
     entry_type = "(int branch, int action)"
     lines = [f"readonly List<{entry_type}> {masks} = new List<{entry_type}>();", ""]

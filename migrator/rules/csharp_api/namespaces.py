@@ -12,8 +12,8 @@ from migrator.mlagents.api import (
     MODEL_TYPES,
     NAMESPACE,
     OLD_NAMESPACE,
-    api_changes,
     moved_namespace,
+    removed_types,
     type_namespaces,
 )
 from migrator.project.api_uses import dotted_names
@@ -94,19 +94,15 @@ class _Usings:
         self._rewrite.replace(name, ".".join([namespace, *parts[position:]]) if position else moved)
 
     def _needed_namespaces(self, moved: set[str]) -> set[str]:
-        needed = {type_namespaces()[name] for name in self._sdk_types(*type_namespaces())}
+        existing = type_namespaces().keys() - removed_types(self._rewrite.release)
+        needed = {type_namespaces()[name] for name in self._sdk_types(*existing)}
         has_engine = self._engine in moved or any(name.startswith(f"{self._engine}.") for name in moved)
         if any(self._sdk_types(*(ENGINE_TYPES if has_engine else MODEL_TYPES))):
             needed.add(self._engine)
         if any(self._sdk_types("ONNXModelConverter")):
             needed |= {name for name in moved if name.startswith(self._engine)}
-        removed = (
-            name
-            for change in api_changes()
-            if change.since and not (change.of or change.inside)
-            for name in change.words
-        )
-        if NAMESPACE in moved and not needed and any(self._sdk_types(*removed)):
+        # The check of scripts looks for a removed type only in a script that names ML-Agents.
+        if NAMESPACE in moved and not needed and any(self._sdk_types(*removed_types(self._rewrite.release))):
             needed.add(NAMESPACE)
         from_extensions = (line for line in self._lines.values() if line.startswith(f"{NAMESPACE}.Extensions."))
         needed |= moved & {moved_namespace(line, self._rewrite.release) for line in from_extensions}

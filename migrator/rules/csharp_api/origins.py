@@ -4,7 +4,7 @@ The manifest is not enough: a script may come from an older branch, or the packa
 """
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 from migrator.csharp.expressions import parameters_of
 from migrator.csharp.syntax import Node
@@ -22,9 +22,10 @@ class ScriptOrigins:
         """`uses` must show the scripts before any step has changed them."""
         self._context, self._uses, self._paths = context, uses, tuple(paths)
         self._installed = context.target.origin
+        self.of = cache(self._origin_of)
+        """Returns the release that the script at a path was written for, or None if that cannot be told."""
 
-    def of(self, path: str) -> Release | None:
-        """Returns the release that the script was written for, or None if that cannot be told."""
+    def _origin_of(self, path: str) -> Release | None:
         context = self._context
         if context.target.origin_is_stated:
             return self._installed
@@ -61,8 +62,12 @@ class ScriptOrigins:
             return recorded
         if not broken_by.since("1.1"):
             # Scripts from before 1.0 once compiled together, so all get the earliest release that any of them shows.
-            broken_by = min(self._first_breaking_release.values())
+            broken_by = self._earliest_breaking_release
         return max((known for known in RELEASES if known < broken_by), default=RELEASES[0])
+
+    @cached_property
+    def _earliest_breaking_release(self) -> Release:
+        return min(self._first_breaking_release.values())
 
     @cached_property
     def _first_breaking_release(self) -> dict[str, Release]:

@@ -91,7 +91,7 @@ def rename_in_strings(rewrite: Rewrite) -> None:
             if name.name in _INVOKING:
                 is_agent_method = uses.is_a(owner, AGENT) and not uses.members(owner, old)
             else:
-                is_agent_method = not any(map(is_declared_here, uses.scripts.identifiers(old)))
+                is_agent_method = not rewrite.calls.is_declared(old)
             if is_agent_method:
                 rewrite.replace(text, f'"{new}"')
             elif name.name in _SENDING and rewrite.comes_from_before(name, "1.0"):

@@ -3,19 +3,27 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
+from functools import cached_property
 
+from migrator.csharp.calls import CallGraph
+from migrator.csharp.classes import WordIndex
 from migrator.csharp.edits import TO_FIX, TO_REVIEW, LineMap, ScriptEdit, UnsafeEditError
+from migrator.csharp.effects import Effects
 from migrator.csharp.expressions import access_of, call_of, free_name, is_declared_here
-from migrator.csharp.flow import CallGraph
-from migrator.csharp.syntax import Node, Script
+from migrator.csharp.syntax import Node, Script, as_bytes
+from migrator.csharp.uses import Type
 from migrator.findings import Location, warning
 from migrator.mlagents.releases import Release
 from migrator.planning.planner import Planner
 from migrator.project.api_uses import ApiUses
+from migrator.project.late_files import first_missed_upgrade
+from migrator.project.manifest import PACKAGE
 from migrator.project.sdk_copy import kept_scripts, own_scripts
 from migrator.project.unreadable_scripts import could_use_api, unreadable_script
+from migrator.rules.csharp_api.old_settings import OldSettings
 from migrator.rules.csharp_api.origins import ScriptOrigins
 from migrator.rules.csharp_api.saved_values import SavedValues
+from migrator.unity.text.asset import AssetError
 
 AGENT, ACADEMY = ("Agent",), ("Academy",)
 
@@ -26,10 +34,12 @@ class Rewrite:
         self.release, self.record_entry = context.target.release, planner.record_entry
         self._academies = context.record.academies
         self.saved = SavedValues(context)
+        self.old_settings = OldSettings(planner.original_context)
         self._original_files = self._files = context.files
         self._own = sorted(
             {*own_scripts(context.files, context.files.with_suffix(".cs")), *kept_scripts(context.script_types.scripts)}
         )
+        self._word_index = WordIndex(self._files, self._own)
         self._start_step()
         writable = [path for path in self._own if planner.may_write(path) and not context.is_left_out(path)]
         unreadable = {path: found for path in writable if (found := unreadable_script(self.uses, path, self.release))}
@@ -41,9 +51,13 @@ class Rewrite:
             )
         )
         self._writable = set(writable) - unreadable.keys()
-        self._paths = [path for path in writable if path in self._writable and self.uses.may_use_api(path)]
+        self._paths = dict.fromkeys(
+            path
+            for path in writable
+            if path in self._writable and (self.uses.may_use_api(path) or first_missed_upgrade(context, path))
+        )
         self._words: list[bytes] = []
-        self._origins = ScriptOrigins(context, self.uses, self._paths)
+        self._origins = ScriptOrigins(context, self.uses, list(self._paths))
         self.contents: dict[str, bytes] = {}
         """The scripts that have changed, as they are now."""
         self.namespaces = defaultdict[str, set[str]](set)
@@ -52,7 +66,9 @@ class Rewrite:
 
     def _start_step(self) -> None:
         self.uses = ApiUses(self._files, self._own, self._academies)
+        self.uses.scripts.word_index = self._word_index
         self.calls = CallGraph(self.uses)
+        self.effects = Effects(self.uses, self.calls)
         self._new_members = defaultdict[Node, list[str]](list)
         self._edits: dict[str, ScriptEdit] = {}
 
@@ -74,6 +90,48 @@ class Rewrite:
     def comes_from_before(self, node: Node, version: str) -> bool:
         origin = self.origin_of(node)
         return origin is not None and not origin.since(version)
+
+    def crosses(self, version: str) -> bool:
+        """Tells whether any script may be from before this release, and the target is not."""
+        return self.release.since(version) and any(
+            not (origin and origin.since(version)) for origin in self._all_origins
+        )
+
+    @cached_property
+    def _all_origins(self) -> set[Release | None]:
+        return set(map(self._origins.of, self._paths))
+
+    @property
+    def has_package_of_unknown_version(self) -> bool:
+        context = self._planner.context
+        return context.target.origin is None and PACKAGE in context.packages.wanted
+
+    @property
+    def follows_an_upgrade(self) -> bool:
+        """Whether old scripts may stand beside ones that an earlier run has rewritten."""
+        return bool(self._planner.context.record.upgrades)
+
+    def is_unity_object(self, node: Node) -> bool:
+        """Tells whether the class around the node has Unity's own methods, such as `Destroy`."""
+        return self.uses.is_a(self.uses.class_around(node), ("MonoBehaviour", "ScriptableObject", *AGENT, *ACADEMY))
+
+    def meta_of(self, node: Node) -> bytes:
+        """Returns the `.meta` file of the node's script. One that is missing or unreadable is reported elsewhere."""
+        try:
+            return self._files.read(f"{node.script.path}.meta")
+        except AssetError:
+            return b""
+
+    def is_called_by_name(self, method: Node) -> bool:
+        """Tells whether a UnityEvent, or a call such as `Invoke("Lose")`, may start the method."""
+        return as_bytes(f'"{method.name}"') in method.script.source or method.name in self.saved.event_methods
+
+    def settings(self, own: Type | None, key: str, with_subclasses: bool = True) -> list[str]:
+        """Returns the values that the objects of this class and its subclasses had saved for an old setting."""
+        if own is None or own.declared is None:
+            return []
+        is_old = self.comes_from_before(self.uses.declaration_of(own), "0.14")
+        return self.old_settings.of(own.declared.full_name, key, with_subclasses, with_recorded=is_old)
 
     def named(self, *names: str) -> list[Node]:
         return [name for script in self.scripts for name in script.identifiers(*names)]
@@ -97,7 +155,9 @@ class Rewrite:
 
     def edit(self, node: Node, message: str = "") -> ScriptEdit:
         """Returns this step's edit of the node's script. The message describes a change at the node."""
-        edit = self._edits.setdefault(node.script.path, ScriptEdit(node.script))
+        if node.script.path not in self._edits:
+            self._edits[node.script.path] = ScriptEdit(node.script)
+        edit = self._edits[node.script.path]
         if message:
             edit.describe(node, message)
         return edit
@@ -121,6 +181,12 @@ class Rewrite:
     def to_review(self, node: Node, text: str) -> None:
         self.edit(node).mark(node, text, TO_REVIEW)
 
+    def mark_change(self, version: str, node: Node, text: str) -> None:
+        """Marks code that acts differently from this release on, unless its script was written for that already."""
+        origin = self.origin_of(node)
+        if origin is None or not origin.since(version):
+            self.to_review(node, text)
+
     def to_fix(self, node: Node, text: str) -> None:
         self.edit(node).mark(node, text, TO_FIX)
 
@@ -138,6 +204,7 @@ class Rewrite:
             self._files = self._files.with_contents(
                 {path: self.contents[path] for path in self._edits.keys() & self.contents}
             )
+            self._word_index.update(self._files, self._edits)
             self._start_step()
 
     def _apply_edit(self, edit: ScriptEdit) -> None:
@@ -152,12 +219,12 @@ class Rewrite:
             self._planner.report(warning("unproved-edit", where, message, "Change them as the other findings say."))
             return
         self._changes[path] += changes
-        if path not in self._paths:
-            self._paths.append(path)
+        self._paths[path] = None
 
     def plan(self) -> None:
         if self._academies or self.record_entry.academies:
             self.record_entry.reset_parameters.extend(self.saved.reset_parameters)
+        self.record_entry.script_settings.extend(self.old_settings.unrecorded)
         for path, content in self.contents.items():
             if content != self._original_files.read(path):
                 self._planner.edit_file(path, content, sorted(set(self._changes[path])))

@@ -1,17 +1,24 @@
-"""Reads the values from prefabs and scenes that the C# rule needs: agents' actions and Academies' reset parameters."""
+"""Reads the values from prefabs and scenes that the C# rule needs, such as agents' actions and reset parameters."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
-from migrator.agents import Assembler
+from migrator.agents import AssembledAgent, Assembler
+from migrator.agents.assembly import AgentConfig
+from migrator.csharp.syntax import as_text
 from migrator.csharp.uses import Type
 from migrator.mlagents.agent_shape import Actions
+from migrator.mlagents.components import AGENT, REQUESTER
+from migrator.project.components import ComponentValues
 from migrator.project.context import Context
 from migrator.project.record import ResetParameter
-from migrator.unity.prefabs.hierarchy import LoadedPrefab
+from migrator.project.sdk_copy import example_folder
+from migrator.unity.prefabs.hierarchy import LoadedPrefab, UnityObject
+from migrator.unity.prefabs.unity_events import SavedCall, called_methods, saved_calls
 from migrator.unity.text.asset import AssetError
 from migrator.unity.text.search import Search
 from migrator.unity.text.values import BadValueError
@@ -21,19 +28,69 @@ ActionKind = Literal["Continuous", "Discrete"]
 _PARAMETERS = Search(b"\n  resetParameters:")
 
 
+_FIELD_WITH_PREFAB = re.compile(rb"\n  ([^\s:]+):(?:\s+-)? \{fileID: -?\d+,\s+guid: (\w{32})")
+_NUMBERS = {REQUESTER: "DecisionPeriod", AGENT: "MaxStep"}
+_NO_BRAIN = Actions(0, (1,))
+"""The actions of new Behavior Parameters. An agent has them if its brain was given by a scene or a script."""
+
+
+class SavedAgent(NamedTuple):
+    """The settings of one or more agents of a prefab or a scene."""
+
+    path: str
+    config: AgentConfig
+    decision_period: int | None
+    """It is None for an agent that decides on demand."""
+    max_step: int
+
+
 class SavedValues:
     def __init__(self, context: Context) -> None:
         self._context = context
 
-    def actions_of(self, agent: Type | None) -> set[Actions]:
-        """Returns the actions of every agent whose script is this class or derives from it."""
-        return self._actions[agent.declared.full_name] if agent and agent.declared else set()
+    def agents_of(self, agent: Type | None) -> set[SavedAgent]:
+        """Returns every agent whose script is this class or derives from it."""
+        return self._agents.get(agent.declared.full_name, set()) if agent and agent.declared else set()
 
-    def action_kind(self, agent: Type | None) -> ActionKind | None:
-        """Returns whether the agents of this class have continuous or discrete actions, or None for both or neither."""
-        actions = self.actions_of(agent)
-        is_continuous, is_discrete = any(one.continuous for one in actions), any(one.branches for one in actions)
-        return None if is_continuous == is_discrete else "Continuous" if is_continuous else "Discrete"
+    def actions_of(self, *classes: Type | None) -> set[Actions]:
+        """Returns the actions of the agents of the first of these classes that has any."""
+        return next(filter(None, (_own_actions(self.agents_of(agent)) for agent in classes)), set())
+
+    def action_kind(self, *classes: Type | None) -> ActionKind | None:
+        """Returns whether those actions are continuous or discrete, or None for both or neither."""
+        return _kind_of(self.actions_of(*classes))
+
+    @cached_property
+    def event_methods(self) -> set[str]:
+        """The names of all the methods that UnityEvents call."""
+        files = self._context.files
+        return {name for path in self._context.selection.checked for name in files.fact(path, called_methods).split()}
+
+    def common_action_kind(self, script: str) -> ActionKind | None:
+        """Returns the kind of action that all the team's agents have, or for an example's script, that example's."""
+        agents = (agent for agents in self._agents.values() for agent in agents)
+        return _kind_of(_own_actions(agent for agent in agents if example_folder(agent.path) == example_folder(script)))
+
+    def fields_with_prefab_of(self, agent: Type) -> set[str]:
+        """Returns the names of the fields that refer to a prefab with an agent of this class."""
+        return {name for saved in self.agents_of(agent) for name in self._fields_with_prefab.get(saved.path, ())}
+
+    def calls_of(self, methods: Collection[str]) -> Iterator[tuple[SavedCall, list[Type], list[Type]]]:
+        """Yields the UnityEvents' calls of these methods, each with the classes of its target and of its event."""
+        files = self._context.files
+        for path in sorted(self._context.selection.checked):
+            if any(name in methods for name in files.fact(path, called_methods).split()):
+                with suppress(AssetError, BadValueError):  # An unreadable file is reported elsewhere.
+                    calls = saved_calls(LoadedPrefab(files, files.asset(path)))
+                    yield from [
+                        (call, self._classes_of(call.target), self._classes_of(call.holder))
+                        for call in calls
+                        if call.method in methods
+                    ]
+
+    def _classes_of(self, component: UnityObject | None) -> list[Type]:
+        classes = self._context.script_types.own_classes(component.document.script) if component else ()
+        return [Type(own.name, declared=own) for own in classes]
 
     def parameter(self, academy: Type | None, key: str) -> list[str]:
         """Returns the distinct values of a reset parameter on Academies of this class, or else on any Academy."""
@@ -42,14 +99,35 @@ class SavedValues:
         return list(dict.fromkeys(parameter.value for parameter in own or saved))
 
     @cached_property
-    def _actions(self) -> defaultdict[str, set[Actions]]:
-        context, actions = self._context, defaultdict[str, set[Actions]](set)
+    def _agents(self) -> dict[str, set[SavedAgent]]:
+        context, agents = self._context, defaultdict[str, set[SavedAgent]](set)
         assembler = Assembler(context)
         for path in sorted(context.selection.checked):
-            for config in {agent.config for agent in assembler.agents_in(path)}:
-                for own_class in context.script_types.own_classes(config.agent_script or ""):
-                    actions[own_class.full_name].update(config.listed_actions[:1])
-        return actions
+            for agent in {self._saved_agent(path, assembled) for assembled in assembler.agents_in(path)}:
+                for own_class in context.script_types.own_classes(agent.config.agent_script or ""):
+                    agents[own_class.full_name].add(agent)
+        return agents
+
+    def _saved_agent(self, path: str, agent: AssembledAgent) -> SavedAgent:
+        owner, numbers = agent.component.game_object, {}
+        with suppress(AssetError, BadValueError):  # A damaged value is reported elsewhere.
+            for component in owner.components if owner else ():
+                layout = self._context.script_types.layout_of(component.document)
+                if layout and (key := _NUMBERS.get(layout)):
+                    numbers[layout] = ComponentValues(component, layout, self._context.target.release).number(key)
+        return SavedAgent(path, agent.config, numbers.get(REQUESTER), numbers.get(AGENT, 0))
+
+    @cached_property
+    def _fields_with_prefab(self) -> dict[str, set[str]]:
+        files, names = self._context.files, defaultdict[str, set[str]](set)
+        paths = {agent.path for agents in self._agents.values() for agent in agents if agent.path.endswith(".prefab")}
+        prefabs = {files.project.guid_of(path): path for path in paths}
+        for path in self._context.selection.checked:
+            if not prefabs.keys().isdisjoint(files.guids_in(path)):
+                with suppress(AssetError, BadValueError):
+                    for key, guid in _FIELD_WITH_PREFAB.findall(files.read(path)):
+                        names[prefabs.get(guid.decode(), "")].add(as_text(key))
+        return names
 
     @cached_property
     def reset_parameters(self) -> list[ResetParameter]:
@@ -86,6 +164,15 @@ class SavedValues:
             ]
         except (AssetError, BadValueError):
             return []
+
+
+def _own_actions(agents: Iterable[SavedAgent]) -> set[Actions]:
+    return {actions for agent in agents for actions in agent.config.listed_actions[:1]} - {_NO_BRAIN}
+
+
+def _kind_of(actions: set[Actions]) -> ActionKind | None:
+    is_continuous, is_discrete = any(one.continuous for one in actions), any(one.branches for one in actions)
+    return None if is_continuous == is_discrete else "Continuous" if is_continuous else "Discrete"
 
 
 def _parameter_entries(saved: Any) -> Iterator[tuple[str, str]]:

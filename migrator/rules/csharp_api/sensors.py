@@ -1,6 +1,14 @@
 """Updates the team's own sensors, actuators and side channels to the interfaces of the target release."""
 
-from migrator.csharp.expressions import access_of, arguments_of, body_of, indexing_of, items_of, receiver_of
+from migrator.csharp.expressions import (
+    access_of,
+    body_of,
+    indexing_of,
+    is_assigned,
+    items_of,
+    receiver_of,
+    value_of,
+)
 from migrator.csharp.flow import returned_by, statement_of
 from migrator.csharp.outline import members_of
 from migrator.csharp.syntax import Node
@@ -17,6 +25,12 @@ _EMPTY_METHODS = {
     "Reset": "public void Reset() { }",
     "Heuristic": "public void Heuristic(in ActionBuffers actionsOut) { }",
 }
+_SPECS = {
+    1: "ObservationSpec.Vector({})",
+    2: "ObservationSpec.VariableLength({}, {})",
+    3: "ObservationSpec.Visual(height: {}, width: {}, channels: {})",
+}
+"""The spec for a shape, by its number of dimensions. The trainer took two only as a list of entities."""
 _OLD_METHODS = {"GetObservationSpec": "GetObservationShape", "GetCompressionSpec": "GetCompressionType"}
 
 
@@ -50,23 +64,44 @@ def _add_spec(rewrite: Rewrite, old: Node, name: str) -> None:
     if name == "GetCompressionSpec":
         body = [f"return {spec or 'new CompressionSpec(GetCompressionType())'};"]
     else:
-        body = ["var shape = GetObservationShape();", "return shape.Length == 3"]
-        body += [f"\t? {_visual('shape[0]', 'shape[1]', 'shape[2]')}", "\t: ObservationSpec.Vector(shape[0]);"]
+        *others, last = sorted(_ranks_of_shape(rewrite, old) or _SPECS)
+        body = ["var shape = GetObservationShape();"]
+        for rank in others:
+            body += [f"if (shape.Length == {rank})", f"\treturn {_spec_of_shape(rank)};"]
+        body.append(f"return {_spec_of_shape(last)};")
     edit.add_member(old, [f"public {name.removeprefix('Get')} {name}()", "{", *(f"\t{line}" for line in body), "}"])
 
 
 def _spec_for(returned: Node) -> str | None:
     """Returns the C# spec that equals a literal shape or compression type, or None for any other expression."""
     sizes = [size.text for size in items_of(returned) or ()]
-    if len(sizes) in (1, 3):
-        return _visual(*sizes) if len(sizes) == 3 else f"ObservationSpec.Vector({sizes[0]})"
+    if len(sizes) in _SPECS:
+        return _SPECS[len(sizes)].format(*sizes)
     if returned.text.startswith("SensorCompressionType."):
         return "CompressionSpec.Default()" if returned.name == "None" else f"new CompressionSpec({returned.text})"
     return None
 
 
-def _visual(height: str, width: str, channels: str) -> str:
-    return f"ObservationSpec.Visual(height: {height}, width: {width}, channels: {channels})"
+def _spec_of_shape(rank: int) -> str:
+    return _SPECS[rank].format(*(f"shape[{axis}]" for axis in range(rank)))
+
+
+def _ranks_of_shape(rewrite: Rewrite, method: Node) -> set[int]:
+    """Returns the numbers of dimensions that GetObservationShape can give, or nothing if they cannot be told."""
+    values = [value for returned in returned_by(method) for value in _values_of(rewrite, returned) or [returned]]
+    ranks = {len(items_of(value) or ()) for value in values}
+    return ranks if ranks <= _SPECS.keys() and not method.modifiers & {"virtual", "abstract"} else set()
+
+
+def _values_of(rewrite: Rewrite, expression: Node) -> list[Node]:
+    """Returns all that the field which this expression names is ever set to."""
+    fields = rewrite.uses.declarations(expression.part("name")) if expression.name else []
+    if len(fields) != 1 or fields[0].kind != "variable_declarator":
+        return []
+    assigned = (
+        access_of(name).parent.part("right") for name in rewrite.effects.writes_of(fields[0]) if is_assigned(name)
+    )
+    return [*filter(None, [value_of(fields[0])]), *assigned]
 
 
 def create_sensor_arrays(rewrite: Rewrite) -> None:
@@ -98,48 +133,13 @@ def create_sensor_arrays(rewrite: Rewrite) -> None:
 
 def _stop_overriding(rewrite: Rewrite, method: Node) -> None:
     """Removes an override that ML-Agents no longer calls, or makes it virtual if it is used or has comments."""
-    uses, edit = (
-        rewrite.uses,
-        rewrite.edit(method, f"Stopped overriding {method.name}, which ML-Agents no longer calls"),
-    )
-    is_overridden = len(rewrite.calls.family(method)) > 1
-    if not is_overridden and not rewrite.calls.references(method) and not any(method.descendants("comment")):
-        edit.remove(method)
-    elif len(uses.members(uses.class_around(method), method.name)) == 1 and body_of(method):
+    is_used = len(rewrite.calls.family(method)) > 1 or rewrite.calls.references(method)
+    if not is_used and not any(method.descendants("comment")):
+        rewrite.edit(method, f"Removed {method.name}, which ML-Agents no longer calls").remove(method)
+    elif len(rewrite.uses.members(rewrite.uses.class_around(method), method.name)) == 1 and body_of(method):
+        edit = rewrite.edit(method, f"Stopped overriding {method.name}, which ML-Agents no longer calls")
         for modifier in (modifier for modifier in method.children("modifier") if modifier.text == "override"):
             edit.replace(modifier, "virtual")
-
-
-def put_channel_first(rewrite: Rewrite) -> None:
-    """Names the arguments of `ObservationSpec.Visual` and of the `ObservationWriter` indexer.
-
-    From 3.0 on the channel comes first. Named arguments are right in every release, and a later run leaves them alone.
-    """
-    for _, call in rewrite.calls_of(["ObservationSpec"], "Visual"):
-        _name_arguments(rewrite, call, "height", "width", "channels", "obsType")
-    for script in rewrite.scripts:
-        if b"ObservationWriter" not in script.source:
-            continue
-        for indexing in script.indexings():
-            if len(arguments_of(indexing)) != 3:
-                continue
-            if rewrite.uses.is_a(rewrite.uses.type_of(receiver_of(indexing)), ["ObservationWriter"]):
-                _name_arguments(rewrite, indexing, "h", "w", "ch")
-
-
-def _name_arguments(rewrite: Rewrite, call: Node, *names: str) -> None:
-    arguments = (argument.parent for argument in arguments_of(call))
-    unnamed = [(argument, name) for argument, name in zip(arguments, names, strict=False) if not argument.field("name")]
-    if not unnamed or unnamed[0][1] != names[0]:
-        return
-    origin = rewrite.origin_of(call)
-    if origin and origin.since("3.0"):
-        return
-    if origin is None or rewrite.may_mix_releases(call):
-        rewrite.to_review(call, "From ML-Agents 3.0 on the channel comes first. If this was written earlier, turn it.")
-        return
-    for argument, name in unnamed:
-        rewrite.edit(call, "Named the arguments, as the channel now comes first").wrap(argument, f"{name}: ")
 
 
 def protect_side_channels(rewrite: Rewrite) -> None:

@@ -2,7 +2,7 @@
 
 import itertools
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import PurePosixPath
@@ -18,6 +18,7 @@ from migrator.rules.trainer_config.behaviors_layout import BehaviorsLayout
 from migrator.rules.trainer_config.flat_layout import FlatLayout
 from migrator.rules.trainer_config.outcome import CannotUpgradeError, Upgraded
 from migrator.rules.trainer_config.parameters import parameters_of, whole_configuration
+from migrator.rules.trainer_config.step_counts import step_counts
 from migrator.training.search import TrainerFile, TrainingFiles
 from migrator.training.trainer_yaml import Setting, TrainerYaml
 
@@ -43,6 +44,8 @@ class _TrainerUpgrade:
                     self._upgraded_from_flat.append(
                         TrainerFile(file.path, "behaviors", TrainerYaml(upgraded.text.encode()))
                     )
+                    if origin and not origin.since("0.14"):
+                        upgraded.losses += step_counts(file.document, self._agents_in_scenes)
                     self._plan_file(file, file.path, upgraded)
                 elif updated := BehaviorsLayout(file.document, earlier, self._trainer).upgrade():
                     self._plan_file(file, file.path, updated)
@@ -55,15 +58,26 @@ class _TrainerUpgrade:
                 self._report_failure(sources[0], failure)
 
     @cached_property
-    def _behaviors(self) -> dict[str, bool]:
-        """For each Behavior Name, whether an agent outside Unity's examples has it."""
+    def _agents(self) -> list[tuple[str, str]]:
+        """The Behavior Name of each agent, with the path of its prefab or scene."""
         assembler = Assembler(self._context)
         agents = (agent for path in self._context.selection.checked for agent in assembler.agents_in(path))
-        behaviors: dict[str, bool] = {}
-        for agent in (agent for agent in agents if agent.config.behavior):
-            name = agent.config.behavior
-            behaviors[name] = behaviors.get(name) or not example_folder(agent.where.path)
-        return behaviors
+        return [(agent.config.behavior, agent.where.path) for agent in agents if agent.config.behavior]
+
+    @cached_property
+    def _behaviors(self) -> dict[str, bool]:
+        """For each Behavior Name, whether an agent outside Unity's examples has it."""
+        own = {name for name, path in self._agents if not example_folder(path)}
+        return {name: name in own for name, _ in self._agents}
+
+    @cached_property
+    def _agents_in_scenes(self) -> dict[str, int]:
+        """For each Behavior Name, the most agents that one scene has with it."""
+        most = dict.fromkeys(self._behaviors, 0)
+        for (name, path), count in Counter(self._agents).items():
+            if path.lower().endswith(".unity"):
+                most[name] = max(most[name], count)
+        return most
 
     def _parameter_files(self) -> Iterator[tuple[str, list[TrainerFile]]]:
         """Yields the path of each new trainer file, with the curriculum or sampler files that go into it.

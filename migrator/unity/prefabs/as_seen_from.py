@@ -55,10 +55,10 @@ class AsSeenFrom(NamedTuple):
     def referent(self, target: UnityObject, *names: str) -> Referent:
         """Returns what a field refers to. `names` are its spellings, oldest first."""
         written = [target.document.fields[name] for name in names if name in target.document.fields]
-        referent = _resolved(target.prefab, as_reference(written[-1] if written else None))
+        referent = resolved(target.prefab, as_reference(written[-1] if written else None))
         for prefab, override in target.overrides_from(self.prefab.depth):
             if override.path in names:
-                referent = _resolved(prefab, override.reference)
+                referent = resolved(prefab, override.reference)
         return referent
 
     def referents(self, target: UnityObject, path: str, written: list[Referent] | None = None) -> list[Referent]:
@@ -71,7 +71,7 @@ class AsSeenFrom(NamedTuple):
             block = target.document.fields
             for parent in parents:
                 block = as_block(block.get(parent))
-            written = [_resolved(target.prefab, as_reference(item)) for item in as_list(block.get(key))]
+            written = [resolved(target.prefab, as_reference(item)) for item in as_list(block.get(key))]
         items = list(written)
         for prefab, override in target.overrides_from(self.prefab.depth):
             rest = override.path.removeprefix(path)
@@ -80,7 +80,7 @@ class AsSeenFrom(NamedTuple):
                 apply_override(indexes, f"items{rest}", override.value, Reference())
                 items = [items[int(index)] if index else Reference() for index in indexes["items"]]
             elif (item := _ARRAY_ITEM.fullmatch(rest)) and int(item[1]) < len(items):
-                items[int(item[1])] = _resolved(prefab, override.reference)
+                items[int(item[1])] = resolved(prefab, override.reference)
         return items
 
 
@@ -99,5 +99,6 @@ def all_components(owner: UnityObject) -> list[UnityObject]:
     ]
 
 
-def _resolved(prefab: LoadedPrefab, reference: Reference) -> Referent:
+def resolved(prefab: LoadedPrefab, reference: Reference) -> Referent:
+    """Returns what a reference in this file points to."""
     return reference if reference.guid else prefab.find(reference.file_id) or Reference()

@@ -1,0 +1,135 @@
+"""Carries what the Academy itself did into the team's class: its step limit, its `Done`, and its time scale in play."""
+
+from migrator.csharp.edits import Lines
+from migrator.csharp.expressions import access_of, free_name, is_assigned, receiver_of
+from migrator.csharp.syntax import Node
+from migrator.csharp.uses import Type
+from migrator.rules.csharp_api.academy_class import ACADEMY_RESET
+from migrator.rules.csharp_api.agent_code import (
+    agent_classes,
+    first_own_class,
+    is_same_game,
+    loads_scenes,
+    methods_of,
+)
+from migrator.rules.csharp_api.old_settings import CONFIGURATIONS, STEP_LIMIT
+from migrator.rules.csharp_api.own_methods import INSTANCE, add_to_messages, does_nothing, joined, method_lines
+from migrator.rules.csharp_api.rewrite import ACADEMY, Rewrite
+from migrator.wording import listed
+
+
+def keep_resets(rewrite: Rewrite) -> None:
+    """Lets the class reset the scene and all agents, as the Academy did at its step limit and after `Done`."""
+    academies = _academies(rewrite)
+    used = dict[Type, set[str]]()
+    for name in rewrite.members(ACADEMY, "Done", "IsDone"):
+        academy = first_own_class(rewrite, rewrite.uses.owner_of(name), ACADEMY) or _find(rewrite, name, academies)
+        if academy in academies:
+            used.setdefault(academy, set()).add(name.name)
+    for academy in academies:
+        declaration = rewrite.uses.declaration_of(academy)
+        limits = [limit for limit in rewrite.settings(academy, STEP_LIMIT) if float(limit) > 0]
+        has_limit = bool(limits) and rewrite.comes_from_before(declaration, "0.10")
+        if has_limit or academy in used:
+            _add_reset(rewrite, academy, has_limit, used.get(academy, set()))
+        if has_limit:
+            text = (
+                f"This class now resets every agent after {listed(limits)} steps, as the Academy's Max Steps did. "
+                "Academy.Instance.StepCount and EpisodeCount do not follow these resets, so count here if you need to."
+            )
+            rewrite.to_review(declaration, text)
+
+
+def _academies(rewrite: Rewrite) -> list[Type]:
+    """Returns the classes that still derive directly from Academy."""
+    bases = (name for name in rewrite.named(*ACADEMY) if access_of(name).parent.kind == "base_list")
+    return [own for name in bases if rewrite.uses.is_sdk_type(name) and (own := rewrite.uses.class_around(name))]
+
+
+def _find(rewrite: Rewrite, name: Node, academies: list[Type]) -> Type | None:
+    """Lets a call on a plain Academy search for the team's class, if the game has only one."""
+    own = [academy for academy in academies if is_same_game(name, rewrite.uses.declaration_of(academy))]
+    receiver = receiver_of(access_of(name))
+    if len(own) != 1 or own[0].declared is None or receiver is None:
+        return None
+    prefix = "" if rewrite.is_unity_object(name) else "UnityEngine.Object."
+    rewrite.replace(receiver, f"{prefix}FindObjectOfType<{own[0].declared.full_name}>()")
+    return own[0]
+
+
+def _add_reset(rewrite: Rewrite, academy: Type, has_limit: bool, methods: set[str]) -> None:
+    declaration = rewrite.uses.declaration_of(academy)
+    limit, count, flag = (free_name(declaration, wish) for wish in (STEP_LIMIT, "stepsSinceReset", "isDone"))
+    fields, conditions, clearing, members = list[str](), list[str](), list[str](), list[Lines]()
+    if methods:
+        fields, conditions, clearing = [f"bool {flag};"], [flag], [f"{flag} = false;"]
+        members.append([f"public void Done() => {flag} = true;"])
+    if "IsDone" in methods:
+        members.append([f"public bool IsDone() => {flag};"])
+    if has_limit:
+        former = "" if limit == STEP_LIMIT else f', UnityEngine.Serialization.FormerlySerializedAs("{STEP_LIMIT}")'
+        fields += [f"[SerializeField{former}] int {limit};", f"int {count};"]
+        conditions.append(f"({limit} > 0 && {count} >= {limit})" if methods else f"{limit} > 0 && {count} >= {limit}")
+        clearing.append(f"{count} = 0;")
+    heirs = [heir for heir in rewrite.uses.heirs("Academy") if academy in rewrite.uses.ancestry(heir)]
+    if not all(does_nothing(method) for heir in heirs for method in methods_of(rewrite, heir, ACADEMY_RESET)):
+        clearing.append(f"{ACADEMY_RESET}();")
+        if not methods_of(rewrite, academy, ACADEMY_RESET):
+            members.append([f"public override void {ACADEMY_RESET}() {{ }}"])
+    ending = "EpisodeInterrupted" if not methods and rewrite.release.since("1.4") else "EndEpisode"
+    resetting = [*clearing, "foreach (var agent in FindObjectsOfType<Agent>())", f"\tagent.{ending}();"]
+    lines = [*method_lines(f"if ({' || '.join(conditions)})", resetting), *([f"{count}++;"] if has_limit else [])]
+    edit = rewrite.edit(declaration, "Let the class reset all agents, as the Academy did")
+    edit.append_members(
+        declaration, joined(fields, *members, add_to_messages(rewrite, academy, {"FixedUpdate": lines}))
+    )
+    saved = (one for agent in agent_classes(rewrite, declaration) for one in rewrite.saved.agents_of(agent))
+    if any(one.decision_period is None for one in saved):
+        text = f"{ending} withdraws a request for a decision. Ask again for the agents that decide on demand."
+        rewrite.to_review(declaration, text)
+
+
+def keep_time_scale(rewrite: Rewrite) -> None:
+    """Sets the time scale that the Academy gave a game without a trainer. It did so after InitializeAcademy."""
+    for academy in _academies(rewrite):
+        declaration = rewrite.uses.declaration_of(academy)
+        scales = {scale: key for key in CONFIGURATIONS for scale in rewrite.settings(academy, key)}
+        if not scales or not rewrite.comes_from_before(declaration, "0.13"):
+            continue
+        if set(map(float, scales)) == {1} and not _may_start_at_another_scale(rewrite, academy):
+            continue
+        if len(scales) == 1:
+            members, scale = list[str](), f"{next(iter(scales))}f"
+        else:
+            members, scale = _saved_configuration(declaration, set(scales.values()))
+        lines = [f"if (!{INSTANCE}.IsCommunicatorOn)", f"\tTime.timeScale = {scale};"]
+        edit = rewrite.edit(declaration, "Set the time scale that the Academy had for play")
+        for heir in rewrite.uses.heirs("Academy"):
+            _add_to_own_awake(rewrite, academy, heir, lines)
+        if added := joined(members, add_to_messages(rewrite, academy, {"Awake": lines}, at_end=True)):
+            edit.append_members(declaration, added)
+
+
+def _add_to_own_awake(rewrite: Rewrite, academy: Type, heir: Type, lines: Lines) -> None:
+    """Puts the lines into a subclass's own Awake too, which Unity calls in place of its base class's."""
+    awakes = methods_of(rewrite, heir, "Awake")
+    if academy in rewrite.uses.ancestry(heir)[1:] and any(rewrite.uses.class_around(one) == heir for one in awakes):
+        add_to_messages(rewrite, heir, {"Awake": lines}, at_end=True)
+
+
+def _may_start_at_another_scale(rewrite: Rewrite, academy: Type) -> bool:
+    """Tells whether a script sets a time scale that the Academy used to take back, as when a paused game restarts."""
+    declaration = rewrite.uses.declaration_of(academy)
+    if loads_scenes(rewrite, declaration):
+        names = [name for name in rewrite.calls.identifiers("timeScale") if is_same_game(name, declaration)]
+    else:
+        names = list(rewrite.calls.names_run_by(*methods_of(rewrite, academy, "Awake")))
+    return any(access_of(name).text.endswith("Time.timeScale") and is_assigned(name) for name in names)
+
+
+def _saved_configuration(declaration: Node, keys: set[str]) -> tuple[list[str], str]:
+    """Returns a field under the Academy's own key, which keeps each scene's time scale, and the code that reads it."""
+    key, kind = min(keys), free_name(declaration, "PlaySettings")
+    former = "".join(f', UnityEngine.Serialization.FormerlySerializedAs("{other}")' for other in keys - {key})
+    settings = ["[System.Serializable]", *method_lines(f"protected class {kind}", ["public float timeScale = 1f;"])]
+    return joined(settings, [f"[SerializeField{former}] protected {kind} {key} = new {kind}();"]), f"{key}.timeScale"
