@@ -5,12 +5,13 @@ A case is a TOML table. Its name says what it shows, and its keys are the fields
 
 import difflib
 import tomllib
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from tests.migrator.rules.csharp_api.upgrading import CONTINUOUS, DISCRETE, project_with
-from tests.projects import behaviour, guid
+from tests.projects import behaviour, guid, ints, old_behavior, one_object
+from tests.migrator.rules.brains.old_projects import PLAYER, add_brain, brain_reference
 
 FOLDER = Path(__file__).parent / "cases"
 ACTIONS = {"continuous": CONTINUOUS, "discrete": DISCRETE, "no prefab": None}
@@ -31,8 +32,14 @@ class Case:
     """Bot.cs is on a prefab with two "continuous" actions or two "discrete" ones, or there is "no prefab"."""
     reset_parameters: Sequence[dict[str, float]] = ()
     """For each table there is a scene in which the script is an Academy with these saved values."""
+    saved: str = ""
+    """The fields of the script's component, on the prefab or else in a scene. `$brain` refers to the brain."""
+    brain: str = ""
+    """The fields of a brain asset named Steering, whose sizes follow `actions`. `$other` refers to the first other."""
+    others: Mapping[str, str] = field(default_factory=dict)
+    """More scripts by their paths. Only their effect on this script is looked at."""
     findings: Sequence[str] = ()
-    """Every finding on the upgraded script, as its code, a colon, and the line that it points at."""
+    """Every finding on the upgraded scripts, as its code, a colon, and the line that it points at."""
 
     def __str__(self):
         return f"{self.step}: {self.title}"
@@ -56,7 +63,20 @@ class Case:
 
     def project(self, root, content=None):
         """Builds the project as it is before the upgrade. `content` takes the place of the script."""
-        project = project_with(root, {self.path: content or self.before}, self.installed, ACTIONS[self.actions])
+        scripts = {self.path: content or self.before, **self.others}
+        project = project_with(root, scripts, self.installed, None)
+        component = guid(self.path), self.saved.replace("$brain", brain_reference("Steering"))
+        if self.brain:
+            sizes = ACTIONS[self.actions] or CONTINUOUS
+            other = f"{{fileID: 11500000, guid: {guid(next(iter(self.others), ''))}, type: 3}}"
+            fields = self.brain.replace("$other", other)
+            add_brain(project, "Steering", fields, PLAYER, space=sizes["space"], sizes=ints(*sizes["sizes"]))
+        if self.saved.startswith("brain:"):
+            project.add("Bot.prefab", one_object(component))
+        elif actions := ACTIONS[self.actions]:
+            project.add("Bot.prefab", one_object(old_behavior(**actions), (guid("Bot.cs"), component[1])))
+        elif self.saved:
+            project.add("Arena.unity", one_object(component))
         if self.editor:
             project.write("ProjectSettings/ProjectVersion.txt", f"m_EditorVersion: {self.editor}\n")
         for number, parameters in enumerate(self.reset_parameters):
