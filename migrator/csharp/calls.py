@@ -16,6 +16,7 @@ from migrator.csharp.expressions import (
     call_of,
     call_taking,
     called_name,
+    is_assigned,
     is_declared_here,
     member_access,
     operator_of,
@@ -94,8 +95,9 @@ class CallGraph:
         """Tells whether this lambda or name stands for a function as a value, and so does not run it."""
         if start.kind != "identifier":
             return start.kind in LAMBDAS
-        declarations = self._uses.declarations(start)
-        return not call_of(start) and all(declaration.kind in METHODS for declaration in declarations)
+        if call_of(start) or is_assigned(start):
+            return False
+        return all(declaration.kind in METHODS for declaration in self._uses.declarations(start))
 
     def ways_to(self, node: Node) -> list[Node]:
         """Returns the node, and each call, handover or raising of an event through which it comes to run."""

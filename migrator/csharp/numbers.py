@@ -1,6 +1,16 @@
 """Tells whole numbers from fractions in C# expressions."""
 
-from migrator.csharp.expressions import arguments_of, is_written, operator_of, value_of, without_brackets
+from collections.abc import Iterable
+
+from migrator.csharp.expressions import (
+    arguments_of,
+    indexing_of,
+    is_written,
+    member_taken,
+    operator_of,
+    value_of,
+    without_brackets,
+)
 from migrator.csharp.syntax import Node
 from migrator.csharp.uses import Uses
 
@@ -48,13 +58,31 @@ def is_whole(expression: Node, uses: Uses, _entered: tuple[Node, ...] = ()) -> b
         return is_whole(node.children()[-1], uses, _entered)
     if node.kind == "identifier" and (local := uses.local(node)) and local.kind == "variable_declarator":
         return local in _entered or is_integer(node, uses) or _gets_only_whole_numbers(local, uses, _entered)
+    if node.kind == "element_access_expression" and (array := uses.local(node.part("expression"))):
+        return array in _entered or is_integer(node, uses) or _holds_only_whole_numbers(array, uses, _entered)
     function = node.field("function") if node.kind == "invocation_expression" else None
     is_rounded = function is not None and function.name in _GIVE_WHOLE_FLOATS
     return is_rounded or whole_number(node) is not None or is_integer(node, uses)
 
 
 def _gets_only_whole_numbers(local: Node, uses: Uses, entered: tuple[Node, ...]) -> bool:
-    writes = [use.parent for use in uses.of_local(local) if is_written(use) and not use.parent.children("++", "--")]
-    values = filter(None, [value_of(local), *(write.field("right") for write in writes)])
+    return _stays_whole([*filter(None, [value_of(local)])], uses.of_local(local), uses, (*entered, local))
+
+
+def _holds_only_whole_numbers(array: Node, uses: Uses, entered: tuple[Node, ...]) -> bool:
+    """Tells whether a local variable is a new array that no other code gets, and whose items are all whole."""
+    created = value_of(array) if array.kind == "variable_declarator" else None
+    if created is None or not created.kind.endswith(("array_creation_expression", "initializer_expression")):
+        return False
+    listed = created.child("initializer_expression") or created
+    first = listed.children() if listed.kind == "initializer_expression" else []
+    items = [indexing_of(use) for use in uses.of_local(array) if member_taken(use) != "Length"]
+    return all(items) and _stays_whole(first, filter(None, items), uses, (*entered, array))
+
+
+def _stays_whole(first: list[Node], places: Iterable[Node], uses: Uses, entered: tuple[Node, ...]) -> bool:
+    """Tells whether these first values are whole, and all that is written at these places."""
+    writes = [place.parent for place in places if is_written(place) and not place.parent.children("++", "--")]
     is_plain = all(operator_of(write) in ("=", "+=", "-=", "*=") for write in writes)
-    return is_plain and all(is_whole(value, uses, (*entered, local)) for value in values)
+    values = (*first, *(write.part("right") for write in writes))
+    return is_plain and all(is_whole(value, uses, entered) for value in values)

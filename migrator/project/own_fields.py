@@ -1,18 +1,16 @@
 """Finds the values that prefabs and scenes have saved in the team's own fields of a given type."""
 
-import re
 from collections.abc import Iterator
 from functools import cache, cached_property
 from typing import Any
 
-from migrator.csharp.classes import ScriptClass
 from migrator.project.context import Context
 from migrator.project.sdk_copy import own_scripts
+from migrator.serialization.saved_class import ListOf, SavedClass
 from migrator.unity.prefabs.hierarchy import LoadedPrefab
 from migrator.unity.prefabs.saved_value import SavedValue, keys_of
 from migrator.unity.text.values import Keys
 
-_ELEMENT = re.compile(r"(?:[\w.]*List<)?([\w.]+)")
 _MAX_DEPTH = 7
 """How deeply Unity serializes classes within classes."""
 
@@ -52,18 +50,25 @@ class OwnFields:
                             yield SavedValue(holder, keys, value, override)
 
     def _paths_in_script(self, guid: str) -> set[FieldPath]:
-        return {path for own in self._context.script_types.own_classes(guid) for path in self._paths_in(own, 0)}
+        own = self._context.classes.of_script(guid)
+        return self._paths_in(own, 0) if own else set()
 
-    def _paths_in_class(self, own: ScriptClass, depth: int) -> set[FieldPath]:
+    def _paths_in_class(self, own: SavedClass, depth: int) -> set[FieldPath]:
         paths = set[FieldPath]()
-        for member in own.members:
-            if member["saved_as"] and (element := _ELEMENT.match(member["type"])):
-                inner = self._context.script_types.scripts.find(element[1], own.full_name, own.usings)
-                if element[1].rpartition(".")[2] in self._types and (not inner or "MLAgents" in inner.namespace):
-                    paths.add((member["saved_as"],))
-                elif inner and depth < _MAX_DEPTH and not inner.base.endswith(("MonoBehaviour", "ScriptableObject")):
-                    paths.update((member["saved_as"], *path) for path in self._paths_in(inner, depth + 1))
+        for saved in (saved for saved in own.fields.values() if saved.member and not saved.is_reference):
+            held = saved.type.item if isinstance(saved.type, ListOf) else saved.type
+            keys = (saved.key, *saved.former_names)
+            if not isinstance(held, ListOf) and held.name in self._package_types:
+                paths.update((key,) for key in keys)
+            elif isinstance(held, SavedClass) and not held.is_unity_object and depth < _MAX_DEPTH:
+                paths.update((key, *path) for key in keys for path in self._paths_in(held, depth + 1))
         return paths
+
+    @cached_property
+    def _package_types(self) -> set[str]:
+        """The names of the types, without any that the team has given to a type of its own."""
+        outlines_named = self._context.script_types.scripts.outlines_named
+        return {name for name in self._types if all("MLAgents" in one["namespace"] for _, one in outlines_named(name))}
 
 
 def _values_along(value: Any, path: FieldPath, keys: Keys = ()) -> Iterator[tuple[Keys, Any]]:

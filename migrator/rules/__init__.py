@@ -7,7 +7,7 @@ components and overrides. The values therefore move between components before th
 from migrator.planning.rule import Rule
 from migrator.rules import action_spec, field_renames, grid_sensor, inference_device
 from migrator.rules.brains.search import move_old_agents
-from migrator.rules.clips_and_presets import rename_members
+from migrator.rules.clips_and_presets import follow_removed_members
 from migrator.rules.convert_models.conversions import convert_models
 from migrator.rules.csharp_api.steps import rewrite_scripts
 from migrator.rules.field_renames.own_renames import rename_fields
@@ -51,7 +51,7 @@ RULES = (
     Rule("model-links", upgrade_only=True, depends_on_prefabs=False, project=repair_links),
     Rule("csharp-api", upgrade_only=True, depends_on_prefabs=False, project=rewrite_scripts),
     Rule("script-values", project=update_saved_values),
-    Rule("clips-and-presets", upgrade_only=True, depends_on_prefabs=False, project=rename_members),
+    Rule("clips-and-presets", upgrade_only=True, depends_on_prefabs=False, project=follow_removed_members),
     Rule("trainer-config", since="1.1", upgrade_only=True, depends_on_prefabs=False, project=upgrade_trainer_files),
     Rule("sdk-copy", upgrade_only=True, depends_on_prefabs=False, project=retire_copies),
     Rule("package-version", upgrade_only=True, depends_on_prefabs=False, project=move_package),

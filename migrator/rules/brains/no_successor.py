@@ -67,7 +67,7 @@ def of_reset(value: object, where: Location) -> Iterator[Finding]:
     if value == "0":
         message = "resetOnDone was 0. From 0.14 an agent is always reset when its episode ends."
         help = (
-            "If all agents of its class had this off, an upgrade makes the script disable the agent and call "
+            "If all agents of its class had this off, an upgrade makes the script stop the agent and call "
             "AgentOnDone. Otherwise do that yourself, in place of EndEpisode."
         )
         yield warning("no-successor", where, message, help)

@@ -1,11 +1,11 @@
-"""The rule `clips-and-presets` renames ML-Agents' members in animation events and in presets."""
+"""The rule `clips-and-presets` renames Agent's methods in animation events, and reports outdated presets."""
 
 from migrator.planning.planner import Planner
 from migrator.rules.clips_and_presets.animation_events import rename_animation_events
-from migrator.rules.clips_and_presets.presets import rename_preset_properties
+from migrator.rules.clips_and_presets.presets import report_presets
 
 
-def rename_members(planner: Planner) -> None:
+def follow_removed_members(planner: Planner) -> None:
     if planner.context.has_been_before("1.0") and not planner.context.skips("csharp-api"):
         rename_animation_events(planner)
-    rename_preset_properties(planner)
+    report_presets(planner)

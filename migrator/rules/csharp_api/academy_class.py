@@ -29,6 +29,8 @@ _RESET_ON_LOAD = [
 
 
 def replace_callbacks(rewrite: Rewrite) -> None:
+    for method in first_overrides(rewrite, ACADEMY, "OnDestroy"):
+        stop_overriding(rewrite, method)
     callbacks = defaultdict[Type, list[Node]](list)
     for method in first_overrides(rewrite, ACADEMY, INITIALIZE_ACADEMY, ACADEMY_STEP, ACADEMY_RESET):
         if remove_if_empty(rewrite, method):

@@ -28,7 +28,11 @@ def agent_classes(rewrite: Rewrite, near: Node | None = None) -> list[Type]:
 
 def is_same_game(one: Node, other: Node) -> bool:
     """Tells whether both are the team's code, or both are in Unity's examples."""
-    return bool(example_folder(one.script.path)) == bool(example_folder(other.script.path))
+    return is_in_examples(one) == is_in_examples(other)
+
+
+def is_in_examples(node: Node) -> bool:
+    return bool(example_folder(node.script.path))
 
 
 def first_own_class(rewrite: Rewrite, heir: Type | None, base: Collection[str]) -> Type | None:

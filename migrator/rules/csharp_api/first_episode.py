@@ -55,7 +55,8 @@ def _mark_what_is_not_ready(rewrite: Rewrite, agent: Type, resets: list[Node]) -
         if provider not in waking:
             text = (
                 "In a scene that is loaded while the game runs, OnEpisodeBegin now runs as soon as the agent is "
-                f"enabled, so {described(rewrite, provider)} has not yet set `{use.name.name}`. Set it in Initialize."
+                f"enabled, so {described(rewrite, provider)} may not have set `{use.name.name}` yet. Set it earlier, "
+                "such as in the agent's Initialize."
             )
             rewrite.mark_change("0.14", use.name, text)
 

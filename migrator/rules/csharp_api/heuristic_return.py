@@ -15,8 +15,10 @@ from migrator.csharp.expressions import (
 from migrator.csharp.flow import returned_by, returns_in
 from migrator.csharp.numbers import whole_number
 from migrator.csharp.syntax import Node
-from migrator.rules.csharp_api.action_arrays import HEURISTIC
+from migrator.mlagents.agent_shape import Actions
+from migrator.rules.csharp_api.action_arrays import HEURISTIC, groups_of
 from migrator.rules.csharp_api.rewrite import AGENT, Rewrite
+from migrator.wording import counted
 
 
 def fill_the_parameter(rewrite: Rewrite) -> None:
@@ -29,11 +31,35 @@ def fill_the_parameter(rewrite: Rewrite) -> None:
             rewrite.to_fix(call, "Heuristic no longer returns the actions. It fills the ones that it is given.")
 
 
+def mark_extra_actions(rewrite: Rewrite) -> None:
+    """Marks an action past the Space Size. It could be read, because the agent got the heuristic's own array."""
+    methods = (method for method in rewrite.overrides(AGENT, HEURISTIC) if not parameters_of(method))
+    steered = {base for method in methods for base in rewrite.uses.ancestry(rewrite.uses.class_around(method))}
+    if not steered:
+        return
+    for group in groups_of(rewrite, "AgentAction"):
+        classes = (array.agent for array in group.callbacks if array.agent in steered)
+        saved = (one for agent in classes for one in rewrite.saved.agents_of(agent))
+        sizes = [_count(actions) for one in saved for actions in one.config.listed_actions[:1]]
+        for item in (item for array in group.arrays for item in array.items):
+            if sizes and (whole_number(arguments_of(item)[0]) or 0) >= max(sizes):
+                text = (
+                    f"The agent's Behavior Parameters have only {counted(max(sizes), 'action')}, so this now throws. "
+                    "Heuristic could return more. Raise the number of actions there."
+                )
+                rewrite.to_review(item, text)
+                break
+
+
+def _count(actions: Actions) -> int:
+    return actions.continuous + len(actions.branches)
+
+
 class _HeuristicRewrite:
     def __init__(self, rewrite: Rewrite, method: Node, body: Node) -> None:
         self._rewrite, self._method, self._body = rewrite, method, body
         saved = rewrite.saved.actions_of(*rewrite.uses.ancestry(rewrite.uses.class_around(method)))
-        self._size = min((actions.continuous + len(actions.branches) for actions in saved), default=None)
+        self._size = min(map(_count, saved), default=None)
         self._local = self._returned_local()
         self._name = self._local.name if self._local else free_name(method, "actionsOut")
 
@@ -70,7 +96,7 @@ class _HeuristicRewrite:
     def _lines_for(self, array: Node) -> list[str]:
         """Returns the statements that copy an array into the parameter.
 
-        An array that was too long did no harm, so only as many values are copied as the agent takes.
+        The array could have any length, so only as many values are copied as both have.
         """
         name, items = self._name, items_of(array)
         if array.kind == "invocation_expression" and is_base_call(called_name(array), self._method):
@@ -80,7 +106,13 @@ class _HeuristicRewrite:
         if array.kind == "null_literal" or _is_zeros(array):
             is_zeroed_anyway = self._rewrite.release.since("2.0")
             return [] if is_zeroed_anyway else [f"System.Array.Clear({name}, 0, {name}.Length);"]
-        return [f"System.Array.Copy({array.text}, {name}, {name}.Length);"]
+        source, lines, index = array.text, [], free_name(self._method, "i", "index")
+        if array.kind != "identifier":
+            position = returned_by(self._method).index(array)
+            source = free_name(self._method, f"chosen{position + 1}" if position else "chosen")
+            lines.append(f"var {source} = {array.text};")
+        loop = f"for (var {index} = 0; {index} < {name}.Length && {index} < {source}.Length; {index}++)"
+        return [*lines, loop, f"\t{name}[{index}] = {source}[{index}];"]
 
 
 def _is_zeros(array: Node) -> bool:

@@ -40,9 +40,10 @@ def drop_wiped_masks(rewrite: Rewrite) -> None:
         if not statement or not is_certain or any(map(calls.may_be_called_unseen, calls.callers(name))):
             continue
         if not any(statement.descendants("comment")) and not any(map(is_written, call.descendants("identifier"))):
+            callback = _CALLBACKS[-1] if rewrite.release.since("2.0") else _CALLBACK
             text = (
                 f"`{' '.join(statement.text.split())}` stood here, and never had an effect: a mask counted only if it "
-                "was set while the agent observed. To use it, put it into WriteDiscreteActionMask and train again."
+                f"was set while the agent observed. To use it, put it into {callback} and train again."
             )
             rewrite.to_review(statement, text)
             rewrite.edit(call, "Removed an action mask that never counted").remove(statement)
@@ -135,8 +136,12 @@ def _collect_until_asked(rewrite: Rewrite, members: Node, calls: list[Node]) -> 
     edit = rewrite.edit(calls[0], f"Kept the action masks in {masks} until {_CALLBACK} runs")
     # Masks were wiped just before the agent observed, and its last observation is not followed by a call for masks.
     observing = (caller for call in calls for caller in rewrite.calls.callers(call) if caller.name in OBSERVE)
-    for body in filter(None, map(body_of, dict.fromkeys(one for one in observing if one.parent == members))):
+    bodies = list(filter(None, map(body_of, dict.fromkeys(one for one in observing if one.parent == members))))
+    for body in bodies:
         rewrite.edit(body).insert_first(body, [f"{masks}.Clear();"])
+    if not bodies:
+        text = f"A mask counted only if it was set while the agent observed. To keep that, clear {masks} at the start"
+        rewrite.to_review(calls[0], f"{text} of CollectObservations.")
     entry_type = "(int branch, int action)"
     lines = [f"readonly List<{entry_type}> {masks} = new List<{entry_type}>();", ""]
     lines += [f"void {helper}(int branch, IEnumerable<int> actions)", "{", "\tforeach (var action in actions)"]

@@ -29,10 +29,11 @@ class ScriptOrigins:
         context = self._context
         if context.target.origin_is_stated:
             return self._installed
-        if (missed := first_missed_upgrade(context, path)) and missed.origin:
+        missed, broken_by = first_missed_upgrade(context, path), self._first_breaking_release.get(path)
+        if missed and missed.origin and (broken_by is None or missed.origin < broken_by):
             return missed.origin
-        if path in self._first_breaking_release:
-            return self._likeliest_origin(self._first_breaking_release[path])
+        if broken_by:
+            return self._likeliest_origin(broken_by)
         return None if self._scripts_may_predate_3_0 else self._installed
 
     def may_mix_releases(self, path: str) -> bool:

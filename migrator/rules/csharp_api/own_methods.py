@@ -57,7 +57,7 @@ def remove_if_empty(rewrite: Rewrite, method: Node) -> bool:
 
 def stop_overriding(rewrite: Rewrite, method: Node, is_private: bool = False) -> None:
     """Makes an override a method of its own, which is virtual if the team's subclasses override it."""
-    edit = rewrite.edit(method, f"Stopped overriding {method.name}, which ML-Agents no longer calls")
+    edit = rewrite.edit(method, f"Stopped overriding {method.name}, which ML-Agents no longer has")
     base_calls = (call_of(name) for name in method.descendants("identifier") if is_base_call(name, method))
     for statement in filter(None, map(statement_of, filter(None, base_calls))):
         edit.remove(statement)

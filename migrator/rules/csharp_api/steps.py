@@ -97,7 +97,12 @@ STEPS = (
     Step("pass-the-masker", masks.pass_the_masker, follows=("move-masks-to-their-callback",)),
     Step("pass-the-sensor", observations.pass_the_sensor, follows=("move-masks-to-their-callback",)),
     Step("mark-kept-heuristic-values", kept_actions.mark_kept_values, since="2.0"),
-    Step("fill-heuristic-parameter", heuristic_return.fill_the_parameter, follows=("mark-kept-heuristic-values",)),
+    Step("mark-extra-actions", heuristic_return.mark_extra_actions, follows=("drop-text-actions",)),
+    Step(
+        "fill-heuristic-parameter",
+        heuristic_return.fill_the_parameter,
+        follows=("mark-kept-heuristic-values", "mark-extra-actions"),
+    ),
     Step(
         "write-heuristics",
         heuristic_brains.write_heuristics,

@@ -73,3 +73,11 @@ def test_areas_still_replicate_in_the_editor(tmp_path):
     project.add("A.prefab", one_object((REPLICATOR.guid, "numAreas: 4")))
     upgrade(project)
     assert read(project, "A.prefab", REPLICATOR, "buildOnly") == ["0"]
+
+
+@pytest.mark.parametrize(("release", "scale", "count"), [("0.13.0", 3, 1), ("0.13.0", 1, 0), ("0.14.1-preview", 3, 0)])
+def test_rays_below_a_scale_are_reported_if_they_did_not_grow_with_it(tmp_path, release, scale, count):
+    project = UnityProject(tmp_path, release)
+    agent = one_object(BEHAVIOR_0_12, (RAY_3D.guid, "rayLength: 20"))
+    project.add("A.prefab", agent.replace("  m_Father", f"  m_LocalScale: {{x: {scale}, y: 1, z: 1}}\n  m_Father"))
+    assert sum("hangs below the scale" in found.message for found in upgrade(project).findings) == count

@@ -9,9 +9,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from tests.migrator.rules.brains.old_projects import PLAYER, add_brain, brain_reference
 from tests.migrator.rules.csharp_api.upgrading import CONTINUOUS, DISCRETE, project_with
 from tests.projects import behaviour, guid, ints, old_behavior, one_object
-from tests.migrator.rules.brains.old_projects import PLAYER, add_brain, brain_reference
 
 FOLDER = Path(__file__).parent / "cases"
 ACTIONS = {"continuous": CONTINUOUS, "discrete": DISCRETE, "no prefab": None}
@@ -33,7 +33,10 @@ class Case:
     reset_parameters: Sequence[dict[str, float]] = ()
     """For each table there is a scene in which the script is an Academy with these saved values."""
     saved: str = ""
-    """The fields of the script's component, on the prefab or else in a scene. `$brain` refers to the brain."""
+    """The fields of the script's component, on the prefab or else in a scene.
+
+    `$brain` refers to the brain, and `$script` to the component itself on the prefab.
+    """
     brain: str = ""
     """The fields of a brain asset named Steering, whose sizes follow `actions`. `$other` refers to the first other."""
     others: Mapping[str, str] = field(default_factory=dict)
@@ -65,7 +68,8 @@ class Case:
         """Builds the project as it is before the upgrade. `content` takes the place of the script."""
         scripts = {self.path: content or self.before, **self.others}
         project = project_with(root, scripts, self.installed, None)
-        component = guid(self.path), self.saved.replace("$brain", brain_reference("Steering"))
+        saved = self.saved.replace("$brain", brain_reference("Steering")).replace("$script", "{fileID: 11}")
+        component = guid(self.path), saved
         if self.brain:
             sizes = ACTIONS[self.actions] or CONTINUOUS
             other = f"{{fileID: 11500000, guid: {guid(next(iter(self.others), ''))}, type: 3}}"
@@ -74,15 +78,15 @@ class Case:
         if self.saved.startswith("brain:"):
             project.add("Bot.prefab", one_object(component))
         elif actions := ACTIONS[self.actions]:
-            project.add("Bot.prefab", one_object(old_behavior(**actions), (guid("Bot.cs"), component[1])))
+            project.add("Bot.prefab", one_object(old_behavior(**actions), (guid("Bot.cs"), saved)))
         elif self.saved:
             project.add("Arena.unity", one_object(component))
         if self.editor:
             project.write("ProjectSettings/ProjectVersion.txt", f"m_EditorVersion: {self.editor}\n")
         for number, parameters in enumerate(self.reset_parameters):
             entries = "".join(f"  - key: {key}\n    value: {value}\n" for key, value in parameters.items())
-            saved = f"resetParameters:\n  resetParameters:\n{entries}"
-            project.add(f"Arena{number}.unity", behaviour(5, 1, guid(self.path), saved))
+            fields = f"resetParameters:\n  resetParameters:\n{entries}"
+            project.add(f"Arena{number}.unity", behaviour(5, 1, guid(self.path), fields))
         return project
 
     def upgraded(self, root, content=None):

@@ -248,3 +248,30 @@ def test_a_comment_is_not_put_inside_a_string_or_another_comment(tmp_path, text)
     )
     project.migrate(to="4.0.0")
     assert re.search(rf"TODO\(migrate\).*(\n *//.*)*\n +{re.escape(text)} \+ GetCum", project.text("Bot.cs"))
+
+
+def test_done_is_not_moved_for_a_package_of_unknown_version(tmp_path):
+    script = agent("void Fall()\n{\n    Done();\n    AddReward(-1);\n}")
+    project, _ = upgraded(tmp_path, script, installed="file:D:/tools/com.unity.ml-agents")
+    assert "EndEpisode(); AddReward(-1);" in squeezed(project.text("Bot.cs"))
+
+
+def test_scenes_with_different_time_scales_each_keep_their_own(tmp_path):
+    project = project_with(tmp_path, agent("", base="Academy"), "0.8.0", actions=None)
+    for name, scale in (("Slow", 0.5), ("Fast", 4)):
+        project.add(f"{name}.unity", one_object((guid("Bot.cs"), f"inferenceConfiguration: {{timeScale: {scale}}}")))
+    project.migrate(to="4.0.0")
+    code = project.text("Bot.cs")
+    assert "[SerializeField] protected PlaySettings inferenceConfiguration" in code
+    assert "Time.timeScale = inferenceConfiguration.timeScale;" in code
+    assert "inferenceConfiguration: {timeScale: 4}" in project.text("Fast.unity")
+
+
+def test_a_class_is_marked_if_only_some_of_its_agents_had_reset_on_done_off(tmp_path):
+    project = project_with(tmp_path, agent("void Fall() => Done();"), actions=None)
+    for name, value in (("Stops", 0), ("Resets", 1)):
+        saved = f"agentParameters:\n  resetOnDone: {value}"
+        project.add(f"{name}.prefab", one_object(old_behavior(), (guid("Bot.cs"), saved)))
+    project.migrate(to="4.0.0")
+    assert "TODO(migrate): Some of these agents had Reset On Done off" in project.text("Bot.cs")
+    assert "void Fall() => EndEpisode();" in project.text("Bot.cs")

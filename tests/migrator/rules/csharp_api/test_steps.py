@@ -31,6 +31,9 @@ def test_the_upgrade_gives_exactly_this_script(tmp_path, case):
     assert findings_on_scripts(project, plan) == list(case.findings)
     assert project.plan(to=case.to).writes == [], "a second upgrade must change nothing"
     assert findings_on_scripts(project, project.plan()) == list(case.findings), "a later check must say the same"
+    project.write(f"Assets/{case.path}", case.before)
+    project.migrate(to=case.to)
+    assert project.text(case.path) == case.after, "a script from an older branch must get the same"
 
 
 @pytest.mark.parametrize("case", [case for case in CASES if not case.is_look_alike], ids=str)
@@ -89,8 +92,6 @@ def words_in(text):
 def test_each_name_that_the_table_renames_has_a_case(old, change):
     new = change.new_name(old)
     cases = [case for case in CASES if case.step == "rename" and old in words_in(case.before)]
-    if old == "record" and not cases:
-        pytest.xfail("`record` is also a keyword of C#, and Script.identifiers does not find it as a name.")
     of_its_type = [case for case in cases if not change.of or words_in(case.before) & set(change.of)]
     is_shown = any(new in words_in(case.after) for case in of_its_type)
     assert is_shown, f"cases/rename.toml needs a script in which {old} becomes {new}"
