@@ -106,7 +106,10 @@ class CallGraph:
             if self.is_handed_over(inner):
                 return self.handover(inner).starts
             function = function_around(inner)
-            return self.starts(function) if function else []
+            if function is None:
+                return []
+            starts = self.starts(function)
+            return [start for start in starts if any(part.contains(inner) for part in _parts_run(function, start))]
 
         return _closure([node], outer)
 
@@ -145,7 +148,7 @@ class CallGraph:
             if declaration.kind not in METHODS and _is_raised(name):
                 targets += self._handlers(declaration)
             elif declaration.kind == "property_declaration" or (declaration.kind in METHODS and call_of(name)):
-                return self._implementations(name)
+                return [part for found in self._implementations(name) for part in _parts_run(found, name)]
         return targets
 
     def raisings(self, event: Node) -> list[Node]:
@@ -280,6 +283,16 @@ def _closure(first: Iterable[Node], following: Callable[[Node], list[Node]]) -> 
                 seen.add(other)
                 found.append(other)
     return found
+
+
+def _parts_run(function: Node, name: Node) -> list[Node]:
+    """Returns the function that a name runs, or of a property the `get` and the `set` as far as this use needs them."""
+    accessors = function.field("accessors") if function.kind == "property_declaration" else None
+    if accessors is None:
+        return [function]
+    is_set = is_assigned(name)
+    is_read = not is_set or operator_of(access_of(name).parent) != "="
+    return [one for one in accessors.children("accessor_declaration") if (is_read if one.child("get") else is_set)]
 
 
 def _is_virtual(member: Node) -> bool:

@@ -51,6 +51,10 @@ def use_action_spec(rewrite: Rewrite) -> None:
             rewrite.replace(name, f"ActionSpec.Num{kind}Actions")
         elif kind == "Discrete":
             rewrite.replace(name, "ActionSpec.BranchSizes")
+        elif name.name == "VectorActionSize" and member_taken(access) == "Length":
+            # Continuous actions had one entry, which was their number.
+            count = f"{access.text.removesuffix(name.text)}ActionSpec.NumDiscreteActions"
+            rewrite.replace(access.parent, f"System.Math.Max(1, {count})")
         elif kind and indexing and not is_written(indexing):
             edit = rewrite.edit(name, "Replaced VectorActionSize with ActionSpec.NumContinuousActions")
             edit.splice(name.start, indexing.end, "ActionSpec.NumContinuousActions")

@@ -3,8 +3,8 @@
 No other step touches them. The check of scripts itself warns of the names that can hardly be anything else.
 """
 
-from migrator.csharp.expressions import access_of, arguments_of, call_of, is_declared_here
-from migrator.csharp.flow import function_around
+from migrator.csharp.expressions import LAMBDAS, access_of, arguments_of, call_of, is_declared_here
+from migrator.csharp.flow import function_around, statement_of
 from migrator.csharp.syntax import Node
 from migrator.mlagents.api import api_changes
 from migrator.rules.csharp_api.rewrite import Rewrite
@@ -14,6 +14,8 @@ _WITHOUT_ARGUMENTS = ("Done", "IsDone", "GetStepCount", "GetReward", "GetAction"
 
 def mark_unknown_objects(rewrite: Rewrite) -> None:
     changes = [change for change in api_changes() if change.since and rewrite.crosses(change.since)]
+    # Agent and Academy share some names, and scripts use those of Agent far more often.
+    changes.sort(key=lambda change: "Agent" not in change.of)
     for script in rewrite.scripts:
         marked = set[Node]()
         for change in changes:
@@ -38,7 +40,10 @@ def _has_the_old_form(name: Node) -> bool:
     if name.name not in _WITHOUT_ARGUMENTS:
         return True
     is_handler = name.name == "Done" and access_of(name).parent.kind in ("argument", "assignment_expression")
-    return not arguments_of(call) if call else is_handler
+    if call is None:
+        return is_handler
+    may_give_nothing = statement_of(call) or call.parent.kind in ("arrow_expression_clause", *LAMBDAS)
+    return not arguments_of(call) and (name.name != "Done" or bool(may_give_nothing))
 
 
 def _is_declared_by_team(rewrite: Rewrite, name: Node) -> bool:

@@ -55,3 +55,10 @@ def test_a_field_is_needed_unless_the_code_sets_it_first(tmp_path):
     members = "int fresh, sum, read; void Run() { Prepare(); sum = sum + fresh + read; } void Prepare() { fresh = 1; }"
     code = Code(tmp_path, members)
     assert [use.name.name for use in needed(code.effects.of(code.method("Run")))] == ["sum", "read"]
+
+
+def test_reading_a_property_does_not_run_its_setter(tmp_path):
+    members = "int hp; int Hp { get { return hp; } set { hp = value; Flash(); } }"
+    code = Code(tmp_path, members + "void Show() { print(Hp); } void Hit() { Hp -= 1; }")
+    assert [use.kind for use in code.effects.of(code.method("Show"))] == ["read"]
+    assert names(code.calls.entries(code.first("Flash"))) == {"Hit"}
