@@ -56,6 +56,7 @@ class CallGraph:
         self._overrides = cache(self._find_overrides)
         self._starts = cache(self._find_starts)
         self._run_directly = cache(self._find_run_directly)
+        self._ways_directly_to = cache(self._find_ways_directly_to)
         self._has_unknown_owner = cache(self._is_used_on_unknown_type)
         self.handover = cache(self._trace)
 
@@ -99,23 +100,13 @@ class CallGraph:
             return False
         return all(declaration.kind in METHODS for declaration in self._uses.declarations(start))
 
-    def ways_to(self, node: Node) -> list[Node]:
-        """Returns the node, and each call, handover or raising of an event through which it comes to run."""
+    def ways_to(self, *nodes: Node) -> list[Node]:
+        """Returns the nodes, and each call, handover or raising of an event through which they come to run."""
+        return _closure(nodes, self._ways_directly_to)
 
-        def outer(inner: Node) -> list[Node]:
-            if self.is_handed_over(inner):
-                return self.handover(inner).starts
-            function = function_around(inner)
-            if function is None:
-                return []
-            starts = self.starts(function)
-            return [start for start in starts if any(part.contains(inner) for part in _parts_run(function, start))]
-
-        return _closure([node], outer)
-
-    def callers(self, node: Node) -> list[Node]:
-        """Returns the functions that are running while the node does, the innermost first."""
-        places = (way for way in self.ways_to(node) if not self.is_handed_over(way))
+    def callers(self, *nodes: Node) -> list[Node]:
+        """Returns the functions that are running while one of the nodes does, the innermost first."""
+        places = (way for way in self.ways_to(*nodes) if not self.is_handed_over(way))
         return list(dict.fromkeys(filter(None, map(function_around, places))))
 
     def entries(self, node: Node) -> list[Node]:
@@ -164,6 +155,17 @@ class CallGraph:
         if owner and owner.declared and not (receiver and receiver.kind == "base"):
             found += self._overrides(name.name).get(owner.declared, ())
         return found
+
+    def _find_ways_directly_to(self, node: Node) -> list[Node]:
+        if self.is_handed_over(node):
+            return self.handover(node).starts
+        function = function_around(node)
+        if function is None:
+            return []
+        starts = self.starts(function)
+        if function.kind != "property_declaration":
+            return starts
+        return [start for start in starts if any(part.contains(node) for part in _parts_run(function, start))]
 
     def _find_run_directly(self, code: Node) -> list[Node]:
         run: list[Node] = []

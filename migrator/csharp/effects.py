@@ -33,6 +33,8 @@ class Effects:
         self._directly_in = cache(self._find_uses)
         self.writes_of = cache(self._find_writes)
         """Returns each place in the project that writes a field."""
+        self.written_by = cache(self._find_written)
+        """Returns the fields that a function writes, itself or through what it runs."""
 
     def of(self, *code: Node) -> list[FieldUse]:
         """Returns the uses of fields in this code and in what it runs, about in the order in which they happen."""
@@ -58,6 +60,9 @@ class Effects:
                 # In `sum = sum + 1`, the right side comes first.
                 timed.append((access_of(name).parent.end if kind == "set" else name.end, FieldUse(name, field, kind)))
         return [item for _, item in sorted(timed, key=lambda pair: pair[0])]
+
+    def _find_written(self, function: Node) -> set[Node]:
+        return written(self.of(function))
 
     def _find_writes(self, field: Node) -> list[Node]:
         return [name for name in self._calls.references(field) if _kind_of_use(access_of(name)) != "read"]

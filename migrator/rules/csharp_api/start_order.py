@@ -32,11 +32,12 @@ def set_up_by(rewrite: Rewrite, code: list[Node], methods: Collection[str]) -> I
     """Yields each field that the code needs and does not set itself, with a method of these names that sets it."""
     uses = rewrite.effects.of(*code)
     set_here = {use.field for use in uses if use.kind == "set"}
-    for use in needed(uses):
-        if use.field not in set_here:
-            writes = rewrite.effects.writes_of(use.field)
-            entries = (entry for write in writes for entry in rewrite.calls.entries(write))
-            yield from ((use, entry) for entry in dict.fromkeys(entries) if entry.name in methods and entry not in code)
+    wanted = [use for use in needed(uses) if use.field not in set_here]
+    # One search for all fields, because through a library's interfaces each may reach most of the project.
+    callers = rewrite.calls.callers(*(write for use in wanted for write in rewrite.effects.writes_of(use.field)))
+    providers = [caller for caller in callers if caller.name in methods and caller not in code]
+    for use in wanted:
+        yield from ((use, provider) for provider in providers if use.field in rewrite.effects.written_by(provider))
 
 
 def _waking_code(rewrite: Rewrite, agent: Type) -> list[Node]:
