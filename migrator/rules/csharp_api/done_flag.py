@@ -152,6 +152,6 @@ def keep_on_done(rewrite: Rewrite) -> None:
         if first_own_class(rewrite, agent, AGENT) == agent and len(rewrite.settings(agent, RESET_ON_DONE)) > 1:
             text = (
                 "Some of these agents had Reset On Done off: they stopped when their episode ended, and AgentOnDone "
-                "ran. Now all are reset. For those, set `enabled` to false and call AgentOnDone in place of EndEpisode."
+                "ran. Now all are reset. For those, disable the agent and call AgentOnDone in place of EndEpisode."
             )
             rewrite.mark_change("0.14", declaration, text)
