@@ -58,7 +58,10 @@ class CallGraph:
         self._run_directly = cache(self._find_run_directly)
         self._ways_directly_to = cache(self._find_ways_directly_to)
         self._has_unknown_owner = cache(self._is_used_on_unknown_type)
+        self._handlers = cache(self._find_handlers)
         self.handover = cache(self._trace)
+        self.targets = cache(self._find_targets)
+        """Returns the project's functions that a name runs: a method or an override, a property, or handlers."""
 
     def references(self, declaration: Node) -> list[Node]:
         """Returns each name in the project that can refer to a member or a variable, or to a method of its family."""
@@ -132,8 +135,11 @@ class CallGraph:
         """Yields each name in this code and in the functions that it runs."""
         return (name for part in self.run_by(*code) for name in names_within(part))
 
-    def targets(self, name: Node) -> list[Node]:
-        """Returns the project's functions that a name runs: a method or an override, a property, or handlers."""
+    def raisings(self, event: Node) -> list[Node]:
+        """Returns the names that call a delegate, an event or a UnityEvent."""
+        return list(filter(_is_raised, self.references(event)))
+
+    def _find_targets(self, name: Node) -> list[Node]:
         targets: list[Node] = []
         for declaration in self._uses.declarations(name):
             if declaration.kind not in METHODS and _is_raised(name):
@@ -141,10 +147,6 @@ class CallGraph:
             elif declaration.kind == "property_declaration" or (declaration.kind in METHODS and call_of(name)):
                 return [part for found in self._implementations(name) for part in _parts_run(found, name)]
         return targets
-
-    def raisings(self, event: Node) -> list[Node]:
-        """Returns the names that call a delegate, an event or a UnityEvent."""
-        return list(filter(_is_raised, self.references(event)))
 
     def _implementations(self, name: Node) -> list[Node]:
         """Returns the methods or properties that a name can stand for, given the type that it is taken from."""
@@ -186,7 +188,7 @@ class CallGraph:
             return [found for found in self._implementations(name) if found.kind in METHODS]
         return [value] if value.kind in LAMBDAS else []
 
-    def _handlers(self, event: Node) -> list[Node]:
+    def _find_handlers(self, event: Node) -> list[Node]:
         """Returns the functions that a delegate, an event or a UnityEvent is given anywhere in the project."""
         values = [value_of(event), *map(_value_added, self.references(event))]
         return [function for value in values if value for function in self._functions_in(value)]

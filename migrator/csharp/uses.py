@@ -58,6 +58,7 @@ class Uses:
         self.scripts, self._library = scripts, library
         self._types: dict[Node, Type | None] = {}
         self._ancestries: dict[Type, list[Type]] = {}
+        self._members: dict[tuple[Type | None, str], list[Node]] = {}
         self._heirs: dict[str, list[Type]] = {}
         self._classes: dict[Node, ScriptClass | None] = {}
         self._declared_by_name: dict[Node, dict[str, list[Node]]] = {}
@@ -114,8 +115,10 @@ class Uses:
 
     def members(self, owner: Type | None, name: str) -> list[Node]:
         """Returns the project's declarations of this member in the type and its ancestors, the nearest first."""
-        parts = (part for ancestor in self.ancestry(owner) for part in self._declarations(ancestor))
-        return [member for part in parts for member in self._declared_in(part).get(name, ())]
+        if (owner, name) not in self._members:
+            parts = (part for ancestor in self.ancestry(owner) for part in self._declarations(ancestor))
+            self._members[owner, name] = [member for part in parts for member in self._declared_in(part).get(name, ())]
+        return self._members[owner, name]
 
     def local(self, identifier: Node) -> Node | None:
         """Returns the declaration of the parameter or local variable that a bare name refers to."""
