@@ -10,6 +10,7 @@ from migrator.mlagents.on_deserialize import SIZES
 from migrator.project.components import latest_fields
 from migrator.unity.prefabs.as_seen_from import AsSeenFrom, Referent
 from migrator.unity.prefabs.hierarchy import LoadedPrefab, UnityObject
+from migrator.unity.suffixes import has_suffix
 from migrator.unity.text.values import (
     Block,
     Reference,
@@ -87,7 +88,7 @@ def brain_at(seen_from: AsSeenFrom, referent: Referent) -> Brain | None:
     files = seen_from.prefab.files
     if isinstance(referent, UnityObject):
         brain = Brain(referent, seen_from, Reference())
-    elif (path := files.path_of(referent.guid)) and files.exists(path) and not path.lower().endswith(MODEL_SUFFIXES):
+    elif (path := files.path_of(referent.guid)) and files.exists(path) and not has_suffix(path, *MODEL_SUFFIXES):
         prefab = LoadedPrefab(files, files.asset(path))
         if (found := prefab.find(referent.file_id)) is None:
             return None

@@ -11,6 +11,7 @@ from migrator.project.context import Context
 from migrator.project.converted_models import model_pairs
 from migrator.project.late_files import first_missed_upgrade, needs_upgrade, upgrade_command
 from migrator.results import Plan
+from migrator.unity.suffixes import has_suffix
 
 
 def check_later_edits(context: Context, _plan: Plan) -> Iterator[Finding]:
@@ -31,7 +32,7 @@ def check_later_edits(context: Context, _plan: Plan) -> Iterator[Finding]:
 def _late_clips_and_presets(context: Context) -> Iterator[Finding]:
     selection = context.selection
     recorded = {path for upgrade in context.record.upgrades for path in upgrade.old_files}
-    for path in sorted(path for path in recorded if path.lower().endswith((".anim", ".preset"))):
+    for path in sorted(path for path in recorded if has_suffix(path, ".anim", ".preset")):
         is_selected = (selection.is_whole_project or path in selection.named) and not context.is_left_out(path)
         if is_selected and context.files.exists(path) and (upgrade := first_missed_upgrade(context, path)):
             yield needs_upgrade(context, path, upgrade)

@@ -38,6 +38,9 @@ REQUIRED_METHODS = (
     ("IActuator", "Heuristic", "2.0"),
 )
 """Each interface with a method that a class must have to implement it, and the release that added the method."""
+RESETS_FIELD = "resetsWhenDone"
+"""The field that an upgrade gives an agent class in place of Reset On Done, if its agents differed in that."""
+
 MEMBER_TYPES = {
     "Agent.agentParameters": "AgentParameters",
     "Agent.brain": "Brain",

@@ -42,7 +42,7 @@ def read_parameters(rewrite: Rewrite) -> None:
         indexing, asking = indexing_of(access), access.parent.parent
         keys = arguments_of(asking) if member_taken(access) == "ContainsKey" else []
         if keys and rewrite.saved.parameter(None, keys[0].text.strip('"')):
-            rewrite.replace(asking, "true")
+            _take_as_present(rewrite, asking)
         elif not indexing or not is_written(indexing):
             rewrite.replace_member(name, _PARAMETERS)
     if not names and not rewrite.named("ResetParameters"):
@@ -62,6 +62,18 @@ def read_parameters(rewrite: Rewrite) -> None:
             and _is_read_or_default(call)
         ):
             _try_with_default(rewrite, name, call, uses.type_of(receiver_of(parameters)) or uses.class_around(call))
+
+
+def _take_as_present(rewrite: Rewrite, asking: Node) -> None:
+    """Replaces a `ContainsKey` for a parameter that the Academy had saved. Of a `?:`, only the first value stays."""
+    choice = asking.parent
+    is_condition = choice.kind == "conditional_expression" and choice.part("condition") == asking
+    if not is_condition or any(choice.descendants("comment")) or "resetParameters" in choice.part("alternative").text:
+        rewrite.replace(asking, "true")
+        return
+    edit, value = rewrite.edit(asking, "Removed the test for a reset parameter"), choice.part("consequence")
+    edit.splice(choice.start, value.start, "")
+    edit.splice(value.end, choice.end, "")
 
 
 def _is_read_or_default(call: Node) -> bool:

@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from migrator.csharp.expressions import access_of, free_name, receiver_of
 from migrator.csharp.syntax import Node
 from migrator.csharp.uses import Type
+from migrator.mlagents.api import RESETS_FIELD
 from migrator.rules.csharp_api.agent_code import (
     agent_classes,
     first_own_class,
@@ -31,7 +32,17 @@ from migrator.rules.csharp_api.rewrite import AGENT, Rewrite
 from migrator.wording import listed
 
 _ON_DONE = "AgentOnDone"
-_STOP, _RESET = "StopIfDone", "ResetIfDone"
+_STOP, _RESET, _EITHER = "StopIfDone", "ResetIfDone", "FinishIfDone"
+_PURPOSES = {
+    _STOP: "Stops the agent before its next step, without a reset, until it is enabled again.",
+    _RESET: "Ends the episode before the next decision. EndEpisode would end it at once.",
+    _EITHER: f"Ends the episode before the next decision, or without {RESETS_FIELD} stops the agent.",
+}
+"""The handlers that a class can get, each with the comment for its `Done`."""
+_NO_LONGER_STOPS = (
+    "Agents of this class that had Reset On Done off stopped when their episode ended, and AgentOnDone ran. Now they "
+    "are reset. For those, disable the agent and call AgentOnDone in place of EndEpisode."
+)
 _ON_DEMAND = (
     "An agent that decides on demand loses a request that it made between Done and the end of its episode. Call "
     "RequestDecision in OnEpisodeBegin if it needs one."
@@ -53,10 +64,13 @@ def add_own_done(rewrite: Rewrite) -> None:
         is_only = roots_by_game[is_in_examples(declaration)] == 1
         is_asked = any(name.name == "IsDone" for name in (*by_class[root], *(plain if is_only else ())))
         can_end = bool(by_class[root] or plain) or _has_step_limit(rewrite, root)
-        stops = can_end and rewrite.settings(root, RESET_ON_DONE) == ["0"]
+        saved = rewrite.settings(root, RESET_ON_DONE) if can_end else []
+        stops, resets = "0" in saved, saved != ["0"]
         if (is_asked or stops) and _can_have_flag(rewrite, root):
-            _add_flag(rewrite, root, is_asked, stops)
+            _add_flag(rewrite, root, is_asked, stops, resets)
         elif not _got_flag_earlier(rewrite, root):
+            if stops:
+                rewrite.mark_change("0.14", declaration, _NO_LONGER_STOPS)
             continue
         for name in plain:
             if is_only:
@@ -70,12 +84,12 @@ def add_own_done(rewrite: Rewrite) -> None:
 
 def _can_have_flag(rewrite: Rewrite, agent: Type) -> bool:
     declaration = rewrite.uses.declaration_of(agent)
-    is_taken = any(rewrite.uses.members(agent, name) for name in ("Done", "IsDone"))
+    is_taken = any(rewrite.uses.members(agent, name) for name in ("Done", "IsDone", RESETS_FIELD))
     return not is_taken and rewrite.may_write(declaration) and rewrite.comes_from_before(declaration, "0.14")
 
 
 def _got_flag_earlier(rewrite: Rewrite, agent: Type) -> bool:
-    return rewrite.follows_an_upgrade and bool(methods_of(rewrite, agent, _STOP, _RESET))
+    return rewrite.follows_an_upgrade and bool(methods_of(rewrite, agent, *_PURPOSES))
 
 
 def _has_step_limit(rewrite: Rewrite, agent: Type) -> bool:
@@ -90,24 +104,28 @@ def _redirect(rewrite: Rewrite, name: Node, agent: Type) -> None:
         edit.wrap_operand(receiver, f"(({agent.declared.full_name})", ")")
 
 
-def _add_flag(rewrite: Rewrite, agent: Type, is_asked: bool, stops: bool) -> None:
+def _add_flag(rewrite: Rewrite, agent: Type, is_asked: bool, stops: bool, resets: bool) -> None:
+    """If some of the agents stopped and others were reset, a field tells which. `script-values` fills it in."""
     declaration = rewrite.uses.declaration_of(agent)
-    flag, handler = free_name(declaration, "isDone"), free_name(declaration, _STOP if stops else _RESET)
-    purpose = "Stops the agent before its next step, without a reset, until it is enabled again."
-    if not stops:
-        purpose = "Ends the episode before the next decision. EndEpisode would end it at once."
-    members = [[f"bool {flag};"], [f"// {purpose}", f"public void Done() => {flag} = true;"]]
+    kind = _EITHER if stops and resets else _STOP if stops else _RESET
+    flag, handler = free_name(declaration, "isDone"), free_name(declaration, kind)
+    setting = [f"[SerializeField] bool {RESETS_FIELD} = true;"] if kind == _EITHER else []
+    members = [[*setting, f"bool {flag};"], [f"// {_PURPOSES[kind]}", f"public void Done() => {flag} = true;"]]
     if is_asked:
         members.append([f"public bool IsDone() => {flag};"])
     family = [agent, *rewrite.uses.subclasses(agent)]
     has_on_done = not all(does_nothing(one) for own in family for one in methods_of(rewrite, own, _ON_DONE))
     if stops and has_on_done and not methods_of(rewrite, agent, _ON_DONE):
         members.append([f"public override void {_ON_DONE}() {{ }}"])
-    body = _stopping(rewrite, agent, flag, handler, has_on_done) if stops else _resetting(rewrite, agent, flag)
+    stopping, resetting = _stopping(rewrite, agent, flag, handler, has_on_done), _resetting(rewrite, agent, flag)
+    body = stopping if stops else resetting
+    if kind == _EITHER:
+        body = [*method_lines(f"if ({RESETS_FIELD})", resetting), *method_lines("else", stopping)]
+        rewrite.needs(declaration, "UnityEngine")
     messages = add_to_messages(rewrite, agent, subscriptions({"AgentPreStep": handler}))
     edit = rewrite.edit(declaration, "Gave the agent a Done of its own, which waits for the next step")
     edit.append_members(declaration, joined(*members, messages, method_lines(f"void {handler}(int academyStep)", body)))
-    if not stops and any(saved.decision_period is None for saved in rewrite.saved.agents_of(agent)):
+    if resets and any(saved.decision_period is None for saved in rewrite.saved.agents_of(agent)):
         requests = (name for name, _ in rewrite.calls_of(AGENT, "RequestDecision"))
         if any(rewrite.uses.owner_of(name) in (*family, Type("Agent")) for name in requests):
             rewrite.to_review(declaration, _ON_DEMAND)
@@ -147,11 +165,3 @@ def keep_on_done(rewrite: Rewrite) -> None:
     for method in first_overrides(rewrite, AGENT, _ON_DONE):
         if not remove_if_empty(rewrite, method):
             stop_overriding(rewrite, method)
-    for agent in agent_classes(rewrite) if rewrite.crosses("0.14") else ():
-        declaration = rewrite.uses.declaration_of(agent)
-        if first_own_class(rewrite, agent, AGENT) == agent and len(rewrite.settings(agent, RESET_ON_DONE)) > 1:
-            text = (
-                "Some of these agents had Reset On Done off: they stopped when their episode ended, and AgentOnDone "
-                "ran. Now all are reset. For those, disable the agent and call AgentOnDone in place of EndEpisode."
-            )
-            rewrite.mark_change("0.14", declaration, text)

@@ -22,6 +22,7 @@ from migrator.project.record import ScriptSetting
 from migrator.unity.prefabs.as_seen_from import AsSeenFrom, resolved
 from migrator.unity.prefabs.hierarchy import LoadedPrefab, UnityObject
 from migrator.unity.prefabs.saved_value import value_at
+from migrator.unity.suffixes import has_suffix
 from migrator.unity.text.asset import MONO_BEHAVIOUR, AssetError
 from migrator.unity.text.search import Search
 from migrator.unity.text.values import BadValueError, as_int, as_reference
@@ -70,11 +71,11 @@ class OldSettings:
         An Academy's prefab counts only if no scene has an Academy with the same script, as an instance may differ.
         """
         context, settings, academies_in_scenes = self._context, {}, set[str]()
-        for path in sorted(context.selection.checked, key=lambda path: (not path.endswith(".unity"), path)):
+        for path in sorted(context.selection.checked, key=lambda path: (not has_suffix(path, ".unity"), path)):
             with suppress(AssetError, BadValueError):  # An unreadable file is reported elsewhere.
                 for script, key, value in list(self._settings_in(path)):
                     is_of_academy = key in (STEP_LIMIT, *CONFIGURATIONS)
-                    if is_of_academy and path.endswith(".unity"):
+                    if is_of_academy and has_suffix(path, ".unity"):
                         academies_in_scenes.add(script)
                     elif is_of_academy and script in academies_in_scenes:
                         continue

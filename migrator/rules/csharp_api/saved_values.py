@@ -19,6 +19,7 @@ from migrator.project.record import ResetParameter
 from migrator.project.sdk_copy import example_folder
 from migrator.unity.prefabs.hierarchy import LoadedPrefab, UnityObject
 from migrator.unity.prefabs.unity_events import SavedCall, called_methods, saved_calls
+from migrator.unity.suffixes import has_suffix
 from migrator.unity.text.asset import AssetError
 from migrator.unity.text.search import Search
 from migrator.unity.text.values import BadValueError
@@ -120,7 +121,9 @@ class SavedValues:
     @cached_property
     def _fields_with_prefab(self) -> dict[str, set[str]]:
         files, names = self._context.files, defaultdict[str, set[str]](set)
-        paths = {agent.path for agents in self._agents.values() for agent in agents if agent.path.endswith(".prefab")}
+        paths = {
+            agent.path for agents in self._agents.values() for agent in agents if has_suffix(agent.path, ".prefab")
+        }
         prefabs = {files.project.guid_of(path): path for path in paths}
         for path in self._context.selection.checked:
             if not prefabs.keys().isdisjoint(files.guids_in(path)):
@@ -138,11 +141,11 @@ class SavedValues:
         """
         parameters = []
         in_scenes = set[str]()
-        for path in sorted(self._context.selection.checked, key=lambda path: (not path.endswith(".unity"), path)):
+        for path in sorted(self._context.selection.checked, key=lambda path: (not has_suffix(path, ".unity"), path)):
             for script, key, value in self._parameters_in(path):
-                if path.endswith(".unity"):
+                if has_suffix(path, ".unity"):
                     in_scenes.add(script)
-                if path.endswith(".unity") or script not in in_scenes:
+                if has_suffix(path, ".unity") or script not in in_scenes:
                     classes = [own_class.name for own_class in self._context.script_types.own_classes(script)]
                     parameters.append(ResetParameter(key, value, classes))
         recorded = (parameter for upgrade in self._context.record.upgrades for parameter in upgrade.reset_parameters)

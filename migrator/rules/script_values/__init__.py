@@ -2,6 +2,7 @@
 
 from migrator.planning.planner import Planner
 from migrator.rules.script_values.brain_fields import give_fields_their_models
+from migrator.rules.script_values.reset_on_done import carry_reset_on_done
 from migrator.rules.script_values.unity_events import rename_event_methods
 
 
@@ -10,3 +11,4 @@ def update_saved_values(planner: Planner) -> None:
     if planner.context.is_upgrade and not planner.context.skips("csharp-api"):
         rename_event_methods(planner)
         give_fields_their_models(planner)
+        carry_reset_on_done(planner)

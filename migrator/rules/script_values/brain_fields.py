@@ -13,6 +13,7 @@ from migrator.project.converted_models import model_pairs, successors_of_deleted
 from migrator.project.own_fields import OwnFields
 from migrator.unity.files.project_files import guid_in
 from migrator.unity.prefabs.as_seen_from import AsSeenFrom, resolved
+from migrator.unity.suffixes import has_suffix
 from migrator.unity.text.values import Reference, as_reference
 
 _IMPORTED_ASSET = 3
@@ -58,7 +59,7 @@ class _BrainFields:
         scopes = {brain.name, *(core.document.fields.get("graphScope") for core in brain.cores)}
         converted = (path for scope, path in self._converted[brain.model.guid] if scope is None or scope in scopes)
         own = self._files.path_of(brain.model.guid)
-        is_usable = own is not None and own.lower().endswith(MODEL_SUFFIXES) and self._files.exists(own)
+        is_usable = own is not None and has_suffix(own, *MODEL_SUFFIXES) and self._files.exists(own)
         return next(converted, own if is_usable else None)
 
     def _reference_to(self, path: str | None) -> Reference:

@@ -21,6 +21,7 @@ from migrator.rules.trainer_config.parameters import parameters_of, whole_config
 from migrator.rules.trainer_config.step_counts import step_counts
 from migrator.training.search import TrainerFile, TrainingFiles
 from migrator.training.trainer_yaml import Setting, TrainerYaml
+from migrator.unity.suffixes import has_suffix
 
 
 def upgrade_trainer_files(planner: Planner) -> None:
@@ -75,7 +76,7 @@ class _TrainerUpgrade:
         """For each Behavior Name, the most agents that one scene has with it."""
         most = dict.fromkeys(self._behaviors, 0)
         for (name, path), count in Counter(self._agents).items():
-            if path.lower().endswith(".unity"):
+            if has_suffix(path, ".unity"):
                 most[name] = max(most[name], count)
         return most
 

@@ -1,9 +1,11 @@
 """Tests the values that prefabs and scenes have saved for the team's own scripts: events, brains and devices."""
 
+import re
+
 import pytest
 
 from tests.migrator.rules.brains.old_projects import PLAYER, add_brain, messages
-from tests.projects import UnityProject, codes, guid, instance, ints, one_object
+from tests.projects import UnityProject, codes, guid, instance, ints, old_behavior, one_object
 
 COACH = """using MLAgents;
 
@@ -95,3 +97,46 @@ def test_a_device_stays_in_an_enum_of_the_teams_and_before_3_0(tmp_path, more, t
     project = with_devices(tmp_path, more)
     project.migrate(to=to)
     assert "  device: 3\n" in project.text("Picker.prefab")
+
+
+@pytest.fixture
+def herd(tmp_path):
+    """Sheep stop when they are done and wolves are reset, and the scene turns that round for one of each."""
+    project = UnityProject(tmp_path, "0.13.0")
+    members = "void Die() => Done();\npublic override void AgentOnDone() => Destroy(gameObject);"
+    script, instances = project.add_script("Animal", "MLAgents.Agent", members), ""
+    for name, value in (("Sheep", 0), ("Wolf", 1)):
+        saved = f"agentParameters:\n  maxStep: 0\n  resetOnDone: {value}\n  numberOfActionsBetweenDecisions: 1"
+        project.add(f"{name}.prefab", one_object(old_behavior(), (script, saved)))
+        instances += instance(64 << value, f"{name}.prefab", [(11, "agentParameters.resetOnDone", 1 - value)])
+    project.add("Arena.unity", instances)
+    return project
+
+
+def test_each_agent_keeps_its_reset_on_done_where_those_of_a_class_differ(herd):
+    assert "api-changed" not in codes(herd.migrate(to="4.0.0"))
+    code = " ".join(herd.text("Animal.cs").split())
+    assert "[SerializeField] bool resetsWhenDone = true;" in code
+    assert "if (resetsWhenDone) { if (isDone) { EndEpisode();" in code
+    assert "base.OnDisable(); AgentOnDone();" in code
+    assert "resetsWhenDone: 0" in herd.text("Sheep.prefab")
+    assert "resetsWhenDone" not in herd.text("Wolf.prefab")
+    assert re.findall(r"resetsWhenDone\s+value: (\d)", herd.text("Arena.unity")) == ["1", "0"]
+    assert herd.plan(to="4.0.0").writes == []
+
+
+@pytest.mark.parametrize("path", ["Sheep.prefab", "Arena.unity", "Animal.cs"])
+def test_reset_on_done_from_an_older_branch_fails_the_check_and_catches_up(herd, path):
+    old = herd.text(path)
+    herd.migrate(to="4.0.0")
+    new = herd.text(path)
+    herd.write(f"Assets/{path}", old)
+    assert herd.plan().exit_status("check") == 1
+    herd.migrate(to="4.0.0")
+    assert herd.text(path) == new
+
+
+def test_a_class_that_cannot_have_a_done_of_its_own_is_marked(herd):
+    herd.add_script("Animal", "MLAgents.Agent", "bool IsDone;\nvoid Die() => Done();")
+    herd.migrate(to="4.0.0")
+    assert "TODO(migrate): Agents of this class that had Reset On Done off" in herd.text("Animal.cs")

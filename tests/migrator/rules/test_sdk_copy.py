@@ -123,7 +123,8 @@ def test_without_the_rule_the_package_is_not_added(project):
 @pytest.mark.parametrize(("user", "said"), [("", "Nothing of yours"), ("Ball3DDecision rule;", "Assets/Game.cs uses")])
 def test_what_is_left_in_the_examples_is_one_error(project, user, said):
     project.add(
-        "ML-Agents/Examples/3DBall/Ball3DDecision.cs", "using MLAgents; class Ball3DDecision : Decision { Brain b; }"
+        "ML-Agents/Examples/3DBall/Ball3DDecision.cs",
+        "using MLAgents; class Ball3DDecision : Decision { CoreBrain b; }",
     )
     project.add("Game.cs", f"class Game {{ {user} }}")
     (error,) = (finding for finding in project.plan(to="4.0.0").findings if finding.severity == "error")

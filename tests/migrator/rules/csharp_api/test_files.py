@@ -265,13 +265,3 @@ def test_scenes_with_different_time_scales_each_keep_their_own(tmp_path):
     assert "[SerializeField] protected PlaySettings inferenceConfiguration" in code
     assert "Time.timeScale = inferenceConfiguration.timeScale;" in code
     assert "inferenceConfiguration: {timeScale: 4}" in project.text("Fast.unity")
-
-
-def test_a_class_is_marked_if_only_some_of_its_agents_had_reset_on_done_off(tmp_path):
-    project = project_with(tmp_path, agent("void Fall() => Done();"), actions=None)
-    for name, value in (("Stops", 0), ("Resets", 1)):
-        saved = f"agentParameters:\n  resetOnDone: {value}"
-        project.add(f"{name}.prefab", one_object(old_behavior(), (guid("Bot.cs"), saved)))
-    project.migrate(to="4.0.0")
-    assert "TODO(migrate): Some of these agents had Reset On Done off" in project.text("Bot.cs")
-    assert "void Fall() => EndEpisode();" in project.text("Bot.cs")
