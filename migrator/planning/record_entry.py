@@ -14,7 +14,7 @@ from migrator.unity.files.listing import ASSET_SUFFIXES
 from migrator.unity.suffixes import has_suffix
 from migrator.unity.text.asset import Asset
 
-_TEXT_SUFFIXES = (".cs", ".yaml", ".yml")
+_TEXT_SUFFIXES = (".cs", ".yaml", ".yml", ".anim", ".preset")
 
 
 class _AssetChange(NamedTuple):

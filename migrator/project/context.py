@@ -109,6 +109,11 @@ class Context:
         is_behind = target.origin is not None and not target.origin.since(version)
         return target.release.since(version) and (bool(self.options.to) or target.is_preview or is_behind)
 
+    def has_been_before(self, version: str) -> bool:
+        """Tells whether the project is from before that release, was so before an upgrade, or may be."""
+        origins = (self.target.origin, *(upgrade.origin for upgrade in self.record.upgrades))
+        return not all(origin and origin.since(version) for origin in origins)
+
     def skips(self, rule: str) -> bool:
         return rule in (*self.options.skip, *self.settings.skip)
 
@@ -138,7 +143,9 @@ def open_project(
     script_types = ScriptTypes(files)
     installed = find_installed(packages, files)
     assets = [path for path in project.assets if not _is_left_out(packages, settings, path)]
-    has_mlagents = has_trainer_files or uses_mlagents(packages, installed, script_types.scripts)
+    has_mlagents = (
+        has_trainer_files or bool(retirement.paths) or uses_mlagents(packages, installed, script_types.scripts)
+    )
     target = choose_target(
         packages,
         installed,

@@ -14,10 +14,11 @@ from migrator.csharp.expressions import (
 )
 from migrator.csharp.syntax import Node
 from migrator.csharp.uses import Type
+from migrator.rules.csharp_api.agent_code import loads_scenes
+from migrator.rules.csharp_api.own_methods import INSTANCE
 from migrator.rules.csharp_api.rewrite import ACADEMY, Rewrite
+from migrator.rules.csharp_api.step_counts import keep_step_count
 from migrator.wording import listed
-
-INSTANCE = "Academy.Instance"
 
 _PARAMETERS = f"{INSTANCE}.EnvironmentParameters"
 _ACADEMY_ITSELF = Type("Academy")
@@ -41,7 +42,7 @@ def read_parameters(rewrite: Rewrite) -> None:
         indexing, asking = indexing_of(access), access.parent.parent
         keys = arguments_of(asking) if member_taken(access) == "ContainsKey" else []
         if keys and rewrite.saved.parameter(None, keys[0].text.strip('"')):
-            rewrite.replace(asking, "true")
+            _take_as_present(rewrite, asking)
         elif not indexing or not is_written(indexing):
             rewrite.replace_member(name, _PARAMETERS)
     if not names and not rewrite.named("ResetParameters"):
@@ -61,6 +62,18 @@ def read_parameters(rewrite: Rewrite) -> None:
             and _is_read_or_default(call)
         ):
             _try_with_default(rewrite, name, call, uses.type_of(receiver_of(parameters)) or uses.class_around(call))
+
+
+def _take_as_present(rewrite: Rewrite, asking: Node) -> None:
+    """Replaces a `ContainsKey` for a parameter that the Academy had saved. Of a `?:`, only the first value stays."""
+    choice = asking.parent
+    is_condition = choice.kind == "conditional_expression" and choice.part("condition") == asking
+    if not is_condition or any(choice.descendants("comment")) or "resetParameters" in choice.part("alternative").text:
+        rewrite.replace(asking, "true")
+        return
+    edit, value = rewrite.edit(asking, "Removed the test for a reset parameter"), choice.part("consequence")
+    edit.splice(choice.start, value.start, "")
+    edit.splice(value.end, choice.end, "")
 
 
 def _is_read_or_default(call: Node) -> bool:
@@ -114,6 +127,11 @@ def _read_with_default(rewrite: Rewrite, indexing: Node, parameters: Node, acade
 def use_properties(rewrite: Rewrite) -> None:
     for name, call in rewrite.calls_of(ACADEMY, *_PROPERTIES):
         rewrite.replace(call, f"{INSTANCE}.{_PROPERTIES[name.name]}")
+        if name.name.endswith("StepCount"):
+            keep_step_count(rewrite, call, _PROPERTIES[name.name])
+        if name.name.endswith("Count") and rewrite.comes_from_before(call, "0.14") and loads_scenes(rewrite, call):
+            text = "This count started anew with each scene, and now goes on. Subtract the value that it had in Awake."
+            rewrite.to_review(call, text)
     for _, call in rewrite.calls_of(ACADEMY, "GetIsInference"):
         around = with_brackets(call).parent
         if around.kind == "prefix_unary_expression":
