@@ -22,6 +22,7 @@ from migrator.csharp.flow import function_around, statement_of
 from migrator.csharp.syntax import Node
 from migrator.mlagents.agent_shape import Actions
 from migrator.mlagents.api import MODEL_BRAINS, MODEL_TYPES
+from migrator.project.api_uses import SDK_WORDS
 from migrator.rules.csharp_api.agent_code import INITIALIZE, OBSERVE, RESET, callback_around
 from migrator.rules.csharp_api.old_settings import brain_field
 from migrator.rules.csharp_api.rewrite import AGENT, Rewrite
@@ -36,7 +37,8 @@ _AROUND_A_TYPE = ("qualified_name", "array_type", "type_argument_list", "generic
 def retype_brains(rewrite: Rewrite) -> None:
     """Lets a script's Brain variables hold models, if it does no more than store, compare and hand out its brains."""
     uses = rewrite.uses
-    for script in rewrite.scripts:
+    # A script that never names ML-Agents may mean a library's Brain.
+    for script in (script for script in rewrite.scripts if not uses.words(script.path).isdisjoint(SDK_WORDS)):
         types = list(filter(uses.is_sdk_type, script.identifiers(*MODEL_BRAINS)))
         holders = [next(node for node in name.ancestors() if node.kind not in _AROUND_A_TYPE) for name in types]
         if all(holder.kind in _DECLARING or _creates_collection(holder) for holder in holders) and not any(
