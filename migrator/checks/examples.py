@@ -86,6 +86,7 @@ def _summarize_code(context: Context, examples: Examples, findings: list[Finding
     A warning stays a warning if the team's own files use its script. So does an error that the upgrade command mends.
     """
     of_examples = [found for found in findings if _is_of_code(found) and example_folder(found.path)]
+    of_examples = [found for found in of_examples if examples.is_unitys(found.path)]
     of_examples = [found for found in of_examples if found.severity != "note" and not _is_late(context, found)]
     if not of_examples:
         return findings

@@ -1,6 +1,7 @@
 """Works out which files of Unity's examples the team's own files reach, and which can therefore leave the project."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
@@ -8,7 +9,7 @@ from pathlib import PurePosixPath
 
 from migrator.csharp.classes import Scripts
 from migrator.csharp.expressions import access_of, call_of, is_declared_here, receiver_of
-from migrator.csharp.syntax import Node, words_in
+from migrator.csharp.syntax import Node, as_text, words_in
 from migrator.csharp.uses import Uses
 from migrator.mlagents.sdk_files import SHARED_FOLDERS, example_files
 from migrator.project.context import Context
@@ -22,11 +23,16 @@ from migrator.unity.suffixes import has_suffix
 _WITH_REFERENCES = (
     *(".asset", ".mat", ".controller", ".overridecontroller", ".anim", ".preset", ".playable", ".mask", ".guiskin"),
     *(".terrainlayer", ".spriteatlas", ".mixer", ".lighting", ".flare", ".fontsettings", ".signal", ".vfx"),
+    ".scenetemplate",
 )
 """The suffixes of the files, other than prefabs and scenes, in which Unity saves references."""
 _SETTINGS_FOLDER = "ProjectSettings"
 _WORK = (*INSTANCE_HOLDERS, ".cs", ".nn", ".onnx", ".bytes")
 """The suffixes of the files that show that the team has worked on an example."""
+_BAKED = ("/lightingdata.asset", "/occlusioncullingdata.asset")
+"""The files that the editor bakes for a scene. They refer to it, but are nobody's work."""
+_ADDRESSABLE = re.compile(rb"GUID: ([0-9a-f]{32})")
+_ASSET_PATH = re.compile(rb'Assets/[^\r\n"\0]{1,260}?\.(?:unity|prefab|asset|mat|onnx|nn|bytes)')
 
 
 class Examples:
@@ -44,7 +50,7 @@ class Examples:
     def users(self) -> dict[str, str]:
         """For each file of the examples that the team reaches, the team's file from which it is reached."""
         settings = (path for path in self._files.everything_under(_SETTINGS_FOLDER) if has_suffix(path, ".asset"))
-        fixed = (path for path in self._inside if self._is_teams_scene(path) or not self._can_move(path))
+        fixed = (path for path in self._inside if self._is_teams(path) or not self._can_move(path))
         return self._reached_from([*self._outside, *settings, *sorted(fixed)])
 
     def to_retire(self, broken: Iterable[str]) -> set[str]:
@@ -64,14 +70,14 @@ class Examples:
             leaving |= new
             pending += new
         examples = {folder for path in leaving if not (folder := str(example_folder(path))).endswith(SHARED_FOLDERS)}
-        rest = {path for path in self._inside if example_folder(path) in examples and self._is_unitys(path)}
+        rest = {path for path in self._inside if example_folder(path) in examples and self.is_unitys(path)}
         staying = (self._inside - leaving - rest) | self.users.keys()
         return leaving | (rest - staying - self._reached_from(sorted(staying)).keys())
 
     def _can_move(self, path: str) -> bool:
         return path not in self._files.project.listing.linked and not self._context.is_left_out(path)
 
-    def _is_unitys(self, path: str) -> bool:
+    def is_unitys(self, path: str) -> bool:
         """Tells whether Unity has shipped a file of this name in the example, or an upgrade made it from such a one."""
         original = self._originals.get(path, path)
         return PurePosixPath(original).name in example_files()[PurePosixPath(str(example_folder(path))).name]
@@ -81,12 +87,14 @@ class Examples:
         upgrades = self._context.record.upgrades
         return {model.converted: model.original for upgrade in upgrades for model in upgrade.converted_models}
 
-    def _is_teams_scene(self, path: str) -> bool:
-        """Tells whether the team has made this scene, or has put a script, a prefab or a model of its own into it."""
-        if not has_suffix(path, ".unity"):
+    def _is_teams(self, path: str) -> bool:
+        """Tells whether the team added this file to an example, or put its own work into this scene or prefab."""
+        if not self.is_unitys(path):
+            return not has_suffix(path, *_BAKED)
+        if not has_suffix(path, *INSTANCE_HOLDERS):
             return False
         used = self._reached_from([path], guids_only=True)
-        return any(not self._is_unitys(file) and has_suffix(file, *_WORK) for file in used) or any(
+        return any(not self.is_unitys(file) and has_suffix(file, *_WORK) for file in used) or any(
             self._uses_teams_work(file) for file in used
         )
 
@@ -120,9 +128,13 @@ class Examples:
             found = set(map(self._files.path_of, guids or ()))
             if has_suffix(path, ".cs"):
                 found.update(self._named_in(path))
+            if has_suffix(path, ".cs", *INSTANCE_HOLDERS, *_WITH_REFERENCES):
+                mentions = self._files.fact(path, _text_references)
+                found.update(self._files.path_of(mention) or mention for mention in mentions)
             is_unknown = guids is None or (has_suffix(path, ".cs") and not is_text(self._files, path))
             # A file of the team's that cannot be read may use anything.
-            self._references[path] = self._inside if is_unknown and path not in self._inside else self._inside & found
+            may_use_all = is_unknown and not (path in self._inside and self.is_unitys(path))
+            self._references[path] = self._inside if may_use_all else self._inside & found
         return self._references[path]
 
     def _guids_in(self, path: str) -> Collection[str] | None:
@@ -170,3 +182,8 @@ class Examples:
     def _resources(self) -> list[str]:
         """The files that a script can load by name."""
         return [path for path in self._inside if "/Resources/" in path]
+
+
+def _text_references(content: bytes) -> list[str]:
+    """Returns the GUIDs and paths that a file holds as plain text, as Addressables and build scripts do."""
+    return sorted({as_text(found) for pattern in (_ADDRESSABLE, _ASSET_PATH) for found in pattern.findall(content)})

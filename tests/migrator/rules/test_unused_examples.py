@@ -66,7 +66,13 @@ def test_a_broken_example_moves_unchanged_and_a_sound_one_is_upgraded(project):
         ("Assets/Tuning.asset", behaviour(1, 0, "0" * 32, f"prefab: {{fileID: 1, guid: {guid(PREFAB)}, type: 3}}")),
         ("ProjectSettings/EditorBuildSettings.asset", f"  m_Scenes:\n  - enabled: 1\n    guid: {guid(SCENE)}\n"),
         (f"Assets/{EXAMPLES}/3DBall/Scenes/Mine.unity", instance(1, PREFAB)),
+        (f"Assets/{EXAMPLES}/3DBall/Prefabs/Mine.prefab", instance(1, PREFAB)),
+        (f"Assets/{EXAMPLES}/3DBall/Scripts/Mine.cs", "class Mine { Ball3DDecision rule; }"),
         (f"Assets/{SCENE}", instance(1, PREFAB) + instance(2, "Own.prefab")),
+        ("ProjectSettings/EditorBuildSettings.asset", f"  m_Scenes:\n  - enabled: 1\n    path: Assets/{SCENE}\n"),
+        ("Assets/Editor/Build.cs", f'class Build {{ string[] scenes = {{ "Assets/{SCENE}" }}; }}'),
+        ("Assets/Group.asset", behaviour(1, 0, "0" * 32, f"m_SerializeEntries:\n- m_GUID: {guid(PREFAB)}")),
+        ("Assets/Spawner.prefab", one_object(("0" * 32, f"ball:\n  m_AssetGUID: {guid(PREFAB)}"))),
         ("Assets/Unknown.unity", "version https://git-lfs.github.com/spec/v1\n"),
     ],
 )
@@ -88,6 +94,20 @@ def test_what_the_team_reaches_stays_and_is_reported(project, path, text):
 def test_a_mere_mention_reaches_nothing(project, text):
     project.add("Game.cs", text)
     assert retired(project.plan(to=TO)) == BALL
+
+
+@pytest.mark.parametrize("folder", [f"{EXAMPLES}/3DBall", "Examples/Soccer"])
+def test_a_broken_script_of_the_teams_stays_even_in_an_examples_folder(project, folder):
+    project.add(f"{folder}/Kick.cs", "using UnityEngine;\nclass Kick { GUIText score; }")
+    plan = project.migrate(to=TO)
+    errors = [(finding.code, finding.path) for finding in plan.findings if finding.severity == "error"]
+    assert (retired(plan), errors) == (BALL, [("unity-api-removed", f"Assets/{folder}/Kick.cs")])
+
+
+def test_baked_lighting_does_not_keep_its_scene(project):
+    baked = f"{EXAMPLES}/3DBall/Scenes/3DBall/LightingData.asset"
+    project.add(baked, f"--- !u!1120 &1\nLightingDataAsset:\n  m_Scene: {{fileID: 1, guid: {guid(SCENE)}, type: 3}}\n")
+    assert retired(project.plan(to=TO)) == {*BALL, baked}
 
 
 def test_the_parts_of_a_broken_example_that_others_use_stay(project):
