@@ -36,7 +36,8 @@ def _override(method: Node, body: Node, edit: ScriptEdit) -> None:
     edit.describe(method, "Made Awake override Agent.Awake, since warnings are errors in this project")
     returns = method.part("returns")
     edit.splice((method.child("modifier") or returns).start, returns.start, "protected override ")
-    edit.insert_first(body, ["base.Awake();"])
+    if not any(access.text == "base.Awake" for access in body.descendants("member_access_expression")):
+        edit.insert_first(body, ["base.Awake();"])
 
 
 def _hide(method: Node, edit: ScriptEdit) -> None:

@@ -35,7 +35,9 @@ class UnityNames:
                 line = self._whole(name).parent
                 if _dotted(self._whole(name)) in gone_namespaces() and name != self._whole(name):
                     continue  # It is an inner namespace, which has its own turn.
-                if line in self._plain_usings and not self._uses_any(gone.types):
+                # A `using` of an inner namespace, such as UnityScript.Steps, brings none of the outer one's types.
+                types = gone.types if name == self._whole(name) else ()
+                if line in self._plain_usings and not self._uses_any(types):
                     help = "Delete this line. The script uses nothing from it."
                     yield Problem(line, line.text, help, mend=partial(_remove_line, line))
                 elif not gone.is_followed:

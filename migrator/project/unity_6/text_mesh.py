@@ -1,5 +1,6 @@
 """Finds the code that takes TextMesh Pro's `uvs0` for a `Vector2[]`. In Unity 6 it is a `Vector4[]`."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -18,12 +19,15 @@ from migrator.csharp.uses import Uses
 from migrator.project.unity_6.problem import Problem
 
 _FIELD = "uvs0"
+_TEXT_MESH = re.compile(rb"TMP_|TMPro|TextMeshPro|meshInfo")
 _REASON = "TextMesh Pro's uvs0 is a Vector4[] now."
 
 
 def narrow_uvs(uses: Uses, script: Script) -> Iterator[Problem]:
     """Yields each variable that has to become a `Vector4[]`, and each place that gives the array to `Mesh.uv`."""
     if uses.scripts.declares("TMP_MeshInfo"):  # The project has a copy of TextMesh Pro, which stays as it is.
+        return
+    if not _TEXT_MESH.search(script.source):  # Other libraries have a `uvs0` too.
         return
     pending = [access_of(name) for name in script.identifiers(_FIELD) if _is_the_field(uses, name)]
     seen = set[Node]()

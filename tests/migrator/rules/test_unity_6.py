@@ -47,8 +47,9 @@ def test_uvs_that_go_on_as_vector_2_are_reported(project, use):
     assert [finding.severity for finding in found(project.plan(to=TO), "unity-api-removed")] == ["error"]
 
 
-def test_a_field_of_the_teams_own_that_is_called_uvs0_stays(project):
-    before = script("Vector2[] uvs0; void Go(Probe other) { Vector2[] all = other.uvs0; }")
+@pytest.mark.parametrize(("owner", "using"), [("Probe", "TMPro"), ("Chunk", "Voxels")])
+def test_another_field_that_is_called_uvs0_stays(project, owner, using):
+    before = script(f"Vector2[] uvs0; void Go({owner} other) {{ Vector2[] all = other.uvs0; }}", using)
     assert upgraded(project, before) == before
 
 
@@ -63,6 +64,8 @@ def test_nothing_is_mended_for_an_older_editor_or_without_the_rule(project, opti
     [
         (PLAYER_LOOP, "void Update() { FixedUpdate(); } void FixedUpdate() { Invoke(nameof(Update), 1); }", ()),
         ("Boo.Lang", "int[] list;", ()),
+        ("Boo.Lang.Environments", "List<int> scores;", ("System.Collections.Generic",)),
+        ("UnityScript.Steps", "Array scores;", ("System",)),
         (
             "UnityEngine.Experimental.UIElements",
             "Button ok; UnityEngine.UI.Image face;",
@@ -88,10 +91,17 @@ def test_what_unity_mends_or_passes_over_stays(project, text):
     assert upgraded(project, text) == text
 
 
-def test_a_using_that_is_needed_is_reported(project):
-    project.add("Probe.cs", script("List<int> scores;", "Boo.Lang"))
+@pytest.mark.parametrize(
+    ("members", "namespace", "help"),
+    [
+        ("List<int> scores;", "Boo.Lang", "Use System.Collections.Generic."),
+        ("void Go() { throw new RuntimeException(); }", "Boo.Lang.Runtime", "Use an exception from System."),
+    ],
+)
+def test_a_using_that_is_needed_is_reported(project, members, namespace, help):
+    project.add("Probe.cs", script(members, namespace))
     (finding,) = found(project.migrate(to=TO), "unity-api-removed")
-    assert (finding.line, finding.help) == (1, "Use System.Collections.Generic.")
+    assert (finding.line, finding.help) == (1, help)
 
 
 def agent(members, name="Probe", base="Agent"):
@@ -103,6 +113,7 @@ def agent(members, name="Probe", base="Agent"):
     [
         ("void Awake() { Go(); }", "protected override void Awake() { base.Awake(); Go(); }"),
         ("protected virtual void Awake() { }", "protected override void Awake() { base.Awake(); }"),
+        ("void Awake() { base.Awake(); }", "protected override void Awake() { base.Awake(); }"),
         ("public virtual void Awake() { }", "public new virtual void Awake() { }"),
         ("IEnumerator Awake() { yield break; }", "new IEnumerator Awake() { yield break; }"),
         ("new void Awake() { }", "new void Awake() { }"),
