@@ -15,6 +15,9 @@ from migrator.project.unity_6.problem import Problem
 _KNOWN_NAMESPACES = ("System.", "UnityEngine.", "UnityEditor.", "TMPro.", "Unity.MLAgents.", "JetBrains.")
 """The namespaces that have no namesake of a removed type."""
 _OTHER_RANDOMS = ("System", "Unity.Mathematics")
+_PARTICLE_SYSTEM = "UnityEngine.ParticleSystem"
+"""It has a nested `Particle`, a namesake of a removed type, which `using static` brings in."""
+_TYPES_WITHOUT_OUTLINE = ("delegate_declaration", "record_declaration")
 _NOT_FIELDS = ("property", "method", "class", "struct", "enum", "event")
 
 
@@ -126,9 +129,9 @@ class UnityNames:
         parent = name.parent
         if receiver_of(access_of(name)) or call_of(name) or is_declared_here(name) or name.name in self._aliases:
             return False
-        is_label = parent.kind in ("argument", "attribute_argument") and parent.field("name") == name
-        is_assigned = parent.kind == "assignment_expression" and parent.field("left") == name
-        if is_label or is_assigned or name.enclosing("using_directive") or self._names_a_namespace(name):
+        if _is_label(name) or name.enclosing("using_directive") or self._names_a_namespace(name):
+            return False
+        if name.name in self._other_type_names:
             return False
         if self._uses.scripts.declares(name.name) and self._is_declared_in_reach(name):
             return False
@@ -176,6 +179,15 @@ class UnityNames:
         return {both[0].text: _dotted(both[1]) for both in parts if len(both) == 2}
 
     @cached_property
+    def _other_type_names(self) -> set[str]:
+        """The script's type parameters, delegates and records, and the type that a `using static` may bring in."""
+        declared = self._script.root.descendants("type_parameter", *_TYPES_WITHOUT_OUTLINE, outside=["block"])
+        names = {node.name for node in declared}
+        if any(line.child("static") and _dotted(line.children()[0]) == _PARTICLE_SYSTEM for line in self._directives):
+            names.add("Particle")
+        return names
+
+    @cached_property
     def _enclosing(self) -> set[str]:
         """The namespaces that the script declares, and those around them."""
         kinds = ("namespace_declaration", "file_scoped_namespace_declaration")
@@ -194,6 +206,19 @@ class UnityNames:
             not f"{namespace}.".startswith(_KNOWN_NAMESPACES) and not self._uses.scripts.declares_in(namespace)
             for namespace in self._plain_usings.values()
         )
+
+
+def _is_label(name: Node) -> bool:
+    """Tells whether the name is that of an argument, a tuple's element, or a member that is given or matched a value."""
+    parent = name.parent
+    if parent.kind in ("argument", "attribute_argument", "tuple_element"):
+        return parent.field("name") == name
+    is_followed = name.raw.next_sibling is not None and name.raw.next_sibling.type in ("=", ":")
+    return is_followed and parent.kind in (
+        "assignment_expression",
+        "anonymous_object_creation_expression",
+        "subpattern",
+    )
 
 
 def _dotted(name: Node) -> str:
