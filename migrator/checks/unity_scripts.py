@@ -41,7 +41,7 @@ def _finding(context: Context, problem: Problem, is_compiled: bool) -> Finding:
     where = Location(problem.node.script.path, problem.node.line)
     finding = error("unity-api-removed", where, message, help, problem.subject)
     if not is_compiled:
-        return replace(finding, severity="note", message=f"{message} It stands under an #if that may be off.")
+        return replace(finding, severity="note", message=f"{message} An #if or its assembly may switch it off.")
     if not problem.is_certain:
         return replace(finding, severity="warning", message=f"{message} That is, unless it comes from a package.")
     return finding

@@ -17,9 +17,10 @@ _BY_PRECEDENCE = (("||",), ("&&",), ("==", "!="))
 class Conditions:
     """The `#if` directives of one script, evaluated with one set of symbols."""
 
-    def __init__(self, source: bytes, symbols: Symbols) -> None:
-        self._starts, self._states = [0], list[bool | None]([True])
-        own: dict[str, bool | None] = {"true": True, "false": False}
+    def __init__(self, source: bytes, symbols: Symbols, is_compiled: bool | None = True) -> None:
+        """`is_compiled` tells whether the script as a whole is switched on."""
+        self._starts, self._states = [0], [is_compiled]
+        own: dict[str, bool | None] = {}
         # For each open `#if`, whether the code around it is on, and whether one of its branches has been taken.
         open_blocks: list[tuple[bool | None, bool | None]] = []
         for directive in _DIRECTIVE.finditer(source):
@@ -59,6 +60,8 @@ def holds(condition: str, symbols: Symbols) -> bool | None:
         token = tokens.pop()
         if token == "!":
             return _negated(operand())
+        if token in ("true", "false"):
+            return token == "true"
         if token != "(":
             return symbols(token)
         value = operation(0)

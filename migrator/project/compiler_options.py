@@ -1,9 +1,10 @@
 """Reads how Unity compiles a project's scripts: the defined symbols, and which warnings are errors."""
 
+import json
 import re
 from functools import cached_property, partial
 
-from migrator.csharp.conditions import Conditions
+from migrator.csharp.conditions import Conditions, holds
 from migrator.csharp.syntax import Node, Script
 from migrator.findings import Location
 from migrator.mlagents.editors import Editor
@@ -11,13 +12,14 @@ from migrator.unity.files.planned_files import PlannedFiles
 
 _PLAYER_SETTINGS = "ProjectSettings/ProjectSettings.asset"
 _OPTIONS_FILE = "csc.rsp"
+_NEVER_COMPILED = ("Assets/StreamingAssets/", "Assets/WebGLTemplates/")
 _DESKTOP_DEFINES = re.compile(rb"scriptingDefineSymbols:\r?\n(?:    .*\n)*?    (?:1|Standalone): (.*(?:\n      .*)*)")
 _OPTION = re.compile(r"(?i)(?<!\S)[-/](warnaserror[+-]?|nowarn|define|d)(?::(\S+))?(?!\S)")
 _VERSION_SYMBOL = re.compile(r"UNITY_(\d|\d{4})(?:_(\d{1,2}))?(?:_(\d{1,3}))?(_OR_NEWER)?")
 _DESKTOPS = ("WIN", "OSX", "LINUX")
 _IN_EVERY_EDITOR = """
     UNITY_EDITOR UNITY_EDITOR_64 UNITY_64 UNITY_STANDALONE UNITY_ASSERTIONS DEBUG TRACE ENABLE_MONO CSHARP_7_3_OR_NEWER
-    CSHARP_7_OR_LATER NET_STANDARD NET_STANDARD_2_0 NET_STANDARD_2_1
+    CSHARP_7_OR_LATER NET_STANDARD NET_STANDARD_2_0 NET_STANDARD_2_1 UNITY_INCLUDE_TESTS
 """
 
 
@@ -32,12 +34,15 @@ class CompilerOptions:
         Returns None for code that it passes over, but compiles for another platform or with other symbols.
         """
         script = node.script
+        if script.path.startswith(_NEVER_COMPILED):
+            return False
         if (script, editor) not in self._conditions:
             defined = {*_IN_EVERY_EDITOR.split(), *self._own_symbols(script.path)}
             on_desktops = [defined | {f"UNITY_EDITOR_{one}", f"UNITY_STANDALONE_{one}"} for one in _DESKTOPS]
+            settings = [partial(_is_defined, Editor(editor), symbols) for symbols in (None, *on_desktops)]
+            constraint = self._constraint_on(script.path)
             self._conditions[script, editor] = [
-                Conditions(script.source, partial(_is_defined, Editor(editor), symbols))
-                for symbols in (None, *on_desktops)
+                Conditions(script.source, symbols, holds(constraint, symbols)) for symbols in settings
             ]
         anywhere, *desktops = (conditions.is_on(node.start) for conditions in self._conditions[script, editor])
         if any(desktops):
@@ -60,18 +65,27 @@ class CompilerOptions:
         defined = (value for _, option, values in options if option in ("define", "d") for value in values)
         return [*self._files.fact(_PLAYER_SETTINGS, _desktop_symbols).split(), *defined]
 
+    def _constraint_on(self, script: str) -> str:
+        """Returns the condition under which the script's assembly is compiled, written as for an `#if`."""
+        definition = self._definitions.get(self._assembly_folder(script))
+        return self._files.fact(definition, _constraint_in) if definition else "true"
+
     def _options_file(self, script: str) -> str:
         """Returns the csc.rsp beside the script's assembly definition, or else the one directly in Assets."""
-        folder = script
-        while folder := folder.rpartition("/")[0]:
-            if folder in self._assembly_folders:
-                break
+        folder = self._assembly_folder(script)
         own = f"{folder}/{_OPTIONS_FILE}"
         return own if folder and self._files.exists(own) else f"Assets/{_OPTIONS_FILE}"
 
+    def _assembly_folder(self, script: str) -> str:
+        """Returns the folder of the script's assembly definition, or an empty string if it has none."""
+        folder = script
+        while folder and folder not in self._definitions:
+            folder = folder.rpartition("/")[0]
+        return folder
+
     @cached_property
-    def _assembly_folders(self) -> set[str]:
-        return {path.rpartition("/")[0] for path in self._files.with_suffix(".asmdef")}
+    def _definitions(self) -> dict[str, str]:
+        return {path.rpartition("/")[0]: path for path in self._files.with_suffix(".asmdef")}
 
     def _options_in(self, path: str) -> list[tuple[int, str, list[str]]]:
         """Returns each option of a csc.rsp that matters here, with its line and its values."""
@@ -89,6 +103,19 @@ def _is_defined(editor: Editor, defined: set[str] | None, symbol: str) -> bool |
         version = ".".join(filter(None, found.groups()[:3]))
         return editor.since(version) if found[4] else f"{editor}.".startswith(f"{version}.")
     return None if defined is None else symbol in defined
+
+
+def _constraint_in(definition: bytes) -> str:
+    """Returns an `.asmdef`'s define constraints and platforms as one condition."""
+    try:
+        settings = json.loads(_text(definition))
+        conditions = [f"({one})" for one in settings.get("defineConstraints") or () if one.strip()]
+        included, excluded = settings.get("includePlatforms") or ["Editor"], settings.get("excludePlatforms") or []
+        if "Editor" not in included or "Editor" in excluded:
+            conditions.append("!UNITY_EDITOR")
+    except (ValueError, AttributeError, TypeError):  # Unity cannot read it either, and says so.
+        return "true"
+    return " && ".join(conditions) or "true"
 
 
 def _desktop_symbols(settings: bytes) -> str:

@@ -209,7 +209,7 @@ class UnityNames:
 
 
 def _is_label(name: Node) -> bool:
-    """Tells whether the name is that of an argument, a tuple's element, or a member that is given or matched a value."""
+    """Tells whether the name only labels a value, as in `Go(Network: 1)`, `new { Network = 1 }` or a tuple."""
     parent = name.parent
     if parent.kind in ("argument", "attribute_argument", "tuple_element"):
         return parent.field("name") == name

@@ -92,6 +92,23 @@ def test_an_if_is_honoured(project, condition, severities):
     assert [severity for _, severity in removed(project, script(f"#if {condition}\nGUIText a;\n#endif"))] == severities
 
 
+@pytest.mark.parametrize(
+    ("folder", "settings", "severities"),
+    [
+        ("Hud", '"defineConstraints": ["!UNITY_2019_1_OR_NEWER"]', []),
+        ("Hud", '"defineConstraints": ["OLD_HUD"]', ["note"]),
+        ("Hud", '"includePlatforms": ["Android"]', ["note"]),
+        ("Hud", '"includePlatforms": ["Editor"], "defineConstraints": ["UNITY_INCLUDE_TESTS", "A || !B"]', ["error"]),
+        ("Hud", "not JSON", ["error"]),
+        ("StreamingAssets", '"references": []', []),
+    ],
+)
+def test_a_script_counts_only_if_the_editor_compiles_its_folder(project, folder, settings, severities):
+    project.add(f"{folder}/Hud.asmdef", f'\ufeff{{"name": "Hud", {settings}}}')
+    project.add(f"{folder}/Score.cs", script("GUIText a;"))
+    assert [finding.severity for finding in found(project.plan(to=TO), "unity-api-removed")] == severities
+
+
 def test_the_error_has_its_line_and_outlasts_the_upgrade(project):
     project.add("Probe.cs", script("GUIText caption;", "Boo.Lang"))
     assert [finding.line for finding in found(project.plan(to=TO), "unity-api-removed")] == [6]
