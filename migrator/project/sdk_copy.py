@@ -16,6 +16,7 @@ _SDK_NAMESPACE = re.compile(
     r"Inference(?:Brain)?(?:\.Utils)?|Integrations\.Match3|Policies|Sensors?(?:\.Reflection)?|SideChannels|Tests[\w.]*))?)"
 )
 _API_VERSION = re.compile(rb'ApiVersion\s*=\s*"API-\d|k_PackageVersion\s*=')
+_PARTIAL_CLASS = re.compile(rb"partial\s+class\s+(\w+)")
 _INSPECTED = re.compile(r"typeof\s*\(\s*(?:MLAgents\.)?(\w+)")
 _EXAMPLE = re.compile(r"(.*/(?:Examples|ML-Agents(?=/(?:SharedAssets|Template)/))/([^/]+))/")
 
@@ -54,7 +55,7 @@ def sdk_files(files: PlannedFiles) -> set[str]:
             return True
         types = known.types_by_name.get(PurePosixPath(path).name.lower())
         if types is None:
-            return False
+            return has_suffix(path, ".cs") and files.fact(path, _is_part_of_sdk_class)
         if not has_suffix(path, ".cs"):
             # If the copy's .meta files were regenerated, a plugin can be recognised only by its name and folder.
             return has_new_guids and path.startswith(folders)
@@ -104,6 +105,12 @@ def _sdk_types(source: bytes) -> str:
     return " ".join(found["name"] for found in outline(source) if _SDK_NAMESPACE.fullmatch(found["namespace"]))
 
 
+def _is_part_of_sdk_class(source: bytes) -> bool:
+    """Tells whether a script adds to one of the SDK's classes with `partial`, which only a copy allows."""
+    partial = {name.decode() for name in _PARTIAL_CLASS.findall(source)} & known_sdk_files().types
+    return bool(partial) and not partial.isdisjoint(_sdk_types(source).split())
+
+
 def _global_types(source: bytes) -> str:
     return " ".join(found["name"] for found in outline(source) if not found["namespace"])
 
@@ -117,7 +124,8 @@ def _inspectors(source: bytes) -> dict[str, bool]:
     inspectors = {}
     for found in (found for found in outline(source) if found["base"] in ("Editor", "PropertyDrawer")):
         arguments = (argument for attribute in found["attributes"] for argument in attribute["arguments"])
-        is_for_sdk = not sdk_types.isdisjoint(_INSPECTED.findall(" ".join(arguments)))
+        # Without ML-Agents' namespace, `typeof(Brain)` is a class of the team's.
+        is_for_sdk = b"MLAgents" in source and not sdk_types.isdisjoint(_INSPECTED.findall(" ".join(arguments)))
         if is_for_sdk or b"using MLAgents" in source:
             inspectors[found["name"]] = is_for_sdk
     return inspectors

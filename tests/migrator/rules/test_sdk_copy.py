@@ -144,6 +144,12 @@ def test_the_sdks_inspector_moves_from_the_teams_editor_folder(project, inspecte
     assert ("Editor/AgentEditor.cs" in moved(project)) == moves
 
 
+def test_the_inspector_of_a_namesake_of_the_teams_stays(project):
+    project.add("Zombies/Brain.cs", "class Brain {}")
+    project.add("Zombies/Editor/BrainEditor.cs", "[CustomEditor(typeof(Brain))] class BrainEditor : Editor {}")
+    assert not any(path.startswith("Zombies") for path in moved(project))
+
+
 def test_tests_move_with_their_assembly(project):
     project.add("ML-Agents/Tests/Runtime/Unity.ML-Agents.Runtime.Tests.asmdef", '{"name": "Tests"}')
     project.add("ML-Agents/Tests/Runtime/Smoke.cs", "using NUnit.Framework; class Smoke {}")
@@ -183,6 +189,13 @@ def test_what_the_team_added_to_its_copy_is_reported_for_as_long_as_it_is_used(p
     assert lost(project.plan(to="4.0.0")) == [(2, "Tidy"), (3, "team"), (4, "Side")]
     project.migrate(to="4.0.0")
     assert [subject for _, subject in lost(project.plan())] == ["Tidy", "team", "Side"]
+
+
+def test_a_part_that_the_team_added_to_a_class_of_its_copy_moves_with_the_copy(project):
+    project.add("Teams.cs", "namespace MLAgents { partial class Agent { public int team; } }")
+    project.add("Crab.cs", "using MLAgents; partial class Crab : Agent { int Go() => team; }")
+    assert moved(project) & {"Teams.cs", "Crab.cs"} == {"Teams.cs"}
+    assert lost(project.plan(to="4.0.0")) == [(1, "team")]
 
 
 def test_a_copy_without_a_namespace_is_too_old_to_pass(tmp_path):
