@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from migrator.csharp.expressions import call_of
+from migrator.csharp.expressions import call_of, is_declared_here, member_around
 from migrator.csharp.syntax import Node, words_in
 from migrator.findings import Finding, Location, error, note
 from migrator.mlagents.api import type_namespaces
@@ -43,8 +43,23 @@ def _uses_in(uses: ApiUses, path: str, owners: dict[str, set[str]]) -> Iterator[
     script = uses.scripts.script(path)
     for name in script.identifiers(*words_in(script.source) & owners.keys()):
         for owner in sorted(owners[name.name]):
-            if uses.is_member_of(name, [owner]) if owner else _is_lost_type(uses, name):
+            if _is_lost_member(uses, name, owner) if owner else _is_lost_type(uses, name):
                 yield name, owner
+
+
+def _is_lost_member(uses: ApiUses, name: Node, owner: str) -> bool:
+    """Tells whether the name means that member. A private one of that name in a subclass is no substitute."""
+    if uses.is_member_of(name, [owner]):
+        return True
+    if is_declared_here(name) or not uses.is_a(uses.owner_of(name), [owner]):
+        return False
+    return all(_is_out_of_reach(uses, declaration, name) for declaration in uses.declarations(name))
+
+
+def _is_out_of_reach(uses: ApiUses, declaration: Node, name: Node) -> bool:
+    around = [uses.class_around(node) for node in (name, *name.ancestors())]
+    is_private = member_around(declaration).modifiers.isdisjoint({"public", "protected", "internal"})
+    return is_private and uses.class_around(declaration) not in around
 
 
 def _is_lost_type(uses: ApiUses, name: Node) -> bool:

@@ -209,3 +209,19 @@ def test_a_new_manifest_has_the_vr_module_only_if_a_script_needs_it(project, mem
     project.add("Headset.cs", f"class Headset {{ {members} }}")
     project.migrate(to="4.0.0")
     assert (b"modules.vr" in project.snapshot()["Packages/manifest.json"]) == is_listed
+
+
+def test_a_private_namesake_does_not_stand_in_for_a_member_of_the_copy(project):
+    project.add(f"{SDK}/Agent.cs", "namespace MLAgents { class Agent { public int team; } }")
+    project.add("Crab.cs", "using MLAgents; class Crab : Agent { int team; int Go() => team; }")
+    project.add("Judge.cs", "class Judge {\nint Go(Crab crab) => crab.team; }")
+    assert lost(project.plan(to="4.0.0")) == [(2, "team")]
+
+
+@pytest.mark.parametrize(
+    ("member", "name"),
+    [("BCTeacherHelper helper;", "BCTeacherHelper"), ("object a = Utilities.CumSum(b);", "Utilities")],
+)
+def test_a_helper_of_the_sdk_that_the_package_lacks_is_reported(project, member, name):
+    project.add("Crab.cs", f"using MLAgents; class Crab : Agent {{\n{member} }}")
+    assert lost(project.plan(to="4.0.0")) == [(2, name)]
