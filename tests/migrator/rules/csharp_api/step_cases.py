@@ -92,7 +92,7 @@ class Case:
     def upgraded(self, root, content=None):
         """Returns the text that an upgrade makes of the script, or of `content` in its place."""
         project = self.project(root, content)
-        project.migrate(to=self.to, skip=frozenset({"unused-examples"}))
+        project.migrate(to=self.to, skip=("unused-examples",))
         return project.text(self.path)
 
 
