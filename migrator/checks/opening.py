@@ -53,7 +53,7 @@ def _unusable_packages(context: Context, packages: Packages) -> Iterator[Finding
         if name in packages.embedded:  # An embedded package takes the place of the entry.
             continue
         if _is_dead_path(packages, spec):
-            message = f"{name} is taken from {without_credentials(spec)}, which is not there, so Unity cannot load it."
+            message = f"{name} is taken from {without_credentials(spec)}, where Unity will find no package."
             help = f"Put {name} there, point its entry in the manifest at where it is, or remove the entry."
         elif name in DEAD_PACKAGES and needs_unity_6(context.target.release):
             message, help = f"{name} does not compile in Unity 6, and the editor keeps it.", DEAD_PACKAGES[name]
@@ -65,7 +65,10 @@ def _unusable_packages(context: Context, packages: Packages) -> Iterator[Finding
 def _is_dead_path(packages: Packages, spec: object) -> bool:
     path = local_folder(spec)
     is_repository = re.search(r"\.git(?:[?#].*)?$", str(spec))
-    return path is not None and not is_repository and not os.path.exists(packages.root / path)  # noqa: PTH110 (never raises)
+    if path is None or is_repository:
+        return False
+    # A Git submodule that was never fetched leaves an empty folder. A file is the package as a tarball.
+    return not any(map(os.path.isfile, (packages.root / path, packages.root / path / "package.json")))
 
 
 def _entry_of(context: Context, planned: Packages, name: str) -> Location:

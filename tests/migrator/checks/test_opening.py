@@ -167,6 +167,7 @@ def test_the_status_gives_the_present_editor_as_the_second_choice(tmp_path, edit
     [
         ("com.example.tracks", "file:Q:/old laptop/tracks", True),
         ("com.example.tracks", "file:../Lost/tracks.tgz", True),
+        ("com.example.tracks", "file:../Assets", True),
         ("com.example.tracks", "file:../Here", False),
         ("com.example.tracks", "file:///srv/tracks.git#v1", False),
         ("com.unity.ml-agents.extensions", "file:../../lost", False),
