@@ -49,8 +49,12 @@ class Examples:
     @cached_property
     def users(self) -> dict[str, str]:
         """For each file of the examples that the team reaches, the team's file from which it is reached."""
+        return self._reached_by_team()
+
+    def _reached_by_team(self, strays: Collection[str] = ()) -> dict[str, str]:
+        """Works like `users`. The `strays` are files that do not count as the team's just because of their names."""
         settings = (path for path in self._files.everything_under(_SETTINGS_FOLDER) if has_suffix(path, ".asset"))
-        fixed = (path for path in self._inside if self._is_teams(path) or not self._can_move(path))
+        fixed = (path for path in self._inside if self._is_teams(path, path in strays) or not self._can_move(path))
         return self._reached_from([*self._outside, *settings, *sorted(fixed)])
 
     def to_retire(self, broken: Iterable[str]) -> set[str]:
@@ -59,7 +63,11 @@ class Examples:
         They are those of the broken files that the team does not reach, the files that need these, and the rest of
         their examples as far as nothing that stays uses it.
         """
-        leaving = self._inside.intersection(broken) - self.users.keys()
+        leaving = self._inside.intersection(broken)
+        # A broken file of an unknown name may be from a fork of ML-Agents, so it does not stay for its name alone.
+        strays = {path for path in leaving if "agents" in str(example_folder(path)).lower()}
+        users = self._reached_by_team({path for path in strays if not has_suffix(path, ".unity")}).keys()
+        leaving -= users
         needed_by = defaultdict(list)
         for path in self._inside:
             for needed in self._references_of(path):
@@ -71,7 +79,7 @@ class Examples:
             pending += new
         examples = {folder for path in leaving if not (folder := str(example_folder(path))).endswith(SHARED_FOLDERS)}
         rest = {path for path in self._inside if example_folder(path) in examples and self.is_unitys(path)}
-        staying = (self._inside - leaving - rest) | self.users.keys()
+        staying = (self._inside - leaving - rest) | users
         return leaving | (rest - staying - self._reached_from(sorted(staying)).keys())
 
     def _can_move(self, path: str) -> bool:
@@ -87,16 +95,15 @@ class Examples:
         upgrades = self._context.record.upgrades
         return {model.converted: model.original for upgrade in upgrades for model in upgrade.converted_models}
 
-    def _is_teams(self, path: str) -> bool:
+    def _is_teams(self, path: str, is_stray: bool) -> bool:
         """Tells whether the team added this file to an example, or put its own work into this scene or prefab."""
-        if not self.is_unitys(path):
+        if not self.is_unitys(path) and not is_stray:
             return not has_suffix(path, *_BAKED)
         if not has_suffix(path, *INSTANCE_HOLDERS):
             return False
         used = self._reached_from([path], guids_only=True)
-        return any(not self.is_unitys(file) and has_suffix(file, *_WORK) for file in used) or any(
-            self._uses_teams_work(file) for file in used
-        )
+        added = (file for file in used if file != path and not self.is_unitys(file))
+        return any(has_suffix(file, *_WORK) for file in added) or any(map(self._uses_teams_work, used))
 
     def _uses_teams_work(self, path: str) -> bool:
         targets = map(self._files.path_of, self._guids_in(path) or ())

@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 from migrator.findings import Location, note, warning
 from migrator.planning.planner import Planner
 from migrator.planning.retire import retire
+from migrator.project.examples import Examples
 from migrator.project.sdk_copy import example_folder
 from migrator.wording import counted, listed
 
@@ -29,6 +30,15 @@ def retire_examples(planner: Planner) -> None:
     )
     help = f"If you had changed Unity's examples, look through those in {destination}/. -v says why each one left."
     planner.report(warning("example-retired", Location(str(PurePosixPath(folders[0]).parent)), message, help))
+    examples = Examples(planner.context, planner.context.files)
     for path, cause in {cause.path: cause for cause in reversed(causes)}.items():
-        message = f"This file of Unity's examples moves to {destination}/. {cause.message}"
-        planner.report(note("example-retired", Location(path), message, "Nothing to do, unless you need this example."))
+        if examples.is_unitys(path):
+            message = f"This file of Unity's examples moves to {destination}/. {cause.message}"
+            severity, help = note, "Nothing to do, unless you need this example."
+        else:
+            message = f"Nothing uses this file, which lies among Unity's examples but may be yours. {cause.message}"
+            severity, help = (
+                warning,
+                f"If you need {PurePosixPath(path).name}, fetch it from {destination}/ and fix it.",
+            )
+        planner.report(severity("example-retired", Location(path), message, help))

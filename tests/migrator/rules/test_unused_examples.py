@@ -96,9 +96,22 @@ def test_a_mere_mention_reaches_nothing(project, text):
     assert retired(project.plan(to=TO)) == BALL
 
 
-@pytest.mark.parametrize("folder", [f"{EXAMPLES}/3DBall", "Examples/Soccer"])
-def test_a_broken_script_of_the_teams_stays_even_in_an_examples_folder(project, folder):
-    project.add(f"{folder}/Kick.cs", "using UnityEngine;\nclass Kick { GUIText score; }")
+KICK = "using UnityEngine;\nclass Kick { GUIText score; }"
+
+
+def test_a_broken_script_of_an_unknown_name_that_nothing_uses_is_named_when_it_leaves(project):
+    kick = f"{EXAMPLES}/3DBall/Kick.cs"
+    project.add(kick, KICK)
+    plan = project.plan(to=TO)
+    warned = [finding.path for finding in found(plan, "example-retired") if finding.severity == "warning"]
+    assert (retired(plan), f"Assets/{kick}" in warned) == ({*BALL, kick}, True)
+
+
+@pytest.mark.parametrize(("folder", "is_used"), [(f"{EXAMPLES}/Hallway", True), ("Examples/Soccer", False)])
+def test_a_broken_script_of_the_teams_stays_even_in_an_examples_folder(project, folder, is_used):
+    kick = project.add(f"{folder}/Kick.cs", KICK)
+    if is_used:
+        project.add(f"{EXAMPLES}/Hallway/Prefabs/SymbolFinderArea.prefab", one_object((kick, "")))
     plan = project.migrate(to=TO)
     errors = [(finding.code, finding.path) for finding in plan.findings if finding.severity == "error"]
     assert (retired(plan), errors) == (BALL, [("unity-api-removed", f"Assets/{folder}/Kick.cs")])
