@@ -1,6 +1,6 @@
 """Findings, which are the errors, warnings and notes of a run, and the error that stops a run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 Severity = Literal["error", "warning", "note"]
@@ -29,6 +29,8 @@ class Finding:
     help: str
     subject: str = ""
     """What it is about within the file: an object's file ID, a model's path or an API's name, but never a line."""
+    existed_before: bool | None = field(default=None, compare=False)
+    """In an upgrade, whether the project has this fault without the upgrade too. It is None in any other run."""
 
 
 def error(code: str, where: Location, message: str, help: str, subject: str = "") -> Finding:

@@ -19,7 +19,7 @@ class Options:
     strict: bool = False
     use_cache: bool = True
     lines_as_planned: bool = False
-    """Whether the checks' line numbers refer to the files as the plan leaves them, which suits a run that writes."""
+    """Whether line numbers refer to the files as the plan leaves them, which suits a run that writes."""
     progress: Progress | None = None
     staged: bool = False
     """Whether to check the next commit too: its models must be in Git's index, and its scripts must lose no value."""

@@ -7,15 +7,17 @@ from pathlib import Path
 
 from migrator.checks import CHECKS, CHECKS_WITHOUT_MLAGENTS
 from migrator.checks.trial import model_files, try_on_agent
+from migrator.explain import has_tag
 from migrator.findings import Finding, MigrateError
 from migrator.options import Options
 from migrator.planning.run import run_rules
-from migrator.project.context import Context, open_project
+from migrator.project.context import Context, open_project, without_upgrade
 from migrator.project.selection import paths_by_project
 from migrator.project.settings import Settings
 from migrator.results import Plan, Step
 from migrator.rules import RULES
 from migrator.triage.baseline import Baseline, faults_in, load_baseline
+from migrator.triage.earlier_faults import mark_earlier_faults
 from migrator.triage.next_steps import next_steps
 from migrator.triage.triage import triage
 from migrator.writing.recovery import require_finished, unfinished_run
@@ -37,9 +39,12 @@ def plan_project(root: Path, paths: list[str], options: Options) -> Plan:
     """Works like `plan`, for paths that are relative to the project's root."""
     if interruption := unfinished_run(root):
         return _plan_after_interruption(root, paths, options, interruption)
-    baseline = load_baseline(root)
-    context, result = _run_rules_and_checks(open_project(root, paths, options))
+    opened = open_project(root, paths, options)
+    baseline = load_baseline(opened.files.project)
+    context, result = _run_rules_and_checks(opened)
     triage(result, context.settings, baseline, context.checks_everything)
+    if result.is_upgrade and result.findings:
+        mark_earlier_faults(result, _findings_without_upgrade(opened, baseline) if result.writes else result.findings)
     result.steps = next_steps(result)
     result.next_steps = [step.text for step in result.steps]
     return result
@@ -57,7 +62,9 @@ def plan_baseline(root: Path, paths: list[str], options: Options) -> Plan:
     context, result = _run_rules_and_checks(context)
     baseline = Baseline(faults_in(finding for finding in set(result.findings) if not context.settings.ignores(finding)))
     triage(result, context.settings, baseline)
-    return replace(result, writes=baseline.writes(root), changes=[], is_preview=False, saved_since=None)
+    return replace(
+        result, writes=baseline.writes(context.files.project), changes=[], is_preview=False, saved_since=None
+    )
 
 
 def plan_trial(asset: Path, behavior: str | None, models: Iterable[Path], options: Options) -> Plan:
@@ -88,10 +95,26 @@ def _plan_after_interruption(root: Path, paths: list[str], options: Options, int
     )
 
 
+def _findings_without_upgrade(opened: Context, baseline: Baseline) -> list[Finding]:
+    """Returns what a check finds in the project as it stands, including what `ignore` and the baseline hide."""
+    result, context = run_rules(without_upgrade(opened), RULES)
+    if context.target.is_preview:
+        # The checks can read such old assets only in a later form. What that form loses is not lost yet.
+        result.findings = [finding for finding in result.findings if has_tag(finding, "keeps-old-values")]
+    _run_checks(context, result)
+    found = list(result.findings)
+    triage(result, context.settings, baseline)
+    return found + result.findings
+
+
 def _run_rules_and_checks(context: Context) -> tuple[Context, Plan]:
     result, context = run_rules(context, RULES)
+    _run_checks(context, result)
+    return context, result
+
+
+def _run_checks(context: Context, result: Plan) -> None:
     checks = CHECKS if context.uses_mlagents else CHECKS_WITHOUT_MLAGENTS
     for check in checks:
         result.findings += check(context, result)
     context.files.project.save_index()
-    return context, result

@@ -1,7 +1,7 @@
 """The results of a run: the plan that the reports show, and what applying it did."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -190,10 +190,21 @@ class Plan:
     """Whether obstacles keep the plan from being applied. The other fields show what it would do without them."""
     recorded_values: int = 0
     """How many values without a successor an upgrade adds to migrate-record.json."""
+    lines_as_planned: bool = False
+    """Whether the lines of findings and agents count in the files as the plan leaves them, not as read."""
 
     @property
     def uses_mlagents(self) -> bool:
         return bool(self.target)
+
+    def replace_findings(self, change: Callable[[Finding], Finding]) -> None:
+        """Replaces each finding with what `change` makes of it, also where an agent or a model lists it."""
+        self.findings, self.obstacles = list(map(change, self.findings)), list(map(change, self.obstacles))
+        self.models = [replace(model, findings=tuple(map(change, model.findings))) for model in self.models]
+        self.agents = [
+            replace(agent, findings=tuple(map(change, agent.findings))) if agent.findings else agent
+            for agent in self.agents
+        ]
 
     def fails(self, agent: AgentResult) -> bool:
         """Tells whether this agent fails the run."""

@@ -64,14 +64,14 @@ class Planner:
             self._changed_since_context.clear()
         return self._context
 
-    def context_for_checks(self) -> Context:
+    def context_for_checks(self, lines_as_planned: bool) -> Context:
         """Returns the context for the checks, which shows the project as planned.
 
-        In a run that writes, line numbers refer to the new files. In any other run they refer to the files on disk.
+        With `lines_as_planned`, line numbers refer to the new files. Without it, they refer to the files on disk.
         """
-        if self._context.options.lines_as_planned:
-            return replace(self.context, files=self._files(None))
-        return self.context
+        context = self.context
+        options = replace(context.options, lines_as_planned=lines_as_planned)
+        return replace(context, options=options, files=self._files(None) if lines_as_planned else context.files)
 
     def edit_assets(self, paths: Iterable[str], function: EditAsset, with_overriders: bool = False) -> None:
         """Edits prefabs, scenes or `.asset` files. The function sees every file as it was before this call.

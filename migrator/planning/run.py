@@ -12,6 +12,7 @@ from migrator.planning.asset_pass import AssetPass
 from migrator.planning.blocked_prefabs import BlockedPrefabs, Blocker, held_back
 from migrator.planning.catch_up import catch_up, report_late_files
 from migrator.planning.planner import Planner
+from migrator.planning.renumbering import Renumbering
 from migrator.planning.rule import Rule
 from migrator.planning.upgrade import block_on_assets, finish_upgrade
 from migrator.project.context import Context
@@ -43,7 +44,9 @@ def run_rules(context: Context, rules: Sequence[Rule]) -> tuple[Plan, Context]:
     plan = _plan_of(planner, is_blocked)
     if 0 < own_changes == len(planner.changes):  # The team's own renames need no target, however old the project is.
         plan.is_preview = False
-    return plan, planner.context_for_checks()
+    if context.options.lines_as_planned and not is_blocked:
+        plan = Renumbering(plan.writes).plan(plan)  # The rules cite the files as they were read.
+    return plan, planner.context_for_checks(plan.lines_as_planned)
 
 
 def _rules_to_run(context: Context, rules: Sequence[Rule]) -> list[Rule]:

@@ -1,6 +1,6 @@
 """Opens a project for a run, and holds what the rules and checks know about it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -145,6 +145,17 @@ def open_project(root: Path, paths: list[str], options: Options) -> Context:
         is_upgrade,
         has_mlagents,
     )
+
+
+def without_upgrade(context: Context) -> Context:
+    """Returns the context for checking the project as it stands, on the release that an upgrade starts from."""
+    options = replace(context.options, to=None, saved_with=None, force=False, staged=False, lines_as_planned=False)
+    installed, origin = context.installed, context.target.origin
+    if origin and context.target.origin_is_stated:
+        installed = installed._replace(release=origin, version=origin.name)
+    shown = partial(release_from_fields, context.files, sorted(context.selection.checked))
+    target = choose_target(context.packages, installed, options, None, shown, names_folder=True)
+    return replace(context, installed=installed, target=target, options=options, is_upgrade=False)
 
 
 def _is_left_out(packages: Packages, settings: Settings, path: str) -> bool:

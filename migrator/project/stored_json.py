@@ -19,7 +19,7 @@ def read_limited(file: Path, help: str) -> bytes | None:
 
 
 def parse_stored_json(content: bytes, file: Path, version: int, help: str) -> dict[str, Any]:
-    """Parses a JSON object of the given format version. Raises `MigrateError` for any other content."""
+    """Parses a JSON object of this or an earlier format. Raises `MigrateError` for any other content."""
 
     def unreadable(cause: str) -> MigrateError:
         return MigrateError(f"{file} cannot be read: {cause}. {help}")
@@ -36,7 +36,7 @@ def parse_stored_json(content: bytes, file: Path, version: int, help: str) -> di
     found = value.get("version") if isinstance(value, dict) else None
     if isinstance(found, int) and found > version:
         raise MigrateError(f"{file} was written by a later release of migrate. Install that release.")
-    if found != version:
+    if not isinstance(found, int) or found < 1:
         raise unreadable('it lacks its "version"')
     return dict(value)
 

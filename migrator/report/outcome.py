@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from migrator.findings import Finding, Location, Severity, error
+from migrator.planning.renumbering import Renumbering
 from migrator.report.groups import by_cause, grouped
 from migrator.results import AgentResult, Applied, Change, FileWrite, Mode, Plan
 
@@ -112,8 +113,8 @@ class Outcome:
         return {write.path: write for write in self.plan.writes}
 
     def _script_content(self, path: str) -> bytes:
-        """Returns the script that line numbers refer to: the planned one if the run writes it, else the one on disk."""
-        if self.mode == "write" and path in self._writes:
+        """Returns the script that line numbers refer to: the planned one if the run wrote it, else the one on disk."""
+        if self.applied.written and path in self._writes:
             return self._writes[path].after
         try:
             return (self.plan.root / path).read_bytes()
@@ -125,9 +126,17 @@ def outcomes_of(plans: Sequence[Plan], mode: Mode, applied: Sequence[Applied] = 
     results = applied or [Applied()] * len(plans)
     roots = [plan.root.resolve() for plan in plans]
     return [
-        Outcome(plan, mode, result, _base_folder(root, roots))
+        Outcome(_with_lines_on_disk(plan, result), mode, result, _base_folder(root, roots))
         for plan, result, root in zip(plans, results, roots, strict=True)
     ]
+
+
+def _with_lines_on_disk(plan: Plan, applied: Applied) -> Plan:
+    """Returns the plan with the line numbers that its reader will find, whether or not it could be written."""
+    is_written = bool(applied.written)
+    if not plan.writes or plan.lines_as_planned == is_written:
+        return plan
+    return Renumbering(plan.writes, backwards=not is_written).plan(plan)
 
 
 def _base_folder(root: Path, roots: list[Path]) -> Path:

@@ -9,10 +9,10 @@ import sys
 import zlib
 from collections.abc import Iterator, Sequence
 
-from migrator.report.line_edits import Edit, line_edits, split_lines
 from migrator.report.outcome import Outcome
 from migrator.report.terminal import Screen
 from migrator.results import FileWrite
+from migrator.unity.text.line_edits import Edit, line_edits, split_lines
 
 _CONTEXT_LINES = 3
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}

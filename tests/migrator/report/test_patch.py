@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from migrator.report import render
-from migrator.report.line_edits import line_edits
 from migrator.report.patch import patch_lines, readable_lines
 from migrator.results import FileWrite, Plan
+from migrator.unity.text.line_edits import line_edits
 from tests.migrator.faults import snapshot
 
 LINES = [b"a\n", b"a\r\n", b"b\n", b"\n", b"x\ry\n", b"-- a\n", b"\xff\n", b"--- !u!1 &1\n", b"--- !u!114 &2\n"]
