@@ -44,7 +44,8 @@ def plan_project(root: Path, paths: list[str], options: Options) -> Plan:
     context, result = _run_rules_and_checks(opened)
     triage(result, context.settings, baseline, context.checks_everything)
     if result.is_upgrade and result.findings:
-        mark_earlier_faults(result, _findings_without_upgrade(opened, baseline) if result.writes else result.findings)
+        is_idle = not (result.writes or result.is_blocked)
+        mark_earlier_faults(result, result.findings if is_idle else _findings_without_upgrade(opened, result, baseline))
     result.steps = next_steps(result)
     result.next_steps = [step.text for step in result.steps]
     return result
@@ -95,16 +96,22 @@ def _plan_after_interruption(root: Path, paths: list[str], options: Options, int
     )
 
 
-def _findings_without_upgrade(opened: Context, baseline: Baseline) -> list[Finding]:
-    """Returns what a check finds in the project as it stands, including what `ignore` and the baseline hide."""
+def _findings_without_upgrade(opened: Context, upgrade: Plan, baseline: Baseline) -> list[Finding]:
+    """Returns what a check finds in the project as it stands, including what `ignore` and the baseline hide.
+
+    The checks can read assets and scripts from before 1.0 only in a later form. What that form loses, and what is
+    found in a rewritten script itself, is no fault of the old project.
+    """
     result, context = run_rules(without_upgrade(opened), RULES)
+    rewritten = {}
     if context.target.is_preview:
-        # The checks can read such old assets only in a later form. What that form loses is not lost yet.
         result.findings = [finding for finding in result.findings if has_tag(finding, "keeps-old-values")]
+        rewritten = {write.path: write.after for write in upgrade.writes if write.path.endswith(".cs") and write.before}
+        context = context.with_scripts(rewritten)
     _run_checks(context, result)
     found = list(result.findings)
     triage(result, context.settings, baseline)
-    return found + result.findings
+    return [finding for finding in (*found, *result.findings) if finding.path not in rewritten]
 
 
 def _run_rules_and_checks(context: Context) -> tuple[Context, Plan]:

@@ -89,6 +89,8 @@ class ModelResult:
     backends: dict[str, BackendResult] = field(default_factory=dict)
     facts: ModelFacts | None = None
     findings: tuple[Finding, ...] = ()
+    hidden_errors: tuple[str, ...] = ()
+    """The codes of its errors that migrate.toml or the baseline hides."""
 
 
 @dataclass(frozen=True)
@@ -119,6 +121,8 @@ class AgentResult:
     """0 for Default, 1 for Heuristic Only, and 2 for Inference Only."""
     baselined: bool = False
     """Whether the baseline already lists why this agent is unverified, so that --strict lets it pass."""
+    hidden_errors: tuple[str, ...] = ()
+    """The codes of its errors that migrate.toml or the baseline hides. They do not change its status."""
 
 
 @dataclass(frozen=True)

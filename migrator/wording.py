@@ -4,7 +4,7 @@ import os
 import shlex
 import subprocess
 import sys
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from migrator.findings import Location
@@ -67,7 +67,11 @@ def command_for(root: Path, *options: str) -> str:
     root, current = root.resolve(), Path.cwd().resolve()
     is_near = root.is_relative_to(current) or current.is_relative_to(root)
     path = os.path.relpath(root, current) if is_near else str(root)
-    words = ["migrate", f"./{path}" if path.startswith("-") else path, *options]
+    return command_line(["migrate", f"./{path}" if path.startswith("-") else path, *options])
+
+
+def command_line(words: Sequence[str]) -> str:
+    """Joins a command's words, with the quotes that this system's shell needs."""
     if sys.platform != "win32":
         return shlex.join(words)
     return subprocess.list2cmdline(words)

@@ -19,6 +19,7 @@ from migrator.commands.shared import (
     no_cache_option,
     quiet_option,
     skip_option,
+    typed_command,
     verbose_option,
     warn_now,
 )
@@ -174,7 +175,7 @@ def main(
     applied = apply_all(plans, warn=warn_now) if mode == "write" else [Applied()] * len(plans)
     report.render(plans, report_format, mode, applied, diff=dry_run, quiet=quiet, verbose=verbose)
     if html:
-        report.write_html(plans, mode, html, applied)
+        report.write_html(plans, mode, html, applied, typed_command())
     raise SystemExit(max((plan.exit_status(mode, done) for plan, done in zip(plans, applied, strict=True)), default=0))
 
 

@@ -9,7 +9,11 @@ from migrator.version import VERSION
 __all__ = ["main"]
 
 
-@click.group(cls=Group, commands=[inspect.inspect, check.check, run.run, diff.diff, convert.convert, bench.bench])
+@click.group(
+    "migrate-model",
+    cls=Group,
+    commands=[inspect.inspect, check.check, run.run, diff.diff, convert.convert, bench.bench],
+)
 @click.version_option(VERSION, prog_name="migrate-model", help="Show the version of this tool.")
 def main() -> None:
     """Work with ML-Agents models (.onnx, .nn and TensorFlow .bytes) without Unity."""

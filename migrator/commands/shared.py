@@ -5,6 +5,7 @@ import io
 import os
 import sys
 from collections.abc import Iterator
+from itertools import pairwise, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +14,15 @@ import click
 from migrator.explain import explain, explanations, list_codes, rule_names, suggest
 from migrator.findings import Finding, MigrateError
 from migrator.project.settings import BACKEND_CHOICES
-from migrator.report import FORMATS
+from migrator.report import FORMATS, write_html_of_failure
 from migrator.report.terminal import Screen, harmless, without_commands
+from migrator.wording import command_line
 
 COULD_NOT_RUN = 2
 DEBUG_VARIABLE = "MIGRATE_DEBUG"
+
+_WORDS = "migrator.words"
+_PAGE_SUFFIXES = (".html", ".htm")
 
 
 class Command(click.Command):
@@ -37,12 +42,17 @@ class Command(click.Command):
         # On Windows click would expand patterns in paths, and Unity folders often have brackets in their names.
         return super().main(*args, **{"windows_expand_args": False, **kwargs})
 
-    def make_context(self, *args: Any, **kwargs: Any) -> click.Context:
-        with _guard():  # --help and --explain do their work here
-            return super().make_context(*args, **kwargs)
+    def make_context(
+        self, info_name: str | None, args: list[str], parent: click.Context | None = None, **extra: Any
+    ) -> click.Context:
+        words = [str(self.name), *args]
+        with _guard(words):  # --help and --explain do their work here
+            context = super().make_context(info_name, args, parent, **extra)
+        context.meta[_WORDS] = words
+        return context
 
     def invoke(self, ctx: click.Context) -> Any:
-        with _guard():
+        with _guard(ctx.meta[_WORDS]):
             return super().invoke(ctx)
 
 
@@ -50,22 +60,49 @@ class Group(Command, click.Group):
     """A `Command` with subcommands."""
 
 
+def typed_command() -> str:
+    """Returns the command line of this run."""
+    return command_line(click.get_current_context().meta[_WORDS])
+
+
 @contextlib.contextmanager
-def _guard() -> Iterator[None]:
+def _guard(words: list[str]) -> Iterator[None]:
     try:
         try:
             yield
         finally:
             sys.stdout.flush()
-    except (click.ClickException, click.exceptions.Exit):
+    except click.exceptions.Exit:
+        raise
+    except click.ClickException as fault:
+        _replace_page(words, fault.format_message())
         raise
     except (Exception, KeyboardInterrupt) as fault:
+        _replace_page(words, _describe(fault))
         if os.environ.get(DEBUG_VARIABLE):
             raise
         _drop_unwritable_output()
         lines = f"Error: {_describe(fault)}".split("\n")
         click.echo("\n".join(without_commands(harmless(line)) for line in lines), err=True)
         raise click.exceptions.Exit(COULD_NOT_RUN) from fault
+
+
+def _replace_page(words: list[str], reason: str) -> None:
+    """Puts the reason for a failure on the page that --html names.
+
+    The option is looked for among the words, since the failure may be that they could not be parsed.
+    """
+    options = list(takewhile("--".__ne__, words))
+    names = [word.removeprefix("--html=") for word in options if word.startswith("--html=")]
+    names += (value for option, value in pairwise(options) if option == "--html")
+    if names and (page := Path(names[-1])).suffix.lower() in _PAGE_SUFFIXES:
+        try:
+            write_html_of_failure(page, reason, command_line(words))
+        except MigrateError:
+            if os.path.isfile(page):  # noqa: PTH113 (it never raises)
+                click.echo(
+                    f"Warning: {harmless(str(page))} could not be replaced, and is not this run's report.", err=True
+                )
 
 
 def _describe(fault: BaseException) -> str:
@@ -123,7 +160,7 @@ def _check_html_folder(_context: click.Context, _option: click.Parameter, file: 
     """Refuses a bad path for --html now, since writing to it would only fail after the project is written."""
     if file is not None and not file.parent.is_dir():
         raise click.BadParameter(f"the folder {str(file.parent)!r} does not exist. Create it first.")
-    if file is not None and file.is_file() and file.suffix.lower() not in (".html", ".htm"):
+    if file is not None and file.is_file() and file.suffix.lower() not in _PAGE_SUFFIXES:
         raise click.BadParameter(f"{str(file)!r} exists and is not an HTML file. Give a name such as report.html.")
     return file
 

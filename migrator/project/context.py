@@ -1,5 +1,6 @@
 """Opens a project for a run, and holds what the rules and checks know about it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -85,6 +86,11 @@ class Context:
         """Whether ML-Agents is an embedded or local package that is already at the target release."""
         version = self.packages.description(PACKAGE).get("version")
         return version_numbers(version) is not None and release(str(version)) == release(self.target.version)
+
+    def with_scripts(self, contents: Mapping[str, bytes]) -> "Context":
+        """Returns a context in which these scripts have this content."""
+        files = self.files.with_contents(contents)
+        return replace(self, files=files, script_types=ScriptTypes(files))
 
     def upgrades_past(self, version: str) -> bool:
         """Tells whether this run may take the project from before that release to it or beyond.

@@ -13,7 +13,7 @@ from migrator.report.terminal import Screen, progress_bar
 from migrator.report.text import full, hook
 from migrator.results import Applied, Mode, Plan
 
-__all__ = ["FORMATS", "progress_bar", "render", "write_html"]
+__all__ = ["FORMATS", "progress_bar", "render", "write_html", "write_html_of_failure"]
 
 _DOCUMENTS = {"json": json.document, "sarif": sarif.document, "junit": junit.document, "github": github.document}
 FORMATS = ("text", *_DOCUMENTS)
@@ -55,10 +55,23 @@ def _show_text(outcomes: list[Outcome], with_diff: bool, quiet: bool, verbose: b
     screen.flush()
 
 
-def write_html(plans: Sequence[Plan], mode: Mode, path: Path, applied: Sequence[Applied] = ()) -> None:
+def write_html(
+    plans: Sequence[Plan], mode: Mode, path: Path, applied: Sequence[Applied] = (), command: str = ""
+) -> None:
+    """Saves the report as a page. `command` is the command line that the page names."""
     from migrator.report.html import document  # It loads Jinja, which most runs do without.
 
-    page = document(outcomes_of(plans, mode, applied))
+    _save_page(path, document(outcomes_of(plans, mode, applied), command))
+
+
+def write_html_of_failure(path: Path, reason: str, command: str) -> None:
+    """Saves a page that says why the command could not run, so that an earlier run's page is not taken for its own."""
+    from migrator.report.html import failure_document
+
+    _save_page(path, failure_document(reason, command))
+
+
+def _save_page(path: Path, page: str) -> None:
     try:
         path.write_text(page, encoding="utf-8")
     except OSError as fault:

@@ -54,7 +54,7 @@ def action_link(agent: AgentResult, facts: ModelFacts | None) -> Link:
         return Link(boxes, None)
     size = actions_text(facts.continuous_size, facts.branches or (), facts.discrete_size)
     memory = f"memory of {facts.memory_size}" if facts.memory_size else ""
-    is_wrong = any(finding.code == "action-mismatch" for finding in agent.findings)
+    is_wrong = "action-mismatch" in (*(finding.code for finding in agent.findings), *agent.hidden_errors)
     return Link(boxes, Box("actions", size, memory, "mismatch" if is_wrong else ""))
 
 

@@ -3,17 +3,18 @@
 from collections.abc import Iterator
 
 from migrator.report import summary
-from migrator.report.groups import grouped
+from migrator.report.groups import grouped, kind_of
 from migrator.report.left_to_do import how_to_apply, left_to_do
 from migrator.report.outcome import Outcome
 from migrator.report.terminal import harmless, without_commands
+from migrator.report.verdict import overall_verdict
 
 _COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
 
 
 def document(outcomes: list[Outcome]) -> str:
     lines = [line for outcome in outcomes for line in _lines(outcome)]
-    lines += map(_log_line, (summary.limits(outcomes), summary.overall_verdict(outcomes)))
+    lines += map(_log_line, (summary.limits(outcomes), overall_verdict(outcomes)))
     return "".join(f"{line}\n" for line in lines)
 
 
@@ -22,12 +23,15 @@ def _lines(outcome: Outcome) -> Iterator[str]:
         yield _log_line(f"{label}: {text}")
     for step in left_to_do(outcome):
         yield _log_line(f"Left to do: {step.text}")
-    # GitHub shows only a step's first few annotations of each level, so a file's changes share one.
-    findings = [*outcome.findings, *outcome.strict_failures()]
-    groups = grouped(findings, lambda found: (found.path, found.line, found.code, found.severity))
+    for cause in outcome.notes_on_models():
+        yield _log_line(f"Note: {summary.note_on_models(cause)}")
+    # GitHub shows only a step's first few annotations of each level. So new faults go first, and a file's
+    # changes share one.
+    findings = sorted(outcome.findings_to_annotate(), key=lambda found: bool(found.existed_before))
+    groups = grouped(findings, lambda found: (found.path, found.line, kind_of(found)))
     for (path, *_), alike in groups.items():
         first = alike[0]
-        texts = [*(found.message for found in alike), *(found.help for found in alike)]
+        texts = [*(found.message for found in alike), *(found.help for found in alike), outcome.origin(first)]
         yield _annotation(_COMMANDS[first.severity], outcome.from_base(path), first.line, first.code, texts)
     level = "error" if outcome.mode == "check" else "notice"
     for path, changes in outcome.pending_changes().items():

@@ -4,11 +4,12 @@ import re
 from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
 
-from migrator.findings import Finding
-from migrator.results import AgentResult, AgentStatus
+from migrator.findings import Finding, Severity
+from migrator.results import AgentResult
 
-WORST_FIRST: tuple[AgentStatus, ...] = ("failed", "unverified", "ok", "no-model")
+WORST_FIRST = ("failed", "unverified", "known-errors", "ok", "no-model")
 
+_NAMED_FILE = re.compile(r"\b[0-9a-f]{32}\b|\b(?:Assets|Packages)/.{1,400}?\.(?:onnx|nn|bytes|prefab|unity|asset|cs)\b")
 _CITED_LINES = re.compile(r"(\.(?:prefab|unity|asset)):\d+(?:, \d+)*")
 _COPY_NUMBER = re.compile(r" \(\d+\)$")
 _UNNAMED_BEHAVIORS = ("", "My Behavior")
@@ -25,9 +26,14 @@ def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
     return groups
 
 
+def kind_of(finding: Finding) -> tuple[bool | None, Severity, str]:
+    """Returns what two findings must share to be shown together."""
+    return finding.existed_before, finding.severity, finding.code
+
+
 def by_cause(findings: Iterable[Finding]) -> list[list[Finding]]:
     """Groups findings that differ only in the lines that they cite. Causes with the same help end up side by side."""
-    by_help = grouped(findings, lambda finding: (finding.severity, finding.code, finding.help))
+    by_help = grouped(findings, lambda finding: (kind_of(finding), finding.help))
     return [
         cause
         for same_help in by_help.values()
@@ -35,9 +41,37 @@ def by_cause(findings: Iterable[Finding]) -> list[list[Finding]]:
     ]
 
 
+def entries(causes: Iterable[list[Finding]]) -> list[list[list[Finding]]]:
+    """Groups causes that differ only in the first file that they name, as those of many missing models do."""
+
+    def entry_key(cause: list[Finding]) -> Hashable:
+        first = cause[0]
+        return kind_of(first), first.help, _NAMED_FILE.sub("", _CITED_LINES.sub(r"\1", first.message), count=1)
+
+    return list(grouped(causes, entry_key).values())
+
+
+def named_file(cause: list[Finding]) -> str:
+    """Returns the path or the GUID that sets a cause apart from the others of its entry."""
+    found = _NAMED_FILE.search(cause[0].message)
+    return found[0] if found else ""
+
+
+def at_each_place(findings: Iterable[Finding]) -> list[Finding]:
+    """Returns one of the findings for each line that has any."""
+    return list({(finding.path, finding.line): finding for finding in findings}.values())
+
+
+def shown_status(agent: AgentResult) -> str:
+    """Returns the status to show a person, for whom an agent with hidden errors is not simply "ok"."""
+    return "known-errors" if agent.hidden_errors and agent.status in ("ok", "no-model") else agent.status
+
+
 def by_behavior(agents: Iterable[AgentResult]) -> list[list[AgentResult]]:
     """Groups agents with the same status, behavior and model, with the worst groups first."""
-    groups = grouped(agents, lambda agent: (WORST_FIRST.index(agent.status), behavior_name(agent), agent.model or ""))
+    groups = grouped(
+        agents, lambda agent: (WORST_FIRST.index(shown_status(agent)), behavior_name(agent), agent.model or "")
+    )
     return [groups[key] for key in sorted(groups)]
 
 
@@ -49,7 +83,7 @@ def identical_agents(agents: Iterable[AgentResult]) -> list[list[AgentResult]]:
             tuple((sensor.name, sensor.shape, sensor.arithmetic) for sensor in agent.shape.sensors),
             tuple((actuator.name, actuator.actions) for actuator in agent.shape.actuators),
         )
-        return agent.backend, frozenset(finding.code for finding in agent.findings), shape
+        return agent.backend, frozenset(finding.code for finding in agent.findings), agent.hidden_errors, shape
 
     return [group for behavior in by_behavior(agents) for group in grouped(behavior, group_key).values()]
 

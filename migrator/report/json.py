@@ -5,6 +5,7 @@ import math
 from dataclasses import asdict
 from typing import Any
 
+from migrator.findings import Finding
 from migrator.mlagents.agent_shape import Actions, AgentShape
 from migrator.report.outcome import Outcome
 from migrator.report.summary import model_status
@@ -69,8 +70,13 @@ def _lists(outcome: Outcome) -> dict[str, list[Entry]]:
         "conversions": list(map(_conversion, plan.conversions)),
         "agents": list(map(_agent, plan.agents)),
         "models": list(map(_model, plan.models)),
-        "findings": list(map(vars, outcome.findings)),
+        "findings": list(map(_finding, outcome.findings)),
     }
+
+
+def _finding(finding: Finding) -> Entry:
+    """Returns a finding's entry, which has `existed_before` only in an upgrade."""
+    return {key: value for key, value in vars(finding).items() if value is not None}
 
 
 def _file(write: FileWrite, is_written: bool) -> Entry:
@@ -99,6 +105,7 @@ def _agent(agent: AgentResult) -> Entry:
         "backend": agent.backend,
         "status": agent.status,
         "findings": list(dict.fromkeys(finding.code for finding in agent.findings)),
+        "hidden_errors": agent.hidden_errors,
         **_shape(agent.shape),
     }
 
@@ -126,6 +133,7 @@ def _model(model: ModelResult) -> Entry:
         "status": model_status(model),
         "backends": {name: _backend(result) for name, result in model.backends.items()},
         "findings": list(dict.fromkeys(finding.code for finding in model.findings)),
+        "hidden_errors": model.hidden_errors,
     }
 
 

@@ -9,6 +9,7 @@ from migrator.report.groups import grouped
 from migrator.report.left_to_do import how_to_apply
 from migrator.report.outcome import Outcome
 from migrator.report.terminal import harmless
+from migrator.report.verdict import verdict
 from migrator.results import AgentResult
 from migrator.wording import counted
 
@@ -47,7 +48,10 @@ def _agent_case(outcome: Outcome, agent: AgentResult) -> Element:
     details = _text(_describe(outcome, agent.findings))
     if outcome.plan.fails(agent):
         errors = [finding for finding in agent.findings if finding.severity == "error"]
-        code, message = (errors[0].code, errors[0].message) if errors else (agent.status, _NOT_JUDGED["unverified"])
+        code, message = str(agent.status), _NOT_JUDGED["unverified"]
+        if errors:
+            first = min(errors, key=lambda found: bool(found.existed_before))
+            code, message = first.code, _cause(outcome, first)
         SubElement(case, "failure", type=code, message=harmless(message)).text = details
         return case
     if agent.status in _NOT_JUDGED:
@@ -61,8 +65,9 @@ def _other_cases(outcome: Outcome) -> Iterator[Element]:
     shown = {finding for agent in outcome.plan.agents if outcome.plan.fails(agent) for finding in agent.findings}
     errors = [finding for finding in outcome.findings if finding.severity == "error" and finding not in shown]
     for (path, code), alike in grouped(errors, lambda found: (found.path, found.code)).items():
-        case = _case(outcome, path, alike[0].line, code)
-        failure = SubElement(case, "failure", type=code, message=harmless(alike[0].message))
+        first = min(alike, key=lambda found: bool(found.existed_before))
+        case = _case(outcome, path, first.line, code)
+        failure = SubElement(case, "failure", type=code, message=harmless(_cause(outcome, first)))
         failure.text = _text(_describe(outcome, alike))
         yield case
     if outcome.mode != "check":
@@ -86,13 +91,17 @@ def _overview(outcome: Outcome) -> Iterator[str]:
     of_agents = {finding for agent in outcome.plan.agents for finding in agent.findings}
     yield from _describe(outcome, [finding for finding in outcome.findings if finding not in of_agents])
     yield summary.limits([outcome])
-    yield summary.verdict(outcome)
+    yield verdict(outcome)
 
 
 def _describe(outcome: Outcome, findings: Iterable[Finding]) -> Iterator[str]:
     for found in findings:
-        yield f"{outcome.from_base(found.path)}:{found.line}: {found.severity} {found.code}: {found.message}"
+        yield f"{outcome.from_base(found.path)}:{found.line}: {found.severity} {found.code}: {_cause(outcome, found)}"
         yield from f"  help: {found.help}".split("\n")
+
+
+def _cause(outcome: Outcome, finding: Finding) -> str:
+    return f"{finding.message} {outcome.origin(finding)}".rstrip()
 
 
 def _text(lines: Iterable[str]) -> str:

@@ -1,8 +1,8 @@
 """One project's plan together with what was written, from which every report format is made."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -44,14 +44,40 @@ class Outcome:
     @cached_property
     def findings(self) -> list[Finding]:
         """The findings of both planning and writing, with errors first."""
-        distinct = dict.fromkeys([*self.plan.findings, *self.applied.findings])
+        of_writing = [self._as_new(finding) for finding in self.applied.findings]
+        distinct = dict.fromkeys([*self.plan.findings, *of_writing])
         return sorted(
             distinct, key=lambda found: (SEVERITIES.index(found.severity), found.code, found.path, found.line)
         )
 
     @cached_property
     def causes(self) -> list[list[Finding]]:
-        return by_cause(self.findings)
+        """The findings by their cause. In an upgrade, the new ones come before those that were there already."""
+        return by_cause(sorted(self.findings, key=lambda found: bool(found.existed_before)))
+
+    @property
+    def compares_with_before(self) -> bool:
+        """Whether this is an upgrade that changes something, so that its reports tell old faults from new ones."""
+        return self.plan.is_upgrade and bool(self.plan.writes)
+
+    def origin(self, finding: Finding) -> str:
+        """Returns a sentence on whether the upgrade caused a finding, or nothing for any other run."""
+        if not self.compares_with_before or finding.existed_before is None:
+            return ""
+        return "This was there before the upgrade." if finding.existed_before else "This is new with the upgrade."
+
+    def causes_by_origin(self, causes: Iterable[list[Finding]]) -> dict[str, list[list[Finding]]]:
+        """Puts an upgrade's causes under two headings. Those of any other run stay together, under an empty one."""
+
+        def heading(cause: list[Finding]) -> str:
+            if not self.compares_with_before:
+                return ""
+            return "There before the upgrade" if cause[0].existed_before else "New with the upgrade"
+
+        return grouped(causes, heading)
+
+    def _as_new(self, finding: Finding) -> Finding:
+        return replace(finding, existed_before=False) if self.plan.is_upgrade else finding
 
     @cached_property
     def pending(self) -> list[str]:
@@ -86,6 +112,16 @@ class Outcome:
             for agent in self.unverified
             if self.plan.fails(agent)
         ]
+
+    def notes_on_models(self) -> list[list[Finding]]:
+        """Returns the notes on model files by their cause. CI formats log them, as they have no line to mark."""
+        models = {model.path for model in self.plan.models}
+        return by_cause(found for found in self.findings if found.severity == "note" and found.path in models)
+
+    def findings_to_annotate(self) -> list[Finding]:
+        """Returns what a CI format marks on the lines of a pull request."""
+        logged = {finding for cause in self.notes_on_models() for finding in cause}
+        return [*(finding for finding in self.findings if finding not in logged), *self.strict_failures()]
 
     def pending_changes(self) -> dict[str, list[Change]]:
         """Returns the changes that a run without --check or --dry-run would make, by file."""

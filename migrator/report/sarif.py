@@ -12,7 +12,7 @@ from migrator.findings import Severity
 from migrator.report.groups import grouped
 from migrator.report.left_to_do import how_to_apply
 from migrator.report.outcome import SEVERITIES, Outcome
-from migrator.report.summary import releases
+from migrator.report.summary import note_on_models, releases
 from migrator.report.terminal import harmless
 from migrator.version import VERSION
 from migrator.wording import counted, listed
@@ -30,6 +30,7 @@ class _Result(NamedTuple):
     """The path of an existing file from the top of the repository, or None if there is none to point at."""
     line: int
     text: str
+    existed_before: bool | None = None
 
 
 def document(outcomes: list[Outcome]) -> str:
@@ -54,7 +55,7 @@ def document(outcomes: list[Outcome]) -> str:
 
 
 def _results(outcome: Outcome) -> Iterator[_Result]:
-    findings, pending = [*outcome.findings, *outcome.strict_failures()], outcome.pending_changes()
+    findings, pending = outcome.findings_to_annotate(), outcome.pending_changes()
     shown_in = _existing_files(outcome, {finding.path for finding in findings} | pending.keys())
 
     def result(code: str, level: Severity, path: str, line: int, text: str) -> _Result:
@@ -64,7 +65,11 @@ def _results(outcome: Outcome) -> Iterator[_Result]:
         return _Result(code, level, file and outcome.from_base(file), line, text)
 
     for finding in findings:
-        yield result(finding.code, finding.severity, finding.path, finding.line, f"{finding.message} {finding.help}")
+        text = " ".join(filter(None, (finding.message, outcome.origin(finding), finding.help)))
+        placed = result(finding.code, finding.severity, finding.path, finding.line, text)
+        yield placed._replace(existed_before=finding.existed_before)
+    for cause in outcome.notes_on_models():
+        yield _Result(cause[0].code, "note", None, 1, note_on_models(cause))
     level: Severity = "error" if outcome.mode == "check" else "note"
     help = how_to_apply(outcome)
     for file, paths in grouped(sorted(pending), lambda path: shown_in[path] or path).items():
@@ -95,7 +100,15 @@ def _as_sarif(result: _Result) -> dict[str, Any]:
         "region": {"startLine": max(result.line, 1)},
     }
     locations = [{"physicalLocation": place}]
-    return {"ruleId": result.code, "level": result.level, "message": _message(result.text), "locations": locations}
+    entry: dict[str, Any] = {
+        "ruleId": result.code,
+        "level": result.level,
+        "message": _message(result.text),
+        "locations": locations,
+    }
+    if result.existed_before is not None:
+        entry["properties"] = {"existed_before": result.existed_before}
+    return entry
 
 
 def _rule(code: str) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Writes the sentences that sum up a run. The text report, the page and the CI formats all use the same ones."""
+"""Writes the lines that sum up what a run did. The text report, the page and the CI formats all use the same ones."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -6,14 +6,12 @@ from pathlib import PurePosixPath
 from typing import Literal
 
 from migrator.explain import explanations, has_tag
+from migrator.findings import Finding
 from migrator.project.record import RECORD_FILE
-from migrator.report.groups import WORST_FIRST
-from migrator.report.left_to_do import left_to_do
+from migrator.report.groups import WORST_FIRST, grouped, shown_status
 from migrator.report.outcome import Outcome
-from migrator.results import AgentResult, BackendResult, ModelResult
+from migrator.results import AgentResult, BackendResult, ModelResult, Plan
 from migrator.wording import command_for, counted, listed
-
-Tone = Literal["failed", "unfinished", "ok"]
 
 _MOST_NAMED_FILES = 3
 _KINDS_OF_FILE = {
@@ -73,7 +71,7 @@ def work_done(outcome: Outcome) -> Iterator[tuple[str, str]]:
     elif outcome.is_project or plan.agents:
         yield "Agents", agents_text(outcome)
     if plan.models:
-        yield "Models", models_text(plan.models)
+        yield "Models", models_text(plan)
     if left_out := _left_out(outcome):
         yield "Left out", left_out
 
@@ -118,29 +116,49 @@ def agents_text(outcome: Outcome) -> str:
 
 
 def agent_counts(agents: Sequence[AgentResult]) -> str:
-    counts = Counter(agent.status for agent in agents)
-    words = {status: "without a model" if status == "no-model" else status for status in WORST_FIRST}
-    return ", ".join(f"{counts[status]:,} {words[status]}" for status in WORST_FIRST if counts[status])
+    counts = Counter(map(shown_status, agents))
+    words = {"no-model": "without a model", "known-errors": "with known errors"}
+    return ", ".join(f"{counts[status]:,} {words.get(status, status)}" for status in WORST_FIRST if counts[status])
 
 
 def model_status(model: ModelResult) -> Literal["failed", "unusable", "not-run", "ok"]:
-    """Returns a model's status. It is "unusable" if the release cannot load it, but no agent runs it."""
+    """Returns a model's status. It is "unusable" if the release cannot load it, but that does not fail the run."""
     statuses = {result.status for result in model.backends.values()}
     if "failed" in statuses or any(finding.severity == "error" for finding in model.findings):
         return "failed"
-    if any(has_tag(finding, "release-cannot-load") for finding in model.findings):
+    codes = [*(finding.code for finding in model.findings), *model.hidden_errors]
+    if any(has_tag(code, "release-cannot-load") for code in codes):
         return "unusable"
     return "ok" if "ok" in statuses else "not-run"
 
 
-def models_text(models: Sequence[ModelResult]) -> str:
-    counts = Counter[str](map(model_status, models))
-    working = [model for model in models if model_status(model) == "ok"]
-    runs = [{name for name, result in model.backends.items() if result.status == "ok"} for model in working]
+def shown_model_status(model: ModelResult) -> str:
+    """Returns the status to show a person, for whom a model with hidden errors is not simply "ok"."""
+    status = model_status(model)
+    return "known-errors" if status == "ok" and model.hidden_errors else status
+
+
+def models_text(plan: Plan) -> str:
+    by_status = grouped(plan.models, shown_model_status)
+    runs = [
+        {name for name, result in model.backends.items() if result.status == "ok"} for model in by_status.get("ok", [])
+    ]
     on_backends = Counter(listed(sorted(backends)) for backends in runs)
-    faults = {"failed": "failed", "unusable": "that the release cannot load (no agent runs them)", "not-run": "not run"}
-    parts = [f"{counts[status]:,} {words}" for status, words in faults.items() if counts[status]]
+    faults = {
+        "failed": "failed",
+        "known-errors": "with known errors",
+        "unusable": _unusable_text(plan, by_status.get("unusable", [])),
+        "not-run": "not run",
+    }
+    parts = [f"{len(by_status[status]):,} {words}" for status, words in faults.items() if status in by_status]
     return ", ".join([*parts, *(f"{number:,} ran correctly on {names}" for names, number in on_backends.items())])
+
+
+def _unusable_text(plan: Plan, models: list[ModelResult]) -> str:
+    paths = {model.path for model in models}
+    users = sum(agent.model in paths for agent in plan.agents)
+    use = f"assigned to {counted(users, 'agent')}" if users else "not assigned to an agent"
+    return f"that ML-Agents {plan.judged_against} cannot load ({use})"
 
 
 def _left_out(outcome: Outcome) -> str:
@@ -164,74 +182,6 @@ def summary_of(code: str) -> str:
     return entry.summary if entry else ""
 
 
-def verdict(outcome: Outcome) -> str:
-    """Returns one line that says what became of the files, and what is wrong."""
-    if outcome.is_stopped:
-        return _stopped_sentence(outcome)
-    sentences = [_files_sentence(outcome), _faults_sentence(outcome)]
-    if outcome.plan.strict and outcome.unverified:
-        sentences.append(f"--strict does not accept {counted(len(outcome.unverified), 'unverified agent')}.")
-    if outcome.plan.assets_read and not outcome.plan.writes and not outcome.exit_status:
-        sentences.append("No file needs to change.")
-    return " ".join(filter(None, sentences))
-
-
-def _stopped_sentence(outcome: Outcome) -> str:
-    reasons = outcome.reasons_to_stop
-    if any(reason.code == "write-interrupted" for reason in reasons):
-        return "The project has an unfinished run."
-    if not outcome.plan.is_blocked:
-        return "The files could not be written. The project is as it was."
-    files = len({reason.path for reason in reasons})
-    return f"The upgrade was stopped by {counted(files, 'file')}. Nothing was written."
-
-
-def _files_sentence(outcome: Outcome) -> str:
-    written, pending = counted(len(outcome.applied.written), "file"), counted(len(outcome.pending), "file")
-    if outcome.pending:
-        return f"{pending} would change."
-    if outcome.applied.written:
-        return f"{'Upgraded' if outcome.plan.is_upgrade else 'Updated'} {written}."
-    return ""
-
-
-def _faults_sentence(outcome: Outcome) -> str:
-    """Counts the errors and warnings in a sentence. A cause counts once, however many places it shows in."""
-    causes = Counter(cause[0].severity for cause in outcome.causes)
-    errors, warnings = causes["error"], causes["warning"]
-    parts = [counted(errors, "error") if errors else "no errors"]
-    if warnings:
-        parts.append(counted(warnings, "warning"))
-    if not outcome.applied.written:
-        return f"Found {listed(parts)}."
-    if warnings and not errors:
-        parts.remove("no errors")
-    return f"{listed(parts).capitalize()} {'remains' if errors + warnings == 1 else 'remain'}."
-
-
-def tone(outcomes: Sequence[Outcome]) -> Tone:
-    """Returns how the run is to be shown. One that passes is "unfinished" if it leaves something to do or to read."""
-    if any(outcome.exit_status for outcome in outcomes):
-        return "failed"
-    has_warning = any(finding.severity == "warning" for outcome in outcomes for finding in outcome.findings)
-    return "unfinished" if has_warning or any(map(left_to_do, outcomes)) else "ok"
-
-
-def overall_verdict(outcomes: Sequence[Outcome]) -> str:
-    if len(outcomes) == 1:
-        return verdict(outcomes[0])
-    projects = counted(len(outcomes), "project")
-    if any(outcome.applied.written for outcome in outcomes) and not any(outcome.pending for outcome in outcomes):
-        faulty = [outcome.name for outcome in outcomes if outcome.exit_status]
-        done = f"Changed {counted(sum(len(outcome.applied.written) for outcome in outcomes), 'file')} in {projects}."
-        return f"{done} Errors remain in {listed(faulty)}." if faulty else done
-    if failed := [outcome.name for outcome in outcomes if outcome.exit_status]:
-        return f"{len(failed)} of {projects} failed: {listed(failed)}."
-    if unfinished := [outcome.name for outcome in outcomes if tone([outcome]) == "unfinished"]:
-        return f"{projects} passed, but work remains in {listed(unfinished)}."
-    return f"{projects} passed." if outcomes else "None of the files is in a Unity project."
-
-
 def limits(outcomes: Sequence[Outcome]) -> str:
     """Returns the sentence that says what the run cannot show, since Unity was not run."""
     models = (model for outcome in outcomes if not outcome.is_stopped for model in outcome.plan.models)
@@ -244,3 +194,9 @@ def how_to_undo(outcome: Outcome) -> str:
     """Returns the last words of an upgrade that wrote, and nothing for any other run."""
     is_due = outcome.plan.is_upgrade and outcome.applied.can_be_undone
     return f"To take it all back: {command_for(outcome.plan.root, '--undo')}" if is_due else ""
+
+
+def note_on_models(cause: list[Finding]) -> str:
+    """Returns one line for a note that several models may share."""
+    first, paths = cause[0], listed((finding.path for finding in cause), _MOST_NAMED_FILES)
+    return f"{first.code} ({paths}): {first.message} {first.help}"

@@ -21,7 +21,7 @@ _WIDEST, _NARROWEST = 120, 20
 _LABEL_WIDTH = 12
 _COLOURS = {
     **dict.fromkeys(("error", "failed"), "red"),
-    **dict.fromkeys(("warning", "unverified", "not-run", "unusable", "unfinished"), "yellow"),
+    **dict.fromkeys(("warning", "unverified", "not-run", "unusable", "unfinished", "known-errors"), "yellow"),
     "ok": "green",
     "note": "cyan",
     "no-model": "dim",

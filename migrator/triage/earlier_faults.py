@@ -20,6 +20,8 @@ def mark_earlier_faults(plan: Plan, earlier: Iterable[Finding]) -> None:
         for fault, alike in _by_fault(plan.findings, original_of).items()
         for finding in _already_there(alike, before.get(fault, []))
     }
+    # What stops an upgrade is always an error, even if a check only warns of it.
+    existed.update(obstacle for obstacle in plan.obstacles if fault_of(obstacle) in before)
 
     def marked(finding: Finding) -> Finding:
         return replace(finding, existed_before=finding in existed)

@@ -50,7 +50,7 @@ def next_steps(plan: Plan) -> list[Step]:
     if plan.is_blocked:
         del groups["obstacle"]  # The step before it names them.
     return [
-        *(_step(group, _STEPS[key]) for key, group in groups.items() if group),
+        *(_step(plan, group, _STEPS[key]) for key, group in groups.items() if group),
         Step(_LAST_STEP),
         _training_step(plan),
     ]
@@ -62,7 +62,7 @@ def _training_step(plan: Plan) -> Step:
     return Step(f"A converted model plays, but cannot be trained further. {text}" if plan.conversions else text)
 
 
-def _step(findings: list[Finding], text: str) -> Step:
+def _step(plan: Plan, findings: list[Finding], text: str) -> Step:
     codes = tuple(sorted({finding.code for finding in findings}))
     paths = {finding.path for finding in findings}
     sentence = text.format(
@@ -70,4 +70,7 @@ def _step(findings: list[Finding], text: str) -> Step:
         codes=", ".join(codes),
         help=" ".join(dict.fromkeys(finding.help for finding in findings)),
     )
+    # A help may be about the new release even if the fault is old, as it is for an editor that was too old already.
+    if plan.writes and "{help}" not in text and all(finding.existed_before for finding in findings):
+        sentence += " The upgrade did not cause this."
     return Step(sentence, codes)

@@ -7,7 +7,7 @@ from migrator.explain import has_tag
 from migrator.findings import Finding, Location, note
 from migrator.project.selection import BASELINE_FILE
 from migrator.project.settings import SETTINGS_FILE, Settings
-from migrator.results import AgentResult, Plan
+from migrator.results import AgentResult, ModelResult, Plan
 from migrator.triage.baseline import Baseline, can_be_listed, fault_of
 
 
@@ -25,7 +25,10 @@ def triage(plan: Plan, settings: Settings, baseline: Baseline | None = None, che
     plan.ignored += len(findings) - len(not_ignored)
     plan.baselined += len(not_ignored) - len(kept)
     plan.agents = [finding_filter.with_kept_findings(agent) if agent.findings else agent for agent in plan.agents]
-    plan.models = [replace(model, findings=finding_filter.kept(model.findings)) for model in plan.models]
+    plan.models = [
+        replace(model, findings=finding_filter.kept(model.findings), hidden_errors=finding_filter.hidden_codes(model))
+        for model in plan.models
+    ]
     outdated = baseline.outdated(not_ignored) if baseline and checks_everything else ()
     plan.findings = sorted(
         [*plan.obstacles, *kept, *finding_filter.notes, *outdated], key=lambda finding: (finding.path, finding.line)
@@ -57,7 +60,14 @@ class _Filter:
         baselined = status == "unverified" and self._is_known_to_be_unverified(agent)
         if (status, findings, baselined) == (agent.status, agent.findings, agent.baselined):
             return agent
-        return replace(agent, status=status, findings=findings, baselined=baselined)
+        return replace(
+            agent, status=status, findings=findings, baselined=baselined, hidden_errors=self.hidden_codes(agent)
+        )
+
+    def hidden_codes(self, result: AgentResult | ModelResult) -> tuple[str, ...]:
+        """Returns the codes of the errors of an agent or a model that are hidden."""
+        errors = (finding for finding in result.findings if finding.severity == "error")
+        return tuple(dict.fromkeys(finding.code for finding in errors if self._hidden_by(finding)))
 
     def _hidden_by(self, finding: Finding) -> str:
         """Returns the name of the file that hides the finding, if one does."""

@@ -13,6 +13,7 @@ from migrator.commands.shared import (
     html_option,
     no_cache_option,
     quiet_option,
+    typed_command,
     verbose_option,
 )
 from migrator.mlagents.release_names import target_release, target_version
@@ -70,7 +71,7 @@ def check(
         plan = plan_trial(agent, behavior, files, options) if agent else _checked_alone(files, options)
     report.render([plan], report_format, "check", quiet=quiet, verbose=verbose)
     if html:
-        report.write_html([plan], "check", html)
+        report.write_html([plan], "check", html, command=typed_command())
     raise click.exceptions.Exit(plan.exit_status("check"))
 
 

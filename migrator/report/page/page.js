@@ -1,11 +1,33 @@
-// Without scripts, as in some attachment viewers, every agent stays unfolded and there is no filter.
+// Without scripts, as in some attachment viewers, every list and agent stays unfolded and there is no filter.
+const MOST_LINES = 6;
+
+// Shows the start of a long list, with a button that counts the rest. Items that the filter hides do not count.
+const shorten = (list) => {
+  const items = [...list.children].filter((item) => !item.hidden);
+  const rest = list.dataset.isWhole || items.length <= MOST_LINES + 1 ? 0 : items.length - MOST_LINES;
+  items.forEach((item, position) => item.classList.toggle("beyond", rest > 0 && position >= MOST_LINES));
+  if (list.nextElementSibling?.matches(".rest")) list.nextElementSibling.remove();
+  if (rest === 0) return;
+  const button = document.createElement("button");
+  Object.assign(button, { type: "button", className: "rest", textContent: `Show ${rest} more` });
+  button.addEventListener("click", () => {
+    list.dataset.isWhole = "yes";
+    shorten(list);
+  });
+  list.after(button);
+};
+document.querySelectorAll(".findings .places:not(:has(.source)), .named").forEach(shorten);
+
+// "Arena.unity:41" must not find line 412.
+const holds = (words, word) => words.includes(/:\d+$/.test(word) ? `${word} ` : word);
+
 for (const section of document.querySelectorAll(".agents")) {
   const form = section.querySelector("form");
   const groups = [...section.querySelectorAll("tbody")].map((body) => ({
     body,
     agents: [...body.querySelectorAll(".members li")].map((item) => ({
       item,
-      words: `${item.textContent} ${body.dataset.words}`.toLowerCase(),
+      words: `${item.textContent} ${item.dataset.words} ${body.dataset.words}`.toLowerCase(),
     })),
   }));
   const total = groups.reduce((sum, group) => sum + group.agents.length, 0);
@@ -25,10 +47,11 @@ for (const section of document.querySelectorAll(".agents")) {
         ["", body.dataset.status].includes(status.value) &&
         ["", ...body.dataset.backends.split(" ")].includes(backend.value);
       for (const agent of agents) {
-        agent.item.hidden = !(isChosen && words.every((word) => agent.words.includes(word)));
+        agent.item.hidden = !(isChosen && words.every((word) => holds(agent.words, word)));
       }
       for (const members of body.querySelectorAll(".members")) {
         members.hidden = !members.querySelector("li:not([hidden])");
+        shorten(members.querySelector(".places"));
       }
       const count = agents.filter((agent) => !agent.item.hidden).length;
       body.querySelector(".count").textContent = count < agents.length ? `${count} of ${agents.length}` : count;

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable
 
-from migrator.findings import Finding
-from migrator.report.groups import behavior_name, by_behavior, grouped
+from migrator.report.groups import behavior_name, by_behavior, grouped, shown_status
 from migrator.report.outcome import Outcome
-from migrator.report.summary import backend_details, model_status, summary_of
+from migrator.report.summary import backend_details, shown_model_status, summary_of
 from migrator.report.terminal import Screen
-from migrator.results import AgentResult
+from migrator.results import AgentResult, ModelResult
 from migrator.wording import counted
 
 
@@ -30,8 +29,8 @@ def show_behavior(screen: Screen, agents: list[AgentResult]) -> None:
     """Prints one line for agents that share a status, a behavior and a model."""
     first = agents[0]
     model = f" with {first.model.rpartition('/')[2]}" if first.model else ""
-    codes = _codes(finding for agent in agents for finding in agent.findings)
-    _show_status(screen, first.status, f"{behavior_name(first)}: {counted(len(agents), 'agent')}{model}{codes}")
+    codes = _codes(agents)
+    _show_status(screen, shown_status(first), f"{behavior_name(first)}: {counted(len(agents), 'agent')}{model}{codes}")
 
 
 def _show_changes(screen: Screen, outcome: Outcome) -> None:
@@ -63,8 +62,8 @@ def _show_conversions(screen: Screen, outcome: Outcome) -> None:
 
 
 def _show_models(screen: Screen, outcome: Outcome) -> None:
-    for model in sorted(outcome.plan.models, key=lambda model: (model_status(model) == "ok", model.path)):
-        _show_status(screen, model_status(model), model.path + _codes(model.findings))
+    for model in sorted(outcome.plan.models, key=lambda model: (shown_model_status(model) == "ok", model.path)):
+        _show_status(screen, shown_model_status(model), model.path + _codes([model]))
         for name, result in model.backends.items():
             what_happened = "ran" if result.status == "ok" else result.status.replace("-", " ")
             screen.line(", ".join(filter(None, [f"{name}: {what_happened}", backend_details(result)])), "dim", 13)
@@ -79,9 +78,11 @@ def _show_agents(screen: Screen, outcome: Outcome) -> None:
 
 
 def _show_status(screen: Screen, status: str, text: str) -> None:
-    screen.line(text, status, 2, status.replace("-", " ").ljust(11))
+    screen.line(text, status, 2, status.replace("-", " ").ljust(10) + " ")
 
 
-def _codes(findings: Iterable[Finding]) -> str:
-    codes = ", ".join(dict.fromkeys(finding.code for finding in findings if finding.severity != "note"))
-    return f" ({codes})" if codes else ""
+def _codes(results: Iterable[AgentResult | ModelResult]) -> str:
+    codes: list[str] = []
+    for result in results:
+        codes += (*(finding.code for finding in result.findings if finding.severity != "note"), *result.hidden_errors)
+    return f" ({', '.join(dict.fromkeys(codes))})" if codes else ""

@@ -1,17 +1,18 @@
 """Prints the full text report: what to do, then the findings, then what was done."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 from migrator.explain import has_tag
 from migrator.findings import Finding
 from migrator.report import summary
-from migrator.report.groups import by_cause
+from migrator.report.groups import by_cause, entries, kind_of
 from migrator.report.left_to_do import left_to_do
 from migrator.report.outcome import Outcome
 from migrator.report.terminal import Screen
 from migrator.report.text import details
 from migrator.report.text.finding_text import show_causes, tells_of_lost_value
+from migrator.report.verdict import overall_verdict, tone
 from migrator.wording import counted, listed
 
 _MOST_WARNINGS_OF_A_CODE = 5
@@ -29,7 +30,7 @@ def show(screen: Screen, outcomes: Sequence[Outcome], verbose: bool) -> None:
 
 
 def show_verdict(screen: Screen, outcomes: Sequence[Outcome], start: str = "") -> None:
-    screen.line(start + summary.overall_verdict(outcomes), summary.tone(outcomes))
+    screen.line(start + overall_verdict(outcomes), tone(outcomes))
     if len(outcomes) == 1 and (undo := summary.how_to_undo(outcomes[0])):
         screen.verbatim(undo)
 
@@ -49,7 +50,10 @@ def _show_project(screen: Screen, outcome: Outcome, verbose: bool) -> None:
         show_steps(screen, outcome)
     causes = outcome.causes if verbose else _worth_showing(outcome)
     said = "" if verbose else " ".join(step.text for step in steps)
-    show_causes(screen, outcome, causes, every_place=verbose, said=said)
+    for heading, of_origin in outcome.causes_by_origin(causes).items():
+        if heading and not outcome.is_stopped:
+            screen.heading(heading)
+        show_causes(screen, outcome, of_origin, every_place=verbose, said=said)
     if verbose or not outcome.is_project:
         details.show(screen, outcome)
     if steps or causes or verbose or not outcome.is_project:
@@ -67,17 +71,17 @@ def _worth_showing(outcome: Outcome) -> list[list[Finding]]:
     """
     if outcome.is_stopped:
         return by_cause(outcome.reasons_to_stop)
-    shown, warnings = [], Counter[str]()
-    for cause in outcome.causes:
-        first = cause[0]
+    shown, repeats = [], Counter[Hashable]()
+    for entry in entries(outcome.causes):
+        first = entry[0][0]
         is_being_dropped = tells_of_lost_value(outcome, first) and outcome.mode != "check"
-        if first.severity == "error" or is_being_dropped or has_tag(first, "always-shown"):
-            shown.append(cause)
+        needs_an_edit = first.severity == "warning" and (first.path.endswith(".cs") or "\n" in first.help)
+        if first.severity == "error" or needs_an_edit or is_being_dropped or has_tag(first, "always-shown"):
+            shown += entry
         elif first.severity == "warning":
-            if not first.path.endswith(".cs") and "\n" not in first.help:
-                warnings[first.code] += 1
-            if warnings[first.code] <= _MOST_WARNINGS_OF_A_CODE:
-                shown.append(cause)
+            repeats[kind_of(first)] += 1
+            if repeats[kind_of(first)] <= _MOST_WARNINGS_OF_A_CODE:
+                shown += entry
     return shown
 
 

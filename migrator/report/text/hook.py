@@ -10,12 +10,13 @@ from typing import NamedTuple
 from migrator.explain import has_tag
 from migrator.findings import Finding
 from migrator.report import summary
-from migrator.report.groups import by_cause
+from migrator.report.groups import at_each_place, by_cause, entries
 from migrator.report.left_to_do import how_to_apply
 from migrator.report.outcome import SEVERITIES, Outcome
 from migrator.report.terminal import Screen
-from migrator.report.text.finding_text import show_causes, tells_of_lost_value
+from migrator.report.text.finding_text import other_files, show_causes, tells_of_lost_value
 from migrator.report.text.full import show_steps
+from migrator.report.verdict import tone, verdict
 from migrator.wording import command_for, counted, listed
 
 MOST_LINES = 8
@@ -64,24 +65,28 @@ def _causes(outcome: Outcome) -> list[list[Finding]]:
 
 
 def _finding_lines(outcomes: Sequence[Outcome], room: int) -> list[_Line]:
-    causes = [(outcome, cause) for outcome in outcomes for cause in _causes(outcome)]
-    causes.sort(key=lambda pair: (SEVERITIES.index(pair[1][0].severity), not has_tag(pair[1][0], "always-shown")))
+    def urgency(entry: list[list[Finding]]) -> tuple[int, bool]:
+        return SEVERITIES.index(entry[0][0].severity), not has_tag(entry[0][0], "always-shown")
+
+    waiting = [(outcome, entry) for outcome in outcomes for entry in entries(_causes(outcome))]
+    waiting.sort(key=lambda pair: urgency(pair[1]))
     lines: list[_Line] = []
-    for position, (outcome, cause) in enumerate(causes):
-        block, left = list(_cause_lines(outcome, cause)), len(causes) - position
-        lines_for_rest = 1 if left > 1 else 0  # the line that says how many are not shown
-        if len(lines) + len(block) + lines_for_rest > room and not has_tag(cause[0], "always-shown"):
-            more = counted(left, "more finding")
+    for position, (outcome, entry) in enumerate(waiting):
+        block = list(_entry_lines(outcome, entry))
+        lines_for_rest = 1 if position + 1 < len(waiting) else 0  # the line that says how many are not shown
+        if len(lines) + len(block) + lines_for_rest > room and not has_tag(entry[0][0], "always-shown"):
+            more = counted(sum(len(causes) for _, causes in waiting[position:]), "more finding")
             return [*lines, _Line(f"{more} not shown. To see all: {command_for(outcome.plan.root, '--check')}", "dim")]
         lines += block
     return lines
 
 
-def _cause_lines(outcome: Outcome, cause: list[Finding]) -> Iterator[_Line]:
-    first, others = cause[0], len({(finding.path, finding.line) for finding in cause}) - 1
+def _entry_lines(outcome: Outcome, entry: list[list[Finding]]) -> Iterator[_Line]:
+    first, others = entry[0][0], len(at_each_place(finding for cause in entry for finding in cause)) - 1
     elsewhere = f" (and {counted(others, 'more place')})" if others else ""
     place = f"{outcome.from_base(first.path)}:{first.line}{elsewhere}"
-    yield _Line(f"{place}: {first.severity}[{first.code}]: {first.message}", first.severity)
+    sentences = first.message, other_files(entry) if len(entry) > 1 else "", outcome.origin(first)
+    yield _Line(f"{place}: {first.severity}[{first.code}]: {' '.join(filter(None, sentences))}", first.severity)
     if source := outcome.script_line(first):
         yield _Line(f"    | {source}")
     sentence, _, to_paste = first.help.partition("\n")
@@ -106,8 +111,8 @@ def _file_lines(outcomes: Sequence[Outcome]) -> Iterator[_Line]:
 def _verdict_line(outcomes: Sequence[Outcome]) -> _Line:
     parts = []
     for outcome in outcomes:
-        parts.append(summary.verdict(outcome))
+        parts.append(verdict(outcome))
         if facts := dict(summary.releases(outcome)):
             found = f"{outcome.name} has {facts['Installed']}; the" if outcome.is_project else "The"
             parts.append(f"{found} target is {outcome.plan.target}.")
-    return _Line(" ".join([*parts, "Unity was not run."]), summary.tone(outcomes))
+    return _Line(" ".join([*parts, "Unity was not run."]), tone(outcomes))

@@ -10,6 +10,7 @@ from migrator.report.groups import by_behavior
 from migrator.report.outcome import Outcome
 from migrator.report.terminal import Screen
 from migrator.report.text.details import show_behavior
+from migrator.report.verdict import verdict
 from migrator.wording import command_for, counted
 
 MOST_LINES = 23
@@ -48,7 +49,7 @@ def _show_today(screen: Screen, status: Status, most_behaviors: int) -> None:
     screen.fact("Editor", f"Unity {plan.editor}" if plan.editor else "not known")
     if plan.uses_mlagents:
         screen.fact("Newest", _newest(plan.editor))
-    screen.fact("Check", f"{summary.verdict(today)} Unity was not run.")
+    screen.fact("Check", f"{verdict(today)} Unity was not run.")
     if plan.uses_mlagents:
         screen.fact("Agents", summary.agents_text(today))
     groups = by_behavior(plan.agents)
