@@ -5,13 +5,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from migrator.checks import CHECKS, CHECKS_WITHOUT_MLAGENTS
+from migrator.checks import run_checks
 from migrator.checks.trial import model_files, try_on_agent
-from migrator.explain import has_tag
 from migrator.findings import Finding, MigrateError
 from migrator.options import Options
 from migrator.planning.run import run_rules
-from migrator.project.context import Context, open_project, without_upgrade
+from migrator.project.context import Context, open_project
 from migrator.project.selection import paths_by_project
 from migrator.project.settings import Settings
 from migrator.results import Plan, Step
@@ -44,8 +43,7 @@ def plan_project(root: Path, paths: list[str], options: Options) -> Plan:
     context, result = _run_rules_and_checks(opened)
     triage(result, context.settings, baseline, context.checks_everything)
     if result.is_upgrade and result.findings:
-        is_idle = not (result.writes or result.is_blocked)
-        mark_earlier_faults(result, result.findings if is_idle else _findings_without_upgrade(opened, result, baseline))
+        mark_earlier_faults(result, opened, baseline)
     result.steps = next_steps(result)
     result.next_steps = [step.text for step in result.steps]
     return result
@@ -96,32 +94,7 @@ def _plan_after_interruption(root: Path, paths: list[str], options: Options, int
     )
 
 
-def _findings_without_upgrade(opened: Context, upgrade: Plan, baseline: Baseline) -> list[Finding]:
-    """Returns what a check finds in the project as it stands, including what `ignore` and the baseline hide.
-
-    The checks can read assets and scripts from before 1.0 only in a later form. What that form loses, and what is
-    found in a rewritten script itself, is no fault of the old project.
-    """
-    result, context = run_rules(without_upgrade(opened), RULES)
-    rewritten = {}
-    if context.target.is_preview:
-        result.findings = [finding for finding in result.findings if has_tag(finding, "keeps-old-values")]
-        rewritten = {write.path: write.after for write in upgrade.writes if write.path.endswith(".cs") and write.before}
-        context = context.with_scripts(rewritten)
-    _run_checks(context, result)
-    found = list(result.findings)
-    triage(result, context.settings, baseline)
-    return [finding for finding in (*found, *result.findings) if finding.path not in rewritten]
-
-
 def _run_rules_and_checks(context: Context) -> tuple[Context, Plan]:
     result, context = run_rules(context, RULES)
-    _run_checks(context, result)
+    run_checks(context, result)
     return context, result
-
-
-def _run_checks(context: Context, result: Plan) -> None:
-    checks = CHECKS if context.uses_mlagents else CHECKS_WITHOUT_MLAGENTS
-    for check in checks:
-        result.findings += check(context, result)
-    context.files.project.save_index()

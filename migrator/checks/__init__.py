@@ -17,6 +17,8 @@ from migrator.checks.staged import check_staged
 from migrator.checks.staged_renames import check_staged_renames
 from migrator.checks.tensorflow_plugin import check_tensorflow_plugin
 from migrator.checks.trainer_files import check_trainer_files
+from migrator.project.context import Context
+from migrator.results import Plan
 
 CHECKS = (
     check_files,
@@ -34,3 +36,10 @@ CHECKS = (
     check_settings,
 )
 CHECKS_WITHOUT_MLAGENTS = (check_files, check_lost_links, check_scripts, check_staged_renames, check_settings)
+
+
+def run_checks(context: Context, plan: Plan) -> None:
+    """Adds the findings of every check that applies to the project to its plan."""
+    for check in CHECKS if context.uses_mlagents else CHECKS_WITHOUT_MLAGENTS:
+        plan.findings += check(context, plan)
+    context.files.project.save_index()

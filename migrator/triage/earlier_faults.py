@@ -4,15 +4,25 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import get_args
 
+from migrator.checks import run_checks
+from migrator.checks.trainer_files import check_trainer_files
+from migrator.explain import has_tag
 from migrator.findings import Finding, Severity
+from migrator.mlagents.releases import release
+from migrator.planning.run import run_rules
+from migrator.project.context import Context, without_upgrade
 from migrator.results import Plan
-from migrator.triage.baseline import Fault, fault_of
+from migrator.rules import RULES
+from migrator.triage.baseline import Baseline, Fault, fault_of
+from migrator.triage.triage import triage
 
 _GRAVEST_FIRST = get_args(Severity)
 
 
-def mark_earlier_faults(plan: Plan, earlier: Iterable[Finding]) -> None:
-    """Sets `existed_before` on the findings of an upgrade. `earlier` are the project's findings without it."""
+def mark_earlier_faults(plan: Plan, opened: Context, baseline: Baseline) -> None:
+    """Sets `existed_before` on the findings of an upgrade. `opened` is the context from which it was planned."""
+    changes_nothing = not (plan.writes or plan.is_blocked)
+    earlier = plan.findings if changes_nothing else _findings_without_upgrade(plan, opened, baseline)
     original_of = {conversion.destination: conversion.source for conversion in plan.conversions}
     before = _by_fault(earlier, {})
     existed = {
@@ -27,6 +37,33 @@ def mark_earlier_faults(plan: Plan, earlier: Iterable[Finding]) -> None:
         return replace(finding, existed_before=finding in existed)
 
     plan.replace_findings(marked)
+
+
+def _findings_without_upgrade(upgrade: Plan, opened: Context, baseline: Baseline) -> list[Finding]:
+    """Returns what a check finds in the project as it stands, including what `ignore` and the baseline hide."""
+    check, context = run_rules(without_upgrade(opened), RULES)
+    if context.target.is_preview:
+        _check_from_before_1_0(context, check, upgrade)
+    else:
+        run_checks(context, check)
+    unfiltered = list(check.findings)
+    triage(check, context.settings, baseline)
+    return unfiltered + check.findings
+
+
+def _check_from_before_1_0(context: Context, check: Plan, upgrade: Plan) -> None:
+    """Checks a project whose assets and scripts the checks can read only in a later form.
+
+    What that form loses, and what is found in a rewritten script itself, is no fault of the old project.
+    """
+    check.findings = [finding for finding in check.findings if has_tag(finding, "keeps-old-values")]
+    scripts = {write.path: write.after for write in upgrade.writes if write.path.endswith(".cs") and write.before}
+    context = context.with_scripts(scripts)
+    run_checks(context, check)
+    # The trainer of 1.0 still reads the old layout. As it is only a stand-in, no pinned version is held to it.
+    stand_in = context.target._replace(judged_against=release("1.0.0"), is_preview=False, is_guess=True)
+    check.findings += check_trainer_files(replace(context, target=stand_in), check)
+    check.findings = [finding for finding in check.findings if finding.path not in scripts]
 
 
 def _by_fault(findings: Iterable[Finding], original_of: dict[str, str]) -> dict[Fault, list[Finding]]:

@@ -1,5 +1,7 @@
 """Lists what is left for a person after an upgrade, in the order in which to do it."""
 
+from collections.abc import Iterator
+
 from migrator.explain import explanations
 from migrator.findings import Finding
 from migrator.mlagents.releases import release
@@ -50,7 +52,7 @@ def next_steps(plan: Plan) -> list[Step]:
     if plan.is_blocked:
         del groups["obstacle"]  # The step before it names them.
     return [
-        *(_step(plan, group, _STEPS[key]) for key, group in groups.items() if group),
+        *(step for key, group in groups.items() for step in _steps(plan, group, _STEPS[key])),
         Step(_LAST_STEP),
         _training_step(plan),
     ]
@@ -62,7 +64,17 @@ def _training_step(plan: Plan) -> Step:
     return Step(f"A converted model plays, but cannot be trained further. {text}" if plan.conversions else text)
 
 
-def _step(plan: Plan, findings: list[Finding], text: str) -> Step:
+def _steps(plan: Plan, findings: list[Finding], text: str) -> Iterator[Step]:
+    """Yields a step for the new findings of a kind, and another for those that the project already had."""
+    # A help is about the new release even if the fault is old, as with an editor that was too old already.
+    tells_apart = bool(plan.writes) and "{help}" not in text
+    if new := [finding for finding in findings if not (tells_apart and finding.existed_before)]:
+        yield _step(new, text)
+    if old := [finding for finding in findings if tells_apart and finding.existed_before]:
+        yield _step(old, f"{text} The upgrade did not cause this.")
+
+
+def _step(findings: list[Finding], text: str) -> Step:
     codes = tuple(sorted({finding.code for finding in findings}))
     paths = {finding.path for finding in findings}
     sentence = text.format(
@@ -70,7 +82,4 @@ def _step(plan: Plan, findings: list[Finding], text: str) -> Step:
         codes=", ".join(codes),
         help=" ".join(dict.fromkeys(finding.help for finding in findings)),
     )
-    # A help may be about the new release even if the fault is old, as it is for an editor that was too old already.
-    if plan.writes and "{help}" not in text and all(finding.existed_before for finding in findings):
-        sentence += " The upgrade did not cause this."
     return Step(sentence, codes)
