@@ -78,3 +78,12 @@ def hostile_plan(root):
     plan.changes = [Change(PREFAB, 1, "field-renames", HOSTILE)]
     plan.writes = [FileWrite(PREFAB, b"</pre>\n", b"</pre><script>document.title=1</script>\xff\n")]
     return plan
+
+
+def missing_models(number):
+    """One error for each of `number` models, in two places each."""
+    return [
+        error("model-missing", Location(SCENE, line), f"The model Assets/My Models/{n}.onnx is missing.", "Restore it.")
+        for n in range(number)
+        for line in (10 * n + 1, 10 * n + 2)
+    ]

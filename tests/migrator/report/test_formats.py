@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from migrator.findings import Location, error
+from migrator.findings import Location, error, note
 from migrator.mlagents.agent_shape import Actions, Actuator, AgentShape, Sensor
 from migrator.report import render
 from migrator.results import BackendResult
@@ -166,3 +166,15 @@ def test_sarif_makes_no_link_or_placeholder_of_a_name(root, report):
     touch(root, PREFAB)
     plan = replace(clean_plan(root), findings=[error("a-fault", Location(PREFAB), "{0} [a](b).", "Mend it.")])
     assert json.loads(report([plan], "sarif"))["runs"][0]["results"][0]["message"]["text"] == "{{0}} [a] (b). Mend it."
+
+
+def test_a_note_on_many_models_is_logged_once_and_annotates_none(root, report):
+    plan = clean_plan(root)
+    plan.models = [replace(plan.models[0], path=f"Assets/{number}.onnx") for number in range(9)]
+    plan.findings = [note("engine-assumed", Location(model.path), "Assumed.", "Try it.") for model in plan.models]
+    touch(root, *(model.path for model in plan.models))
+    wanted = "engine-assumed (Assets/0.onnx, Assets/1.onnx, Assets/2.onnx and 6 more): Assumed. Try it."
+    assert [line for line in report([plan], "github").splitlines() if "engine-assumed" in line] == [f"Note: {wanted}"]
+    (run,) = json.loads(report([plan], "sarif"))["runs"]
+    notices = run["invocations"][0]["toolExecutionNotifications"]
+    assert (run["results"], [notice["message"]["text"] for notice in notices]) == ([], [wanted])

@@ -10,10 +10,10 @@ from migrator.mlagents.agent_shape import AgentShape, Sensor
 from migrator.report import write_html
 from migrator.report.drawing import observation_links
 from tests.migrator.report.browser import seen_in
-from tests.migrator.report.plans import FACTS, busy_plan, clean_plan, hostile_plan
+from tests.migrator.report.plans import FACTS, busy_plan, clean_plan, hostile_plan, missing_models
 
 AS_A_READER = """
-const [page, hostile] = document.querySelectorAll("article");
+const [page, long, hostile] = document.querySelectorAll("article");
 const form = page.querySelector("form");
 const visible = (selector) => [...page.querySelectorAll(selector)].filter((found) => found.checkVisibility());
 const rowsWith = (name, value) => {
@@ -25,6 +25,8 @@ const rowsWith = (name, value) => {
 const seen = {
   marked: visible(".box.mismatch span").map((box) => box.innerText),
   byText: rowsWith("text", "LIMPER arena"),
+  bySensor: rowsWith("text", "rays").length,
+  byLine: [412, 400, 41].map((line) => rowsWith("text", `Arena.unity:${line}`)),
   byStatus: rowsWith("status", "unverified"),
   byBackend: rowsWith("backend", "gpu:ok"),
   counter: form.querySelector("output").value,
@@ -34,8 +36,24 @@ const seen = {
   hostileName: hostile.querySelector(".agent button").innerText,
   injected: document.querySelectorAll("article img, article script").length,
 };
+const shown = (selector) => [...long.querySelectorAll(selector)].filter((found) => found.checkVisibility());
+const texts = (selector) => shown(selector).map((found) => found.innerText);
+seen.counts = [...texts("nav a:first-child"), ...texts(".tally")];
+seen.known = texts("[data-label=Status]");
+seen.shortened = [shown(".named > li").length, shown(".members li").length, texts(".rest")];
+shown(".rest").forEach((button) => button.click());
+long.querySelectorAll("details").forEach((found) => { found.open = true; });
+seen.whole = [shown(".named > li").length, shown(".named .places li").length, shown(".members li").length];
 return seen;
 """
+
+
+def long_plan(root):
+    """Many missing models, and many agents whose mismatch the baseline hides."""
+    plan = replace(clean_plan(root), findings=missing_models(14))
+    known = replace(plan.agents[0], mismatched=("Vector", "obs_1"), hidden_errors=("observation-mismatch",))
+    plan.agents = [replace(known, line=line) for line in range(20)]
+    return plan
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +61,7 @@ def seen(tmp_path_factory):
     """What a reader sees in a real browser while using the page."""
     folder = tmp_path_factory.mktemp("page")
     page = folder / "report.html"
-    write_html([busy_plan(folder / "a"), hostile_plan(folder / "b")], "check", page)
+    write_html([busy_plan(folder / "a"), long_plan(folder / "c"), hostile_plan(folder / "b")], "check", page)
     return seen_in(page, AS_A_READER)
 
 
@@ -56,6 +74,24 @@ def test_agents_are_filtered(seen):
     assert seen["byStatus"] == ["See unverified"]
     assert seen["byBackend"] == ["Walk failed", "See unverified", "Walk ok"]
     assert seen["counter"] == "5 of 6 agents"
+
+
+def test_the_filter_finds_a_sensor_and_a_whole_line_number(seen):
+    assert seen["bySensor"] == 4
+    assert seen["byLine"] == [["Walk failed"], ["Walk failed"], []]
+
+
+def test_a_long_list_says_how_much_more_it_holds(seen):
+    assert seen["shortened"] == [6, 6, ["Show 8 more", "Show 14 more"]]
+
+
+def test_the_counts_are_those_of_what_is_listed(seen):
+    assert seen["counts"] == ["Findings 14 errors", "14 errors in 28 places"]
+    assert seen["whole"] == [14, 28, 20]
+
+
+def test_an_agent_with_hidden_errors_is_not_shown_as_ok(seen):
+    assert seen["known"][0] == "known errors"
 
 
 def test_a_click_unfolds_an_agent(seen):

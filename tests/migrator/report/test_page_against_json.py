@@ -13,16 +13,18 @@ from tests.projects import instance
 AS_A_READER = """
 const texts = (selector) =>
   [...document.querySelectorAll(selector)].filter((found) => found.checkVisibility()).map((found) => found.innerText);
-const filter = () => document.querySelector("#p2 form");
+const filter = () => document.querySelector("#p1 form");
 const seen = {
   verdicts: [...document.querySelectorAll(".verdict")].map((found) => [found.className, found.innerText]),
-  steps: texts("#p2 .to-do li span"),
-  links: [...document.querySelectorAll("#p2 .to-do a")].map((link) => !!document.querySelector(link.hash)),
-  models: texts("#p2-models [data-label=Status]"),
+  projects: texts("h1.project"),
+  command: texts(".run code"),
+  steps: texts("#p1 .to-do li span"),
+  links: [...document.querySelectorAll("#p1 .to-do a")].map((link) => !!document.querySelector(link.hash)),
+  models: texts("#p1-models [data-label=Status]"),
 };
 document.querySelectorAll("details").forEach((found) => { found.open = true; });
 document.querySelectorAll(".more").forEach((found) => { found.hidden = false; });
-seen.members = [...document.querySelectorAll("#p2 .members")].map((found) => found.querySelector("ul").innerText);
+seen.members = [...document.querySelectorAll("#p1 .members")].map((found) => found.querySelector("ul").innerText);
 seen.cutOff = [...document.querySelectorAll("body *:not(.diff *, thead, thead *)")]
   .filter((found) => found.getBoundingClientRect().right > frame.clientWidth + 1)
   .map((found) => found.outerHTML.slice(0, 80));
@@ -60,6 +62,16 @@ def test_one_verdict_stands_at_the_top(run):
     assert (report["exit_status"], seen["verdicts"]) == (1, [["verdict failed", "1 of 2 projects failed: Bad."]])
 
 
+def test_the_failing_project_comes_first(run):
+    assert [name.rpartition("/")[2] for name in run[2]["projects"]] == ["Bad", "A Good Game"]
+
+
+def test_the_page_names_its_command(run):
+    (command,) = run[2]["command"]
+    assert command.startswith("migrate ")
+    assert "--backend cpu --check --format json --html" in command
+
+
 def test_a_failed_check_lists_what_is_left_as_the_text_does(run):
     _, text, seen = run
     assert seen["steps"]
@@ -92,3 +104,26 @@ def test_a_model_that_the_target_cannot_load_is_not_ok(run):
 
 def test_nothing_is_cut_off_on_a_phone(run):
     assert run[2]["cutOff"] == []
+
+
+@pytest.mark.parametrize(
+    ("words", "settings", "reason"),
+    [([], "to = [", "migrate.toml"), (["--chek"], "", "No such option"), (["--skip", "x"], "", "no rule named")],
+)
+def test_a_run_that_cannot_start_replaces_the_page_with_its_reason(tmp_path, words, settings, reason):
+    project, page = Walkers(tmp_path / "Game"), tmp_path / "report.html"
+    command = [str(project.root), "--check", f"--html={page}"]
+    assert CliRunner().invoke(main, command).exit_code == 0
+    assert "The check passed." in page.read_text(encoding="utf-8")
+    project.settings(settings)
+    assert CliRunner().invoke(main, [*words, *command]).exit_code == 2
+    text = page.read_text(encoding="utf-8")
+    assert ("passed" in text, "The run failed" in text, reason in text, "<time" in text) == (False, True, True, True)
+
+
+def test_a_failure_never_overwrites_a_file_that_is_no_page(tmp_path):
+    project = Walkers(tmp_path)
+    project.add("Walker.prefab", walker())
+    before = project.snapshot()
+    assert CliRunner().invoke(main, ["--html", str(project.assets / "Walker.prefab"), str(tmp_path)]).exit_code == 2
+    assert project.snapshot() == before

@@ -7,9 +7,9 @@ import pytest
 
 from migrator.findings import Location, error, warning
 from migrator.report import progress_bar, render, terminal
-from migrator.results import BackendResult, Change
+from migrator.results import BackendResult, Change, FileWrite
 from migrator.writing.writer import Applied
-from tests.migrator.report.plans import PREFAB, busy_plan, clean_plan, hostile_plan
+from tests.migrator.report.plans import CONFLICT, MODEL, PREFAB, busy_plan, clean_plan, hostile_plan, missing_models
 
 
 class Terminal(io.StringIO):
@@ -47,7 +47,9 @@ def test_what_to_do_comes_first_and_the_verdict_last(tmp_path, text):
     )
     assert sorted(in_order, key=shown.index) == list(in_order)
     assert shown.count("Unity was not run") == 1
-    assert shown.endswith("1 file would change. Found 2 errors.")
+    assert shown.endswith(
+        "The check failed: 1 file would change. Found 2 errors. 1 agent could be checked only in part."
+    )
     assert not any(words in shown for words in ("\x1b", "A remark.", "SwiftShader"))
 
 
@@ -75,7 +77,7 @@ def test_a_run_without_validation_says_so(tmp_path, text):
 def test_a_file_that_was_not_written_is_not_called_written(tmp_path, text):
     shown = text(busy_plan(tmp_path), "write", [Applied(failed=True)])
     assert "Changed" not in shown
-    assert "The files could not be written. The project is as it was." in shown
+    assert "The run failed: the files could not be written. The project is as it was." in shown
 
 
 def test_a_value_that_only_this_run_can_report_is_never_cut(tmp_path, text):
@@ -203,3 +205,46 @@ def test_the_failed_models_are_listed_first(tmp_path, text):
     plan.models.append(replace(plan.models[0], path="Assets/Z.onnx", backends={"burst": BackendResult("failed")}))
     shown = text(plan, verbose=True)
     assert shown.index("Assets/Z.onnx") < shown.index("Assets/Walker.onnx")
+
+
+@pytest.mark.parametrize(
+    ("changes", "wanted"),
+    [
+        ({}, "The check passed. Found no errors. No file needs to change."),
+        ({"writes": [FileWrite(PREFAB, b"a", b"b")]}, "The check failed: 1 file would change."),
+        ({"agents": []}, "The check passed. Found no errors. No agent was checked. No file needs to change."),
+        (
+            {"agents": [], "validated": False, "findings": [CONFLICT]},
+            "The check failed. Found 1 error. Agents and models were not checked (--no-validate).",
+        ),
+    ],
+)
+def test_the_verdict_says_whether_the_check_passed_and_what_it_left_out(tmp_path, text, changes, wanted):
+    assert text(replace(clean_plan(tmp_path), **changes)).splitlines()[-1] == wanted
+
+
+@pytest.mark.parametrize("quiet", [False, True])
+def test_many_missing_models_take_one_entry(tmp_path, text, quiet):
+    plan = replace(clean_plan(tmp_path), findings=missing_models(14))
+    shown = text(plan, quiet=quiet)
+    assert shown.count("error[model-missing]") == 1
+    assert "The same goes for Assets/My Models/1.onnx, Assets/My Models/2.onnx and 11 more (14 errors in all)." in shown
+    assert "Found 14 errors." in shown
+    assert text(plan, verbose=True).count("error[model-missing]") == 14
+
+
+@pytest.mark.parametrize(("path", "help"), [("Assets/Bot.cs", "Mend it."), (PREFAB, "Paste this:\n[table]")])
+def test_a_warning_that_asks_for_an_edit_is_shown_after_any_number_of_others(tmp_path, text, path, help):
+    plan = clean_plan(tmp_path)
+    plan.findings = [warning("a-warning", Location("Assets/A.prefab", n), f"Odd {n}.", "Look.") for n in range(9)]
+    plan.findings.append(warning("a-warning", Location(path), "The last.", help))
+    shown = text(plan)
+    assert (shown.count("Odd "), "The last." in shown, "-v shows 4 more warnings" in shown) == (5, True, True)
+
+
+def test_a_model_that_cannot_be_loaded_is_not_called_unused_while_agents_have_it(tmp_path, text):
+    plan = clean_plan(tmp_path)
+    too_old = warning("model-too-old", Location(MODEL), "Too old.", "Convert it.")
+    plan.models = [replace(plan.models[0], findings=(too_old,))]
+    assert "1 that ML-Agents 2.0.1 cannot load (assigned to 1 agent)" in text(plan)
+    assert "(not assigned to an agent)" in text(replace(plan, agents=[]))

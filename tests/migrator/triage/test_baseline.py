@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 import migrator
 from migrator.pipeline import plan_baseline
 from migrator.triage.baseline import Baseline, Fault, load_baseline
+from migrator.unity.files.project_files import Project
 from tests.projects import UnityProject, behavior, codes, game_object, instance, one_object
 
 FILE = "migrate-baseline.json"
@@ -43,6 +44,43 @@ def test_a_listed_fault_passes_wherever_its_line_moves(project):
     assert plan.exit_status("check") == 0
     assert "errors-ignored" in codes(plan)
     assert "observation-mismatch" not in [finding.code for agent in plan.agents for finding in agent.findings]
+
+
+def move(project, old, new, keep=False):
+    for suffix in ("", ".meta"):
+        project.write(f"Assets/{new}{suffix}", project.text(old + suffix).encode())
+        if not keep:
+            (project.assets / f"{old}{suffix}").unlink()
+
+
+def test_a_listed_fault_follows_its_file(project):
+    record(project)
+    move(project, "Arena.unity", "Levels/Pit.unity")
+    plan = check(project)
+    assert (plan.exit_status("check"), "baseline-outdated" in codes(plan)) == (0, False)
+    assert check(project, "Levels/Pit.unity").exit_status("check") == 0
+
+
+def test_it_does_not_cover_another_file_that_takes_the_old_name(project):
+    record(project)
+    move(project, "Arena.unity", "Pit.unity")
+    project.write("Assets/Arena.unity", instance(50, "Walker.prefab", STACKED))
+    project.write("Assets/Arena.unity.meta", f"fileFormatVersion: 2\nguid: {'a' * 32}\n")
+    assert [agent.path for agent in check(project).agents if agent.status == "failed"] == ["Assets/Arena.unity"]
+
+
+def test_it_does_not_cover_a_copy_with_the_same_guid(project):
+    record(project)
+    move(project, "Arena.unity", "A Copy.unity", keep=True)
+    assert [agent.path for agent in check(project).agents if agent.status == "failed"] == ["Assets/A Copy.unity"]
+
+
+def test_format_1_still_hides_its_faults(project):
+    entry = {"path": "Assets/Arena.unity", "code": "observation-mismatch", "subject": "50/10", "count": 1}
+    project.add_json(FILE, {"version": 1, "faults": [entry]})
+    plan = check(project)
+    assert plan.exit_status("check") == 0
+    assert [agent.hidden_errors for agent in plan.agents if agent.file_id == "50"] == [("observation-mismatch",)]
 
 
 @pytest.mark.parametrize("first", [STACKED, []])
@@ -102,7 +140,7 @@ def test_only_a_whole_check_can_be_recorded(project, asked):
     ("content", "cause"),
     [
         (b'{"version": 1, "faults": [\n<<<<<<< ours\n=======\n', "merge-conflict"),
-        (b'{"version": 2}', "later release"),
+        (b'{"version": 3}', "later release"),
         (b"[]", "version"),
         (b'{"version": 1, "faults": [{"path": 3}]}', "entry 1"),
         (b"[" * 100_000, "nested"),
@@ -130,9 +168,9 @@ def test_a_baseline_saved_on_windows_works_and_keeps_its_line_endings(project):
 @given(st.dictionaries(st.builds(Fault, st.text(), st.text(), st.text()), st.integers(1, 9), max_size=4))
 def test_any_faults_read_back_as_written_one_to_a_line(tmp_path_factory, counts):
     root = tmp_path_factory.mktemp("project")
-    (write,) = Baseline(Counter(counts)).writes(root)
+    (write,) = Baseline(Counter(counts)).writes(Project(root, use_cache=False))
     (root / FILE).write_bytes(write.after)
-    assert load_baseline(root).counts == counts
+    assert load_baseline(Project(root, use_cache=False)).counts == counts
     assert [json.loads(line.rstrip(b","))["path"] for line in write.after.split(b"\n")[3:-3]] == [
         fault.path for fault in sorted(counts)
     ]
