@@ -15,7 +15,7 @@ def main():
         subprocess.run(["migrate", project, "--quiet"], check=True)
         scout = project / "Assets/Scout.prefab"
         scout.write_bytes(scout.read_bytes().replace(b"m_RaysPerDirection: 1", b"m_RaysPerDirection: 2"))
-        subprocess.run(["migrate", project, "--check", "--quiet", "--html", page], check=False)
+        subprocess.run(["migrate", project.name, "--check", "--html", page.name], cwd=folder, check=False)
         flags = ["--headless", "--no-sandbox", "--hide-scrollbars", "--window-size=1100,1065"]
         flags += [f"--user-data-dir={folder}/profile", f"--screenshot={DOCS / 'report.png'}"]
         subprocess.run(["chromium", *flags, page.as_uri()], check=True)

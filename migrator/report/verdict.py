@@ -47,8 +47,10 @@ def _result_sentence(outcome: Outcome) -> str:
 def _faults_sentence(outcome: Outcome) -> str:
     """Counts the errors and warnings. Where the run fails for another reason, it does not boast of having no errors."""
     faults = [cause for cause in outcome.causes if cause[0].severity != "note"]
+    if not faults and outcome.exit_status:
+        return ""
     if not faults:
-        return "" if outcome.exit_status else "Found no errors."
+        return "Found no new errors." if outcome.plan.baselined else "Found no errors."
     if not outcome.compares_with_before:
         return f"Found {counts_text(faults)}."
     old = [cause for cause in faults if cause[0].existed_before]

@@ -211,6 +211,7 @@ def test_the_failed_models_are_listed_first(tmp_path, text):
     ("changes", "wanted"),
     [
         ({}, "The check passed. Found no errors. No file needs to change."),
+        ({"baselined": 2}, "The check passed. Found no new errors. No file needs to change."),
         ({"writes": [FileWrite(PREFAB, b"a", b"b")]}, "The check failed: 1 file would change."),
         ({"agents": []}, "The check passed. Found no errors. No agent was checked. No file needs to change."),
         (
