@@ -22,7 +22,7 @@ ORDER = [
         "agents",
         "convert",
     ),
-    *("rules", "checks", "triage", "report", "pipeline", "commands"),
+    *("rules", "checks", "triage", "assigning", "report", "pipeline", "commands"),
 ]
 
 
