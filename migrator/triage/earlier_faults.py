@@ -48,7 +48,8 @@ def _findings_without_upgrade(upgrade: Plan, opened: Context, baseline: Baseline
         run_checks(context, check)
     unfiltered = list(check.findings)
     triage(check, context.settings, baseline)
-    return unfiltered + check.findings
+    # Triage may raise a finding's severity, and it must then not count twice.
+    return list({replace(finding, severity="note"): finding for finding in (*unfiltered, *check.findings)}.values())
 
 
 def _check_from_before_1_0(context: Context, check: Plan, upgrade: Plan) -> None:
