@@ -17,6 +17,7 @@ from migrator.project.selection import paths_by_project
 from migrator.project.settings import Settings
 from migrator.results import Plan, Step
 from migrator.rules import RULES
+from migrator.training.search import has_own_trainer_files
 from migrator.triage.baseline import Baseline, faults_in, load_baseline
 from migrator.triage.earlier_faults import mark_earlier_faults
 from migrator.triage.next_steps import next_steps
@@ -42,6 +43,8 @@ def plan_project(root: Path, paths: list[str], options: Options) -> Plan:
     if interruption := unfinished_run(root):
         return _plan_after_interruption(root, paths, options, interruption)
     opened = open_project(root, paths, options)
+    if options.to and not opened.uses_mlagents and has_own_trainer_files(opened):
+        opened = open_project(root, paths, options, has_trainer_files=True)
     baseline = load_baseline(opened.files.project)
     context, result = _run_rules_and_checks(opened)
     triage(result, context.settings, baseline, context.checks_everything)

@@ -196,6 +196,8 @@ class Plan:
     """How many values without a successor an upgrade adds to migrate-record.json."""
     lines_as_planned: bool = False
     """Whether the lines of findings and agents count in the files as the plan leaves them, not as read."""
+    error_codes: frozenset[str] = frozenset()
+    """The codes that `errors` in migrate.toml lists. A warning with one of them stops the write too."""
 
     @property
     def uses_mlagents(self) -> bool:

@@ -7,6 +7,7 @@ from migrator.findings import Finding, Location, note, warning
 from migrator.mlagents.releases import Release
 from migrator.mlagents.trainers import TRAINERS, Limit, Trainer, generation_of, trainer_for
 from migrator.training.requirements import Requirement, requirements_in
+from migrator.unity.suffixes import has_suffix
 from migrator.wording import listed
 
 _TRAINER, _ENVIRONMENTS, _PYTHON = "mlagents", "mlagents-envs", "python"
@@ -24,9 +25,10 @@ def pin_findings(files: Mapping[str, bytes], release: Release) -> list[Finding]:
         pin = requirements[_TRAINER]
         if not pin.allows_any_of(generation_of(wanted)):
             message = f"This pins mlagents{pin.text}, but ML-Agents {release} goes with {wanted.name}."
+            lines = listed([f"{_TRAINER}=={wanted.name}", *map(str, wanted.added)])
             help = (
                 "Another trainer connects, but its images or models may not work. "
-                f"List what this installs, on Python {wanted.python}: {wanted.install_command}"
+                f"List {lines}, and use Python {wanted.python}."
             )
             for_other_trainers.append(warning("trainer-version", Location(path, pin.line), message, help, _TRAINER))
         elif trainer := _trainer_meant(pin, wanted):
@@ -50,7 +52,7 @@ def _series(package: str, trainer: Trainer) -> Limit:
 
 
 def _wrong_pins(path: str, requirements: Requirements, trainer: Trainer) -> Iterator[Finding]:
-    is_for_conda = path.lower().endswith((".yml", ".yaml"))
+    is_for_conda = has_suffix(path, ".yml", ".yaml")
     limits = (*trainer.stated, *trainer.added, _series(_ENVIRONMENTS, trainer))
     for limit in dict.fromkeys(limits):
         if not (pin := requirements.get(limit.package)):

@@ -13,6 +13,7 @@ from migrator.findings import Finding, Location, MigrateError
 from migrator.mlagents.agent_shape import Actions, Actuator, AgentShape, Sensor
 from migrator.mlagents.release_names import target_release
 from migrator.serialization.saved_class import code_name
+from migrator.unity.suffixes import has_suffix
 from runtime import BACKENDS
 
 SETTINGS_FILE = "migrate.toml"
@@ -20,7 +21,7 @@ GUID_PREFIX = "guid_"
 """With a GUID after it, this stands for a script that has no class name in the project."""
 BACKEND_CHOICES = (*BACKENDS, "all", "agent")
 
-_KEYS = ("to", "backends", "exclude", "skip", "ignore", "scripts", "renames", "replace")
+_KEYS = ("to", "backends", "exclude", "skip", "ignore", "errors", "scripts", "renames", "replace")
 _LIKELY_MEANT = {"target": "to", "version": "to", "sensors": "scripts", "actuators": "scripts", "actions": "actuators"}
 _TYPE_DESCRIPTIONS = {str: "text in quotes", int: "a whole number", list: "a list in [ ]", dict: "a table"}
 _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
@@ -47,8 +48,12 @@ class Settings(NamedTuple):
     exclude: tuple[str, ...] = ()
     skip: tuple[str, ...] = ()
     ignore: tuple[Ignore, ...] = ()
+    errors: frozenset[str] = frozenset()
+    """The codes whose warnings count as errors."""
     sensors: Mapping[str, AgentShape] = {}
     """What each script adds to an agent, by class name. An `[Observable]` member has the kind "observable"."""
+    component_counts: Mapping[str, int] = {}
+    """For a script that an agent has several times, how many of its components add those sensors together."""
     renames: Mapping[str, Mapping[str, str]] = {}
     """For each class name, a mapping from old field names to new ones."""
     replacements: Mapping[str, str] = {}
@@ -122,7 +127,11 @@ def _settings(table: dict[str, Any], text: str) -> Settings:
         exclude=tuple(_pattern(pattern, "exclude") for pattern in _items(table, "exclude", str)),
         skip=tuple(_choice(name, rule_names(), "rule") for name in _items(table, "skip", str)),
         ignore=tuple(_ignore(entry) for entry in _items(table, "ignore", dict)),
+        errors=frozenset(_choice(code, finding_codes(), "finding") for code in _items(table, "errors", str)),
         sensors={_name(name, "scripts"): _script(name, entry, text) for name, entry in scripts.items()},
+        component_counts={
+            name: _component_count(name, entry) for name, entry in scripts.items() if "components" in entry
+        },
         renames=dict(pair for name, entry in renames.items() for pair in _rename_tables(name, entry)),
         replacements=_replacements(table.get("replace", {})),
     )
@@ -154,7 +163,7 @@ def _ignore(entry: dict[str, Any]) -> Ignore:
 
 def _script(name: str, entry: object, text: str) -> AgentShape:
     where = f"scripts.{name}"
-    table = _table(entry, where, ("sensors", "observables", "actuators"))
+    table = _table(entry, where, ("sensors", "observables", "actuators", "components"))
     header = re.search(rf"(?m)^[ \t\[]*(?:scripts\.)?[\"']?{re.escape(name)}\b", text)
     set_at = (Location(SETTINGS_FILE, text.count("\n", 0, header.start()) + 1 if header else 1),)
     sensors = [
@@ -164,6 +173,13 @@ def _script(name: str, entry: object, text: str) -> AgentShape:
     ]
     actuators = [_actuator(item, f"{where}.actuators", set_at) for item in _items(table, "actuators", dict, where)]
     return AgentShape(tuple(sensors), tuple(actuators))
+
+
+def _component_count(name: str, table: dict[str, Any]) -> int:
+    count = _typed(table["components"], int, f"scripts.{name}.components")
+    if count < 1:
+        raise MigrateError(f"`scripts.{name}.components` must be 1 or more, not {count}.")
+    return count
 
 
 def _sensor(entry: dict[str, Any], kind: str, where: str, set_at: tuple[Location, ...]) -> Sensor:
@@ -234,7 +250,7 @@ def _field_name(name: str, where: str) -> str:
 
 
 def _class_name(name: str, where: str) -> str:
-    if name.endswith(".cs") or not all(map(str.isidentifier, name.split("."))):
+    if has_suffix(name, ".cs") or not all(map(str.isidentifier, name.split("."))):
         raise MigrateError(f"{name!r} in `{where}` is not a C# class name. Give it without a file suffix or `<T>`.")
     return name
 

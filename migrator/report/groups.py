@@ -9,7 +9,9 @@ from migrator.results import AgentResult
 
 WORST_FIRST = ("failed", "unverified", "known-errors", "ok", "no-model")
 
-_NAMED_FILE = re.compile(r"\b[0-9a-f]{32}\b|\b(?:Assets|Packages)/.{1,400}?\.(?:onnx|nn|bytes|prefab|unity|asset|cs)\b")
+_NAMED_FILE = re.compile(
+    r"\b[0-9a-f]{32}\b|\b(?:Assets|Packages)/.{1,400}?\.(?:onnx|nn|bytes|prefab|unity|asset|cs)\b", re.IGNORECASE
+)
 _CITED_LINES = re.compile(r"(\.(?:prefab|unity|asset)):\d+(?:, \d+)*")
 _COPY_NUMBER = re.compile(r" \(\d+\)$")
 _UNNAMED_BEHAVIORS = ("", "My Behavior")

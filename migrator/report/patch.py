@@ -12,6 +12,7 @@ from collections.abc import Iterator, Sequence
 from migrator.report.outcome import Outcome
 from migrator.report.terminal import Screen
 from migrator.results import FileWrite
+from migrator.unity.suffixes import has_suffix
 from migrator.unity.text.line_edits import Edit, line_edits, split_lines
 
 _CONTEXT_LINES = 3
@@ -70,7 +71,7 @@ def readable_lines(write: FileWrite) -> Iterator[str]:
 
 
 def _is_binary(write: FileWrite) -> bool:
-    return write.path.endswith(".onnx") or b"\0" in write.after
+    return has_suffix(write.path, ".onnx") or b"\0" in write.after
 
 
 def _quoted(name: str) -> bytes:

@@ -15,6 +15,7 @@ from migrator.results import Plan
 from migrator.rules import RULES
 from migrator.triage.baseline import Baseline, Fault, fault_of
 from migrator.triage.triage import triage
+from migrator.unity.suffixes import has_suffix
 
 _GRAVEST_FIRST = get_args(Severity)
 
@@ -58,7 +59,7 @@ def _check_from_before_1_0(context: Context, check: Plan, upgrade: Plan) -> None
     What that form loses, and what is found in a rewritten script itself, is no fault of the old project.
     """
     check.findings = [finding for finding in check.findings if has_tag(finding, "keeps-old-values")]
-    scripts = {write.path: write.after for write in upgrade.writes if write.path.endswith(".cs") and write.before}
+    scripts = {write.path: write.after for write in upgrade.writes if has_suffix(write.path, ".cs") and write.before}
     context = context.with_scripts(scripts)
     run_checks(context, check)
     # The trainer of 1.0 still reads the old layout. As it is only a stand-in, no pinned version is held to it.

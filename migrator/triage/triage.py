@@ -1,4 +1,4 @@
-"""Applies `ignore`, the baseline and --strict, and then decides which agents fail. Nothing else does that."""
+"""Applies `ignore`, `errors`, the baseline and --strict, and then decides which agents fail. Nothing else does that."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -31,7 +31,8 @@ def triage(plan: Plan, settings: Settings, baseline: Baseline | None = None, che
     ]
     outdated = baseline.outdated(not_ignored) if baseline and checks_everything else ()
     plan.findings = sorted(
-        [*plan.obstacles, *kept, *finding_filter.notes, *outdated], key=lambda finding: (finding.path, finding.line)
+        [*plan.obstacles, *kept, *finding_filter.notes, *map(finding_filter.graded, outdated)],
+        key=lambda finding: (finding.path, finding.line),
     )
 
 
@@ -42,18 +43,22 @@ class _Filter:
         """Notes on the agents that pass only because their errors are hidden."""
 
     def kept(self, findings: Iterable[Finding]) -> tuple[Finding, ...]:
-        return tuple(
-            replace(finding, severity="error") if self._strict and has_tag(finding, "fails-strict") else finding
-            for finding in findings
-            if not self._hidden_by(finding)
-        )
+        return tuple(self.graded(finding) for finding in findings if not self._hidden_by(finding))
+
+    def graded(self, finding: Finding) -> Finding:
+        """Returns the finding as an error if --strict or `errors` makes it one."""
+        fails = self._is_error(finding) or (self._strict and has_tag(finding, "fails-strict"))
+        return replace(finding, severity="error") if fails else finding
+
+    def _is_error(self, finding: Finding) -> bool:
+        return finding.severity == "error" or (finding.severity == "warning" and finding.code in self._settings.errors)
 
     def with_kept_findings(self, agent: AgentResult) -> AgentResult:
         """Returns the agent with its final status, and without its hidden findings.
 
         An agent that only --strict fails keeps the status `unverified`, which says more.
         """
-        errors = [finding for finding in agent.findings if finding.severity == "error"]
+        errors = list(filter(self._is_error, agent.findings))
         hidden = list(filter(self._hidden_by, errors))
         status = "failed" if len(hidden) < len(errors) else agent.status
         findings = self.kept([*agent.findings, self._note(agent, hidden)] if hidden else agent.findings)
@@ -66,7 +71,7 @@ class _Filter:
 
     def hidden_codes(self, result: AgentResult | ModelResult) -> tuple[str, ...]:
         """Returns the codes of the errors of an agent or a model that are hidden."""
-        errors = (finding for finding in result.findings if finding.severity == "error")
+        errors = filter(self._is_error, result.findings)
         return tuple(dict.fromkeys(finding.code for finding in errors if self._hidden_by(finding)))
 
     def _hidden_by(self, finding: Finding) -> str:

@@ -13,6 +13,7 @@ from migrator.report.terminal import Screen
 from migrator.report.text import details
 from migrator.report.text.finding_text import show_causes, tells_of_lost_value
 from migrator.report.verdict import overall_verdict, tone
+from migrator.unity.suffixes import has_suffix
 from migrator.wording import counted, listed
 
 _MOST_WARNINGS_OF_A_CODE = 5
@@ -75,7 +76,7 @@ def _worth_showing(outcome: Outcome) -> list[list[Finding]]:
     for entry in entries(outcome.causes):
         first = entry[0][0]
         is_being_dropped = tells_of_lost_value(outcome, first) and outcome.mode != "check"
-        needs_an_edit = first.severity == "warning" and (first.path.endswith(".cs") or "\n" in first.help)
+        needs_an_edit = first.severity == "warning" and (has_suffix(first.path, ".cs") or "\n" in first.help)
         if first.severity == "error" or needs_an_edit or is_being_dropped or has_tag(first, "always-shown"):
             shown += entry
         elif first.severity == "warning":
