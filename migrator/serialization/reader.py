@@ -40,13 +40,13 @@ _IMPORTER_KEYS = (
 )
 _NOT_ASCII = re.compile(r"[^\0-\x7f]")
 _LOST_PREFAB = Doubt("its prefab is missing or cannot be read", is_of_script=True)
-_UNKNOWN_REFERENCE = Doubt("a clip does not say which class a managed reference has")
+_UNKNOWN_REFERENCE = Doubt("the file does not say which class a managed reference has")
 
 
 class Reader:
     """Reads the places that have one of `names`, and all places that belong to one of the scripts in `moved`.
 
-    `moved` gives the class to read each of those scripts as.
+    `moved` has the GUID of each script that is being replaced, with the new class. Its values are read as that class.
     """
 
     def __init__(
@@ -183,7 +183,8 @@ class Reader:
             return
         entries, offset_of = as_list(fields.get("m_Properties")), _byte_offsets(document.text, document.body_start)
         entries = [entry for entry in entries if isinstance(entry, Block) and "propertyPath" in entry]
-        references = References(None, ((str(entry["propertyPath"]), str(entry.get("value"))) for entry in entries))
+        values = ((str(entry["propertyPath"]), str(entry.get("value"))) for entry in entries)
+        references = References(None, values, _UNKNOWN_REFERENCE)
         excluded = fields.get("m_ExcludedProperties")
         starts = excluded.starts if isinstance(excluded, Items) else ()
         for named in (
@@ -200,7 +201,7 @@ class Reader:
                 yield Group(places, script)
 
     def _in_clip(self, document: Document) -> Iterator[Group]:
-        """A clip has each curve in two lists, one of them for the editor, and once more as a binding."""
+        """Yields a clip's curves. It has each in two lists, one of them for the editor, and once more as a binding."""
         asset, list_name = document.asset, b""
         bindings = defaultdict[tuple[bytes, int, int], list[Span]](list)
         for found in _BINDING.finditer(asset.content, document.start, document.end):
@@ -223,7 +224,10 @@ class Reader:
                 yield Group(places, script)
 
     def _animated_class(self, script: str, path: str) -> Holder:
-        """Timeline names a field of a clip's or a track's PlayableBehaviour without the field that holds it."""
+        """Returns the class at which a curve's path starts.
+
+        That is usually the script's. In a timeline, the path may start inside the script's PlayableBehaviour.
+        """
         holder, key = self._holder_of(script), path.partition(".")[0]
         if isinstance(holder, Doubt):
             return holder
@@ -234,7 +238,7 @@ class Reader:
         return next(chain(having, (found for found in candidates if self._follower.field_for(found, key))), holder)
 
     def _in_meta(self, meta: Asset) -> Iterator[Group]:
-        """A `.meta` holds the default references of its script, or the settings of its file's ScriptedImporter."""
+        """Yields the default references of a script, or the settings of a ScriptedImporter, from a `.meta`."""
         try:
             text = meta.content.decode("utf-8-sig")
             fields = as_block(parse(text))
