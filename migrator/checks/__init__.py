@@ -4,6 +4,8 @@ A check takes the context and the plan, and returns its findings. It sees the pr
 may read the agents and models that an earlier check has put into the plan.
 """
 
+from collections.abc import Collection
+
 from migrator.checks.agents import check_agents
 from migrator.checks.agents_in_code import check_agents_in_code
 from migrator.checks.early_academy import check_early_academy
@@ -40,8 +42,9 @@ CHECKS = (
 CHECKS_WITHOUT_MLAGENTS = (check_files, check_lost_links, check_scripts, check_staged_renames, check_settings)
 
 
-def run_checks(context: Context, plan: Plan) -> None:
-    """Adds the findings of every check that applies to the project to its plan."""
+def run_checks(context: Context, plan: Plan, without: Collection[object] = ()) -> None:
+    """Adds the findings of every check that applies to the project to its plan, except those in `without`."""
     for check in CHECKS if context.uses_mlagents else CHECKS_WITHOUT_MLAGENTS:
-        plan.findings += check(context, plan)
+        if check not in without:
+            plan.findings += check(context, plan)
     context.files.project.save_index()

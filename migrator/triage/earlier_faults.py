@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import get_args
 
 from migrator.checks import run_checks
+from migrator.checks.scripts import check_scripts
 from migrator.checks.trainer_files import check_trainer_files
 from migrator.explain import has_tag
 from migrator.findings import Finding, Severity
@@ -46,7 +47,9 @@ def _findings_without_upgrade(upgrade: Plan, opened: Context, baseline: Baseline
     if context.target.is_preview:
         _check_from_before_1_0(context, check, upgrade)
     else:
-        run_checks(context, check)
+        # Reading every script again takes long in a large project, and serves only to compare findings in scripts.
+        is_in_scripts = any(has_suffix(finding.path, ".cs", ".asmdef") for finding in upgrade.findings)
+        run_checks(context, check, without=() if is_in_scripts else (check_scripts,))
     unfiltered = list(check.findings)
     triage(check, context.settings, baseline)
     # Triage may raise a finding's severity, and it must then not count twice.
