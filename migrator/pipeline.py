@@ -8,11 +8,12 @@ from pathlib import Path
 from migrator.agents.behavior_search import find_agents
 from migrator.assigning.assignment import Assignment
 from migrator.checks import run_checks
+from migrator.checks.examples import examples_to_retire, summarize_examples
 from migrator.checks.trial import model_files, try_on_agents
 from migrator.findings import Finding, MigrateError
 from migrator.options import Options
 from migrator.planning.run import run_rules
-from migrator.project.context import Context, open_project
+from migrator.project.context import Context, Retirement, open_project
 from migrator.project.selection import paths_by_project
 from migrator.project.settings import Settings
 from migrator.results import Plan, Step
@@ -47,6 +48,11 @@ def plan_project(root: Path, paths: list[str], options: Options) -> Plan:
         opened = open_project(root, paths, options, has_trainer_files=True)
     baseline = load_baseline(opened.files.project)
     context, result = _run_rules_and_checks(opened)
+    while more := examples_to_retire(context, result):
+        earlier = context.retirement
+        retirement = Retirement(earlier.paths | more.paths, earlier.causes + more.causes)
+        context, result = _run_rules_and_checks(open_project(root, paths, options, retirement=retirement))
+    result.findings = summarize_examples(context, result)
     triage(result, context.settings, baseline, context.checks_everything)
     if result.is_upgrade and result.findings:
         mark_earlier_faults(result, opened, baseline)
@@ -65,6 +71,7 @@ def plan_baseline(root: Path, paths: list[str], options: Options) -> Plan:
             "Name the project or its Assets folder, and leave out --to, --skip and --no-validate."
         )
     context, result = _run_rules_and_checks(context)
+    result.findings = summarize_examples(context, result)
     baseline = Baseline(faults_in(finding for finding in set(result.findings) if not context.settings.ignores(finding)))
     triage(result, context.settings, baseline)
     return replace(

@@ -21,6 +21,8 @@ _ENGINE_GUIDS = {
 }
 MASK_TYPES = ("DiscreteActionMasker", "IDiscreteActionMask")
 MODEL_TYPES = ("NNModel", "ModelAsset")
+MODEL_BRAINS = ("Brain", "LearningBrain")
+"""The types of brain that a model can stand in for."""
 ENGINE_TYPES = {
     *(*MODEL_TYPES, "NNModelData", "ModelAssetData", "Model", "ModelLoader", "ModelWriter", "ModelBuilder"),
     *("IWorker", "Worker", "WorkerFactory", "BarracudaWorkerFactory", "BackendType", "ONNXModelConverter", "Layer"),
@@ -36,6 +38,9 @@ REQUIRED_METHODS = (
     ("IActuator", "Heuristic", "2.0"),
 )
 """Each interface with a method that a class must have to implement it, and the release that added the method."""
+RESETS_FIELD = "resetsWhenDone"
+"""The field that an upgrade gives an agent class in place of Reset On Done, if its agents differed in that."""
+
 MEMBER_TYPES = {
     "Agent.agentParameters": "AgentParameters",
     "Agent.brain": "Brain",
@@ -75,6 +80,11 @@ class ApiChange:
     def words(self) -> frozenset[str]:
         return frozenset(self.names.split())
 
+    @functools.cached_property
+    def unmistakable_words(self) -> frozenset[str]:
+        """Those of its names that are worth a warning in every check, even on an object of unknown type."""
+        return self.words - {"Done", "maxStep"} if self.becomes and self.of == ["Agent"] else frozenset()
+
     def breaks_in(self, release: Release) -> bool:
         return release.since(self.since) if self.since else not release.since(self.added)
 
@@ -112,6 +122,20 @@ def type_namespaces() -> dict[str, str]:
     return {name: namespace for namespace, table in tables for names in table.values() for name in names.split()}
 
 
+@functools.cache
+def package_members() -> dict[str, frozenset[str]]:
+    """Returns the members that scripts can use of each public type, in any release from 1.0 on."""
+    return {name: frozenset(members.split()) for name, members in _table("api_members.toml").items()}
+
+
+@functools.cache
+def removed_types(release: Release) -> frozenset[str]:
+    """Returns the types of earlier releases that this one no longer has in any form."""
+    gone = (change for change in api_changes() if change.since and change.breaks_in(release))
+    types = (change for change in gone if not (change.of or change.inside or change.preceded_by))
+    return frozenset(name for change in types for name in change.words)
+
+
 def moved_namespace(namespace: str, release: Release) -> str | None:
     """Returns the name that a namespace of ML-Agents or an engine has in a release, if that is another one."""
     engine = ENGINE_NAMESPACES.get(release.engine, "")
@@ -119,6 +143,8 @@ def moved_namespace(namespace: str, release: Release) -> str | None:
     if release.since("1.0"):
         moves.append((r"MLAgents\.Sensor\b", f"{NAMESPACE}.Sensors"))
         moves.append((r"MLAgents\b", NAMESPACE))
+        if release.engine == INFERENCE_ENGINE:  # It has no namespace for importing, as the engines before it had.
+            moves.append((r"Unity\.(?:Barracuda|Sentis)\.ONNX\b", engine))
         moves.append((r"(?:Barracuda|Unity\.(?:Barracuda|Sentis|InferenceEngine))\b", engine))
     if release.since("2.0"):
         moves.append((r"Unity\.MLAgents\.Extensions\.Match3\b", f"{NAMESPACE}.Integrations.Match3"))

@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
+from typing import NamedTuple
 
+from migrator.findings import Finding
 from migrator.mlagents.components import COMPONENTS
 from migrator.mlagents.layouts import Layout
 from migrator.mlagents.releases import release, version_numbers
@@ -28,6 +30,16 @@ _RECOVERED_SCENES = "Assets/_Recovery/"
 """Unity 6 saves the open scenes here after a crash. They are stale copies that no build uses."""
 
 
+class Retirement(NamedTuple):
+    """The files of Unity's examples that an upgrade moves away, and the errors because of which it does."""
+
+    paths: frozenset[str] = frozenset()
+    causes: tuple[Finding, ...] = ()
+
+
+_NO_RETIREMENT = Retirement()
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Context:
     """What the rules and checks know about one project in one run."""
@@ -49,6 +61,8 @@ class Context:
     """Whether --to was given for a whole project. Only then are models, scripts and packages changed."""
     uses_mlagents: bool
     """Whether the project has anything of ML-Agents. If not, it has no target, and only its own renames apply."""
+    retirement: Retirement = _NO_RETIREMENT
+    """The examples that this run moves away. `files` shows the project without them."""
 
     @cached_property
     def classes(self) -> SavedClasses:
@@ -101,6 +115,11 @@ class Context:
         is_behind = target.origin is not None and not target.origin.since(version)
         return target.release.since(version) and (bool(self.options.to) or target.is_preview or is_behind)
 
+    def has_been_before(self, version: str) -> bool:
+        """Tells whether the project is from before that release, was so before an upgrade, or may be."""
+        origins = (self.target.origin, *(upgrade.origin for upgrade in self.record.upgrades))
+        return not all(origin and origin.since(version) for origin in origins)
+
     def skips(self, rule: str) -> bool:
         return rule in (*self.options.skip, *self.settings.skip)
 
@@ -115,16 +134,24 @@ class Context:
         return _is_left_out(self.packages, self.settings, path)
 
 
-def open_project(root: Path, paths: list[str], options: Options, has_trainer_files: bool = False) -> Context:
+def open_project(
+    root: Path,
+    paths: list[str],
+    options: Options,
+    has_trainer_files: bool = False,
+    retirement: Retirement = _NO_RETIREMENT,
+) -> Context:
     """Lists a project's files, and finds its installed release and the target. `paths` are relative to its root."""
     settings = load_settings(root)
     packages = Packages(root)
-    project = Project(root, options.use_cache, packages.local_folders())
+    project = Project(root, options.use_cache, packages.local_folders(), without=retirement.paths)
     files = PlannedFiles(project)
     script_types = ScriptTypes(files)
     installed = find_installed(packages, files)
     assets = [path for path in project.assets if not _is_left_out(packages, settings, path)]
-    has_mlagents = has_trainer_files or uses_mlagents(packages, installed, script_types.scripts)
+    has_mlagents = (
+        has_trainer_files or bool(retirement.paths) or uses_mlagents(packages, installed, script_types.scripts)
+    )
     target = choose_target(
         packages,
         installed,
@@ -150,6 +177,7 @@ def open_project(root: Path, paths: list[str], options: Options, has_trainer_fil
         selection.rewritten,
         is_upgrade,
         has_mlagents,
+        retirement,
     )
 
 

@@ -12,6 +12,7 @@ from migrator.cache import digest
 from migrator.findings import MigrateError
 from migrator.mlagents.releases import Release, release, release_for
 from migrator.project.stored_json import encode_like, parse_stored_json, read_limited
+from migrator.unity.files.planned_files import PlannedFiles
 from migrator.unity.text.intact import merge_conflict
 from migrator.wording import command_for
 
@@ -60,6 +61,16 @@ class ResetParameter:
     key: str
     value: str
     classes: list[str]
+
+
+@dataclass(frozen=True)
+class ScriptSetting:
+    """An old value of an agent, an Academy or a brain that decides how a script is rewritten."""
+
+    classes: list[str]
+    """The full names of the script's class and its base classes."""
+    key: str
+    value: str
 
 
 @dataclass(frozen=True)
@@ -118,9 +129,12 @@ class Upgrade:
     academies: list[str] = field(default_factory=list)
     """The full names of the classes that derived from Academy."""
     reset_parameters: list[ResetParameter] = field(default_factory=list)
+    script_settings: list[ScriptSetting] = field(default_factory=list)
+    retired_names: list[str] = field(default_factory=list)
+    """The types, and the members as `Type.member`, that a retired copy of ML-Agents had and the package does not."""
     carried_values: list[CarriedValue] = field(default_factory=list)
     old_files: dict[str, str] = field(default_factory=dict)
-    """The `text_digest` that each rewritten script and trainer file had before, by its path."""
+    """The `text_digest` that each rewritten script, trainer file, clip and preset had before, by its path."""
     old_objects: dict[str, dict[str, str]] = field(default_factory=dict)
     """The same for each object that changed in a prefab or a scene, by its file's path and its file ID."""
     old_prefabs: list[OldPrefab] = field(default_factory=list)
@@ -153,6 +167,8 @@ class Upgrade:
             _joined(self.converted_models, later.converted_models, lambda model: model.converted_guid),
             sorted({*self.academies, *later.academies}),
             _joined(self.reset_parameters, later.reset_parameters, repr),
+            _joined(self.script_settings, later.script_settings, repr),
+            sorted({*self.retired_names, *later.retired_names}),
             _joined(self.carried_values, later.carried_values, lambda value: value.identity),
             dict(sorted((later.old_files | self.old_files).items())),
             objects,
@@ -211,6 +227,14 @@ def load_record(root: Path, joins_conflict: bool) -> Record:
             f"{file} has a merge conflict at line {conflict.line}. Run `{command}`, which joins both sides."
         )
     return Record(upgrades, content, has_conflict=True)
+
+
+def planned_record(files: PlannedFiles, on_disk: Record) -> Record:
+    """Returns the record as a plan would leave it."""
+    if RECORD_FILE not in files.planned:
+        return on_disk
+    content = files.read(RECORD_FILE)
+    return Record(_upgrades_in(content, files.project.root / RECORD_FILE), content)
 
 
 def _upgrades_in(content: bytes, file: Path) -> list[Upgrade]:

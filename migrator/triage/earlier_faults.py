@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import get_args
 
 from migrator.checks import run_checks
+from migrator.checks.examples import summarize_examples
 from migrator.checks.scripts import check_scripts
 from migrator.checks.trainer_files import check_trainer_files
 from migrator.explain import has_tag
@@ -50,6 +51,7 @@ def _findings_without_upgrade(upgrade: Plan, opened: Context, baseline: Baseline
         # Reading every script again takes long in a large project, and serves only to compare findings in scripts.
         is_in_scripts = any(has_suffix(finding.path, ".cs", ".asmdef") for finding in upgrade.findings)
         run_checks(context, check, without=() if is_in_scripts else (check_scripts,))
+    check.findings = summarize_examples(context, check)
     unfiltered = list(check.findings)
     triage(check, context.settings, baseline)
     # Triage may raise a finding's severity, and it must then not count twice.

@@ -52,4 +52,5 @@ def test_a_scene_overrides_the_requester_that_its_variant_gains(project):
 def test_an_interval_that_is_no_number_leaves_the_file_alone(project):
     project.add("A.prefab", agent_object(old_agent(interval="often")))
     plan = project.plan(to="4.0.0")
-    assert (plan.writes, "malformed-asset" in codes(plan)) == ([], True)
+    assert (plan.is_blocked, "malformed-asset" in codes(plan)) == (True, True)
+    assert "Assets/A.prefab" not in [write.path for write in plan.writes]
