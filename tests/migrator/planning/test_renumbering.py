@@ -23,7 +23,7 @@ public class Runner : Agent
     }
 
     public new int MaxStep;
-    void Start() { SetTextObs(name); }
+    TimerStack timers;
 }
 """
 
@@ -68,7 +68,7 @@ def run(project, *words):
     return CliRunner().invoke(main, [str(project.root), "--to", "4.0.0", "--no-validate", *words]).stdout
 
 
-WANTED = {"MaxStep: 7", "void Start() { SetTextObs(name); }"}
+WANTED = {"MaxStep: 7", "TimerStack timers;"}
 
 
 @pytest.mark.parametrize("words", [["--dry-run"], []])
@@ -79,7 +79,7 @@ def test_findings_cite_the_files_as_the_run_leaves_them(project, words):
 def test_a_stopped_upgrade_cites_and_quotes_the_files_on_disk(project):
     project.add("Level.unity", "version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1\n")
     assert cited_lines(project, run(project, "--format", "json")) >= WANTED
-    assert "Runner.cs:10\n    | void Start() { SetTextObs(name); }" in run(project, "--verbose")
+    assert "Runner.cs:10\n    | TimerStack timers;" in run(project, "--verbose")
 
 
 def test_a_write_that_fails_cites_the_files_on_disk(project, capsys):

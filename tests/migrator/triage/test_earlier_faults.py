@@ -106,7 +106,7 @@ def test_a_project_from_before_1_0_has_old_faults_in_scripts_and_trainer_files_t
     project = Walkers(tmp_path, "0.14.0")
     agent = project.add("Walker.cs", OLD_SCRIPT), "maxStep: 0"
     project.add("Walker.prefab", one_object(old_behavior(model=model_reference("Gone.nn")), agent))
-    project.add_script("Player", "MLAgents.Agent", "void Start() { SetTextObs(name); }")
+    project.add_script("Player", "MLAgents.Agent", "MLAgents.TimerStack timers;")
     settings = "  trainer: ppo\n  batch_size: 64\n  buffer_size: 640\n  hidden_units: 32\n  time_horizon: 8\n"
     project.write("config/trainer_config.yaml", f"default:\n{settings}Walker:\n{settings}Swimmer:\n{settings}")
     project.write("requirements.txt", "mlagents==0.14.0\n")
