@@ -7,7 +7,7 @@ from pathlib import Path
 
 from migrator.agents.behavior_search import find_agents
 from migrator.assigning.assignment import Assignment
-from migrator.checks import CHECKS, CHECKS_WITHOUT_MLAGENTS
+from migrator.checks import run_checks
 from migrator.checks.examples import examples_to_retire, summarize_examples
 from migrator.checks.trial import model_files, try_on_agents
 from migrator.findings import Finding, MigrateError
@@ -20,6 +20,7 @@ from migrator.results import Plan, Step
 from migrator.rules import RULES
 from migrator.training.search import has_own_trainer_files
 from migrator.triage.baseline import Baseline, faults_in, load_baseline
+from migrator.triage.earlier_faults import mark_earlier_faults
 from migrator.triage.next_steps import next_steps
 from migrator.triage.triage import triage
 from migrator.wording import listed
@@ -42,17 +43,19 @@ def plan_project(root: Path, paths: list[str], options: Options) -> Plan:
     """Works like `plan`, for paths that are relative to the project's root."""
     if interruption := unfinished_run(root):
         return _plan_after_interruption(root, paths, options, interruption)
-    baseline = load_baseline(root)
-    context = open_project(root, paths, options)
-    if options.to and not context.uses_mlagents and has_own_trainer_files(context):
-        context = open_project(root, paths, options, has_trainer_files=True)
-    context, result = _run_rules_and_checks(context)
+    opened = open_project(root, paths, options)
+    if options.to and not opened.uses_mlagents and has_own_trainer_files(opened):
+        opened = open_project(root, paths, options, has_trainer_files=True)
+    baseline = load_baseline(opened.files.project)
+    context, result = _run_rules_and_checks(opened)
     while more := examples_to_retire(context, result):
         earlier = context.retirement
         retirement = Retirement(earlier.paths | more.paths, earlier.causes + more.causes)
         context, result = _run_rules_and_checks(open_project(root, paths, options, retirement=retirement))
     result.findings = summarize_examples(context, result)
     triage(result, context.settings, baseline, context.checks_everything)
+    if result.is_upgrade and result.findings:
+        mark_earlier_faults(result, opened, baseline)
     result.steps = next_steps(result)
     result.next_steps = [step.text for step in result.steps]
     return result
@@ -71,7 +74,9 @@ def plan_baseline(root: Path, paths: list[str], options: Options) -> Plan:
     result.findings = summarize_examples(context, result)
     baseline = Baseline(faults_in(finding for finding in set(result.findings) if not context.settings.ignores(finding)))
     triage(result, context.settings, baseline)
-    return replace(result, writes=baseline.writes(root), changes=[], is_preview=False, saved_since=None)
+    return replace(
+        result, writes=baseline.writes(context.files.project), changes=[], is_preview=False, saved_since=None
+    )
 
 
 def plan_trial(path: Path, behavior: str | None, models: Iterable[Path], options: Options) -> Plan:
@@ -121,8 +126,5 @@ def _plan_after_interruption(root: Path, paths: list[str], options: Options, int
 
 def _run_rules_and_checks(context: Context) -> tuple[Context, Plan]:
     result, context = run_rules(context, RULES)
-    checks = CHECKS if context.uses_mlagents else CHECKS_WITHOUT_MLAGENTS
-    for check in checks:
-        result.findings += check(context, result)
-    context.files.project.save_index()
+    run_checks(context, result)
     return context, result

@@ -1,12 +1,13 @@
 """One project's plan together with what was written, from which every report format is made."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from migrator.findings import Finding, Location, Severity, error
+from migrator.planning.renumbering import Renumbering
 from migrator.report.groups import by_cause, grouped
 from migrator.results import AgentResult, Applied, Change, FileWrite, Mode, Plan
 from migrator.unity.suffixes import has_suffix
@@ -44,14 +45,40 @@ class Outcome:
     @cached_property
     def findings(self) -> list[Finding]:
         """The findings of both planning and writing, with errors first."""
-        distinct = dict.fromkeys([*self.plan.findings, *self.applied.findings])
+        of_writing = [self._as_new(finding) for finding in self.applied.findings]
+        distinct = dict.fromkeys([*self.plan.findings, *of_writing])
         return sorted(
             distinct, key=lambda found: (SEVERITIES.index(found.severity), found.code, found.path, found.line)
         )
 
     @cached_property
     def causes(self) -> list[list[Finding]]:
-        return by_cause(self.findings)
+        """The findings by their cause. In an upgrade, the new ones come before those that were there already."""
+        return by_cause(sorted(self.findings, key=lambda found: bool(found.existed_before)))
+
+    @property
+    def compares_with_before(self) -> bool:
+        """Whether this is an upgrade that changes something, so that its reports tell old faults from new ones."""
+        return self.plan.is_upgrade and bool(self.plan.writes)
+
+    def origin(self, finding: Finding) -> str:
+        """Returns a sentence on whether the upgrade caused a finding, or nothing for any other run."""
+        if not self.compares_with_before or finding.existed_before is None:
+            return ""
+        return "This was there before the upgrade." if finding.existed_before else "This is new with the upgrade."
+
+    def causes_by_origin(self, causes: Iterable[list[Finding]]) -> dict[str, list[list[Finding]]]:
+        """Puts an upgrade's causes under two headings. Those of any other run stay together, under an empty one."""
+
+        def heading(cause: list[Finding]) -> str:
+            if not self.compares_with_before:
+                return ""
+            return "There before the upgrade" if cause[0].existed_before else "New with the upgrade"
+
+        return grouped(causes, heading)
+
+    def _as_new(self, finding: Finding) -> Finding:
+        return replace(finding, existed_before=False) if self.plan.is_upgrade else finding
 
     @cached_property
     def pending(self) -> list[str]:
@@ -87,6 +114,16 @@ class Outcome:
             if self.plan.fails(agent)
         ]
 
+    def notes_on_models(self) -> list[list[Finding]]:
+        """Returns the notes on model files by their cause. CI formats log them, as they have no line to mark."""
+        models = {model.path for model in self.plan.models}
+        return by_cause(found for found in self.findings if found.severity == "note" and found.path in models)
+
+    def findings_to_annotate(self) -> list[Finding]:
+        """Returns what a CI format marks on the lines of a pull request."""
+        logged = {finding for cause in self.notes_on_models() for finding in cause}
+        return [*(finding for finding in self.findings if finding not in logged), *self.strict_failures()]
+
     def pending_changes(self) -> dict[str, list[Change]]:
         """Returns the changes that a run without --check or --dry-run would make, by file."""
         pending = set() if self.is_stopped else set(self.pending)
@@ -113,8 +150,8 @@ class Outcome:
         return {write.path: write for write in self.plan.writes}
 
     def _script_content(self, path: str) -> bytes:
-        """Returns the script that line numbers refer to: the planned one if the run writes it, else the one on disk."""
-        if self.mode == "write" and path in self._writes:
+        """Returns the script that line numbers refer to: the planned one if the run wrote it, else the one on disk."""
+        if self.applied.written and path in self._writes:
             return self._writes[path].after
         try:
             return (self.plan.root / path).read_bytes()
@@ -126,9 +163,17 @@ def outcomes_of(plans: Sequence[Plan], mode: Mode, applied: Sequence[Applied] = 
     results = applied or [Applied()] * len(plans)
     roots = [plan.root.resolve() for plan in plans]
     return [
-        Outcome(plan, mode, result, _base_folder(root, roots))
+        Outcome(_with_lines_on_disk(plan, result), mode, result, _base_folder(root, roots))
         for plan, result, root in zip(plans, results, roots, strict=True)
     ]
+
+
+def _with_lines_on_disk(plan: Plan, applied: Applied) -> Plan:
+    """Returns the plan with the line numbers that its reader will find, whether or not it could be written."""
+    is_written = bool(applied.written)
+    if not plan.writes or plan.lines_as_planned == is_written:
+        return plan
+    return Renumbering(plan.writes, backwards=not is_written).plan(plan)
 
 
 def _base_folder(root: Path, roots: list[Path]) -> Path:
