@@ -46,7 +46,7 @@ class Conditions:
 
 def holds(condition: str, symbols: Symbols) -> bool | None:
     """Evaluates the condition of an `#if`. One that is malformed gives None."""
-    tokens = _TOKEN.findall(condition)[::-1]
+    tokens: list[str] = _TOKEN.findall(condition)[::-1]
 
     def operation(level: int) -> bool | None:
         if level == len(_BY_PRECEDENCE):
