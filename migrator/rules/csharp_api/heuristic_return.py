@@ -59,7 +59,8 @@ class _HeuristicRewrite:
     def __init__(self, rewrite: Rewrite, method: Node, body: Node) -> None:
         self._rewrite, self._method, self._body = rewrite, method, body
         saved = rewrite.saved.actions_of(*rewrite.uses.ancestry(rewrite.uses.class_around(method)))
-        self._size = min(map(_count, saved), default=None)
+        self._sizes = set(map(_count, saved))
+        self._size = min(self._sizes, default=None)
         self._local = self._returned_local()
         self._name = self._local.name if self._local else free_name(method, "actionsOut")
 
@@ -101,7 +102,7 @@ class _HeuristicRewrite:
         name, items = self._name, items_of(array)
         if array.kind == "invocation_expression" and is_base_call(called_name(array), self._method):
             return [f"base.{HEURISTIC}({name});"]
-        if items is not None:
+        if items is not None and len({min(len(items), size) for size in self._sizes}) <= 1:
             return [f"{name}[{index}] = {item.text};" for index, item in enumerate(items[: self._size])]
         if array.kind == "null_literal" or _is_zeros(array):
             is_zeroed_anyway = self._rewrite.release.since("2.0")

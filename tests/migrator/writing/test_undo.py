@@ -110,13 +110,14 @@ def test_one_changed_project_refuses_the_undo_of_all(tmp_path):
     assert snapshot(roots[0]) == files
 
 
-def test_a_converted_model_that_later_work_uses_stays(tmp_path):
+@pytest.mark.parametrize("user", ["Copy.prefab", "Copy.preset"])
+def test_a_converted_model_that_later_work_uses_stays(tmp_path, user):
     game = old_game(tmp_path)
     before = game.snapshot()
     migrate(game, *UPGRADE)
-    game.add("Copy.prefab", game.text("Roller.prefab"))
-    assert "Assets/Copy.prefab" in migrate(game, "--undo").output
-    added = {f"Assets/{name}{meta}" for name in ("Copy.prefab", "Roller.onnx") for meta in ("", ".meta")}
+    game.add(user, game.text("Roller.prefab"))
+    assert f"Assets/{user}" in migrate(game, "--undo").output
+    added = {f"Assets/{name}{meta}" for name in (user, "Roller.onnx") for meta in ("", ".meta")}
     assert {path: text for path, text in game.snapshot().items() if path not in added} == before
     assert added <= game.snapshot().keys()
 

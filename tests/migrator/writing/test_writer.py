@@ -268,3 +268,24 @@ def test_a_file_that_another_run_has_written_already_is_no_obstacle(tmp_path):
 
 def test_nothing_is_written_of_a_blocked_plan(tmp_path):
     assert (apply(replace(project(tmp_path), is_blocked=True)).failed, snapshot(tmp_path)) == (True, BEFORE)
+
+
+@posix_only
+def test_a_file_that_is_rolled_back_keeps_its_mode(tmp_path, monkeypatch):
+    plan, swap = project(tmp_path), Path.replace
+    (tmp_path / SCENE).chmod(0o750)
+
+    def fail_at_the_last_file(source, destination):
+        if destination == tmp_path / BASE:
+            raise OSError(errno.EIO, "Input/output error")
+        return swap(source, destination)
+
+    monkeypatch.setattr(Path, "replace", fail_at_the_last_file)
+    assert (faults(apply(plan)), snapshot(tmp_path)) == ({BASE: "write-failed"}, BEFORE)
+    assert (tmp_path / SCENE).stat().st_mode & 0o777 == 0o750
+
+
+def test_a_move_out_of_a_folder_that_cannot_be_written_is_refused(tmp_path, monkeypatch):
+    plan, access = replace(project(tmp_path), writes=[FileWrite("Retired/Arena", None, b"", (), SCENE)]), os.access
+    monkeypatch.setattr(os, "access", lambda path, mode: Path(path).name != "Scenes" and access(path, mode))
+    assert (faults(apply(plan)), snapshot(tmp_path)) == ({SCENE: "read-only"}, BEFORE)

@@ -265,3 +265,11 @@ def test_scenes_with_different_time_scales_each_keep_their_own(tmp_path):
     assert "[SerializeField] protected PlaySettings inferenceConfiguration" in code
     assert "Time.timeScale = inferenceConfiguration.timeScale;" in code
     assert "inferenceConfiguration: {timeScale: 4}" in project.text("Fast.unity")
+
+
+def test_a_heuristic_on_agents_of_two_sizes_gives_each_as_many_actions_as_it_has(tmp_path):
+    project = project_with(tmp_path, agent("public override float[] Heuristic() { return new[] { 1f, 2f, 3f }; }"))
+    project.add("Wide.prefab", one_object(old_behavior(space=1, sizes=(3,)), (guid("Bot.cs"), "")))
+    project.migrate(to="4.0.0")
+    assert "var chosen = new[] { 1f, 2f, 3f };" in project.text("Bot.cs")
+    assert "i < actionsOut.Length && i < chosen.Length; i++) actionsOut[i] = chosen[i];" in project.text("Bot.cs")

@@ -23,3 +23,13 @@ def test_counts_of_the_scenes_steps_are_reported_where_several_agents_add_up(tmp
     project.write("config/trainer_config.yaml", FLAT)
     findings = [found for found in project.migrate(to="4.0.0").findings if "steps of the scene" in found.message]
     assert [found.help for found in findings] == ([advice] if advice else [])
+
+
+def test_the_scene_with_the_most_agents_gives_the_factor(tmp_path):
+    project = UnityProject(tmp_path, "0.13.0")
+    project.add("Walker.prefab", one_object(old_behavior()))
+    for scene, agents in {"Alone": 1, "Arena": 3, "Showcase": 1}.items():
+        project.add(f"{scene}.unity", "".join(instance(64 << number, "Walker.prefab") for number in range(agents)))
+    project.write("config/trainer_config.yaml", FLAT)
+    (found,) = (found for found in project.plan(to="4.0.0").findings if "steps of the scene" in found.message)
+    assert "For the 3 in your scene" in found.help
