@@ -1,0 +1,94 @@
+"""Tells which of an upgrade's findings the project already had, by comparing them with a check of it as it stands."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import get_args
+
+from migrator.checks import run_checks
+from migrator.checks.examples import summarize_examples
+from migrator.checks.scripts import check_scripts
+from migrator.checks.trainer_files import check_trainer_files
+from migrator.explain import has_tag
+from migrator.findings import Finding, Severity
+from migrator.mlagents.releases import release
+from migrator.planning.run import run_rules
+from migrator.project.context import Context, without_upgrade
+from migrator.results import Plan
+from migrator.rules import RULES
+from migrator.triage.baseline import Baseline, Fault, fault_of
+from migrator.triage.triage import triage
+from migrator.unity.suffixes import has_suffix
+
+_GRAVEST_FIRST = get_args(Severity)
+
+
+def mark_earlier_faults(plan: Plan, opened: Context, baseline: Baseline) -> None:
+    """Sets `existed_before` on the findings of an upgrade. `opened` is the context from which it was planned."""
+    changes_nothing = not (plan.writes or plan.is_blocked)
+    earlier = plan.findings if changes_nothing else _findings_without_upgrade(plan, opened, baseline)
+    original_of = {conversion.destination: conversion.source for conversion in plan.conversions}
+    before = _by_fault(earlier, {})
+    existed = {
+        finding
+        for fault, alike in _by_fault(plan.findings, original_of).items()
+        for finding in _already_there(alike, before.get(fault, []))
+    }
+    # What stops an upgrade is always an error, even if a check only warns of it.
+    existed.update(obstacle for obstacle in plan.obstacles if fault_of(obstacle) in before)
+
+    def marked(finding: Finding) -> Finding:
+        return replace(finding, existed_before=finding in existed)
+
+    plan.replace_findings(marked)
+
+
+def _findings_without_upgrade(upgrade: Plan, opened: Context, baseline: Baseline) -> list[Finding]:
+    """Returns what a check finds in the project as it stands, including what `ignore` and the baseline hide."""
+    check, context = run_rules(without_upgrade(opened), RULES)
+    if context.target.is_preview:
+        _check_from_before_1_0(context, check, upgrade)
+    else:
+        # Reading every script again takes long in a large project, and serves only to compare findings in scripts.
+        is_in_scripts = any(has_suffix(finding.path, ".cs", ".asmdef") for finding in upgrade.findings)
+        run_checks(context, check, without=() if is_in_scripts else (check_scripts,))
+    check.findings = summarize_examples(context, check)
+    unfiltered = list(check.findings)
+    triage(check, context.settings, baseline)
+    # Triage may raise a finding's severity, and it must then not count twice.
+    return list({replace(finding, severity="note"): finding for finding in (*unfiltered, *check.findings)}.values())
+
+
+def _check_from_before_1_0(context: Context, check: Plan, upgrade: Plan) -> None:
+    """Checks a project whose assets and scripts the checks can read only in a later form.
+
+    What that form loses, and what is found in a rewritten script itself, is no fault of the old project.
+    """
+    check.findings = [finding for finding in check.findings if has_tag(finding, "keeps-old-values")]
+    scripts = {write.path: write.after for write in upgrade.writes if has_suffix(write.path, ".cs") and write.before}
+    context = context.with_scripts(scripts)
+    run_checks(context, check)
+    # The trainer of 1.0 still reads the old layout. As it is only a stand-in, no pinned version is held to it.
+    stand_in = context.target._replace(judged_against=release("1.0.0"), is_preview=False, is_guess=True)
+    check.findings += check_trainer_files(replace(context, target=stand_in), check)
+    check.findings = [finding for finding in check.findings if finding.path not in scripts]
+
+
+def _by_fault(findings: Iterable[Finding], original_of: dict[str, str]) -> dict[Fault, list[Finding]]:
+    """Groups findings by code, file and object. A converted model counts as its original."""
+    groups: dict[Fault, list[Finding]] = {}
+    for finding in dict.fromkeys(findings):
+        fault = fault_of(finding)._replace(path=original_of.get(finding.path, finding.path))
+        groups.setdefault(fault, []).append(finding)
+    return groups
+
+
+def _already_there(now: list[Finding], before: list[Finding]) -> list[Finding]:
+    """Returns those findings of one fault that are old. A fault that the upgrade makes graver counts as new.
+
+    Messages name releases, models and lines, which an upgrade changes. They decide only if the fault occurs more often.
+    """
+    if len(now) > len(before):
+        messages = {finding.message for finding in before}
+        now = [finding for finding in now if finding.message in messages]
+    gravest = min((_GRAVEST_FIRST.index(finding.severity) for finding in before), default=len(_GRAVEST_FIRST))
+    return [finding for finding in now if _GRAVEST_FIRST.index(finding.severity) >= gravest]
