@@ -36,7 +36,7 @@ def test_old_objects_are_reported_by_the_upgrade_and_not_after_it(project):
     assert "resetOnDone was 0" in said
     assert "RayPerception3D" in said
     project.add_json("Packages/manifest.json", {"dependencies": {"com.unity.ml-agents": "2.0.1"}})
-    assert project.plan().findings == []
+    assert [(found.code, found.path) for found in project.plan().findings] == [("api-changed", "Assets/Walker.cs")]
 
 
 def test_an_agents_key_map_is_reported_when_only_its_prefab_is_named(project):
