@@ -200,10 +200,10 @@ class _ScriptCheck:
 
 def _comment_findings(script: Script) -> Iterator[Finding]:
     """Yields a finding for each TODO(migrate) or FIXME(migrate) comment, on the line below the comment."""
-    for found in _MARKER.finditer(script.source):
+    for found in _MARKER.finditer(script.with_line_feeds):
         text = " ".join(re.sub(rb"\n\s*//", b" ", found[2]).decode(errors="replace").split())
-        code = _UP_TO_CODE.match(script.source, found.end()) or found
-        where = Location(script.path, script.source.count(b"\n", 0, code.end()) + 1)
+        code = _UP_TO_CODE.match(script.with_line_feeds, found.end()) or found
+        where = Location(script.path, script.with_line_feeds.count(b"\n", 0, code.end()) + 1)
         help = f"Deal with it, then delete the {found[1].decode().removesuffix(':')} comment above this line."
         severity = warning if found[1].decode() == TO_REVIEW else error
         yield severity("api-changed", where, text, help, text.partition(".")[0])

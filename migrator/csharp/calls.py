@@ -116,7 +116,8 @@ class CallGraph:
         """Returns those of the node's callers that are callbacks, or that no code of the project is seen to call."""
 
         def is_called(function: Node) -> bool:
-            return any(not self.is_handed_over(way) or self.handover(way).is_traced for way in self.starts(function))
+            ways = (way for way in self.starts(function) if operator_of(access_of(way).parent) != "-=")
+            return any(not self.is_handed_over(way) or self.handover(way).is_traced for way in ways)
 
         return [caller for caller in self.callers(node) if self.is_callback(caller) or not is_called(caller)]
 

@@ -24,6 +24,7 @@ _CLOSING_LINE = re.compile(rb"\n[^\S\n]*+\}")
 _FILE_HEAD = re.compile(
     rb"(?s)(?:\s*(?:(?://[^\n]*\n)++|/\*.*?\*/\s*?\n)(?:\r?\n|(?=using|#))|\s*#(?:define|undef)[^\n]*\n)*"
 )
+_LINE_END = re.compile(rb"\r\n?|\n")
 _COMMENT_WIDTH = 110
 
 
@@ -35,8 +36,8 @@ class ScriptEdit:
     """The planned edits to one script. Each refers to the original text, and `result` applies them all."""
 
     def __init__(self, script: Script) -> None:
-        self.script, self._source = script, script.source
-        self._newline = "\r\n" if b"\r\n" in script.source else "\n"
+        self.script, self._source = script, script.with_line_feeds
+        self._newline = next((end for end in ("\r\n", "\n", "\r") if end.encode() in script.source), "\n")
         self._splices: list[tuple[int, int, str]] = []
         self._marks: dict[tuple[int, int, str], None] = {}
         self.changes: list[tuple[int, str]] = []
@@ -204,9 +205,9 @@ class ScriptEdit:
             raise UnsafeEditError
         pieces, position = [], 0
         for start, end, text in splices:
-            pieces += [self._source[position:start], text]
+            pieces += [self.script.source[position:start], text]
             position = end
-        edited = Script(self.script.path, b"".join([*pieces, self._source[position:]]))
+        edited = Script(self.script.path, b"".join([*pieces, self.script.source[position:]]))
         if _syntax_error_count(edited) > _syntax_error_count(self.script) or _comments(self.script) - _comments(edited):
             raise UnsafeEditError
         return edited.source
@@ -292,7 +293,7 @@ class LineMap:
 
     @cached_property
     def _blocks(self) -> Sequence[tuple[str, int, int, int, int]]:
-        return difflib.SequenceMatcher(None, self._earlier.split(b"\n"), self._later.split(b"\n")).get_opcodes()
+        return difflib.SequenceMatcher(None, _LINE_END.split(self._earlier), _LINE_END.split(self._later)).get_opcodes()
 
 
 def _on_one_line(lines: Lines) -> str:

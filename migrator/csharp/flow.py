@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 
 from migrator.csharp.expressions import FUNCTIONS
 from migrator.csharp.syntax import Node
+from migrator.csharp.tags import is_for_another_tag, tags_known_at
 
 LOOPS = ("for_statement", "foreach_statement", "while_statement", "do_statement")
 JUMPS = (
@@ -34,6 +35,7 @@ def later_siblings(statement: Node) -> list[Node]:
 def work_after(node: Node) -> Iterator[Node]:
     """Yields the statements of the same function that can run after this node. A loop around it is one of them."""
     break_targets: tuple[str, ...] = ()
+    tags = tags_known_at(node)
     for current in (node, *node.ancestors()):
         if current.kind in _KINDS_WITH_BODY:
             return
@@ -51,7 +53,19 @@ def work_after(node: Node) -> Iterator[Node]:
                 if any(later.descendants("invocation_expression")):
                     yield later
                 return
-            yield later
+            if not (tags and is_for_another_tag(later, tags)):
+                yield later
+
+
+def follows_a_wait(node: Node) -> bool:
+    """Tells whether a coroutine always passes a `yield return` before it gets to this node."""
+    for current in (node, *node.ancestors()):
+        if current.kind in _KINDS_WITH_BODY:
+            break
+        waits = current.parent.children("yield_statement") if current.parent.kind == "block" else []
+        if any(wait.end <= current.start for wait in waits):
+            return True
+    return False
 
 
 def _still_to_run_in(around: Node, node: Node) -> list[Node]:

@@ -15,6 +15,7 @@ _DIRECTIVE = re.compile(
     rb"(?:if|elif|else|endif|region|endregion|define|undef|pragma|nullable|line|error|warning)\b[^\r\n]*"
 )
 _CONDITIONAL = re.compile(rb"(?m)(?:^|(?<=\A\xef\xbb\xbf))[ \t]*#[ \t]*(if|elif|else|endif)\b([^\r\n/]*)")
+_LONE_RETURN = re.compile(rb"\r(?!\n)")
 # In Shift JIS and GBK, the second byte of a character can look like a backslash.
 _LEGACY_CHARACTER = re.compile(rb"[\x80-\xff]\\?")
 _ONLY_WORDS = re.sub(rb"[^\w\x80-\xff]", b" ", bytes(range(256)))
@@ -29,8 +30,13 @@ class Script:
     source: bytes
 
     @functools.cached_property
+    def with_line_feeds(self) -> bytes:
+        """The source with a line feed for each carriage return that ends a line alone. All offsets stay the same."""
+        return _LONE_RETURN.sub(b"\n", self.source)
+
+    @functools.cached_property
     def root(self) -> "Node":
-        return Node(self, _parse(self.source).root_node)
+        return Node(self, _parse(self.with_line_feeds).root_node)
 
     def identifiers(self, *names: str) -> "list[Node]":
         """Returns each place where the code has one of these names. A script that lacks them all is not parsed."""
@@ -66,12 +72,12 @@ class Script:
 
     def has_directive(self, start: int, end: int) -> bool:
         """Tells whether an `#if`, `#else` or `#endif` stands between these bytes."""
-        return _CONDITIONAL.search(self.source, start, end) is not None
+        return _CONDITIONAL.search(self.with_line_feeds, start, end) is not None
 
     def _conditions(self, offset: int) -> list[bytes]:
         """Returns the condition of each `#if` around the byte. That of an `#else` or `#elif` branch is "else"."""
         conditions: list[bytes] = []
-        for directive in _CONDITIONAL.finditer(self.source, 0, offset):
+        for directive in _CONDITIONAL.finditer(self.with_line_feeds, 0, offset):
             if directive[1] == b"if":
                 conditions.append(directive[2])
             elif conditions and directive[1] == b"endif":

@@ -47,7 +47,11 @@ def sdk_files(files: PlannedFiles) -> set[str]:
     folders = tuple(map(_folder_of_copy, academies))
     has_new_guids = any(project.guid_of(path) != ACADEMY_GUID for path in academies)
 
-    before_namespace = tuple(_folder_of_copy(path) for path in academies if has_no_namespace(files, path))
+    # Barracuda's plugins for macOS and iOS never had a namespace, and before 0.4 nothing had.
+    without_namespace = (
+        *(f"{folder}Plugins/Barracuda.Core/" for folder in folders),
+        *(_folder_of_copy(path) for path in academies if has_no_namespace(files, path)),
+    )
 
     def belongs(path: str) -> bool:
         if project.guid_of(path) in known.guids or path.startswith(bundles) or path in academies:
@@ -58,7 +62,7 @@ def sdk_files(files: PlannedFiles) -> set[str]:
         if not has_suffix(path, ".cs"):
             # If the copy's .meta files were regenerated, a plugin can be recognised only by its name and folder.
             return has_new_guids and path.startswith(folders)
-        if path.startswith(before_namespace) and not types.isdisjoint(files.fact(path, _global_types).split()):
+        if path.startswith(without_namespace) and not types.isdisjoint(files.fact(path, _global_types).split()):
             return True
         inspectors = files.fact(path, _inspectors)
         if any(path.startswith(folders) or inspectors[name] for name in types & inspectors.keys()):

@@ -28,16 +28,22 @@ def keep_resets(rewrite: Rewrite) -> None:
             used.setdefault(academy, set()).add(name.name)
     for academy in academies:
         declaration = rewrite.uses.declaration_of(academy)
-        limits = [limit for limit in rewrite.settings(academy, STEP_LIMIT) if float(limit) > 0]
-        has_limit = bool(limits) and rewrite.comes_from_before(declaration, "0.10")
-        if has_limit or academy in used:
-            _add_reset(rewrite, academy, has_limit, used.get(academy, set()))
-        if has_limit:
+        limits = step_limits(rewrite, academy)
+        if limits or academy in used:
+            _add_reset(rewrite, academy, bool(limits), used.get(academy, set()))
+        if limits:
             text = (
                 f"This class now resets every agent after {listed(limits)} steps, as the Academy's Max Steps did. "
                 "Academy.Instance.StepCount and EpisodeCount do not follow these resets, so count here if you need to."
             )
             rewrite.to_review(declaration, text)
+
+
+def step_limits(rewrite: Rewrite, academy: Type | None) -> list[str]:
+    """Returns the values of Max Steps that scenes gave this Academy class. From 0.10 on, it had no effect."""
+    if academy is None or not rewrite.comes_from_before(rewrite.uses.declaration_of(academy), "0.10"):
+        return []
+    return [limit for limit in rewrite.settings(academy, STEP_LIMIT) if float(limit) > 0]
 
 
 def _academies(rewrite: Rewrite) -> list[Type]:
@@ -77,7 +83,11 @@ def _add_reset(rewrite: Rewrite, academy: Type, has_limit: bool, methods: set[st
         if not methods_of(rewrite, academy, ACADEMY_RESET):
             members.append([f"public override void {ACADEMY_RESET}() {{ }}"])
     ending = "EpisodeInterrupted" if not methods and rewrite.release.since("1.4") else "EndEpisode"
-    resetting = [*clearing, "foreach (var agent in FindObjectsOfType<Agent>())", f"\tagent.{ending}();"]
+    # The search also finds agents that are switched off. One that never ran has no sensors, and would throw.
+    each = method_lines(
+        "foreach (var agent in FindObjectsOfType<Agent>())", ["if (agent.enabled)", f"\tagent.{ending}();"]
+    )
+    resetting = [*clearing, *each]
     lines = [*method_lines(f"if ({' || '.join(conditions)})", resetting), *([f"{count}++;"] if has_limit else [])]
     edit = rewrite.edit(declaration, "Let the class reset all agents, as the Academy did")
     edit.append_members(

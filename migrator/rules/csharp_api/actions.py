@@ -97,6 +97,13 @@ def _take_as(rewrite: Rewrite, array: ActionArray, value: str, is_passed_on: boo
 def _take_copy(rewrite: Rewrite, array: ActionArray, is_changed: bool) -> None:
     """The base class gets the copy too, if that may differ from the buffers by then."""
     gives_copy = bool(array.passed_to_base) and (is_changed or _is_read_after_an_end(rewrite, array))
+    only_reads_items = bool(array.items) and not (array.whole or array.passed or is_changed or gives_copy)
+    if array.kind == "Discrete" and only_reads_items:
+        rewrite.needs(array.method, "System.Linq")
+        _take_as(rewrite, array, "{}.DiscreteActions.ToArray()")
+        for item in array.items:
+            keep_float(rewrite, item)
+        return
     value = _copy_of(rewrite, array.method, "{}", array.kind) if array.uses or gives_copy else ""
     _take_as(rewrite, array, value, is_passed_on=not gives_copy)
 

@@ -18,6 +18,8 @@ UPDATES = ("FixedUpdate", "Update", "LateUpdate")
 REWARDS = ("AddReward", "SetReward")
 
 _SCENE_LOADS = ("LoadScene", "LoadSceneAsync", "LoadLevel", "LoadLevelAsync")
+_STARTUP = "MLAgents.Startup"
+"""The SDK's script that loads the first scene, before there is an Academy."""
 
 
 def agent_classes(rewrite: Rewrite, near: Node | None = None) -> list[Type]:
@@ -68,7 +70,9 @@ def agent_calls_in(rewrite: Rewrite, names: Collection[str], *code: Node) -> lis
 
 def loads_scenes(rewrite: Rewrite, near: Node) -> bool:
     """Tells whether the game loads a scene while it runs, so that a scene can start after the Academy has."""
-    return any(is_same_game(near, name) for name in rewrite.calls.identifiers(*_SCENE_LOADS))
+    loads = (name for name in rewrite.calls.identifiers(*_SCENE_LOADS) if is_same_game(near, name))
+    classes = map(rewrite.uses.class_around, loads)
+    return any(not (own and own.declared and own.declared.full_name == _STARTUP) for own in classes)
 
 
 def described(rewrite: Rewrite, function: Node) -> str:

@@ -15,6 +15,8 @@ from migrator.csharp.syntax import Node
 from migrator.rules.csharp_api.rewrite import Rewrite
 
 _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
+_WITH_ONE_TYPE = ("Mathf.Clamp", "Mathf.Min", "Mathf.Max")
+"""The methods that work with floats as soon as one of their arguments is a float."""
 
 
 def keep_float(rewrite: Rewrite, item: Node) -> None:
@@ -51,8 +53,14 @@ def _works_with_int(rewrite: Rewrite, action: Node) -> bool:
     if around.kind == "binary_expression":
         other = next(side for side in around.children() if side != action)
         is_text = operator_of(around) == "+" and other.kind == "string_literal"
+        if operator_of(around) in ("+", "-", "*") and other.kind == "integer_literal":
+            return around.parent.kind == "variable_declarator" and around.parent.parent.part("type").text == "float"
         return is_text or other.kind == "real_literal" or operator_of(around) in _COMPARISONS
     if call := call_taking(action):
+        if call.part("function").text in _WITH_ONE_TYPE and any(
+            one.kind == "real_literal" for one in arguments_of(call)
+        ):
+            return True
         methods = rewrite.uses.declarations(called_name(call))
         return (
             len(methods) == 1

@@ -13,7 +13,16 @@ from migrator.csharp.expressions import (
     is_written,
     names_in,
 )
-from migrator.csharp.flow import JUMPS, function_around, is_void, later_siblings, returns_in, statement_of, work_after
+from migrator.csharp.flow import (
+    JUMPS,
+    follows_a_wait,
+    function_around,
+    is_void,
+    later_siblings,
+    returns_in,
+    statement_of,
+    work_after,
+)
 from migrator.csharp.syntax import Node
 from migrator.rules.csharp_api.done_marks import (
     ENDS_AT_ONCE,
@@ -87,17 +96,21 @@ def _group_into_steps(rewrite: Rewrite, calls: list[Node]) -> list[_Step]:
 
 
 def _step_around(rewrite: Rewrite, call: Node) -> _Step:
-    step, pending = _Step([call]), [function_around(call)]
+    step, pending, followed = _Step([call]), [call], set[Node]()
     while pending:
-        if (method := pending.pop()) is None or method in step.methods:
+        if (method := function_around(place := pending.pop())) is None or method in followed:
             continue
         step.methods.add(method)
+        # Once a coroutine has waited, the code that started it has long finished.
+        if follows_a_wait(place):
+            continue
+        followed.add(method)
         for name in rewrite.calls.starts(method):
             caller = function_around(name)
             is_of_class = caller is not None and caller.kind == "method_declaration" and caller.parent == method.parent
             if caller and is_of_class and call_of(name) and is_own_member(name) and not is_base_call(name, caller):
                 step.inside.append(name)
-                pending.append(caller)
+                pending.append(name)
             else:
                 step.outside[name] = method
     return step

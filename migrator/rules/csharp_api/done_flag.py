@@ -5,7 +5,7 @@ Both need the time between `Done` and the next step, which ML-Agents no longer h
 
 from collections import Counter, defaultdict
 
-from migrator.csharp.expressions import access_of, free_name, receiver_of
+from migrator.csharp.expressions import access_of, free_name, is_own_member, receiver_of
 from migrator.csharp.syntax import Node
 from migrator.csharp.uses import Type
 from migrator.mlagents.api import RESETS_FIELD
@@ -55,7 +55,8 @@ def add_own_done(rewrite: Rewrite) -> None:
     uses, by_class = rewrite.uses, defaultdict[Type | None, list[Node]](list)
     roots = [agent for agent in agent_classes(rewrite) if first_own_class(rewrite, agent, AGENT) == agent]
     for name in rewrite.members(AGENT, "Done", "IsDone"):
-        by_class[first_own_class(rewrite, uses.owner_of(name), AGENT)].append(name)
+        owner = uses.class_around(name) if is_own_member(name) else uses.owner_of(name)
+        by_class[first_own_class(rewrite, owner, AGENT)].append(name)
     on_plain_agents, candidates = by_class.pop(None, []), defaultdict[Node, list[Type]](list)
     roots_by_game = Counter(is_in_examples(uses.declaration_of(root)) for root in roots)
     for root in roots:
@@ -68,6 +69,9 @@ def add_own_done(rewrite: Rewrite) -> None:
         stops, resets = "0" in saved, saved != ["0"]
         if (is_asked or stops) and _can_have_flag(rewrite, root):
             _add_flag(rewrite, root, is_asked, stops, resets)
+            for name in by_class[root]:
+                if (receiver := receiver_of(access_of(name))) and receiver.kind == "base":
+                    rewrite.replace_member(name, name.text)
         elif not _got_flag_earlier(rewrite, root):
             if stops:
                 rewrite.mark_change("0.14", declaration, _NO_LONGER_STOPS)

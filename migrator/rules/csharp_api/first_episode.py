@@ -3,6 +3,7 @@
 That happens whenever the Academy has stepped before: in a scene that is loaded later, and for an agent that is.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from migrator.csharp.expressions import access_of, arguments_of, call_of, is_assigned, receiver_of
@@ -10,6 +11,7 @@ from migrator.csharp.flow import function_around
 from migrator.csharp.syntax import Node
 from migrator.csharp.uses import Type
 from migrator.rules.csharp_api.academy_class import ACADEMY_RESET, INITIALIZE_ACADEMY
+from migrator.rules.csharp_api.academy_settings import step_limits
 from migrator.rules.csharp_api.agent_code import (
     INITIALIZE,
     RESET,
@@ -21,7 +23,7 @@ from migrator.rules.csharp_api.agent_code import (
     methods_of,
 )
 from migrator.rules.csharp_api.own_methods import does_nothing
-from migrator.rules.csharp_api.rewrite import AGENT, Rewrite
+from migrator.rules.csharp_api.rewrite import ACADEMY, AGENT, Rewrite
 from migrator.rules.csharp_api.start_order import set_up_by
 
 _SETTING_UP = ("Awake", "OnEnable", "Start", INITIALIZE_ACADEMY, ACADEMY_RESET, *INITIALIZE)
@@ -65,18 +67,52 @@ def _enabled_later(rewrite: Rewrite) -> dict[Type, str]:
     """Returns the classes of the agents that a script creates or switches on, each with the method that does."""
     agents = agent_classes(rewrite)
     by_field = {name: agent for agent in agents for name in rewrite.saved.fields_with_prefab_of(agent)}
+    names = rewrite.calls.identifiers("Instantiate", "AddComponent", "SetActive", "enabled")
+    places = {name: types for name in names if (types := list(filter(None, _enabled_by(rewrite, name, by_field))))}
     found: dict[Type, str] = {}
-    for name in rewrite.calls.identifiers("Instantiate", "AddComponent", "SetActive", "enabled"):
-        enabled = [own for own in _enabled_by(rewrite, name, by_field) if own and rewrite.uses.is_a(own, AGENT)]
+    for name in _run_during_play(rewrite, places):
         method = name.enclosing("method_declaration")
-        if not enabled or method is None:
-            continue
-        if loads_scenes(rewrite, name) or any(entry.name not in _SETTING_UP for entry in rewrite.calls.entries(name)):
-            for own in enabled:
+        for own in places[name]:
+            if method and rewrite.uses.is_a(own, AGENT):
                 same_game = (agent for agent in agents if is_same_game(name, rewrite.uses.declaration_of(agent)))
                 for agent in [own] if own.declared else same_game:
                     found.setdefault(agent, described(rewrite, method))
     return found
+
+
+def _run_during_play(rewrite: Rewrite, places: dict[Node, list[Type]]) -> list[Node]:
+    """Returns those of the places that can run after the first step. Each comes with the classes that it enables.
+
+    A component that is itself enabled that late sets itself up that late. So does the Start of one that AcademyReset
+    creates, because Unity calls it only after the step.
+    """
+    uses = rewrite.uses
+    places = {name: own for name, own in places.items() if any(one.declared or uses.is_a(one, AGENT) for one in own)}
+    by_entry, pending = defaultdict[Node, list[Node]](list), list[Node]()
+
+    def setting_up(name: Node, *methods: str) -> list[Node]:
+        return [method for own in places[name] for method in methods_of(rewrite, own, *methods)]
+
+    for name in places:
+        for entry in rewrite.calls.entries(name):
+            by_entry[entry].append(name)
+            if entry.name not in _SETTING_UP or loads_scenes(rewrite, name) or _is_repeated_reset(rewrite, entry):
+                pending.append(entry)
+            elif entry.name == ACADEMY_RESET:
+                pending += setting_up(name, "Start")
+    late = set[Node]()
+    while pending:
+        for name in by_entry.pop(pending.pop(), ()):
+            late.add(name)
+            pending += setting_up(name, *_SETTING_UP)
+    return [name for name in places if name in late]
+
+
+def _is_repeated_reset(rewrite: Rewrite, method: Node) -> bool:
+    """Tells whether this is an AcademyReset that the Academy's step limit or its `Done` runs again."""
+    if method.name != ACADEMY_RESET:
+        return False
+    return bool(step_limits(rewrite, rewrite.uses.class_around(method)) or rewrite.members(ACADEMY, "Done"))
 
 
 def _enabled_by(rewrite: Rewrite, name: Node, by_field: dict[str, Type]) -> Iterator[Type | None]:

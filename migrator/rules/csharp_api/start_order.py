@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 
 from migrator.csharp.effects import FieldUse, needed, written
-from migrator.csharp.expressions import is_assigned
+from migrator.csharp.expressions import access_of, is_assigned, operator_of
 from migrator.csharp.syntax import Node
 from migrator.csharp.uses import Type
 from migrator.rules.csharp_api.academy_class import INITIALIZE_ACADEMY
@@ -31,7 +31,7 @@ _READ_AS_AGENTS_START = {
 def set_up_by(rewrite: Rewrite, code: list[Node], methods: Collection[str]) -> Iterator[tuple[FieldUse, Node]]:
     """Yields each field that the code needs and does not set itself, with a method of these names that sets it."""
     uses = rewrite.effects.of(*code)
-    set_here = {use.field for use in uses if use.kind == "set"}
+    set_here = {use.field for use in uses if use.kind == "set" or operator_of(access_of(use.name).parent) == "??="}
     wanted = [use for use in needed(uses) if use.field not in set_here]
     # One search for all fields, because through a library's interfaces each may reach most of the project.
     callers = rewrite.calls.callers(*(write for use in wanted for write in rewrite.effects.writes_of(use.field)))

@@ -72,6 +72,13 @@ def test_a_file_with_one_of_the_sdks_guids_moves_wherever_it_lies(project):
     assert "ML-Agents-retired/Assets/Tools/Clock.cs" in project.snapshot()
 
 
+def test_barracudas_plugin_scripts_move_even_with_new_guids(project):
+    path = "ML-Agents/Plugins/Barracuda.Core/Barracuda/Plugins/OSX/MacBLAS.cs"
+    project.add(path, "#if UNITY_EDITOR_OSX\nusing Barracuda;\nclass MacBLAS : BLASPlugin {}\n#endif\n")
+    project.migrate(to="4.0.0")
+    assert f"ML-Agents-retired/Assets/{path}" in project.snapshot()
+
+
 @pytest.mark.parametrize("namespace", ["Town", "MLAgents.Town", "MLAgents"])
 def test_a_games_own_academy_is_no_copy_of_the_sdk(tmp_path, namespace):
     project = UnityProject(tmp_path, "2.0.1")

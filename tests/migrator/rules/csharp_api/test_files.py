@@ -41,6 +41,7 @@ public class Bot : Agent {
 WAYS_TO_SAVE = [
     str.encode,
     lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+    lambda text: text.replace("\n", "\r").encode(),
     lambda text: text.replace("push", "表ソ").encode("cp932"),
 ]
 
@@ -49,6 +50,16 @@ WAYS_TO_SAVE = [
 def test_new_code_has_the_files_own_style_and_bytes(tmp_path, saved):
     project, _ = upgraded(tmp_path, saved(OLD))
     assert (project.assets / "Bot.cs").read_bytes() == saved(NEW)
+
+
+def test_a_comment_is_reported_at_its_line_in_a_script_with_old_mac_line_ends(tmp_path):
+    script = OLD.replace("Done();", "print(GetReward());")
+    both = [
+        upgraded(tmp_path / name, script.replace("\n", end).encode())[1] for name, end in (("a", "\n"), ("b", "\r"))
+    ]
+    usual, mac = ([(one.line, one.message) for one in found if one.code == "api-changed"] for found in both)
+    assert len(usual) == 1
+    assert mac == usual
 
 
 def test_changes_are_listed_at_their_lines_on_disk(tmp_path):
