@@ -11,7 +11,7 @@ __all__ = ["main"]
 _COMMANDS = [inspect.inspect, check.check, assign.assign, run.run, diff.diff, convert.convert, bench.bench]
 
 
-@click.group(cls=Group, commands=_COMMANDS)
+@click.group("migrate-model", cls=Group, commands=_COMMANDS)
 @click.version_option(VERSION, prog_name="migrate-model", help="Show the version of this tool.")
 def main() -> None:
     """Work with ML-Agents models (.onnx, .nn and TensorFlow .bytes) without Unity."""

@@ -1,6 +1,7 @@
 """Opens a project for a run, and holds what the rules and checks know about it."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
@@ -100,6 +101,11 @@ class Context:
         version = self.packages.description(PACKAGE).get("version")
         return version_numbers(version) is not None and release(str(version)) == release(self.target.version)
 
+    def with_scripts(self, contents: Mapping[str, bytes]) -> "Context":
+        """Returns a context in which these scripts have this content."""
+        files = self.files.with_contents(contents)
+        return replace(self, files=files, script_types=ScriptTypes(files))
+
     def upgrades_past(self, version: str) -> bool:
         """Tells whether this run may take the project from before that release to it or beyond.
 
@@ -173,6 +179,17 @@ def open_project(
         has_mlagents,
         retirement,
     )
+
+
+def without_upgrade(context: Context) -> Context:
+    """Returns the context for checking the project as it stands, on the release that an upgrade starts from."""
+    options = replace(context.options, to=None, saved_with=None, force=False, staged=False, lines_as_planned=False)
+    installed, origin = context.installed, context.target.origin
+    if origin and context.target.origin_is_stated:
+        installed = installed._replace(release=origin, version=origin.name)
+    shown = partial(release_from_fields, context.files, sorted(context.selection.checked))
+    target = choose_target(context.packages, installed, options, None, shown, names_folder=True)
+    return replace(context, installed=installed, target=target, options=options, is_upgrade=False)
 
 
 def _is_left_out(packages: Packages, settings: Settings, path: str) -> bool:
