@@ -284,3 +284,9 @@ def test_a_heuristic_on_agents_of_two_sizes_gives_each_as_many_actions_as_it_has
     project.migrate(to="4.0.0")
     assert "var chosen = new[] { 1f, 2f, 3f };" in project.text("Bot.cs")
     assert "i < actionsOut.Length && i < chosen.Length; i++) actionsOut[i] = chosen[i];" in project.text("Bot.cs")
+
+
+def test_a_removed_type_that_a_static_using_brought_is_reported(tmp_path):
+    usings = "using MLAgents;\nusing static MLAgents.Sensor.RayPerceptionSensor;"
+    _, findings = upgraded(tmp_path, agent("DebugDisplayInfo rays;", usings))
+    assert [(found.code, "DebugDisplayInfo" in found.message) for found in findings] == [("api-removed", True)]
