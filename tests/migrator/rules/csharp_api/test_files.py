@@ -80,7 +80,7 @@ def test_a_reset_parameter_has_the_value_that_a_scene_gives_the_academys_prefab(
 
 @pytest.mark.parametrize(("user", "severity"), [("class Player { Bot bot; }", "warning"), ("class Player { }", "note")])
 def test_a_change_in_an_example_is_a_warning_only_if_the_team_uses_it(tmp_path, user, severity):
-    scripts = {"ML-Agents/Examples/Crawler/Bot.cs": agent("float Last() => GetReward();"), "Player.cs": user}
+    scripts = {"ML-Agents/Examples/Crawler/CrawlerAgent.cs": agent("float Last() => GetReward();"), "Player.cs": user}
     _, findings = upgraded(tmp_path, scripts, actions=None)
     assert [(finding.code, finding.severity) for finding in findings] == [("api-changed", severity)]
 
