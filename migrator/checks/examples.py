@@ -5,9 +5,10 @@ from pathlib import PurePosixPath
 
 from migrator.explain import has_tag
 from migrator.findings import Finding, Location, error, warning
+from migrator.mlagents.api import REQUIRED_METHODS
 from migrator.project.context import Context, Retirement
 from migrator.project.examples import Examples
-from migrator.project.late_files import rewrite_advice, upgrade_command
+from migrator.project.late_files import origin_of, rewrite_advice, upgrade_command
 from migrator.project.sdk_copy import example_folder
 from migrator.results import Plan
 from migrator.unity.files.listing import RETIRED
@@ -26,6 +27,7 @@ def examples_to_retire(context: Context, plan: Plan) -> Retirement | None:
     if not context.is_upgrade or context.skips(RULE):
         return None
     errors = [found for found in plan.findings if found.severity == "error" and _is_broken_by_upgrade(found)]
+    errors = [found for found in errors if not _was_required_already(context, found)]
     causes = [found for found in (*plan.obstacles, *errors) if found.code not in _NOT_THE_EXAMPLES_FAULT]
     causes = [found for found in causes if example_folder(found.path)]
     if not causes:
@@ -42,6 +44,13 @@ def _is_broken_by_upgrade(finding: Finding) -> bool:
         or finding.code in ("retrain-needed", "conversion-failed")
         or has_tag(finding, "release-cannot-load")
     )
+
+
+def _was_required_already(context: Context, finding: Finding) -> bool:
+    """Tells whether a script lacks a method that its old release may have needed too, before any upgrade."""
+    origin = origin_of(context, finding.path)
+    required = (method for _, method, since in REQUIRED_METHODS if not origin or origin.since(since))
+    return finding.code == "api-removed" and finding.subject in required
 
 
 def _is_of_code(finding: Finding) -> bool:

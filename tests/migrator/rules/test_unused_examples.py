@@ -176,3 +176,10 @@ def test_an_unused_example_without_its_model_stays_and_does_not_fail_the_upgrade
     assert (retired(plan), plan.exit_status("write"), "example-fails" in codes(plan)) == (set(), is_used, not is_used)
     assert {agent.status for agent in plan.agents} == {"failed"}
     assert project.plan(validate=True).exit_status("check") == 1
+
+
+def test_an_example_stays_if_it_lacks_only_what_its_old_release_needed_too(tmp_path):
+    project = UnityProject(tmp_path, "2.0.1")
+    project.add(f"{EXAMPLES}/SharedAssets/Scripts/SensorBase.cs", "class SensorBase : ISensor { }\n")
+    plan = project.plan(to=TO)
+    assert (retired(plan), "examples-broken" in codes(plan)) == (set(), True)
