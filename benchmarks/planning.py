@@ -92,7 +92,7 @@ def add_copies(project, megabytes):
 
 
 def make_components_differ(project):
-    """Equal components are parsed and edited once, which flatters a project made of copies."""
+    """Equal components are parsed once, which flatters a project made of copies."""
     for number, file in enumerate(assets_of(project)):
         file.write_bytes(file.read_bytes().replace(b"ClassIdentifier: ", b"ClassIdentifier: File%d" % number))
 
