@@ -55,9 +55,10 @@ def _loses_the_copy(context: Context, path: str, references: list[str], assembli
     """Tells whether the assembly has ML-Agents through a copy that is retired: its own, or that of one it refers to."""
     files = context.files
     academies = [] if context.skips("sdk-copy") else sdk_academies(files)
-    holders = {Assemblies(files).of(academy) for academy in academies}
+    assembly_of = Assemblies(files).of
+    holders = {assembly_of(academy) for academy in academies}
     reached = {files.path_of(name.removeprefix("GUID:")) or name for name in references}
-    names = {Assemblies(files).of(name) if name in assemblies else name for name in (path, *reached)}
+    names = {assembly_of(name) if name in assemblies else name for name in (path, *reached)}
     return not holders.isdisjoint(names)
 
 
