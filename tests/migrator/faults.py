@@ -5,6 +5,7 @@ import errno
 import itertools
 import os
 import sys
+from pathlib import Path
 
 _CHANGES_THE_DISK = ("os.rename", "os.remove", "os.chmod", "os.chown", "os.mkdir", "os.rmdir")
 _listeners = []
@@ -48,3 +49,15 @@ def fault_at(step, folder, kind):
             yield struck
     finally:
         _listeners.remove(listen)
+
+
+def fail_to_replace(monkeypatch, file):
+    """Lets each attempt to put another file in this one's place fail."""
+    swap = Path.replace
+
+    def failing(source, destination):
+        if destination == file:
+            raise OSError(errno.EIO, "Input/output error")
+        return swap(source, destination)
+
+    monkeypatch.setattr(Path, "replace", failing)

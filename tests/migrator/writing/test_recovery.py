@@ -1,11 +1,14 @@
 """Tests what each kind of run does with the journal that a killed run has left."""
 
+import hashlib
 import itertools
 import json
+import sys
 
 import pytest
 
 from migrator import FileWrite, MigrateError, Plan, apply
+from migrator.writing import history
 from migrator.writing.recovery import recover, require_finished, unfinished_run
 from migrator.writing.transaction import JOURNAL, remove_leftovers
 from migrator.writing.undo import undo
@@ -21,11 +24,12 @@ def root(tmp_path):
     return tmp_path / "Game"
 
 
-def kill_when(is_far_enough, root, *others, **fields):
+def kill_when(is_far_enough, root, *others, first=(), **fields):
     """Writes the other files and then the scene, and is killed at the first moment at which the condition holds."""
     for path in others:
         (root / path).write_bytes(b"old")
-    plan = Plan(root, "4.1.0", writes=[FileWrite(path, b"old", b"new") for path in (*others, SCENE)], **fields)
+    writes = [*first, *(FileWrite(path, b"old", b"new") for path in (*others, SCENE))]
+    plan = Plan(root, "4.1.0", writes=writes, **fields)
     for step in itertools.count():
         with fault_at(step, root.parent, "kill") as struck:
             apply(plan)
@@ -122,3 +126,101 @@ def test_a_journal_that_this_release_cannot_have_written_is_refused_and_kept(roo
     with pytest.raises(MigrateError, match=cause):
         recover(root, is_upgrade=True, force=True)
     assert snapshot(root) == files
+
+
+SDK, RETIRED = "Assets/SDK/Agent.cs", "Retired/Agent.cs"
+
+
+def kill_after_a_move(root):
+    (root / SDK).parent.mkdir()
+    (root / SDK).write_bytes(b"class Agent {}")
+    before = snapshot(root)
+    move = FileWrite(RETIRED, None, b"class Agent {}", (), SDK)
+    kill_when(lambda: (root / RETIRED).exists(), root, first=[move], is_upgrade=True)
+    return before
+
+
+def test_a_moved_file_is_rolled_back_under_its_old_name(root):
+    before = kill_after_a_move(root)
+    (undone,) = undo([root])
+    assert (undone.restored, snapshot(root), (root / "Retired").exists()) == ((SDK,), before, False)
+
+
+def test_a_moved_file_that_version_control_has_restored_loses_its_retired_copy(root):
+    before = kill_after_a_move(root)
+    (root / SDK).write_bytes(b"class Agent {}")
+    undo([root])
+    assert snapshot(root) == before
+
+
+def test_a_new_file_in_the_place_of_a_moved_one_is_never_overwritten(root):
+    kill_after_a_move(root)
+    (root / SDK).write_bytes(b"a person's work")
+    with pytest.raises(MigrateError, match=f"changed since:\n  {RETIRED}\nRestore them"):
+        recover(root, is_upgrade=True, force=False)
+    assert recover(root, is_upgrade=True, force=True)
+    assert snapshot(root) == {SCENE: b"old", SDK: b"a person's work", RETIRED: b"class Agent {}"}
+
+
+def test_a_file_that_the_killed_run_had_not_reached_may_have_changed(root):
+    kill_when(lambda: (root / "Assets/First").read_bytes() == b"new", root, "Assets/First")
+    (root / SCENE).write_bytes(b"a person's work")
+    assert recover(root, is_upgrade=False, force=False)
+    assert snapshot(root) == {"Assets/First": b"old", SCENE: b"a person's work"}
+
+
+def test_a_file_that_was_restored_by_hand_needs_no_rolling_back(root):
+    kill_when(lambda: (root / SCENE).read_bytes() == b"new", root)
+    (root / SCENE).write_bytes(b"old")
+    (undone,) = undo([root])
+    assert (undone.restored, snapshot(root)) == ((), {SCENE: b"old"})
+
+
+def test_undoing_a_killed_run_leaves_the_finished_one_before_it(root):
+    apply(Plan(root, "4.1.0", writes=[FileWrite("Assets/Earlier", None, b"new")]))
+    kill_when(lambda: (root / SCENE).read_bytes() == b"new", root, "Assets/B", "Assets/A")
+    (undone,) = undo([root])
+    assert (undone.restored, undone.earlier_runs) == (("Assets/A", SCENE, "Assets/B"), 1)
+    assert (root / "Assets/Earlier").exists()
+
+
+def test_a_run_that_was_killed_in_its_second_project_is_undone_in_the_first_too(root):
+    first = root.with_name("First")
+    first.mkdir()
+    apply(Plan(first, "4.1.0", writes=[FileWrite("Added", None, b"new")]))
+    leave_journal(root, run=history.records_of(first.resolve())[0].run_id)
+    assert {undone.root.name for undone in undo([first, root])} == {"First", "Game"}
+    assert snapshot(first) == {}
+
+
+@pytest.mark.parametrize(("is_upgrade", "kind"), [(True, "upgrade"), (False, "update")])
+def test_the_journal_keeps_its_format(root, is_upgrade, kind):
+    kill_when((root / JOURNAL).exists, root, is_upgrade=is_upgrade)
+    journal = json.loads((root / JOURNAL).read_text())
+    old, new = (hashlib.sha256(content).hexdigest() for content in (b"old", b"new"))
+    steps = [{"path": SCENE, "before": old, "after": new, "moved_from": None}]
+    assert journal == {"version": 1, "run": journal["run"], "kind": kind, "steps": steps}
+
+
+@pytest.mark.parametrize("text", ["", "[]", "{}", '{"version": 1, "run": 1, "steps": []}', "[" * 100_000], ids=len)
+def test_a_journal_that_is_not_one_gives_a_clear_error(root, text):
+    (root / JOURNAL).write_text(text)
+    with pytest.raises(MigrateError, match="damaged"):
+        unfinished_run(root)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs symbolic links")
+@pytest.mark.parametrize("moved_from", [None, SCENE])
+def test_a_journal_cannot_leave_the_project_through_a_link(root, moved_from):
+    (root / "Assets/Out").symlink_to(root.parent)
+    inside = {"path": SCENE, "before": None, "after": None}
+    leave_journal(root, steps=[inside, {**inside, "path": "Assets/Out/notes.txt", "moved_from": moved_from}])
+    with pytest.raises(MigrateError, match="damaged"):
+        undo([root])
+
+
+def test_an_undo_deletes_the_copies_that_a_kill_left(root):
+    kill_when(lambda: len(snapshot(root)) > 2, root)
+    with pytest.raises(MigrateError, match="nothing to undo"):
+        undo([root])
+    assert snapshot(root) == {SCENE: b"old"}

@@ -5,6 +5,7 @@ import sys
 import time
 import zipfile
 
+import platformdirs
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -13,7 +14,7 @@ from migrator import FileWrite, MigrateError, Plan, apply
 from migrator.writing import history
 from migrator.writing.undo import undo
 from migrator.writing.writer import apply_all
-from tests.migrator.faults import seen_by_unity, snapshot
+from tests.migrator.faults import fail_to_replace, seen_by_unity, snapshot
 from tests.migrator.games import UPGRADE, migrate, old_game
 from tests.projects import PREFAB, SCENE, UnityProject, old_behavior, one_object
 
@@ -28,7 +29,7 @@ WRITES = [
 
 
 def planned(root, before=BEFORE, writes=WRITES, **fields):
-    root.mkdir(exist_ok=True)
+    root.mkdir(parents=True, exist_ok=True)
     for path, content in before.items():
         (root / path).parent.mkdir(parents=True, exist_ok=True)
         (root / path).write_bytes(content)
@@ -269,3 +270,110 @@ def test_a_folder_beside_the_project_stays_when_the_undo_empties_it(tmp_path):
     assert apply(plan).written
     undo([plan.root])
     assert list((tmp_path / "config").iterdir()) == []
+
+
+def test_the_result_names_the_files_in_order_and_the_time_of_the_run(root):
+    (undone,) = undo([root])
+    assert undone.restored == tuple(sorted(BEFORE))
+    assert abs(undone.written_at.timestamp() - time.time()) < 600
+
+
+def test_every_changed_file_is_named_once_and_in_order(root):
+    for path in (PREFAB, SCENE):
+        (root / path).write_bytes(b"a person's work")
+    with pytest.raises(MigrateError, match=f"2 files .*:\n  {SCENE}\n  {PREFAB}\nPut them back"):
+        undo([root])
+
+
+def test_an_undo_that_fails_names_the_file_and_can_be_repeated(root, monkeypatch):
+    files = snapshot(root)
+    with monkeypatch.context() as patch:
+        fail_to_replace(patch, root / SCENE)
+        with pytest.raises(MigrateError, match=r"Arena\.unity could not be restored: Input/output error"):
+            undo([root])
+    assert snapshot(root) == files
+    undo([root])
+    assert snapshot(root) == BEFORE
+
+
+def test_an_added_file_that_is_read_only_is_not_deleted(root):
+    (root / MANIFEST).chmod(0o444)
+    with pytest.raises(MigrateError, match=f"read-only:\n  {MANIFEST}"):
+        undo([root])
+
+
+def test_a_project_is_not_undone_with_the_record_of_another(root, tmp_path):
+    with pytest.raises(MigrateError, match="nothing to undo"):
+        undo([planned(tmp_path / "other/Spiel ä").root])
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX permissions")
+def test_only_the_user_can_read_the_records(root, records):
+    assert records.stat().st_mode & 0o777 == 0o700
+
+
+def test_the_records_are_in_the_users_state_folder_unless_another_is_chosen(monkeypatch):
+    monkeypatch.setenv("MIGRATE_STATE_DIR", "")
+    assert history.records_folder() == platformdirs.user_state_path("mlagents-migrate", appauthor=False) / "undo"
+
+
+def test_a_record_keeps_its_format_and_holds_equal_contents_once_and_compressed(tmp_path, records):
+    old = b"old" * 1000
+    plan = planned(tmp_path / "Game", {"A": old, "B": old}, [("A", old, b"new"), ("B", old, b"new")])
+    apply(plan)
+    (record,) = records.iterdir()
+    before, after = (hashlib.sha256(content).hexdigest() for content in (old, b"new"))
+    with zipfile.ZipFile(record) as archive:
+        assert archive.namelist() == [before, "run.json"]
+        run = json.loads(archive.read("run.json"))
+    files = [{"path": path, "before": before, "after": after, "moved_from": None} for path in "AB"]
+    assert run == {"version": 1, "project": str(plan.root.resolve()), "written_at": run["written_at"], "files": files}
+    assert record.stat().st_size < len(old)
+
+
+@pytest.mark.parametrize(
+    "run", [{"version": 1}, {"version": 1, "files": [{}]}, {"version": 1, "files": [], "written_at": ""}]
+)
+def test_a_record_with_a_part_missing_is_called_damaged(root, records, run):
+    with zipfile.ZipFile(next(records.iterdir()), "w") as archive:
+        archive.writestr("run.json", json.dumps(run))
+    with pytest.raises(MigrateError, match="damaged"):
+        undo([root])
+
+
+def test_a_record_that_is_too_large_leaves_nothing_behind_and_costs_no_other(root, tmp_path, records, monkeypatch):
+    kept = list(records.iterdir())
+    monkeypatch.setattr(history, "MAX_BYTES", 10)
+    assert apply(planned(tmp_path / "other", is_upgrade=True)).failed
+    assert list(records.iterdir()) == kept
+
+
+def test_only_as_many_records_go_as_the_size_demands(tmp_path, monkeypatch, records):
+    apply(planned(tmp_path / "a"))
+    monkeypatch.setattr(history, "MAX_BYTES", next(records.iterdir()).stat().st_size * 5 // 2)
+    for name in "bcd":
+        apply(planned(tmp_path / name))
+    assert [name for name in "abcd" if history.records_of((tmp_path / name).resolve())] == ["c", "d"]
+
+
+def test_records_of_0_2_0_count_as_upgrades_in_the_order_of_their_dates(tmp_path, monkeypatch, records):
+    records.mkdir(parents=True)
+    for name, date in {f"{'a' * 16}.zip": 2000, f"{'b' * 16}.zip": 1000, "notes.zip": 10}.items():
+        (records / name).touch()
+        os.utime(records / name, (date, date))
+    monkeypatch.setattr(history, "MAX_RECORDS", 3)
+    for name, is_upgrade in {"update": False, "first": True, "second": True}.items():
+        apply(planned(tmp_path / name, is_upgrade=is_upgrade))
+    assert not history.records_of((tmp_path / "update").resolve())
+    assert {file.name for file in records.iterdir() if "upgrade" not in file.name} == {f"{'a' * 16}.zip", "notes.zip"}
+
+
+@pytest.mark.parametrize("user", ["Later.unity", "Later.prefab", "Later.asset"])
+@pytest.mark.parametrize(("added", "stays"), [("Assets/Bot.onnx", True), ("Assets/Bot.mat", False)])
+def test_of_the_added_files_that_later_work_uses_only_a_model_stays(tmp_path, user, added, stays):
+    project, meta = UnityProject(tmp_path, "2.0.1"), f"fileFormatVersion: 2\nguid: {'a' * 32}\n".encode()
+    apply(Plan(tmp_path, "4.1.0", writes=[FileWrite(added, None, b"new"), FileWrite(f"{added}.meta", None, meta)]))
+    project.add(user, one_object(old_behavior(model=f"{{fileID: 1, guid: {'a' * 32}, type: 3}}")))
+    (undone,) = undo([tmp_path])
+    assert undone.kept_models == ({added: [f"Assets/{user}"]} if stays else {})
+    assert undone.removed == (() if stays else (added, f"{added}.meta"))

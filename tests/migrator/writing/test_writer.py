@@ -12,8 +12,9 @@ import pytest
 from migrator.findings import MigrateError
 from migrator.results import FileWrite, Plan
 from migrator.writing import disk, writer
+from migrator.writing.undo import undo
 from migrator.writing.writer import Applied, apply
-from tests.migrator.faults import snapshot
+from tests.migrator.faults import fail_to_replace, snapshot
 
 SCENE, BASE, MODEL = "Assets/Scenes/Arena.unity", "Assets/Base.prefab", "Assets/Modèle.onnx"
 WRITES = [
@@ -162,8 +163,7 @@ def test_a_link_that_loops_is_a_finding(tmp_path):
 
 def test_the_warning_about_an_open_editor_comes_before_the_first_write(tmp_path):
     plan = project(tmp_path)
-    (tmp_path / "Temp").mkdir()
-    (tmp_path / "Temp/UnityLockfile").touch()
+    open_the_editor(tmp_path)
     warned = []
     applied = apply(plan, lambda finding: warned.append((finding.code, snapshot(tmp_path / "Assets"))))
     assert warned == [("editor-open", {path.removeprefix("Assets/"): old for path, old in BEFORE.items()})]
@@ -272,15 +272,9 @@ def test_nothing_is_written_of_a_blocked_plan(tmp_path):
 
 @posix_only
 def test_a_file_that_is_rolled_back_keeps_its_mode(tmp_path, monkeypatch):
-    plan, swap = project(tmp_path), Path.replace
+    plan = project(tmp_path)
     (tmp_path / SCENE).chmod(0o750)
-
-    def fail_at_the_last_file(source, destination):
-        if destination == tmp_path / BASE:
-            raise OSError(errno.EIO, "Input/output error")
-        return swap(source, destination)
-
-    monkeypatch.setattr(Path, "replace", fail_at_the_last_file)
+    fail_to_replace(monkeypatch, tmp_path / BASE)
     assert (faults(apply(plan)), snapshot(tmp_path)) == ({BASE: "write-failed"}, BEFORE)
     assert (tmp_path / SCENE).stat().st_mode & 0o777 == 0o750
 
@@ -289,3 +283,137 @@ def test_a_move_out_of_a_folder_that_cannot_be_written_is_refused(tmp_path, monk
     plan, access = replace(project(tmp_path), writes=[FileWrite("Retired/Arena", None, b"", (), SCENE)]), os.access
     monkeypatch.setattr(os, "access", lambda path, mode: Path(path).name != "Scenes" and access(path, mode))
     assert (faults(apply(plan)), snapshot(tmp_path)) == ({SCENE: "read-only"}, BEFORE)
+
+
+def open_the_editor(root):
+    (root / "Temp").mkdir()
+    (root / "Temp/UnityLockfile").touch()
+
+
+def test_a_warning_that_the_settings_make_an_error_stops_every_write(tmp_path):
+    plan = replace(project(tmp_path), error_codes=frozenset({"editor-open"}))
+    open_the_editor(tmp_path)
+    applied = apply(plan)
+    assert [(found.code, found.severity) for found in applied.findings] == [("editor-open", "error")]
+    assert (applied.failed, (tmp_path / SCENE).read_bytes()) == (True, BEFORE[SCENE])
+
+
+def test_every_reason_not_to_write_is_given_at_once(tmp_path):
+    plan = project(tmp_path)
+    open_the_editor(tmp_path)
+    (tmp_path / SCENE).chmod(0o444)
+    (tmp_path / BASE).write_bytes(b"a person's work")
+    assert faults(apply(plan)) == {"Temp/UnityLockfile": "editor-open", SCENE: "read-only", BASE: "file-changed"}
+
+
+def test_an_open_editor_is_no_concern_of_a_run_that_only_tidies_up(tmp_path):
+    plan = replace(project(tmp_path), writes=[])
+    open_the_editor(tmp_path)
+    (tmp_path / ".migrate-journal.tmp").write_bytes(b'{"vers')
+    assert apply(plan) == Applied()
+    assert not (tmp_path / ".migrate-journal.tmp").exists()
+
+
+def test_a_read_only_file_that_is_right_already_is_no_obstacle(tmp_path):
+    plan = project(tmp_path)
+    (tmp_path / SCENE).write_bytes(AFTER[SCENE])
+    (tmp_path / SCENE).chmod(0o444)
+    assert (apply(plan).failed, snapshot(tmp_path)) == (False, AFTER)
+
+
+@pytest.mark.parametrize("right", [os.W_OK, os.X_OK])
+@pytest.mark.parametrize("moved_from", [None, BASE])
+def test_a_new_folder_needs_one_above_it_that_can_be_written(tmp_path, monkeypatch, right, moved_from):
+    write = FileWrite("Assets/Scenes/New/Deep/File", None, BEFORE[BASE], (), moved_from)
+    plan = replace(project(tmp_path), writes=[write])
+    monkeypatch.setattr(os, "access", lambda path, mode: Path(path).name != "Scenes" or not mode & right)
+    (found,) = apply(plan).findings
+    assert (found.code, "folder Scenes" in found.message, snapshot(tmp_path)) == ("read-only", True, BEFORE)
+
+
+def test_a_file_that_only_its_owner_may_write_is_read_only_for_others(tmp_path, monkeypatch):
+    plan = project(tmp_path)
+    monkeypatch.setattr(os, "access", lambda path, mode: Path(path).name != "Base.prefab" or not mode & os.W_OK)
+    assert (faults(apply(plan)), snapshot(tmp_path)) == ({BASE: "read-only"}, BEFORE)
+
+
+@pytest.mark.parametrize(("outer_folders", "is_written"), [((), False), (("../other",), False), (("../config",), True)])
+def test_a_file_beside_the_project_is_written_only_in_a_folder_that_was_named(tmp_path, outer_folders, is_written):
+    writes = [FileWrite("../config/bot.yaml", None, b"new"), *WRITES]
+    applied = apply(replace(project(tmp_path / "Game"), writes=writes, outer_folders=outer_folders))
+    assert faults(applied) == ({} if is_written else {"../config/bot.yaml": "outside-project"})
+    assert (tmp_path / "config/bot.yaml").exists() == is_written
+
+
+@posix_only
+def test_a_project_that_is_reached_through_a_link_is_written_and_undone(tmp_path):
+    plan = project(tmp_path / "Game")
+    (tmp_path / "Link").symlink_to("Game")
+    assert not apply(replace(plan, root=tmp_path / "Link")).failed
+    assert snapshot(tmp_path / "Game") == AFTER
+    undo([tmp_path / "Link"])
+    assert snapshot(tmp_path / "Game") == BEFORE
+
+
+@posix_only
+@pytest.mark.parametrize("fails", [False, True], ids=["undone", "rolled back"])
+def test_a_link_is_still_a_link_after_its_file_has_come_back(tmp_path, monkeypatch, fails):
+    plan = project(tmp_path)
+    (tmp_path / SCENE).rename(tmp_path / "Assets/Real.unity")
+    (tmp_path / SCENE).symlink_to("../Real.unity")
+    if fails:
+        fail_to_replace(monkeypatch, tmp_path / BASE)
+    if not apply(plan).failed:
+        undo([tmp_path])
+    assert (tmp_path / SCENE).is_symlink()
+    assert snapshot(tmp_path) == {**BEFORE, "Assets/Real.unity": BEFORE[SCENE]}
+
+
+def test_a_run_that_cannot_roll_back_says_so_and_keeps_its_undo_record(tmp_path, monkeypatch, records):
+    plan, swap = project(tmp_path), Path.replace
+
+    def fail_from_the_last_file_on(source, destination):
+        if destination == tmp_path / BASE or "old" in source.name:
+            raise OSError(errno.EIO, "Input/output error")
+        return swap(source, destination)
+
+    monkeypatch.setattr(Path, "replace", fail_from_the_last_file_on)
+    assert faults(apply(plan)) == {BASE: "write-failed", ".migrate-journal.json": "write-interrupted"}
+    assert len(list(records.iterdir())) == 1
+
+
+def test_a_run_that_was_rolled_back_leaves_no_record_and_no_new_folder(tmp_path, monkeypatch, records):
+    plan = replace(project(tmp_path), writes=[FileWrite("New/Deep/File", None, b"new"), *WRITES])
+    fail_to_replace(monkeypatch, tmp_path / BASE)
+    assert not apply(plan).can_be_undone
+    assert ([folder.name for folder in tmp_path.iterdir()], list(records.iterdir())) == (["Assets"], [])
+
+
+def test_a_file_can_become_empty(tmp_path):
+    assert not apply(replace(project(tmp_path), writes=[FileWrite(BASE, BEFORE[BASE], b"")])).failed
+    assert snapshot(tmp_path) == {**BEFORE, BASE: b""}
+
+
+def test_a_mount_that_refuses_to_change_modes_and_owners_can_be_written(tmp_path, monkeypatch):
+    def refuse(*_arguments, **_options):
+        raise OSError(errno.EPERM, "Operation not permitted")
+
+    plan = project(tmp_path)
+    monkeypatch.setattr(Path, "chmod", refuse)
+    monkeypatch.setattr(os, "chown", refuse, raising=False)
+    assert (apply(plan).failed, snapshot(tmp_path)) == (False, AFTER)
+
+
+def test_a_new_file_never_replaces_one_that_exists(tmp_path):
+    project(tmp_path)
+    with pytest.raises(FileExistsError):
+        disk.write_new_file(tmp_path / BASE, b"new")
+    assert snapshot(tmp_path) == BEFORE
+
+
+def test_all_of_a_file_is_on_disk_before_it_takes_the_old_ones_place(tmp_path, monkeypatch):
+    sizes = []
+    monkeypatch.setattr(os, "fsync", lambda descriptor: sizes.append(os.fstat(descriptor).st_size))
+    apply(replace(project(tmp_path), writes=[FileWrite(BASE, BEFORE[BASE], b"new")]))
+    journal, old, new, undo_record = sizes
+    assert (journal > 0, old, new, undo_record > 0) == (True, len(BEFORE[BASE]), 3, True)
