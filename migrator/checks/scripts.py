@@ -23,11 +23,11 @@ from migrator.mlagents.api import (
 )
 from migrator.mlagents.releases import Release
 from migrator.project.api_uses import SDK_WORDS, ApiUses, dotted_names
-from migrator.project.assemblies import references_in_assembly
 from migrator.project.context import Context
 from migrator.project.sdk_copy import own_scripts, sdk_academies
 from migrator.project.unreadable_scripts import unreadable_script
 from migrator.results import Plan
+from migrator.unity.files.assemblies import references_in_assembly
 from migrator.unity.files.planned_files import PlannedFiles
 from migrator.unity.suffixes import has_suffix
 

@@ -11,10 +11,10 @@ from migrator.csharp.classes import Scripts
 from migrator.csharp.outline import Using, former_names, global_usings
 from migrator.csharp.syntax import as_bytes
 from migrator.findings import Location
-from migrator.serialization.assemblies import Assemblies
 from migrator.serialization.lookup import Lookup
 from migrator.serialization.saved_class import FieldType, ListOf, OtherType, Part, SavedClass, SavedField
 from migrator.serialization.type_names import SavedType
+from migrator.unity.files.assemblies import Assemblies
 
 _INTERFACE_NAME = re.compile(r"I[A-Z][a-z]")
 

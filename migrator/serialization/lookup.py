@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from migrator.csharp.outline import Using
-from migrator.serialization.assemblies import is_predefined
 from migrator.serialization.saved_class import FieldType, ListOf, OtherType, SavedClass
 from migrator.serialization.type_names import TypeName, parse_type
+from migrator.unity.files.assemblies import is_predefined
 
 
 class _Segment(NamedTuple):

@@ -7,12 +7,11 @@ from pathlib import PurePosixPath
 
 from migrator.mlagents.api import ASSEMBLY_GUID, ENGINE_NAMESPACES, assembly_references, moved_assembly
 from migrator.planning.planner import Planner
-from migrator.project.assemblies import REFERENCES, references_in_assembly
 from migrator.project.context import Context
 from migrator.project.json_text import JsonText
 from migrator.project.sdk_copy import own_scripts, sdk_academies, sdk_files
 from migrator.project.unreadable_scripts import is_text
-from migrator.serialization.assemblies import Assemblies
+from migrator.unity.files.assemblies import REFERENCES, Assemblies, references_in_assembly
 from migrator.unity.suffixes import has_suffix
 
 

@@ -1,10 +1,12 @@
-"""Tells which assembly Unity compiles a script into."""
+"""Tells which assembly Unity compiles a script into, and reads the references of an assembly definition."""
 
 import re
 from functools import cached_property
+from typing import NamedTuple
 
 from migrator.unity.files.planned_files import PlannedFiles
 
+REFERENCES = re.compile(rb'"references"\s*:\s*\[([^\]]*)\]')
 _PREDEFINED = "Assembly-CSharp"
 _COMPILED_FIRST = ("Assets/Plugins/", "Assets/Standard Assets/", "Assets/Pro Standard Assets/")
 _ASSEMBLY = re.compile(rb'"(?:name|reference)"\s*:\s*"([^"]*)"')
@@ -47,3 +49,19 @@ def _assembly_in(definition: bytes) -> str:
     """Returns the assembly that an `.asmdef` defines, or that an `.asmref` refers to."""
     found = _ASSEMBLY.search(_NESTED_OBJECT.sub(b"", definition))  # Each of the version defines has a name too.
     return found[1].decode(errors="replace") if found else ""
+
+
+class AssemblyReference(NamedTuple):
+    name: str
+    """An assembly's name, or `GUID:` and the GUID of its definition."""
+    start: int
+    end: int
+    """The range from `start` to `end` includes the quotes."""
+
+
+def references_in_assembly(source: bytes) -> list[AssemblyReference]:
+    listed = REFERENCES.search(source)
+    if not listed:
+        return []
+    quoted = re.compile(rb'"([^"]*)"').finditer(source, *listed.span(1))
+    return [AssemblyReference(found[1].decode(errors="replace"), *found.span()) for found in quoted]
