@@ -2,12 +2,13 @@
 
 import json
 import re
-from functools import cached_property, partial
+from functools import partial
 
 from migrator.csharp.conditions import Conditions, holds
 from migrator.csharp.syntax import Node, Script
 from migrator.findings import Location
 from migrator.mlagents.editors import Editor
+from migrator.unity.files.assemblies import Assemblies
 from migrator.unity.files.planned_files import PlannedFiles
 
 _PLAYER_SETTINGS = "ProjectSettings/ProjectSettings.asset"
@@ -25,7 +26,7 @@ _IN_EVERY_EDITOR = """
 
 class CompilerOptions:
     def __init__(self, files: PlannedFiles) -> None:
-        self._files = files
+        self._files, self._assemblies = files, Assemblies(files)
         self._conditions: dict[tuple[Script, str], list[Conditions]] = {}
 
     def is_compiled(self, node: Node, editor: str) -> bool | None:
@@ -67,25 +68,14 @@ class CompilerOptions:
 
     def _constraint_on(self, script: str) -> str:
         """Returns the condition under which the script's assembly is compiled, written as for an `#if`."""
-        definition = self._definitions.get(self._assembly_folder(script))
+        definition = self._assemblies.definition_of(script)
         return self._files.fact(definition, _constraint_in) if definition else "true"
 
     def _options_file(self, script: str) -> str:
         """Returns the csc.rsp beside the script's assembly definition, or else the one directly in Assets."""
-        folder = self._assembly_folder(script)
-        own = f"{folder}/{_OPTIONS_FILE}"
-        return own if folder and self._files.exists(own) else f"Assets/{_OPTIONS_FILE}"
-
-    def _assembly_folder(self, script: str) -> str:
-        """Returns the folder of the script's assembly definition, or an empty string if it has none."""
-        folder = script
-        while folder and folder not in self._definitions:
-            folder = folder.rpartition("/")[0]
-        return folder
-
-    @cached_property
-    def _definitions(self) -> dict[str, str]:
-        return {path.rpartition("/")[0]: path for path in self._files.with_suffix(".asmdef")}
+        definition = self._assemblies.definition_of(script)
+        own = definition and f"{definition.rpartition('/')[0]}/{_OPTIONS_FILE}"
+        return own if own and self._files.exists(own) else f"Assets/{_OPTIONS_FILE}"
 
     def _options_in(self, path: str) -> list[tuple[int, str, list[str]]]:
         """Returns each option of a csc.rsp that matters here, with its line and its values."""

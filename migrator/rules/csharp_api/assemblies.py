@@ -3,7 +3,6 @@
 import json
 import re
 from itertools import pairwise
-from pathlib import PurePosixPath
 
 from migrator.mlagents.api import ASSEMBLY_GUID, ENGINE_NAMESPACES, assembly_references, moved_assembly
 from migrator.planning.planner import Planner
@@ -18,11 +17,14 @@ from migrator.unity.suffixes import has_suffix
 def update_assemblies(planner: Planner) -> None:
     context = planner.context
     paths = own_scripts(context.files, context.files.with_suffix(".asmdef"))
+    if not paths:
+        return
+    needs = _Needs(context)
     for path in paths:
         if planner.may_write(path) and not context.is_left_out(path) and is_text(context.files, path):
             source = context.files.read(path)
             old = [reference.name for reference in references_in_assembly(source)]
-            new = _new_references(context, path, old, paths)
+            new = needs.references(path, old)
             if new != old and (content := _with_references(source, new)):
                 listed = REFERENCES.search(source)
                 line = source.count(b"\n", 0, listed.start() if listed else 0) + 1
@@ -31,45 +33,43 @@ def update_assemblies(planner: Planner) -> None:
                 planner.edit_file(path, content, changes)
 
 
-def _new_references(context: Context, path: str, old: list[str], assemblies: list[str]) -> list[str]:
-    release, project = context.target.release, context.files.project
-    copied = (own for own in sdk_files(context.files) if has_suffix(own, ".asmdef") and "Barracuda" not in own)
-    retired = {f"GUID:{project.guid_of(own)}": f"GUID:{ASSEMBLY_GUID}" for own in copied}
-    moved = [moved_assembly(name, release) or retired.get(name, name) for name in old]
-    new = [name for index, name in enumerate(moved) if name == old[index] or name not in (*old, *moved[:index])]
-    of_agents, of_engine = assembly_references(release)
-    if set(of_agents).isdisjoint(new) and _loses_the_copy(context, path, old, assemblies):
-        by_name, by_guid = of_agents
-        new.append(by_guid if new and new[0].startswith("GUID:") else by_name)
-    if new != old or not set(of_agents).isdisjoint(new):
-        code = b"".join(context.files.read(script) for script in _scripts_of(context, path, assemblies))
-        names_engine = re.search(rb"\b%s\b" % ENGINE_NAMESPACES[release.engine].encode(), code)
-        if names_engine and set(of_engine).isdisjoint(new):
-            by_name, by_guid = of_engine
-            new.append(by_guid if new[0].startswith("GUID:") else by_name)
-    return new
+class _Needs:
+    """Works out which assemblies the team's own have to refer to in the target release."""
+
+    def __init__(self, context: Context) -> None:
+        files = self._files = context.files
+        self._release, self._assemblies = context.target.release, Assemblies(files)
+        copied = (path for path in sdk_files(files) if has_suffix(path, ".asmdef") and "Barracuda" not in path)
+        self._retired = {f"GUID:{files.project.guid_of(path)}": f"GUID:{ASSEMBLY_GUID}" for path in copied}
+        academies = [] if context.skips("sdk-copy") else sdk_academies(files)
+        self._holding_copy = set(map(self._assemblies.of, academies))
+
+    def references(self, definition: str, old: list[str]) -> list[str]:
+        """Returns the new references of the `.asmdef` at this path."""
+        moved = [moved_assembly(name, self._release) or self._retired.get(name, name) for name in old]
+        new = [name for index, name in enumerate(moved) if name == old[index] or name not in (*old, *moved[:index])]
+        of_agents, of_engine = assembly_references(self._release)
+        if self._loses_the_copy(definition, old):
+            _add_reference(new, *of_agents)
+        if (new != old or not set(of_agents).isdisjoint(new)) and self._names_engine(definition):
+            _add_reference(new, *of_engine)
+        return new
+
+    def _loses_the_copy(self, definition: str, references: list[str]) -> bool:
+        """Tells whether the assembly has ML-Agents through a copy that is retired: its own, or one it refers to."""
+        by_guid = filter(None, (self._files.path_of(name.removeprefix("GUID:")) for name in references))
+        return not self._holding_copy.isdisjoint([*references, *map(self._assemblies.of, (definition, *by_guid))])
+
+    def _names_engine(self, definition: str) -> bool:
+        namespace = re.compile(rb"\b%s\b" % ENGINE_NAMESPACES[self._release.engine].encode())
+        scripts = (path for path in self._assemblies.scripts_of(definition) if is_text(self._files, path))
+        return any(namespace.search(self._files.read(path)) for path in scripts)
 
 
-def _loses_the_copy(context: Context, path: str, references: list[str], assemblies: list[str]) -> bool:
-    """Tells whether the assembly has ML-Agents through a copy that is retired: its own, or that of one it refers to."""
-    files = context.files
-    academies = [] if context.skips("sdk-copy") else sdk_academies(files)
-    assembly_of = Assemblies(files).of
-    holders = {assembly_of(academy) for academy in academies}
-    reached = {files.path_of(name.removeprefix("GUID:")) or name for name in references}
-    names = {assembly_of(name) if name in assemblies else name for name in (path, *reached)}
-    return not holders.isdisjoint(names)
-
-
-def _scripts_of(context: Context, assembly: str, assemblies: list[str]) -> list[str]:
-    folder = f"{PurePosixPath(assembly).parent}/"
-    inner = tuple(
-        f"{PurePosixPath(other).parent}/" for other in assemblies if other.startswith(folder) and other != assembly
-    )
-    scripts = (
-        path for path in context.files.with_suffix(".cs") if path.startswith(folder) and not path.startswith(inner)
-    )
-    return [path for path in scripts if is_text(context.files, path)]
+def _add_reference(references: list[str], by_name: str, by_guid: str) -> None:
+    """Adds a reference unless it is there, in the form that the first one has."""
+    if by_name not in references and by_guid not in references:
+        references.append(by_guid if references and references[0].startswith("GUID:") else by_name)
 
 
 def _with_references(source: bytes, names: list[str]) -> bytes | None:
