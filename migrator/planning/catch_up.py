@@ -6,7 +6,8 @@ that, and only the results for the late assets are kept.
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from migrator.planning.find_late_assets import is_still_old, late_assets
@@ -36,10 +37,9 @@ def report_late_files(planner: Planner, replay: Replay) -> set[str]:
     context, waiting = planner.original_context, set[str]()
     for number in _upgrades_in_effect(context):
         upgrade = context.record.upgrades[number]
-        located = (context.locate(file.path, file.guid) for file in upgrade.left_behind)
-        left = {
-            path for path in located if path and (context.selection.is_whole_project or path in context.selection.named)
-        }
+        left = {path for path, missed in context.left_behind.items() if upgrade in missed}
+        if not context.selection.is_whole_project:
+            left &= context.selection.named
         late = late_assets(context, upgrade, set(filter(planner.may_write, context.selection.checked)) - waiting)
         trials = _trial_plans(planner, number, late, replay)
         changed = {path for paths, trial in trials for path in paths if path in trial.context.files.planned}
@@ -59,10 +59,14 @@ def _trial_plans(planner: Planner, number: int, late: set[str], replay: Replay) 
     """Yields the late assets in groups, prefabs before their instances, each with a trial plan that upgrades it."""
     context = planner.original_context
     upgrades, project, waiting = context.record.upgrades[number:], context.files.project, set(late)
+    recorded = defaultdict[str | None, list[OldPrefab]](list)
+    for prefab in (prefab for upgrade in reversed(upgrades) for prefab in upgrade.old_prefabs):
+        recorded[context.locate(prefab.path, prefab.guid)].append(prefab)
     while waiting:
         group = (waiting - project.dependents(waiting, waiting)) or waiting  # Assets may refer to each other.
         sources = project.reached_from(guid for path in group for guid in project.guids_in(path)) - group
-        old = {path: content for path in sources if (content := _old_content(context, upgrades, path, path in late))}
+        contents = ((path, _old_content(context, upgrades[0], path, recorded[path], path in late)) for path in sources)
+        old = {path: content for path, content in contents if content}
         target = context.target._replace(origin=upgrades[0].origin, origin_is_stated=False)
         trial_context = replace(context, target=target, rewritable=frozenset(group | old.keys()), is_upgrade=True)
         trial = planner.branch(trial_context, old)
@@ -71,15 +75,18 @@ def _trial_plans(planner: Planner, number: int, late: set[str], replay: Replay) 
         waiting = waiting - group
 
 
-def _old_content(context: Context, upgrades: Sequence[Upgrade], path: str, is_late: bool) -> bytes | None:
-    """Returns a prefab's content from before these upgrades, or None if the trial plan can use it as it is."""
-    prefabs = (prefab for upgrade in reversed(upgrades) for prefab in upgrade.old_prefabs)
-    recorded = [prefab for prefab in prefabs if context.locate(prefab.path, prefab.guid) == path]
+def _old_content(
+    context: Context, upgrade: Upgrade, path: str, recorded: list[OldPrefab], is_late: bool
+) -> bytes | None:
+    """Returns a prefab's content from before the upgrade, or None if the trial plan can use it as it is.
+
+    `recorded` is what this upgrade and the later ones have recorded of the prefab, the latest first.
+    """
     if not recorded and not is_late:
         return None
     try:
         asset = context.files.asset(path)
-        still_old = {document.file_id for document in asset if is_late and is_still_old(context, upgrades[0], document)}
+        still_old = {document.file_id for document in asset if is_late and is_still_old(context, upgrade, document)}
     except AssetError:  # An unreadable file is reported elsewhere.
         return None
     for prefab in recorded:

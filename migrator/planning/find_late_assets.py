@@ -36,15 +36,9 @@ def is_still_old(context: Context, upgrade: Upgrade, document: Document) -> bool
     """Tells whether a component or prefab instance still has fields or overrides from before the upgrade."""
     if document.class_id == PREFAB_INSTANCE:
         return any(
-            loosely(override.path).startswith(_dead_paths(upgrade)) for override in PrefabInstance(document).overrides
+            loosely(override.path).startswith(upgrade.dead_paths) for override in PrefabInstance(document).overrides
         )
     return _has_old_fields(document, context.script_types.layout_of(document), upgrade.target)
-
-
-def _dead_paths(upgrade: Upgrade) -> tuple[str, ...]:
-    """Returns the override paths that the upgrade broke, or will break once a late prefab is upgraded."""
-    recorded = (path for prefab in upgrade.old_prefabs for path in prefab.dead_override_paths)
-    return tuple(set(map(loosely, (*recorded, "brain", "agentParameters"))))
 
 
 def _has_old_objects(context: Context, upgrade: Upgrade, path: str) -> bool:
@@ -93,7 +87,7 @@ def _has_missing_or_old_field(block: Block, layout: Layout, release: Release) ->
 def _has_old_overrides(
     context: Context, upgrade: Upgrade, path: str, recorded: dict[str, OldPrefab], late: set[str]
 ) -> bool:
-    dead = _dead_paths(upgrade)
+    dead = upgrade.dead_paths
     try:
         asset = context.files.asset(path)
         keys = {key for key in overridden_keys(asset) if any(name.partition(".")[0] == loosely(key) for name in dead)}
@@ -109,9 +103,9 @@ def _dead_overrides(
     context: Context, asset: Asset, keys: set[str], dead: tuple[str, ...]
 ) -> Iterator[tuple[str, int, str]]:
     """Yields the prefab's path, the file ID and the field for each dead override of an ML-Agents component."""
-    file = LoadedPrefab(context.files, asset)
     if not keys:
         return
+    file = LoadedPrefab(context.files, asset)
     for instance in file.instances:
         for source_id in instance.targets_of(keys):
             overrides, component = instance.overrides_of(source_id), file.find_in(instance, source_id)

@@ -15,7 +15,7 @@ from migrator.project.installed import Installed, find_installed, release_from_f
 from migrator.project.manifest import PACKAGE, Packages
 from migrator.project.package_classes import package_classes
 from migrator.project.presence import uses_mlagents
-from migrator.project.record import Record, load_record
+from migrator.project.record import Record, Upgrade, load_record
 from migrator.project.script_types import ScriptTypes
 from migrator.project.selection import Selection, select
 from migrator.project.settings import Settings, load_settings
@@ -126,8 +126,16 @@ class Context:
     def locate(self, path: str, guid: str) -> str | None:
         """Returns the current path of a file that migrate-record.json names, or None if the file is gone."""
         found = self.files.path_of(guid) or path
-        is_folder = (self.files.project.root / found).is_dir()
-        return found if self.files.exists(found) or is_folder else None
+        return found if self.files.exists(found) or (self.files.project.root / found).is_dir() else None
+
+    @cached_property
+    def left_behind(self) -> dict[str, list[Upgrade]]:
+        """The current path of each file that `--force` has left out, with the upgrades that it missed so."""
+        missed: dict[str, list[Upgrade]] = {}
+        for upgrade in self.record.upgrades:
+            for path in filter(None, (self.locate(file.path, file.guid) for file in upgrade.left_behind)):
+                missed.setdefault(path, []).append(upgrade)
+        return missed
 
     def is_left_out(self, path: str) -> bool:
         """Tells whether the file is excluded in migrate.toml, part of an embedded ML-Agents, or a recovered scene."""

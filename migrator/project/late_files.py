@@ -9,7 +9,7 @@ from migrator.wording import command_for
 
 def missed_upgrade(context: Context, upgrade: Upgrade, path: str) -> bool:
     """Tells whether the upgrade left this file behind, or the file is just as it was before the upgrade."""
-    if any(context.locate(file.path, file.guid) == path for file in upgrade.left_behind):
+    if upgrade in context.left_behind.get(path, ()):
         return True
     return path in upgrade.old_files and context.files.fact(path, text_digest) == upgrade.old_files[path]
 

@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
@@ -13,6 +14,7 @@ from migrator.findings import MigrateError
 from migrator.mlagents.releases import Release, release, release_for
 from migrator.project.stored_json import encode_like, parse_stored_json, read_limited
 from migrator.unity.files.planned_files import PlannedFiles
+from migrator.unity.text.asset import loosely
 from migrator.unity.text.intact import merge_conflict
 from migrator.wording import command_for
 
@@ -146,6 +148,12 @@ class Upgrade:
     @property
     def target(self) -> Release:
         return release(self.to_release)
+
+    @cached_property
+    def dead_paths(self) -> tuple[str, ...]:
+        """The override paths that it broke, or will break once a late prefab is upgraded, as `loosely` spells them."""
+        recorded = (path for prefab in self.old_prefabs for path in prefab.dead_override_paths)
+        return tuple(set(map(loosely, (*recorded, "brain", "agentParameters"))))
 
     def joined(self, later: "Upgrade") -> "Upgrade":
         """Returns this upgrade merged with what a later run or another branch has recorded.
