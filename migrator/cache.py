@@ -20,7 +20,7 @@ def _build_id() -> str:
     for package in ("migrator", "runtime"):
         for folder, subfolders, names in os.walk(Path(__file__).parent.parent / package):
             subfolders[:] = sorted(name for name in subfolders if name != "__pycache__")
-            for name in sorted(name for name in names if name.endswith((".py", ".toml"))):
+            for name in sorted(name for name in names if name.endswith((".py", ".toml", ".txt"))):
                 with open(f"{folder}/{name}", "rb", buffering=0) as source:  # noqa: PTH123 (every run pays for this)
                     checksum = zlib.crc32(source.readall(), checksum)
     return f"{VERSION}+{checksum:08x}"
