@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import runtime
+from migrator.cache import Cache, digest
 from migrator.convert.inputs import ConversionError, inputs_for
 from migrator.mlagents.agent_shape import AgentShape
-from migrator.mlagents.model_meta import meta_file
 from migrator.mlagents.releases import Release
 from runtime import tensor_names as names
 
-__all__ = ["ConversionError", "Converted", "convert", "meta_file"]
+__all__ = ["ConversionError", "Converted", "convert"]
 
 
 @dataclass(frozen=True)
@@ -35,11 +35,13 @@ def convert(
     shape: AgentShape | None = None,
     scope: str | None = None,
     renamed: Sequence[tuple[str, str]] = (),
+    use_cache: bool = False,
 ) -> Converted:
     """Converts the model for the target and an agent of this shape. Raises ConversionError, and writes nothing.
 
     `scope` names one brain of a TensorFlow graph that holds several. `renamed` pairs such a graph's own names
-    for its nodes with the standard ones.
+    for its nodes with the standard ones. With `use_cache`, a proof that has been made for the very same two files is
+    not made again.
     """
     from migrator.convert import export, policy, proof, repair
 
@@ -50,7 +52,11 @@ def convert(
         old = policy.policy_of(runtime.load(source), scope, renamed)
         inputs = inputs_for(old.observation_shapes, shape, target, is_recurrent=old.is_recurrent)
         new = export.rewrite(old, inputs, shape.actions.branches if shape else (), target)
-        difference = proof.largest_difference(old, new)
+        proofs = Cache("proofs", enabled=use_cache)
+        key = f"{digest(source.read_bytes())} {digest(new.content)} {(scope, renamed, inputs)}"
+        if (difference := proofs.get(key)) is None:
+            difference = proof.largest_difference(old, new)
+            proofs.put(key, difference)
     except (runtime.ModelError, ConversionError) as fault:
         raise ConversionError(fault.reason, fault.help, source.name) from fault
     except (ArithmeticError, LookupError, TypeError, ValueError) as fault:  # NumPy's, on shapes that do not agree

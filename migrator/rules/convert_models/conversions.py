@@ -187,8 +187,9 @@ class _Conversions:
             return ConversionError("it lies outside the project", "Copy it into Assets, refer to that, and run again.")
         key = (model.path, use, shape and _shape_key(shape))
         if key not in self._outcomes:
+            release, use_cache = self._context.target.release, self._context.options.use_cache
             try:
-                self._outcomes[key] = convert(project.root / model.path, self._context.target.release, shape, *use)
+                self._outcomes[key] = convert(project.root / model.path, release, shape, *use, use_cache=use_cache)
             except ConversionError as refusal:
                 self._outcomes[key] = refusal
         return self._outcomes[key]

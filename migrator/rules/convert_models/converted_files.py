@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from migrator.cache import digest
-from migrator.convert import Converted, meta_file
+from migrator.convert import Converted
 from migrator.findings import Location, warning
-from migrator.mlagents.model_meta import main_object_ids
+from migrator.mlagents.model_meta import main_object_ids, meta_file
 from migrator.planning.planner import Planner
 from migrator.project.converted_models import model_digest, model_pairs
 from migrator.project.record import ConvertedModel

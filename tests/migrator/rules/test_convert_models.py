@@ -1,7 +1,10 @@
+from unittest.mock import Mock
+
 import pytest
 
 from fixtures.builders.onnx_models import OnnxWriter
 from fixtures.make_models import FOLDER, onnx_policy
+from migrator.convert import proof
 from migrator.mlagents.components import BY_NAME
 from migrator.models import ModelFile, read_facts
 from migrator.unity.files.planned_files import PlannedFiles
@@ -315,3 +318,16 @@ def test_a_grid_models_channels_tell_its_age_where_the_release_is_unknown(tmp_pa
     grid = BY_NAME["GridSensorComponent"].guid, "m_GridSize: {x: 20, y: 1, z: 24}\nm_DetectableTags:\n- food\n- wall"
     project.add("Walker.prefab", one_object(behavior(observations=0, model=model), grid))
     assert ("retrain-needed" in codes(project.plan(to="4.0.0", validate=True))) == is_old
+
+
+def test_a_conversion_is_proved_again_only_for_other_files_or_without_the_cache(project, tmp_path, monkeypatch):
+    monkeypatch.setenv("MIGRATE_CACHE_DIR", str(tmp_path / "cache"))
+    prove = Mock(wraps=proof.largest_difference)
+    monkeypatch.setattr(proof, "largest_difference", prove)
+    model = old_model(project, "continuous.nn")
+    project.add("Walker.prefab", one_object(behavior(observations=6, model=model), rays(0)))
+    conversions = project.plan(to="4.0.0").conversions
+    assert (project.plan(to="4.0.0").conversions, prove.call_count) == (conversions, 1)
+    assert (project.plan(to="4.0.0", use_cache=False).conversions, prove.call_count) == (conversions, 2)
+    project.add("Walker.prefab", one_object(behavior(observations=2, model=model), rays(1)))
+    assert (len(project.plan(to="4.0.0").conversions), prove.call_count) == (1, 3)
