@@ -13,8 +13,9 @@ from migrator.project.components import ComponentValues
 from migrator.project.context import Context
 from migrator.project.script_types import ScriptTypes
 from migrator.unity.prefabs.asset_index import index_of
-from migrator.unity.prefabs.hierarchy import LoadedPrefab, UnityObject, instance_cycle
+from migrator.unity.prefabs.hierarchy import LoadedPrefab, instance_cycle
 from migrator.unity.prefabs.instances import PrefabInstance
+from migrator.unity.prefabs.unity_object import UnityObject
 from migrator.unity.text.asset import Asset, AssetError, Document, bad_values_at
 from migrator.unity.text.values import Reference, as_reference
 

@@ -9,7 +9,8 @@ from migrator.mlagents.model_meta import MODEL_SUFFIXES
 from migrator.mlagents.on_deserialize import SIZES
 from migrator.project.components import latest_fields
 from migrator.unity.prefabs.as_seen_from import AsSeenFrom, Referent
-from migrator.unity.prefabs.hierarchy import LoadedPrefab, UnityObject
+from migrator.unity.prefabs.hierarchy import LoadedPrefab
+from migrator.unity.prefabs.unity_object import UnityObject
 from migrator.unity.suffixes import has_suffix
 from migrator.unity.text.values import (
     Block,

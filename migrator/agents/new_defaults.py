@@ -5,7 +5,7 @@ from collections.abc import Callable
 from migrator.project.context import Context
 from migrator.unity.prefabs.as_seen_from import AsSeenFrom, Referent
 from migrator.unity.prefabs.component_search import ComponentSearch
-from migrator.unity.prefabs.hierarchy import UnityObject
+from migrator.unity.prefabs.unity_object import UnityObject
 
 
 def camera_state(seen_from: AsSeenFrom, camera: Referent) -> str:

@@ -33,8 +33,8 @@ from migrator.mlagents.sensor_order import in_order
 from migrator.project.components import ComponentValues
 from migrator.project.context import Context
 from migrator.unity.prefabs.component_search import ComponentSearch
-from migrator.unity.prefabs.hierarchy import UnityObject
 from migrator.unity.prefabs.instances import PrefabInstance
+from migrator.unity.prefabs.unity_object import UnityObject
 from migrator.unity.text.asset import MONO_BEHAVIOUR, Asset
 from migrator.unity.text.values import as_reference
 from migrator.wording import counted

@@ -4,8 +4,9 @@ from collections.abc import Hashable
 
 from migrator.agents.sensors import SENSOR_COMPONENTS, components_of_type
 from migrator.mlagents import components
-from migrator.unity.prefabs.hierarchy import LoadedPrefab, UnityObject
+from migrator.unity.prefabs.hierarchy import LoadedPrefab
 from migrator.unity.prefabs.instances import Override, PrefabInstance
+from migrator.unity.prefabs.unity_object import UnityObject
 
 _LAYOUTS = (*SENSOR_COMPONENTS, components.MATCH3_SENSOR, components.MATCH3_ACTUATOR, components.INPUT_ACTUATOR)
 _BEHAVIOR_FIELDS = ("m_BrainParameters", "m_UseChildSensors", "m_UseChildActuators", "m_ObservableAttributeHandling")

@@ -9,7 +9,7 @@ from migrator.mlagents.agent_shape import Actions, Actuator, Dial, Sensor
 from migrator.mlagents.layouts import Layout
 from migrator.mlagents.releases import Release
 from migrator.project.components import ComponentValues
-from migrator.unity.prefabs.hierarchy import UnityObject
+from migrator.unity.prefabs.unity_object import UnityObject
 from migrator.unity.text.asset import Document
 from migrator.unity.text.values import as_int, as_ints, as_list, as_reference
 from migrator.wording import counted

@@ -8,8 +8,8 @@ from migrator.cache import digest
 from migrator.mlagents.on_deserialize import SIZES
 from migrator.planning.asset_edit import AssetEdit
 from migrator.unity.prefabs.as_seen_from import AsSeenFrom
-from migrator.unity.prefabs.hierarchy import UnityObject
 from migrator.unity.prefabs.instances import PrefabInstance
+from migrator.unity.prefabs.unity_object import UnityObject
 from migrator.unity.text.asset import MONO_BEHAVIOUR, SCRIPT_FILE_ID, Document
 from migrator.unity.text.values import Block, Flow, Items, Reference, as_block, as_ints, as_list, as_reference
 

@@ -11,8 +11,8 @@ from migrator.mlagents.releases import Release
 from migrator.planning.asset_edit import AssetEdit
 from migrator.project.components import ComponentValues
 from migrator.project.context import Context
-from migrator.unity.prefabs.hierarchy import UnityObject
 from migrator.unity.prefabs.instances import Override, PrefabInstance
+from migrator.unity.prefabs.unity_object import UnityObject
 from migrator.unity.text.asset import Document
 from migrator.unity.text.values import Block
 

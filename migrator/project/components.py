@@ -6,8 +6,9 @@ from typing import Any
 from migrator.findings import Location
 from migrator.mlagents.layouts import Layout, is_in
 from migrator.mlagents.releases import Release
-from migrator.unity.prefabs.hierarchy import LoadedPrefab, UnityObject
+from migrator.unity.prefabs.hierarchy import LoadedPrefab
 from migrator.unity.prefabs.instances import Override, with_overrides
+from migrator.unity.prefabs.unity_object import UnityObject
 from migrator.unity.text.asset import bad_values_at
 from migrator.unity.text.values import BadValueError, Block, as_block, as_int, as_reference, editable_copy
 

@@ -6,7 +6,7 @@ from migrator.mlagents.layouts import defaults
 from migrator.planning.asset_edit import AssetEdit
 from migrator.project.components import latest_fields
 from migrator.project.context import Context
-from migrator.unity.prefabs.hierarchy import UnityObject
+from migrator.unity.prefabs.unity_object import UnityObject
 from migrator.unity.text.asset import SCRIPT_FILE_ID, Document
 from migrator.unity.text.search import Search
 from migrator.unity.text.values import Reference, as_ints, shown

@@ -18,8 +18,9 @@ from migrator.rules.brains.old_agent import (
 )
 from migrator.rules.brains.slot import Slot
 from migrator.unity.prefabs.as_seen_from import AsSeenFrom
-from migrator.unity.prefabs.hierarchy import UnityObject, nested_id
+from migrator.unity.prefabs.hierarchy import nested_id
 from migrator.unity.prefabs.instances import PrefabInstance
+from migrator.unity.prefabs.unity_object import UnityObject
 from migrator.unity.text.values import Block, Reference, as_block, shown
 
 _ADDED_MESSAGES = {

@@ -7,7 +7,7 @@ from migrator.rules.brains import no_successor, old_brain
 from migrator.rules.brains.agent_move import AgentMove
 from migrator.rules.brains.old_agent import OldAgent
 from migrator.unity.prefabs.as_seen_from import AsSeenFrom, Referent
-from migrator.unity.prefabs.hierarchy import UnityObject
+from migrator.unity.prefabs.unity_object import UnityObject
 from migrator.unity.text.asset import bad_values_at
 from migrator.unity.text.search import Search
 

@@ -12,7 +12,7 @@ from migrator.project.context import Context
 from migrator.rules.brains import old_brain
 from migrator.unity.prefabs.as_seen_from import Referent
 from migrator.unity.prefabs.component_search import ComponentSearch
-from migrator.unity.prefabs.hierarchy import UnityObject
+from migrator.unity.prefabs.unity_object import UnityObject
 from migrator.unity.suffixes import has_suffix
 from migrator.unity.text.asset import MONO_BEHAVIOUR, PREFAB_INSTANCE, REFERENCE, Document, reference_in
 from migrator.unity.text.search import Search

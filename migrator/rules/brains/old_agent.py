@@ -17,7 +17,7 @@ from migrator.project.context import Context
 from migrator.rules.brains import cameras, decision_interval, old_brain
 from migrator.rules.brains.slot import Slot
 from migrator.unity.prefabs.as_seen_from import AsSeenFrom, Referent, all_components, seen_from_each_file
-from migrator.unity.prefabs.hierarchy import UnityObject
+from migrator.unity.prefabs.unity_object import UnityObject
 from migrator.unity.text.asset import MONO_BEHAVIOUR, Document
 from migrator.unity.text.values import Block, Reference, as_block, as_list, as_reference
 

@@ -12,7 +12,7 @@ from migrator.mlagents.on_deserialize import SPEC, SPEC_FLAG, old_actions, old_f
 from migrator.project.context import Context
 from migrator.project.converted_models import successors_of_deleted_models
 from migrator.unity.prefabs.as_seen_from import AsSeenFrom, Referent
-from migrator.unity.prefabs.hierarchy import UnityObject
+from migrator.unity.prefabs.unity_object import UnityObject
 from migrator.unity.text.asset import AssetError
 from migrator.unity.text.values import (
     BadValueError,

@@ -9,8 +9,9 @@ from migrator.project.context import Context
 from migrator.project.script_types import AGENT_PARAMETERS
 from migrator.rules.brains.asset_move import move_agents
 from migrator.rules.brains.old_agent import rule_of_path
-from migrator.unity.prefabs.hierarchy import LoadedPrefab, UnityObject
+from migrator.unity.prefabs.hierarchy import LoadedPrefab
 from migrator.unity.prefabs.instances import overridden_keys
+from migrator.unity.prefabs.unity_object import UnityObject
 from migrator.unity.text.search import Search
 
 _OLD_KEY = re.compile(

@@ -15,7 +15,7 @@ from migrator.models import ModelFile, examine, read_facts
 from migrator.models.advice import is_cured_by_repair
 from migrator.project.context import Context
 from migrator.unity.prefabs.as_seen_from import AsSeenFrom
-from migrator.unity.prefabs.hierarchy import UnityObject
+from migrator.unity.prefabs.unity_object import UnityObject
 from migrator.unity.suffixes import has_suffix
 from migrator.unity.text.asset import AssetError
 from migrator.unity.text.search import Search

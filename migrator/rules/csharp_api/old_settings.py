@@ -20,8 +20,9 @@ from migrator.project.context import Context
 from migrator.project.own_fields import OwnFields
 from migrator.project.record import ScriptSetting
 from migrator.unity.prefabs.as_seen_from import AsSeenFrom, resolved
-from migrator.unity.prefabs.hierarchy import LoadedPrefab, UnityObject
+from migrator.unity.prefabs.hierarchy import LoadedPrefab
 from migrator.unity.prefabs.saved_value import value_at
+from migrator.unity.prefabs.unity_object import UnityObject
 from migrator.unity.suffixes import has_suffix
 from migrator.unity.text.asset import MONO_BEHAVIOUR, AssetError
 from migrator.unity.text.search import Search

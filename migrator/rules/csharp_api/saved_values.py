@@ -17,8 +17,9 @@ from migrator.project.components import ComponentValues
 from migrator.project.context import Context
 from migrator.project.record import ResetParameter
 from migrator.project.sdk_copy import example_folder
-from migrator.unity.prefabs.hierarchy import LoadedPrefab, UnityObject
+from migrator.unity.prefabs.hierarchy import LoadedPrefab
 from migrator.unity.prefabs.unity_events import SavedCall, called_methods, saved_calls
+from migrator.unity.prefabs.unity_object import UnityObject
 from migrator.unity.suffixes import has_suffix
 from migrator.unity.text.asset import AssetError
 from migrator.unity.text.search import Search

@@ -10,7 +10,8 @@ from migrator.planning.asset_edit import AssetEdit
 from migrator.planning.component_edit import ComponentEdit
 from migrator.project.context import Context
 from migrator.unity.prefabs.as_seen_from import AsSeenFrom, seen_from_each_file
-from migrator.unity.prefabs.hierarchy import LoadedPrefab, UnityObject
+from migrator.unity.prefabs.hierarchy import LoadedPrefab
+from migrator.unity.prefabs.unity_object import UnityObject
 
 _CAMERA_ENABLE, _CHILD_SENSORS = CAMERA["m_RuntimeCameraEnable"], BEHAVIOR["m_UseChildSensors"]
 

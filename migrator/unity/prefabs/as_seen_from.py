@@ -3,8 +3,9 @@
 import re
 from typing import NamedTuple
 
-from migrator.unity.prefabs.hierarchy import LoadedPrefab, UnityObject
+from migrator.unity.prefabs.hierarchy import LoadedPrefab
 from migrator.unity.prefabs.instances import Override, PrefabInstance, apply_override
+from migrator.unity.prefabs.unity_object import UnityObject
 from migrator.unity.suffixes import has_suffix
 from migrator.unity.text.asset import Asset
 from migrator.unity.text.values import Block, Reference, as_block, as_list, as_reference

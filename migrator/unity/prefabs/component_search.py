@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from migrator.unity.prefabs.hierarchy import LoadedPrefab, UnityObject
+from migrator.unity.prefabs.hierarchy import LoadedPrefab
 from migrator.unity.prefabs.instances import PrefabInstance
+from migrator.unity.prefabs.unity_object import UnityObject
 from migrator.unity.text.asset import Asset, AssetError
 
 

@@ -4,8 +4,8 @@ import re
 from typing import Any, NamedTuple
 
 from migrator.findings import Location
-from migrator.unity.prefabs.hierarchy import UnityObject
 from migrator.unity.prefabs.instances import Override
+from migrator.unity.prefabs.unity_object import UnityObject
 from migrator.unity.text.draft import Draft
 from migrator.unity.text.values import Flow, Keys
 

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from migrator.unity.prefabs.hierarchy import LoadedPrefab, UnityObject
+from migrator.unity.prefabs.hierarchy import LoadedPrefab
 from migrator.unity.prefabs.instances import Override
 from migrator.unity.prefabs.saved_value import SavedValue, keys_of, value_at
+from migrator.unity.prefabs.unity_object import UnityObject
 from migrator.unity.text.search import Search
 from migrator.unity.text.values import Keys, as_reference
 
