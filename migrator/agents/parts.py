@@ -15,6 +15,7 @@ from migrator.agents.from_code import (
     looks_like_sensor,
     observables_of,
 )
+from migrator.agents.script_tables import declared_shape, script_name, table_for
 from migrator.agents.sensors import (
     SENSOR_COMPONENTS,
     match3_actuator,
@@ -193,24 +194,24 @@ class Parts:
         if (
             guid != components.AGENT.guid
             and not self._script_types.scripts.path_of(guid)
-            and not _declared_shape(self._context, guid)
+            and not declared_shape(self._context, guid)
         ):
             message = f"The agent's script (GUID {guid or 'none'}) is not among the project's files."
             help = (
                 "Restore the script and its .meta. If it comes from a package or a DLL, add this to migrate.toml:\n"
-                f"[scripts.{_script_name(self._context, guid)}]"
+                f"[scripts.{script_name(self._context, guid)}]"
             )
             self.findings.append(warning("script-missing", agent.document.location(), message, help))
 
     def _add_observables(self, agent: UnityObject) -> None:
         guid = agent.document.script
-        declared, is_on = _declared_shape(self._context, guid), self.behavior.is_on("m_ObservableAttributeHandling")
+        declared, is_on = declared_shape(self._context, guid), self.behavior.is_on("m_ObservableAttributeHandling")
         if declared:
             self._add(sensor for sensor in declared.sensors if is_on or sensor.kind != "observable")
             self._add(declared.actuators)
         if declared or not is_on or guid == components.AGENT.guid:
             return
-        classes, name = self._script_types.own_classes(guid), _script_name(self._context, guid)
+        classes, name = self._script_types.own_classes(guid), script_name(self._context, guid)
         own_only = self.behavior.number("m_ObservableAttributeHandling") == _EXCLUDE_INHERITED
         sensors = list(observables_of(classes[:1] if own_only else classes))
         self._add(sensors)
@@ -228,9 +229,9 @@ class Parts:
         """Marks whatever the script may resize or add as unknown, unless the settings declare that script."""
         guid, where = script.document.script, script.document.location
         changes = set(changes_by(self._context, guid))
-        if not changes or _declared_shape(self._context, guid):
+        if not changes or declared_shape(self._context, guid):
             return
-        name = _script_name(self._context, guid)
+        name = script_name(self._context, guid)
         unknown = Unknown(f"{name} sets sizes or adds components in code", name)
         for place, part in enumerate(self._parts):
             if isinstance(part, Sensor) and part.kind in changes:
@@ -281,7 +282,7 @@ class Parts:
         guid, layout = component.document.script, self._script_types.layout_of(component.document)
         if layout is components.AGENT or not guid:
             return
-        if table := _table_for(self._context, guid):
+        if table := table_for(self._context, guid):
             self._add_declared(table, kinds, component.document.location())
             return
         unknowns_before = len(self._unknowns)
@@ -326,11 +327,11 @@ class Parts:
             presumed: list[Part] | None = (
                 None if looks_like_sensor(document, script_types.scripts.lineage(guid)) else []
             )
-            self._add_unknown(Unknown(why, _script_name(self._context, guid)), kinds, document.location(), presumed)
+            self._add_unknown(Unknown(why, script_name(self._context, guid)), kinds, document.location(), presumed)
 
     def _add_known_kind(self, component: UnityObject, layout: Layout | None, kind: type[Part]) -> None:
         guid, where = component.document.script, component.document.location()
-        name, classes = _script_name(self._context, guid), self._script_types.own_classes(guid)
+        name, classes = script_name(self._context, guid), self._script_types.own_classes(guid)
         methods = {method for own_class in classes for method in own_class.methods}
         in_code = Unknown(f"{name} creates its {kind.__name__.lower()}s in code", name)
         if layout is None or methods & _SIZING_METHODS:
@@ -393,26 +394,6 @@ class Parts:
         return list(sensors)
 
 
-def _declared_shape(context: Context, guid: str) -> AgentShape | None:
-    """Returns the sensors and actuators that migrate.toml declares for the script or one of its base classes."""
-    return context.settings.sensors.get(_table_for(context, guid))
-
-
-def _table_for(context: Context, guid: str) -> str:
-    """Returns the name of the table under `[scripts]` that covers the script, or an empty string."""
-    if not context.settings.sensors:
-        return ""
-    names = (_script_name(context, guid), *(own_class.name for own_class in context.script_types.own_classes(guid)))
-    return next((name for name in names if name in context.settings.sensors), "")
-
-
-def _script_name(context: Context, guid: str) -> str:
-    if guid in components.BY_GUID:
-        return components.BY_GUID[guid].name
-    classes = context.script_types.scripts.lineage(guid).classes
-    return classes[0].name if classes else f"guid_{guid}"
-
-
 @dataclass(frozen=True)
 class _PartOffsets:
     """Finds a file's components that may be or add a sensor or an actuator.
@@ -429,7 +410,7 @@ class _PartOffsets:
         types = self.context.script_types
         return (
             types.package_class(guid) not in _CLASSES_WITHOUT_PARTS
-            or bool(_declared_shape(self.context, guid))
+            or bool(declared_shape(self.context, guid))
             or types.is_missing_script(guid)
         )
 
