@@ -15,32 +15,26 @@ from migrator.agents.from_code import (
     looks_like_sensor,
     observables_of,
 )
+from migrator.agents.package_parts import Part, has_underived_actions, own_actuator, package_parts
 from migrator.agents.script_tables import declared_shape, script_name, table_for
 from migrator.agents.sensors import (
     SENSOR_COMPONENTS,
-    match3_actuator,
-    match3_sensor,
-    misordered_images,
     own_vector,
-    sensors_of,
-    unsendable_stacks,
 )
-from migrator.findings import Finding, Location, error, warning
-from migrator.mlagents import components, on_deserialize
+from migrator.findings import Finding, Location, warning
+from migrator.mlagents import components
 from migrator.mlagents.agent_shape import Actions, Actuator, AgentShape, Sensor
 from migrator.mlagents.layouts import Layout
-from migrator.mlagents.on_deserialize import BRAIN
 from migrator.mlagents.sensor_order import in_order
 from migrator.project.components import ComponentValues
 from migrator.project.context import Context
+from migrator.project.settings import GUID_PREFIX
 from migrator.unity.prefabs.component_search import ComponentSearch
 from migrator.unity.prefabs.instances import PrefabInstance
 from migrator.unity.prefabs.unity_object import UnityObject
-from migrator.unity.text.asset import MONO_BEHAVIOUR, Asset
+from migrator.unity.text.asset import Asset
 from migrator.unity.text.values import as_reference
 from migrator.wording import counted
-
-Part = Sensor | Actuator
 
 _EXCLUDE_INHERITED = 1
 _ACTUATOR_COMPONENTS = (components.MATCH3_ACTUATOR, components.INPUT_ACTUATOR)
@@ -48,7 +42,6 @@ _CLASSES_WITHOUT_PARTS = (
     None,
     *(layout.name for layout in (components.AGENT, components.BEHAVIOR, components.REQUESTER)),
 )
-_REMOVED_IN_2 = (components.EXTENSIONS_GRID, components.COUNTING_GRID)
 _SIZING_METHODS = {
     *("CreateSensor", "CreateSensors", "GetObservationShape", "GetFloatObservationShape", "GetGridSensors"),
     *("InitDepthType", "ActionSpec"),
@@ -98,11 +91,12 @@ class Parts:
         self.blind_cameras: list[tuple[ComponentId, Location]] = []
         self.behavior, self.overridden = behavior, behavior.overridden
         owner = behavior.component.game_object
-        beside = _mono_behaviours(owner) if owner else []
+        beside = owner.mono_behaviours if owner else []
         self.agent = self._first_with_layout(beside, components.AGENT)
         self.has_requester = self._first_with_layout(beside, components.REQUESTER) is not None
 
-        self._add([self._own_actuator()])  # stays first
+        self._add([own_actuator(context, behavior)])  # `_forget_sizes_set_in_code` needs it to be the first part.
+        self.has_underived_actions = has_underived_actions(behavior)
         if self.agent:
             self._add_observables(self.agent)
             self._require_script(self.agent)
@@ -122,14 +116,17 @@ class Parts:
 
     @property
     def shape(self) -> AgentShape:
+        """What is certain. A part that the files do not tell has no size here."""
         return _sorted_shape(self._parts)
 
     @property
     def presumed_shape(self) -> AgentShape:
+        """The likeliest shape, in which a script that only may add or resize a part is taken not to."""
         return _sorted_shape(self._presumed)
 
     @property
     def saved_shape(self) -> AgentShape:
+        """Like `shape`, but a part that a script may resize has the size that the file gives it."""
         return _sorted_shape([self._saved_parts.get(place, part) for place, part in enumerate(self._parts)])
 
     @property
@@ -161,33 +158,10 @@ class Parts:
         self._add((part for part in (sensor, Actuator(name, None, (where,))) if type(part) in kinds), presumed)
         self._unknowns.append(unknown)
 
-    def _read(self, component: UnityObject, layout: Layout) -> ComponentValues:
-        return ComponentValues(component, layout, self._release, self.overridden)
-
     def _first_with_layout(self, scripted: list[UnityObject], layout: Layout) -> UnityObject | None:
         return next(
             (component for component in scripted if self._script_types.layout_of(component.document) is layout), None
         )
-
-    def _own_actuator(self) -> Actuator:
-        behavior, release = self.behavior, self._release
-        brain = behavior.get(BRAIN)
-        knows_spec = release.since("1.7") or self._context.target.is_preview
-        never_derives = release.since("1.8") and not release.since("2.0")
-        uses_spec = never_derives or (knows_spec and on_deserialize.has_spec(brain))
-        self.has_underived_actions = never_derives and not on_deserialize.has_spec(brain)
-        actions = on_deserialize.spec_actions(brain) if uses_spec else on_deserialize.old_actions(brain)
-        if not actions.continuous:
-            name = "VectorActuator-Discrete"
-        elif not actions.branches:
-            name = "VectorActuator-Continuous"
-        else:
-            name = f"VectorActuator-Continuous-{actions.continuous}-Discrete-{len(actions.branches)}"
-        if uses_spec:
-            paths = [f"{on_deserialize.SPEC}.m_NumContinuousActions", f"{on_deserialize.SPEC}.BranchSizes"]
-        else:
-            paths = [on_deserialize.SIZES]
-        return Actuator(name, actions, behavior.places(*(f"{BRAIN}.{path}" for path in paths)))
 
     def _require_script(self, agent: UnityObject) -> None:
         guid = agent.document.script
@@ -269,13 +243,13 @@ class Parts:
         instance = game_object.opaque_instance
         if instance and instance not in self._unopened_instances and (problem := game_object.hidden_by):
             self._unopened_instances.add(instance)
-            name = f"guid_{instance.source.guid}"
+            name = GUID_PREFIX + instance.source.guid
             if declared := self._context.settings.sensors.get(name):
                 self._add(_of_kinds(declared, kinds))
             else:
                 why = f"the prefab instance at {instance.document.location()} cannot be looked into ({problem.code})"
                 self._add_unknown(Unknown(why, name), kinds, instance.document.location())
-        for component in _mono_behaviours(game_object):
+        for component in game_object.mono_behaviours:
             self._add_component(component, kinds)
 
     def _add_component(self, component: UnityObject, kinds: tuple[type[Part], ...]) -> None:
@@ -318,10 +292,10 @@ class Parts:
             layout = components.RAY_2D
         if layout in SENSOR_COMPONENTS or layout is components.MATCH3_SENSOR or base == "SensorComponent":
             if Sensor in kinds:
-                self._add_known_kind(component, layout, Sensor)
+                self._add_sensor_or_actuator(component, layout, Sensor)
         elif layout in _ACTUATOR_COMPONENTS or base == "ActuatorComponent":
             if Actuator in kinds:
-                self._add_known_kind(component, layout, Actuator)
+                self._add_sensor_or_actuator(component, layout, Actuator)
         elif script_types.is_missing_script(guid) and could_be_sensor(document, script_types.scripts.lineage(guid)):
             why = f"the script at {document.location()}, or its base class, is not in the project"
             presumed: list[Part] | None = (
@@ -329,7 +303,7 @@ class Parts:
             )
             self._add_unknown(Unknown(why, script_name(self._context, guid)), kinds, document.location(), presumed)
 
-    def _add_known_kind(self, component: UnityObject, layout: Layout | None, kind: type[Part]) -> None:
+    def _add_sensor_or_actuator(self, component: UnityObject, layout: Layout | None, kind: type[Part]) -> None:
         guid, where = component.document.script, component.document.location()
         name, classes = script_name(self._context, guid), self._script_types.own_classes(guid)
         methods = {method for own_class in classes for method in own_class.methods}
@@ -337,7 +311,11 @@ class Parts:
         if layout is None or methods & _SIZING_METHODS:
             self._add_unknown(in_code, (kind,), where)
             return
-        parts = self._package_parts(self._read(component, layout))
+        values = ComponentValues(component, layout, self._release, self.overridden)
+        parts, findings = package_parts(self._context, values)
+        self.findings += findings
+        if layout is components.CAMERA and not as_reference(values.get("m_Camera")):
+            self.blind_cameras.append((id_of(component), component.document.location("m_Camera")))
         if layout is components.INPUT_ACTUATOR:
             self._add_unknown(
                 Unknown(f"{name} takes its actions from an input action map", name), (kind,), where, parts
@@ -356,42 +334,6 @@ class Parts:
                 for part in parts
                 if (part.shape if isinstance(part, Sensor) else part.actions) is None
             )
-
-    def _package_parts(self, component: ComponentValues) -> list[Part]:
-        layout = component.layout
-        if layout is components.INPUT_ACTUATOR:
-            return [
-                Actuator(
-                    "InputActionActuator",
-                    on_deserialize.spec_actions(component.fields),
-                    component.places(on_deserialize.SPEC),
-                )
-            ]
-        if layout in (components.MATCH3_SENSOR, components.MATCH3_ACTUATOR):
-            owner = component.component.game_object
-            beside = _mono_behaviours(owner) if owner else []
-            boards = [
-                component
-                for component in beside
-                if self._script_types.package_class(component.document.script) == "AbstractBoard"
-            ]
-            create = match3_sensor if layout is components.MATCH3_SENSOR else match3_actuator
-            return [create(component, board) for board in boards[:1]]
-        is_vendored = self._script_types.scripts.path_of(layout.guid) is not None
-        if layout in _REMOVED_IN_2 and self._release.since("2.0") and not is_vendored:
-            message = f"ML-Agents {self._release} has no {layout.name}, so this component observes nothing."
-            help = "Replace it with a GridSensorComponent, and train again."
-            self.findings.append(warning("sensor-invalid", component.component.document.location(), message, help))
-            return []
-        if layout is components.GRID and (layers := component.number("m_GridSize.y")) != 1:
-            message = f"The grid is {layers} cells high, so the sensor throws as soon as the agent is enabled."
-            self.findings.append(error("sensor-invalid", component.set_at("m_GridSize"), message, "Set its y to 1."))
-        if layout is components.CAMERA and not as_reference(component.get("m_Camera")):
-            self.blind_cameras.append((id_of(component.component), component.component.document.location("m_Camera")))
-        sensors = sensors_of(component)
-        self.findings += misordered_images(component, sensors)
-        self.findings += unsendable_stacks(component)
-        return list(sensors)
 
 
 @dataclass(frozen=True)
@@ -413,14 +355,6 @@ class _PartOffsets:
             or bool(declared_shape(self.context, guid))
             or types.is_missing_script(guid)
         )
-
-
-def _mono_behaviours(game_object: UnityObject) -> list[UnityObject]:
-    return [
-        component
-        for component in game_object.components
-        if component.document.class_id == MONO_BEHAVIOUR and not component.is_opaque
-    ]
 
 
 def _why_unknown(part: Part) -> str:

@@ -3,6 +3,7 @@
 from migrator.mlagents import components
 from migrator.mlagents.agent_shape import AgentShape
 from migrator.project.context import Context
+from migrator.project.settings import GUID_PREFIX
 
 
 def declared_shape(context: Context, guid: str) -> AgentShape | None:
@@ -23,4 +24,4 @@ def script_name(context: Context, guid: str) -> str:
     if guid in components.BY_GUID:
         return components.BY_GUID[guid].name
     classes = context.script_types.scripts.lineage(guid).classes
-    return classes[0].name if classes else f"guid_{guid}"
+    return classes[0].name if classes else GUID_PREFIX + guid

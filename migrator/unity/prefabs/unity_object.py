@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from migrator.findings import Finding, Location
 from migrator.unity.prefabs.instances import Override, PrefabInstance, with_overrides
-from migrator.unity.text.asset import GAME_OBJECT, PREFAB_INSTANCE, Document
+from migrator.unity.text.asset import GAME_OBJECT, MONO_BEHAVIOUR, PREFAB_INSTANCE, Document
 from migrator.unity.text.values import Block
 
 if TYPE_CHECKING:
@@ -141,6 +141,11 @@ class UnityObject:
                 prefab.object, sorted(documents, key=lambda document: order.get(document.file_id, len(order)))
             )
         return [component for component in components if not component.is_removed_itself]
+
+    @property
+    def mono_behaviours(self) -> "list[UnityObject]":
+        """Those of a GameObject's components that have a script, and whose values can be read."""
+        return [one for one in self.components if one.document.class_id == MONO_BEHAVIOUR and not one.is_opaque]
 
     @cached_property
     def transform(self) -> "UnityObject | None":
