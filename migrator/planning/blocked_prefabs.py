@@ -44,7 +44,7 @@ class BlockedPrefabs:
     def blockers(self, unwritable: Iterable[str], cut_off: Collection[str]) -> list[Blocker]:
         """Returns each file or folder that blocks a prefab. `cut_off` are the unwritable assets that are truncated."""
         holders = (path for path in unwritable if has_suffix(path, *INSTANCE_HOLDERS))
-        folders = (found.path for found in self._project.listing.findings if found.code == "unreadable-file")
+        folders = (found.path for found in self._project.listing.unreadable_folders)
         candidates = [
             *(self._unwritable_blocker(path, path in cut_off) for path in holders),
             *(self._unknown_content_blocker(path) for path in folders if not self._is_left_out(path)),

@@ -36,7 +36,7 @@ class Rule(NamedTuple):
     """Called once, after all rules of the other kinds, to edit, add or move any file."""
 
     depends_on_prefabs: bool = True
-    """Whether its edits to a prefab instance can depend on the prefab. `late_assets.py` replays only such rules."""
+    """Whether its edits to a prefab instance can depend on the prefab. `catch_up.py` replays only such rules."""
 
     @property
     def edits_fields(self) -> bool:

@@ -23,7 +23,7 @@ _MOST_NAMED = 3
 def block_on_assets(planner: Planner, blockers: Iterable[Blocker]) -> None:
     """Blocks the upgrade for each asset or folder that cannot be upgraded and may hold values that would be lost."""
     context = planner.original_context
-    unlisted = (found for found in context.files.project.listing.findings if found.code == "unreadable-file")
+    unlisted = context.files.project.listing.unreadable_folders
     reasons = {found.path: found for found in unlisted if not context.is_left_out(found.path)}
     for path, failure in planner.failed.items():
         if not context.is_left_out(path) and could_hold_agents(context, path):

@@ -36,12 +36,13 @@ class OwnFields:
         """Yields the values that this file itself sets. An array of numbers is one value."""
         if not self.may_exist:
             return
-        for document in map(file.asset.document_at, file.asset.offsets_of_scripts(lambda g: bool(self._paths_of(g)))):
+        offsets = file.asset.offsets_of_scripts(lambda guid: bool(self._paths_of(guid)))
+        for document in map(file.asset.document_at, offsets):
             for path in sorted(self._paths_of(document.script)):
                 for keys, value in _values_along(document.fields, path):
                     yield SavedValue(file.object(document), keys, value)
         for instance in file.instances:
-            for source_id in instance.targets_of({key for key in instance.keys if key not in ("m_Name", "m_IsActive")}):
+            for source_id in instance.targets_of(instance.keys - {"m_Name", "m_IsActive"}):
                 if (holder := file.find_in(instance, source_id)) and (paths := self._paths_of(holder.document.script)):
                     for override in instance.overrides_of(source_id):
                         keys = keys_of(override.path)

@@ -253,7 +253,8 @@ def _upgrades_in(content: bytes, file: Path) -> list[Upgrade]:
             if name is not None and not release_for(name):
                 raise ValueError(f"{name!r} is not an ML-Agents release")
         for file_id in (key for upgrade in upgrades for objects in upgrade.old_objects.values() for key in objects):
-            int(file_id)
+            if not re.fullmatch(r"-?[0-9]{1,20}", file_id):
+                raise ValueError(f"{file_id!r} is not a file ID")
     except ValueError as fault:
         raise MigrateError(f"{file} cannot be read: {fault}. {_REPAIR}") from None
     return upgrades
@@ -262,14 +263,14 @@ def _upgrades_in(content: bytes, file: Path) -> list[Upgrade]:
 def _json_members(upgrade: Upgrade) -> Iterator[str]:
     """Yields the JSON text of each field of an upgrade, except for empty lists and dicts."""
     for name, value in dataclasses.asdict(upgrade).items():
+        if value in ([], {}):
+            continue
         if isinstance(value, Mapping):
             entries = ",".join(f"\n        {_json(key)}: {_json(item)}" for key, item in value.items())
-            if value:
-                yield f'      "{name}": {{{entries}\n      }}'
+            yield f'      "{name}": {{{entries}\n      }}'
         elif isinstance(value, list):
             entries = ",".join(f"\n        {_json(item)}" for item in value)
-            if value:
-                yield f'      "{name}": [{entries}\n      ]'
+            yield f'      "{name}": [{entries}\n      ]'
         else:
             yield f'      "{name}": {_json(value)}'
 

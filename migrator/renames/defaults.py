@@ -40,7 +40,8 @@ def _equals(value: Any, written: str) -> bool:
     if isinstance(value, dict):
         constructor = _OF_NUMBERS.fullmatch(code)
         given = (constructor[1] if constructor else _CONSTANTS.get(code, "?")).split(",")
-        given += ["1"] if "a" in value and len(given) == 3 else []
+        if "a" in value and len(given) == 3:  # A Color is opaque unless it is given an alpha.
+            given.append("1")
         return len(given) == len(value) and all(map(_equals, value.values(), given))
     if not isinstance(value, str):
         return False

@@ -23,7 +23,7 @@ class Survey:
         self._context, self._reader = context, reader
         self.groups: dict[str, list[Group]] = {}
         """The places that the reader wants, for each file that has been searched."""
-        folders = (found for found in context.files.project.listing.findings if found.code == "unreadable-file")
+        folders = context.files.project.listing.unreadable_folders
         self.unreadable = [Unreadable(context.files, found) for found in folders]
 
     def search(self, paths: Iterable[str]) -> None:

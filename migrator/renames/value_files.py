@@ -27,10 +27,10 @@ def value_files(context: Context, only_named: bool = False) -> list[str]:
             paths.add(path)
         elif described in project.files and (holder := project.fact(path, _where_values_are)):
             paths.add(path if holder == "meta" else described)
-    return with_scripts(context, paths)
+    return using_scripts(context, paths)
 
 
-def with_scripts(context: Context, paths: Iterable[str]) -> list[str]:
+def using_scripts(context: Context, paths: Iterable[str]) -> list[str]:
     """Returns those of the files that may have anything to do with a script. Most clips and materials do not."""
     used = (path for path in paths if not _is_never_used(context, path))
     return sorted(path for path in used if context.files.fact(path, _may_have_scripts))

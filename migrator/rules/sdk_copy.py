@@ -70,18 +70,14 @@ def _cannot_move(planner: Planner, path: str, folder: str) -> Finding:
 
 def _retire(planner: Planner, paths: set[str], main: str) -> None:
     """Moves the files of one copy. `main` is the file that identifies it: its Academy.cs or its package.json."""
-    _record_lost_names(planner, paths)
+    # Later checks report the uses of what only the copy declared, when the copy itself may be gone.
+    planner.record_entry.retired_names.extend(names_only_in_copy(planner.context.script_types.scripts, paths))
     folder = retire(planner, paths)
     message = (
         f"The project's own copy of {PurePosixPath(main).parent} ({counted(len(paths), 'file')}) moves to {folder}/."
     )
     help = "Carry over any changes that you made to it, and delete that folder once you no longer need --undo."
     planner.report(note("package-replaced", Location(main), message, help))
-
-
-def _record_lost_names(planner: Planner, paths: set[str]) -> None:
-    """Keeps in the record what the copy declares and the package does not, so that each check can report its uses."""
-    planner.record_entry.retired_names.extend(names_only_in_copy(planner.context.script_types.scripts, paths))
 
 
 def _with_package_guids(context: Context) -> set[str]:

@@ -8,6 +8,7 @@ from migrator.serialization.classes import SavedClasses
 from migrator.serialization.places import Doubt, Step
 from migrator.serialization.saved_class import FieldType, ListOf, OtherType, SavedClass, SavedField, type_text
 from migrator.serialization.type_names import SavedType, saved_type, type_in_override
+from migrator.unity.prefabs.saved_value import value_at
 from migrator.unity.text.values import Block, Flow
 from migrator.unity.text.yaml_parse import REPEATED
 
@@ -80,9 +81,7 @@ class Follower:
                 held, value = self._managed(references, part["reference"])
             elif part["index"]:
                 held = held.item if isinstance(held, ListOf) else held
-                value = (
-                    value[int(part["index"])] if isinstance(value, list) and int(part["index"]) < len(value) else None
-                )
+                value = value_at(value, (int(part["index"]),))
             elif not part["size"] and (steps or key not in _EDITOR_KEYS):
                 if is_reference:  # Before Unity 2021.2, a path leads through the field that holds the reference.
                     held, value = self._managed(references, references.id_at(path[: part.start() - 1], value))

@@ -35,11 +35,8 @@ class ConvertedFiles:
     """The converted models of this run and of earlier ones."""
 
     def __init__(self, planner: Planner) -> None:
-        self._planner, self._project, self._planned_files = (
-            planner,
-            planner.context.files.project,
-            planner.context.files,
-        )
+        self._planner, self._planned_files = planner, planner.context.files
+        self._project = self._planned_files.project
         self._taken = {
             path.removesuffix(".meta").casefold() for path in (*self._project.files, *self._planned_files.planned)
         }

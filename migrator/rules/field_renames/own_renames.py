@@ -12,7 +12,7 @@ from migrator.renames.entries import Entries, ambiguous_class, refusal, two_fiel
 from migrator.renames.obstacles import obstacles
 from migrator.renames.rename import Rename, RenameTable, declared_renames
 from migrator.renames.survey import Survey
-from migrator.renames.value_files import is_named, value_files, with_scripts
+from migrator.renames.value_files import is_named, using_scripts, value_files
 from migrator.renames.verdicts import Verdict, verdicts
 from migrator.rules.field_renames import former_names, own_findings
 from migrator.serialization.follow import Follower
@@ -36,7 +36,7 @@ def rename_fields(planner: Planner) -> None:
         _rename_own_fields(planner, entries.renames, declared)
     if context.is_upgrade:
         renaming = _Renaming(planner, _package_renames(context))
-        renaming.survey.search(with_scripts(context, context.files.with_suffix(".anim", ".playable", ".preset")))
+        renaming.survey.search(using_scripts(context, context.files.with_suffix(".anim", ".playable", ".preset")))
         renaming.plan()
 
 

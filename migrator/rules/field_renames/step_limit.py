@@ -64,8 +64,9 @@ def translate_override(overridden: OverrideEdit) -> None:
     elif is_source_moving:
         overridden.edit.add_override(overridden.instance, overridden.source_id, name, old.value)
     if is_source_moving:
-        for override in (override for override in overridden.own if override.path == _NESTED_PATH):
-            overridden.edit.remove_override(override)
+        for override in overridden.own:
+            if override.path == _NESTED_PATH:
+                overridden.edit.remove_override(override)
         overridden.edit.describe_change(old.location(), f"Replaced an override of {_NESTED_PATH} with one of {name}")
 
 

@@ -82,6 +82,11 @@ class Listing:
                 is_inside = not Path(folder).is_absolute() and (root / folder).resolve() == root.resolve() / folder
                 self._walk(folder, is_linked=not is_inside)
 
+    @property
+    def unreadable_folders(self) -> list[Finding]:
+        """A finding for each folder whose files could not be listed."""
+        return [found for found in self.findings if found.code == "unreadable-file"]
+
     def _walk(self, top: str, is_linked: bool) -> None:
         pending = [(top, str(self._root / top), is_linked)]
         while pending:

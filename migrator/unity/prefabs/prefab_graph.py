@@ -57,9 +57,8 @@ class PrefabGraph:
         if prefab not in self._instance_counts:
             if depth > MAX_PREFAB_DEPTH:
                 raise too_nested(outermost)
-            self._instance_counts[prefab] = (
-                1  # A prefab that contains itself meets this value, which ends the recursion.
-            )
+            # A prefab that contains itself meets this value, which ends the recursion.
+            self._instance_counts[prefab] = 1
             sources = self._sources_of(prefab).items()
             self._instance_counts[prefab] += sum(
                 count * self._instance_count(source, depth + 1, outermost) for source, count in sources

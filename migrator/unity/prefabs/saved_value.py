@@ -13,6 +13,8 @@ _STEP = re.compile(r"Array\.data\[(\d{1,9})\]|[^.]+")
 
 
 class SavedValue(NamedTuple):
+    """A value of the component `holder`, at these keys and list positions."""
+
     holder: UnityObject
     keys: Keys
     value: Any

@@ -65,13 +65,17 @@ def _calls_in(value: Any, keys: Keys = ()) -> Iterator[tuple[Keys, dict[str, Any
 
 
 def _is_last(name: SavedValue) -> bool:
-    *listed, position, _ = name.keys if len(name.keys) > 1 else ("", "")
-    return not isinstance(position, int) or value_at(name.holder.fields, (*listed, position + 1)) is None
+    """Tells whether the list of calls has no item after the one with this method name."""
+    match name.keys:
+        case [*calls, int(position), _]:
+            return value_at(name.holder.fields, (*calls, position + 1)) is None
+    return True
 
 
 def _overridden_target(holder: UnityObject, name: Override) -> UnityObject | None:
     """Returns the object that an overridden call is made on, from an override too or else from the prefab."""
     path = name.path.removesuffix(_METHOD) + _TARGET
-    for prefab, override in holder.overrides_of(path)[-1:]:
+    if overrides := holder.overrides_of(path):
+        prefab, override = overrides[-1]
         return prefab.find(override.reference.file_id)
     return holder.prefab.find(as_reference(value_at(holder.document.fields, keys_of(path))).file_id)

@@ -9,6 +9,8 @@ from migrator.unity.text.yaml_write import Style, same, terminated, write_change
 
 
 class Draft:
+    """The planned edits to one asset's objects and overrides."""
+
     def __init__(self, asset: Asset) -> None:
         self.asset = asset
         self._edited: dict[Document, Block] = {}
