@@ -57,6 +57,7 @@ def package_parts(context: Context, values: ComponentValues) -> tuple[list[Part]
     findings = []
     if layout is components.GRID and (layers := values.number("m_GridSize.y")) != 1:
         message = f"The grid is {layers} cells high, so the sensor throws as soon as the agent is enabled."
-        findings.append(error("sensor-invalid", values.set_at("m_GridSize"), message, "Set its y to 1."))
+        help = "In the sensor's Grid Size, set y to 1."
+        findings.append(error("sensor-invalid", values.set_at("m_GridSize"), message, help))
     sensors = sensors_of(values)
     return list(sensors), [*findings, *misordered_images(values, sensors), *unsendable_stacks(values)]
