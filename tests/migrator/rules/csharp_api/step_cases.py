@@ -6,7 +6,7 @@ A case is a TOML table. Its name says what it shows, and its keys are the fields
 import difflib
 import tomllib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tests.migrator.rules.brains.old_projects import PLAYER, add_brain, brain_reference
@@ -35,10 +35,13 @@ class Case:
     saved: str = ""
     """The fields of the script's component, on the prefab or else in a scene.
 
-    `$brain` refers to the brain, and `$script` to the component itself on the prefab.
+    `$brain` refers to the brain, `$prefab` to the first prefab, and `$script` to the component itself on the prefab.
     """
     brain: str = ""
-    """The fields of a brain asset named Steering, whose sizes follow `actions`. `$other` refers to the first other."""
+    """The fields of a brain asset, whose sizes follow `actions`. `$other` refers to the first other."""
+    brain_name: str = "Steering"
+    more: Sequence[dict[str, str]] = ()
+    """For each table there is one more prefab or scene, which differs from the first in those of the fields above."""
     others: Mapping[str, str] = field(default_factory=dict)
     """More scripts by their paths. Only their effect on this script is looked at."""
     findings: Sequence[str] = ()
@@ -68,19 +71,8 @@ class Case:
         """Builds the project as it is before the upgrade. `content` takes the place of the script."""
         scripts = {self.path: content or self.before, **self.others}
         project = project_with(root, scripts, self.installed, None)
-        saved = self.saved.replace("$brain", brain_reference("Steering")).replace("$script", "{fileID: 11}")
-        component = guid(self.path), saved
-        if self.brain:
-            sizes = ACTIONS[self.actions] or CONTINUOUS
-            other = f"{{fileID: 11500000, guid: {guid(next(iter(self.others), ''))}, type: 3}}"
-            fields = self.brain.replace("$other", other)
-            add_brain(project, "Steering", fields, PLAYER, space=sizes["space"], sizes=ints(*sizes["sizes"]))
-        if self.saved.startswith("brain:"):
-            project.add("Bot.prefab", one_object(component))
-        elif actions := ACTIONS[self.actions]:
-            project.add("Bot.prefab", one_object(old_behavior(**actions), (guid("Bot.cs"), saved)))
-        elif self.saved:
-            project.add("Arena.unity", one_object(component))
+        for number, changes in enumerate([{}, *self.more]):
+            replace(self, **changes)._add_object(project, str(number or ""))
         if self.editor:
             project.write("ProjectSettings/ProjectVersion.txt", f"m_EditorVersion: {self.editor}\n")
         for number, parameters in enumerate(self.reset_parameters):
@@ -88,6 +80,23 @@ class Case:
             fields = f"resetParameters:\n  resetParameters:\n{entries}"
             project.add(f"Arena{number}.unity", behaviour(5, 1, guid(self.path), fields))
         return project
+
+    def _add_object(self, project, number):
+        """Adds the prefab or the scene that has the script, and its brain."""
+        saved = self.saved.replace("$brain", brain_reference(self.brain_name)).replace("$script", "{fileID: 11}")
+        saved = saved.replace("$prefab", f"{{fileID: 1, guid: {guid('Bot.prefab')}, type: 3}}")
+        component = guid(self.path), saved
+        if self.brain:
+            sizes = ACTIONS[self.actions] or CONTINUOUS
+            other = f"{{fileID: 11500000, guid: {guid(next(iter(self.others), ''))}, type: 3}}"
+            fields = self.brain.replace("$other", other)
+            add_brain(project, self.brain_name, fields, PLAYER, space=sizes["space"], sizes=ints(*sizes["sizes"]))
+        if self.saved.startswith("brain:"):
+            project.add(f"Bot{number}.prefab", one_object(component))
+        elif actions := ACTIONS[self.actions]:
+            project.add(f"Bot{number}.prefab", one_object(old_behavior(**actions), (guid("Bot.cs"), saved)))
+        elif self.saved:
+            project.add(f"Arena{number}.unity", one_object(component))
 
     def upgraded(self, root, content=None):
         """Returns the text that an upgrade makes of the script, or of `content` in its place."""
