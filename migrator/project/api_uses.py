@@ -113,7 +113,8 @@ class ApiUses(Uses):
     def is_sdk_type(self, name: Node) -> bool:
         """Tells whether the identifier names a type that the project does not declare."""
         if receiver := receiver_of(access_of(name)):
-            return bool(_NAMESPACE.fullmatch(receiver.text))
+            full_name = f"{receiver.text}.{name.name}"
+            return bool(_NAMESPACE.fullmatch(receiver.text)) and not self.scripts.declares_in(full_name)
         is_label = name.parent.kind in ("argument", "attribute_argument") and name.parent.field("name") == name
         is_member = name.parent.kind == "assignment_expression" and name.parent.field("left") == name
         if is_label or is_member or is_declared_here(name) or self.type_named(name).declared:

@@ -80,6 +80,9 @@ def make_integer(rewrite: Rewrite, value: Node) -> None:
             make_integer(rewrite, arm)
     elif node.kind == "cast_expression" and is_integer(node.children()[-1], rewrite.uses):
         edit.splice(node.start, node.children()[-1].start, "")
+    elif node.kind == "cast_expression" and node.part("type").text == "float":
+        edit.replace(node.part("type"), "int")
+        mark_fraction(rewrite, node.children()[-1])
     elif node.kind != "assignment_expression" and not is_integer(node, rewrite.uses):
         edit.wrap_operand(value, "(int)")
         mark_fraction(rewrite, node)

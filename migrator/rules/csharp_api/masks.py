@@ -67,7 +67,7 @@ def move_to_own_callback(rewrite: Rewrite) -> None:
         is_mixed = any(makes_any_call(statement, observing) for statement in moved) or _share_locals(
             rewrite, body, moved
         )
-        is_mixed = is_mixed or _order_matters(rewrite, moved)
+        is_mixed = is_mixed or _order_matters(rewrite, moved) or _masks_elsewhere(rewrite, method, masking)
         if not is_mixed and not returns_in(body) and not body.script.has_directive(body.start, body.end):
             edit = rewrite.edit(moved[0], f"Moved the action masks into {_CALLBACK}")
             lines = [line for statement in moved for line in edit.take(statement)]
@@ -77,6 +77,12 @@ def move_to_own_callback(rewrite: Rewrite) -> None:
 def _callback_lines(masker: str, lines: Sequence[str]) -> list[str]:
     body = (line and f"\t{line}" for line in lines)
     return [f"public override void {_CALLBACK}({_MASKER} {masker})", "{", *body, "}"]
+
+
+def _masks_elsewhere(rewrite: Rewrite, observing: Node, masking: set[Node]) -> bool:
+    """Tells whether the class also sets a mask that the new callback could not reach. Then all wait in one list."""
+    masker = NewParameter(rewrite, _MASKER, [observing])
+    return any(observing.parent.contains(name) and not masker.can_reach(name) for name in masking)
 
 
 def _share_locals(rewrite: Rewrite, body: Node, moved: list[Node]) -> bool:
@@ -160,8 +166,15 @@ def disable_each_action(rewrite: Rewrite) -> None:
         start = f"{mask.text}.SetActionEnabled({branch.text}, "
         if items and len(items) == 1:
             rewrite.replace(call, f"{start}{items[0].text}, false)")
-        elif statement and not any(branch.descendants("invocation_expression", "postfix_unary_expression")):
+        elif statement and _can_be_repeated(call.part("function")) and _can_be_repeated(branch.parent):
             index = free_name(member_around(call), "action", "maskedAction")
             loop = [f"foreach (var {index} in {actions.text})", f"\t{start}{index}, false);"]
             lines = [f"{start}{item.text}, false);" for item in items] if items else loop
             rewrite.edit(call, f"Replaced {name.name} with SetActionEnabled").replace_statement(statement, lines)
+
+
+def _can_be_repeated(code: Node) -> bool:
+    """Tells whether the code within this node calls nothing and changes nothing."""
+    return not any(code.descendants("invocation_expression")) and not any(
+        map(is_written, code.descendants("identifier"))
+    )

@@ -48,7 +48,7 @@ def free_new_names(rewrite: Rewrite) -> None:
         if method.kind != "method_declaration" or calls.is_callback(method) or calls.may_be_called_unseen(method):
             continue
         names = {*calls.references(method), *(relative.part("name") for relative in calls.family(method))}
-        if all(map(rewrite.may_write, names)):
+        if all(map(rewrite.may_write, names)) and not rewrite.is_called_by_name(method):
             new = free_name(method.parent, f"Own{method.name}")
             for name in names:
                 if not rewrite.edit(name).touches(name):
