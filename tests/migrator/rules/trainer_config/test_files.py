@@ -3,6 +3,7 @@ import json
 import pytest
 
 import migrator
+from migrator.rules.trainer_config.writer import Writer
 from migrator.training.configuration import Configuration
 from migrator.training.trainer_yaml import TrainerYaml
 from tests.projects import UnityProject, old_behavior, one_object
@@ -180,3 +181,69 @@ def test_a_file_is_upgraded_although_the_installed_release_is_unknown(tmp_path):
     project.add("Walker.prefab", one_object(old_behavior()))
     upgrade(project, {"a.yaml": f"{MODERN}    framework: pytorch\n"})
     assert b"# framework: pytorch" in project.snapshot()["a.yaml"]
+
+
+@pytest.mark.parametrize(
+    ("files", "right", "wrong"),
+    [
+        ({"a.yaml": FLAT}, "batch_size: 64", "batch_size: 65"),
+        ({"a.yaml": FLAT}, "  # small", ""),
+        ({"a.yaml": f"{MODERN}curriculum:\n  Walker: {json.dumps(CURRICULUM)}\n"}, "2.5", "3.5"),
+        ({"b.yaml": FLAT, "a.yaml": json.dumps({"Walker": CURRICULUM})}, "2.5", "3.5"),
+        ({"b.yaml": FLAT, "a.yaml": f"# Easy first.\n{json.dumps({'Walker': CURRICULUM})}"}, "# Easy first.", ""),
+    ],
+    ids=["flat", "a comment", "a curriculum in the file", "a joined curriculum", "a curriculum's comment"],
+)
+def test_a_file_that_would_come_out_wrong_is_left_as_it_is(project, monkeypatch, files, right, wrong):
+    write = Writer.write
+    monkeypatch.setattr(Writer, "write", lambda *given: [line.replace(right, wrong) for line in write(*given)])
+    plan = upgrade(project, files)
+    (outdated,) = (found for found in plan.findings if found.code == "trainer-file-outdated")
+    assert (project.snapshot()["a.yaml"].decode(), "by hand" in outdated.help) == (files["a.yaml"], True)
+
+
+def test_the_trainer_file_is_written_only_together_with_its_curriculum(project):
+    plan = upgrade(project, {"a.yaml": FLAT, "lessons/Walker.json": json.dumps(CURRICULUM)})
+    assert [write.needs for write in plan.writes if write.path == "a.yaml"] == [("lessons.yaml",)]
+
+
+@pytest.mark.parametrize(
+    ("prefab", "severity"), [("Walker.prefab", "warning"), ("ML-Agents/Examples/Walker/Walker.prefab", "note")]
+)
+@pytest.mark.parametrize("rest", ["colour: red", "trainer: offline_bc"], ids=["a key", "the whole file"])
+def test_a_loss_is_a_warning_only_for_an_agent_of_the_teams(tmp_path, prefab, severity, rest):
+    project = UnityProject(tmp_path, "1.0.8")
+    project.add(prefab, one_object(old_behavior()))
+    trainer = "" if "trainer" in rest else "trainer: ppo, "
+    project.write("a.yaml", "".join(f"{name}: {{{trainer}time_horizon: 8, {rest}}}\n" for name in ("Other", "Walker")))
+    findings = [found for found in project.plan(to="4.0.0").findings if found.path == "a.yaml"]
+    assert [found.severity for found in findings if "Other" not in found.subject] == [severity]
+    assert {found.severity for found in findings if "Other" in found.subject} <= {"note"}
+
+
+@pytest.mark.parametrize(
+    ("files", "to", "advice"),
+    [
+        ({"b.yaml": FLAT, "a.yaml": json.dumps({"Walker": CURRICULUM})}, "1.1.0", "under curriculum"),
+        ({"a.yaml": json.dumps({"Walker": CURRICULUM})}, "4.0.0", "under environment_parameters"),
+        ({"a.yaml": "Walker:\n  trainer: offline_bc\n  batch_size: 8\n"}, "4.0.0", "Record a demonstration"),
+        ({"a.yaml": f"{FLAT}Runner: 3\n"}, "4.0.0", "Delete it"),
+        ({"a.yaml": f"{FLAT}Runner:\n    time_horizon: long\n"}, "4.0.0", "Add the section again"),
+    ],
+)
+def test_what_is_not_upgraded_gets_the_advice_for_its_cause(project, files, to, advice):
+    for path, text in files.items():
+        project.write(path, text)
+    assert any(advice in found.help for found in project.plan(to=to).findings if found.path == "a.yaml")
+
+
+def test_a_flat_file_is_upgraded_although_the_installed_release_is_unknown(tmp_path):
+    project = UnityProject(tmp_path, "file:../elsewhere")
+    project.add("Walker.prefab", one_object(old_behavior()))
+    upgrade(project, {"a.yaml": FLAT})
+    assert b"default_settings:" in project.snapshot()["a.yaml"]
+
+
+def test_naming_one_prefab_leaves_the_trainer_file_alone(project):
+    project.write("Assets/a.yaml", FLAT)
+    assert "Assets/a.yaml" not in [write.path for write in project.plan("Walker.prefab").writes]

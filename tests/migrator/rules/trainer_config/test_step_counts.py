@@ -33,3 +33,30 @@ def test_the_scene_with_the_most_agents_gives_the_factor(tmp_path):
     project.write("config/trainer_config.yaml", FLAT)
     (found,) = (found for found in project.plan(to="4.0.0").findings if "steps of the scene" in found.message)
     assert "For the 3 in your scene" in found.help
+
+
+@pytest.mark.parametrize(
+    ("keys", "advice"),
+    [
+        ("summary_freq: 10", [f"{MULTIPLY} For the 2 in your scene, write summary_freq: 20."]),
+        ("summary_freq: 10, max_steps: .inf", [MULTIPLY]),
+        ("num_epoch: 3", []),
+    ],
+)
+def test_only_the_counts_that_the_file_gives_are_reported(tmp_path, keys, advice):
+    project = UnityProject(tmp_path, "0.13.0")
+    project.add("Walker.prefab", one_object(old_behavior()))
+    project.add("Arena.unity", instance(64, "Walker.prefab") + instance(128, "Walker.prefab"))
+    other = "Runner: {trainer: ppo, time_horizon: 8, max_steps: 5}"
+    project.write("a.yaml", f"Walker: {{trainer: ppo, time_horizon: 8, {keys}}}\n{other}\n")
+    findings = project.plan(to="4.0.0").findings
+    assert [found.help for found in findings if "steps of the scene" in found.message] == advice
+
+
+def test_agents_that_only_a_prefab_has_are_not_counted_as_a_scenes(tmp_path):
+    project = UnityProject(tmp_path, "0.13.0")
+    project.add("Walker.prefab", one_object(old_behavior()))
+    project.add("Area.prefab", instance(64, "Walker.prefab") + instance(128, "Walker.prefab"))
+    project.write("a.yaml", FLAT)
+    (found,) = (found for found in project.plan(to="4.0.0").findings if "steps of the scene" in found.message)
+    assert (found.help, found.line, found.subject) == (MULTIPLY, 6, "Walker.max_steps")
