@@ -64,10 +64,21 @@ def actions_text(continuous: int, branches: tuple[int, ...], choices: int = 0) -
 
 def command_for(root: Path, *options: str) -> str:
     """Returns a `migrate` command on a project, as the user can type it in the current folder."""
-    root, current = root.resolve(), Path.cwd().resolve()
-    is_near = root.is_relative_to(current) or current.is_relative_to(root)
-    path = os.path.relpath(root, current) if is_near else str(root)
-    return command_line(["migrate", f"./{path}" if path.startswith("-") else path, *options])
+    return command_line(["migrate", typed_path(root), *options])
+
+
+def model_command(name: str, *words: str | Path) -> str:
+    """Returns a `migrate-model` command, as the user can type it in the current folder."""
+    typed = (typed_path(word) if isinstance(word, Path) else word for word in words)
+    return command_line(["migrate-model", name, *typed])
+
+
+def typed_path(path: Path) -> str:
+    """Returns a path for a command line. It counts from the current folder if one of the two holds the other."""
+    path, current = path.resolve(), Path.cwd().resolve()
+    is_near = path.is_relative_to(current) or current.is_relative_to(path)
+    text = os.path.relpath(path, current) if is_near else str(path)
+    return f"./{text}" if text.startswith("-") else text
 
 
 def command_line(words: Sequence[str]) -> str:

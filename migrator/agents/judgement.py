@@ -7,6 +7,7 @@ from typing import NamedTuple
 from migrator.agents.assembly import DEFAULT, HEURISTIC_ONLY, INFERENCE_ONLY, AgentConfig
 from migrator.agents.declaration import how_to_declare
 from migrator.agents.fit import Mismatch, Need, compare, in_model_order, label_of
+from migrator.agents.model_references import assign_command
 from migrator.agents.retraining import retraining_finding
 from migrator.explain import has_tag
 from migrator.findings import Finding, Location, Severity, error, note, warning
@@ -16,7 +17,7 @@ from migrator.mlagents.releases import LAST_CONFIRMED, Release, release, throws_
 from migrator.mlagents.sensor_order import ties
 from migrator.project.context import Context
 from migrator.results import AgentResult, AgentStatus
-from migrator.wording import origins
+from migrator.wording import command_for, origins
 from runtime import tensor_names as names
 
 _COMPUTE_SHADER, _CPU_OR_PIXEL_SHADER = 1, 3
@@ -112,9 +113,9 @@ class Judgement:
         if config.agent_script is None:
             message = "There is no Agent beside these Behavior Parameters, so nothing uses them."
             yield note("agent-absent", self._where, message, "Add the Agent script here, or in a variant or scene.")
-        if config.behavior_type == INFERENCE_ONLY and not model.is_present:
+        if config.behavior_type == INFERENCE_ONLY and not (model.is_present or config.model):
             message = f"The behavior {config.behavior} is Inference Only and has no model, so the agent cannot start."
-            help = "Assign a model, as with `migrate-model assign`, or set Behavior Type to Default."
+            help = f"Assign a model with {assign_command(self._context)}, or set Behavior Type to Default."
             finding = error("model-required", self._location_of_field("m_BehaviorType"), message, help)
             if config.agent_script:
                 yield finding
@@ -128,16 +129,14 @@ class Judgement:
             yield from self._device_findings()
         if model.facts is None or not (model.facts.generation or model.facts.observations):
             return
-        # A model that lacks one of its constants seems to give fewer actions than it does.
-        lacks_tensor = any(
-            (found.code, found.severity) == ("model-tensor-missing", "error") for found in model.findings
-        )
-        yield from self._fit_findings(self._shape, model.facts, model.path or "", compares_actions=not lacks_tensor)
+        retrain = retraining_finding(model.facts, self._shape, self._context.target, self._location_of_field("m_Model"))
+        errors = {found.code for found in model.findings if found.severity == "error"}
+        for finding in self._fit_findings(self._shape, model.facts, model.path or "", errors):
+            # The old sensor cannot be restored, so training again is the only cure.
+            yield replace(finding, help=retrain.help) if retrain and finding.code == "observation-mismatch" else finding
         yield from self._deterministic_findings(model.facts, model.path or "")
         yield from self._inspector_notes(model.facts)
-        if retrain := retraining_finding(
-            model.facts, self._shape, self._context.target, self._location_of_field("m_Model")
-        ):
+        if retrain:
             yield retrain
 
     def _device_findings(self) -> Iterator[Finding]:
@@ -154,9 +153,8 @@ class Judgement:
             else:
                 yield error("device-throws", where, f"ML-Agents {self._release} {cause}.", help)
 
-    def _fit_findings(
-        self, shape: AgentShape, facts: ModelFacts, path: str, compares_actions: bool
-    ) -> Iterator[Finding]:
+    def _fit_findings(self, shape: AgentShape, facts: ModelFacts, path: str, errors: set[str]) -> Iterator[Finding]:
+        """`errors` are the codes of the model's own errors, for which the agent is not blamed a second time."""
         yield from self._order_findings(shape)
         mismatches, needs, self._model_inputs = compare(shape, facts)
         reordered = in_model_order(shape, facts) if mismatches else shape
@@ -164,7 +162,11 @@ class Judgement:
         if reordered != shape and len(fewer := compare(reordered, facts).mismatches) < len(mismatches):
             mismatches = fewer
             reasons.append("the model fits only if sensors with like names come in one of their possible orders")
-        mismatches = [mismatch for mismatch in mismatches if compares_actions or not mismatch.is_of_actions]
+        # A model that lacks a constant seems to give fewer actions, and one with a misnamed input to take other values.
+        if "model-tensor-missing" in errors:
+            mismatches = [mismatch for mismatch in mismatches if not mismatch.is_of_actions]
+        if "model-input-unknown" in errors:
+            mismatches = [mismatch for mismatch in mismatches if mismatch.is_of_actions]
         yield from (self._mismatch_finding(mismatch, path) for mismatch in mismatches)
         if reasons:
             yield self._unverified_finding(reasons, needs, facts, path, is_wrong=bool(mismatches))
@@ -184,7 +186,8 @@ class Judgement:
             return error("observation-mismatch", where, message, help)
         if self._config.has_underived_actions:
             message += f" ML-Agents {self._release} does not read action sizes that were saved before 1.7."
-            return error("action-mismatch", where, message, "Run migrate on the prefab that holds the component.")
+            command = command_for(self._context.files.project.root)
+            help = f"Run `{command}`, which saves them anew. The prefab that holds the component must not be excluded."
         return error("action-mismatch", where, message, help)
 
     def _unverified_finding(

@@ -8,6 +8,7 @@ from functools import cache
 from itertools import groupby
 from typing import Literal, NamedTuple
 
+from migrator.agents.assembly import INFERENCE_ONLY, AgentConfig
 from migrator.findings import Finding, Location, error
 from migrator.mlagents.components import BEHAVIOR
 from migrator.mlagents.model_meta import (
@@ -27,7 +28,7 @@ from migrator.unity.suffixes import has_suffix
 from migrator.unity.text.asset import MONO_BEHAVIOUR, REFERENCE, Asset, Document, bad_values_at, reference_in
 from migrator.unity.text.search import Search
 from migrator.unity.text.values import Keys, Reference, references_in
-from migrator.wording import command_for
+from migrator.wording import command_for, model_command
 
 Use = Literal["leftover", "text", "unloaded", "script", "policy"]
 """How a model is used, from the least to the most demanding.
@@ -131,18 +132,14 @@ class References:
         """Returns the path of the referenced file, even if only its `.meta` is there."""
         return self._files.path_of(reference.guid) if reference and reference.guid else None
 
-    def findings(self, reference: Reference, where: Location) -> list[Finding]:
-        """Returns why the reference does not resolve, if it does not."""
+    def findings(self, reference: Reference, where: Location, agent: AgentConfig | None = None) -> list[Finding]:
+        """Returns why the reference does not resolve, if it does not. Without `agent`, it is a script's field."""
         path = self.model_path(reference)
         if path is None or not self._files.exists(path):
             what = (
                 f"{path} is missing beside its .meta" if path else f"with GUID {reference.guid} is not in the project"
             )
-            help = (
-                "Restore the file (is it ignored by version control?), assign another model with "
-                "`migrate-model assign`, or clear the field."
-            )
-            return [error("model-missing", where, f"The model {what}, so the field shows as Missing.", help)]
+            return [self._missing(f"The model {what}, so the field shows as Missing.", where, agent)]
         meta, release = self._meta(path), self._context.target.judged_against
         if self._loses_name_table(path):
             expected: tuple[int, ...] = (NAMED_ID,)
@@ -157,6 +154,19 @@ class References:
         upgrade = command_for(self._files.project.root, "--to", release.name if release.since("1.0") else "latest")
         help = f"Assign the model again in the Inspector. `{upgrade}` also repairs every such reference."
         return [error("model-file-id", where, f"{message}, so the field shows as Missing.", help)]
+
+    def _missing(self, message: str, where: Location, agent: AgentConfig | None) -> Finding:
+        assign = f"assign another model with {assign_command(self._context)}"
+        if agent is None:
+            others = "choose another model in the Inspector, or clear the field"
+        elif agent.behavior_type == INFERENCE_ONLY:
+            message += " The agent is Inference Only, and cannot start without it."
+            others = f"{assign}, or clear the field and set Behavior Type to Default"
+        else:
+            others = f"{assign}, or clear the field"
+        return error(
+            "model-missing", where, message, f"Restore the file (is it ignored by version control?), {others}."
+        )
 
     def reference_to(self, path: str) -> Reference:
         """Returns the reference that the project's editor writes when this model is dragged onto a field."""
@@ -221,6 +231,11 @@ class References:
         if path not in self._metas:
             self._metas[path] = self._files.read(f"{path}.meta")
         return self._metas[path]
+
+
+def assign_command(context: Context) -> str:
+    """Returns the command, in backticks. It names no behavior, so that findings on many behaviors share one help."""
+    return f"`{model_command('assign', 'MODEL', context.files.project.root, '--behavior', 'NAME')}`"
 
 
 def _is_brain(document: Document) -> bool:

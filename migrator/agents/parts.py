@@ -384,7 +384,8 @@ class Parts:
             return []
         if layout is components.GRID and (layers := component.number("m_GridSize.y")) != 1:
             message = f"The grid is {layers} cells high, so the sensor throws as soon as the agent is enabled."
-            self.findings.append(error("sensor-invalid", component.set_at("m_GridSize"), message, "Set its y to 1."))
+            help = "In the sensor's Grid Size, set y to 1."
+            self.findings.append(error("sensor-invalid", component.set_at("m_GridSize"), message, help))
         if layout is components.CAMERA and not as_reference(component.get("m_Camera")):
             self.blind_cameras.append((id_of(component.component), component.component.document.location("m_Camera")))
         sensors = sensors_of(component)

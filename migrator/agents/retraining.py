@@ -9,6 +9,7 @@ _CHANGED_IN_2_0 = {
     "grid": "the grid sensor now gives one channel per tag, in another encoding",
     "match3": "the Match-3 sensor now gives its cells and its special types as two observations",
 }
+RETRAIN = "Train this behavior again with the new sensor, and assign the new model."
 
 
 def retraining_finding(facts: ModelFacts, shape: AgentShape, target: Target, where: Location) -> Finding | None:
@@ -20,7 +21,7 @@ def retraining_finding(facts: ModelFacts, shape: AgentShape, target: Target, whe
         f"The model was trained on {changed.name} before ML-Agents 2.0, and {_CHANGED_IN_2_0[changed.kind]}. "
         "Its policy cannot be kept."
     )
-    return error("retrain-needed", where, message, "Train this behavior again with the new sensor.")
+    return error("retrain-needed", where, message, RETRAIN)
 
 
 def _predates_2_0(facts: ModelFacts, sensor: Sensor, target: Target) -> bool:

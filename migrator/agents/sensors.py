@@ -81,7 +81,7 @@ def misordered_images(component: ComponentValues, sensors: list[Sensor]) -> Iter
                 "order than it gives the model. A policy trained here plays on scrambled images."
             )
             cure = "Upgrade" if _overfills_stacked_png(component) else "Set its Compression to PNG or upgrade"
-            help = f"{cure} to 4.1.0, then train again any model that was trained so."
+            help = f"{cure} with `--to 4.1.0`, then train again any model that was trained so."
             yield warning("image-order", component.component.document.location(setting), message, help)
 
 

@@ -88,11 +88,13 @@ class Runners:
                 f"Agents here share a model and a device, but not their {setting}. "
                 "The setting of whichever starts first applies to all."
             )
-            yield warning("runner-shared", where, message, "Give them one setting, or each a copy of the model.")
+            help = f"Give them the same {setting}, or give each its own copy of the model."
+            yield warning("runner-shared", where, message, help)
         takes_one = any(tensor.shape[:1] == (1,) for tensor in facts.inputs)
         if takes_one and self._counts[runner] >= _ENOUGH_TO_SHARE and self._release.since(_FIRST_WITH_FIXED_BATCH):
             message = "Several agents here share a model that takes one agent at a time."
-            yield error("model-fixed-batch", where, message, "Export it with the first axis of every input dynamic.")
+            help = "Export the model with the first axis of every input dynamic, or give each agent its own copy of it."
+            yield error("model-fixed-batch", where, message, help)
 
 
 class Callers:

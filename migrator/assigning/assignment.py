@@ -18,7 +18,7 @@ from migrator.project.context import Context
 from migrator.project.settings import Settings
 from migrator.results import Plan, Step
 from migrator.triage.triage import triage
-from migrator.wording import command_for
+from migrator.wording import command_for, model_command
 
 _RULE = "model-links"
 
@@ -88,9 +88,10 @@ class Assignment:
 
     def _left_behind(self, agents: list[AssembledAgent]) -> Iterator[Finding]:
         message = f"This agent of the behavior {self._behavior} keeps its own model, as it lies outside the given path."
+        command = model_command("assign", self._file, self._context.files.project.root, "--behavior", self._behavior)
+        help = f"To give the new model to every agent of the behavior, run `{command}`."
         for agent in agents:
             if not self._context.is_left_out(agent.where.path):
-                help = "To give it the new model too, name its file or the whole project."
                 yield warning("model-not-assigned", agent.where, message, help, str(agent.file_id))
 
     def _folder_for_copy(self) -> str:

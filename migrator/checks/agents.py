@@ -11,14 +11,23 @@ from migrator.agents.model_references import References, Use
 from migrator.agents.namesakes import namesake_findings
 from migrator.agents.observation_count import ObservationCounter
 from migrator.agents.parts import ComponentId, id_of
+from migrator.agents.retraining import RETRAIN, retraining_finding
 from migrator.agents.surroundings import Callers, Runners, count_active
 from migrator.explain import has_tag
 from migrator.findings import Finding, Location, error, warning
-from migrator.mlagents.agent_shape import Actions
+from migrator.mlagents.agent_shape import Actions, AgentShape
+from migrator.mlagents.model_facts import ModelFacts
 from migrator.mlagents.model_meta import fixed_batch
 from migrator.mlagents.releases import Release
 from migrator.models import ModelFile, examine, read_facts, resolve_backends
-from migrator.models.advice import advise_converting_alone, naming_project
+from migrator.models.advice import (
+    ANY_UPGRADE,
+    how_to_convert_alone,
+    how_to_replace_text_asset,
+    in_place_of_upgrade,
+    naming_project,
+    upgrade_command,
+)
 from migrator.project.context import Context
 from migrator.results import AgentResult, ModelResult, Plan
 from migrator.unity.prefabs.hierarchy import LoadedPrefab
@@ -27,8 +36,9 @@ from migrator.unity.text.values import Reference
 from migrator.wording import counted
 
 _LEFTOVER_HELP = "No agent is assigned this model, so this fails nothing."
-_IN_TEXT_ASSET = "A script holds it as a TextAsset, which no upgrade relinks."
-_NOT_CONVERTED = "This upgrade leaves it in use: unless convert-models is skipped, a finding on its user says why."
+_NOT_CONVERTED = (
+    f"This upgrade could not replace it. Follow the finding on the file that uses it, then run `{ANY_UPGRADE}` again."
+)
 
 
 def check_agents(context: Context, plan: Plan) -> list[Finding]:
@@ -43,11 +53,20 @@ def check_agents(context: Context, plan: Plan) -> list[Finding]:
     check.run_models()
     plan.agents = [agent for entries in files for agent in check.judge(entries)]
     plan.models = list(check.models.values())
-    if context.selection.names_project and not plan.agents and not context.is_upgrade:
+    if context.selection.names_project and not (plan.agents or context.is_upgrade or _may_hide_agents(context, plan)):
         message = f"No agent was found in the project's {counted(len(assets), 'asset')}, so none was checked."
-        help = "An agent is a Behavior Parameters component in a prefab or scene. Is this the right project?"
+        help = (
+            "An agent is a Behavior Parameters component in a prefab or scene. Check that this is the right project. "
+            'If scripts create all its agents, add { code = "no-agents" } to `ignore` in migrate.toml.'
+        )
         check.findings.append(warning("no-agents", Location("Assets"), message, help))
     return check.findings
+
+
+def _may_hide_agents(context: Context, plan: Plan) -> bool:
+    """Tells whether an error reports a file in which no agent can be seen until it is repaired or upgraded."""
+    errors = (found for found in plan.findings if found.severity == "error" and not context.settings.ignores(found))
+    return any(found.code == "needs-upgrade" or has_tag(found, "keeps-old-values") for found in errors)
 
 
 @dataclass(eq=False)
@@ -84,6 +103,7 @@ class _ModelUsage:
     use: Use = "leftover"
     actions: Actions | None = None
     backends: dict[str, None] = field(default_factory=dict)
+    shapes: set[AgentShape] = field(default_factory=set)
 
 
 class _AgentCheck:
@@ -135,6 +155,7 @@ class _AgentCheck:
         usage = self._record_use(config.model, "unloaded" if config.behavior_type == HEURISTIC_ONLY else "policy")
         if usage and config.shape:
             usage.actions = usage.actions or config.shape.actions
+            usage.shapes.add(config.shape)
             usage.backends[backend_of(config.device, self._release)] = None
         return _EqualAgents(config, id_of(agent.component), agent.where, agent.set_at)
 
@@ -156,23 +177,34 @@ class _AgentCheck:
             if usage.actions is not None:
                 result = with_import_settings(result, self._context.files.read(f"{path}.meta"), self._release)
             findings = naming_project(
-                self._findings_for_use(result, usage.use), self._context.files.project.root, self._release
+                self._findings_for_use(result, usage), self._context.files.project.root, self._release
             )
             self.models[path] = replace(result, findings=findings)
             self.findings += self.models[path].findings
 
-    def _findings_for_use(self, model: ModelResult, use: Use) -> list[Finding]:
+    def _findings_for_use(self, model: ModelResult, usage: _ModelUsage) -> list[Finding]:
         """Returns the model's findings, adjusted to how it is used. A model that nothing loads cannot fail a run."""
-        findings = list(model.findings)
+        findings, use = list(model.findings), usage.use
         if use == "leftover":
             is_named = model.path in self._named_models
             return [_as_leftover(found, is_named) for found in findings if not has_tag(found, "tensorflow-plugin")]
         if self._context.target.is_guess:
             findings = self._allowing_for_unknown_release(findings)
-        if use == "text" or self._context.is_upgrade:
-            why = _IN_TEXT_ASSET if use == "text" else _NOT_CONVERTED
-            findings = advise_converting_alone(findings, model.facts, self._release, why)
+        if model.facts and model.facts.generation and (help := self._beyond_upgrade(model.path, model.facts, usage)):
+            findings = in_place_of_upgrade(findings, help)
         return softened(findings) if use in ("text", "unloaded") else findings
+
+    def _beyond_upgrade(self, path: str, facts: ModelFacts, usage: _ModelUsage) -> str | None:
+        """Returns what to do about an old model, unless running an upgrade is all that it takes."""
+        context = self._context
+        if usage.use == "text":
+            return how_to_replace_text_asset(facts, self._release)
+        retraining = [retraining_finding(facts, shape, context.target, Location(path)) for shape in usage.shapes]
+        if retraining and all(retraining):
+            return f"Converting it would not help, since its agents' sensors have changed. {RETRAIN}"
+        if context.skips("convert-models"):
+            return how_to_convert_alone(context.files.project.root / path, facts, self._release)
+        return _NOT_CONVERTED if context.is_upgrade else None
 
     def _allowing_for_unknown_release(self, findings: list[Finding]) -> list[Finding]:
         """Lowers the findings that depend on the release to warnings, and says that it was only assumed.
@@ -236,20 +268,24 @@ class _AgentCheck:
         reference, set_at = group.config.model, group.set_at["m_Model"]
         if not reference:
             return UsedModel()
-        findings = self._references.findings(reference, set_at if set_at.path == group.where.path else group.where)
+        where = set_at if set_at.path == group.where.path else group.where
+        findings = self._references.findings(reference, where, group.config)
         path = self._references.model_path(reference)
         if path is None or path not in self.models:
             return UsedModel(path, findings=tuple(findings))
         facts = self.models[path].facts
         if facts and len(facts.scopes) > 1:
-            brains, facts = facts.scopes, None
+            whole, brains, facts = facts, facts.scopes, None
             if group.config.behavior in brains:
                 scoped = read_facts(self._model_file(path, group.config.behavior), self._context.options.use_cache)
                 facts = None if isinstance(scoped, Finding) else scoped
             if facts is None:
                 message = f"{path} holds the brains {', '.join(brains)}, and the behavior is named after none of them."
-                help = "Upgrade with `--to`: each brain then gets a model of its own, which is checked."
-                findings.append(warning("agent-unverified", group.where, message, help))
+                root, upgrade = self._context.files.project.root, upgrade_command(whole, self._release)
+                help = f"Upgrade with {upgrade}: each brain then gets a model of its own, which is checked."
+                findings += naming_project(
+                    [warning("agent-unverified", group.where, message, help)], root, self._release
+                )
         backend = backend_of(group.config.device, self._release)
         own_run = self.models[path].backends.get(backend)
         if facts and own_run and own_run.status == "not-run" and "agent" in self._backends:

@@ -1,7 +1,7 @@
 """Checks that each `demo_path` of a trainer file leads to demonstrations that the trainer loads and that fit."""
 
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from migrator.findings import Finding, Location, warning
 from migrator.mlagents.agent_shape import AgentShape
@@ -10,8 +10,9 @@ from migrator.project.context import Context
 from migrator.results import AgentResult
 from migrator.training.configuration import Behavior
 from migrator.training.demo import Demo, DemoError, is_demo, read_demo
-from migrator.wording import actions_text, dimensions
+from migrator.wording import actions_text, dimensions, listed
 
+_MOST_NAMED = 3
 _RECORD_AGAIN = "Record it again with a Demonstration Recorder."
 
 
@@ -29,7 +30,7 @@ def demonstration_findings(
         where = Location(path, line or behavior.section.line)
         files = _find_demo_files(context.files.project.root, path, written)
         if not files:
-            help = "Correct the path. It counts from the folder in which you start mlagents-learn."
+            help = _how_to_correct(context, written)
             yield warning("demo-missing", where, f"No demonstration was found at {written}.", help, written)
         for file in files:
             try:
@@ -42,6 +43,13 @@ def demonstration_findings(
             mismatches = [_mismatch(demo, shape) for shape in shapes]
             if fault := _why_unloadable(demo, trainer) or (mismatches[0] if mismatches and all(mismatches) else ""):
                 yield warning("demo-unusable", where, f"{file.name} {fault}.", _RECORD_AGAIN, file.name)
+
+
+def _how_to_correct(context: Context, written: str) -> str:
+    name = PureWindowsPath(written).name  # It takes both kinds of slash.
+    alike = [path for path in context.files.with_suffix(".demo") if path.lower().endswith(f"/{name.lower()}")]
+    found = f" The project has {listed(alike, _MOST_NAMED)}." if alike else ""
+    return f"Correct the path, which counts from the folder in which you start mlagents-learn.{found}"
 
 
 def _find_demo_files(root: Path, trainer_file: str, written: str) -> list[Path]:
@@ -81,6 +89,6 @@ def _mismatch(demo: Demo, agent: AgentShape) -> str:
         return f"was recorded with {recorded}, but the agent has {own}"
     shapes = tuple(sensor.shape for sensor in agent.sensors if sensor.shape and sensor.name_is_known)
     if len(shapes) == len(agent.sensors) and demo.sensor_shapes != shapes:
-        recorded, own = (", ".join(map(dimensions, listed)) or "none" for listed in (demo.sensor_shapes, shapes))
+        recorded, own = (", ".join(map(dimensions, sizes)) or "none" for sizes in (demo.sensor_shapes, shapes))
         return f"was recorded with observations of {recorded}, but the agent's sensors give {own}"
     return ""

@@ -6,6 +6,7 @@ from migrator.explain import has_tag
 from migrator.findings import Finding, Location, warning
 from migrator.mlagents.components import AGENT, BY_GUID
 from migrator.project.context import Context
+from migrator.project.late_files import upgrade_command
 from migrator.project.relevance import is_worth_reporting
 from migrator.project.script_types import AGENT_PARAMETERS
 from migrator.results import Plan
@@ -42,10 +43,11 @@ def check_files(context: Context, plan: Plan) -> Iterator[Finding]:
     for path in project.assets:
         is_skipped = path not in selection.rewritten and not context.is_left_out(path)
         if is_skipped and BY_GUID.keys() & project.guids_in(path):
-            yield _not_upgraded(path)
+            yield _not_upgraded(context, path)
     if not context.skips("brains"):
         reported = {finding.path for finding in plan.findings if has_tag(finding, "keeps-old-values")}
         reported |= {finding.path for finding in plan.findings if finding.severity == "error"}
+        reported |= {finding.path for finding in plan.findings if finding.code == "project-too-old"}
         yield from (found for path in sorted(selection.rewritten - reported) for found in _kept_brains(context, path))
 
 
@@ -59,11 +61,14 @@ def _kept_brains(context: Context, path: str) -> Iterator[Finding]:
         is_agent = document.holds(AGENT_PARAMETERS) or context.script_types.layout_of(document) is AGENT
         if is_agent and "brain" not in context.script_types.own_fields(document.script):
             message = "This agent still refers to a brain, which Unity drops when it next saves the file."
-            help = "Add Behavior Parameters to the agent, and copy the brain's settings and model into them."
+            help = "In Unity, add Behavior Parameters with the brain's settings and model, then save the file."
             yield warning("brain-left", document.location("brain"), message, help, str(document.file_id))
 
 
-def _not_upgraded(path: str) -> Finding:
-    message = "This asset has ML-Agents components, but lies in a package or behind a link, and was not upgraded."
-    help = "For a package inside the project, run on the project's root. Otherwise migrate it in its own project."
+def _not_upgraded(context: Context, path: str) -> Finding:
+    if path in context.files.project.listing.linked:
+        place, help = "outside the project", "Upgrade the project that owns it, or copy it into this one and run again."
+    else:
+        place, help = "in a package", f"Name the whole project: {upgrade_command(context)}."
+    message = f"This asset has ML-Agents components, but lies {place}, and was not upgraded."
     return warning("not-upgraded", Location(path), message, help)

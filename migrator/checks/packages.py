@@ -40,7 +40,7 @@ def check_packages(context: Context, _plan: Plan) -> Iterator[Finding]:
             continue
         if not has_suffix(path, ".cs"):
             message = f"{release.engine} brings its own Google.Protobuf.dll, and Unity refuses two of one name."
-            yield warning("duplicate-library", Location(path), message, "Delete this copy, or the other one.")
+            yield warning("duplicate-library", Location(path), message, "Delete this copy, with its .meta.")
         elif line := context.files.fact(path, _line_of_onnx_importer):
             message = f"This importer claims .onnx files, as {release.engine} does, so Unity imports none of them."
             help = "Delete it, or move the extension to the attribute's overrideExts."
@@ -75,7 +75,8 @@ def _input_system(context: Context, resolved: dict[str, ResolvedPackage]) -> Ite
         if INPUT_ACTUATOR.guid in context.files.guids_in(path):
             has = f"has only {version}" if version else "does not have it"
             message = f"The Input Actuator needs the Input System from {_FIRST_INPUT_SYSTEM} on, and the project {has}."
-            yield warning("input-system-missing", Location(path), message, f"Install or update {_INPUT_SYSTEM}.")
+            help = f"In the Package Manager, {'update' if version else 'install'} {_INPUT_SYSTEM}."
+            yield warning("input-system-missing", Location(path), message, help)
 
 
 def _vr_module(packages: Packages) -> Iterator[Finding]:

@@ -129,7 +129,8 @@ class _ScriptCheck:
 
     def _too_new(self, node: Node, version: str) -> Finding:
         message = f"`{node.name}` came with ML-Agents {version}, so it does not compile with {self._release}."
-        return self._finding("api-too-new", node, message, f"Upgrade the project to {version} or later.", node.name)
+        help = f"Upgrade the project with `--to latest`, or to any other release from {version} on."
+        return self._finding("api-too-new", node, message, help, node.name)
 
     def _finding(self, code: str, node: Node, message: str, help: str, subject: str) -> Finding:
         finding = error(code, Location(self._script.path, node.line), message, help, subject)

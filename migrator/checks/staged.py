@@ -59,4 +59,5 @@ def _models_left_out(context: Context, plan: Plan, repository: Repository) -> It
         if user and model not in reported:
             reported.add(model)
             message = f"{user} refers to this model, but {path} is not staged, so others would see it as Missing."
-            yield error("model-not-staged", Location(model), message, "Stage the model and its .meta with `git add`.")
+            help = "Stage the model and its .meta with `git add`. If Git ignores them, correct .gitignore first."
+            yield error("model-not-staged", Location(model), message, help)

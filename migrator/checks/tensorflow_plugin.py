@@ -51,7 +51,7 @@ def _defines(root: Path, path: str) -> Iterator[Finding]:
         yield unreadable(path, failure)
         return
     message = "ENABLE_TENSORFLOW is still defined. It switched on the TensorFlowSharp plugin, which is no longer used."
+    place = "this line" if path.endswith(".rsp") else "Project Settings > Player > Scripting Define Symbols"
     for number, line in enumerate(lines, 1):
         if _DEFINE.search(line):
-            where = Location(path, number)
-            yield warning("tensorflow-leftover", where, message, "Remove it from the scripting define symbols.")
+            yield warning("tensorflow-leftover", Location(path, number), message, f"Remove it from {place}.")

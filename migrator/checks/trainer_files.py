@@ -43,7 +43,8 @@ def check_trainer_files(context: Context, plan: Plan) -> list[Finding]:
     for path, failure in found.unreadable.items():
         message = f"This file was neither checked nor upgraded, because {failure}."
         finding = note if check.files_with_sections else warning
-        findings.append(finding("trainer-file-unreadable", Location(path, failure.line), message, "Correct the file."))
+        help = "Correct the file. If it is no trainer file, list it under `exclude` in migrate.toml."
+        findings.append(finding("trainer-file-unreadable", Location(path, failure.line), message, help))
     return findings
 
 
@@ -210,5 +211,5 @@ def _small_images(path: str, behavior: Behavior, agents: list[AgentResult]) -> I
             f"The sensor {name} gives {dimensions(size)} pixels, and the encoder {encoder} needs at least "
             f"{SMALLEST_IMAGE[encoder]} each way."
         )
-        help = f"Make the image larger, or set vis_encode_type to {' or '.join(fitting)}."
+        help = f"Make the image larger, or set vis_encode_type to one that takes it: {', '.join(fitting)}."
         yield warning("image-too-small", Location(path, behavior.section.line), message, help, name)

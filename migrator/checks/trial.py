@@ -12,7 +12,7 @@ from migrator.checks.agents import with_import_settings
 from migrator.mlagents.agent_shape import Actions
 from migrator.mlagents.releases import Release
 from migrator.models import ModelFile, examine, resolve_backends
-from migrator.models.advice import advise_converting_alone, naming_project
+from migrator.models.advice import how_to_convert_alone, in_place_of_upgrade, naming_project
 from migrator.project.context import Context
 from migrator.results import AgentResult, ModelResult, Plan
 from migrator.unity.text.values import Reference
@@ -35,7 +35,11 @@ def examine_alone(
     model: ModelFile, release: Release, backends: Sequence[str], use_cache: bool, actions: Actions | None = None
 ) -> ModelResult:
     result = examine(model, release, backends, actions, use_cache, is_policy=True)
-    return replace(result, findings=tuple(advise_converting_alone(result.findings, result.facts, release)))
+    if not (result.facts and result.facts.generation):
+        return result
+    file = model.source if isinstance(model.source, Path) else Path(model.path)
+    help = how_to_convert_alone(file, result.facts, release)
+    return replace(result, findings=tuple(in_place_of_upgrade(result.findings, help)))
 
 
 def try_on_agents(context: Context, plan: Plan, agents: Sequence[AssembledAgent], models: list[ModelFile]) -> None:

@@ -9,7 +9,7 @@ from migrator.explain import has_tag
 from migrator.findings import Finding, Location, note, warning
 from migrator.mlagents.model_facts import ModelFacts
 from migrator.mlagents.releases import Release, recommended_release
-from migrator.wording import command_for
+from migrator.wording import command_for, model_command
 
 if TYPE_CHECKING:
     from migrator.models.loaded import LoadedModel
@@ -37,15 +37,22 @@ def naming_project(findings: Iterable[Finding], root: Path, release: Release) ->
     )
 
 
-def advise_converting_alone(
-    findings: Iterable[Finding], facts: ModelFacts | None, release: Release, why: str = ""
-) -> list[Finding]:
-    """Returns the findings with help that names `migrate-model convert`, for a model that no upgrade will convert."""
-    if facts is None or not facts.generation:
-        return list(findings)
-    command = f"`migrate-model convert FILE OUT.onnx --to {_conversion_target(facts, release)}`"
-    help = f"{why} {command} writes the same policy as ONNX, with no retraining.".lstrip()
+def in_place_of_upgrade(findings: Iterable[Finding], help: str) -> list[Finding]:
+    """Gives this help to the findings that advise an upgrade, for a model that an upgrade alone does not cure."""
     return [replace(finding, help=help) if is_cured_by_conversion(finding) else finding for finding in findings]
+
+
+def how_to_convert_alone(file: Path, facts: ModelFacts, release: Release) -> str:
+    converted = file.with_name(f"{file.stem}-converted.onnx")
+    command = model_command("convert", file, converted, "--to", _conversion_target(facts, release))
+    return f"`{command}` writes the same policy as ONNX, with no retraining. Assign that file."
+
+
+def how_to_replace_text_asset(facts: ModelFacts, release: Release) -> str:
+    return (
+        f"A script holds it as a TextAsset. {upgrade_command(facts, release)} writes the same policy as an .onnx file "
+        "beside it. Make the field a ModelAsset (before 3.0, an NNModel), and assign that file."
+    )
 
 
 def is_cured_by_conversion(finding: Finding) -> bool:

@@ -48,9 +48,15 @@ def _refusal_finding(facts: ModelFacts, release: Release, refused: Refusal) -> F
     later = [other for other in releases_that_load(facts) if release < other]
     if not later:
         return error("model-too-new", UNPLACED, f"{message} No known release loads it.", _EXPORT_AGAIN)
-    target = later[0] if later[0].since("1.0") else recommended_release()
+    target = _nearest_finished(later) if later[0].since("1.0") else recommended_release()
     help = f"Upgrade with `{ANY_PROJECT} --to {target}`, or export the model with the trainer of {release}."
     return error("model-too-new", UNPLACED, f"{message} The lowest release that loads it is {later[0]}.", help)
+
+
+def _nearest_finished(releases: list[Release]) -> Release:
+    """Returns the last patch of the first version that is neither a preview nor faulty, or else the first release."""
+    finished = [known for known in releases if "-" not in known.name and not known.fault] or releases[:1]
+    return max(known for known in finished if known.name.split(".")[:2] == finished[0].name.split(".")[:2])
 
 
 def check_suffix(facts: ModelFacts, path: str, is_policy: bool) -> Iterator[Finding]:
@@ -169,7 +175,7 @@ def _wrong_input_shapes(facts: ModelFacts, release: Release) -> Iterator[Finding
     yield from _wrong_widths("input", facts.inputs, widths)
     for name, shape in facts.observations.items():
         if -1 in shape and facts.format == "onnx":
-            message = f"The input {name} has a dynamic axis besides the batch, and {release} sizes it from the file."
+            message = f"The input {name} has a dynamic axis besides the batch, and ML-Agents {release} needs its size."
             yield error("model-shape-mismatch", UNPLACED, message, "Export it with only the batch as a dynamic axis.")
 
 
@@ -211,7 +217,10 @@ def _wrong_types(facts: ModelFacts, release: Release) -> Iterator[Finding]:
     """Reports tensors that are int where ML-Agents casts to float, or the reverse. Barracuda has only floats."""
     if not release.since("3.0"):
         return
-    faults = [f"the constant {name} is not of the type that is read" for name in mistyped_constants(facts)]
+    faults = [
+        f"the constant {name} must be {'float' if name in facts.integer_constants else 'of an integer type'}"
+        for name in mistyped_constants(facts)
+    ]
     for tensor in facts.inputs:
         if tensor.name in names.INTEGER_INPUTS:
             faults.append(f"the input {tensor.name} is allocated as float and filled as int")
@@ -232,7 +241,7 @@ def _fixed_batch(facts: ModelFacts, release: Release) -> Iterator[Finding]:
     if fixed and release.since("3.0.0-exp.2"):
         size = fixed.shape[0]
         message = (
-            f"The input {fixed.name} fixes the batch at {size}, so {release} fails an assertion "
+            f"The input {fixed.name} fixes the batch at {size}, so ML-Agents {release} fails an assertion "
             f"whenever another number of agents decide together."
         )
         help = "Export the model with the first axis of every input dynamic."

@@ -19,6 +19,7 @@ _BATCHES = (1, 1, 4, 4, 4)
 _EXTRA_BATCHES = (4,) * 24
 _IGNORED_MASKS_SHARE = 0.6
 """A model ignores its masks if it makes more than this share of the masked choices that chance would make."""
+_IGNORE = "list this finding under `ignore` in migrate.toml"
 _HELP = "Export an earlier checkpoint. In an export of your own, check how actions are masked and sampled."
 
 
@@ -40,12 +41,16 @@ def roll_out(loaded: LoadedModel, facts: ModelFacts, actions: Actions, backend: 
         if count > _IGNORED_MASKS_SHARE * rollout.masked_shares[branch]:
             yield error("model-action-invalid", UNPLACED, message, _HELP)
         else:
-            help = "Early trainers' masks give way when the policy rules out every allowed action. Guard against it."
+            help = (
+                "Early trainers' masks give way when the policy rules out every allowed action. Train again, or let "
+                f"OnActionReceived pass over a masked action and {_IGNORE}."
+            )
             yield warning("model-action-invalid", UNPLACED, message, help)
     # Older trainers, and so the models converted from theirs, leave clipping to the agent's code.
     if rollout.largest > 1 and facts.version == 3 and loaded.producer == "pytorch":
         message = "Continuous actions leave the range from -1 to 1, to which the trainers from 2.0 clip them."
-        yield warning("model-action-invalid", UNPLACED, message, "Clip them in the export, or in OnActionReceived.")
+        help = f"Clip them in the export. Or clamp them in OnActionReceived, and {_IGNORE}."
+        yield warning("model-action-invalid", UNPLACED, message, help)
 
 
 class _Rollout:

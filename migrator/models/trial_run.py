@@ -21,6 +21,7 @@ TOLERANCE = 1e-4
 
 Run = tuple[BackendResult, list[Finding]]
 
+_EXPORT_AGAIN = "Export the model again, with the batch as a dynamic axis in every layer."
 _RETRAIN = "Training diverged or the file is damaged. Export an earlier checkpoint, or restore the file."
 _NOT_RUN_ERRORS = (UnsupportedModelError, runtime.BackendUnavailableError, runtime.LimitError)
 
@@ -44,7 +45,8 @@ def execute(loaded: LoadedModel, facts: ModelFacts, backend: str, actions: Actio
         if isinstance(fault, _NOT_RUN_ERRORS) or (fault is loaded.failure and _has_dynamic_inputs(loaded)):
             return BackendResult("not-run", fault.reason), []
         where = "" if fault is loaded.failure else f" on {backend}"
-        findings.append(error("model-run-failed", UNPLACED, f"The model fails{where}: {fault.reason}.", fault.help))
+        help = _EXPORT_AGAIN if isinstance(fault, runtime.RunError) else fault.help
+        findings.append(error("model-run-failed", UNPLACED, f"The model fails{where}: {fault.reason}.", help))
         return _failed(findings), findings
     if _first_error(findings):
         return _failed(findings), findings

@@ -62,9 +62,11 @@ class BlockedPrefabs:
         overridden = self._overridden_in(path).union(*map(self._overridden_in, instancing))
         sources = self._dead_paths if guids is None else project.reached_from(guids) - {path}
         cause = f"{path} cannot be rewritten, and overrides in it or in its instances would stop working."
-        return Blocker(
-            path, cause, "Repair that file, or stop excluding it", self._losing_overrides(sources, overridden)
-        )
+        if self._is_left_out(path):
+            help = "Stop excluding that file"
+        else:
+            help = "Replace the link with a copy" if path in project.listing.linked else "Repair that file"
+        return Blocker(path, cause, help, self._losing_overrides(sources, overridden))
 
     def _unknown_content_blocker(self, path: str) -> Blocker:
         cause = f"what {path} holds is not known, and overrides in it could stop working."

@@ -115,6 +115,9 @@ class OverrideEdit:
             f"The override of {old.path} gives {old_value}, but has had no effect since {self.source} was upgraded. "
             f"The instance runs with {in_effect}."
         )
-        help = "If you want the old value back, set it in the Inspector. Otherwise delete the override."
+        help = (
+            "If you want the old value back, set it in the Inspector. Otherwise delete this entry of m_Modifications "
+            "in a text editor, since the Inspector does not show it."
+        )
         if self.is_rewritable:
             self.edit.findings.append(warning("dead-override", old.location(), message, help))

@@ -78,9 +78,8 @@ def _upgrade_stopped(obstacles: list[Finding], has_manifest: bool) -> Finding:
         f"The upgrade cannot be made whole, so it changes no file. {counted(len(paths), 'file')} "
         f"{'stands' if len(paths) == 1 else 'stand'} in its way: {listed(paths, _MOST_NAMED)}."
     )
-    help = (
-        f"Repair {paths[0] if len(paths) == 1 else f'the {len(paths):,} files in the way'}, then run the upgrade again."
-    )
+    errors = f"error on {paths[0]}" if len(paths) == 1 else f"errors on the {len(paths):,} files in the way"
+    help = f"Follow the help of the {errors}, then run the upgrade again."
     if not set(paths) & set(_ESSENTIAL):
         help += f" To upgrade the rest now and {'that file' if len(paths) == 1 else 'those'} later, add --force."
     return error("package-held-back", Location(MANIFEST if has_manifest else paths[0]), message, help)

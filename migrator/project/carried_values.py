@@ -3,6 +3,7 @@
 Such an edit merges without a conflict, since the upgrade did not change the file, but nothing reads it any more.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -16,6 +17,7 @@ from migrator.unity.text.values import shown
 
 _BRAIN_KEYS = ("brainParameters", "model", "inferenceDevice", "brainType")
 _ACADEMY_KEYS = ("resetParameters",)
+_PARAMETER = re.compile(r"(\w+): (\[[^\]]*\]|[^,}]*)")
 _OLD_OBJECTS = ((Search(b"\n  brainParameters:"), _BRAIN_KEYS), (Search(b"\n  resetParameters:"), _ACADEMY_KEYS))
 
 
@@ -66,6 +68,16 @@ def _current_value(context: Context, old: CarriedValue, path: str) -> tuple[str 
     return shown(document.fields[old.key]), document.location(old.key)
 
 
+def _difference(old: CarriedValue, now: str) -> str:
+    """Says what has changed. Of a brain's many parameters, it names only those that differ."""
+    before, after = (dict(_PARAMETER.findall(text)) for text in (old.value, now))
+    changed = [key for key in before if before[key] != after.get(key)]
+    if old.key != "brainParameters" or before.keys() != after.keys() or not changed:
+        return f"It was {old.value}, and is now {now}."
+    was, is_now = (", ".join(f"{key}: {values[key]}" for key in changed) for values in (before, after))
+    return f"It had {was}, and now has {is_now}."
+
+
 def _edit_finding(context: Context, old: CarriedValue, now: str, where: Location) -> Finding:
     if old.file_id is None:
         message, successor = (
@@ -73,7 +85,7 @@ def _edit_finding(context: Context, old: CarriedValue, now: str, where: Location
             "the trainer file that was made from it",
         )
     else:
-        message = f"{old.key} was edited after the upgrade had carried it over. It was {old.value}, and is now {now}."
+        message = f"{old.key} was edited after the upgrade had carried it over. {_difference(old, now)}"
         successor = "the defaults in your scripts" if old.key in _ACADEMY_KEYS else "the agents' Behavior Parameters"
     help = f"Nothing reads it any more, so make the same change to {successor}."
     if context.is_upgrade:

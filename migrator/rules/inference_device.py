@@ -79,7 +79,8 @@ def _new_device(context: Context, edit: AssetEdit, device: str, where: Location)
     if not target.origin_is_stated:
         message = "Inference device 3 meant CPU in 2.x and means PixelShader from 3.0. The files do not show which."
         help = (
-            "If the file was saved with 2.x, run again with `--from 2.0.1` to keep it on the CPU; else `--from 3.0.0`."
+            "Set Inference Device to Burst (m_InferenceDevice: 2). If the project was saved with 2.x, a run with "
+            "`--from 2.0.1` does that in every file. To keep Pixel Shader, add `--from 3.0.0` to each run."
         )
         edit.findings.append(warning("ambiguous-device", where, message, help))
     return device

@@ -22,6 +22,7 @@ _BUILT_IN_MODULES = """
     unitywebrequestassetbundle unitywebrequestaudio unitywebrequesttexture unitywebrequestwww vehicles video vr wind xr
 """
 """Unity's built-in modules. A new manifest has to list them, or Unity switches them off."""
+_EXTENSIONS_URL = f"git+https://github.com/Unity-Technologies/ml-agents.git?path={EXTENSIONS}"
 
 
 def move_package(planner: Planner) -> None:
@@ -161,7 +162,9 @@ def _manual_steps(packages: Packages, embedded: dict[str, str], target: Release)
         yield warning("package-manual-step", where, message, f"Delete {embedded[name]}.")
     manifest, entries = packages.text(MANIFEST), packages.wanted
     if manifest and EXTENSIONS in entries and not target.since("4.0") and entries.get(PACKAGE) != target.name:
-        source = f"the repository's tag release_{target.numbers[-1]}" if target.numbers else f"the source of {target}"
+        source = f"its folder in the source of {target}"
+        if target.numbers:
+            source = f'"{_EXTENSIONS_URL}#release_{target.numbers[-1]}"'
         message = f"{EXTENSIONS} has to come from the same release as the main package."
         where = Location(MANIFEST, manifest.line_of(DEPENDENCIES, EXTENSIONS))
-        yield warning("package-manual-step", where, message, f"Point {EXTENSIONS} at {source}.")
+        yield warning("package-manual-step", where, message, f"Set this entry to {source}.")

@@ -155,7 +155,7 @@ def _fields_of_old_type(context: Context, replacement: Replacement) -> Iterator[
                     f"{field} has the type {type_text(saved.type)}, so Unity will drop its references to the objects "
                     f"that move from {old.name} to {new.name}."
                 )
-                help = f"If it refers to any, give it a type that {new.name} has, before Unity saves."
+                help = f"If it refers to any, change its type to {new.name} or a base class of that before Unity saves."
                 yield warning("field-of-old-type", Location(saved.path, saved.member["line"]), message, help, field)
 
 

@@ -39,6 +39,6 @@ def retire_examples(planner: Planner) -> None:
             message = f"Nothing uses this file, which lies among Unity's examples but may be yours. {cause.message}"
             severity, help = (
                 warning,
-                f"If you need {PurePosixPath(path).name}, fetch it from {destination}/ and fix it.",
+                f"If you need it, move {destination}/{path} back with its .meta, and fix it.",
             )
         planner.report(severity("example-retired", Location(path), message, help))

@@ -49,7 +49,10 @@ class Baseline:
             left = "is fixed" if count == listed else f"occurs only {counted(listed - count, 'time')} now"
             message = f"The baseline lists {fault.code} in {fault.path}{about}, which {left}."
             where = Location(BASELINE_FILE, self._lines.get(fault, 1))
-            help = "Run with --write-baseline again, so that this fault cannot come back unnoticed."
+            help = (
+                "Run with --write-baseline again, so that this fault cannot come back unnoticed. Fix any new "
+                "findings first, since that would hide them too."
+            )
             yield warning("baseline-outdated", where, message, help, " ".join(fault))
 
     def writes(self, project: Project) -> list[FileWrite]:

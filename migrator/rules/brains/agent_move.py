@@ -158,7 +158,10 @@ class AgentMove:
         elif brain is None and Slot(BEHAVIOR, 0) in here.wanted:
             severity = warning if seen_from.is_scene else note
             message = "This agent has no brain here, so its Behavior Parameters have no model and the default name."
-            help = "If a script gave it a brain, check the sizes, and call SetModel where that called GiveBrain."
+            help = (
+                "In its Behavior Parameters, enter the name and the sizes of the brain that it should have. Assign "
+                "that brain's model, or call SetModel where a script called GiveBrain."
+            )
             findings.append(severity("no-brain", self._old.set_at(seen_from, old_brain.RULE), message, help))
         elif brain:
             findings += no_successor.of_brain(brain)

@@ -96,7 +96,7 @@ def of_scaled_rays(context: Context, owner: UnityObject) -> Iterator[Finding]:
                 message = (
                     f"A ray sensor hangs below the scale {shown(scale)}. From 0.14 its length and radius scale too."
                 )
-                help = "Compare the rays in the editor; divide their length and radius by the scale, or retrain."
+                help = "Divide the sensor's Ray Length and Sphere Cast Radius by the scale, or train again."
                 yield warning("no-successor", where, message, help)
 
 

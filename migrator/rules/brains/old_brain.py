@@ -97,7 +97,7 @@ def too_old(context: Context, where: Location) -> Finding:
     """
     severity = error if is_project_too_old(context) else warning
     message = "This agent or its brain was saved with ML-Agents before 0.4, so it got no Behavior Parameters."
-    help = "Bring it to 0.4 with that release's own guide and run again, or add Behavior Parameters by hand."
+    help = "Bring it to 0.4 with that release's own guide and run again, or add Behavior Parameters after the upgrade."
     return severity("project-too-old", where, message, help)
 
 
@@ -128,5 +128,8 @@ def _unreadable(where: Location, cause: str) -> Finding:
     message = (
         f"This agent has no Behavior Parameters yet, as its brain cannot be read: {cause}. The reference was kept."
     )
-    help = "Restore or repair the brain and run again, or add Behavior Parameters to the agent by hand."
+    help = (
+        "Restore or repair the brain, then run again. If it is gone for good, clear the agent's Brain field: it then "
+        "gets Behavior Parameters for you to fill in."
+    )
     return error("brain-unreadable", where, message, help)

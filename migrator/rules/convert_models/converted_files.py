@@ -12,6 +12,7 @@ from migrator.findings import Location, warning
 from migrator.mlagents.model_meta import main_object_ids
 from migrator.planning.planner import Planner
 from migrator.project.converted_models import model_digest, model_pairs
+from migrator.project.late_files import upgrade_command
 from migrator.project.record import ConvertedModel
 from migrator.results import Conversion
 from migrator.rules.convert_models.model_users import GraphUse
@@ -66,7 +67,10 @@ class ConvertedFiles:
                 message = (
                     f"This recurrent model takes one input for each sensor. It assumes that {converted.assumption}."
                 )
-                help = "If that is not so, declare the sensors in migrate.toml and refer to the old model again."
+                help = (
+                    f"If that is not so, declare the sensors in migrate.toml, give the agent {source} again, and run "
+                    f"{upgrade_command(self._planner.context)}."
+                )
                 self._planner.report(warning("conversion-assumed", Location(file.path), message, help))
         return self._files[key]
 

@@ -36,12 +36,12 @@ def advice(
         return
     attribute = f'[FormerlySerializedAs("{rename.old_keys[0]}")] on {rename.owner.name}.{rename.new_name}'
     if left:
-        where, cause = left[0].place.where, _cause(context, left[0])
+        where, (cause, help) = left[0].place.where, _cause_and_help(context, left[0])
         message = (
             f"Keep {attribute}, for {counted(len(left), 'value')} that may need it. "
             f"The one at {where} keeps the old name, because {cause}."
         )
-        yield warning("former-name-needed", rename.where, message, "Deal with that, then run again.", rename.subject)
+        yield warning("former-name-needed", rename.where, message, help, rename.subject)
     elif files := list(unreadable):
         others = f" and {counted(len(files) - 1, 'other file')}" if len(files) > 1 else ""
         message = f"Keep {attribute}. {files[0].path}{others} may have the old name, and cannot be read."
@@ -51,15 +51,15 @@ def advice(
         yield note("former-name-unused", rename.where, message, _BEFORE_DELETING, rename.subject)
 
 
-def _cause(context: Context, verdict: Verdict) -> str:
+def _cause_and_help(context: Context, verdict: Verdict) -> tuple[str, str]:
     path = verdict.place.where.path
     if verdict.outcome == "stays":
-        return verdict.cause
+        return verdict.cause, "Give the value its new name in that file by hand, then run again."
     if context.settings.excludes(path):
-        return "migrate.toml excludes that file"
+        return "migrate.toml excludes that file", "Stop excluding it for one run with --former-names."
     if path in context.files.project.listing.linked:
-        return "that file lies outside the project"
-    return "that file lies outside the paths of this run"
+        return "that file lies outside the project", "Run with --former-names on the project that owns it."
+    return "that file lies outside the paths of this run", "Run with --former-names on the whole project."
 
 
 def _is_agent(owner: SavedClass) -> bool:

@@ -32,7 +32,10 @@ def value_that_keeps_behaviour(component: ComponentEdit, new: Field) -> str | No
             f"{new.name} is written as {new.default}, which is how the installed {context.target.origin} already runs "
             f"this component. Before {new.since} it behaved as with {value}."
         )
-        help = "If the package was only just bumped, set the earlier value; `--from VERSION` does that for you."
+        help = (
+            f"If you have only just updated the package, set it to {value}. To have that done everywhere, take back "
+            "any run that wrote the file with --undo, and run with --from and your earlier release."
+        )
         edit.findings.append(warning("changed-default", component.location_of(), message, help))
     return None
 

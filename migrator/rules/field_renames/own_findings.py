@@ -17,7 +17,8 @@ def about_values(verdicts: Iterable[Verdict]) -> Iterator[Finding]:
         if verdict.outcome == "stays" and entry:
             message = f"This value was not renamed from {entry.old_name} to {entry.new_name}, because {verdict.cause}."
             help = (
-                f"If it belongs to {entry.subject}, repair the cause and run again, or rename it in the file by hand."
+                f"If it belongs to {entry.subject}, change {entry.old_name} to {entry.new_name} here by hand. If a "
+                "script or a prefab is missing, you can restore that and run again instead."
             )
             yield warning("rename-uncertain", verdict.place.where, message, help, entry.subject)
         elif verdict.outcome == "conflicts" and (entry or (verdict.rival and verdict.rival.path != verdict.new_path)):

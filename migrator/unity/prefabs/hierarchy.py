@@ -446,7 +446,10 @@ def instance_cycle(instance: PrefabInstance, holder: str) -> Finding:
 def _missing_source(instance: PrefabInstance, path: str | None) -> Finding:
     what = f"{path}, which is missing beside its .meta" if path else f"GUID {instance.source.guid}, which no file has"
     message = f"This prefab instance comes from {what}. Whatever it holds was not checked."
-    help = "Restore the prefab, or remove the instance. Ignore this if it comes from a downloaded package."
+    help = (
+        "Restore the prefab, or remove the instance. If it comes from a downloaded package, list this finding under "
+        "`ignore` in migrate.toml."
+    )
     return warning("prefab-missing", instance.document.location(), message, help)
 
 

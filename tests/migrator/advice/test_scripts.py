@@ -1,0 +1,97 @@
+"""Follows the help of the findings about scripts, and about Unity's examples."""
+
+from tests.migrator.advice.following import (
+    PREFAB,
+    UPGRADE,
+    Case,
+    add,
+    delete,
+    each,
+    edit,
+    follow,
+    holds,
+    install,
+    its_command,
+    run,
+    script,
+    settings,
+)
+from tests.migrator.agents.walkers import walker
+from tests.projects import model_reference, old_behavior, one_object
+
+EXAMPLE = "ML-Agents/Examples/3DBall"
+DECISION = f"{EXAMPLE}/Scripts/Ball3DDecision.cs"
+BROKEN = "using MLAgents;\npublic class Ball3DDecision { BroadcastHub hub; }\n"
+TODO = "    // TODO(migrate): This ran after the step.\n"
+
+
+def code(members, base="Agent", using="Unity.MLAgents"):
+    return add("Bot.cs", f"using {using};\nusing UnityEngine;\n\npublic class Bot : {base}\n{{\n{members}\n}}\n")
+
+
+CASES = [
+    Case("api-removed", code("public override void AgentReset() { }"), "--to 2.0.1", its_command()),
+    Case("api-removed", code("BroadcastHub hub;", "MonoBehaviour"), "Brains are gone", code("", "MonoBehaviour")),
+    Case(
+        "api-too-new",
+        [
+            install("1.0.8"),
+            add(PREFAB, one_object(old_behavior())),
+            code("ActionBuffers last;", using="Unity.MLAgents.Actuators"),
+        ],
+        "--to latest",
+        run("--to latest"),
+        beside=("editor-too-new",),
+    ),
+    Case("api-changed", code(f"{TODO}    int steps;"), "delete the TODO(migrate) comment", edit("Bot.cs", TODO, "")),
+    Case(
+        "unity-api-removed",
+        [install("4.1.0"), code("GUIText score;", "MonoBehaviour")],
+        "Use UnityEngine.UI.Text",
+        edit("Bot.cs", "GUIText", "UnityEngine.UI.Text"),
+    ),
+    Case(
+        "unity-api-removed",
+        [install("4.1.0"), code("", "MonoBehaviour", "UnityEngine.Experimental.UIElements")],
+        "--to 4.1.0",
+        its_command(),
+    ),
+    Case("script-unreadable", add("Bot.cs", "class Bot : Agent { }".encode("utf-16")), "Save it as UTF-8", code("")),
+    Case("examples-broken", add(DECISION, BROKEN), "--to 2.0.1", its_command(), beside=("api-removed",)),
+    Case(
+        "examples-broken",
+        [add(DECISION, BROKEN), script("Coach", body="Ball3DDecision decision;")],
+        "stop using what does not compile",
+        script("Coach"),
+        UPGRADE,
+        left=("example-retired",),
+    ),
+    Case(
+        "example-retired",
+        [add(DECISION, BROKEN), add(f"{EXAMPLE}/Kick.cs", BROKEN.replace("Ball3DDecision", "Kick"))],
+        f"move ML-Agents-retired/Assets/{EXAMPLE}/Kick.cs back",
+        lambda game: game.add(
+            "Kick.cs", game.text(f"../ML-Agents-retired/Assets/{EXAMPLE}/Kick.cs").replace("BroadcastHub hub;", "")
+        ),
+        UPGRADE,
+        outcome=holds("Kick.cs", "class Kick"),
+    ),
+    *(
+        Case(
+            "example-fails",
+            add(f"{EXAMPLE}/Prefabs/Game.prefab", walker(model=model_reference("Lost.onnx"))),
+            said,
+            cure,
+            UPGRADE,
+        )
+        for said, cure in [
+            ("Delete the unused examples 3DBall", delete(EXAMPLE)),
+            ("exclude them", settings('exclude = ["3DBall"]')),
+        ]
+    ),
+]
+
+
+@each(CASES)
+def test_the_help_cures_the_finding(case, game):
+    follow(case, game)
