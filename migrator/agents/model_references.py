@@ -151,7 +151,8 @@ class References:
         if reference.file_id in expected or is_from_path:
             return []
         message = f"The reference to {path} has fileID {reference.file_id}, but {cause} {expected[0]}"
-        upgrade = command_for(self._files.project.root, "--to", release.name if release.since("1.0") else "latest")
+        is_chosen = release.since("1.0") and not self._context.target.is_preview
+        upgrade = command_for(self._files.project.root, "--to", release.name if is_chosen else "latest")
         help = f"Assign the model again in the Inspector. `{upgrade}` also repairs every such reference."
         return [error("model-file-id", where, f"{message}, so the field shows as Missing.", help)]
 
@@ -235,7 +236,8 @@ class References:
 
 def assign_command(context: Context) -> str:
     """Returns the command, in backticks. It names no behavior, so that findings on many behaviors share one help."""
-    return f"`{model_command('assign', 'MODEL', context.files.project.root, '--behavior', 'NAME')}`"
+    command = f"`{model_command('assign', 'MODEL', context.files.project.root, '--behavior', 'NAME')}`"
+    return f"{command} after the upgrade" if context.target.is_preview else command
 
 
 def _is_brain(document: Document) -> bool:

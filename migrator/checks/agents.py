@@ -18,10 +18,11 @@ from migrator.findings import Finding, Location, error, warning
 from migrator.mlagents.agent_shape import Actions, AgentShape
 from migrator.mlagents.model_facts import ModelFacts
 from migrator.mlagents.model_meta import fixed_batch
-from migrator.mlagents.releases import Release
+from migrator.mlagents.releases import Release, recommended_release
 from migrator.models import ModelFile, examine, read_facts, resolve_backends
 from migrator.models.advice import (
     ANY_UPGRADE,
+    how_to_convert,
     how_to_convert_alone,
     how_to_replace_text_asset,
     in_place_of_upgrade,
@@ -195,16 +196,20 @@ class _AgentCheck:
         return softened(findings) if use in ("text", "unloaded") else findings
 
     def _beyond_upgrade(self, path: str, facts: ModelFacts, usage: _ModelUsage) -> str | None:
-        """Returns what to do about an old model, unless running an upgrade is all that it takes."""
+        """Returns what to do about an old model, unless an upgrade to the release it is judged by is all it takes."""
         context = self._context
+        # A preview is judged by a release that nobody chose, and that is no reason to move to it.
+        release = recommended_release() if context.target.is_preview else self._release
         if usage.use == "text":
-            return how_to_replace_text_asset(facts, self._release)
+            return how_to_replace_text_asset(facts, release)
         retraining = [retraining_finding(facts, shape, context.target, Location(path)) for shape in usage.shapes]
         if retraining and all(retraining):
             return f"Converting it would not help, since its agents' sensors have changed. {RETRAIN}"
         if context.skips("convert-models"):
-            return how_to_convert_alone(context.files.project.root / path, facts, self._release)
-        return _NOT_CONVERTED if context.is_upgrade else None
+            return how_to_convert_alone(context.files.project.root / path, facts, release)
+        if context.is_upgrade:
+            return _NOT_CONVERTED
+        return how_to_convert(facts, release) if context.target.is_preview and self._release.since("1.0") else None
 
     def _allowing_for_unknown_release(self, findings: list[Finding]) -> list[Finding]:
         """Lowers the findings that depend on the release to warnings, and says that it was only assumed.
@@ -282,7 +287,10 @@ class _AgentCheck:
             if facts is None:
                 message = f"{path} holds the brains {', '.join(brains)}, and the behavior is named after none of them."
                 root, upgrade = self._context.files.project.root, upgrade_command(whole, self._release)
-                help = f"Upgrade with {upgrade}: each brain then gets a model of its own, which is checked."
+                help = (
+                    "Unless its old Brain has a Graph Scope, set the Behavior Name to one of them. Then upgrade with "
+                    f"{upgrade}, which gives each brain a model of its own."
+                )
                 findings += naming_project(
                     [warning("agent-unverified", group.where, message, help)], root, self._release
                 )

@@ -32,27 +32,33 @@ def model_files(files: Iterable[Path], root: Path) -> list[ModelFile]:
 
 
 def examine_alone(
-    model: ModelFile, release: Release, backends: Sequence[str], use_cache: bool, actions: Actions | None = None
+    model: ModelFile,
+    release: Release,
+    backends: Sequence[str],
+    use_cache: bool,
+    actions: Actions | None = None,
+    root: Path = Path(),
 ) -> ModelResult:
+    """Checks a model that no upgrade will convert. The path of one that is given as bytes counts from `root`."""
     result = examine(model, release, backends, actions, use_cache, is_policy=True)
     if not (result.facts and result.facts.generation):
         return result
-    file = model.source if isinstance(model.source, Path) else Path(model.path)
+    file = model.source if isinstance(model.source, Path) else root / model.path
     help = how_to_convert_alone(file, result.facts, release)
     return replace(result, findings=tuple(in_place_of_upgrade(result.findings, help)))
 
 
 def try_on_agents(context: Context, plan: Plan, agents: Sequence[AssembledAgent], models: list[ModelFile]) -> None:
     """Puts into the plan a result for each model on each of these agents."""
-    release = context.target.judged_against
+    release, root = context.target.judged_against, context.files.project.root
     devices = dict.fromkeys(backend_of(agent.config.device, release) for agent in agents)
     backends = resolve_backends(context.options.backends or context.settings.backends, devices)
     actions = next((agent.config.shape.actions for agent in agents if agent.config.shape), None)
     for model in models:
-        result = examine_alone(model, release, backends, context.options.use_cache, actions)
+        result = examine_alone(model, release, backends, context.options.use_cache, actions, root)
         if isinstance(model.source, Path):
             result = with_import_settings(result, content_of(Path(f"{model.source}.meta")) or b"", release)
-        result = replace(result, findings=naming_project(result.findings, context.files.project.root, release))
+        result = replace(result, findings=naming_project(result.findings, root, release))
         plan.models.append(result)
         plan.agents += judged_with(context, agents, result)
     plan.findings += (finding for agent in plan.agents for finding in agent.findings)

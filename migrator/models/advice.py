@@ -42,6 +42,10 @@ def in_place_of_upgrade(findings: Iterable[Finding], help: str) -> list[Finding]
     return [replace(finding, help=help) if is_cured_by_conversion(finding) else finding for finding in findings]
 
 
+def how_to_convert(facts: ModelFacts, release: Release) -> str:
+    return f"{upgrade_command(facts, release)} converts it and relinks what refers to it, with no retraining."
+
+
 def how_to_convert_alone(file: Path, facts: ModelFacts, release: Release) -> str:
     converted = file.with_name(f"{file.stem}-converted.onnx")
     command = model_command("convert", file, converted, "--to", _conversion_target(facts, release))

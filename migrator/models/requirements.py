@@ -8,7 +8,7 @@ from migrator.findings import Finding, error, note, warning
 from migrator.mlagents.generations import Refusal, mistyped_constants, refusal, releases_that_load
 from migrator.mlagents.model_facts import Generation, ModelFacts, TensorFacts
 from migrator.mlagents.releases import Release, recommended_release
-from migrator.models.advice import ANY_PROJECT, UNPLACED, upgrade_command
+from migrator.models.advice import ANY_PROJECT, UNPLACED, how_to_convert
 from runtime import tensor_names as names
 
 _EXPORT_AGAIN = "Export the model again with the trainer that matches the package."
@@ -43,8 +43,8 @@ def check_contract(facts: ModelFacts, release: Release, is_policy: bool) -> Iter
 def _refusal_finding(facts: ModelFacts, release: Release, refused: Refusal) -> Finding:
     message = f"ML-Agents {release} cannot load this model: {refused.reason}."
     if refused.is_too_old:
-        help = f"{upgrade_command(facts, release)} converts it and relinks what refers to it, with no retraining."
-        return error("model-too-old", UNPLACED, message, help if facts.generation else "Export it again as ONNX.")
+        help = how_to_convert(facts, release) if facts.generation else "Export it again as ONNX."
+        return error("model-too-old", UNPLACED, message, help)
     later = [other for other in releases_that_load(facts) if release < other]
     if not later:
         return error("model-too-new", UNPLACED, f"{message} No known release loads it.", _EXPORT_AGAIN)

@@ -15,6 +15,7 @@ from tests.migrator.advice.following import (
     Case,
     add,
     agent,
+    brain_game,
     commit,
     delete,
     each,
@@ -35,6 +36,7 @@ from tests.migrator.advice.following import (
     walker_game,
 )
 from tests.migrator.agents.walkers import AN_AGENT, SIZE, rays, walker
+from tests.migrator.rules.brains.old_projects import add_brain
 from tests.projects import MODEL_FILE_ID, behavior, camera, guid, instance, model_reference, old_behavior, one_object
 
 LOST = model_reference("Lost.onnx")
@@ -132,6 +134,13 @@ CASES = [
         [script("Coach", body="public NNModel hard;"), add(SCENE, one_object((guid("Coach.cs"), f"hard: {LOST}")))],
         "choose another model in the Inspector",
         edit(SCENE, LOST, ITS_MODEL),
+    ),
+    Case(
+        "model-missing",
+        [lambda game: add_brain(game, "Mind", f"model: {LOST}"), export()],
+        "NAME` after the upgrade",
+        [run(UPGRADE), its_command(MODEL=f"My Game/Assets/{POLICY}", NAME="Mind")],
+        start=brain_game,
     ),
     Case("model-required", agent(behavior_type=2), "migrate-model assign", ASSIGN),
     Case("model-required", agent(behavior_type=2), "Type to Default", edit(PREFAB, "rType: 2", "rType: 0")),

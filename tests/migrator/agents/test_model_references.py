@@ -156,11 +156,11 @@ def test_an_upgrade_never_advises_itself(project):
     assert ["`migrate-model convert" in help for help in skipped.values()] == [True, True]
 
 
-def test_no_upgrade_is_advised_for_a_graph_in_a_text_asset_field(project):
+def test_a_graph_in_a_text_asset_field_has_to_be_assigned_by_hand(project):
     graph = project.add("Old.bytes", fixture("continuous_06.bytes"), "TextScriptImporter:\n")
     fields = f"graph: {{fileID: {TEXT_ASSET_ID}, guid: {graph}, type: 3}}"
     project.add("Loader.prefab", one_object((project.add_script("Loader", "MonoBehaviour"), fields)))
-    assert ["`migrate-model convert" in help for help in helps(project.check()).values()] == [True, True]
+    assert ["Make the field a ModelAsset" in help for help in helps(project.check()).values()] == [True, True]
 
 
 def test_an_agent_whose_own_backend_did_not_run_is_unverified(project, monkeypatch):

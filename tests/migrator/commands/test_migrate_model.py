@@ -60,7 +60,7 @@ def test_check_reports_each_file_once(folder):
         "discrete.nn": "nn",
     }
     assert [(found["path"], found["code"]) for found in report["findings"]] == [("discrete.nn", "model-too-old")]
-    assert report["findings"][0]["help"].startswith("`migrate-model convert FILE OUT.onnx --to 4.0.0`")
+    assert report["findings"][0]["help"].startswith("`migrate-model convert discrete.nn discrete-converted.onnx")
     assert command("check hybrid.onnx discrete.nn --to 2.0.1").exit_code == 0
 
 
