@@ -37,7 +37,7 @@ def check_agents_in_code(context: Context, plan: Plan) -> Iterator[Finding]:
     likely = [path for path in named if not context.is_left_out(path) and files.fact(path, _may_create_agent)]
     if not likely:
         return
-    uses = Uses(context.script_types.scripts)
+    uses = Uses(context.script_types.team_scripts)
     for path in own_scripts(files, likely):
         for name in uses.scripts.script(path).identifiers("AddComponent", *_SETTERS):
             call, where = call_of(name), Location(path, name.line)

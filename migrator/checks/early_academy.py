@@ -20,7 +20,6 @@ from migrator.csharp.uses import Uses
 from migrator.findings import Finding, Location, warning
 from migrator.mlagents.releases import NEEDS_AGENT_AWAKE
 from migrator.project.context import Context
-from migrator.project.sdk_copy import own_scripts
 from migrator.results import Plan
 from migrator.unity.suffixes import has_suffix
 
@@ -34,8 +33,8 @@ _ORDER_OF_AGENTS = -50
 def check_early_academy(context: Context, _plan: Plan) -> Iterator[Finding]:
     if context.target.judged_against.name != NEEDS_AGENT_AWAKE or not context.selection.covers_scripts:
         return
-    files, uses = context.files, Uses(context.script_types.scripts)
-    scripts = [uses.scripts.script(path) for path in own_scripts(files, files.with_suffix(".cs"))]
+    uses = Uses(context.script_types.team_scripts)
+    scripts = [uses.scripts.script(path) for path in uses.scripts.paths]
     if any(
         member_taken(name) == "Register" for script in scripts for name in script.identifiers("CommunicatorFactory")
     ):

@@ -1,12 +1,14 @@
 """Tells which ML-Agents component a MonoBehaviour is, by its script's GUID or its base classes."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import takewhile
 from pathlib import PurePosixPath
 
 from migrator.csharp.classes import Lineage, ScriptClass, Scripts
 from migrator.mlagents.components import AGENT, BY_GUID, BY_NAME
 from migrator.mlagents.layouts import Layout
+from migrator.project.sdk_copy import own_scripts
 from migrator.unity.files.planned_files import PlannedFiles
 from migrator.unity.text.asset import MONO_BEHAVIOUR, Asset, Document
 from migrator.unity.text.search import Search
@@ -33,6 +35,12 @@ class ScriptTypes:
         self._classes: dict[str, str | None] = {}
         self._is_missing: dict[str, bool] = {}
         self._own_fields: dict[str, frozenset[str]] = {}
+
+    @cached_property
+    def team_scripts(self) -> Scripts:
+        """The scripts without ML-Agents' own source, so that `Agent` is the package's however that is installed."""
+        files = self.scripts.files
+        return Scripts(files, PACKAGE_CLASSES, own_scripts(files, self.scripts.paths))
 
     def layout_of(self, document: Document) -> Layout | None:
         """Returns the layout of the ML-Agents component that the document is or derives from, if any."""

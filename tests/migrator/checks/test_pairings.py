@@ -216,6 +216,29 @@ def test_agents_that_scripts_make_get_a_note(make, code, is_noted):
     assert graded(project.check()) == ({"agent-from-code": "note"} if is_noted else {})
 
 
+@pytest.mark.parametrize("code", ["gameObject.AddComponent<Runner>();", 'runner.SetModel("Run", model);'])
+@pytest.mark.parametrize("folder", ["Packages/com.unity.ml-agents", "Assets/ML-Agents"])
+def test_the_source_of_the_package_hides_no_agent_that_a_script_makes(make, folder, code):
+    project = make()
+    with_source_of_package(project, folder, "2.0.1")
+    project.add_script("Runner", "Unity.MLAgents.Agent")
+    project.add_script("Spawner", "MonoBehaviour", f"Runner runner; void Start() {{ {code} }}")
+    assert graded(project.check())["agent-from-code"] == "note"
+
+
+def test_an_embedded_package_hides_no_agent_that_replaces_awake(make):
+    project = make()
+    with_source_of_package(project, "Packages/com.unity.ml-agents", "2.3.0-exp.2")
+    project.add_script("Runner", "Unity.MLAgents.Agent", "void Awake() { }")
+    assert graded(project.check())["academy-too-early"] == "warning"
+
+
+def with_source_of_package(project, folder, version):
+    project.add_json(f"{folder}/package.json", {"name": "com.unity.ml-agents", "version": version})
+    for name, body in (("Agent", "public void SetModel(string a, object b) { }"), ("Academy", "k_PackageVersion = 1;")):
+        project.write(f"{folder}/Runtime/{name}.cs", f"namespace Unity.MLAgents {{ public class {name} {{ {body} }} }}")
+
+
 @pytest.mark.parametrize(
     ("size", "code", "expected"),
     [
