@@ -14,7 +14,7 @@ import click
 from migrator.explain import explain, explanations, list_codes, rule_names, suggest
 from migrator.findings import Finding, Location, MigrateError, warning
 from migrator.project.settings import BACKEND_CHOICES
-from migrator.report import FORMATS, write_html_of_failure
+from migrator.report import FORMATS, write_html_without_report
 from migrator.report.terminal import Screen, harmless, without_commands
 from migrator.wording import command_line
 from migrator.writing.recovery import recover
@@ -55,6 +55,8 @@ class Command(click.Command):
 
     def invoke(self, ctx: click.Context) -> Any:
         with _guard(ctx.meta[_WORDS]):
+            # A run that is killed gets no chance to say so, so the last run's page has to go first.
+            _replace_page(ctx.meta[_WORDS])
             return super().invoke(ctx)
 
 
@@ -89,8 +91,8 @@ def _guard(words: list[str]) -> Iterator[None]:
         raise click.exceptions.Exit(COULD_NOT_RUN) from fault
 
 
-def _replace_page(words: list[str], reason: str) -> None:
-    """Puts the reason for a failure on the page that --html names.
+def _replace_page(words: list[str], reason: str = "") -> None:
+    """Puts the reason for a failure on the page that --html names. Without one, it says that the run is not finished.
 
     The option is looked for among the words, since the failure may be that they could not be parsed.
     """
@@ -99,9 +101,9 @@ def _replace_page(words: list[str], reason: str) -> None:
     names += (value for option, value in pairwise(options) if option == "--html")
     if names and (page := Path(names[-1])).suffix.lower() in _PAGE_SUFFIXES:
         try:
-            write_html_of_failure(page, reason, command_line(words))
+            write_html_without_report(page, command_line(words), reason)
         except MigrateError:
-            if os.path.isfile(page):  # noqa: PTH113 (it never raises)
+            if reason and os.path.isfile(page):  # noqa: PTH113 (it never raises)
                 click.echo(
                     f"Warning: {harmless(str(page))} could not be replaced, and is not this run's report.", err=True
                 )

@@ -13,7 +13,7 @@ from migrator.report.terminal import Screen, progress_bar
 from migrator.report.text import full, hook
 from migrator.results import Applied, Mode, Plan
 
-__all__ = ["FORMATS", "progress_bar", "render", "write_html", "write_html_of_failure"]
+__all__ = ["FORMATS", "progress_bar", "render", "write_html", "write_html_without_report"]
 
 _DOCUMENTS = {"json": json.document, "sarif": sarif.document, "junit": junit.document, "github": github.document}
 FORMATS = ("text", *_DOCUMENTS)
@@ -64,8 +64,11 @@ def write_html(
     _save_page(path, document(outcomes_of(plans, mode, applied), command))
 
 
-def write_html_of_failure(path: Path, reason: str, command: str) -> None:
-    """Saves a page that says why the command could not run, so that an earlier run's page is not taken for its own."""
+def write_html_without_report(path: Path, command: str, reason: str = "") -> None:
+    """Saves a page that says why the command could not run, or without a reason that it has not finished.
+
+    It keeps an earlier run's page from being taken for this one's.
+    """
     from migrator.report.html import failure_document
 
     _save_page(path, failure_document(reason, command))

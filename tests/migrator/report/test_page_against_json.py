@@ -1,6 +1,8 @@
 """The page of a real run on two projects, read in Chromium and held against that run's JSON report."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 from click.testing import CliRunner
@@ -127,3 +129,22 @@ def test_a_failure_never_overwrites_a_file_that_is_no_page(tmp_path):
     before = project.snapshot()
     assert CliRunner().invoke(main, ["--html", str(project.assets / "Walker.prefab"), str(tmp_path)]).exit_code == 2
     assert project.snapshot() == before
+
+
+@pytest.mark.parametrize("command", ["migrate", "migrate_model"])
+def test_a_run_that_is_killed_leaves_no_earlier_report(tmp_path, command):
+    project, page, output = Walkers(tmp_path / "Game"), tmp_path / "report.html", tmp_path / "report.xml"
+    project.policy((8,))
+    words = [project.root, "--check"] if command == "migrate" else ["check", project.assets / "Policy.onnx"]
+    program = (
+        f"import os; from migrator import report; from migrator.commands.{command} import main\n"
+        "report.progress_bar = lambda: os._exit(9)\nmain()"
+    )
+    page.write_text("The check passed.")
+    output.write_text("<testsuites/>")
+    with output.open("w") as redirected:
+        done = subprocess.run(
+            [sys.executable, "-c", program, *words, "--format", "junit", "--html", page], stdout=redirected
+        )
+    text = page.read_text(encoding="utf-8")
+    assert (done.returncode, "passed" in text, "has not finished" in text, output.read_text()) == (9, False, True, "")
