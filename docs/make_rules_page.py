@@ -29,7 +29,7 @@ def page() -> str:
 
 
 def _section(entry: Explanation) -> str:
-    paragraphs = [f"**{entry.summary}**", *entry.text.strip().split("\n\n")]
+    paragraphs = [f"**{entry.summary}**", *entry.paragraphs]
     filled = (textwrap.fill(_escaped(text), 120, break_on_hyphens=False, break_long_words=False) for text in paragraphs)
     return "\n\n".join([f"### {entry.code}", *filled])
 

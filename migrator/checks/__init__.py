@@ -41,7 +41,14 @@ CHECKS = (
     check_staged_renames,
     check_settings,
 )
-CHECKS_WITHOUT_MLAGENTS = (check_files, check_lost_links, check_scripts, check_staged_renames, check_settings)
+CHECKS_WITHOUT_MLAGENTS = (
+    check_files,
+    check_lost_links,
+    check_scripts,
+    check_staged,
+    check_staged_renames,
+    check_settings,
+)
 
 
 def run_checks(context: Context, plan: Plan, without: Collection[object] = ()) -> None:

@@ -41,6 +41,12 @@ class Explanation(NamedTuple):
     text: str
     kind: str = "finding"
     tags: Sequence[Tag] = ()
+    with_mlagents: str = ""
+    """What holds only for ML-Agents, in the explanation of a code that any Unity project can get."""
+
+    @property
+    def paragraphs(self) -> list[str]:
+        return f"{self.text.strip()}\n\n{self.with_mlagents}".strip().split("\n\n")
 
 
 @functools.cache
@@ -72,7 +78,7 @@ def explain(code: str) -> str:
     if entry is None:
         raise MigrateError(f"There is no rule or finding named {code!r}. {suggest(code, explanations())}")
     width = max(20, min(shutil.get_terminal_size().columns, 100))
-    paragraphs = [f"{code} ({entry.kind}): {entry.summary}", *entry.text.strip().split("\n\n")]
+    paragraphs = [f"{code} ({entry.kind}): {entry.summary}", *entry.paragraphs]
     return "\n\n".join(textwrap.fill(paragraph, width, break_on_hyphens=False) for paragraph in paragraphs)
 
 

@@ -15,12 +15,15 @@ _NAMES = ("--name-only", "--no-renames", "--no-relative", "--ita-invisible-in-in
 """The options of a diff that lists paths. With them, a file that `git add -N` has only announced is not staged."""
 
 
-class StagedChange(NamedTuple):
+class Difference(NamedTuple):
+    """A file that differs between the last commit and the next one, or between the next one and the disk."""
+
     path: str
     """The file's path from the root of its project."""
     before: str
-    """Git's name for the content in the last commit. It is empty for a new file."""
+    """Git's name for the earlier content. It is empty for a new file."""
     after: str
+    """Git's name for the later content. It is empty for a deleted file, and for one that is only on disk."""
 
 
 class Repository:
@@ -71,40 +74,58 @@ class Repository:
         held = _spellings(listed) - _spellings(only_announced)
         return [file for file in files if folded(str(file)) not in held]
 
-    def changed_since_staging(self, root: Path) -> list[str]:
-        """Returns a project's files that the next commit adds or changes, but with another content than on disk."""
-        edited = self._paths("-c", "diff.autoRefreshIndex=true", "diff", "--diff-filter=MD", *_NAMES)
-        files, real_root = set(edited).intersection(self.staged_files()), root.resolve()
-        return sorted(as_listed(root, file.relative_to(real_root)) for file in files if file.is_relative_to(real_root))
+    def untracked(self, root: Path) -> set[str]:
+        """Returns a project's files that the next commit does not hold, although Git does not ignore them."""
+        files = self._paths("ls-files", "--others", "--exclude-standard", "--full-name", "-z", "--", ":/")
+        files += self._paths("diff-files", "--diff-filter=A", *_NAMES)
+        real_root = root.resolve()
+        return {_inside(real_root, file) for file in files if file.is_relative_to(real_root)}
 
-    def staged_changes(self, root: Path, suffixes: Iterable[str]) -> list[StagedChange]:
+    def unstaged_changes(self, root: Path) -> list[Difference]:
+        """Returns a project's files that the next commit holds, but that are gone or have another content on disk."""
+        return self._differences(root, "-0", "--no-renames", "--diff-filter=MD")
+
+    def staged_changes(self, root: Path, suffixes: Iterable[str]) -> list[Difference]:
         """Returns a project's files that the next commit adds, changes or moves, if they have one of the suffixes."""
-        real_root, patterns = root.resolve(), [f":(top,icase)*{suffix}" for suffix in suffixes]
-        options = ("--cached", "--raw", "--no-abbrev", "--find-renames", "--no-relative", "-z")
-        changes, words = [], iter(os.fsdecode(self._git("diff", *options, "--", *patterns)).split("\0")[:-1])
-        for summary in words:
-            _, mode, before, after, status = summary.split()
-            *_, name = (next(words) for _ in range(2 if status[0] in "RC" else 1))
-            if mode.startswith("100") and (self.top / name).is_relative_to(real_root):
-                inside = (self.top / name).relative_to(real_root)
-                path = inside.as_posix() if name.isascii() else as_listed(root, inside)
-                changes.append(StagedChange(path, before if before.strip("0") else "", after))
-        return changes
+        patterns = (f":(top,icase)*{suffix}" for suffix in suffixes)
+        return self._differences(root, "--cached", "--find-renames", "--diff-filter=d", "--", *patterns)
 
-    def contents_of(self, changes: list[StagedChange]) -> list[tuple[bytes, bytes]]:
-        """Returns each file's content in the last commit, where a new file is empty, and in the next one."""
-        wanted = [blob for change in changes for blob in (change.before, change.after) if blob]
+    def replaced(self, root: Path) -> list[Difference]:
+        """Returns a project's files that the next commit changes, moves away or deletes, under their old paths."""
+        return self._differences(root, "--cached", "--no-renames", "--diff-filter=MD")
+
+    def _differences(self, root: Path, *options: str) -> list[Difference]:
+        command = ("-c", "diff.autoRefreshIndex=true", "diff", "--raw", "--no-abbrev", "--no-relative", "-z", *options)
+        real_root, differences = root.resolve(), []
+        words = iter(os.fsdecode(self._git(*command)).split("\0")[:-1])
+        for summary in words:
+            old_mode, mode, *blobs, status = summary.removeprefix(":").split()
+            *_, name = (next(words) for _ in range(2 if status[0] in "RC" else 1))
+            is_file = (old_mode if status == "D" else mode).startswith("100")
+            if is_file and (self.top / name).is_relative_to(real_root):
+                before, after = (blob if blob.strip("0") else "" for blob in blobs)
+                differences.append(Difference(_inside(real_root, self.top / name), before, after))
+        return differences
+
+    def contents(self, blobs: Iterable[str]) -> dict[str, bytes]:
+        """Returns the contents that Git has under these names. The empty name gives an empty file."""
+        wanted = sorted(set(blobs) - {""})
         request = "".join(f"{blob}\n" for blob in wanted)
         output = io.BytesIO(self._git("cat-file", "--batch", given=request) if wanted else b"")
-        blobs = {"": b""}
+        contents = {"": b""}
         for blob in wanted:
             *_, size = output.readline().split()
             if not size.isdigit():
                 raise MigrateError(
                     f"Git does not have the object {blob}. Repair the repository, or leave out --staged."
                 )
-            blobs[blob] = output.read(int(size) + 1)[:-1]
-        return [(blobs[change.before], blobs[change.after]) for change in changes]
+            contents[blob] = output.read(int(size) + 1)[:-1]
+        return contents
+
+    def contents_of(self, changes: list[Difference]) -> list[tuple[bytes, bytes]]:
+        """Returns each file's content in the last commit, where a new file is empty, and in the next one."""
+        contents = self.contents(blob for change in changes for blob in (change.before, change.after))
+        return [(contents[change.before], contents[change.after]) for change in changes]
 
     def _paths(self, *arguments: str) -> list[Path]:
         return [self.top / name for name in os.fsdecode(self._git(*arguments)).split("\0") if name]
@@ -127,6 +148,12 @@ class Repository:
                 "Use --staged only inside a repository."
             )
         return done.stdout
+
+
+def _inside(root: Path, file: Path) -> str:
+    """Returns the file's path from the root. Git may spell a name that is not ASCII otherwise than the file system."""
+    inside = file.relative_to(root)
+    return inside.as_posix() if str(inside).isascii() else as_listed(root, inside)
 
 
 def _variables_without(*names: str) -> dict[str, str]:

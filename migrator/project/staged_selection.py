@@ -6,6 +6,7 @@ from pathlib import Path
 
 from migrator.mlagents.model_meta import MODEL_SUFFIXES
 from migrator.project.git_index import Repository
+from migrator.project.next_commit import NEEDED_SUFFIXES
 from migrator.project.selection import paths_by_project
 from migrator.unity.files.listing import root_above
 from migrator.unity.suffixes import has_suffix
@@ -39,10 +40,10 @@ def staged_paths_by_project(paths: Sequence[Path], ignore_strays: bool) -> dict[
 
 
 def _deleted_by_project(files: list[Path]) -> dict[Path, list[str]]:
-    """Returns the models, prefabs and `.meta` files among those that are gone, so that their users are checked."""
+    """Returns the files that others can refer to among those that are gone, so that their users are checked."""
     projects: dict[Path, list[str]] = {}
     for file in files:
-        is_used = has_suffix(file.name.removesuffix(".meta"), ".prefab", ".bytes", *MODEL_SUFFIXES)
+        is_used = has_suffix(file.name.removesuffix(".meta"), *NEEDED_SUFFIXES, ".bytes", *MODEL_SUFFIXES)
         if is_used and (root := root_above(file.parent)) and file.is_relative_to(root / "Assets"):
             projects.setdefault(root, []).append(file.relative_to(root).as_posix())
     return projects

@@ -42,7 +42,8 @@ def document(outcomes: list[Outcome]) -> str:
         text = f"Only the gravest {MOST_RESULTS:,} of {len(placed):,} results are listed. --format json has them all."
         notices.append({"level": "warning", "message": _message(text)})
         del placed[MOST_RESULTS:]
-    rules = [_rule(code) for code in sorted({result.code for result in placed})]
+    uses_mlagents = any(outcome.plan.uses_mlagents for outcome in outcomes)
+    rules = [_rule(code, uses_mlagents) for code in sorted({result.code for result in placed})]
     has_succeeded = not any(outcome.applied.failed for outcome in outcomes)
     run = {
         "tool": {"driver": {"name": "mlagents-migrate", "version": VERSION, "rules": rules}},
@@ -111,11 +112,12 @@ def _as_sarif(result: _Result) -> dict[str, Any]:
     return entry
 
 
-def _rule(code: str) -> dict[str, Any]:
+def _rule(code: str, uses_mlagents: bool) -> dict[str, Any]:
     entry = explanations().get(code)
     if entry is None:
         return {"id": code}
-    text = _message(" ".join(entry.text.split()))
+    paragraphs = entry.paragraphs if uses_mlagents else [entry.text]
+    text = _message(" ".join(" ".join(paragraphs).split()))
     return {"id": code, "shortDescription": _message(entry.summary), "fullDescription": text, "help": text}
 
 

@@ -63,7 +63,8 @@ def test_every_explanation_prints():
     for code, entry in explanations().items():
         assert CODE.fullmatch(code)
         assert entry.kind in ("rule", "finding")
-        assert explain(code).split() == f"{code} ({entry.kind}): {entry.summary} {entry.text}".split()
+        whole = f"{code} ({entry.kind}): {entry.summary} {entry.text} {entry.with_mlagents}"
+        assert explain(code).split() == whole.split()
 
 
 def test_the_promised_rule_names_stay():
@@ -80,3 +81,13 @@ def test_the_docs_page_is_current():
 def test_the_settings_in_the_docs_load(tmp_path, example):
     (tmp_path / "migrate.toml").write_text(example, encoding="utf-8")
     assert load_settings(tmp_path) != Settings()
+
+
+def test_what_any_unity_project_can_get_is_explained_without_ml_agents():
+    folder = REPOSITORY / "migrator/explain"
+    files = (tomllib.loads((folder / f"{name}.toml").read_text("utf-8")) for name in ("files", "renames", "writing"))
+    codes = {code for file in files for code in file}
+    codes -= {"not-upgraded", "model-not-staged", "held-back", "strict-unverified", "prefab-missing"}
+    codes |= {"field-renames", "field-conflict", "override-conflict", "script-unreadable", "lfs-pointer"}
+    entries = (explanations()[code] for code in sorted(codes))
+    assert [entry.code for entry in entries if re.search("(?i)agent|brain|model", entry.summary + entry.text)] == []

@@ -11,7 +11,8 @@ from ruamel.yaml import YAML
 
 from migrator.commands.migrate import main
 from migrator.project.staged_selection import HOOK_FILES
-from tests.migrator.agents.walkers import Walkers, walker
+from tests.migrator.agents.walkers import AN_AGENT, SIZE, Walkers, walker
+from tests.projects import UnityProject, instance, one_object
 
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="needs Git")
 
@@ -147,3 +148,147 @@ def test_part_of_a_script_that_has_nothing_to_do_with_agents_may_be_staged(proje
     git("add", "--all")
     project.add_script("Menu", "MonoBehaviour", "int page;")
     assert failures() == set()
+
+
+def in_scene(project, source="Walker.prefab", overrides=()):
+    """Puts an instance of a prefab into a scene, and stages only the scene."""
+    project.add("Arena.unity", instance(50, source, overrides))
+    git("add", "Game/Assets/Arena.unity", "Game/Assets/Arena.unity.meta")
+
+
+@pytest.fixture
+def scripted(project):
+    """The committed prefab has the script Bot, which derives from Body."""
+    project.add_script("Body")
+    project.add(
+        "Walker.prefab", walker(agent=(project.add_script("Bot", "Body"), AN_AGENT[1]), model=project.policy((8,)))
+    )
+    commit()
+    return project
+
+
+@pytest.mark.parametrize("name", ["Walker.prefab", "Walker.prefab.meta", "Bot.cs", "Bot.cs.meta", "Body.cs"])
+def test_what_a_staged_scene_needs_must_be_in_the_commit(scripted, name):
+    git("rm", "--cached", f"Game/Assets/{name}")
+    git("commit", "--message", "Forget")
+    in_scene(scripted)
+    assert failures() == failures("Game/Assets/Arena.unity") == {"file-not-staged"}
+    git("add", "--intent-to-add", f"Game/Assets/{name}")
+    assert failures() == {"file-not-staged"}
+    git("add", "--all")
+    assert failures() == set()
+
+
+def test_a_prefab_that_git_ignores_is_left_out_on_purpose(project):
+    project.add("Store/Tree.prefab", one_object())
+    in_scene(project, "Store/Tree.prefab")
+    assert failures() == {"file-not-staged"}
+    project.write(".gitignore", "Store/\n")
+    assert failures() == set()
+
+
+@pytest.mark.parametrize("name", ["Walker.prefab", "Bot.cs", "Body.cs", "Policy.onnx"])
+@pytest.mark.parametrize("is_deleted", [False, True])
+def test_what_a_staged_scene_needs_must_be_on_disk_as_in_the_commit(scripted, name, is_deleted):
+    in_scene(scripted)
+    file = scripted.assets / name
+    if is_deleted:
+        file.unlink()
+        Path(f"{file}.meta").unlink()
+    else:
+        file.write_bytes(file.read_bytes() + b"\n")
+    assert "staged-file-differs" in failures()
+
+
+def test_a_scene_that_uses_a_staged_prefab_only_in_the_commit_is_not_passed_over(project):
+    in_scene(project, overrides=[(10, SIZE, 8)])
+    commit()
+    project.add("Arena.unity", one_object())
+    project.add("Walker.prefab", walker(observations=9, model=project.policy((9,))))
+    git("add", "--", ".", ":!*/Arena.unity")
+    assert failures() == {"staged-file-differs"}
+
+
+def test_unstaged_work_that_the_commit_has_nothing_to_do_with_stops_nothing(project):
+    menu = project.add_script("Menu", "MonoBehaviour")
+    project.add("Title.unity", one_object((menu, "")))
+    commit()
+    project.add("Walker.prefab", walker(observations=9))
+    project.add("Title.unity", one_object((menu, "page: 2"), (project.add_script("Draft", "MonoBehaviour"), "")))
+    project.add_script("Menu", "MonoBehaviour", "int page;")
+    git("add", "Game/Assets/Menu.cs")
+    assert failures() == set()
+
+
+@pytest.mark.parametrize("is_tracked", [False, True])
+def test_settings_that_are_not_staged_hide_no_fault(project, is_tracked):
+    if is_tracked:
+        project.settings("")
+        commit()
+    in_scene(project, overrides=[(10, SIZE, 9)])
+    project.settings('ignore = [{ code = "observation-mismatch" }]')
+    assert failures() == {"staged-file-differs" if is_tracked else "file-not-staged"}
+
+
+@pytest.mark.parametrize("names", [["Bot.cs", "Bot.cs.meta"], ["Bot.cs"], ["Bot.cs.meta"], ["Body.cs", "Body.cs.meta"]])
+def test_a_script_that_is_in_use_cannot_be_deleted(scripted, names):
+    git("-C", scripted.assets, "rm", *names)
+    assert failures() == failures(scripted.root) == {"deleted-file-in-use"}
+    git("-C", scripted.assets, "rm", "--ignore-unmatch", "Walker.prefab*", "Bot.cs*")
+    assert failures() == set()
+
+
+def test_a_script_may_move_with_its_meta_if_the_commit_holds_both(scripted):
+    (scripted.assets / "Code").mkdir()
+    for name in ("Bot.cs", "Bot.cs.meta"):
+        (scripted.assets / name).rename(scripted.assets / "Code" / name)
+    git("add", "--update")
+    assert failures() == {"file-not-staged"}
+    git("add", "--all")
+    assert failures() == set()
+
+
+def test_a_script_that_leaves_with_a_change_of_the_manifest_may_be_in_a_package_now(scripted):
+    git("-C", scripted.assets, "rm", "Bot.cs", "Bot.cs.meta")
+    packages = {"com.unity.ml-agents": "2.0.1", "com.example.bots": "1.0.0"}
+    scripted.add_json("Packages/manifest.json", {"dependencies": packages})
+    git("add", "--all")
+    assert failures() == set()
+
+
+@pytest.fixture
+def plain(project):
+    """A committed project without ML-Agents, whose scene has a prefab with the script Chest."""
+    shutil.rmtree(project.root)
+    made = UnityProject(project.root)
+    made.add("Chest.prefab", one_object((made.add_script("Chest", "MonoBehaviour", "public int gold;"), "gold: 3")))
+    in_scene(made, "Chest.prefab")
+    commit()
+    return made
+
+
+@pytest.mark.parametrize("name", ["Chest.cs", "Chest.prefab"])
+def test_any_unity_project_is_kept_from_deleting_a_used_file_or_changing_its_guid(plain, name):
+    plain.write(f"Assets/{name}.meta", f"guid: {'1' * 32}\n")
+    git("add", "--all")
+    assert failures() == {"deleted-file-in-use"}
+    git("-C", plain.assets, "rm", "--force", f"{name}*")
+    assert failures() == {"deleted-file-in-use"}
+
+
+def test_a_rename_that_is_applied_only_on_disk_does_not_pass(plain):
+    plain.add_script("Chest", "MonoBehaviour", "public int coins;")
+    plain.write("migrate.toml", '[renames.Chest]\ngold = "coins"\n')
+    git("add", "--all")
+    plain.migrate()
+    assert failures() == {"staged-file-differs"}
+    git("add", "--all")
+    assert failures() == set()
+
+
+def test_conflict_markers_that_are_removed_only_on_disk_do_not_pass(plain):
+    sound = plain.text("Chest.cs")
+    plain.write("Assets/Chest.cs", f"<<<<<<< ours\n{sound}=======\n>>>>>>> theirs\n")
+    git("add", "--all")
+    plain.write("Assets/Chest.cs", sound)
+    assert failures() == {"staged-file-differs"}

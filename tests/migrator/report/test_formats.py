@@ -3,13 +3,16 @@ from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
+from click.testing import CliRunner
 
+from migrator.commands.migrate import main
 from migrator.findings import Location, error, note
 from migrator.mlagents.agent_shape import Actions, Actuator, AgentShape, Sensor
 from migrator.report import render
 from migrator.results import BackendResult
 from migrator.writing.writer import Applied
 from tests.migrator.report.plans import MODEL, PREFAB, SCENE, busy_plan, clean_plan, hostile_plan
+from tests.projects import UnityProject, one_object
 
 
 @pytest.fixture
@@ -178,3 +181,15 @@ def test_a_note_on_many_models_is_logged_once_and_annotates_none(root, report):
     (run,) = json.loads(report([plan], "sarif"))["runs"]
     notices = run["invocations"][0]["toolExecutionNotifications"]
     assert (run["results"], [notice["message"]["text"] for notice in notices]) == ([], [wanted])
+
+
+@pytest.mark.parametrize("installed", [None, "2.0.1"])
+def test_sarif_speaks_of_ml_agents_only_to_a_project_that_has_it(tmp_path, installed):
+    project = UnityProject(tmp_path, installed)
+    script = project.add_script("Chest", "MonoBehaviour", "public int coins;")
+    project.add("Chest.prefab", one_object((script, "gold: 3")))
+    project.add("Pointer.cs", "version https://git-lfs.github.com/spec/v1\n")
+    project.write("migrate.toml", '[renames.Chest]\ngold = "coins"\n')
+    done = CliRunner().invoke(main, [str(tmp_path), "--check", "--format", "sarif"])
+    rules = {rule["id"]: str(rule) for rule in json.loads(done.stdout)["runs"][0]["tool"]["driver"]["rules"]}
+    assert ["ML-Agents" in rules[code] for code in ("field-renames", "script-unreadable")] == [bool(installed)] * 2
