@@ -1,6 +1,7 @@
 """Findings, which are the errors, warnings and notes of a run, and the error that stops a run."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 Severity = Literal["error", "warning", "note"]
@@ -43,6 +44,12 @@ def warning(code: str, where: Location, message: str, help: str, subject: str = 
 
 def note(code: str, where: Location, message: str, help: str, subject: str = "") -> Finding:
     return Finding(code, "note", where.path, where.line, message, help, subject)
+
+
+def with_origin_of(parts: Iterable[Finding], summary: Finding) -> Finding:
+    """Returns a finding that stands for others. In an upgrade, it is old only if all of them are."""
+    origins = {part.existed_before for part in parts}
+    return replace(summary, existed_before=None if None in origins else all(origins))
 
 
 class MigrateError(Exception):

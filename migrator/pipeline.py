@@ -52,10 +52,10 @@ def plan_project(root: Path, paths: list[str], options: Options) -> Plan:
         earlier = context.retirement
         retirement = Retirement(earlier.paths | more.paths, earlier.causes + more.causes)
         context, result = _run_rules_and_checks(open_project(root, paths, options, retirement=retirement))
-    result.findings = summarize_examples(context, result)
+    if result.is_upgrade and (result.findings or result.obstacles):
+        mark_earlier_faults(result, opened)
+    summarize_examples(context, result)
     triage(result, context.settings, baseline, context.checks_everything)
-    if result.is_upgrade and result.findings:
-        mark_earlier_faults(result, opened, baseline)
     result.steps = next_steps(result)
     result.next_steps = [step.text for step in result.steps]
     return result
@@ -71,7 +71,7 @@ def plan_baseline(root: Path, paths: list[str], options: Options) -> Plan:
             "Name the project or its Assets folder, and leave out --to, --skip and --no-validate."
         )
     context, result = _run_rules_and_checks(context)
-    result.findings = summarize_examples(context, result)
+    summarize_examples(context, result)
     baseline = Baseline(faults_in(finding for finding in set(result.findings) if not context.settings.ignores(finding)))
     triage(result, context.settings, baseline)
     return replace(

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import get_args
 
 from migrator.checks import run_checks
-from migrator.checks.examples import summarize_examples
 from migrator.checks.scripts import check_scripts
 from migrator.checks.trainer_files import check_trainer_files
 from migrator.explain import has_tag
@@ -15,17 +14,19 @@ from migrator.planning.run import run_rules
 from migrator.project.context import Context, without_upgrade
 from migrator.results import Plan
 from migrator.rules import RULES
-from migrator.triage.baseline import Baseline, Fault, fault_of
-from migrator.triage.triage import triage
+from migrator.triage.baseline import Fault, fault_of
 from migrator.unity.suffixes import has_suffix
 
 _GRAVEST_FIRST = get_args(Severity)
 
 
-def mark_earlier_faults(plan: Plan, opened: Context, baseline: Baseline) -> None:
-    """Sets `existed_before` on the findings of an upgrade. `opened` is the context from which it was planned."""
+def mark_earlier_faults(plan: Plan, opened: Context) -> None:
+    """Sets `existed_before` on the findings of an upgrade. `opened` is the context from which it was planned.
+
+    It must see the findings as the checks made them, before any is summed up or hidden.
+    """
     changes_nothing = not (plan.writes or plan.is_blocked)
-    earlier = plan.findings if changes_nothing else _findings_without_upgrade(plan, opened, baseline)
+    earlier = plan.findings if changes_nothing else _findings_without_upgrade(plan, opened)
     original_of = {conversion.destination: conversion.source for conversion in plan.conversions}
     before = _by_fault(earlier, {})
     existed = {
@@ -42,8 +43,8 @@ def mark_earlier_faults(plan: Plan, opened: Context, baseline: Baseline) -> None
     plan.replace_findings(marked)
 
 
-def _findings_without_upgrade(upgrade: Plan, opened: Context, baseline: Baseline) -> list[Finding]:
-    """Returns what a check finds in the project as it stands, including what `ignore` and the baseline hide."""
+def _findings_without_upgrade(upgrade: Plan, opened: Context) -> list[Finding]:
+    """Returns what the checks find in the project as it stands."""
     check, context = run_rules(without_upgrade(opened), RULES)
     if context.target.is_preview:
         _check_from_before_1_0(context, check, upgrade)
@@ -51,11 +52,7 @@ def _findings_without_upgrade(upgrade: Plan, opened: Context, baseline: Baseline
         # Reading every script again takes long in a large project, and serves only to compare findings in scripts.
         is_in_scripts = any(has_suffix(finding.path, ".cs", ".asmdef") for finding in upgrade.findings)
         run_checks(context, check, without=() if is_in_scripts else (check_scripts,))
-    check.findings = summarize_examples(context, check)
-    unfiltered = list(check.findings)
-    triage(check, context.settings, baseline)
-    # Triage may raise a finding's severity, and it must then not count twice.
-    return list({replace(finding, severity="note"): finding for finding in (*unfiltered, *check.findings)}.values())
+    return check.findings
 
 
 def _check_from_before_1_0(context: Context, check: Plan, upgrade: Plan) -> None:

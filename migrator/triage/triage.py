@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from migrator.explain import has_tag
-from migrator.findings import Finding, Location, note
+from migrator.findings import Finding, Location, note, with_origin_of
 from migrator.project.selection import BASELINE_FILE
 from migrator.project.settings import SETTINGS_FILE, Settings
 from migrator.results import AgentResult, ModelResult, Plan
@@ -94,6 +94,7 @@ class _Filter:
         message = f"This agent has errors that are hidden by {files}: {codes}."
         help = "Fix them, then remove their entries there."
         finding = note("errors-ignored", Location(agent.path, agent.line), message, help, agent.file_id)
+        finding = with_origin_of(hidden, finding)
         if not self._settings.ignores(finding):
             self.notes[finding] = None
         return finding

@@ -1,6 +1,10 @@
 import pytest
 
+import migrator
+from migrator.mlagents.example_digests import model_digest, script_digest, shipped_digests
+from migrator.pipeline import plan_baseline
 from migrator.writing.undo import undo
+from tests.migrator.agents.walkers import Walkers
 from tests.migrator.games import old_game
 from tests.migrator.unity_6 import TO, found
 from tests.projects import (
@@ -20,12 +24,24 @@ DECISION, BALL_AGENT = f"{EXAMPLES}/3DBall/Scripts/Ball3DDecision.cs", f"{EXAMPL
 PREFAB, SCENE = f"{EXAMPLES}/3DBall/Prefabs/Game.prefab", f"{EXAMPLES}/3DBall/Scenes/3DBall.unity"
 MATERIAL = f"{EXAMPLES}/3DBall/Materials/Text.mat"
 AREA, HALLWAY = f"{EXAMPLES}/SharedAssets/Scripts/Area.cs", f"{EXAMPLES}/Hallway/Scripts/HallwayAgent.cs"
+MODEL = f"{EXAMPLES}/3DBall/TFModels/3DBall.onnx"
 BALL = {DECISION, BALL_AGENT, PREFAB, SCENE, MATERIAL}
 BROKEN = "using MLAgents;\npublic class %s { BroadcastHub hub; }\n"
 
 
 @pytest.fixture
-def project(tmp_path):
+def shipped(monkeypatch):
+    """Stands in for the digests of Unity's files, of which these tests have none. Call it with what Unity shipped."""
+    digests = set()
+    monkeypatch.setattr("migrator.project.examples.shipped_digests", lambda: digests)
+    return lambda project, *paths: digests.update(
+        (script_digest if path.endswith(".cs") else model_digest)((project.assets / path).read_bytes())
+        for path in paths
+    )
+
+
+@pytest.fixture
+def project(tmp_path, shipped):
     """The example 3DBall is broken, and Hallway is sound."""
     project = old_game(tmp_path)
     decision = project.add(DECISION, BROKEN % "Ball3DDecision")
@@ -36,6 +52,7 @@ def project(tmp_path):
     project.add(AREA, "public class Area { }\n")
     project.add(HALLWAY, "using MLAgents;\npublic class HallwayAgent : Agent { }\n")
     project.write(f"Assets/{EXAMPLES}/3DBall.meta", "guid: 00000000000000000000000000000abc\n")
+    shipped(project, DECISION, BALL_AGENT, AREA, HALLWAY)
     return project
 
 
@@ -133,10 +150,11 @@ def test_the_parts_of_a_broken_example_that_others_use_stay(project):
     assert "using Unity.MLAgents;" in project.text(BALL_AGENT)
 
 
-def test_a_broken_shared_script_takes_only_its_users_along(project):
+def test_a_broken_shared_script_takes_only_its_users_along(project, shipped):
     flying = f"{EXAMPLES}/SharedAssets/Scripts/FlyCamera.cs"
     project.add(flying, "using UnityEngine;\nstatic class FlyCamera { static void Fly(this int a) { GUIText b; } }")
     project.add(HALLWAY, "class HallwayAgent { void Go() { 1.Fly(); } }")
+    shipped(project, flying, HALLWAY)
     assert retired(project.plan(to=TO)) == {*BALL, flying, HALLWAY}
 
 
@@ -156,9 +174,10 @@ def test_an_excluded_file_keeps_what_it_needs(project):
 
 
 @pytest.mark.parametrize("text", [BROKEN % "Ball3DDecision", "using MLAgents;\nclass Ball3DDecision : Agent { }\n"])
-def test_a_check_names_the_command_for_an_example_from_an_older_branch(project, text):
+def test_a_check_names_the_command_for_an_example_from_an_older_branch(project, shipped, text):
     project.migrate(to=TO)
     project.add(DECISION, text)
+    shipped(project, DECISION)
     errors = [finding for finding in project.plan().findings if finding.severity == "error"]
     assert errors
     assert all(f"--to {TO}`" in finding.help for finding in errors)
@@ -166,20 +185,68 @@ def test_a_check_names_the_command_for_an_example_from_an_older_branch(project, 
     assert not {"api-removed", "examples-broken"} & set(codes(project.plan()))
 
 
-@pytest.mark.parametrize("is_used", [False, True])
-def test_an_unused_example_without_its_model_stays_and_does_not_fail_the_upgrade(tmp_path, is_used):
-    project = UnityProject(tmp_path, "2.0.1")
-    agent = project.add(BALL_AGENT, "class Ball3DAgent : Unity.MLAgents.Agent { }")
-    project.add(PREFAB, one_object(behavior(model=model_reference("Lost.onnx")), (agent, "")))
-    project.add("Level.unity", instance(1, PREFAB) if is_used else game_object(1, []))
-    plan = project.migrate(to=TO, validate=True)
-    assert (retired(plan), plan.exit_status("write"), "example-fails" in codes(plan)) == (set(), is_used, not is_used)
-    assert {agent.status for agent in plan.agents} == {"failed"}
-    assert project.plan(validate=True).exit_status("check") == 1
+@pytest.mark.parametrize("edited", [DECISION, BALL_AGENT, MODEL])
+def test_an_example_stays_whole_once_the_team_has_changed_a_script_or_a_model_of_it(project, shipped, edited):
+    project.add(MODEL, b"Unity's")
+    shipped(project, MODEL)
+    assert retired(project.plan(to=TO)) == {*BALL, MODEL}
+    project.add(edited, project.text(edited) + "// Ours\n")
+    plan = project.plan(to=TO)
+    (finding,) = found(plan, "examples-broken")
+    assert (retired(plan), "not retired" in finding.message) == (set(), True)
+    project.migrate(to=TO)
+    assert "--to" not in found(project.plan(), "examples-broken")[0].help
 
 
-def test_an_example_stays_if_it_lacks_only_what_its_old_release_needed_too(tmp_path):
+def test_other_line_ends_and_a_byte_order_mark_are_no_change(project):
+    project.add(DECISION, "\ufeff" + project.text(DECISION).replace("\n", "\r\n"))
+    assert retired(project.plan(to=TO)) == BALL
+
+
+def test_a_changed_shared_script_stays_and_keeps_no_example(project):
+    project.add(AREA, "public class Area { int ours; }\n")
+    assert retired(project.plan(to=TO)) == BALL
+
+
+def test_the_table_holds_digests():
+    assert {len(digest) for digest in shipped_digests()} == {len(script_digest(b""))}
+    assert model_digest(b"") == "e69de29bb2"  # Git's name for an empty file
+
+
+def test_a_script_that_was_broken_before_the_upgrade_is_not_unitys_and_stays(tmp_path):
     project = UnityProject(tmp_path, "2.0.1")
     project.add(f"{EXAMPLES}/SharedAssets/Scripts/SensorBase.cs", "class SensorBase : ISensor { }\n")
     plan = project.plan(to=TO)
-    assert (retired(plan), "examples-broken" in codes(plan)) == (set(), True)
+    assert (retired(plan), [finding.existed_before for finding in found(plan, "examples-broken")]) == (set(), [True])
+
+
+def test_the_places_that_an_upgrade_breaks_are_counted_apart_from_the_old_ones(tmp_path):
+    project = UnityProject(tmp_path, "2.0.1")
+    project.add(BALL_AGENT, "class Ball3DAgent : Unity.MLAgents.Agent { Unity.MLAgents.BroadcastHub hub; }\n")
+    migrator.apply(plan_baseline(project.root, ["."], migrator.Options()))
+    project.add(HALLWAY, "using UnityEngine;\nclass HallwayAgent { GUIText score; }\n")
+    (finding,) = found(project.plan(to=TO), "examples-broken")
+    assert (finding.existed_before, "(Hallway)" in finding.message) == (False, True)
+    (project.root / "migrate-baseline.json").unlink()
+    summaries = found(project.plan(to=TO), "examples-broken")
+    assert {one.existed_before: "(3DBall)" in one.message for one in summaries} == {True: True, False: False}
+
+
+@pytest.mark.parametrize(
+    ("is_used", "has_model", "strict", "status"),
+    [(False, False, False, 0), (False, False, True, 1), (True, False, False, 1), (False, True, False, 1)],
+    ids=["unused", "strict", "used", "mismatch"],
+)
+def test_an_upgrade_and_the_next_check_agree_on_an_examples_model(tmp_path, is_used, has_model, strict, status):
+    project = Walkers(tmp_path)
+    agent = project.add(BALL_AGENT, "class Ball3DAgent : Unity.MLAgents.Agent { }")
+    model = project.policy((9,), name=MODEL) if has_model else model_reference(MODEL)
+    project.add(PREFAB, one_object(behavior(model=model), (agent, "")))
+    project.add("Level.unity", instance(1, PREFAB) if is_used else game_object(1, []))
+    upgrade = project.migrate(to=TO, validate=True, backends=("cpu",), strict=strict)
+    check = project.check(strict=strict)
+    assert (retired(upgrade), upgrade.exit_status("write"), check.exit_status("check")) == (set(), status, status)
+    assert [agent.status for agent in upgrade.agents] == [agent.status for agent in check.agents]
+    expected = [] if is_used or has_model else [True]
+    assert [finding.existed_before for finding in found(upgrade, "example-fails")] == expected
+    assert project.check(PREFAB).exit_status("check") == 1
