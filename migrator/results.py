@@ -90,7 +90,7 @@ class ModelResult:
     facts: ModelFacts | None = None
     findings: tuple[Finding, ...] = ()
     hidden_errors: tuple[str, ...] = ()
-    """The codes of its errors that migrate.toml or the baseline hides."""
+    """The codes of its errors that migrate.toml or the baseline hides, or that lie in an unused example."""
 
 
 @dataclass(frozen=True)
@@ -122,7 +122,7 @@ class AgentResult:
     baselined: bool = False
     """Whether the baseline already lists why this agent is unverified, so that --strict lets it pass."""
     hidden_errors: tuple[str, ...] = ()
-    """The codes of its errors that migrate.toml or the baseline hides. They do not change its status."""
+    """The codes of its errors that are hidden, as for a model. They do not change its status."""
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import PurePosixPath
+from typing import TypeVar
 
 from migrator.explain import has_tag
 from migrator.findings import Finding, Location, error, warning, with_origin_of
@@ -9,7 +10,7 @@ from migrator.project.context import Context, Retirement
 from migrator.project.examples import Examples
 from migrator.project.late_files import rewrite_advice, upgrade_command
 from migrator.project.sdk_copy import example_folder
-from migrator.results import Plan
+from migrator.results import AgentResult, ModelResult, Plan
 from migrator.unity.files.listing import RETIRED
 from migrator.unity.files.planned_files import PlannedFiles
 from migrator.unity.suffixes import has_suffix
@@ -19,6 +20,8 @@ RULE = "unused-examples"
 _MOST_NAMED = 3
 _OF_CODE = ("api-removed", "api-too-new", "api-changed", "unity-api-removed", "script-unreadable", "merge-conflict")
 _NOT_THE_EXAMPLES_FAULT = ("read-only", "outside-project", "package-held-back")
+
+_Result = TypeVar("_Result", AgentResult, ModelResult)
 
 
 def examples_to_retire(context: Context, plan: Plan) -> Retirement | None:
@@ -56,13 +59,13 @@ def summarize_examples(context: Context, plan: Plan) -> None:
     if not context.selection.is_whole_project or not any(example_folder(found.path) for found in plan.findings):
         return
     examples = Examples(context, context.files)
-    missing = [found for found in plan.findings if found.code == "model-missing" and found.severity == "error"]
-    missing = [found for found in missing if example_folder(found.path) and found.path not in examples.users]
-    in_code = _findings_in_code(context, examples, plan.findings)
-    apart = {*missing, *in_code}
+    of_agents, in_code = _errors_of_unused_agents(examples, plan), _findings_in_code(context, examples, plan.findings)
+    plan.agents = [_with_hidden(agent, of_agents) for agent in plan.agents]
+    plan.models = [_with_hidden(model, of_agents) for model in plan.models]
+    apart = of_agents.union(in_code)
     plan.replace_findings(lambda found: replace(found, severity="note") if found in apart else found)
-    if missing:
-        plan.findings.append(with_origin_of(missing, _missing_models(missing)))
+    if of_agents:
+        plan.findings.append(with_origin_of(of_agents, _failing_examples(of_agents)))
     broken = [found for found in in_code if found.severity == "error"]
     for origin in dict.fromkeys(found.existed_before for found in broken):
         places = [found for found in broken if found.existed_before is origin]
@@ -71,12 +74,35 @@ def summarize_examples(context: Context, plan: Plan) -> None:
         plan.findings.append(replace(_summary(context, examples, places), subject=subject, existed_before=origin))
 
 
-def _missing_models(missing: list[Finding]) -> Finding:
-    """Returns the warning for unused examples whose models were never committed, which harms nothing of the team's."""
-    folders = sorted({str(example_folder(found.path)) for found in missing})
+def _errors_of_unused_agents(examples: Examples, plan: Plan) -> set[Finding]:
+    """Returns the errors of agents and models in examples that the team does not use, which do not harm its game.
+
+    If the project has no other agents, the examples are its game.
+    """
+
+    def is_unused(path: str) -> bool:
+        return bool(example_folder(path)) and path not in examples.users
+
+    if all(is_unused(agent.path) for agent in plan.agents):
+        return set()
+    found = {found for agent in plan.agents for found in agent.findings}
+    found.update(found for model in plan.models for found in model.findings)
+    return {one for one in found - set(plan.obstacles) if one.severity == "error" and is_unused(one.path)}
+
+
+def _with_hidden(result: _Result, hidden: set[Finding]) -> _Result:
+    codes = tuple(dict.fromkeys(found.code for found in result.findings if found in hidden))
+    return replace(result, hidden_errors=codes) if codes else result
+
+
+def _failing_examples(errors: set[Finding]) -> Finding:
+    folders = sorted({str(example_folder(found.path)) for found in errors})
     names = listed(map(_file_name, folders), 2 * _MOST_NAMED)
-    message = f"Some of Unity's examples ({names}) lack their models. Nothing of yours uses them."
-    help = f"Delete the unused examples {names}, or exclude them in migrate.toml."
+    message = (
+        f"Agents of Unity's examples ({names}) cannot use their models: "
+        f"{listed(sorted({found.code for found in errors}))}. Nothing of yours uses them."
+    )
+    help = f"Delete the unused examples {names}. If you work in one, add its scene to the build settings."
     return warning("example-fails", Location(str(PurePosixPath(folders[0]).parent)), message, help)
 
 

@@ -1,21 +1,31 @@
-"""Recognises the scripts and models of Unity's examples by their content, so that a team's changes to them show."""
+"""Recognises the files of Unity's examples by their content, so that a team's changes to them show."""
 
 import functools
 import hashlib
+from collections.abc import Callable
 from pathlib import Path
 
-DIGESTED = (".cs", ".nn", ".onnx", ".bytes")
-"""The suffixes of the files that have a digest."""
+from migrator.unity.suffixes import has_suffix
+from migrator.unity.text.intact import BOM
+
+_TEXTS, _MODELS = (".cs", ".unity"), (".nn", ".onnx", ".bytes")
+DIGESTED = (*_TEXTS, *_MODELS)
+"""The suffixes of the files that have a digest. Prefabs have none, since a newer editor may save them all anew."""
 
 
-def model_digest(content: bytes) -> str:
+def digest_for(path: str) -> Callable[[bytes], str]:
+    """Returns the function that makes the digest of such a file."""
+    return _text_digest if has_suffix(path, *_TEXTS) else _git_digest
+
+
+def _git_digest(content: bytes) -> str:
     """Returns the start of the name that Git gives this content."""
     return hashlib.sha1(b"blob %d\0%s" % (len(content), content), usedforsecurity=False).hexdigest()[:10]
 
 
-def script_digest(source: bytes) -> str:
+def _text_digest(content: bytes) -> str:
     """Returns a digest that stays the same if only line ends, indentation or the byte order mark change."""
-    return model_digest(b"".join(source.removeprefix(b"\xef\xbb\xbf").split()))
+    return _git_digest(content.removeprefix(BOM).translate(None, b" \t\r\n"))
 
 
 @functools.cache

@@ -11,7 +11,7 @@ from migrator.csharp.classes import Scripts
 from migrator.csharp.expressions import access_of, call_of, is_declared_here, receiver_of
 from migrator.csharp.syntax import Node, as_text, words_in
 from migrator.csharp.uses import Uses
-from migrator.mlagents.example_digests import DIGESTED, model_digest, script_digest, shipped_digests
+from migrator.mlagents.example_digests import DIGESTED, digest_for, shipped_digests
 from migrator.mlagents.sdk_files import SHARED_FOLDERS, example_files
 from migrator.project.context import Context
 from migrator.project.sdk_copy import example_folder, own_scripts
@@ -85,18 +85,14 @@ class Examples:
         return leaving | (rest - staying - self._reached_from(sorted(staying)).keys())
 
     def _worked_on(self) -> set[str]:
-        """Returns the scripts and models that the team has changed, with all other files of their examples.
-
-        Scenes and prefabs cannot show this, since Unity saves them anew for reasons of its own.
-        """
+        """Returns the scripts, scenes and models that the team has changed, with all other files of their examples."""
         comparable = (path for path in self._inside if has_suffix(path, *DIGESTED) and self.is_unitys(path))
         edited = {path for path in comparable if not self._is_as_shipped(self._originals.get(path, path))}
         folders = {folder for path in edited if not (folder := str(example_folder(path))).endswith(SHARED_FOLDERS)}
         return edited | {path for path in self._inside if example_folder(path) in folders}
 
     def _is_as_shipped(self, path: str) -> bool:
-        digest = script_digest if has_suffix(path, ".cs") else model_digest
-        return self._files.project.fact(path, digest) in shipped_digests()
+        return self._files.project.fact(path, digest_for(path)) in shipped_digests()
 
     def _can_move(self, path: str) -> bool:
         return path not in self._files.project.listing.linked and not self._context.is_left_out(path)

@@ -72,7 +72,8 @@ class _Filter:
     def hidden_codes(self, result: AgentResult | ModelResult) -> tuple[str, ...]:
         """Returns the codes of the errors of an agent or a model that are hidden."""
         errors = filter(self._is_error, result.findings)
-        return tuple(dict.fromkeys(finding.code for finding in errors if self._hidden_by(finding)))
+        hidden = (finding.code for finding in errors if self._hidden_by(finding))
+        return tuple(dict.fromkeys([*result.hidden_errors, *hidden]))
 
     def _hidden_by(self, finding: Finding) -> str:
         """Returns the name of the file that hides the finding, if one does."""

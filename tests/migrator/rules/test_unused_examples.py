@@ -1,15 +1,14 @@
 import pytest
 
 import migrator
-from migrator.mlagents.example_digests import model_digest, script_digest, shipped_digests
+from migrator.mlagents.example_digests import digest_for, shipped_digests
 from migrator.pipeline import plan_baseline
 from migrator.writing.undo import undo
-from tests.migrator.agents.walkers import Walkers
+from tests.migrator.agents.walkers import Walkers, walker
 from tests.migrator.games import old_game
 from tests.migrator.unity_6 import TO, found
 from tests.projects import (
     UnityProject,
-    behavior,
     behaviour,
     codes,
     game_object,
@@ -35,8 +34,7 @@ def shipped(monkeypatch):
     digests = set()
     monkeypatch.setattr("migrator.project.examples.shipped_digests", lambda: digests)
     return lambda project, *paths: digests.update(
-        (script_digest if path.endswith(".cs") else model_digest)((project.assets / path).read_bytes())
-        for path in paths
+        digest_for(path)((project.assets / path).read_bytes()) for path in paths
     )
 
 
@@ -52,7 +50,7 @@ def project(tmp_path, shipped):
     project.add(AREA, "public class Area { }\n")
     project.add(HALLWAY, "using MLAgents;\npublic class HallwayAgent : Agent { }\n")
     project.write(f"Assets/{EXAMPLES}/3DBall.meta", "guid: 00000000000000000000000000000abc\n")
-    shipped(project, DECISION, BALL_AGENT, AREA, HALLWAY)
+    shipped(project, DECISION, BALL_AGENT, SCENE, AREA, HALLWAY)
     return project
 
 
@@ -159,11 +157,12 @@ def test_a_broken_shared_script_takes_only_its_users_along(project, shipped):
 
 
 @pytest.mark.parametrize("damage", ["<<<<<<< ours\n=======\n>>>>>>> theirs\n", ""])
-def test_an_example_that_would_stop_the_upgrade_is_retired(project, damage):
+def test_an_example_that_would_stop_the_upgrade_is_retired(project, shipped, damage):
     hall = f"{EXAMPLES}/Hallway/Scenes/Hallway.unity"
     old_agent = f"brain: {{fileID: 11400000, guid: {guid('Lost.asset')}, type: 2}}\n"
     old_agent += "agentParameters:\n  maxStep: 5\n  onDemandDecision: 0"
     project.add(hall, one_object((guid(HALLWAY), old_agent)) + damage)
+    shipped(project, hall)
     assert project.plan(to=TO, skip=("unused-examples",)).is_blocked
     assert retired(project.migrate(to=TO)) == {*BALL, hall, HALLWAY}
 
@@ -185,12 +184,14 @@ def test_a_check_names_the_command_for_an_example_from_an_older_branch(project, 
     assert not {"api-removed", "examples-broken"} & set(codes(project.plan()))
 
 
-@pytest.mark.parametrize("edited", [DECISION, BALL_AGENT, MODEL])
-def test_an_example_stays_whole_once_the_team_has_changed_a_script_or_a_model_of_it(project, shipped, edited):
+@pytest.mark.parametrize("edited", [DECISION, BALL_AGENT, SCENE, MODEL])
+def test_an_example_stays_whole_once_the_team_has_changed_a_file_of_it(project, shipped, edited):
     project.add(MODEL, b"Unity's")
     shipped(project, MODEL)
     assert retired(project.plan(to=TO)) == {*BALL, MODEL}
-    project.add(edited, project.text(edited) + "// Ours\n")
+    project.add(
+        edited, project.text(edited).replace("{", "{ /* Ours */", 1) if edited.endswith(".cs") else instance(2, PREFAB)
+    )
     plan = project.plan(to=TO)
     (finding,) = found(plan, "examples-broken")
     assert (retired(plan), "not retired" in finding.message) == (set(), True)
@@ -209,8 +210,8 @@ def test_a_changed_shared_script_stays_and_keeps_no_example(project):
 
 
 def test_the_table_holds_digests():
-    assert {len(digest) for digest in shipped_digests()} == {len(script_digest(b""))}
-    assert model_digest(b"") == "e69de29bb2"  # Git's name for an empty file
+    assert {len(digest) for digest in shipped_digests()} == {len(digest_for(SCENE)(b""))}
+    assert digest_for(MODEL)(b"") == "e69de29bb2"  # Git's name for an empty file
 
 
 def test_a_script_that_was_broken_before_the_upgrade_is_not_unitys_and_stays(tmp_path):
@@ -232,21 +233,23 @@ def test_the_places_that_an_upgrade_breaks_are_counted_apart_from_the_old_ones(t
     assert {one.existed_before: "(3DBall)" in one.message for one in summaries} == {True: True, False: False}
 
 
+@pytest.mark.parametrize("fault", ["model-missing", "observation-mismatch"])
 @pytest.mark.parametrize(
-    ("is_used", "has_model", "strict", "status"),
-    [(False, False, False, 0), (False, False, True, 1), (True, False, False, 1), (False, True, False, 1)],
-    ids=["unused", "strict", "used", "mismatch"],
+    ("level", "strict", "status"),
+    [(walker(), False, 0), (walker(), True, 1), (instance(1, PREFAB), False, 1), (game_object(1, []), False, 1)],
+    ids=["unused", "strict", "used", "the only agent"],
 )
-def test_an_upgrade_and_the_next_check_agree_on_an_examples_model(tmp_path, is_used, has_model, strict, status):
+def test_an_upgrade_and_the_next_check_agree_on_an_examples_model(tmp_path, fault, level, strict, status):
     project = Walkers(tmp_path)
-    agent = project.add(BALL_AGENT, "class Ball3DAgent : Unity.MLAgents.Agent { }")
-    model = project.policy((9,), name=MODEL) if has_model else model_reference(MODEL)
-    project.add(PREFAB, one_object(behavior(model=model), (agent, "")))
-    project.add("Level.unity", instance(1, PREFAB) if is_used else game_object(1, []))
+    model = model_reference(MODEL) if fault == "model-missing" else project.policy((9,), name=MODEL)
+    project.add(PREFAB, walker(model=model))
+    project.add("Level.unity", level)
     upgrade = project.migrate(to=TO, validate=True, backends=("cpu",), strict=strict)
     check = project.check(strict=strict)
     assert (retired(upgrade), upgrade.exit_status("write"), check.exit_status("check")) == (set(), status, status)
-    assert [agent.status for agent in upgrade.agents] == [agent.status for agent in check.agents]
-    expected = [] if is_used or has_model else [True]
-    assert [finding.existed_before for finding in found(upgrade, "example-fails")] == expected
+    is_apart = level == walker()
+    assert [finding.existed_before for finding in found(upgrade, "example-fails")] == ([True] if is_apart else [])
+    for plan in (upgrade, check):
+        (agent,) = (agent for agent in plan.agents if agent.path.endswith(PREFAB))
+        assert (agent.status == "failed", agent.hidden_errors) == ((False, (fault,)) if is_apart else (True, ()))
     assert project.check(PREFAB).exit_status("check") == 1
