@@ -90,7 +90,7 @@ _OPTIONS_ALLOWED_WITH = {
     "--staged",
     is_flag=True,
     help="Also fail if the next Git commit renames a field and would lose its values, or if it deletes or lacks a "
-    "model that is in use. Without PATH, take the staged files.",
+    "model, a prefab or a script that is in use. Without PATH, take the staged files.",
 )
 @skip_option
 @backend_option
