@@ -30,12 +30,13 @@ def check_staged(context: Context, plan: Plan) -> Iterator[Finding]:
     if not context.options.staged:
         return
     repository = Repository.of_project(context.files.project.root)
-    commit = NextCommit(repository, context.script_types.scripts)
+    commit = NextCommit(repository, context.files, context.script_types.scripts)
     assets = [path for path in commit.assets if not context.is_left_out(path)] if commit.former_guids else []
     users_of_former = commit.users_of(commit.former_guids, assets)
     yield from _deleted_in_use(context, commit, users_of_former)
     yield from _models_left_out(context, plan, repository)
-    if commit.differing or commit.untracked:
+    # With nothing staged, as in `pre-commit run --all-files`, the user wants to hear about the files on disk.
+    if not commit.is_empty and (commit.differing or commit.untracked):
         covered = _covered(context, commit).union(*users_of_former.values())
         needed = commit.needed_by(covered)
         yield from _files_left_out(context, commit, needed)

@@ -90,9 +90,9 @@ class Repository:
         patterns = (f":(top,icase)*{suffix}" for suffix in suffixes)
         return self._differences(root, "--cached", "--find-renames", "--diff-filter=d", "--", *patterns)
 
-    def replaced(self, root: Path) -> list[Difference]:
-        """Returns a project's files that the next commit changes, moves away or deletes, under their old paths."""
-        return self._differences(root, "--cached", "--no-renames", "--diff-filter=MD")
+    def all_staged_changes(self, root: Path) -> list[Difference]:
+        """Returns all that the next commit does in a project. A file that moves counts as deleted and as added."""
+        return self._differences(root, "--cached", "--no-renames", "--ita-invisible-in-index", "--diff-filter=AMD")
 
     def _differences(self, root: Path, *options: str) -> list[Difference]:
         command = ("-c", "diff.autoRefreshIndex=true", "diff", "--raw", "--no-abbrev", "--no-relative", "-z", *options)

@@ -7,6 +7,7 @@ from migrator.csharp.classes import Scripts
 from migrator.csharp.outline import outline
 from migrator.project.git_index import Difference, Repository
 from migrator.unity.files.listing import ASSET_SUFFIXES
+from migrator.unity.files.planned_files import PlannedFiles
 from migrator.unity.files.project_files import guid_in, guids_in
 from migrator.unity.suffixes import has_suffix
 from migrator.unity.text.intact import LFS_POINTER
@@ -19,8 +20,8 @@ _TEXT_SUFFIXES = (*ASSET_SUFFIXES, ".anim", ".controller", ".playable", ".preset
 class NextCommit:
     """One project in the next commit. A file that the commit lacks is read from disk, so that it can be named."""
 
-    def __init__(self, repository: Repository, scripts: Scripts) -> None:
-        self._repository, self._scripts, self._files = repository, scripts, scripts.files
+    def __init__(self, repository: Repository, files: PlannedFiles, scripts: Scripts) -> None:
+        self._repository, self._files, self._scripts = repository, files, scripts
         root = self._files.project.root
         self.untracked = repository.untracked(root)
         """The files that are on disk, but not in the commit. Those that Git ignores are not among them."""
@@ -29,7 +30,9 @@ class NextCommit:
         """The files that the commit holds otherwise than the disk does."""
         self.contents = self._earlier_contents(unstaged, *_TEXT_SUFFIXES)
         """The commit's version of the assets, scripts and `.meta` files among `differing`."""
-        self._replaced = repository.replaced(root)
+        changes = repository.all_staged_changes(root)
+        self.is_empty = not changes
+        self._replaced = [change for change in changes if change.before]
         self.replaced = {change.path for change in self._replaced}
         """The files of the last commit that this one changes or deletes."""
 

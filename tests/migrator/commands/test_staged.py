@@ -12,7 +12,7 @@ from ruamel.yaml import YAML
 from migrator.commands.migrate import main
 from migrator.project.staged_selection import HOOK_FILES
 from tests.migrator.agents.walkers import AN_AGENT, SIZE, Walkers, walker
-from tests.projects import UnityProject, instance, one_object
+from tests.projects import UnityProject, guid, instance, one_object
 
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="needs Git")
 
@@ -292,3 +292,19 @@ def test_conflict_markers_that_are_removed_only_on_disk_do_not_pass(plain):
     git("add", "--all")
     plain.write("Assets/Chest.cs", sound)
     assert failures() == {"staged-file-differs"}
+
+
+def test_with_nothing_staged_the_files_on_disk_are_checked(project):
+    project.add("Walker.prefab", project.text("Walker.prefab") + "\n")
+    assert failures(PREFAB) == set()
+
+
+def test_a_script_may_be_deleted_if_the_same_run_moves_its_objects_to_another(plain):
+    plain.add_script("Vault", "MonoBehaviour", "public int gold;")
+    plain.write("migrate.toml", f'[replace]\nguid_{guid("Chest.cs")} = "Vault"\n')
+    git("-C", plain.assets, "rm", "Chest.cs*")
+    git("add", "--all")
+    assert CliRunner().invoke(main, ["--quiet", "--staged"]).exit_code == 0
+    assert failures() == {"staged-file-differs"}
+    git("add", "--all")
+    assert failures() == set()
