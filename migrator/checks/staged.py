@@ -36,7 +36,7 @@ def check_staged(context: Context, plan: Plan) -> Iterator[Finding]:
     yield from _deleted_in_use(context, commit, users_of_former)
     yield from _models_left_out(context, plan, repository)
     # With nothing staged, as in `pre-commit run --all-files`, the user wants to hear about the files on disk.
-    if not commit.is_empty and (commit.differing or commit.untracked):
+    if commit.changed and (commit.differing or commit.untracked):
         covered = _covered(context, commit).union(*users_of_former.values())
         needed = commit.needed_by(covered)
         yield from _files_left_out(context, commit, needed)
@@ -59,7 +59,7 @@ def _deleted_in_use(context: Context, commit: NextCommit, users_of_former: dict[
     for guid, users in users_of_former.items():
         if commit.path_of(guid) is None:
             users_by_path.setdefault(commit.former_guids[guid], []).extend(users)
-    severity = warning if MANIFEST in commit.replaced else error
+    severity = warning if MANIFEST in commit.changed else error
     for path, all_users in users_by_path.items():
         users = sorted(user for user in all_users if not context.is_left_out(user))
         is_retired = context.files.exists(f"{RETIRED}/{path}")  # The upgrade has reported what still uses it.

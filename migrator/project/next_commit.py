@@ -31,10 +31,9 @@ class NextCommit:
         self.contents = self._earlier_contents(unstaged, *_TEXT_SUFFIXES)
         """The commit's version of the assets, scripts and `.meta` files among `differing`."""
         changes = repository.all_staged_changes(root)
-        self.is_empty = not changes
+        self.changed = {change.path for change in changes}
+        """The files that this commit adds, changes or deletes."""
         self._replaced = [change for change in changes if change.before]
-        self.replaced = {change.path for change in self._replaced}
-        """The files of the last commit that this one changes or deletes."""
 
     def _earlier_contents(self, changes: list[Difference], *suffixes: str) -> dict[str, bytes]:
         blobs = {change.path: change.before for change in changes if has_suffix(change.path, *suffixes)}
@@ -109,7 +108,7 @@ class NextCommit:
         """The scripts, prefabs and `.asset` files that this commit deletes or gives a new GUID, by their old GUIDs."""
         metas = self._earlier_contents(self._replaced, *(f"{suffix}.meta" for suffix in NEEDED_SUFFIXES))
         former = {}
-        for path in sorted({path.removesuffix(".meta") for path in self.replaced}):
+        for path in sorted({change.path.removesuffix(".meta") for change in self._replaced}):
             if has_suffix(path, *NEEDED_SUFFIXES):
                 guid = guid_in(metas[f"{path}.meta"]) if f"{path}.meta" in metas else self.guid_of(path)
                 if guid and not (self.holds(path) and self.holds(f"{path}.meta") and self.guid_of(path) == guid):

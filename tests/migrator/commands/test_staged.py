@@ -305,6 +305,13 @@ def test_a_script_may_be_deleted_if_the_same_run_moves_its_objects_to_another(pl
     git("-C", plain.assets, "rm", "Chest.cs*")
     git("add", "--all")
     assert CliRunner().invoke(main, ["--quiet", "--staged"]).exit_code == 0
-    assert failures() == {"staged-file-differs"}
+    assert failures() == {"staged-file-differs", "deleted-file-in-use"}
     git("add", "--all")
+    assert failures() == set()
+
+
+def test_what_an_upgrade_has_retired_does_not_stop_its_commit(plain):
+    retired = plain.root / "ML-Agents-retired/Assets"
+    retired.mkdir(parents=True)
+    git("-C", plain.assets, "mv", "Chest.cs", "Chest.cs.meta", retired)
     assert failures() == set()
