@@ -102,7 +102,10 @@ def _failing_examples(errors: set[Finding]) -> Finding:
         f"Agents of Unity's examples ({names}) cannot use their models: "
         f"{listed(sorted({found.code for found in errors}))}. Nothing of yours uses them."
     )
-    help = f"Delete the unused examples {names}. If you work in one, add its scene to the build settings."
+    help = (
+        f"Delete the unused examples {names}, or exclude them in migrate.toml. "
+        "If you work in one, add its scene to the build settings."
+    )
     return warning("example-fails", Location(str(PurePosixPath(folders[0]).parent)), message, help)
 
 

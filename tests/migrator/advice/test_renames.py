@@ -12,6 +12,7 @@ from tests.migrator.advice.following import (
     Case,
     add,
     agent,
+    commit,
     delete,
     each,
     edit,
@@ -230,6 +231,17 @@ CASES = [
         "git stash --keep-index",
         git("stash", "--keep-index"),
         STAGED,
+    ),
+    Case("file-not-staged", [*in_git, *chest("", ""), git("add", f"My Game/Assets/{BOX}*")], "git add", stage, STAGED),
+    *(
+        Case(
+            "deleted-file-in-use",
+            [*chest("", ""), commit, *in_git, delete("Chest.cs"), stage],
+            said,
+            [cure, stage],
+            STAGED,
+        )
+        for said, cure in [("Restore it", restore("Chest.cs")), ("remove its uses", delete(BOX))]
     ),
     Case("model-not-staged", [*in_git, *new_model], "git add", stage, STAGED),
     Case(

@@ -1,5 +1,6 @@
 """Follows the help of the findings about scripts, and about Unity's examples."""
 
+from migrator.mlagents.example_digests import digest_for
 from tests.migrator.advice.following import (
     PREFAB,
     UPGRADE,
@@ -27,6 +28,14 @@ TODO = "    // TODO(migrate): This ran after the step.\n"
 
 def code(members, base="Agent", using="Unity.MLAgents"):
     return add("Bot.cs", f"using {using};\nusing UnityEngine;\n\npublic class Bot : {base}\n{{\n{members}\n}}\n")
+
+
+def broken_as_shipped(game):
+    """Adds a broken script, which stands in for one of Unity's own."""
+    game.add(DECISION, BROKEN)
+    game.monkeypatch.setattr(
+        "migrator.project.examples.shipped_digests", lambda: {digest_for(DECISION)(BROKEN.encode())}
+    )
 
 
 CASES = [
@@ -57,10 +66,11 @@ CASES = [
         its_command(),
     ),
     Case("script-unreadable", add("Bot.cs", "class Bot : Agent { }".encode("utf-16")), "Save it as UTF-8", code("")),
-    Case("examples-broken", add(DECISION, BROKEN), "--to 2.0.1", its_command(), beside=("api-removed",)),
+    Case("examples-broken", broken_as_shipped, "--to 2.0.1", its_command(), beside=("api-removed",)),
+    Case("examples-broken", add(DECISION, BROKEN), "delete the examples", delete(EXAMPLE), beside=("api-removed",)),
     Case(
         "examples-broken",
-        [add(DECISION, BROKEN), script("Coach", body="Ball3DDecision decision;")],
+        [broken_as_shipped, script("Coach", body="Ball3DDecision decision;")],
         "stop using what does not compile",
         script("Coach"),
         UPGRADE,
@@ -68,7 +78,7 @@ CASES = [
     ),
     Case(
         "example-retired",
-        [add(DECISION, BROKEN), add(f"{EXAMPLE}/Kick.cs", BROKEN.replace("Ball3DDecision", "Kick"))],
+        [broken_as_shipped, add(f"{EXAMPLE}/Kick.cs", BROKEN.replace("Ball3DDecision", "Kick"))],
         f"move ML-Agents-retired/Assets/{EXAMPLE}/Kick.cs back",
         lambda game: game.add(
             "Kick.cs", game.text(f"../ML-Agents-retired/Assets/{EXAMPLE}/Kick.cs").replace("BroadcastHub hub;", "")
