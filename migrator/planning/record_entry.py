@@ -8,6 +8,7 @@ from migrator.explain import has_tag
 from migrator.planning.planner import Planner
 from migrator.project.carried_values import edited_values, values_of_old_objects
 from migrator.project.context import Context
+from migrator.project.example_versions import digests_of_rewritten
 from migrator.project.record import DroppedValue, LeftFile, OldPrefab, Upgrade, text_digest
 from migrator.results import FileWrite
 from migrator.unity.files.listing import ASSET_SUFFIXES
@@ -77,6 +78,7 @@ def _entry_for_this_run(planner: Planner, writes: Sequence[FileWrite], left: set
         old_files={write.path: text_digest(write.before or b"") for write in texts},
         old_objects={asset.path: asset.digests for asset in assets},
         old_prefabs=list(_old_prefabs(planner, assets)),
+        example_digests=list(digests_of_rewritten(planner.original_context, planner.context.files, added)),
     )
 
 

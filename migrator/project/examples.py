@@ -11,9 +11,10 @@ from migrator.csharp.classes import Scripts
 from migrator.csharp.expressions import access_of, call_of, is_declared_here, receiver_of
 from migrator.csharp.syntax import Node, as_text, words_in
 from migrator.csharp.uses import Uses
-from migrator.mlagents.example_digests import DIGESTED, digest_for, shipped_digests
+from migrator.mlagents.example_digests import DIGESTED
 from migrator.mlagents.sdk_files import SHARED_FOLDERS, example_files
 from migrator.project.context import Context
+from migrator.project.example_versions import is_unchanged
 from migrator.project.sdk_copy import example_folder, own_scripts
 from migrator.project.unreadable_scripts import is_text
 from migrator.unity.files.listing import INSTANCE_HOLDERS
@@ -87,12 +88,9 @@ class Examples:
     def _worked_on(self) -> set[str]:
         """Returns the scripts, scenes and models that the team has changed, with all other files of their examples."""
         comparable = (path for path in self._inside if has_suffix(path, *DIGESTED) and self.is_unitys(path))
-        edited = {path for path in comparable if not self._is_as_shipped(self._originals.get(path, path))}
+        edited = {path for path in comparable if not is_unchanged(self._context, path)}
         folders = {folder for path in edited if not (folder := str(example_folder(path))).endswith(SHARED_FOLDERS)}
         return edited | {path for path in self._inside if example_folder(path) in folders}
-
-    def _is_as_shipped(self, path: str) -> bool:
-        return self._files.project.fact(path, digest_for(path)) in shipped_digests()
 
     def _can_move(self, path: str) -> bool:
         return path not in self._files.project.listing.linked and not self._context.is_left_out(path)

@@ -138,6 +138,8 @@ class Upgrade:
     old_objects: dict[str, dict[str, str]] = field(default_factory=dict)
     """The same for each object that changed in a prefab or a scene, by its file's path and its file ID."""
     old_prefabs: list[OldPrefab] = field(default_factory=list)
+    example_digests: list[str] = field(default_factory=list)
+    """The digests of what the upgrade made of unchanged files of Unity's examples, which still count as unchanged."""
 
     @property
     def origin(self) -> Release | None:
@@ -173,6 +175,7 @@ class Upgrade:
             dict(sorted((later.old_files | self.old_files).items())),
             objects,
             sorted(prefabs.values(), key=lambda prefab: prefab.path),
+            sorted({*self.example_digests, *later.example_digests}),
         )
 
 

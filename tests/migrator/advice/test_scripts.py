@@ -34,7 +34,7 @@ def broken_as_shipped(game):
     """Adds a broken script, which stands in for one of Unity's own."""
     game.add(DECISION, BROKEN)
     game.monkeypatch.setattr(
-        "migrator.project.examples.shipped_digests", lambda: {digest_for(DECISION)(BROKEN.encode())}
+        "migrator.project.example_versions.shipped_digests", lambda: {digest_for(DECISION)(BROKEN.encode())}
     )
 
 

@@ -32,7 +32,7 @@ BROKEN = "using MLAgents;\npublic class %s { BroadcastHub hub; }\n"
 def shipped(monkeypatch):
     """Stands in for the digests of Unity's files, of which these tests have none. Call it with what Unity shipped."""
     digests = set()
-    monkeypatch.setattr("migrator.project.examples.shipped_digests", lambda: digests)
+    monkeypatch.setattr("migrator.project.example_versions.shipped_digests", lambda: digests)
     return lambda project, *paths: digests.update(
         digest_for(path)((project.assets / path).read_bytes()) for path in paths
     )
@@ -197,6 +197,16 @@ def test_an_example_stays_whole_once_the_team_has_changed_a_file_of_it(project, 
     assert (retired(plan), "not retired" in finding.message) == (set(), True)
     project.migrate(to=TO)
     assert "--to" not in found(project.plan(), "examples-broken")[0].help
+
+
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_what_an_earlier_upgrade_rewrote_is_no_change_of_the_teams(project, is_edited):
+    project.add("Game.cs", "class Game { Ball3DDecision rule; }")
+    assert retired(project.migrate(to=TO)) == set()
+    project.add("Game.cs", "class Game { }")
+    if is_edited:
+        project.add(BALL_AGENT, f"// Ours\n{project.text(BALL_AGENT)}")
+    assert retired(project.plan(to=TO)) == (set() if is_edited else BALL)
 
 
 def test_other_line_ends_and_a_byte_order_mark_are_no_change(project):
