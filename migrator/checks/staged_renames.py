@@ -10,7 +10,7 @@ from migrator.project.git_index import Repository
 from migrator.project.settings import SETTINGS_FILE
 from migrator.renames.entries import Entries
 from migrator.renames.in_commit import renames_in_commit
-from migrator.renames.losses import Loss, Losses, with_contents
+from migrator.renames.losses import Loss, Losses
 from migrator.renames.rename import Rename
 from migrator.results import Plan
 from migrator.wording import counted, listed
@@ -27,7 +27,7 @@ def check_staged_renames(context: Context, _plan: Plan) -> Iterator[Finding]:
     if not scripts:
         return
     versions = dict(zip((change.path for change in scripts), repository.contents_of(scripts), strict=True))
-    staged = with_contents(context, {path: after for path, (_, after) in versions.items()})
+    staged = context.with_contents({path: after for path, (_, after) in versions.items()})
     entries = Entries(staged).renames
     renames = {
         rename: old_field

@@ -101,8 +101,8 @@ class Context:
         version = self.packages.description(PACKAGE).get("version")
         return version_numbers(version) is not None and release(str(version)) == release(self.target.version)
 
-    def with_scripts(self, contents: Mapping[str, bytes]) -> "Context":
-        """Returns a context in which these scripts have this content."""
+    def with_contents(self, contents: Mapping[str, bytes]) -> "Context":
+        """Returns a context in which these files have this content."""
         files = self.files.with_contents(contents)
         return replace(self, files=files, script_types=ScriptTypes(files))
 

@@ -1,12 +1,11 @@
 """Finds the saved values that the renames in a commit lose."""
 
 from collections.abc import Hashable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from migrator.csharp.outline import Member
 from migrator.project.context import Context
 from migrator.project.git_index import Repository
-from migrator.project.script_types import ScriptTypes
 from migrator.renames.defaults import is_default
 from migrator.renames.rename import Rename, RenameTable
 from migrator.renames.survey import Survey
@@ -103,7 +102,7 @@ class Losses:
         current = {
             (path, place.address): place for path in earlier for group in now.groups[path] for place in group.places
         }
-        for rename, old in self._with_old_name(self._survey(with_contents(context, earlier), list(earlier))):
+        for rename, old in self._with_old_name(self._survey(context.with_contents(earlier), list(earlier))):
             key = old.where.path, old.address
             new = current.get(key)
             if new is None or new.kind != "value" or new.path == old.path:
@@ -111,12 +110,6 @@ class Losses:
             if new.value != old.value and self._is_new_default(rename, new):
                 self.by_rename[rename].values[key] = None
                 self.by_rename[rename].overwritten.add(old.where.path)
-
-
-def with_contents(context: Context, contents: dict[str, bytes]) -> Context:
-    """Returns the project as it would be if some of its files had other contents."""
-    files = context.files.with_contents(contents)
-    return replace(context, files=files, script_types=ScriptTypes(files))
 
 
 def _is_text(path: str, content: bytes) -> bool:

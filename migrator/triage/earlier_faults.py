@@ -62,7 +62,7 @@ def _check_from_before_1_0(context: Context, check: Plan, upgrade: Plan) -> None
     """
     check.findings = [finding for finding in check.findings if has_tag(finding, "keeps-old-values")]
     scripts = {write.path: write.after for write in upgrade.writes if has_suffix(write.path, ".cs") and write.before}
-    context = context.with_scripts(scripts)
+    context = context.with_contents(scripts)
     run_checks(context, check)
     # The trainer of 1.0 still reads the old layout. As it is only a stand-in, no pinned version is held to it.
     stand_in = context.target._replace(judged_against=release("1.0.0"), is_preview=False, is_guess=True)
