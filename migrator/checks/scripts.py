@@ -18,6 +18,7 @@ from migrator.mlagents.api import (
     REQUIRED_METHODS,
     ApiChange,
     api_changes,
+    has_no_successor,
     moved_assembly,
     moved_namespace,
 )
@@ -117,7 +118,7 @@ class _ScriptCheck:
                 yield self._too_new(name, change.added) if change.added else self._removed(name, name.name, change)
             if change.unmistakable_words:
                 yield from self._possible_uses(change)
-        yield from self._moved_namespaces()
+        yield from self._moved_namespaces(changes)
         yield from self._missing_methods()
         yield from self._indexed_parameters()
         yield from self._helpers_without_parameter()
@@ -148,7 +149,7 @@ class _ScriptCheck:
                 where = Location(self._script.path, name.line)
                 yield warning("api-removed", where, message, change.advice(name.name, self._release), name.name)
 
-    def _moved_namespaces(self) -> Iterator[Finding]:
+    def _moved_namespaces(self, changes: list[ApiChange]) -> Iterator[Finding]:
         # Nearly every script has the right namespace, and a text search shows that without parsing it.
         written = {found.decode() for found in _DOTTED.findall(self._script.source)}
         if not any(moved_namespace(name, self._release) for name in written):
@@ -156,9 +157,16 @@ class _ScriptCheck:
         for name in dotted_names(self._script):
             text = name.text.removeprefix("global::")
             moved = moved_namespace(text, self._release)
-            if moved and not (text.startswith(OLD_NAMESPACE) and self._means_own_namespace(text)):
-                message = f"`{text}` does not compile with ML-Agents {self._release}."
+            if not moved or (text.startswith(OLD_NAMESPACE) and self._means_own_namespace(text)):
+                continue
+            message = f"`{text}` does not compile with ML-Agents {self._release}."
+            if not has_no_successor(text, self._release):
                 yield self._finding("api-removed", name, message, f"Use {moved}.", text)
+            elif not any(
+                name.contains(use) for one in changes for use in self._uses.of(one, self._script, self._words)
+            ):
+                help = "The package has nothing of that name. Remove this, with the code that needs it."
+                yield self._finding("api-removed", name, message, help, text)
 
     def _means_own_namespace(self, name: str) -> bool:
         """Tells whether an old namespace is still valid here, because the project declares it itself.

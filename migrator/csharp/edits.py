@@ -25,6 +25,9 @@ _FILE_HEAD = re.compile(
     rb"(?s)(?:\s*(?:(?://[^\n]*\n)++|/\*.*?\*/\s*?\n)(?:\r?\n|(?=using|#))|\s*#(?:define|undef)[^\n]*\n)*"
 )
 _LINE_END = re.compile(rb"\r\n?|\n")
+_EMPTY_REGION = re.compile(
+    rb"(?m)^[ \t]*#[ \t]*region\b([^\r\n]*+)\s*+#[ \t]*endregion\b[^\r\n]*+\r?\n(?:[ \t]*\r?\n)?"
+)
 _COMMENT_WIDTH = 110
 
 
@@ -210,7 +213,7 @@ class ScriptEdit:
         edited = Script(self.script.path, b"".join([*pieces, self.script.source[position:]]))
         if _syntax_error_count(edited) > _syntax_error_count(self.script) or _comments(self.script) - _comments(edited):
             raise UnsafeEditError
-        return edited.source
+        return _without_emptied_regions(edited, self.script)
 
     def _string_or_comment_across(self, line_start: int) -> Node | None:
         """Returns the string or the block comment that goes on from the line above."""
@@ -294,6 +297,16 @@ class LineMap:
     @cached_property
     def _blocks(self) -> Sequence[tuple[str, int, int, int, int]]:
         return difflib.SequenceMatcher(None, _LINE_END.split(self._earlier), _LINE_END.split(self._later)).get_opcodes()
+
+
+def _without_emptied_regions(edited: Script, original: Script) -> bytes:
+    """Returns the edited source without each `#region` that has lost all its content."""
+    were_empty = {found[1] for found in _EMPTY_REGION.finditer(original.with_line_feeds)}
+    source = edited.source
+    for found in reversed(list(_EMPTY_REGION.finditer(edited.with_line_feeds))):
+        if found[1] not in were_empty:
+            source = source[: found.start()] + source[found.end() :]
+    return source
 
 
 def _on_one_line(lines: Lines) -> str:

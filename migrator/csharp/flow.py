@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
-from migrator.csharp.expressions import FUNCTIONS
+from migrator.csharp.expressions import FUNCTIONS, called_name
 from migrator.csharp.syntax import Node
 from migrator.csharp.tags import is_for_another_tag, tags_known_at
 
@@ -24,6 +24,12 @@ def statement_of(expression: Node) -> Node | None:
     """Returns the statement that consists of just this expression, as in `Done();` or `agent?.Done();`."""
     whole = expression.parent if expression.parent.kind == "conditional_access_expression" else expression
     return whole.parent if whole.parent.kind == "expression_statement" else None
+
+
+def only_calls(statement: Node, method: str) -> bool:
+    """Tells whether the statement is nothing but a call of a method with this name."""
+    call = statement.child("invocation_expression") if statement.kind == "expression_statement" else None
+    return call is not None and called_name(call).name == method
 
 
 def later_siblings(statement: Node) -> list[Node]:

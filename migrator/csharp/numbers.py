@@ -70,14 +70,34 @@ def _gets_only_whole_numbers(local: Node, uses: Uses, entered: tuple[Node, ...])
 
 
 def _holds_only_whole_numbers(array: Node, uses: Uses, entered: tuple[Node, ...]) -> bool:
-    """Tells whether a local variable is a new array that no other code gets, and whose items are all whole."""
-    created = value_of(array) if array.kind == "variable_declarator" else None
-    if created is None or not created.kind.endswith(("array_creation_expression", "initializer_expression")):
+    """Tells whether a local variable is a new array or list that no other code gets, and whose items are all whole."""
+    first = _first_items(array, uses, entered)
+    if first is None:
         return False
+    others = [use for use in uses.of_local(array) if member_taken(use) not in ("Length", "Count", "ToArray")]
+    added = [value for use in others if member_taken(use) == "Add" for value in arguments_of(use.parent.parent)]
+    items = [indexing_of(use) for use in others if member_taken(use) != "Add"]
+    return all(items) and _stays_whole([*first, *added], filter(None, items), uses, (*entered, array))
+
+
+def _first_items(array: Node, uses: Uses, entered: tuple[Node, ...]) -> list[Node] | None:
+    """Returns the items that a new array or list starts with, or None if they cannot be told.
+
+    A copy of whole numbers has none that matter.
+    """
+    created = value_of(array) if array.kind == "variable_declarator" else None
+    if created is None:
+        return None
+    if (function := created.field("function")) and function.name == "ToArray":
+        source = uses.local(function.part("expression"))
+        is_whole_copy = source and source not in entered and _holds_only_whole_numbers(source, uses, (*entered, array))
+        return [] if is_whole_copy else None
+    is_list = created.kind == "object_creation_expression" and created.part("type").name == "List"
+    is_array = created.kind.endswith(("array_creation_expression", "initializer_expression"))
+    if not is_array and not (is_list and not arguments_of(created)):
+        return None
     listed = created.child("initializer_expression") or created
-    first = listed.children() if listed.kind == "initializer_expression" else []
-    items = [indexing_of(use) for use in uses.of_local(array) if member_taken(use) != "Length"]
-    return all(items) and _stays_whole(first, filter(None, items), uses, (*entered, array))
+    return listed.children() if listed.kind == "initializer_expression" else []
 
 
 def _stays_whole(first: list[Node], places: Iterable[Node], uses: Uses, entered: tuple[Node, ...]) -> bool:

@@ -18,7 +18,7 @@ from migrator.csharp.expressions import (
 )
 from migrator.csharp.outline import base_types, members_of
 from migrator.csharp.overloads import possible_overloads
-from migrator.csharp.syntax import TYPE_DECLARATIONS, Node
+from migrator.csharp.syntax import TYPE_DECLARATIONS, Node, Script
 
 ARRAY = "[]"
 
@@ -62,6 +62,7 @@ class Uses:
         self._heirs: dict[str, list[Type]] = {}
         self._classes: dict[Node, ScriptClass | None] = {}
         self._declared_by_name: dict[Node, dict[str, list[Node]]] = {}
+        self._static_usings: dict[Script, set[str]] = {}
         self._locals_by_scope: dict[tuple[Node, str], dict[Node, Node]] = {}
 
     def class_around(self, node: Node) -> Type | None:
@@ -190,11 +191,24 @@ class Uses:
     def is_member_of(self, identifier: Node, library_types: Collection[str]) -> bool:
         """Tells whether the name is a member that one of these types brings, or an override of such a member."""
         if not self.is_a(self.owner_of(identifier), library_types):
-            return False
+            return self._is_imported_from(identifier, library_types)
         declarations = self.declarations(identifier)
         if is_declared_here(identifier):
             declarations = [member for member in declarations if member.modifiers & {"virtual", "abstract"}]
         return all("override" in member.modifiers for member in declarations)
+
+    def _is_imported_from(self, identifier: Node, library_types: Collection[str]) -> bool:
+        """Tells whether a bare name that the project does not declare can come from a `using static` of these types."""
+        if identifier.script not in self._static_usings:
+            lines = identifier.script.root.descendants("using_directive", outside=TYPE_DECLARATIONS)
+            targets = (line.children()[-1] for line in lines if line.child("static"))
+            self._static_usings[identifier.script] = {
+                target.name for target in targets if not self.scripts.declares(target.name)
+            }
+        if self._static_usings[identifier.script].isdisjoint(library_types) or access_of(identifier) != identifier:
+            return False
+        is_known = is_declared_here(identifier) or self.declarations(identifier) or self.type_named(identifier).declared
+        return not is_known and self.owner_of(identifier) is not None
 
     def type_named(self, written: Node) -> Type:
         """Returns the type that a piece of type syntax, such as `List<Runner>`, stands for."""
@@ -207,7 +221,13 @@ class Uses:
         scope = around.declared if around else None
         is_base = written.parent.kind == "base_list"
         declared = self.scripts.find(dotted, scope.full_name, scope.usings, is_base) if scope else None
+        if declared and arguments and not self._is_generic_name(declared.name):
+            declared = None
         return Type(dotted.rpartition(".")[2], tuple(map(self.type_named, arguments)), declared)
+
+    def _is_generic_name(self, name: str) -> bool:
+        """Tells whether the project has a generic type of this name. Its plain `List` is not meant by `List<int>`."""
+        return any(declared["type_parameters"] for _, declared in self.scripts.outlines_named(name))
 
     def type_of(self, node: Node | None) -> Type | None:
         """Returns the type of an expression or a declaration, or None where only the compiler could tell."""

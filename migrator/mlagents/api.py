@@ -154,6 +154,15 @@ def moved_namespace(namespace: str, release: Release) -> str | None:
     return next((name for name in moved if name != namespace), None)
 
 
+def has_no_successor(dotted: str, release: Release) -> bool:
+    """Tells whether a name in the old namespace, such as `MLAgents.Resolution`, means something that is gone."""
+    first, *others = dotted.split(".")
+    inner = {namespace.rpartition(".")[2] for namespace in type_namespaces().values()} | {"Sensor"}
+    name = next((part for part in others if part not in inner), None)
+    is_gone = name is not None and (name not in type_namespaces() or name in removed_types(release))
+    return first == OLD_NAMESPACE and release.since("1.0") and is_gone
+
+
 def namespace_removed_in(name: str) -> str | None:
     """Returns the first release without the namespace that a dotted name starts with, if there is one."""
     removals = {OLD_NAMESPACE: "1.0", "Barracuda": "1.0", "Unity.Barracuda": "3.0", "Unity.Sentis": "4.0"}

@@ -6,7 +6,6 @@ from migrator.csharp.expressions import (
     call_of,
     indexing_of,
     is_written,
-    member_taken,
     receiver_of,
     value_of,
     variable_given,
@@ -14,6 +13,7 @@ from migrator.csharp.expressions import (
 )
 from migrator.csharp.syntax import Node
 from migrator.csharp.uses import Type
+from migrator.rules.csharp_api.academy_settings import resets_itself
 from migrator.rules.csharp_api.agent_code import loads_scenes
 from migrator.rules.csharp_api.own_methods import INSTANCE
 from migrator.rules.csharp_api.rewrite import ACADEMY, Rewrite
@@ -38,12 +38,8 @@ def read_parameters(rewrite: Rewrite) -> None:
     uses = rewrite.uses
     names = rewrite.members(ACADEMY, "resetParameters")
     for name in names:
-        access = access_of(name)
-        indexing, asking = indexing_of(access), access.parent.parent
-        keys = arguments_of(asking) if member_taken(access) == "ContainsKey" else []
-        if keys and rewrite.saved.parameter(None, keys[0].text.strip('"')):
-            _take_as_present(rewrite, asking)
-        elif not indexing or not is_written(indexing):
+        indexing = indexing_of(access_of(name))
+        if not indexing or not is_written(indexing):
             rewrite.replace_member(name, _PARAMETERS)
     if not names and not rewrite.named("ResetParameters"):
         return
@@ -62,18 +58,6 @@ def read_parameters(rewrite: Rewrite) -> None:
             and _is_read_or_default(call)
         ):
             _try_with_default(rewrite, name, call, uses.type_of(receiver_of(parameters)) or uses.class_around(call))
-
-
-def _take_as_present(rewrite: Rewrite, asking: Node) -> None:
-    """Replaces a `ContainsKey` for a parameter that the Academy had saved. Of a `?:`, only the first value stays."""
-    choice = asking.parent
-    is_condition = choice.kind == "conditional_expression" and choice.part("condition") == asking
-    if not is_condition or any(choice.descendants("comment")) or "resetParameters" in choice.part("alternative").text:
-        rewrite.replace(asking, "true")
-        return
-    edit, value = rewrite.edit(asking, "Removed the test for a reset parameter"), choice.part("consequence")
-    edit.splice(choice.start, value.start, "")
-    edit.splice(value.end, choice.end, "")
 
 
 def _is_read_or_default(call: Node) -> bool:
@@ -132,6 +116,11 @@ def use_properties(rewrite: Rewrite) -> None:
         if name.name.endswith("Count") and rewrite.comes_from_before(call, "0.14") and loads_scenes(rewrite, call):
             text = "This count started anew with each scene, and now goes on. Subtract the value that it had in Awake."
             rewrite.to_review(call, text)
+        if name.name in ("GetStepCount", "GetEpisodeCount") and resets_itself(rewrite, call):
+            text = (
+                "This count followed the resets by the Academy's Max Steps and Done, and no longer does. Keep a count"
+            )
+            rewrite.mark_change("0.14", call, f"{text} in your Academy class, which now makes those resets.")
     for _, call in rewrite.calls_of(ACADEMY, "GetIsInference"):
         around = with_brackets(call).parent
         if around.kind == "prefix_unary_expression":

@@ -1,7 +1,7 @@
 """Carries what the Academy itself did into the team's class: its step limit, its `Done`, and its time scale in play."""
 
 from migrator.csharp.edits import Lines
-from migrator.csharp.expressions import access_of, free_name, is_assigned, receiver_of
+from migrator.csharp.expressions import access_of, free_name, is_assigned, is_declared_here, receiver_of
 from migrator.csharp.syntax import Node
 from migrator.csharp.uses import Type
 from migrator.rules.csharp_api.academy_class import ACADEMY_RESET
@@ -12,10 +12,13 @@ from migrator.rules.csharp_api.agent_code import (
     loads_scenes,
     methods_of,
 )
-from migrator.rules.csharp_api.old_settings import CONFIGURATIONS, STEP_LIMIT
+from migrator.rules.csharp_api.old_settings import CONFIGURATIONS, FRAME_RATE, STEP_LIMIT
 from migrator.rules.csharp_api.own_methods import INSTANCE, add_to_messages, does_nothing, joined, method_lines
-from migrator.rules.csharp_api.rewrite import ACADEMY, Rewrite
+from migrator.rules.csharp_api.rewrite import ACADEMY, AGENT, Rewrite
 from migrator.wording import listed
+
+_CAPTURE_RATE = 60
+_COUNTER = "stepsSinceReset"
 
 
 def keep_resets(rewrite: Rewrite) -> None:
@@ -31,12 +34,26 @@ def keep_resets(rewrite: Rewrite) -> None:
         limits = step_limits(rewrite, academy)
         if limits or academy in used:
             _add_reset(rewrite, academy, bool(limits), used.get(academy, set()))
-        if limits:
+        if limits and not _has_other_endings(rewrite, declaration):
             text = (
-                f"This class now resets every agent after {listed(limits)} steps, as the Academy's Max Steps did. "
-                "Academy.Instance.StepCount and EpisodeCount do not follow these resets, so count here if you need to."
+                f"Only this class ends the agents' episodes, after the {listed(limits)} steps of the Academy's Max "
+                "Steps. A scene now also runs without it, so keep it in each scene, or give the agents a Max Step."
             )
             rewrite.to_review(declaration, text)
+
+
+def _has_other_endings(rewrite: Rewrite, academy: Node) -> bool:
+    """Tells whether the game's agents have a step limit of their own, or a script ends their episodes."""
+    saved = (one for agent in agent_classes(rewrite, academy) for one in rewrite.saved.agents_of(agent))
+    endings = rewrite.members(AGENT, "Done", "EndEpisode")
+    return any(one.max_step for one in saved) or any(is_same_game(name, academy) for name in endings)
+
+
+def resets_itself(rewrite: Rewrite, near: Node) -> bool:
+    """Tells whether `keep_resets` has given an Academy class of this game its step limit or its `Done`."""
+    declared = filter(is_declared_here, rewrite.calls.identifiers(_COUNTER, "Done"))
+    classes = (rewrite.uses.class_around(name) for name in declared if is_same_game(name, near))
+    return any(rewrite.uses.is_a(own, ACADEMY) for own in classes)
 
 
 def step_limits(rewrite: Rewrite, academy: Type | None) -> list[str]:
@@ -65,7 +82,7 @@ def _find(rewrite: Rewrite, name: Node, academies: list[Type]) -> Type | None:
 
 def _add_reset(rewrite: Rewrite, academy: Type, has_limit: bool, methods: set[str]) -> None:
     declaration = rewrite.uses.declaration_of(academy)
-    limit, count, flag = (free_name(declaration, wish) for wish in (STEP_LIMIT, "stepsSinceReset", "isDone"))
+    limit, count, flag = (free_name(declaration, wish) for wish in (STEP_LIMIT, _COUNTER, "isDone"))
     fields, conditions, clearing, members = list[str](), list[str](), list[str](), list[Lines]()
     if methods:
         fields, conditions, clearing = [f"bool {flag};"], [flag], [f"{flag} = false;"]
@@ -118,6 +135,20 @@ def keep_time_scale(rewrite: Rewrite) -> None:
             _add_to_own_awake(rewrite, academy, heir, lines)
         if added := joined(members, add_to_messages(rewrite, academy, {"Awake": lines}, at_end=True)):
             edit.append_members(declaration, added)
+
+
+def mark_frame_rate(rewrite: Rewrite) -> None:
+    """Marks a game whose speed came from its frame rate. At 60 frames a second, that was the same as real time."""
+    for academy in _academies(rewrite):
+        declaration = rewrite.uses.declaration_of(academy)
+        rates = [rate for rate in rewrite.settings(academy, FRAME_RATE) if float(rate) != _CAPTURE_RATE]
+        if rates and rewrite.comes_from_before(declaration, "0.13"):
+            text = (
+                f"The Academy set Time.captureFramerate to {_CAPTURE_RATE}, so the game's speed followed its Target "
+                f"Frame Rate of {listed(rates)}. Now it plays in real time. For the old speed, set "
+                "Time.captureFramerate and Application.targetFrameRate in Awake."
+            )
+            rewrite.to_review(declaration, text)
 
 
 def _add_to_own_awake(rewrite: Rewrite, academy: Type, heir: Type, lines: Lines) -> None:

@@ -27,6 +27,7 @@ from migrator.rules.csharp_api.rewrite import AGENT, Rewrite
 from migrator.rules.csharp_api.saved_values import ActionKind
 
 HEURISTIC = "Heuristic"
+UNKNOWN_KIND = "// The project's prefabs and scenes do not settle whether these actions are continuous or discrete."
 SEGMENTS: dict[ActionKind | None, str] = {"Continuous": "ActionSegment<float>", "Discrete": "ActionSegment<int>"}
 
 

@@ -16,6 +16,7 @@ from migrator.csharp.flow import work_after
 from migrator.csharp.syntax import Node
 from migrator.rules.csharp_api.action_arrays import (
     SEGMENTS,
+    UNKNOWN_KIND,
     ActionArray,
     Group,
     groups_of,
@@ -30,6 +31,23 @@ from migrator.rules.csharp_api.saved_values import ActionKind
 _CALLBACK = "OnActionReceived"
 _EPISODE_ENDINGS = ("EndEpisode", "EpisodeInterrupted", "EndGroupEpisode", "GroupEpisodeInterrupted")
 """The methods that zero the action buffers."""
+_ITEM_OF_EITHER = (
+    UNKNOWN_KIND,
+    "static float ActionAt(ActionBuffers actions, int index) =>",
+    "\tactions.DiscreteActions.Length > 0 ? actions.DiscreteActions[index] : actions.ContinuousActions[index];",
+)
+_ARRAY_OF_EITHER = (
+    UNKNOWN_KIND,
+    "static float[] ActionsAsFloats(ActionBuffers actions) => actions.DiscreteActions.Length > 0",
+    "\t? System.Array.ConvertAll(actions.DiscreteActions.Array, action => (float)action)",
+    "\t: actions.ContinuousActions.Array;",
+)
+_COPY_OF_EITHER = (
+    UNKNOWN_KIND,
+    "static float[] CopyOfActions(ActionBuffers actions) => actions.DiscreteActions.Length > 0",
+    "\t? actions.DiscreteActions.Select(action => (float)action).ToArray()",
+    "\t: actions.ContinuousActions.ToArray();",
+)
 
 
 def take_buffers(rewrite: Rewrite) -> None:
@@ -74,6 +92,8 @@ def _rewrite_group(rewrite: Rewrite, group: Group) -> None:
         for array in group.callbacks:
             if is_short_lived and array.kind == "Continuous" and _has_array_to_itself(rewrite, array):
                 _take_as(rewrite, array, "{}.ContinuousActions.Array")
+            elif is_short_lived and array.kind is None and array.uses and _has_array_to_itself(rewrite, array):
+                _take_as(rewrite, array, f"{rewrite.helper(array.method, 'ActionsAsFloats', _ARRAY_OF_EITHER)}({{}})")
             else:
                 _take_copy(rewrite, array, is_changed)
 
@@ -135,7 +155,7 @@ def _use_accessor(rewrite: Rewrite, group: Group) -> None:
         for array in group.callbacks:
             _take_as(rewrite, array, "")
         return
-    accessor = rewrite.new_member(first.parent, "ActionAt")
+    accessor = rewrite.helper(first, "ActionAt", _ITEM_OF_EITHER)
     for array in group.arrays:
         edit = rewrite.edit(array.method, f"Let {array.method.name} take ActionBuffers")
         edit.replace(array.parameter.part("type"), "ActionBuffers")
@@ -143,12 +163,6 @@ def _use_accessor(rewrite: Rewrite, group: Group) -> None:
             index = arguments_of(item)[0]
             edit.splice(item.start, index.start, f"{accessor}({array.name}, ")
             edit.splice(index.end, item.end, ")")
-    lines = [
-        "// The project's prefabs and scenes do not settle whether these actions are continuous or discrete.",
-        f"static float {accessor}(ActionBuffers actions, int index) =>",
-        "\tactions.DiscreteActions.Length > 0 ? actions.DiscreteActions[index] : actions.ContinuousActions[index];",
-    ]
-    rewrite.edit(first).append_members(first.parent.parent, lines)
 
 
 def _has_array_to_itself(rewrite: Rewrite, array: ActionArray) -> bool:
@@ -173,11 +187,10 @@ def _is_read_after_an_end(rewrite: Rewrite, array: ActionArray) -> bool:
 
 
 def _copy_of(rewrite: Rewrite, node: Node, buffers: str, kind: ActionKind | None) -> str:
-    """Returns the code for a copy of the actions. Without a kind it joins both, of which one is empty."""
+    """Returns the code for a copy of the actions."""
     rewrite.needs(node, "System.Linq")
-    action = free_name(member_around(node), "action", "choice")
-    continuous = f"{buffers}.ContinuousActions"
-    discrete = f"{buffers}.DiscreteActions.Select({action} => (float){action})"
     if kind is None:
-        return f"{continuous}.Concat({discrete}).ToArray()"
-    return f"{continuous if kind == 'Continuous' else discrete}.ToArray()"
+        return f"{rewrite.helper(node, 'CopyOfActions', _COPY_OF_EITHER)}({buffers})"
+    action = free_name(member_around(node), "action", "choice")
+    discrete = f"{buffers}.DiscreteActions.Select({action} => (float){action}).ToArray()"
+    return f"{buffers}.ContinuousActions.ToArray()" if kind == "Continuous" else discrete

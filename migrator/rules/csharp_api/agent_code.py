@@ -5,6 +5,7 @@ Each callback goes by its old and its new name, since a script from an older bra
 
 from collections.abc import Collection
 
+from migrator.csharp.expressions import access_of, is_assigned, receiver_of
 from migrator.csharp.syntax import Node
 from migrator.csharp.uses import Type
 from migrator.project.sdk_copy import example_folder
@@ -26,6 +27,14 @@ def agent_classes(rewrite: Rewrite, near: Node | None = None) -> list[Type]:
     """Returns the classes that derive from Agent, or only those that belong to the same game as `near`."""
     classes = rewrite.uses.heirs("Agent")
     return [agent for agent in classes if near is None or is_same_game(near, rewrite.uses.declaration_of(agent))]
+
+
+def agents_meant_by(rewrite: Rewrite, name: Node) -> list[Type]:
+    """Returns the classes that the agent may have on which this member is used."""
+    owner = rewrite.uses.owner_of(name)
+    if owner is None or owner.declared is None:
+        return agent_classes(rewrite, name)
+    return [owner, *rewrite.uses.subclasses(owner)]
 
 
 def is_same_game(one: Node, other: Node) -> bool:
@@ -66,6 +75,18 @@ def agent_calls_in(rewrite: Rewrite, names: Collection[str], *code: Node) -> lis
     """Returns the uses of these members of Agent in the code, and in all that it runs."""
     named = (name for name in rewrite.calls.names_run_by(*code) if name.name in names)
     return [name for name in named if rewrite.uses.is_member_of(name, AGENT)]
+
+
+def given_step_limit(rewrite: Rewrite) -> set[Type | None]:
+    """Returns the classes of the agents whose Max Step a script sets."""
+    holders = (
+        receiver_of(access_of(name)) for name in rewrite.members(["AgentParameters"], "maxStep") if is_assigned(name)
+    )
+    names = [
+        *(holder.part("name") for holder in holders if holder),
+        *filter(is_assigned, rewrite.members(AGENT, "MaxStep")),
+    ]
+    return {rewrite.uses.owner_of(name) for name in names}
 
 
 def loads_scenes(rewrite: Rewrite, near: Node) -> bool:

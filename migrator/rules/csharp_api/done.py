@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from migrator.csharp.expressions import (
     body_of,
     call_of,
-    called_name,
     free_name,
     is_base_call,
     is_own_member,
@@ -19,6 +18,7 @@ from migrator.csharp.flow import (
     function_around,
     is_void,
     later_siblings,
+    only_calls,
     returns_in,
     statement_of,
     work_after,
@@ -121,7 +121,7 @@ def _rest_of_step(node: Node) -> list[Node]:
 
     A request for a decision did not: it was for the next one, and EndEpisode would withdraw it.
     """
-    return [later for later in without_logs(work_after(node)) if not _only_calls(later, "RequestDecision")]
+    return [later for later in without_logs(work_after(node)) if not only_calls(later, "RequestDecision")]
 
 
 def _move_down(rewrite: Rewrite, call: Node) -> bool:
@@ -131,9 +131,9 @@ def _move_down(rewrite: Rewrite, call: Node) -> bool:
         return False
     later = later_siblings(statement)
     stays_last = later.pop() if later and later[-1].kind in JUMPS else None
-    while later and _only_calls(later[-1], "RequestDecision"):
+    while later and only_calls(later[-1], "RequestDecision"):
         stays_last = later.pop()
-    work = [other for other in _rest_of_step(statement) if not _only_calls(other, "Done")]
+    work = [other for other in _rest_of_step(statement) if not only_calls(other, "Done")]
     leaves_early = any(other.kind in JUMPS or any(other.descendants(*JUMPS)) for other in later)
     if not work or not set(work) <= set(later) or leaves_early or _repeats_or_retargets(call, later):
         return False
@@ -145,11 +145,6 @@ def _move_down(rewrite: Rewrite, call: Node) -> bool:
     else:
         edit.insert_last(statement.parent, edit.take(statement))
     return True
-
-
-def _only_calls(statement: Node, method: str) -> bool:
-    call = statement.child("invocation_expression") if statement.kind == "expression_statement" else None
-    return call is not None and called_name(call).name == method
 
 
 def _repeats_or_retargets(call: Node, statements: list[Node]) -> bool:
@@ -200,7 +195,7 @@ def _use_flag(rewrite: Rewrite, step: _Step, flag: str) -> None:
             if leaving.start > may_be_raised_from:
                 edit.replace_statement(leaving, [*ending, leaving.text])
         last = body.children()[-1]
-        if _only_calls(last, "RequestDecision"):
+        if only_calls(last, "RequestDecision"):
             edit.insert_before(last, ending)
         elif last.kind != "return_statement":
             edit.insert_last(body, ending)

@@ -15,10 +15,11 @@ from migrator.rules.csharp_api.agent_code import (
     REWARDS,
     UPDATES,
     agent_calls_in,
-    agent_classes,
+    agents_meant_by,
     callback_around,
     callbacks_of,
 )
+from migrator.rules.csharp_api.own_methods import INSTANCE
 from migrator.rules.csharp_api.rewrite import AGENT, Rewrite
 
 ENDS_AT_ONCE = (
@@ -61,7 +62,9 @@ def mark_callers(rewrite: Rewrite, name: Node, has_moved: bool = False) -> None:
     skipped = set(work_after(name)) if has_moved else set()
     # The same method on another agent follows, as in `red.Lose(); blue.Lose();`.
     later = [part for part in later if part not in skipped and not _is_same_call_on_another(name, part)]
-    handovers = [calls.handover(way) for way in calls.ways_to(name) if calls.is_handed_over(way)]
+    handed_over = (way for way in calls.ways_to(name) if calls.is_handed_over(way))
+    # The upgrade itself made AcademyStep and AcademyReset handlers of the Academy's events.
+    handovers = [calls.handover(way) for way in handed_over if not way.parent.text.startswith(f"{INSTANCE}.")]
     is_untraced = not all(handover.is_traced for handover in handovers)
     is_own = is_own_member(name) and not handovers
     if is_untraced or (later and is_own) or _concerns_agent(rewrite, name, later):
@@ -89,7 +92,7 @@ def _concerns_agent(rewrite: Rewrite, name: Node, later: list[Node]) -> bool:
         is_next_rounds = receiver and rewarded and rewarded.text == receiver.text
         if not (is_next_rounds and any(loop.contains(reward) for loop in loops)):
             return True
-    return _meets_reset(rewrite, _agents_meant_by(rewrite, name), in_line, loops)
+    return _meets_reset(rewrite, agents_meant_by(rewrite, name), in_line, loops)
 
 
 def _meets_reset(rewrite: Rewrite, agents: list[Type], code: list[Node], loops: list[Node]) -> bool:
@@ -105,14 +108,6 @@ def _meets_reset(rewrite: Rewrite, agents: list[Type], code: list[Node], loops: 
     uses += (use for use in in_loops if not rewrite.uses.is_a(rewrite.uses.class_around(use.field), AGENT))
     shared = {use.field for use in uses} & {use.field for use in in_reset}
     return not shared.isdisjoint(written([*uses, *in_reset]))
-
-
-def _agents_meant_by(rewrite: Rewrite, name: Node) -> list[Type]:
-    """Returns the classes that the agent may have on which this member is used."""
-    owner = rewrite.uses.owner_of(name)
-    if owner is None or owner.declared is None:
-        return agent_classes(rewrite, name)
-    return [owner, *rewrite.uses.subclasses(owner)]
 
 
 def mark_saved_listeners(rewrite: Rewrite) -> None:
@@ -141,7 +136,7 @@ def mark_saved_listeners(rewrite: Rewrite) -> None:
 def mark_waiting_for_decision(rewrite: Rewrite) -> None:
     """Marks what went on between `Done` and the next decision, where those were several steps apart."""
     for name in old_done_names(rewrite):
-        agents = _agents_meant_by(rewrite, name)
+        agents = agents_meant_by(rewrite, name)
         period = max(
             (one.decision_period or 1 for agent in agents for one in rewrite.saved.agents_of(agent)), default=1
         )
@@ -171,7 +166,7 @@ def mark_withdrawn_requests(rewrite: Rewrite) -> None:
     """Marks the end of an episode that can withdraw the request of an agent which decides on demand."""
     calls = rewrite.calls
     for name in old_done_names(rewrite):
-        agents = _agents_meant_by(rewrite, name)
+        agents = agents_meant_by(rewrite, name)
         saved = [one for agent in agents for one in rewrite.saved.agents_of(agent)]
         if saved and all(one.decision_period for one in saved):
             continue

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from migrator.agents.assembly import HEURISTIC_ONLY, AgentConfig
+from migrator.csharp.calls import parameter_for
 from migrator.csharp.expressions import (
     access_of,
     arguments_of,
@@ -17,6 +18,7 @@ from migrator.csharp.expressions import (
     string_literal,
     value_of,
     variable_given,
+    without_brackets,
 )
 from migrator.csharp.flow import function_around, statement_of
 from migrator.csharp.syntax import Node
@@ -114,7 +116,8 @@ def _is_model(rewrite: Rewrite, value: Node) -> bool:
 def _behavior_name(rewrite: Rewrite, name: Node, model: Node) -> str:
     """Returns the code for the name that the trainer knew the brain by, and marks what a model cannot bring along."""
     brains = _brains_in(rewrite, model)
-    for text in _differences(rewrite, name, brains):
+    reaching = [brain for source in _sources_of(rewrite, model) for brain in _brains_in(rewrite, source)]
+    for text in (*_without_model(reaching), *_differences(rewrite, name, brains)):
         rewrite.to_review(name, text)
     names = {brain["name"] for brain in brains}
     if len(names) == 1:
@@ -136,14 +139,40 @@ def _brains_in(rewrite: Rewrite, value: Node) -> list[dict[str, Any]]:
     return [] if rewrite.uses.local(name.part("name")) else [json.loads(text) for texts in saved for text in texts]
 
 
-def _differences(rewrite: Rewrite, name: Node, brains: list[dict[str, Any]]) -> Iterator[str]:
-    configs = [saved.config for saved in rewrite.saved.agents_of(rewrite.uses.owner_of(name))]
-    if without_model := sorted({brain["name"] for brain in brains if not brain["has_model"]}):
+def _sources_of(rewrite: Rewrite, value: Node) -> list[Node]:
+    """Returns the value, and those that it can come from through parameters, local variables and `?:`."""
+    sources = [value]
+    for source in map(without_brackets, sources):
+        local = rewrite.uses.local(source) if source.kind == "identifier" else None
+        earlier = source.children()[1:] if source.kind == "conditional_expression" else []
+        if local and local.kind == "parameter":
+            method = local.parent.parent
+            calls = filter(None, map(call_of, rewrite.calls.starts(method)))
+            earlier = [one for call in calls for one in arguments_of(call) if parameter_for(method, one) == local]
+        elif local and local.kind == "variable_declarator":
+            assigned = (use.parent.field("right") for use in rewrite.uses.of_local(local) if is_assigned(use))
+            earlier = list(filter(None, (value_of(local), *assigned)))
+        sources += [one for one in earlier if one not in sources]
+    return sources
+
+
+def _without_model(brains: list[dict[str, Any]]) -> Iterator[str]:
+    for name, decision in sorted({(brain["name"], brain["decision"]) for brain in brains if "decision" in brain}):
         yield (
-            f"{listed(without_model)} had no model, so this passes none. Give the field one, or set the agent's "
+            f"For the brain {name}, the script {decision} chose the actions. This now passes no model, so the agent's "
+            f"Heuristic runs instead. Call {decision}.Decide there."
+        )
+    if names := sorted({brain["name"] for brain in brains if not brain["has_model"] and "decision" not in brain}):
+        yield (
+            f"{listed(names)} had no model, so this passes none. Give the field one, or set the agent's "
             "Behavior Type to Default, which trains or else calls Heuristic."
         )
-    elif brains and any(config.behavior_type == HEURISTIC_ONLY for config in configs):
+
+
+def _differences(rewrite: Rewrite, name: Node, brains: list[dict[str, Any]]) -> Iterator[str]:
+    configs = [saved.config for saved in rewrite.saved.agents_of(rewrite.uses.owner_of(name))]
+    have_models = bool(brains) and all(brain["has_model"] for brain in brains)
+    if have_models and any(config.behavior_type == HEURISTIC_ONLY for config in configs):
         yield "An agent whose Behavior Type is Heuristic Only ignores its model. Set the type to Default here too."
     own = {(_vector_size(config), *config.listed_actions[:1]) for config in configs}
     for brain in brains:

@@ -16,9 +16,22 @@ from migrator.csharp.flow import returned_by, returns_in
 from migrator.csharp.numbers import whole_number
 from migrator.csharp.syntax import Node
 from migrator.mlagents.agent_shape import Actions
-from migrator.rules.csharp_api.action_arrays import HEURISTIC, groups_of
+from migrator.rules.csharp_api.action_arrays import HEURISTIC, UNKNOWN_KIND, groups_of
 from migrator.rules.csharp_api.rewrite import AGENT, Rewrite
 from migrator.wording import counted
+
+_WRITE_EITHER = (
+    UNKNOWN_KIND,
+    "static void WriteActions(float[] chosen, in ActionBuffers actionsOut)",
+    "{",
+    "\tvar continuous = actionsOut.ContinuousActions;",
+    "\tfor (var i = 0; i < continuous.Length && i < chosen.Length; i++)",
+    "\t\tcontinuous[i] = chosen[i];",
+    "\tvar discrete = actionsOut.DiscreteActions;",
+    "\tfor (var i = 0; i < discrete.Length && i < chosen.Length; i++)",
+    "\t\tdiscrete[i] = (int)chosen[i];",
+    "}",
+)
 
 
 def fill_the_parameter(rewrite: Rewrite) -> None:
@@ -58,17 +71,19 @@ def _count(actions: Actions) -> int:
 class _HeuristicRewrite:
     def __init__(self, rewrite: Rewrite, method: Node, body: Node) -> None:
         self._rewrite, self._method, self._body = rewrite, method, body
-        saved = rewrite.saved.actions_of(*rewrite.uses.ancestry(rewrite.uses.class_around(method)))
-        self._sizes = set(map(_count, saved))
+        classes = rewrite.uses.ancestry(rewrite.uses.class_around(method))
+        self._fills_either_kind = rewrite.release.since("2.0") and rewrite.saved.action_kind(*classes) is None
+        self._sizes = set(map(_count, rewrite.saved.actions_of(*classes)))
         self._size = min(self._sizes, default=None)
-        self._local = self._returned_local()
+        self._local = None if self._fills_either_kind else self._returned_local()
         self._name = self._local.name if self._local else free_name(method, "actionsOut")
 
     def write(self) -> None:
         method, body, local = self._method, self._body, self._local
         edit = self._rewrite.edit(method, f"Let {HEURISTIC} fill its parameter")
         edit.replace(method.part("returns"), "void")
-        edit.replace(method.part("parameters"), f"(float[] {self._name})")
+        parameter = "in ActionBuffers" if self._fills_either_kind else "float[]"
+        edit.replace(method.part("parameters"), f"({parameter} {self._name})")
         if local and (value := value_of(local)):
             edit.replace_statement(_statement_declaring(local), self._lines_for(value))
         if body.kind != "block":
@@ -102,6 +117,8 @@ class _HeuristicRewrite:
         name, items = self._name, items_of(array)
         if array.kind == "invocation_expression" and is_base_call(called_name(array), self._method):
             return [f"base.{HEURISTIC}({name});"]
+        if self._fills_either_kind and array.kind != "null_literal" and not _is_zeros(array):
+            return [f"{self._rewrite.helper(self._method, 'WriteActions', _WRITE_EITHER)}({array.text}, {name});"]
         if items is not None and len({min(len(items), size) for size in self._sizes}) <= 1:
             return [f"{name}[{index}] = {item.text};" for index, item in enumerate(items[: self._size])]
         if array.kind == "null_literal" or _is_zeros(array):

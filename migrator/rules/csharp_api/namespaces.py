@@ -12,6 +12,7 @@ from migrator.mlagents.api import (
     MODEL_TYPES,
     NAMESPACE,
     OLD_NAMESPACE,
+    has_no_successor,
     moved_namespace,
     removed_types,
     type_namespaces,
@@ -55,6 +56,8 @@ class _Usings:
                 and not (is_own and (scripts.may_need(self._script, text) or text in self._enclosing_namespaces()))
             ):
                 moved[name.parent] = new
+            elif new and not is_own and has_no_successor(text, rewrite.release):
+                self._remove_unused_alias(name.parent)
             elif new and not is_own:
                 self._qualify(name, new)
         present = {name for line, name in self._lines.items() if line not in moved}
@@ -78,6 +81,11 @@ class _Usings:
             if self._script.is_conditional(line.start) and self._can_stay_under_if(line, moved)
         }
         self._add([name for name in missing if name not in rewritten], aliases, kept, moved)
+
+    def _remove_unused_alias(self, line: Node) -> None:
+        alias = line.field("name") if line.kind == "using_directive" else None
+        if alias and all(map(line.contains, self._script.identifiers(alias.name))):
+            self._rewrite.edit(line, f"Removed `{line.text}`").remove(line)
 
     def _can_stay_under_if(self, line: Node, moved: dict[Node, str]) -> bool:
         """Tells whether a `using` may stay under its `#if`, as it may unless one outside names the same namespace."""

@@ -30,6 +30,7 @@ from migrator.unity.text.values import BadValueError, as_int, as_reference
 RESET_ON_DONE, STEP_LIMIT, HEURISTIC_BRAIN = "resetOnDone", "maxSteps", "heuristicBrain"
 CONFIGURATIONS = ("inferenceConfiguration", "m_InferenceConfiguration")
 """The keys of the Academy's settings for play. Each stands for the time scale in it."""
+FRAME_RATE = "targetFrameRate"
 
 _KEY_MAPS = ("keyContinuousPlayerActions", "continuousPlayerActions", "axisContinuousPlayerActions")
 _PLAYER_FIELDS = (*_KEY_MAPS, "discretePlayerActions", "defaultAction")
@@ -74,7 +75,7 @@ class OldSettings:
         for path in sorted(context.selection.checked, key=lambda path: (not has_suffix(path, ".unity"), path)):
             with suppress(AssetError, BadValueError):  # An unreadable file is reported elsewhere.
                 for script, key, value in list(self._settings_in(path)):
-                    is_of_academy = key in (STEP_LIMIT, *CONFIGURATIONS)
+                    is_of_academy = key in (STEP_LIMIT, FRAME_RATE, *CONFIGURATIONS)
                     if is_of_academy and has_suffix(path, ".unity"):
                         academies_in_scenes.add(script)
                     elif is_of_academy and script in academies_in_scenes:
@@ -98,7 +99,7 @@ class OldSettings:
             for saved in self._brain_fields.saved_in(file):
                 if brain := brain_at(AsSeenFrom(file), resolved(file, as_reference(saved.value))):
                     field = next(key for key in reversed(saved.keys) if isinstance(key, str))
-                    yield saved.holder.document.script, brain_field(field), _described(brain)
+                    yield saved.holder.document.script, brain_field(field), self._described(brain)
         if has_old_keys(path):
             prefabs = [file, *context.prefabs.prefabs_within(file, context.has_component[AGENT])]
         else:
@@ -113,6 +114,7 @@ class OldSettings:
         numbers = {
             RESET_ON_DONE: value_at(fields, ("agentParameters", RESET_ON_DONE)),
             **{key: value_at(fields, (key, "timeScale")) for key in CONFIGURATIONS},
+            FRAME_RATE: next((value_at(fields, (key, FRAME_RATE)) for key in CONFIGURATIONS if key in fields), None),
         }
         if "agentParameters" not in fields:
             numbers[STEP_LIMIT] = fields.get(STEP_LIMIT)
@@ -138,14 +140,13 @@ class OldSettings:
                 return {"decision": classes[0].full_name}
         return {}
 
-
-def _described(brain: Brain) -> str:
-    sizes = latest_sizes(brain.parameters)
-    actions = old_actions(sizes)
-    observations = as_int(sizes["VectorObservationSize"]) * as_int(sizes["NumStackedVectorObservations"])
-    return json.dumps(
-        {"name": brain.name, "has_model": bool(brain.model), "observations": observations, **asdict(actions)}
-    )
+    def _described(self, brain: Brain) -> str:
+        sizes = latest_sizes(brain.parameters)
+        observations = as_int(sizes["VectorObservationSize"]) * as_int(sizes["NumStackedVectorObservations"])
+        described = {"name": brain.name, "has_model": bool(brain.model), "observations": observations}
+        if decision := self._steering_of(brain).get("decision"):
+            described["decision"] = decision
+        return json.dumps(described | asdict(old_actions(sizes)))
 
 
 def _is_old(content: bytes) -> bool:

@@ -7,10 +7,10 @@ from functools import cached_property
 
 from migrator.csharp.calls import CallGraph
 from migrator.csharp.classes import WordIndex
-from migrator.csharp.edits import TO_FIX, TO_REVIEW, LineMap, ScriptEdit, UnsafeEditError
+from migrator.csharp.edits import TO_FIX, TO_REVIEW, LineMap, Lines, ScriptEdit, UnsafeEditError
 from migrator.csharp.effects import Effects
 from migrator.csharp.expressions import access_of, call_of, free_name, is_declared_here
-from migrator.csharp.syntax import Node, Script, as_bytes
+from migrator.csharp.syntax import TYPE_DECLARATIONS, Node, Script, as_bytes
 from migrator.csharp.uses import Type
 from migrator.findings import Location, warning
 from migrator.mlagents.releases import Release
@@ -23,6 +23,7 @@ from migrator.project.unreadable_scripts import could_use_api, unreadable_script
 from migrator.rules.csharp_api.old_settings import OldSettings
 from migrator.rules.csharp_api.origins import ScriptOrigins
 from migrator.rules.csharp_api.saved_values import SavedValues
+from migrator.rules.csharp_api.scene_counts import SceneCounts
 from migrator.unity.text.asset import AssetError
 
 AGENT, ACADEMY = ("Agent",), ("Academy",)
@@ -34,6 +35,7 @@ class Rewrite:
         self.release, self.record_entry = context.target.release, planner.record_entry
         self._academies = context.record.academies
         self.saved = SavedValues(context)
+        self.scene_counts = SceneCounts(context)
         self.old_settings = OldSettings(planner.original_context)
         self._original_files = self._files = context.files
         self._own = sorted(
@@ -70,6 +72,7 @@ class Rewrite:
         self.calls = CallGraph(self.uses)
         self.effects = Effects(self.uses, self.calls)
         self._new_members = defaultdict[Node, list[str]](list)
+        self._helpers: dict[tuple[Node, str], str] = {}
         self._edits: dict[str, ScriptEdit] = {}
 
     @property
@@ -177,6 +180,14 @@ class Rewrite:
         taken = self._new_members[class_body]
         taken.append(free_name(class_body, f"{name}{len(taken) + 1}" if taken else name))
         return taken[-1]
+
+    def helper(self, node: Node, name: str, lines: Lines) -> str:
+        """Adds a method to the class around the node, once in a step. Returns its name, which may differ from this."""
+        declaration = node.enclosing(*TYPE_DECLARATIONS) or node
+        if (declaration, name) not in self._helpers:
+            free = self._helpers[declaration, name] = free_name(declaration, name)
+            self.edit(node).append_members(declaration, [line.replace(f" {name}(", f" {free}(") for line in lines])
+        return self._helpers[declaration, name]
 
     def to_review(self, node: Node, text: str) -> None:
         self.edit(node).mark(node, text, TO_REVIEW)

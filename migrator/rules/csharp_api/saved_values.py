@@ -1,14 +1,15 @@
 """Reads the values from prefabs and scenes that the C# rule needs, such as agents' actions and reset parameters."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Literal, NamedTuple
 
 from migrator.agents import AssembledAgent, Assembler
 from migrator.agents.assembly import AgentConfig
+from migrator.csharp.classes import ScriptClass
 from migrator.csharp.syntax import as_text
 from migrator.csharp.uses import Type
 from migrator.mlagents.agent_shape import Actions
@@ -17,6 +18,7 @@ from migrator.project.components import ComponentValues
 from migrator.project.context import Context
 from migrator.project.record import ResetParameter
 from migrator.project.sdk_copy import example_folder
+from migrator.rules.csharp_api.scene_counts import COLLIDERS
 from migrator.unity.prefabs.hierarchy import LoadedPrefab, UnityObject
 from migrator.unity.prefabs.unity_events import SavedCall, called_methods, saved_calls
 from migrator.unity.suffixes import has_suffix
@@ -48,6 +50,7 @@ class SavedAgent(NamedTuple):
 class SavedValues:
     def __init__(self, context: Context) -> None:
         self._context = context
+        self._classes_with_several_colliders = cache(self._find_classes_with_several_colliders)
 
     def agents_of(self, agent: Type | None) -> set[SavedAgent]:
         """Returns every agent whose script is this class or derives from it."""
@@ -76,6 +79,20 @@ class SavedValues:
         """Returns the names of the fields that refer to a prefab with an agent of this class."""
         return {name for saved in self.agents_of(agent) for name in self._fields_with_prefab.get(saved.path, ())}
 
+    def has_several_colliders(self, agent: Type) -> bool:
+        """Tells whether any agent of this class has more than one collider, on its GameObject and below."""
+        paths = {saved.path for saved in self.agents_of(agent)}
+        return any(agent.declared in self._classes_with_several_colliders(path) for path in sorted(paths))
+
+    def _find_classes_with_several_colliders(self, path: str) -> set[ScriptClass]:
+        classes = set[ScriptClass]()
+        with suppress(AssetError, BadValueError):  # An unreadable file is reported elsewhere.
+            for agent in Assembler(self._context).agents_in(path):
+                parts = owner.descendants() if (owner := agent.component.game_object) else ()
+                if sum(one.document.class_id in COLLIDERS for part in parts for one in part.components) > 1:
+                    classes.update(self._context.script_types.own_classes(agent.config.agent_script or ""))
+        return classes
+
     def calls_of(self, methods: Collection[str]) -> Iterator[tuple[SavedCall, list[Type], list[Type]]]:
         """Yields the UnityEvents' calls of these methods, each with the classes of its target and of its event."""
         files = self._context.files
@@ -98,6 +115,11 @@ class SavedValues:
         saved = [parameter for parameter in self.reset_parameters if parameter.key == key]
         own = [parameter for parameter in saved if academy and academy.declared and academy.name in parameter.classes]
         return list(dict.fromkeys(parameter.value for parameter in own or saved))
+
+    def is_always_saved(self, key: str) -> bool:
+        """Tells whether each Academy class that has this reset parameter has it as often as any other."""
+        counts = Counter((tuple(parameter.classes), parameter.key) for parameter in self.reset_parameters)
+        return not any(0 < counts[classes, key] < count for (classes, _), count in counts.items())
 
     @cached_property
     def _agents(self) -> dict[str, set[SavedAgent]]:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 
 from migrator.csharp.effects import FieldUse, needed, written
 from migrator.csharp.expressions import access_of, is_assigned, operator_of
+from migrator.csharp.flow import function_around
 from migrator.csharp.syntax import Node
 from migrator.csharp.uses import Type
 from migrator.rules.csharp_api.academy_class import INITIALIZE_ACADEMY
@@ -15,6 +16,7 @@ _AGENTS_ORDER, _AGENTS_FIRST = -50, "2.3"
 """The execution order of Agent, which its subclasses inherit, and the release that gave it one."""
 _EARLIER = "[DefaultExecutionOrder(-100)]"
 _WAKING = ("Awake", "OnEnable")
+_CREATING = ("CreateSensor", "CreateSensors")
 _ORDER_IN_CODE = re.compile(r"DefaultExecutionOrder\w*\s*\(\s*(-?\d+)?")
 _ORDER_IN_META = re.compile(rb"\n +executionOrder: (-?[1-9]\d{0,8})")
 _READ_AS_AGENTS_START = {
@@ -70,7 +72,10 @@ def mark_agents_starting_first(rewrite: Rewrite) -> None:
         waking, starting = _waking_code(rewrite, agent), methods_of(rewrite, agent, "Start")
         has_already = written(rewrite.effects.of(*waking)) if starting else set()
         late = [*set_up_by(rewrite, waking, _WAKING), *set_up_by(rewrite, starting, ["Start"])]
-        for provider, use in {method: use for use, method in reversed(late) if use.field not in has_already}.items():
+        late = [
+            (use, method) for use, method in late if use.field not in has_already and not _awaits_sensor(rewrite, use)
+        ]
+        for provider, use in {method: use for use, method in reversed(late)}.items():
             if (own := rewrite.uses.class_around(provider)) and _was_in_time(rewrite, own):
                 text = (
                     f"Agents now start before other scripts, so {described(rewrite, provider)} has not yet set "
@@ -78,6 +83,15 @@ def mark_agents_starting_first(rewrite: Rewrite) -> None:
                 )
                 rewrite.mark_change(_AGENTS_FIRST, use.name, text)
     _mark_late_sizes(rewrite)
+
+
+def _awaits_sensor(rewrite: Rewrite, use: FieldUse) -> bool:
+    """Tells whether this tests a field for null that is set anyway, when ML-Agents creates the agent's sensors."""
+    test = access_of(use.name).parent
+    if operator_of(test) not in ("==", "!=") or not test.child("null_literal"):
+        return False
+    setters = filter(None, map(function_around, rewrite.effects.writes_of(use.field)))
+    return any(setter.name in _CREATING and rewrite.calls.is_callback(setter) for setter in setters)
 
 
 def _mark_late_sizes(rewrite: Rewrite) -> None:
