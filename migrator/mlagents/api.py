@@ -20,6 +20,8 @@ _ENGINE_GUIDS = {
     INFERENCE_ENGINE: "63a57c8b658089e49a173b0f0c4870a7",
 }
 MASK_TYPES = ("DiscreteActionMasker", "IDiscreteActionMask")
+_RARELY_NAMED = ("AgentInfo", "SensorExtensions")
+"""The types from before 1.0 that are still public, and that api_types.toml leaves out."""
 MODEL_TYPES = ("NNModel", "ModelAsset")
 MODEL_BRAINS = ("Brain", "LearningBrain")
 """The types of brain that a model can stand in for."""
@@ -159,7 +161,7 @@ def has_no_successor(dotted: str, release: Release) -> bool:
     first, *others = dotted.split(".")
     inner = {namespace.rpartition(".")[2] for namespace in type_namespaces().values()} | {"Sensor"}
     name = next((part for part in others if part not in inner), None)
-    is_gone = name is not None and (name not in type_namespaces() or name in removed_types(release))
+    is_gone = name is not None and (name not in (*type_namespaces(), *_RARELY_NAMED) or name in removed_types(release))
     return first == OLD_NAMESPACE and release.since("1.0") and is_gone
 
 

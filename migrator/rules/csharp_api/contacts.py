@@ -29,7 +29,13 @@ def mark_second_contacts(rewrite: Rewrite) -> None:
             if message and _CONTACT.fullmatch(message.name) and rewrite.comes_from_before(message, "0.14"):
                 agents = agents_meant_by(rewrite, name)
                 if _adds_up(rewrite, message, agents) and _can_come_twice(rewrite, way, agents):
-                    rewrite.to_review(message, _SECOND_CONTACT)
+                    rewrite.to_review(_last_receiver(rewrite, way, message), _SECOND_CONTACT)
+
+
+def _last_receiver(rewrite: Rewrite, way: Node, message: Node) -> Node:
+    """Returns the method that a message is only passed on to, as from a child's collider, or else the message."""
+    targets = rewrite.calls.targets(way) if _CONTACT.fullmatch(way.name) else []
+    return next((target for target in targets if target.child("block")), message)
 
 
 def _adds_up(rewrite: Rewrite, message: Node, agents: list[Type]) -> bool:
@@ -40,7 +46,7 @@ def _adds_up(rewrite: Rewrite, message: Node, agents: list[Type]) -> bool:
 
 
 def _can_come_twice(rewrite: Rewrite, place: Node, agents: list[Type]) -> bool:
-    """Tells whether a scene or a prefab has more than one pair of colliders for an agent that can lead to the place."""
+    """Tells whether a scene or a prefab has, for each agent, several pairs of colliders that can lead to the place."""
     counts, own = rewrite.scene_counts, rewrite.uses.class_around(place)
     if own is None:
         return False
@@ -48,14 +54,13 @@ def _can_come_twice(rewrite: Rewrite, place: Node, agents: list[Type]) -> bool:
     tags = [tag.strip('"') for tag in tags_known_at(place).values()]
     holders = {saved.path for agent in agents for saved in rewrite.saved.agents_of(agent)}
     for path in sorted({*counts.scenes, *holders}):
-        agent_count = counts.components(path, agents)
-        if not agent_count or not counts.components(path, receivers):
+        agent_count, receiver_count = counts.components(path, agents), counts.components(path, receivers)
+        if not agent_count or not receiver_count:
             continue
-        if counts.components(path, receivers) > agent_count or any(
-            counts.tagged(path, tag) > agent_count for tag in tags
-        ):
-            return True
-        # Without a test of the tag, any two colliders beside the agent's own will do.
-        if not tags and rewrite.uses.is_a(own, AGENT) and counts.colliders(path) > 2 * agent_count:
+        partners = [receiver_count, *(counts.tagged(path, tag) for tag in tags)]
+        # Without a test of the tag, any collider beside the agent's own will do.
+        if not tags and rewrite.uses.is_a(own, AGENT):
+            partners.append(counts.colliders(path) - agent_count)
+        if max(partners) >= 2 * agent_count:
             return True
     return any(map(rewrite.saved.has_several_colliders, agents))

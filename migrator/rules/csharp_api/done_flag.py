@@ -33,7 +33,7 @@ from migrator.rules.csharp_api.rewrite import AGENT, Rewrite
 from migrator.wording import listed
 
 _ON_DONE = "AgentOnDone"
-_JOINS_SCENES = ("Additive", "LoadLevelAdditive", "DontDestroyOnLoad")
+_JOINS_SCENES = ("Additive", "LoadLevelAdditive", "DontDestroyOnLoad", "Addressables")
 _STOP, _RESET, _EITHER = "StopIfDone", "ResetIfDone", "FinishIfDone"
 _PURPOSES = {
     _STOP: "Stops the agent before its next step, without a reset, until it is enabled again.",
@@ -95,17 +95,19 @@ def add_own_done(rewrite: Rewrite) -> None:
 
 
 def _may_meet(rewrite: Rewrite, name: Node, agent: Type) -> bool:
-    """Tells whether the code may get an agent of this class. It cannot if the two are only in different scenes."""
-    if rewrite.calls.identifiers(*_JOINS_SCENES):
+    """Tells whether the code may get an agent of this class. It cannot if the two share no scene or prefab."""
+    if any(is_same_game(name, joining) for joining in rewrite.calls.identifiers(*_JOINS_SCENES)):
         return True
-    with_agent = _scenes_with(rewrite, agent)
-    with_code = [_scenes_with(rewrite, rewrite.uses.class_around(entry)) for entry in rewrite.calls.entries(name)]
-    return not (with_agent and with_code and all(scenes and scenes.isdisjoint(with_agent) for scenes in with_code))
+    with_agent = _files_with(rewrite, agent)
+    with_code = [_files_with(rewrite, rewrite.uses.class_around(entry)) for entry in rewrite.calls.entries(name)]
+    return not (with_agent and with_code and all(files and files.isdisjoint(with_agent) for files in with_code))
 
 
-def _scenes_with(rewrite: Rewrite, own: Type | None) -> set[str]:
+def _files_with(rewrite: Rewrite, own: Type | None) -> set[str]:
+    """Returns the scenes and prefabs with this class, or none if a script can load it into any of them."""
     counts, classes = rewrite.scene_counts, [own, *rewrite.uses.subclasses(own)] if own else []
-    return {scene for scene in counts.scenes if counts.components(scene, classes)}
+    paths = {path for path in (*counts.scenes, *counts.prefabs) if counts.components(path, classes)}
+    return set() if any("/Resources/" in path for path in paths) else paths
 
 
 def _can_have_flag(rewrite: Rewrite, agent: Type) -> bool:

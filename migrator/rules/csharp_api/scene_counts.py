@@ -17,16 +17,19 @@ COLLIDERS = frozenset((64, 65, 135, 136, 143, 146, 58, 60, 61, 66, 68, 70))
 
 _COLLIDER = "collider"
 _COUNTED = re.compile(
-    rb"\n(?:  m_TagString: (?!Untagged)([^\r\n]+)|  m_Script: \{fileID: 11500000,\s+guid: (\w{32})|--- !u!(\d{1,3}) )"
+    rb"\n(?:  m_TagString: (?!Untagged)([^\r\n]+)|  m_Script: \{fileID: 11500000,\s+guid: (\w{32})"
+    rb"|--- !u!(\d{1,10}) &-?\d+( stripped)?)"
 )
 _SPAWNED = 2
-"""How often a prefab counts that a field refers to, since a script can create any number of it."""
+"""How often an asset counts that a field refers to, since a script can create any number of it."""
 
 
 class SceneCounts:
     def __init__(self, context: Context) -> None:
         self._files = context.files
-        self.scenes = [path for path in sorted(context.selection.checked) if has_suffix(path, ".unity")]
+        self._checked = {path for path in context.selection.checked if has_suffix(path, ".unity", ".prefab", ".asset")}
+        self.scenes = sorted(path for path in self._checked if has_suffix(path, ".unity"))
+        self.prefabs = sorted(path for path in self._checked if has_suffix(path, ".prefab"))
         self._counts: dict[str, Counter[str]] = {}
 
     def components(self, path: str, classes: Iterable[Type]) -> int:
@@ -61,13 +64,18 @@ class SceneCounts:
         return {
             prefab: instances.get(guid, _SPAWNED)
             for guid, prefab in referred_to
-            if prefab and has_suffix(prefab, ".prefab") and files.exists(prefab)
+            if prefab and prefab in self._checked and not has_suffix(prefab, ".unity")
         }
 
 
 def _count_objects(content: bytes) -> dict[str, int]:
-    counts = Counter[str]()
-    for tag, script, class_id in _COUNTED.findall(content):
+    """Counts a file's own objects. A stripped one only stands for an object of a prefab."""
+    counts, is_stripped = Counter[str](), False
+    for tag, script, class_id, stripped in _COUNTED.findall(content):
+        if class_id:
+            is_stripped = bool(stripped)
+        if is_stripped:
+            continue
         if tag:
             counts[f"tag {tag.decode(errors='replace')}"] += 1
         elif script:

@@ -18,6 +18,8 @@ HITS_ANYTHING = "void OnCollisionEnter(Collision hit) { AddReward(-1); Done(); }
 ENDS_WITHOUT_REWARD = 'void OnCollisionEnter(Collision hit) { if (hit.gameObject.tag == "wall") Done(); }'
 COUNTS_ROUNDS = "int round; public override void AgentReset() { round++; }"
 FOOT = "class Foot : UnityEngine.MonoBehaviour { Bot bot; void OnCollisionEnter() { bot.AddReward(-1); bot.Done(); } }"
+STRIPPED_FOOT = behaviour(9, 0, guid("Foot.cs")).replace("&9", "&9 stripped")
+PASSES_ON = "\nvoid OnCollisionStay(Collision hit) => OnCollisionEnter(hit);"
 
 
 def walls(count):
@@ -58,7 +60,7 @@ def bot_prefab(period=1, on_demand=0, resets=1, max_step=0, script="Bot.cs"):
     [
         pytest.param(HITS_A_WALL, walls(2), True, id="two walls"),
         pytest.param(HITS_A_WALL, walls(1) + colliders(9), False, id="one wall among other things"),
-        pytest.param(HITS_A_WALL, walls(2) + instances("Bot.prefab", 1, 500), False, id="a wall for each agent"),
+        pytest.param(HITS_A_WALL, walls(3) + instances("Bot.prefab", 1, 500), False, id="about a wall for each agent"),
         pytest.param(HITS_A_WALL, instances("Wall.prefab", 2, 500), True, id="two instances of a wall"),
         pytest.param(HITS_A_WALL, instances("Wall.prefab", 1, 500), False, id="one instance of a wall"),
         pytest.param(HITS_A_WALL, spawner_of("Wall.prefab"), True, id="walls that a script creates"),
@@ -69,11 +71,15 @@ def bot_prefab(period=1, on_demand=0, resets=1, max_step=0, script="Bot.cs"):
         pytest.param(ENDS_WITHOUT_REWARD + COUNTS_ROUNDS, walls(2), True, id="a reset that counts"),
         pytest.param("", components("Foot.cs", 2), True, id="two feet"),
         pytest.param("", components("Foot.cs") + colliders(9), False, id="one foot"),
+        pytest.param("", components("Foot.cs") + STRIPPED_FOOT, False, id="a stripped object is no second foot"),
+        pytest.param(HITS_A_WALL, spawner_of("Level.asset"), True, id="walls from a ScriptableObject"),
+        pytest.param(HITS_A_WALL.replace("void", "public void") + PASSES_ON, colliders(3), True, id="passed on"),
     ],
 )
 def test_a_collision_is_marked_if_a_second_can_follow_in_the_same_step(tmp_path, members, scene, is_marked):
     project = project_with(tmp_path, {"Bot.cs": agent(members), "Foot.cs": FOOT})
     project.add("Wall.prefab", walls(1))
+    project.add("Level.asset", spawner_of("Wall.prefab"))
     project.add("Loop.prefab", spawner_of("Loop.prefab"))
     project.add("Arena.unity", instances("Bot.prefab", 1) + scene)
     lines = marked_lines(project)
@@ -91,15 +97,22 @@ def test_an_agent_with_two_colliders_can_hit_one_wall_twice(tmp_path, count, is_
 
 
 @pytest.mark.parametrize(
-    ("scenes", "start", "named"),
+    ("files", "start", "named"),
     [
-        pytest.param(["Yard Bot", "Drone"], "", "Bot", id="in another scene"),
-        pytest.param(["Yard Bot"], "", "Bot and Drone", id="in no scene"),
-        pytest.param(["Bot", "Drone"], "", "Bot and Drone", id="the script is in no scene"),
-        pytest.param(["Yard Bot", "Drone"], "DontDestroyOnLoad(this);", "Bot and Drone", id="scenes are joined"),
+        pytest.param({"A.unity": "Yard Bot", "B.unity": "Drone"}, "", "Bot", id="in another scene"),
+        pytest.param({"A.unity": "Yard Bot"}, "", "Bot and Drone", id="in no scene"),
+        pytest.param({"A.prefab": "Yard Bot", "B.unity": "Drone"}, "", "Bot", id="in a prefab"),
+        pytest.param({"A.unity": "Yard Bot", "Resources/B.prefab": "Drone"}, "", "Bot and Drone", id="loaded by name"),
+        pytest.param({"A.unity": "Bot", "B.unity": "Drone"}, "", "Bot and Drone", id="the script is in no scene"),
+        pytest.param(
+            {"A.unity": "Yard Bot", "B.unity": "Drone"},
+            "DontDestroyOnLoad(this);",
+            "Bot and Drone",
+            id="scenes are joined",
+        ),
     ],
 )
-def test_a_call_on_a_plain_agent_names_only_the_classes_that_it_can_meet(tmp_path, scenes, start, named):
+def test_a_call_on_a_plain_agent_names_only_the_classes_that_it_can_meet(tmp_path, files, start, named):
     scripts = {
         f"{name}.cs": f"class {name} : MLAgents.Agent {{ bool Rests => IsDone(); }}" for name in ("Bot", "Drone")
     }
@@ -107,9 +120,9 @@ def test_a_call_on_a_plain_agent_names_only_the_classes_that_it_can_meet(tmp_pat
     project = project_with(
         tmp_path, scripts | {"Yard.cs": f"class Yard : UnityEngine.MonoBehaviour\n{{\n{members}\n}}"}
     )
-    for number, names in enumerate(scenes):
+    for path, names in files.items():
         parts = (behaviour(10 + place, 0, guid(f"{name}.cs")) for place, name in enumerate(names.split()))
-        project.add(f"Arena{number}.unity", "".join(parts))
+        project.add(path, "".join(parts))
     project.migrate(to="4.0.0")
     assert f"For an agent of {named}, call" in project.text("Yard.cs")
 
