@@ -16,6 +16,7 @@ from migrator.csharp.uses import Type
 from migrator.rules.csharp_api.academy_settings import resets_itself
 from migrator.rules.csharp_api.agent_code import loads_scenes
 from migrator.rules.csharp_api.own_methods import INSTANCE
+from migrator.rules.csharp_api.parameter_tests import mark_remaining_test, saved_test
 from migrator.rules.csharp_api.rewrite import ACADEMY, Rewrite
 from migrator.rules.csharp_api.step_counts import keep_step_count
 from migrator.wording import listed
@@ -39,7 +40,9 @@ def read_parameters(rewrite: Rewrite) -> None:
     names = rewrite.members(ACADEMY, "resetParameters")
     for name in names:
         indexing = indexing_of(access_of(name))
-        if not indexing or not is_written(indexing):
+        if test := saved_test(rewrite, name):
+            mark_remaining_test(rewrite, test)
+        elif not indexing or not is_written(indexing):
             rewrite.replace_member(name, _PARAMETERS)
     if not names and not rewrite.named("ResetParameters"):
         return

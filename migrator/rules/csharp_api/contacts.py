@@ -52,11 +52,8 @@ def _can_come_twice(rewrite: Rewrite, place: Node, agents: list[Type]) -> bool:
         return False
     receivers = [own, *rewrite.uses.subclasses(own)]
     tags = [tag.strip('"') for tag in tags_known_at(place).values()]
-    holders = {saved.path for agent in agents for saved in rewrite.saved.agents_of(agent)}
-    for path in sorted({*counts.scenes, *holders}):
+    for path in counts.files_with(agents) & counts.files_with(receivers):
         agent_count, receiver_count = counts.components(path, agents), counts.components(path, receivers)
-        if not agent_count or not receiver_count:
-            continue
         partners = [receiver_count, *(counts.tagged(path, tag) for tag in tags)]
         # Without a test of the tag, any collider beside the agent's own will do.
         if not tags and rewrite.uses.is_a(own, AGENT):

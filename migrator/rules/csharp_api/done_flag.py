@@ -105,8 +105,7 @@ def _may_meet(rewrite: Rewrite, name: Node, agent: Type) -> bool:
 
 def _files_with(rewrite: Rewrite, own: Type | None) -> set[str]:
     """Returns the scenes and prefabs with this class, or none if a script can load it into any of them."""
-    counts, classes = rewrite.scene_counts, [own, *rewrite.uses.subclasses(own)] if own else []
-    paths = {path for path in (*counts.scenes, *counts.prefabs) if counts.components(path, classes)}
+    paths = rewrite.scene_counts.files_with([own, *rewrite.uses.subclasses(own)] if own else [])
     return set() if any("/Resources/" in path for path in paths) else paths
 
 

@@ -11,32 +11,44 @@ from migrator.rules.csharp_api.rewrite import ACADEMY, Rewrite
 _CHOICES = ("if_statement", "conditional_expression")
 _LEAVING = ("return_statement", "throw_statement", "break_statement", "continue_statement")
 _DECLARING = ("variable_declarator", "declaration_expression", "declaration_pattern", "local_function_statement")
-_ALWAYS_THERE = "This tested for a reset parameter that was always there. Remove it, with the code that never ran."
 
 
 def drop_parameter_tests(rewrite: Rewrite) -> None:
     tests = defaultdict[Script, list[Node]](list)
-    for access in map(access_of, rewrite.members(ACADEMY, "resetParameters")):
-        test = access.parent.parent
-        keys = arguments_of(test) if member_taken(access) == "ContainsKey" else []
-        if not keys or not rewrite.saved.parameter(None, name := keys[0].text.strip('"')):
-            continue
-        if rewrite.saved.is_always_saved(name):
+    for name in rewrite.members(ACADEMY, "resetParameters"):
+        if (test := saved_test(rewrite, name)) and rewrite.saved.is_always_saved(_key_of(test)):
             tests[test.script].append(test)
-        else:
-            rewrite.replace(test, "true")
-            rewrite.to_review(
-                test, f"Only some scenes had saved {keys[0].text}, but the test for it is now true in all."
-            )
     for script_tests in tests.values():
         _Tests(rewrite, script_tests).drop()
+
+
+def saved_test(rewrite: Rewrite, parameters: Node) -> Node | None:
+    """Returns the `resetParameters.ContainsKey("wind")` that has this name, if any Academy had saved the parameter."""
+    access = access_of(parameters)
+    test = access.parent.parent
+    is_test = member_taken(access) == "ContainsKey" and bool(arguments_of(test))
+    return test if is_test and rewrite.saved.parameter(None, _key_of(test)) else None
+
+
+def mark_remaining_test(rewrite: Rewrite, test: Node) -> None:
+    """Puts its result in place of a test that could not be removed, as environment parameters have no ContainsKey."""
+    is_negated = test.parent.kind == "prefix_unary_expression"
+    rewrite.replace(test.parent if is_negated else test, _literal(not is_negated))
+    if rewrite.saved.is_always_saved(key := _key_of(test)):
+        rewrite.to_review(test, f'This tested for "{key}", which was always there. Remove the code that never ran.')
+    else:
+        rewrite.to_review(test, f'Only some scenes had saved "{key}", but the test for it is now true in all.')
+
+
+def _key_of(test: Node) -> str:
+    return arguments_of(test)[0].text.strip('"')
 
 
 class _Tests:
     """The tests of one script. Each is true."""
 
     def __init__(self, rewrite: Rewrite, tests: list[Node]) -> None:
-        self._rewrite, self._tests, self._script = rewrite, set(tests), tests[0].script
+        self._tests, self._script = set(tests), tests[0].script
         self._edit = rewrite.edit(tests[0])
         self._conditions = in_order(set(map(_whole_condition, tests)))
 
@@ -60,13 +72,12 @@ class _Tests:
             arm = choice.field("consequence" if value else "alternative")
             last = (choice, *_unreachable_after(choice, arm))[-1]
             if not self._can_drop_around(arm, choice, last):
-                self._rewrite.to_review(choice, _ALWAYS_THERE)
-            elif arm and arm.kind != "if_statement" and choice.parent.kind == "if_statement":
+                return condition.start, condition.end, condition.text
+            if arm and arm.kind != "if_statement" and choice.parent.kind == "if_statement":
                 # After an `else`, the arm stays where it is, with the white space before it.
                 start, kept = (len(self._script.source[: node.start].rstrip()) for node in (choice, arm))
                 return start, last.end, self._with_inner_tests_dropped(kept, arm.end)
-            else:
-                return choice.start, last.end, self._code_of(arm, choice) if arm else ""
+            return choice.start, last.end, self._code_of(arm, choice) if arm else ""
         return condition.start, condition.end, _literal(value)
 
     def _value(self, part: Node) -> bool | str:
@@ -88,8 +99,11 @@ class _Tests:
     def _can_drop_around(self, arm: Node | None, choice: Node, last: Node) -> bool:
         """Tells whether no comment and no `#if` would be lost with the code around the arm that stays."""
         dropped = [(choice.start, arm.start), (arm.end, last.end)] if arm else [(choice.start, last.end)]
-        comments = [comment.start for comment in choice.parent.descendants("comment")]
-        has_comment = any(start <= comment < end for start, end in dropped for comment in comments)
+        comments = list((choice.enclosing("block", "declaration_list") or choice).descendants("comment"))
+        has_comment = any(start <= comment.start < end for start, end in dropped for comment in comments)
+        if not arm or arm.end < last.end:  # A comment behind the last line is about code that goes.
+            last_line = last.line + last.text.count("\n")
+            has_comment |= any(comment.start >= last.end and comment.line == last_line for comment in comments)
         return not has_comment and not self._script.has_directive(choice.start, last.end)
 
     def _code_of(self, arm: Node, choice: Node) -> str:

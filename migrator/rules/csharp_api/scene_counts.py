@@ -4,8 +4,9 @@ The counts are rough. They come from the files' text, and so leave out what pref
 """
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
+from functools import cached_property
 
 from migrator.csharp.uses import Type
 from migrator.project.context import Context
@@ -28,19 +29,31 @@ class SceneCounts:
     def __init__(self, context: Context) -> None:
         self._files = context.files
         self._checked = {path for path in context.selection.checked if has_suffix(path, ".unity", ".prefab", ".asset")}
-        self.scenes = sorted(path for path in self._checked if has_suffix(path, ".unity"))
-        self.prefabs = sorted(path for path in self._checked if has_suffix(path, ".prefab"))
         self._counts: dict[str, Counter[str]] = {}
 
     def components(self, path: str, classes: Iterable[Type]) -> int:
-        guids = {self._files.project.guid_of(own.declared.path) for own in classes if own.declared}
-        return sum(self._in(path)[f"script {guid}"] for guid in guids)
+        return sum(self._in(path)[key] for key in self._keys_of(classes))
+
+    def files_with(self, classes: Iterable[Type]) -> set[str]:
+        """Returns the scenes and prefabs that have a component of one of these classes."""
+        return {path for key in self._keys_of(classes) for path in self._files_by_key.get(key, ())}
 
     def tagged(self, path: str, tag: str) -> int:
         return self._in(path)[f"tag {tag}"]
 
     def colliders(self, path: str) -> int:
         return self._in(path)[_COLLIDER]
+
+    def _keys_of(self, classes: Iterable[Type]) -> set[str]:
+        return {f"script {self._files.project.guid_of(own.declared.path)}" for own in classes if own.declared}
+
+    @cached_property
+    def _files_by_key(self) -> dict[str, list[str]]:
+        paths = defaultdict[str, list[str]](list)
+        for path in sorted(path for path in self._checked if not has_suffix(path, ".asset")):
+            for key in self._in(path):
+                paths[key].append(path)
+        return paths
 
     def _in(self, outermost: str) -> Counter[str]:
         """Adds up the innermost prefabs first. In a cycle of references, the one that closes it counts as empty."""
