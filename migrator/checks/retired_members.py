@@ -29,7 +29,7 @@ def retired_member_findings(
     uses = ApiUses(context.files, [path for path in own if has_suffix(path, ".cs")], record.academies)
     known = {(finding.path, finding.line, finding.subject) for finding in reported}
     found = (
-        _finding(name, owner)
+        _finding(uses, name, owner)
         for path in paths
         if has_suffix(path, ".cs")
         for name, owner in _uses_in(uses, path, owners)
@@ -67,10 +67,10 @@ def _is_lost_type(uses: ApiUses, name: Node) -> bool:
     return not is_elsewhere and not call_of(name) and uses.is_sdk_type(name)
 
 
-def _finding(name: Node, owner: str) -> Finding:
+def _finding(uses: ApiUses, name: Node, owner: str) -> Finding:
     written = f"{owner}.{name.name}".lstrip(".")
     message = f"`{written}` was in the project's own copy of ML-Agents. The package does not offer it to scripts."
     where = Location(name.script.path, name.line)
-    if name.script.may_be_switched_off(name.start):
+    if uses.options.may_be_switched_off(name):
         return note("api-removed", where, f"{message} It stands under an #if that may be off.", _HELP, name.name)
     return error("api-removed", where, message, _HELP, name.name)

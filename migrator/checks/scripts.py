@@ -135,7 +135,7 @@ class _ScriptCheck:
 
     def _finding(self, code: str, node: Node, message: str, help: str, subject: str) -> Finding:
         finding = error(code, Location(self._script.path, node.line), message, help, subject)
-        if self._script.may_be_switched_off(node.start):
+        if self._uses.options.may_be_switched_off(node):
             return replace(finding, severity="note", message=f"{message} It stands under an #if that may be off.")
         return finding
 

@@ -255,7 +255,9 @@ class CallGraph:
         uses, overrides = self._uses, defaultdict[ScriptClass, list[Node]](list)
         for member in self._members_named(text):
             for base in uses.ancestry(uses.class_around(member))[1:]:
-                is_interface = base.declared and uses.scripts.declarations(base.declared)[0].kind[0] == "i"
+                is_interface = (
+                    base.declared and uses.scripts.declarations(base.declared)[0].kind == "interface_declaration"
+                )
                 if base.declared and (is_interface or "override" in member.modifiers):
                     overrides[base.declared].append(member)
         return overrides

@@ -26,7 +26,9 @@ def is_integer(expression: Node, uses: Uses) -> bool:
     if node.kind == "conditional_expression":
         return all(is_integer(arm, uses) for arm in node.children()[1:])
     if node.kind == "binary_expression":
-        return operator_of(node) in "+-*/%" and all(is_integer(side, uses) for side in node.children())
+        return operator_of(node) in ("+", "-", "*", "/", "%") and all(
+            is_integer(side, uses) for side in node.children()
+        )
     if found := uses.type_of(node):
         return found.name in ("int", "Int32")
     called = node.field("function") if node.kind == "invocation_expression" else None
@@ -53,7 +55,8 @@ def is_whole(expression: Node, uses: Uses, _entered: tuple[Node, ...] = ()) -> b
     if node.kind == "conditional_expression":
         return all(is_whole(arm, uses, _entered) for arm in node.children()[1:])
     if node.kind == "binary_expression":
-        return operator_of(node) in "+-*%" and all(is_whole(side, uses, _entered) for side in node.children())
+        keeps_whole = operator_of(node) in ("+", "-", "*", "%")
+        return keeps_whole and all(is_whole(side, uses, _entered) for side in node.children())
     if node.kind == "prefix_unary_expression" and node.text.startswith("-"):
         return is_whole(node.children()[-1], uses, _entered)
     if node.kind == "identifier" and (local := uses.local(node)) and local.kind == "variable_declarator":

@@ -63,28 +63,14 @@ class Script:
             candidates += self.root.descendants("ERROR")
         return next((keyword for node in candidates if (keyword := node.child("class"))), None)
 
-    def may_be_switched_off(self, offset: int) -> bool:
-        """Tells whether the byte stands under an `#if` that may be false in the editor."""
-        return not all(re.fullmatch(rb"\s*UNITY_EDITOR\s*", condition) for condition in self._conditions(offset))
-
     def is_conditional(self, offset: int) -> bool:
-        return bool(self._conditions(offset))
+        """Tells whether the byte stands under an `#if`."""
+        words = [directive[1] for directive in _CONDITIONAL.finditer(self.with_line_feeds, 0, offset)]
+        return words.count(b"if") > words.count(b"endif")
 
     def has_directive(self, start: int, end: int) -> bool:
         """Tells whether an `#if`, `#else` or `#endif` stands between these bytes."""
         return _CONDITIONAL.search(self.with_line_feeds, start, end) is not None
-
-    def _conditions(self, offset: int) -> list[bytes]:
-        """Returns the condition of each `#if` around the byte. That of an `#else` or `#elif` branch is "else"."""
-        conditions: list[bytes] = []
-        for directive in _CONDITIONAL.finditer(self.with_line_feeds, 0, offset):
-            if directive[1] == b"if":
-                conditions.append(directive[2])
-            elif conditions and directive[1] == b"endif":
-                conditions.pop()
-            elif conditions:
-                conditions[-1] = b"else"
-        return conditions
 
     def node_at(self, start: int, end: int) -> "Node":
         """Returns the smallest node that covers these bytes."""

@@ -18,6 +18,7 @@ from migrator.csharp.expressions import (
 from migrator.csharp.syntax import Node, Script, as_text, words_in
 from migrator.csharp.uses import Type, Uses
 from migrator.mlagents.api import MEMBER_TYPES, ApiChange, api_changes, type_namespaces
+from migrator.project.compiler_options import CompilerOptions
 from migrator.unity.files.planned_files import PlannedFiles
 
 SDK_WORDS = frozenset(("MLAgents", "Barracuda", "Sentis", "InferenceEngine"))
@@ -37,6 +38,7 @@ class ApiUses(Uses):
         """`former_academies` are the classes that derived from Academy before an upgrade, as old scripts expect."""
         super().__init__(Scripts(files, _api_types(), paths), MEMBER_TYPES)
         self._files, self._former_academies = files, former_academies
+        self.options = CompilerOptions(files)
         self._helpers: dict[frozenset[str], set[str]] = {}
 
     def ancestry(self, heir: Type | None) -> list[Type]:

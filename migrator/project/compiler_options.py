@@ -7,11 +7,12 @@ from functools import partial
 from migrator.csharp.conditions import Conditions, holds
 from migrator.csharp.syntax import Node, Script
 from migrator.findings import Location
-from migrator.mlagents.editors import Editor
+from migrator.mlagents.editors import NEWEST_EDITOR, Editor
 from migrator.unity.files.assemblies import Assemblies
 from migrator.unity.files.planned_files import PlannedFiles
 
 _PLAYER_SETTINGS = "ProjectSettings/ProjectSettings.asset"
+_OLDEST_EDITOR = "2017.1"
 _OPTIONS_FILE = "csc.rsp"
 _NEVER_COMPILED = ("Assets/StreamingAssets/", "Assets/WebGLTemplates/")
 _DESKTOP_DEFINES = re.compile(rb"scriptingDefineSymbols:\r?\n(?:    .*\n)*?    (?:1|Standalone): (.*(?:\n      .*)*)")
@@ -49,6 +50,10 @@ class CompilerOptions:
         if any(desktops):
             return True
         return False if anywhere is False else None
+
+    def may_be_switched_off(self, node: Node) -> bool:
+        """Tells whether an editor may pass over the node, because of its version or of the project's symbols."""
+        return not all(self.is_compiled(node, editor) for editor in (_OLDEST_EDITOR, NEWEST_EDITOR))
 
     def where_warning_is_error(self, script: str, number: int) -> Location | None:
         """Returns the line of the csc.rsp that makes this warning an error in the script, or None if it is not one."""

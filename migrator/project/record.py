@@ -142,6 +142,8 @@ class Upgrade:
     old_prefabs: list[OldPrefab] = field(default_factory=list)
     example_digests: list[str] = field(default_factory=list)
     """The digests of what the upgrade made of unchanged files of Unity's examples, which still count as unchanged."""
+    names_left: dict[str, list[str]] = field(default_factory=dict)
+    """The old names that were left to a person, by their script. They are no sign that it missed the upgrade."""
 
     @property
     def origin(self) -> Release | None:
@@ -184,6 +186,7 @@ class Upgrade:
             objects,
             sorted(prefabs.values(), key=lambda prefab: prefab.path),
             sorted({*self.example_digests, *later.example_digests}),
+            dict(sorted((self.names_left | later.names_left).items())),
         )
 
 

@@ -7,6 +7,7 @@ from migrator.csharp.expressions import (
     indexing_of,
     is_written,
     receiver_of,
+    string_literal,
     value_of,
     variable_given,
     with_brackets,
@@ -15,7 +16,7 @@ from migrator.csharp.syntax import Node
 from migrator.csharp.uses import Type
 from migrator.rules.csharp_api.academy_settings import resets_itself
 from migrator.rules.csharp_api.agent_code import loads_scenes
-from migrator.rules.csharp_api.own_methods import INSTANCE
+from migrator.rules.csharp_api.own_methods import INSTANCE, method_lines
 from migrator.rules.csharp_api.parameter_tests import mark_remaining_test, saved_test
 from migrator.rules.csharp_api.rewrite import ACADEMY, Rewrite
 from migrator.rules.csharp_api.step_counts import keep_step_count
@@ -105,10 +106,25 @@ def _read_with_default(rewrite: Rewrite, indexing: Node, parameters: Node, acade
     values = _saved_values(rewrite, key, academy)
     edit = rewrite.edit(indexing, f"Read the reset parameter {key.text} with GetWithDefault")
     edit.splice(parameters.end, key.start, ".GetWithDefault(")
+    if values is None and key.kind == "identifier" and (table := rewrite.saved.parameters(academy)):
+        edit.splice(key.end, indexing.end, f", {_saved_value_method(rewrite, key, table)}({key.text}))")
+        if uneven := [string_literal(name) for name, values in table.items() if len(values) > 1]:
+            rewrite.to_review(indexing, f"The scenes gave {listed(uneven)} different values. Now there is one default.")
+        return
     edit.splice(key.end, indexing.end, f", {values[0] if values else 0}f)")
     if not values:
-        rewrite.to_review(indexing, f"No saved value of {key.text} was found. Give its default in place of 0.")
+        cause = f"{key.text} is computed" if values is None else f"No saved value of {key.text} was found"
+        rewrite.to_review(indexing, f"{cause}. Give its default in place of 0.")
     _mark_if_several_values(rewrite, indexing, key, values)
+
+
+def _saved_value_method(rewrite: Rewrite, key: Node, table: dict[str, list[str]]) -> str:
+    """Adds a method that gives the default for a key which is only known while the game runs. Returns its name."""
+    cases = [f"case {string_literal(name)}: return {values[0]}f;" for name, values in table.items()]
+    method = method_lines(
+        "static float SavedParameter(string key)", method_lines("switch (key)", [*cases, "default: return 0f;"])
+    )
+    return rewrite.helper(key, "SavedParameter", ["// The reset parameters that the Academy had saved.", *method])
 
 
 def use_properties(rewrite: Rewrite) -> None:

@@ -145,7 +145,9 @@ def groups_of(rewrite: Rewrite, callback: str) -> list[Group]:
 
 def _late_helpers(rewrite: Rewrite, callback: str) -> Iterator[Node]:
     """Yields the array parameters, in scripts from an older branch, to which upgraded code passes a segment."""
-    for script in rewrite.scripts if rewrite.follows_an_upgrade else ():
+    if not rewrite.follows_an_upgrade:
+        return
+    for script in rewrite.scripts:
         if rewrite.comes_from_before(script.root, "2.0"):
             for parameter in script.root.descendants("parameter"):
                 arguments = _arguments_for(rewrite, parameter) if _can_be_retyped(rewrite, parameter) else ()

@@ -56,6 +56,10 @@ def _works_with_int(rewrite: Rewrite, action: Node) -> bool:
         if operator_of(around) in ("+", "-", "*") and other.kind == "integer_literal":
             return around.parent.kind == "variable_declarator" and around.parent.parent.part("type").text == "float"
         return is_text or other.kind == "real_literal" or operator_of(around) in _COMPARISONS
+    if around.kind == "switch_statement":
+        labels = (label for section in around.part("body").children() for label in section.children())
+        patterns = (label for label in labels if label.kind.endswith("_pattern"))
+        return all(pattern.text.lstrip("-").isdigit() for pattern in patterns)
     if call := call_taking(action):
         if call.part("function").text in _WITH_ONE_TYPE and any(
             one.kind == "real_literal" for one in arguments_of(call)

@@ -24,6 +24,7 @@ from migrator.csharp.flow import (
     work_after,
 )
 from migrator.csharp.syntax import Node
+from migrator.rules.csharp_api.agent_code import agent_calls_in
 from migrator.rules.csharp_api.done_marks import (
     ENDS_AT_ONCE,
     forbidding_callback,
@@ -32,6 +33,12 @@ from migrator.rules.csharp_api.done_marks import (
     without_logs,
 )
 from migrator.rules.csharp_api.rewrite import Rewrite
+
+_FLAG = "episodeIsOver"
+_ENDS_TWICE = (
+    "This step can end the episode in another place too. A second Done did nothing, but each EndEpisode resets the "
+    "agent at once. End the episode once, after the rest of the step."
+)
 
 
 @dataclass
@@ -69,18 +76,61 @@ def end_after_the_step(rewrite: Rewrite) -> None:
 
 def _keep_for_own_step(rewrite: Rewrite, class_body: Node, step: _Step) -> None:
     """Keeps the timing of an agent's own calls by moving one down or with a flag, or marks them for review."""
+    if rewrite.follows_an_upgrade and _ends_episode_already(rewrite, step):
+        _join_earlier_ending(rewrite, step)
+        return
     caller_continues = any(map(_rest_of_step, step.inside))
     early = [call for call in step.calls if caller_continues or _rest_of_step(call)]
     is_kept = not early or (len(early) == 1 and not caller_continues and _move_down(rewrite, early[0]))
     if not is_kept and _can_use_flag(rewrite, step):
-        wish = "episodeIsOver"
-        _use_flag(rewrite, step, rewrite.new_member(class_body, wish) if step.inside else free_name(class_body, wish))
+        _use_flag(rewrite, step, rewrite.new_member(class_body, _FLAG) if step.inside else free_name(class_body, _FLAG))
     elif not is_kept:
         for call in early:
             rewrite.to_review(call, ENDS_AT_ONCE)
         return
     for name in step.outside:
         mark_callers(rewrite, name)
+
+
+def _ends_episode_already(rewrite: Rewrite, step: _Step) -> bool:
+    """Tells whether a merge has put these calls into a step that an earlier upgrade gave an EndEpisode."""
+    return any(map(is_own_member, agent_calls_in(rewrite, ["EndEpisode"], *step.outermost)))
+
+
+def _join_earlier_ending(rewrite: Rewrite, step: _Step) -> None:
+    """Lets the calls raise the flag that the earlier upgrade added, or else marks them."""
+    flags = {_flag_looked_at_last(step, method) for method in step.outermost}
+    flag = flags.pop() if len(flags) == 1 and _can_use_flag(rewrite, step) else None
+    for call in step.calls:
+        if flag and (statement := statement_of(call)):
+            rewrite.edit(call, f"Ended the episode after the rest of the step, through {flag}").replace(
+                statement, f"{flag} = true;"
+            )
+        else:
+            rewrite.to_review(call, _ENDS_TWICE)
+
+
+def _flag_looked_at_last(step: _Step, method: Node) -> str | None:
+    """Returns the flag that the method looks at after all of the step's calls, if each of them can raise it."""
+    body = method.child("block")
+    raising = [node for node in (*step.calls, *step.inside) if method.contains(node)]
+    if body is None or not raising:
+        return None
+    for test in body.children("if_statement"):
+        flag = test.part("condition")
+        is_in_reach = not step.inside or not any(
+            one.name == flag.text for one in method.descendants("variable_declarator")
+        )
+        if (
+            flag.kind == "identifier"
+            and flag.text.startswith(_FLAG)
+            and is_in_reach
+            and test.start > max(node.start for node in raising)
+        ):
+            first = min(later.start for node in raising for later in (node, *work_after(node)))
+            leaves_before = any(first < one.start < test.start for one in returns_in(body))
+            return None if leaves_before else flag.text
+    return None
 
 
 def _group_into_steps(rewrite: Rewrite, calls: list[Node]) -> list[_Step]:

@@ -1,11 +1,12 @@
 """Marks the calls of the old `Done` whose timing cannot be kept, where other code depends on that timing."""
 
+import re
 from collections.abc import Iterable
 
 from migrator.csharp.effects import written
 from migrator.csharp.expressions import access_of, call_of, is_own_member, is_written, names_in, receiver_of
 from migrator.csharp.flow import LOOPS, function_around, statement_of, work_after
-from migrator.csharp.syntax import Node
+from migrator.csharp.syntax import Node, as_text
 from migrator.csharp.uses import Type
 from migrator.rules.csharp_api.agent_code import (
     ACT,
@@ -35,6 +36,14 @@ _FORBIDDING = {
     RESET: "This can run while an episode begins, and EndEpisode then calls that method again. Move it.",
     INITIALIZE: "This can run in Initialize, where EndEpisode throws because the agent has no sensors yet. Move it.",
 }
+_ON_ANOTHER_THREAD = (
+    "This runs on another thread. Done only raised a flag, but EndEpisode observes and resets the agent at once, and "
+    "Unity refuses that off the main thread. Set a field here, and end the episode in OnActionReceived."
+)
+_THREADS = re.compile(
+    r"\.(?:Elapsed|DataReceived)\s*\+=|\bnew\s+(?:[\w.]*\.)?(?:Thread|TimerCallback)\b|\bThreading\.Timer\s*\("
+    r"|\b(?:Task\.Run|Factory\.StartNew|QueueUserWorkItem)\b"
+)
 _REPEATING = (*ACT, *UPDATES, "OnCollisionStay", "OnCollisionStay2D", "OnTriggerStay", "OnTriggerStay2D")
 
 
@@ -43,8 +52,18 @@ def old_done_names(rewrite: Rewrite) -> list[Node]:
 
 
 def forbidding_callback(rewrite: Rewrite, name: Node) -> str | None:
-    """Returns the comment for a call that can run within a callback in which no episode may end."""
+    """Returns the comment for a call that can run on another thread, or in a callback in which no episode may end."""
+    handovers = filter(rewrite.calls.is_handed_over, rewrite.calls.ways_to(name))
+    if any(map(_starts_on_another_thread, handovers)):
+        return _ON_ANOTHER_THREAD
     return next((text for names, text in _FORBIDDING.items() if callback_around(rewrite, name, names)), None)
+
+
+def _starts_on_another_thread(function: Node) -> bool:
+    """Tells whether this lambda or method is given to a thread, a task, or one of .NET's timers."""
+    statement = next((node for node in function.ancestors() if node.kind.endswith(("_statement", "_clause"))), function)
+    before = as_text(function.script.source[statement.start : function.start])
+    return _THREADS.search(before) is not None
 
 
 def without_logs(code: Iterable[Node]) -> list[Node]:

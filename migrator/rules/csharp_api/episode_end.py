@@ -1,7 +1,8 @@
 """Marks the code that is affected by what ML-Agents now does as an episode ends: observe, and then zero the reward."""
 
 from migrator.csharp.effects import FieldUse, needed, written
-from migrator.csharp.expressions import access_of, is_own_member, names_in
+from migrator.csharp.expressions import access_of, arguments_of, call_of, is_own_member, names_in
+from migrator.csharp.numbers import whole_number
 from migrator.csharp.syntax import Node
 from migrator.rules.csharp_api.agent_code import (
     OBSERVE,
@@ -60,6 +61,8 @@ def mark_rewards_in_reset(rewrite: Rewrite) -> None:
             )
             rewrite.mark_change("0.14", name, text)
         for name in filter(is_own_member, agent_calls_in(rewrite, REWARDS, *resets)):
+            if (call := call_of(name)) and list(map(whole_number, arguments_of(call))) == [0]:
+                continue
             text = (
                 "While an episode begins, this reward went to the one that had ended. Now it goes to the new one. "
                 "Give it before the episode ends."

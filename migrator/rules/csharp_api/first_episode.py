@@ -138,9 +138,11 @@ def _enabled_by(rewrite: Rewrite, name: Node, by_field: dict[str, Type]) -> Iter
 def _components_taken_from(rewrite: Rewrite, instantiate: Node) -> Iterator[Type | None]:
     """Yields the `Sheep` of `var made = Instantiate(prefab); made.GetComponent<Sheep>()`."""
     function = function_around(instantiate)
+    if function is None:
+        return
     holder = instantiate.enclosing("variable_declarator", "assignment_expression")
     variable = (holder.field("name") or holder.part("left")).text if holder else None
-    for name in function.descendants("identifier") if function else ():
+    for name in function.descendants("identifier"):
         receiver = receiver_of(access_of(name)) if name.name.startswith("GetComponent") else None
         if receiver and (receiver.contains(instantiate) or receiver.text == variable):
             found = rewrite.uses.type_of(call_of(name))

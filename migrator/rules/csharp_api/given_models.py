@@ -27,11 +27,11 @@ from migrator.mlagents.api import MODEL_BRAINS, MODEL_TYPES
 from migrator.project.api_uses import SDK_WORDS
 from migrator.rules.csharp_api.agent_code import INITIALIZE, OBSERVE, RESET, callback_around
 from migrator.rules.csharp_api.old_settings import brain_field
+from migrator.rules.csharp_api.own_methods import BEHAVIOR
 from migrator.rules.csharp_api.rewrite import AGENT, Rewrite
 from migrator.wording import listed
 
-_BEHAVIOR = "GetComponent<BehaviorParameters>()"
-_WITHOUT_ENDING = f"Set {_BEHAVIOR}.Model instead."
+_WITHOUT_ENDING = f"Set {BEHAVIOR}.Model instead."
 _DECLARING = ("variable_declaration", "parameter", "property_declaration", "method_declaration", "foreach_statement")
 _AROUND_A_TYPE = ("qualified_name", "array_type", "type_argument_list", "generic_name")
 
@@ -98,7 +98,7 @@ def hand_out_models(rewrite: Rewrite) -> None:
             edit.splice(name.start, model.start, f"SetModel({_behavior_name(rewrite, name, model)}, ")
             edit.wrap(model, "", ")")
         elif not is_assigned(name) and any(_is_model(rewrite, other) for other in _counterparts(access)):
-            rewrite.replace(name, f"{_BEHAVIOR}.Model")
+            rewrite.replace(name, f"{BEHAVIOR}.Model")
 
 
 def _counterparts(value: Node) -> list[Node]:
@@ -126,9 +126,9 @@ def _behavior_name(rewrite: Rewrite, name: Node, model: Node) -> str:
     rewrite.to_review(name, f"{text} the agent's Behavior Parameters fit each model.")
     receiver = receiver_of(access_of(name))
     if receiver is None or receiver.kind in ("this", "base"):
-        return f"{_BEHAVIOR}.BehaviorName"
+        return f"{BEHAVIOR}.BehaviorName"
     # An expression with a call in it must not run twice.
-    return f"{as_operand(model)}.name" if "(" in receiver.text else f"{receiver.text}.{_BEHAVIOR}.BehaviorName"
+    return f"{as_operand(model)}.name" if "(" in receiver.text else f"{receiver.text}.{BEHAVIOR}.BehaviorName"
 
 
 def _brains_in(rewrite: Rewrite, value: Node) -> list[dict[str, Any]]:
@@ -203,7 +203,7 @@ def mark_model_changes(rewrite: Rewrite) -> None:
             text = (
                 "SetModel also ends the episode without a reset, zeroes its reward and drops a request for a decision."
             )
-            rewrite.to_review(name, f"{text} To change only the model, set {_BEHAVIOR}.Model.")
+            rewrite.to_review(name, f"{text} To change only the model, set {BEHAVIOR}.Model.")
 
 
 def _is_being_set_up(rewrite: Rewrite, name: Node) -> bool:

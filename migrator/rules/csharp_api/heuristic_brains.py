@@ -11,16 +11,16 @@ from migrator.rules.csharp_api.action_arrays import HEURISTIC
 from migrator.rules.csharp_api.agent_code import agent_classes, callbacks_of, methods_of
 from migrator.rules.csharp_api.decisions import SIZES_FIELD
 from migrator.rules.csharp_api.old_settings import HEURISTIC_BRAIN
-from migrator.rules.csharp_api.own_methods import joined, method_lines
+from migrator.rules.csharp_api.own_methods import BEHAVIOR, joined, method_lines
 from migrator.rules.csharp_api.rewrite import Rewrite
 from migrator.unity.text.values import BadValueError, as_int
 from migrator.wording import listed
 
-_BEHAVIOR = "GetComponent<BehaviorParameters>()"
 _NOT_PASSED = {1: "images", 2: "the reward", 3: "whether the episode has ended"}
 """The parameters of Decide that a Heuristic has no value for, by their position."""
 
-Brain = dict[str, Any]
+_Controls = dict[str, Any]
+"""A player brain's keys or a heuristic brain's Decision, as old_settings.py describes them."""
 
 
 def write_heuristics(rewrite: Rewrite) -> None:
@@ -36,7 +36,7 @@ class _Heuristic:
         self._fields: list[str] = []
         self._names: set[str] = set()
 
-    def write(self, brains: list[Brain]) -> None:
+    def write(self, brains: list[_Controls]) -> None:
         rewrite, declaration, by_name = self._rewrite, self._declaration, dict[str, list[str]]()
         if len({json.dumps(brain | {"name": ""}) for brain in brains}) == 1:
             brains = brains[:1]
@@ -56,7 +56,7 @@ class _Heuristic:
         edit.append_members(declaration, joined(self._fields, method))
         rewrite.needs(declaration, "UnityEngine")
 
-    def _keys(self, brain: Brain) -> list[str]:
+    def _keys(self, brain: _Controls) -> list[str]:
         is_discrete = brain["is_discrete"]
         try:
             return _discrete_keys(brain) if is_discrete else _continuous_keys(brain)
@@ -65,7 +65,7 @@ class _Heuristic:
             self._rewrite.to_review(self._declaration, text)
             return []
 
-    def _decision(self, brain: Brain) -> list[str]:
+    def _decision(self, brain: _Controls) -> list[str]:
         """Returns the code that asks a Decision script, and adds the fields that it needs."""
         rewrite, class_name = self._rewrite, brain["decision"]
         declared = rewrite.uses.scripts.find(class_name, "", ())
@@ -80,7 +80,7 @@ class _Heuristic:
         if rewrite.uses.is_a(decision, ["MonoBehaviour"]):
             creating = [f"{field} = FindObjectOfType<{class_name}>();"]
         elif rewrite.uses.members(decision, SIZES_FIELD):
-            creating.append(f"{field}.{SIZES_FIELD} = {_BEHAVIOR}.BrainParameters;")
+            creating.append(f"{field}.{SIZES_FIELD} = {BEHAVIOR}.BrainParameters;")
         lines = [f"if ({field} == null)", f"\t{creating[0]}"]
         if len(creating) > 1:
             lines = method_lines(lines[0], creating)
@@ -116,17 +116,18 @@ class _Heuristic:
 
 
 def _by_behavior(bodies: dict[str, list[str]]) -> list[str]:
-    lines = [f"var behaviorName = {_BEHAVIOR}.BehaviorName;"]
+    lines = [f"var behaviorName = {BEHAVIOR}.BehaviorName;"]
     for name, body in bodies.items():
-        lines += method_lines(f"if (behaviorName == {string_literal(name)})", body) if body else []
+        if body:
+            lines += method_lines(f"if (behaviorName == {string_literal(name)})", body)
     return lines
 
 
-def _pressed(entry: Brain) -> str:
+def _pressed(entry: _Controls) -> str:
     return f"Input.GetKey({key_code(as_int(entry['key']))})"
 
 
-def _discrete_keys(brain: Brain) -> list[str]:
+def _discrete_keys(brain: _Controls) -> list[str]:
     """Returns the code for discrete actions. The last key that is held wins, but up to 0.4 it was the first."""
     entries = [entry for entry in brain.get("discretePlayerActions", []) if as_int(entry["key"])]
     default = as_int(brain.get("defaultAction", "0"))
@@ -138,7 +139,7 @@ def _discrete_keys(brain: Brain) -> list[str]:
     return lines
 
 
-def _continuous_keys(brain: Brain) -> list[str]:
+def _continuous_keys(brain: _Controls) -> list[str]:
     """Returns the code for continuous actions. An axis wins over a key, unless it is at rest."""
     lines, taken = [], set()
     for entry in brain.get("keyContinuousPlayerActions") or brain.get("continuousPlayerActions", []):

@@ -26,7 +26,7 @@ from migrator.unity.prefabs.unity_object import UnityObject
 from migrator.unity.suffixes import has_suffix
 from migrator.unity.text.asset import MONO_BEHAVIOUR, AssetError
 from migrator.unity.text.search import Search
-from migrator.unity.text.values import BadValueError, as_int, as_reference
+from migrator.unity.text.values import BadValueError, as_int, as_reference, is_number
 
 RESET_ON_DONE, STEP_LIMIT, HEURISTIC_BRAIN = "resetOnDone", "maxSteps", "heuristicBrain"
 CONFIGURATIONS = ("inferenceConfiguration", "m_InferenceConfiguration")
@@ -37,7 +37,6 @@ _KEY_MAPS = ("keyContinuousPlayerActions", "continuousPlayerActions", "axisConti
 _PLAYER_FIELDS = (*_KEY_MAPS, "discretePlayerActions", "defaultAction")
 _OLD_KEYS = (Search(b"resetOnDone"), Search(b"nferenceConfiguration:"), Search(b"propertyPath: brain", rb"\s"))
 _AGENT_OR_ACADEMY = re.compile(rb"\n  (?:agentParameters|(?:m_I|i)nferenceConfiguration):")
-_NUMBER = re.compile(r"-?[\d.]+(?:[eE][-+]?\d+)?")
 
 
 def brain_field(name: str) -> str:
@@ -124,7 +123,7 @@ class OldSettings:
         ):
             is_discrete = brain.parameters.get("vectorActionSpaceType") == "0"
             yield HEURISTIC_BRAIN, json.dumps({"name": brain.name, "is_discrete": is_discrete, **steering})
-        yield from ((key, value) for key, value in numbers.items() if _NUMBER.fullmatch(str(value)))
+        yield from ((key, value) for key, value in numbers.items() if is_number(value))
 
     def _steering_of(self, brain: Brain) -> dict[str, Any]:
         """Returns a player brain's keys, or the class of a heuristic brain's Decision script."""

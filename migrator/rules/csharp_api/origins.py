@@ -79,25 +79,25 @@ class ScriptOrigins:
 
     def _removals_in(self, path: str) -> Iterator[Release]:
         """Yields the release that removed each old name in the script, except under an #if that may be off."""
-        script = self._uses.scripts.script(path)
+        left = {name for upgrade in self._context.record.upgrades for name in upgrade.names_left.get(path, ())}
         yield from (
             first_release_with(version)
-            for name, version in self._old_names(path)
-            if not script.may_be_switched_off(name.start)
+            for name, version in old_names(self._uses, path, self._installed)
+            if name.name not in left and not self._uses.options.may_be_switched_off(name)
         )
 
-    def _old_names(self, path: str) -> Iterator[tuple[Node, str]]:
-        """Yields each name in the script that a release has removed, with that release."""
-        uses, installed = self._uses, self._installed
-        script, words = uses.scripts.script(path), uses.words(path)
-        for change in api_changes():
-            if change.since and (installed is None or installed.since(change.since)):
-                yield from ((name, change.since) for name in uses.of(change, script, words))
-        for name in dotted_names(script):
-            if (version := namespace_removed_in(name.text)) and not uses.scripts.declares_in(name.text):
-                yield name, version
-        for interface, method, since in REQUIRED_METHODS:
-            yield from ((declared, since) for declared in uses.classes_lacking(script, interface, method))
-        for name in script.identifiers("AgentAction"):
-            if len(parameters_of(name.parent)) > 1 and uses.is_member_of(name, ["Agent"]):
-                yield name, _FIRST_WITHOUT_TEXT_ACTIONS
+
+def old_names(uses: ApiUses, path: str, installed: Release | None) -> Iterator[tuple[Node, str]]:
+    """Yields each name in the script that a release up to the installed one has removed, with that release."""
+    script, words = uses.scripts.script(path), uses.words(path)
+    for change in api_changes():
+        if change.since and (installed is None or installed.since(change.since)):
+            yield from ((name, change.since) for name in uses.of(change, script, words))
+    for name in dotted_names(script):
+        if (version := namespace_removed_in(name.text)) and not uses.scripts.declares_in(name.text):
+            yield name, version
+    for interface, method, since in REQUIRED_METHODS:
+        yield from ((declared, since) for declared in uses.classes_lacking(script, interface, method))
+    for name in script.identifiers("AgentAction"):
+        if len(parameters_of(name.parent)) > 1 and uses.is_member_of(name, ["Agent"]):
+            yield name, _FIRST_WITHOUT_TEXT_ACTIONS

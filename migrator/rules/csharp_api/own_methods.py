@@ -11,6 +11,7 @@ from migrator.rules.csharp_api.agent_code import methods_of
 from migrator.rules.csharp_api.rewrite import AGENT, Rewrite
 
 INSTANCE = "Academy.Instance"
+BEHAVIOR = "GetComponent<BehaviorParameters>()"
 
 
 def method_lines(head: str, body: Lines) -> list[str]:

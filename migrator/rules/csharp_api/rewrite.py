@@ -21,7 +21,7 @@ from migrator.project.manifest import PACKAGE
 from migrator.project.sdk_copy import kept_scripts, own_scripts
 from migrator.project.unreadable_scripts import could_use_api, unreadable_script
 from migrator.rules.csharp_api.old_settings import OldSettings
-from migrator.rules.csharp_api.origins import ScriptOrigins
+from migrator.rules.csharp_api.origins import ScriptOrigins, old_names
 from migrator.rules.csharp_api.saved_values import SavedValues
 from migrator.rules.csharp_api.scene_counts import SceneCounts
 from migrator.unity.text.asset import AssetError
@@ -239,3 +239,5 @@ class Rewrite:
         for path, content in self.contents.items():
             if content != self._original_files.read(path):
                 self._planner.edit_file(path, content, sorted(set(self._changes[path])))
+                if left := {name.name for name, _ in old_names(self.uses, path, self.release)}:
+                    self.record_entry.names_left[path] = sorted(left)

@@ -25,7 +25,7 @@ from migrator.unity.prefabs.unity_object import UnityObject
 from migrator.unity.suffixes import has_suffix
 from migrator.unity.text.asset import AssetError
 from migrator.unity.text.search import Search
-from migrator.unity.text.values import BadValueError
+from migrator.unity.text.values import BadValueError, is_number
 
 ActionKind = Literal["Continuous", "Discrete"]
 
@@ -116,6 +116,10 @@ class SavedValues:
         saved = [parameter for parameter in self.reset_parameters if parameter.key == key]
         own = [parameter for parameter in saved if academy and academy.declared and academy.name in parameter.classes]
         return list(dict.fromkeys(parameter.value for parameter in own or saved))
+
+    def parameters(self, academy: Type | None) -> dict[str, list[str]]:
+        """Returns the distinct values of every reset parameter, by its key."""
+        return {parameter.key: self.parameter(academy, parameter.key) for parameter in self.reset_parameters}
 
     def is_always_saved(self, key: str) -> bool:
         """Tells whether each Academy class that has this reset parameter has it as often as any other."""
@@ -208,5 +212,5 @@ def _parameter_entries(saved: Any) -> Iterator[tuple[str, str]]:
     """
     lists = saved.values() if isinstance(saved, dict) else [saved]
     for entry in (entry for listed in lists if isinstance(listed, list) for entry in listed):
-        if isinstance(entry, dict) and re.fullmatch(r"-?[\d.]+(?:[eE][-+]?\d+)?", str(entry.get("value"))):
+        if isinstance(entry, dict) and is_number(entry.get("value")):
             yield str(entry.get("key")), entry["value"]

@@ -5,6 +5,7 @@ import struct
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+_NUMBER = re.compile(r"-?(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?")
 _WHOLE_NUMBER = re.compile(r"-?[0-9]{1,20}")
 
 Keys = tuple[str | int, ...]
@@ -74,6 +75,11 @@ def as_int(value: object) -> int:
     if isinstance(value, str) and _WHOLE_NUMBER.fullmatch(value):
         return int(value)
     raise BadValueError(f"{_quoted(value)} stands where a whole number belongs")
+
+
+def is_number(value: object) -> bool:
+    """Tells whether the value is a finite number, written so that both Python and C# can read it."""
+    return isinstance(value, str) and _NUMBER.fullmatch(value) is not None
 
 
 def as_reference(value: object) -> Reference:

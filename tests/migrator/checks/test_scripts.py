@@ -89,9 +89,20 @@ def test_a_script_that_is_ahead_of_its_package_is_an_error(scan):
     assert [(finding.code, finding.severity) for finding in found] == [("api-too-new", "error")]
 
 
-def test_a_use_under_a_condition_is_only_a_note(scan):
-    found = scan("class A : Agent { void F() {\n#if OLD\nDone();\n#endif\n} }")
-    assert [finding.severity for finding in found] == ["note"]
+@pytest.mark.parametrize(
+    ("condition", "severity"),
+    [
+        ("OLD", "note"),
+        ("UNITY_ANDROID", "note"),
+        ("UNITY_2018", "note"),
+        ("!OLD", "error"),
+        ("UNITY_EDITOR || OLD", "error"),
+        ("UNITY_STANDALONE", "error"),
+    ],
+)
+def test_a_use_is_only_a_note_if_the_editor_may_pass_over_it(scan, condition, severity):
+    found = scan(f"class A : Agent {{ void F() {{\n#if {condition}\nDone();\n#endif\n}} }}")
+    assert [finding.severity for finding in found] == [severity]
 
 
 def test_what_the_target_still_has_is_not_listed(scan):
