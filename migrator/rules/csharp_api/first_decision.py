@@ -53,8 +53,8 @@ def _is_followed_by_request(name: Node) -> bool:
 
 def _can_act_on_zeros(rewrite: Rewrite, agent: Type, is_ended_by_scripts: bool) -> bool:
     """Tells whether an agent of exactly this class can be reset between two of its decisions."""
-    saved = rewrite.saved.agents_of(agent)
-    saved = saved.difference(*map(rewrite.saved.agents_of, rewrite.uses.subclasses(agent)))
+    if saved := rewrite.saved.agents_of(agent):
+        saved = saved.difference(*map(rewrite.saved.agents_of, rewrite.uses.subclasses(agent)))
     periodic = [(one.decision_period, one.max_step) for one in saved if one.decision_period not in (None, 1)]
     if not periodic or rewrite.settings(agent, RESET_ON_DONE) == ["0"]:
         return False

@@ -117,7 +117,7 @@ def test_each_agent_keeps_its_reset_on_done_where_those_of_a_class_differ(herd):
     assert "api-changed" not in codes(herd.migrate(to="4.0.0"))
     code = " ".join(herd.text("Animal.cs").split())
     assert "[SerializeField] bool resetsWhenDone = true;" in code
-    assert "if (resetsWhenDone) { if (isDone) { EndEpisode();" in code
+    assert "if (resetsWhenDone && isDone) { EndEpisode();" in code
     assert "base.OnDisable(); AgentOnDone();" in code
     assert "resetsWhenDone: 0" in herd.text("Sheep.prefab")
     assert "resetsWhenDone" not in herd.text("Wolf.prefab")
