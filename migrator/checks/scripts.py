@@ -24,11 +24,11 @@ from migrator.mlagents.api import (
 )
 from migrator.mlagents.releases import Release
 from migrator.project.api_uses import SDK_WORDS, ApiUses, dotted_names
-from migrator.project.assemblies import references_in_assembly
 from migrator.project.context import Context
 from migrator.project.sdk_copy import own_scripts, sdk_academies
 from migrator.project.unreadable_scripts import unreadable_script
 from migrator.results import Plan
+from migrator.unity.files.assemblies import references_in_assembly
 from migrator.unity.files.planned_files import PlannedFiles
 from migrator.unity.suffixes import has_suffix
 
@@ -135,7 +135,7 @@ class _ScriptCheck:
 
     def _finding(self, code: str, node: Node, message: str, help: str, subject: str) -> Finding:
         finding = error(code, Location(self._script.path, node.line), message, help, subject)
-        if self._script.may_be_switched_off(node.start):
+        if self._uses.options.may_be_switched_off(node):
             return replace(finding, severity="note", message=f"{message} It stands under an #if that may be off.")
         return finding
 

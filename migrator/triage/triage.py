@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from migrator.explain import has_tag
-from migrator.findings import Finding, Location, note
+from migrator.findings import Finding, Location, note, with_origin_of
 from migrator.project.selection import BASELINE_FILE
 from migrator.project.settings import SETTINGS_FILE, Settings
 from migrator.results import AgentResult, ModelResult, Plan
@@ -72,7 +72,8 @@ class _Filter:
     def hidden_codes(self, result: AgentResult | ModelResult) -> tuple[str, ...]:
         """Returns the codes of the errors of an agent or a model that are hidden."""
         errors = filter(self._is_error, result.findings)
-        return tuple(dict.fromkeys(finding.code for finding in errors if self._hidden_by(finding)))
+        hidden = (finding.code for finding in errors if self._hidden_by(finding))
+        return tuple(dict.fromkeys([*result.hidden_errors, *hidden]))
 
     def _hidden_by(self, finding: Finding) -> str:
         """Returns the name of the file that hides the finding, if one does."""
@@ -94,6 +95,7 @@ class _Filter:
         message = f"This agent has errors that are hidden by {files}: {codes}."
         help = "Fix them, then remove their entries there."
         finding = note("errors-ignored", Location(agent.path, agent.line), message, help, agent.file_id)
+        finding = with_origin_of(hidden, finding)
         if not self._settings.ignores(finding):
             self.notes[finding] = None
         return finding

@@ -4,8 +4,8 @@ import re
 from typing import Any, NamedTuple
 
 from migrator.findings import Location
-from migrator.unity.prefabs.hierarchy import UnityObject
 from migrator.unity.prefabs.instances import Override
+from migrator.unity.prefabs.unity_object import UnityObject
 from migrator.unity.text.draft import Draft
 from migrator.unity.text.values import Flow, Keys
 
@@ -13,6 +13,8 @@ _STEP = re.compile(r"Array\.data\[(\d{1,9})\]|[^.]+")
 
 
 class SavedValue(NamedTuple):
+    """A value of the component `holder`, at these keys and list positions."""
+
     holder: UnityObject
     keys: Keys
     value: Any
