@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from migrator.agents.assembly import DEFAULT, HEURISTIC_ONLY, INFERENCE_ONLY
 from migrator.mlagents.components import BRAIN_PARAMETERS
 from migrator.mlagents.model_meta import MODEL_SUFFIXES
 from migrator.mlagents.on_deserialize import SIZES
@@ -22,7 +21,7 @@ from migrator.unity.text.values import (
 )
 
 _LEARNING_BRAIN = "8b23992c8eb17439887f5e944bf04a40"
-_BY_BRAIN_TYPE = {"0": HEURISTIC_ONLY, "1": HEURISTIC_ONLY, "2": DEFAULT, "3": INFERENCE_ONLY}
+_PLAYER, _HEURISTIC, _EXTERNAL = "0", "1", "2"
 _NODE_KEYS = {
     "BatchSizePlaceholderName": "batch_size",
     "VectorObservationPlacholderName": "vector_observation",
@@ -67,12 +66,17 @@ class Brain:
         graphs = (core.document.fields.get("graphModel") for core in self.cores)
         return as_reference(self.fields.get("model") or next(filter(None, graphs), None))
 
-    def behavior_type(self, controlled: list[Referent]) -> int:
+    @property
+    def is_heuristic(self) -> bool:
+        """Whether a player or a Decision script chose the actions."""
         if "brainType" in self.fields:
-            return _BY_BRAIN_TYPE.get(str(self.fields["brainType"]), DEFAULT)
-        if "model" not in self.fields and self.object.document.script != _LEARNING_BRAIN:
-            return HEURISTIC_ONLY
-        return DEFAULT if self.reference in controlled else INFERENCE_ONLY
+            return self.fields["brainType"] in (_PLAYER, _HEURISTIC)
+        return "model" not in self.fields and self.object.document.script != _LEARNING_BRAIN
+
+    @property
+    def is_external(self) -> bool:
+        """Whether it is a Brain component that belongs to the trainer. From 0.6 on, the Academy lists those."""
+        return self.fields.get("brainType") == _EXTERNAL
 
 
 def latest_sizes(parameters: Block) -> Block:

@@ -1,6 +1,6 @@
 """Adds components to GameObjects and removes them from prefab instances, in the formats before and after 2018.3."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import count
 from typing import Any
 
@@ -77,13 +77,16 @@ class ComponentAdder:
         listed = as_list(modification.get("m_RemovedComponents"))
         modification["m_RemovedComponents"] = Items([*listed, _source_reference(instance, source_id).as_value()])
 
-    def override(self, instance: PrefabInstance, source_id: int, inherited: Block, wanted: Block) -> bool:
+    def override(
+        self, instance: PrefabInstance, source_id: int, inherited: Block, wanted: Block, own: Collection[str]
+    ) -> bool:
         """Adds the overrides that turn the inherited values into the wanted ones, and returns whether it added any.
 
-        A property that the instance already overrides is left as it is.
+        The properties in `own` are overridden even if they are equal. One that the instance already overrides is left
+        as it is.
         """
         present = {override.path for override in instance.overrides_of(source_id)}
-        missing = [(path, value) for path, value in _differences("", inherited, wanted) if path not in present]
+        missing = [(path, value) for path, value in _differences("", inherited, wanted, own) if path not in present]
         for path, value in missing:
             written = self._serialized(value)
             self._edit.add_override(
@@ -164,19 +167,20 @@ def _instance_header(instance: PrefabInstance) -> dict[str, Any]:
     return {"m_ObjectHideFlags": "0", **links, "m_GameObject": Flow(), "m_Enabled": "1", "m_EditorHideFlags": "0"}
 
 
-def _differences(path: str, old: Any, new: Any) -> Iterator[tuple[str, Any]]:
+def _differences(path: str, old: Any, new: Any, own: Collection[str]) -> Iterator[tuple[str, Any]]:
     """Yields the property path and value of each override that is needed to turn `old` into `new`."""
+    is_own = any(f"{path}.".startswith(f"{field}.") for field in own)
     if path.endswith(_INT_ARRAYS):
         old, new = (list(map(str, as_ints(value))) for value in (old, new))
     if isinstance(new, Block):
         for key, value in new.items():
-            yield from _differences(f"{path}.{key}".lstrip("."), old[key], value)
+            yield from _differences(f"{path}.{key}".lstrip("."), old[key], value, own)
     elif isinstance(new, list):
-        if len(new) != len(old):
+        if is_own or len(new) != len(old):
             yield f"{path}.Array.size", str(len(new))
         for index, item in enumerate(new):
             needs_override = (old[index] != item) if index < len(old) else (item or any(old))
-            if needs_override:
+            if is_own or needs_override:
                 yield f"{path}.Array.data[{index}]", item
-    elif old != new:
+    elif is_own or old != new:
         yield path, new

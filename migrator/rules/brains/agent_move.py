@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from migrator.agents.assembly import INFERENCE_ONLY
 from migrator.findings import Finding, error, note, warning
 from migrator.mlagents.components import BEHAVIOR, REQUESTER
 from migrator.planning.asset_edit import AssetEdit
@@ -97,8 +98,8 @@ class AgentMove:
             if instance and part and part.file_id not in instance.removed:
                 if wanted and not is_added:
                     parts[slot] = _NewComponent(nested_id(instance.file_id, part.file_id), wanted)
-                    if seen_from.is_outermost and self._adder.override(instance, part.file_id, part.fields, wanted):
-                        self._record_change(here, slot, f"Gave an instance's own values to its new {slot.layout.name}")
+                    if seen_from.is_outermost:
+                        self._override(here, slot, instance, part)
                     continue
                 if seen_from.is_outermost:
                     self._remove_component(here, slot, instance, part.file_id)
@@ -110,6 +111,11 @@ class AgentMove:
                     self._edit.dead_override_paths.update(PATHS[RULE_OF[slot.layout]])
                     self._record_change(here, slot, _ADDED_MESSAGES[RULE_OF[slot.layout]])
         return parts
+
+    def _override(self, here: WantedComponents, slot: Slot, instance: PrefabInstance, inherited: _NewComponent) -> None:
+        own = self._old.own_fields(here, slot)
+        if self._adder.override(instance, inherited.file_id, inherited.fields, here.wanted[slot], own):
+            self._record_change(here, slot, f"Gave an instance's own values to its new {slot.layout.name}")
 
     def _remove_component(self, here: WantedComponents, slot: Slot, instance: PrefabInstance, source_id: int) -> None:
         self._adder.remove_component(instance, source_id)
@@ -162,10 +168,12 @@ class AgentMove:
             findings.append(severity("no-brain", self._old.set_at(seen_from, old_brain.RULE), message, help))
         elif brain:
             findings += no_successor.of_brain(brain)
+            if here.wanted.get(Slot(BEHAVIOR, 0), Block()).get(old_brain.TYPE) == str(INFERENCE_ONLY):
+                findings.append(old_brain.left_out_of_training(brain, seen_from.asset.path))
             if cameras.RULE in here.rules - here.added_by_user.keys():
                 sources = [source for listed in self._old.sources(seen_from).values() for source in listed]
-                unused = sources[len(brain.resolutions) :]
-                findings += no_successor.of_unused_cameras(unused, self._old.set_at(seen_from, cameras.RULE))
+                where = self._old.set_at(seen_from, cameras.RULE)
+                findings += no_successor.of_unused_cameras(self._context, sources, len(brain.resolutions), where)
 
     def _report_second_agent(self, first: UnityObject) -> None:
         document = self._agent.document

@@ -12,7 +12,7 @@ from migrator.unity.text.values import Block, as_int
 RULE = "cameras"
 LISTS = {CAMERA: "agentCameras", RENDER_TEXTURE: "agentRenderTextures"}
 SOURCE_KEYS = {CAMERA: "m_Camera", RENDER_TEXTURE: "m_RenderTexture"}
-_FROM_RESOLUTION = {"m_Width": "width", "m_Height": "height", "m_Grayscale": "blackAndWhite"}
+FROM_RESOLUTION = {"m_Width": "width", "m_Height": "height", "m_Grayscale": "blackAndWhite"}
 
 
 def sensor_fields(
@@ -31,7 +31,7 @@ def sensor_fields(
         fields[SOURCE_KEYS[layout]] = source
         # Sensors feed the model in the order of their names, and "Camera" sorts before "RenderTexture".
         fields["m_SensorName"] += f"_{index:0{digits}}"
-        for new, old in _FROM_RESOLUTION.items():
+        for new, old in FROM_RESOLUTION.items():
             if new in fields and old in resolution:
                 fields[new] = str(as_int(resolution[old]))
         if "m_RuntimeCameraEnable" in fields:

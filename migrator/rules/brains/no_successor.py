@@ -10,13 +10,15 @@ from migrator.mlagents.components import AGENT, RAY_2D, RAY_3D
 from migrator.planning.asset_edit import AssetEdit
 from migrator.project.context import Context
 from migrator.rules.brains import old_brain
+from migrator.rules.brains.given_brains import resolutions_of_given_brains
 from migrator.unity.prefabs.as_seen_from import Referent
 from migrator.unity.prefabs.component_search import ComponentSearch
 from migrator.unity.prefabs.hierarchy import UnityObject
 from migrator.unity.suffixes import has_suffix
 from migrator.unity.text.asset import MONO_BEHAVIOUR, PREFAB_INSTANCE, REFERENCE, Document, reference_in
 from migrator.unity.text.search import Search
-from migrator.unity.text.values import Reference, as_reference, references_in, shown, shown_fields
+from migrator.unity.text.values import Block, Reference, as_reference, references_in, shown, shown_fields
+from migrator.wording import listed
 
 _KEY_MAPS = (
     "keyContinuousPlayerActions",
@@ -74,12 +76,33 @@ def of_reset(value: object, where: Location) -> Iterator[Finding]:
         yield warning("no-successor", where, message, help)
 
 
-def of_unused_cameras(unused: Sequence[Referent], where: Location) -> Iterator[Finding]:
-    values = [Reference(source.outer_id) if isinstance(source, UnityObject) else source for source in unused if source]
-    if values:
-        listed = shown([value.as_value() for value in values])
-        message = f"The brain has no resolution for the cameras or textures {listed}, so they got no sensor."
+def of_unused_cameras(context: Context, sources: Sequence[Referent], used: int, where: Location) -> Iterator[Finding]:
+    """Reports an agent's cameras and textures after the first `used`, for which its brain has resolutions."""
+    unused = {index: source for index, source in enumerate(sources) if index >= used and source}
+    if not unused:
+        return
+    values = [Reference(source.outer_id) if isinstance(source, UnityObject) else source for source in unused.values()]
+    references = shown([value.as_value() for value in values])
+    message = f"The brain has no resolution for the cameras or textures {references}, so they got no sensor."
+    seeing = {
+        f"{name} ({', '.join(map(_resolution_text, resolutions))})": None
+        for name, resolutions in resolutions_of_given_brains(context)
+        if len(resolutions) > min(unused)
+    }
+    if not seeing:
         yield note("no-successor", where, message, "Nothing to do: the brain did not see them either.")
+        return
+    message += f" But a script hands out brains, and the agent would have seen them with {listed(seeing)}."
+    help = (
+        "If the agent gets such a brain, add a Camera Sensor or a Render Texture Sensor for each of that brain's "
+        "resolutions. Name the sensors so that they sort in the order of the agent's old list."
+    )
+    yield warning("no-successor", where, message, help)
+
+
+def _resolution_text(resolution: Block) -> str:
+    size = f"{resolution.get('width')}x{resolution.get('height')}"
+    return f"{size} grayscale" if resolution.get("blackAndWhite") == "1" else size
 
 
 def of_scaled_rays(context: Context, owner: UnityObject) -> Iterator[Finding]:

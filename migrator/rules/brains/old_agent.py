@@ -16,6 +16,7 @@ from migrator.planning.component_adder import derived_ids
 from migrator.project.context import Context
 from migrator.rules.brains import cameras, decision_interval, old_brain
 from migrator.rules.brains.slot import Slot
+from migrator.rules.brains.training import training_in
 from migrator.unity.prefabs.as_seen_from import AsSeenFrom, Referent, all_components, seen_from_each_file
 from migrator.unity.prefabs.hierarchy import UnityObject
 from migrator.unity.text.asset import MONO_BEHAVIOUR, Document
@@ -61,7 +62,6 @@ class OldAgent:
     """Those of the three rules that this run applies."""
     agent: UnityObject
     owner: UnityObject
-    controlled: list[Referent]
     new_ids: set[int]
     """The IDs given out so far in the outermost file."""
     _ids: dict[tuple[AsSeenFrom, Slot], int] = field(default_factory=dict)
@@ -115,6 +115,27 @@ class OldAgent:
             override for override in seen_from.own_overrides(self.agent) if rule_of_path(override.path) == rule
         ]
         return (overrides[0] if overrides else seen_from.instance.document).location()
+
+    def own_fields(self, here: WantedComponents, slot: Slot) -> list[str]:
+        """Returns the fields of a new component that an instance has to override even where its prefab agrees.
+
+        The instance had set them for itself, so a later edit of the prefab must not change them.
+        """
+        overridden = {override.path for override in here.seen_from.own_overrides(self.agent)}
+        brain = here.brain if isinstance(here.brain, Brain) else None
+        has_own_brain = brain is not None and old_brain.KEY in overridden
+        if slot.layout is REQUESTER:
+            return ["DecisionPeriod"] if f"{PARAMETERS}.{decision_interval.INTERVAL}" in overridden else []
+        if slot.layout is BEHAVIOR:
+            if has_own_brain:
+                return list(old_brain.FIELDS_FROM_BRAIN)
+            # A scene that trains chose for itself which brains play their models.
+            is_own_type = brain and brain.model and training_in(self.context).is_training_scene(here.seen_from)
+            return [old_brain.TYPE] if is_own_type else []
+        fields = list(cameras.FROM_RESOLUTION) if has_own_brain else []
+        if f"{PARAMETERS}.{cameras.LISTS[slot.layout]}.Array.data[{slot.number}]" in overridden:
+            fields.append(cameras.SOURCE_KEYS[slot.layout])
+        return fields
 
     def sources(self, seen_from: AsSeenFrom) -> dict[Layout, list[Referent]]:
         """Returns the agent's cameras and render textures.
@@ -238,10 +259,7 @@ class OldAgent:
         if rules & _RULES_READING_BRAIN and not isinstance(brain, Finding):
             sized_by = brain or old_brain.held_brain(self.context, seen_from, self.agent)
             if old_brain.RULE in rules:
-                controlled = self.controlled if seen_from.is_outermost else []
-                fields = wanted[Slot(BEHAVIOR, 0)] = old_brain.behavior_fields(
-                    self.context, brain, sized_by, controlled
-                )
+                fields = wanted[Slot(BEHAVIOR, 0)] = old_brain.behavior_fields(self.context, seen_from, brain, sized_by)
                 if has_child_sensor(self.context, seen_from, self.owner, self._has_cameras):
                     fields["m_UseChildSensors"] = "0"
             if cameras.RULE in rules:

@@ -2,15 +2,16 @@
 
 from typing import Any
 
-from migrator.agents.assembly import DEFAULT, INFERENCE_ONLY
+from migrator.agents.assembly import DEFAULT, HEURISTIC_ONLY, INFERENCE_ONLY
 from migrator.agents.brain import Brain, brain_at, latest_sizes
-from migrator.findings import Finding, Location, error, warning
+from migrator.findings import Finding, Location, error, note, warning
 from migrator.mlagents.components import BEHAVIOR
 from migrator.mlagents.layouts import defaults
 from migrator.mlagents.on_deserialize import BRAIN as BRAIN_BLOCK
-from migrator.mlagents.on_deserialize import SPEC, SPEC_FLAG, old_actions, old_fields, spec_fields
+from migrator.mlagents.on_deserialize import SIZES, SPACE, SPEC, SPEC_FLAG, old_actions, old_fields, spec_fields
 from migrator.project.context import Context
 from migrator.project.converted_models import successors_of_deleted_models
+from migrator.rules.brains.training import training_in
 from migrator.unity.prefabs.as_seen_from import AsSeenFrom, Referent
 from migrator.unity.prefabs.hierarchy import UnityObject
 from migrator.unity.text.asset import AssetError
@@ -24,9 +25,14 @@ from migrator.unity.text.values import (
 )
 
 RULE = "brains"
-KEY = "brain"
+KEY, TYPE = "brain", "m_BehaviorType"
 ASSET_FILE_ID = 11400000
-_CONTROL_LISTS = ("broadcastHub._brainsToControl", "broadcastHub.m_BrainsToControl")
+_SIZE_KEYS = ("VectorObservationSize", "NumStackedVectorObservations", SPEC, SIZES, SPACE)
+FIELDS_FROM_BRAIN = (
+    *(f"{BRAIN_BLOCK}.{key}" for key in _SIZE_KEYS),
+    *("m_Model", TYPE, "m_BehaviorName"),
+)
+"""The fields of Behavior Parameters that stand for a brain. The device is not among them, as it changes no action."""
 
 
 def read_brain(context: Context, seen_from: AsSeenFrom, referent: Referent, where: Location) -> Brain | Finding | None:
@@ -39,7 +45,7 @@ def read_brain(context: Context, seen_from: AsSeenFrom, referent: Referent, wher
             return _unreadable(where, f"it is missing ({_referent_text(context, referent)})")
         if "stateSize" in brain.parameters or is_project_too_old(context):
             return too_old(context, where)
-        behavior_fields(context, brain, brain, [])  # raises on a damaged value
+        behavior_fields(context, seen_from, brain, brain)  # raises on a damaged value
     except AssetError as failure:
         return _unreadable(where, f"{failure.finding.path} gives {failure.finding.code}")
     except BadValueError as failure:
@@ -47,21 +53,32 @@ def read_brain(context: Context, seen_from: AsSeenFrom, referent: Referent, wher
     return brain
 
 
-def behavior_fields(context: Context, brain: Brain | None, sized_by: Brain | None, controlled: list[Referent]) -> Block:
+def behavior_fields(context: Context, seen_from: AsSeenFrom, brain: Brain | None, sized_by: Brain | None) -> Block:
     """Returns Behavior Parameters as the target writes them."""
     fields = defaults(BEHAVIOR, context.target.release)
     old = sized_by.parameters if sized_by else Block()
     parameters = _upgraded_parameters(old)
     fields[BRAIN_BLOCK] = Block({key: parameters[key] for key in fields[BRAIN_BLOCK]})
-    fields["m_Model"] = model = brain.model if brain else Reference()
+    fields["m_Model"] = brain.model if brain else Reference()
     if brain:
-        kind = brain.behavior_type(controlled)
-        if kind == INFERENCE_ONLY and not _is_model_at_hand(context, model):
-            kind = DEFAULT  # Inference Only throws where there is no model.
-        fields["m_BehaviorType"] = str(kind)
+        fields[TYPE] = str(_behavior_type(context, seen_from, brain))
         fields["m_InferenceDevice"] = str(as_int(brain.fields.get("inferenceDevice", "0")))
         fields["m_BehaviorName"] = brain.name
     return fields
+
+
+def _behavior_type(context: Context, seen_from: AsSeenFrom, brain: Brain) -> int:
+    if brain.is_heuristic:
+        return HEURISTIC_ONLY
+    # Inference Only throws where there is no model.
+    is_fixed = _is_model_at_hand(context, brain.model) and training_in(context).leaves_out(brain, seen_from)
+    return INFERENCE_ONLY if is_fixed else DEFAULT
+
+
+def left_out_of_training(brain: Brain, path: str) -> Finding:
+    message = f"The agents of {brain.name} are Inference Only, as that brain only played while others were trained."
+    help = "To train them too, set their Behavior Type to Default."
+    return note("left-out-of-training", Location(path), message, help, brain.name)
 
 
 def held_brain(context: Context, seen_from: AsSeenFrom, agent: UnityObject) -> Brain | None:
@@ -74,16 +91,6 @@ def held_brain(context: Context, seen_from: AsSeenFrom, agent: UnityObject) -> B
     read = (read_brain(context, seen_from, referent, agent.document.location()) for referent in candidates)
     held = [brain for brain in read if isinstance(brain, Brain)]
     return held[0] if held and all(brain.parameters == held[0].parameters for brain in held) else None
-
-
-def controlled_brains(academies: list[UnityObject]) -> list[Referent]:
-    """Returns the brains that a scene hands to the trainer."""
-    return [
-        brain
-        for academy in academies
-        for path in _CONTROL_LISTS
-        for brain in AsSeenFrom(academy.prefab.outermost).referents(academy, path)
-    ]
 
 
 def is_project_too_old(context: Context) -> bool:

@@ -11,10 +11,14 @@ from migrator.unity.prefabs.hierarchy import nested_id
 from tests.migrator.rules.brains.old_projects import (
     AGENT,
     EYE,
+    INTERVAL,
+    NONE,
+    OWNER,
     PLAYER,
     add_brain,
     agent_object,
     brain_component,
+    brain_reference,
     messages,
     old_agent,
     read,
@@ -52,7 +56,7 @@ def test_a_learning_brain_becomes_behavior_parameters(project):
         "      m_NumContinuousActions: 0\n      BranchSizes: 0300000002000000\n    VectorActionSize: 0300000002000000\n"
         "    VectorActionDescriptions: []\n    VectorActionSpaceType: 0\n"
         f"    hasUpgradedBrainParametersWithActionSpec: 1\n  m_Model: {model}\n  m_InferenceDevice: 1\n"
-        "  m_BehaviorType: 2\n  m_BehaviorName: Runner\n  TeamId: 0\n  m_UseChildSensors: 1\n"
+        "  m_BehaviorType: 0\n  m_BehaviorName: Runner\n  TeamId: 0\n  m_UseChildSensors: 1\n"
         "  m_UseChildActuators: 1\n  m_ObservableAttributeHandling: 0\n"
     ) in project.text("A.prefab")
     assert (
@@ -68,7 +72,7 @@ def test_a_target_before_the_action_spec_gets_the_old_fields_only(project):
     assert actions_in(project, "A.prefab") == [Actions(2)]
 
 
-@pytest.mark.parametrize(("brain_type", "expected"), [(0, "1"), (1, "1"), (2, "0"), (3, "2")])
+@pytest.mark.parametrize(("brain_type", "expected"), [(0, "1"), (1, "1"), (2, "0"), (3, "0")])
 def test_a_brain_component_gives_its_name_graph_and_type(project, brain_type, expected):
     graph = f"{{fileID: 4900000, guid: {project.add('Graph.bytes', b'graph')}, type: 3}}"
     project.add("S.unity", agent_object(old_agent("{fileID: 50}")) + brain_component(50, "Striker", brain_type, graph))
@@ -106,14 +110,78 @@ def test_a_meta_without_its_model_is_no_model(project):
     assert read(project, "A.prefab", BEHAVIOR, "m_BehaviorType", "m_Model.guid") == [("0", guid("continuous.nn"))]
 
 
-def test_the_control_list_belongs_to_the_scene(project):
+def types_in(project, *paths):
+    return [kind for path in paths for kind in read(project, path, BEHAVIOR, "m_BehaviorType")]
+
+
+@pytest.fixture
+def brain(project):
+    """A brain with a model, which the agent of A.prefab has."""
     brain = add_brain(project, "B", f"model: {project.add_model('continuous.nn')}")
     project.add("A.prefab", agent_object(old_agent(brain)))
+    return brain
+
+
+@pytest.mark.parametrize("controlled", [[], [NONE]])
+def test_an_agent_of_a_scene_that_trains_nothing_can_be_trained(project, brain, controlled):
+    project.add("Play.unity", instance(7, "A.prefab") + academy(*controlled))
+    plan = upgrade(project)
+    assert types_in(project, "A.prefab", "Play.unity") == ["0", "0"]
+    assert "propertyPath: m_BehaviorType" not in project.text("Play.unity")
+    assert "left-out-of-training" not in codes(plan)
+
+
+def test_the_control_list_belongs_to_the_scene(project, brain):
     project.add("Train.unity", instance(7, "A.prefab") + academy(brain))
+    project.add("Duel.unity", instance(7, "A.prefab") + instance(64, "A.prefab") + academy(add_brain(project, "Other")))
     project.add("Play.unity", instance(7, "A.prefab"))
+    plan = upgrade(project)
+    assert types_in(project, "A.prefab", "Train.unity", "Duel.unity", "Play.unity") == ["0", "0", "2", "2", "0"]
+    assert {found.path for found in plan.findings if found.code == "left-out-of-training"} == {"Assets/Duel.unity"}
+
+
+def test_an_opponent_that_a_script_spawns_is_not_trained(project, brain):
+    spawner = behaviour(91, 0, "b" * 32, f"opponent: {{fileID: {OWNER}, guid: {guid('A.prefab')}, type: 3}}")
+    project.add("Duel.unity", spawner + academy(add_brain(project, "Other")))
     upgrade(project)
-    types = [read(project, path, BEHAVIOR, "m_BehaviorType") for path in ("A.prefab", "Train.unity", "Play.unity")]
-    assert types == [["2"], ["0"], ["2"]]
+    assert types_in(project, "A.prefab") == ["2"]
+
+
+@pytest.mark.parametrize(("first_trains_it", "expected"), [(True, "2"), (False, "0")])
+def test_a_scene_from_an_older_branch_keeps_its_control_list(project, brain, first_trains_it, expected):
+    other = add_brain(project, "Other")
+    first, late = (brain, other) if first_trains_it else (other, brain)
+    project.add("First.unity", instance(7, "A.prefab") + academy(first))
+    upgrade(project)
+    project.add("Late.unity", instance(7, "A.prefab", [(AGENT, INTERVAL, 9)]) + academy(late))
+    upgrade(project)
+    assert types_in(project, "Late.unity") == [expected]
+
+
+@pytest.mark.parametrize(("is_active", "expected"), [(1, "2"), (0, "0")])
+def test_an_internal_brain_beside_an_external_one_is_not_trained(project, is_active, expected):
+    graph = f"{{fileID: 4900000, guid: {project.add('Graph.bytes', b'graph')}, type: 3}}"
+    learner = brain_component(60, "Learner", 2).replace("m_IsActive: 1", f"m_IsActive: {is_active}")
+    project.add("S.unity", agent_object(old_agent("{fileID: 50}")) + brain_component(50, "B", 3, graph) + learner)
+    upgrade(project)
+    assert types_in(project, "S.unity") == [expected]
+
+
+@pytest.mark.parametrize("own_name", ["First", "Twin"])
+def test_an_instance_keeps_its_own_brain_when_a_branch_gives_the_prefab_another(project, own_name):
+    first, _ = (add_brain(project, name, resolutions=[(20, 10, 0)]) for name in ("First", "Twin"))
+    model, eyes = f"model: {project.add_model('discrete.nn')}", [f"{{fileID: {EYE}}}"]
+    second = add_brain(project, "Second", model, observations=3, sizes=ints(5, 2), space=0, resolutions=[(64, 32, 1)])
+    project.add("A.prefab", agent_object(old_agent(first, eyes)))
+    project.add(
+        "S.unity", instance(7, "A.prefab", [(AGENT, "brain", brain_reference(own_name))]) + instance(64, "A.prefab")
+    )
+    upgrade(project)
+    project.add("A.prefab", agent_object(old_agent(second, eyes)))
+    upgrade(project)
+    assert read(project, "S.unity", BEHAVIOR, "m_BehaviorName", SIZE, "m_Model.fileID")[0] == (own_name, "8", "0")
+    assert actions_in(project, "S.unity") == [Actions(2), Actions(0, (5, 2))]
+    assert read(project, "S.unity", CAMERA, "m_Width", "m_Grayscale") == [("20", "0"), ("64", "1")]
 
 
 def test_each_instance_of_a_brainless_prefab_keeps_its_own_brain(project):

@@ -1,3 +1,5 @@
+import pytest
+
 from migrator.mlagents.components import BEHAVIOR, CAMERA, RENDER_TEXTURE
 from migrator.unity.prefabs.hierarchy import nested_id
 from tests.migrator.rules.brains.old_projects import (
@@ -53,6 +55,38 @@ def test_a_camera_without_a_resolution_is_reported(project):
     [message] = messages(upgrade(project), "no-successor")
     assert OWN_EYE in message
     assert eyes(project, "A.prefab") == []
+
+
+@pytest.mark.parametrize(
+    ("statement", "resolutions", "severity"),
+    [
+        ("agent.GiveBrain(other);", 2, "warning"),
+        ("agent.brain = other;", 2, "warning"),
+        ("if (isLate) brain = other;", 2, "warning"),
+        ("agent.GiveBrain(other);", 1, "note"),
+        ("// agent.GiveBrain(other);", 2, "note"),
+        ("var brain = agent.brain == other;", 2, "note"),
+    ],
+)
+def test_a_camera_that_a_brain_from_a_script_would_see_gets_a_warning(project, statement, resolutions, severity):
+    add_brain(project, "Seeing", resolutions=[(20, 10, 0), (64, 32, 1)][:resolutions])
+    brain = add_brain(project, "B", resolutions=[(20, 10, 0)])
+    project.add("A.prefab", agent_object(old_agent(brain, [OWN_EYE, OWN_EYE])))
+    project.add_script("Coach", "UnityEngine.MonoBehaviour", f"void Start() {{\n{statement}\n}}")
+    [finding] = [found for found in upgrade(project).findings if found.code == "no-successor"]
+    assert finding.severity == severity
+    assert ("with Seeing (20x10, 64x32 grayscale)." in finding.message) == (severity == "warning")
+
+
+def test_an_override_of_a_camera_that_equals_the_prefab_stays_an_override(project):
+    brain = add_brain(project, "B", resolutions=[(20, 10, 0)])
+    project.add("A.prefab", agent_object(old_agent(brain, textures=[TEXTURE])))
+    path = "agentParameters.agentRenderTextures.Array.data[0]"
+    project.add("S.unity", instance(7, "A.prefab", [(AGENT, path, TEXTURE)]) + instance(64, "A.prefab"))
+    upgrade(project)
+    project.add("A.prefab", agent_object(old_agent(brain, textures=[TEXTURE.replace("e" * 32, "d" * 32)])))
+    upgrade(project)
+    assert read(project, "S.unity", RENDER_TEXTURE, "m_RenderTexture.guid") == ["e" * 32, "d" * 32]
 
 
 def test_a_scene_fills_an_empty_entry_and_gives_the_resolution(project):

@@ -41,6 +41,15 @@ def test_an_instance_keeps_its_own_way_of_deciding(project, on_demand, overrides
     assert periods(project, "S.unity") == expected
 
 
+def test_an_override_that_equals_the_prefab_stays_an_override(project):
+    project.add("A.prefab", agent_object(old_agent(interval=10)))
+    project.add("S.unity", instance(7, "A.prefab", [(AGENT, INTERVAL, 10)]) + instance(64, "A.prefab"))
+    upgrade(project)
+    project.add("A.prefab", agent_object(old_agent(interval=4)))
+    upgrade(project)
+    assert periods(project, "S.unity") == ["10", "4"]
+
+
 def test_a_scene_overrides_the_requester_that_its_variant_gains(project):
     project.add("A.prefab", agent_object(old_agent(on_demand=1)))
     project.add("V.prefab", instance(7, "A.prefab", [(AGENT, ON_DEMAND, 0)]))
