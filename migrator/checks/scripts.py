@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
+from migrator.checks.engine_types import indexed_tensors, outputs_used_as_names
 from migrator.checks.late_scripts import with_upgrade_advice
 from migrator.checks.retired_members import retired_member_findings
 from migrator.checks.unity_scripts import unity_findings
@@ -22,7 +23,7 @@ from migrator.mlagents.api import (
     moved_namespace,
 )
 from migrator.mlagents.releases import Release
-from migrator.project.api_uses import SDK_WORDS, ApiUses, dotted_names
+from migrator.project.api_uses import ENGINE_WORDS, SDK_WORDS, ApiUses, dotted_names
 from migrator.project.assemblies import references_in_assembly
 from migrator.project.context import Context
 from migrator.project.sdk_copy import own_scripts, sdk_academies
@@ -88,7 +89,7 @@ def script_findings(
     """
     uses, findings = ApiUses(files, [path for path in own if has_suffix(path, ".cs")], former_academies), []
     changes = [change for change in api_changes() if release and change.breaks_in(release)]
-    vocabulary = {word for change in changes for word in change.words} | SDK_WORDS
+    vocabulary = {word for change in changes if not change.is_of_engine for word in change.words} | SDK_WORDS
     for path in paths:
         if unreadable := unreadable_script(uses, path, release):
             findings.append(unreadable)
@@ -120,6 +121,7 @@ class _ScriptCheck:
         yield from self._moved_namespaces()
         yield from self._missing_methods()
         yield from self._indexed_parameters()
+        yield from self._changed_engine_types()
         yield from self._helpers_without_parameter()
 
     def _removed(self, node: Node, use: str, change: ApiChange) -> Finding:
@@ -188,6 +190,19 @@ class _ScriptCheck:
                 name = late.name or called_name(late).name
                 message = f"`{name}` takes the {what} as its first parameter, which is missing here."
                 yield self._finding("api-removed", late, message, f"Add the {what}.", name)
+
+    def _changed_engine_types(self) -> Iterator[Finding]:
+        if self._words.isdisjoint(ENGINE_WORDS):
+            return
+        if self._release.since("3.0.0-exp.2") and b"outputs" in self._script.source:
+            for value in outputs_used_as_names(self._uses, self._script):
+                message = "`Model.outputs` no longer holds strings from ML-Agents 3.0.0 on."
+                yield self._finding("api-removed", value, message, "Read each output's `name`.", "outputs")
+        if self._release.since("3.0") and not self._words.isdisjoint(("Tensor", "IWorker", "Worker", "WorkerFactory")):
+            for access in indexed_tensors(self._uses, self._script):
+                message = "A plain `Tensor` has no indexer from ML-Agents 3.0 on."
+                help = "Make it a Tensor<float> or Tensor<int>. Read an output from its ReadbackAndClone."
+                yield self._finding("api-removed", access, message, help, "Tensor[]")
 
     def _indexed_parameters(self) -> Iterator[Finding]:
         """Yields an error for each use of `[]` on EnvironmentParameters, which replaced the reset parameters."""

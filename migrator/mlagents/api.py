@@ -57,6 +57,12 @@ MEMBER_TYPES = {
     "RayPerceptionSensorComponent2D.GetRayPerceptionInput": "RayPerceptionInput",
     "RayPerceptionSensorComponent3D.GetRayPerceptionInput": "RayPerceptionInput",
     "RayPerceptionSensorComponentBase.GetRayPerceptionInput": "RayPerceptionInput",
+    "ModelLoader.Load": "Model",
+    "WorkerFactory.CreateWorker": "IWorker",
+    "IWorker.Execute": "IWorker",
+    "IWorker.PeekOutput": "Tensor",
+    "Worker.PeekOutput": "Tensor",
+    "Tensor.shape": "TensorShape",
 }
 """The members of the SDK through which scripts reach its other types."""
 
@@ -84,6 +90,11 @@ class ApiChange:
     def unmistakable_words(self) -> frozenset[str]:
         """Those of its names that are worth a warning in every check, even on an object of unknown type."""
         return self.words - {"Done", "maxStep"} if self.becomes and self.of == ["Agent"] else frozenset()
+
+    @functools.cached_property
+    def is_of_engine(self) -> bool:
+        """Whether these are members of an inference engine's type. They count only in a script that names an engine."""
+        return not ENGINE_TYPES.isdisjoint(self.of)
 
     def breaks_in(self, release: Release) -> bool:
         return release.since(self.since) if self.since else not release.since(self.added)

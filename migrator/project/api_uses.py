@@ -20,7 +20,8 @@ from migrator.csharp.uses import Type, Uses
 from migrator.mlagents.api import MEMBER_TYPES, ApiChange, api_changes, type_namespaces
 from migrator.unity.files.planned_files import PlannedFiles
 
-SDK_WORDS = frozenset(("MLAgents", "Barracuda", "Sentis", "InferenceEngine"))
+ENGINE_WORDS = frozenset(("Barracuda", "Sentis", "InferenceEngine"))
+SDK_WORDS = ENGINE_WORDS | {"MLAgents"}
 
 _NAMESPACE = re.compile(r"(?:global::)?(?:Unity\.)?(?:MLAgents|Barracuda|Sentis|InferenceEngine)(?:\.\w+)*")
 _LOOK_BACK = 120
@@ -85,6 +86,8 @@ class ApiUses(Uses):
         """Yields each use of the change's names in the script. `words` is what `words()` returns for that script."""
         if change.words.isdisjoint(words):
             return
+        if change.is_of_engine and words.isdisjoint(ENGINE_WORDS):
+            return  # Other libraries have a Model, a Worker or a Tensor too.
         if change.is_common and (words.isdisjoint(_distinctive_words()) or not self._may_use_types(change.of, words)):
             return
         if change.of or change.inside or not words.isdisjoint(SDK_WORDS):
@@ -140,7 +143,14 @@ class ApiUses(Uses):
         if change.inside:
             is_new = is_declared_here(name) and "override" not in name.parent.modifiers
             return not is_new and self.is_a(self.class_around(name), change.inside)
+        if change.is_of_engine:
+            return self.is_member_of(name, change.of) and not self._has_extension_method(name.name)
         return self.is_member_of(name, change.of) if change.of else self.is_sdk_type(name)
+
+    def _has_extension_method(self, name: str) -> bool:
+        """Tells whether the team declares one of that name, as is usual to make up for a helper of Barracuda."""
+        methods = (other.parent for other in self.scripts.identifiers(name) if is_declared_here(other))
+        return any(first.text.startswith("this ") for method in methods for first in parameters_of(method)[:1])
 
 
 def _has_its_form(change: ApiChange, name: Node) -> bool:
@@ -195,7 +205,7 @@ def _vocabulary() -> frozenset[str]:
 def _distinctive_words() -> frozenset[str]:
     """Returns the words of the API that are rare in scripts which do not use ML-Agents."""
     names = (name for change in api_changes() if not change.is_common for name in change.words)
-    return frozenset((*SDK_WORDS, *names, *_api_types() - {"MonoBehaviour"}))
+    return frozenset((*SDK_WORDS, *names, *_api_types() - {"MonoBehaviour", "Model", "Worker"}))
 
 
 def _api_words(source: bytes) -> str:

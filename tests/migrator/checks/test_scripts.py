@@ -130,3 +130,69 @@ def test_a_parameter_or_an_overload_hides_the_sdks_member_only_where_it_applies(
 def test_a_decision_script_and_a_search_for_the_academy_are_named(scan):
     code = "using Unity.MLAgents;\nclass Rule : Decision {\nobject a = FindObjectOfType(typeof(Academy));\n}"
     assert uses(scan(code)) == [(2, "Decision"), (3, "Academy")]
+
+
+def network(statement):
+    fields = "ModelAsset asset; Model model; Worker worker; Tensor plain; Tensor<float> typed; string text;"
+    return f"using Unity.InferenceEngine;\nclass Net {{ {fields}\nstring Run() {{ {statement} }} }}"
+
+
+@pytest.mark.parametrize(
+    ("statement", "use"),
+    [
+        ("text = model.outputs[model.outputs.Count - 1];", "Model.outputs"),
+        ("List<string> all = ModelLoader.Load(asset).outputs;", "Model.outputs"),
+        ("string[] all = model.outputs.ToArray();", "Model.outputs"),
+        ("foreach (string one in model.outputs) { }", "Model.outputs"),
+        ("foreach (var one in model.outputs) worker.PeekOutput(one);", "Model.outputs"),
+        ("var last = model.outputs.Last(); text = last;", "Model.outputs"),
+        ('if (model.outputs.Contains("action")) { }', "Model.outputs"),
+        ('if (model.outputs[0] == "action") { }', "Model.outputs"),
+        ("return model.outputs[0];", "Model.outputs"),
+        ("worker.Execute(typed);", "Execute"),
+        ("worker.SetInput(typed);", "SetInput"),
+        ("worker.CopyOutput(text);", "CopyOutput"),
+        ("ModelLoader.Load(asset, true);", "Load"),
+        ("asset.CreateWorker();", "CreateWorker"),
+        ("var best = worker.PeekOutput().ArgMax();", "ArgMax"),
+        ("var all = typed.ToReadOnlyArray();", "ToReadOnlyArray"),
+        ("var size = plain.shape.channels;", "channels"),
+        ("plain[0, 1] = 2f;", "Tensor"),
+        ("var output = worker.PeekOutput(); var first = output[0];", "Tensor"),
+    ],
+)
+def test_the_engines_old_members_are_reported(scan, statement, use):
+    assert uses(scan(network(statement))) == [(3, use)]
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "text = model.outputs[0].name; var count = model.outputs.Count;",
+        "foreach (var one in model.outputs) worker.PeekOutput(one.name);",
+        'var first = model.outputs[0]; text = "First: " + first; text += first; Debug.Log(model.outputs[0]);',
+        "worker.SetInput(Name(0, 1), typed); worker.Schedule(); worker.CopyOutput(text, ref plain);",
+        "typed[0] = typed.shape.length; text = asset.name; ModelLoader.Load(Path.Combine(text, text));",
+        "var output = worker.PeekOutput() as Tensor<float>; var first = output[0];",
+    ],
+)
+def test_the_engines_new_members_are_not_reported(scan, statement):
+    assert scan(network(statement)) == []
+
+
+def test_the_teams_own_models_workers_and_extension_methods_are_not_the_engines(scan):
+    files = {
+        "Assets/Net.cs": network("worker.Execute(); text = model.outputs[0]; plain.ArgMax();"),
+        "Assets/Own.cs": "class Worker {} class Model {} static class More { static int ArgMax(this Tensor t) => 0; }",
+    }
+    assert scan(files) == []
+
+
+def test_a_tensor_of_another_library_is_not_the_engines(scan):
+    assert scan("using Numerics;\nclass Net { Tensor t; float F() { return t.data[0] + t[1]; } }") == []
+
+
+def test_the_engines_members_are_reported_only_from_the_release_that_lost_them(scan):
+    script = "using Unity.Sentis;\nclass Net { IWorker w; Model m; string F() { w.Execute(); return m.outputs[0]; } }"
+    assert scan(script, to="3.0.0-exp.1") == []
+    assert {use for _, use in uses(scan(script, to="3.0.0"))} == {"IWorker", "Execute", "Model.outputs"}
