@@ -10,19 +10,15 @@ from collections.abc import Iterator
 from migrator.findings import Finding, Location, error, warning
 from migrator.mlagents.editor_api import DEAD_PACKAGES
 from migrator.mlagents.editors import UNITY_6, needs_unity_6
-from migrator.mlagents.releases import is_before
 from migrator.project.context import Context
 from migrator.project.installed import without_credentials
 from migrator.project.manifest import DEPENDENCIES, MANIFEST, Packages, local_folder
-from migrator.project.resolution import resolve
 from migrator.project.sdk_copy import own_scripts
 from migrator.results import Plan
 from migrator.unity.files.listing import INSTANCE_HOLDERS
 
 _NAVIGATION, _FIRST_WITH_NAVIGATION = "com.unity.ai.navigation", "2022.2"
 _NAV_MESH_SURFACE = "7a5ac11cc976e418e8d13136b07e1f52"
-_NEWTONSOFT, _VERSION_CONTROL = "com.unity.nuget.newtonsoft-json", "com.unity.collab-proxy"
-_FIRST_ENGINE_WITH_NEWTONSOFT = "2.4.0"
 _FIRST_WITH_NEW_TEXT_MESH = "2023.2"
 _OLD_FONT = re.compile(rb'(?m)^(?:(?!//).)*?GetBuiltinResource[^;\n]*"Arial\.ttf"')
 _OLD_GUI = re.compile(rb"\n--- !u!13[12] &")
@@ -36,7 +32,7 @@ def check_opening(context: Context, _plan: Plan) -> Iterator[Finding]:
     if needs_unity_6(context.target.release):
         found = [*_navigation_copy(context, packages), *_old_fonts(context)]
         if _is_from_before(context, UNITY_6):
-            found += [*_lost_newtonsoft(context, packages), *_unity_script(context), *_old_gui(context)]
+            found += [*_unity_script(context), *_old_gui(context)]
         if _is_from_before(context, _FIRST_WITH_NEW_TEXT_MESH):
             found += _old_text_shaders(context)
         yield from (finding for finding in found if not context.is_left_out(finding.path))
@@ -74,22 +70,6 @@ def _is_dead_path(packages: Packages, spec: object) -> bool:
 def _entry_of(context: Context, planned: Packages, name: str) -> Location:
     manifest = (planned if context.options.lines_as_planned else context.packages).text(MANIFEST)
     return Location(MANIFEST, manifest.line_of(DEPENDENCIES, name) if manifest else 1)
-
-
-def _lost_newtonsoft(context: Context, packages: Packages) -> Iterator[Finding]:
-    """Warns if scripts use Json.NET, and only an old Version Control package has brought it along."""
-    release, files = context.target.release, context.files
-    resolved = resolve(packages, release).get(_NEWTONSOFT)
-    is_borrowed = resolved and resolved.needed_by == [_VERSION_CONTROL] and _NEWTONSOFT not in packages.wanted
-    if is_borrowed and is_before(release.engine_version, _FIRST_ENGINE_WITH_NEWTONSOFT):
-        users = (path for path in files.with_suffix(".cs") if files.fact(path, _uses_newtonsoft))
-        if user := next(users, None):
-            message = f"This script uses Json.NET, which came with {_VERSION_CONTROL}. In Unity 6 it no longer does."
-            yield warning("package-manual-step", Location(user), message, f"Add {_NEWTONSOFT} to the manifest.")
-
-
-def _uses_newtonsoft(source: bytes) -> bool:
-    return b"Newtonsoft.Json" in source
 
 
 def _navigation_copy(context: Context, packages: Packages) -> Iterator[Finding]:

@@ -8,12 +8,13 @@ from typing import Any
 from migrator.findings import Finding, Location, error, note, warning
 from migrator.mlagents.editor_api import DEAD_TOOLS, VR_TYPES
 from migrator.mlagents.editors import needs_unity_6
-from migrator.mlagents.releases import ENGINES, EXTENSIONS, Release, release, superseded, version_numbers
+from migrator.mlagents.releases import ENGINES, EXTENSIONS, Release, is_before, release, superseded, version_numbers
 from migrator.planning.planner import Planner
 from migrator.project.context import Context
 from migrator.project.installed import without_credentials
 from migrator.project.json_text import JsonText
 from migrator.project.manifest import DEPENDENCIES, LOCK, MANIFEST, PACKAGE, Packages
+from migrator.project.resolution import resolve
 from migrator.project.sdk_copy import sdk_academies
 
 _BUILT_IN_MODULES = """
@@ -24,10 +25,22 @@ _BUILT_IN_MODULES = """
 """Unity's built-in modules. A new manifest has to list them, or Unity switches them off."""
 _EXTENSIONS_URL = f"git+https://github.com/Unity-Technologies/ml-agents.git?path={EXTENSIONS}"
 
+_JSON_NET, _VERSION_CONTROL = "com.unity.nuget.newtonsoft-json", "com.unity.collab-proxy"
+_FIRST_ENGINE_WITH_JSON_NET = "2.4.0"
+_JSON_NET_VERSION = "3.2.1"
+"""The version that this engine asks for in Unity 6."""
+
 
 def move_package(planner: Planner) -> None:
-    context = planner.context
-    packages, target = context.packages, replace(release(context.target.version), name=context.target.version)
+    version = planner.context.target.version
+    target = replace(release(version), name=version)
+    _move_mlagents(planner, target)
+    if needs_unity_6(target) and is_before(target.engine_version, _FIRST_ENGINE_WITH_JSON_NET):
+        _keep_json_net(planner, target)
+
+
+def _move_mlagents(planner: Planner, target: Release) -> None:
+    context, packages = planner.context, planner.context.packages
     manifest, version = packages.text(MANIFEST), packages.wanted.get(PACKAGE)
     where = Location(MANIFEST, manifest.line_of(DEPENDENCIES, PACKAGE) if manifest and version else 1)
     embedded = Packages(packages.root, context.files).embedded
@@ -49,6 +62,33 @@ def move_package(planner: Planner) -> None:
             message = f"ML-Agents now comes from Unity's registry. It came from {without_credentials(str(version))}."
             planner.report(note("package-replaced", where, message, "Carry over any changes that you made there."))
         _plan_edits(planner, manifest, packages.text(LOCK), target)
+
+
+def _keep_json_net(planner: Planner, target: Release) -> None:
+    """Lists Json.NET in the manifest if scripts use it, and only an old Version Control package brings it along.
+
+    Unity 6 updates that package to a version without it.
+    """
+    files = planner.context.files
+    packages = Packages(files.project.root, files)
+    manifest, resolved = packages.text(MANIFEST), resolve(packages, target).get(_JSON_NET)
+    is_listed = _JSON_NET in packages.wanted or _JSON_NET in packages.embedded
+    if not manifest or not resolved or is_listed or resolved.needed_by != [_VERSION_CONTROL]:
+        return
+    has_own_copy = files.with_suffix("/newtonsoft.json.dll")
+    if has_own_copy or not any(files.fact(path, _uses_json_net) for path in files.with_suffix(".cs")):
+        return
+    resolved.ask_for(_JSON_NET_VERSION)
+    edited = JsonText(manifest.to_bytes())
+    edited.add(DEPENDENCIES, _JSON_NET, value=resolved.version)
+    message = (
+        f"Added {_JSON_NET} {resolved.version}: scripts use it, and {_VERSION_CONTROL} no longer brings it in Unity 6"
+    )
+    planner.edit_file(MANIFEST, edited.to_bytes(), [(1, message)])
+
+
+def _uses_json_net(source: bytes) -> bool:
+    return b"Newtonsoft.Json" in source
 
 
 def _unreadable_error(path: str, fault: Exception) -> Finding:

@@ -181,15 +181,6 @@ def test_a_package_that_the_editor_cannot_use_is_an_error(tmp_path, name, spec, 
     assert errors == ([(name, 4)] if is_reported else [])
 
 
-@pytest.mark.parametrize(("to", "is_reported"), [("4.0.0", True), (TO, False)])
-def test_json_net_that_only_version_control_brought_is_reported(tmp_path, to, is_reported):
-    project = old_project(tmp_path, others={"com.unity.collab-proxy": "1.15.7"})
-    proxy = {"version": "1.15.7", "dependencies": {"com.unity.nuget.newtonsoft-json": "2.0.0"}}
-    project.add_json("Packages/packages-lock.json", {"dependencies": {"com.unity.collab-proxy": proxy}})
-    project.add("Probe.cs", script("", "Newtonsoft.Json"))
-    assert bool(found(project.plan(to=to), "package-manual-step")) == is_reported
-
-
 def test_what_opens_but_plays_differently_gets_a_warning(project):
     project.write("Assets/NavMeshSurface.cs", "class NavMeshSurface { }")
     project.write("Assets/NavMeshSurface.cs.meta", "guid: 7a5ac11cc976e418e8d13136b07e1f52\n")

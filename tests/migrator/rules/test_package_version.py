@@ -157,3 +157,29 @@ def test_what_tensorflow_left_behind_is_reported(tmp_path):
         ("Assets/Plugins/iOS/libtensorflow-core.a", 1),
         ("ProjectSettings/ProjectSettings.asset", 2),
     ]
+
+
+JSON_NET = "com.unity.nuget.newtonsoft-json"
+
+
+@pytest.mark.parametrize(
+    ("to", "locked", "file", "expected"),
+    [
+        ("4.0.0", "2.0.0", "Save.cs", "3.2.1"),
+        ("4.0.0", "3.2.2", "Save.cs", "3.2.2"),
+        ("4.0.0", "2.0.0", "Notes.txt", None),
+        ("4.0.0", "2.0.0", "Save.cs Plugins/Newtonsoft.Json.dll", None),
+        ("4.1.0", "2.0.0", "Save.cs", None),
+        ("2.0.1", "2.0.0", "Save.cs", None),
+    ],
+)
+def test_json_net_that_only_version_control_brought_is_added(tmp_path, to, locked, file, expected):
+    project = UnityProject(tmp_path)
+    project.add_json(MANIFEST, {"dependencies": {"com.unity.collab-proxy": "1.15.7", "com.unity.ml-agents": "1.0.8"}})
+    project.write(LOCK, lock_of({"com.unity.collab-proxy": entry("1.15.7", needs={JSON_NET: locked})}))
+    for name in file.split():
+        project.add(name, "using Newtonsoft.Json;\nclass Save { }\n")
+    project.migrate(to=to)
+    entries = json.loads((project.root / MANIFEST).read_text())["dependencies"]
+    assert (entries["com.unity.ml-agents"], entries.get(JSON_NET)) == (to, expected)
+    assert not project.plan(to=to).writes
