@@ -24,6 +24,8 @@ _CLOSING_LINE = re.compile(rb"\n[^\S\n]*+\}")
 _FILE_HEAD = re.compile(
     rb"(?s)(?:\s*(?:(?://[^\n]*\n)++|/\*.*?\*/\s*?\n)(?:\r?\n|(?=using|#))|\s*#(?:define|undef)[^\n]*\n)*"
 )
+_MOST_CANDIDATES = 40
+"""How many lines of a rewritten stretch are compared with a line to find where it came from."""
 _LINE_END = re.compile(rb"\r\n?|\n")
 _COMMENT_WIDTH = 110
 
@@ -285,15 +287,34 @@ class LineMap:
     def earlier_line(self, line: int) -> int:
         if self._earlier == self._later:
             return line
-        for _, start, end, new_start, new_end in self._blocks:
+        for kind, start, end, new_start, new_end in self._blocks:
             earlier = max(1, min(start + line - new_start, end))
             if line <= new_end:
+                if kind == "replace":
+                    return self._most_similar(line, range(start + 1, end + 1), earlier)
                 break
         return earlier
 
+    def _most_similar(self, line: int, candidates: range, expected: int) -> int:
+        """Returns the line that a rewritten one came from. A tie goes to the one nearest to `expected`."""
+        earlier, later = self._lines
+        matcher = difflib.SequenceMatcher(None, b"", later[line - 1], autojunk=False)
+
+        def similarity(candidate: int) -> float:
+            matcher.set_seq1(earlier[candidate - 1])
+            return matcher.ratio()
+
+        return max(sorted(candidates, key=lambda other: abs(other - expected))[:_MOST_CANDIDATES], key=similarity)
+
+    @cached_property
+    def _lines(self) -> tuple[list[bytes], list[bytes]]:
+        """Both texts' lines without their indentation, which changes when a rewrite puts a block around them."""
+        earlier, later = ([line.strip() for line in _LINE_END.split(text)] for text in (self._earlier, self._later))
+        return earlier, later
+
     @cached_property
     def _blocks(self) -> Sequence[tuple[str, int, int, int, int]]:
-        return difflib.SequenceMatcher(None, _LINE_END.split(self._earlier), _LINE_END.split(self._later)).get_opcodes()
+        return difflib.SequenceMatcher(None, *self._lines).get_opcodes()
 
 
 def _on_one_line(lines: Lines) -> str:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from migrator.csharp.edits import ScriptEdit, UnsafeEditError
+from migrator.csharp.edits import LineMap, ScriptEdit, UnsafeEditError
 from migrator.csharp.syntax import Script
 from migrator.rules.csharp_api import steps
 from migrator.rules.csharp_api.step import Step
@@ -64,3 +64,12 @@ def test_an_upgrade_reports_a_refused_edit_and_leaves_the_script(tmp_path, monke
     findings = project.migrate(to="4.0.0").findings
     assert [(found.code, found.line) for found in findings if found.path == "Assets/Bot.cs"] == [("unproved-edit", 6)]
     assert project.text("Bot.cs") == SOURCE
+
+
+def test_a_rewritten_line_is_traced_past_the_comments_and_blocks_added_around_it():
+    earlier = b"void F(float[] a)\n{\n  a[0] = Best();\n  Log(a[0]);\n  a[1] = Best();\n  Done();\n}\n"
+    later = (
+        b"// TODO\n// more\nvoid F(in Buffers b)\n{\n  var a = b.All;\n  // TODO\n  a[0] = (int)Best();\n"
+        b"  Log((float)a[0]);\n  // TODO\n  a[1] = (int)Best();\n  if (isOver)\n    Done();\n}\n"
+    )
+    assert [LineMap(earlier, later).earlier_line(line) for line in (3, 7, 8, 10, 12)] == [1, 3, 4, 5, 6]
