@@ -194,6 +194,8 @@ class Plan:
     """Whether obstacles keep the plan from being applied. The other fields show what it would do without them."""
     recorded_values: int = 0
     """How many values without a successor an upgrade adds to migrate-record.json."""
+    findings_of_rules: list[Finding] = field(default_factory=list)
+    """What the rules reported of the files as they read them, before any check ran."""
     lines_as_planned: bool = False
     """Whether the lines of findings and agents count in the files as the plan leaves them, not as read."""
     error_codes: frozenset[str] = frozenset()

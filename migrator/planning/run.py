@@ -143,6 +143,7 @@ def plan_of(planner: Planner, depends_on_other_files: bool, is_blocked: bool = F
         writes=planner.writes(),
         conversions=list(dict.fromkeys(planner.conversions)),
         findings=[*target.findings, *context.packages.findings, *planner.findings, *failures],
+        findings_of_rules=list(planner.findings),
         outer_folders=context.selection.outer_folders,
         is_upgrade=context.is_upgrade,
         editor=context.packages.editor.name if context.packages.editor else None,

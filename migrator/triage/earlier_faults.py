@@ -1,12 +1,15 @@
 """Tells which of an upgrade's findings the project already had, by comparing them with a check of it as it stands."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import get_args
 
 from migrator.checks import run_checks
+from migrator.checks.editor import check_editor
 from migrator.checks.examples import summarize_examples
+from migrator.checks.opening import check_opening
 from migrator.checks.scripts import check_scripts
+from migrator.checks.tensorflow_plugin import check_tensorflow_plugin
 from migrator.checks.trainer_files import check_trainer_files
 from migrator.explain import has_tag
 from migrator.findings import Finding, Severity
@@ -51,11 +54,25 @@ def _findings_without_upgrade(upgrade: Plan, opened: Context, baseline: Baseline
         # Reading every script again takes long in a large project, and serves only to compare findings in scripts.
         is_in_scripts = any(has_suffix(finding.path, ".cs", ".asmdef") for finding in upgrade.findings)
         run_checks(context, check, without=() if is_in_scripts else (check_scripts,))
+    if not upgrade.is_blocked and any(done.target == opened.target.release for done in opened.record.upgrades):
+        check.findings += _left_by_earlier_run(upgrade, opened, check)
     check.findings = summarize_examples(context, check)
     unfiltered = list(check.findings)
     triage(check, context.settings, baseline)
     # Triage may raise a finding's severity, and it must then not count twice.
     return list({replace(finding, severity="note"): finding for finding in (*unfiltered, *check.findings)}.values())
+
+
+def _left_by_earlier_run(upgrade: Plan, opened: Context, check: Plan) -> Iterator[Finding]:
+    """Yields the old findings that only an upgrade reports, for a run that repeats one, as after a merge."""
+    written = {write.path for write in upgrade.writes}
+    values = (value for done in opened.record.upgrades for value in done.values_without_successor)
+    recorded = {(value.path, value.code, value.message) for value in values}
+    for finding in upgrade.findings_of_rules:
+        if finding.path not in written or (finding.path, finding.code, finding.message) in recorded:
+            yield finding
+    for upgrade_check in (check_editor, check_opening, check_tensorflow_plugin):
+        yield from upgrade_check(opened, check)
 
 
 def _check_from_before_1_0(context: Context, check: Plan, upgrade: Plan) -> None:

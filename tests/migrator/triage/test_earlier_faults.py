@@ -10,6 +10,7 @@ import migrator
 from migrator.commands.migrate import main
 from migrator.pipeline import plan_baseline
 from tests.migrator.agents.walkers import SIZE, Walkers, walker
+from tests.migrator.rules.brains.old_projects import add_brain, agent_object, old_agent, old_project
 from tests.projects import instance, model_reference, old_behavior, one_object
 
 EDITOR = "ProjectSettings/ProjectVersion.txt"
@@ -57,6 +58,24 @@ def test_an_upgrade_marks_every_finding_and_a_check_none(project):
 def test_an_upgrade_that_changes_nothing_causes_nothing(project):
     migrator.apply(upgrade(project))
     assert {finding.existed_before for finding in upgrade(project).findings} == {True}
+
+
+def test_a_run_after_a_merge_counts_only_what_the_branch_brought_as_new(tmp_path):
+    project = old_project(tmp_path)
+    stays_done = agent_object(old_agent(add_brain(project, "B"), reset=0))
+    project.add("Early.prefab", stays_done)
+    project.add("Rays.prefab", one_object(("bb172294dbbcc408286b156a2c4b553c", "")))
+    project.add("Hud.prefab", "--- !u!132 &1\nGUIText:\n  m_Text: Go\n")
+    project.migrate(to="4.0.0")
+    project.add("Early.prefab", stays_done)
+    project.add("Late.prefab", stays_done)
+    findings = [found for found in project.plan(to="4.0.0").findings if found.severity == "warning"]
+    assert {found.path: found.existed_before for found in findings if found.path.endswith(".prefab")} == {
+        "Assets/Early.prefab": True,
+        "Assets/Rays.prefab": True,
+        "Assets/Hud.prefab": True,
+        "Assets/Late.prefab": False,
+    }
 
 
 def test_a_mismatch_stays_old_when_its_model_is_converted(project):
