@@ -22,6 +22,7 @@ from migrator.planning.planner import Planner
 from migrator.project.converted_models import ModelPair, successors_of_deleted_models
 from migrator.rules.convert_models.converted_files import ConvertedFiles
 from migrator.rules.convert_models.model_users import AgentKey, AgentWithModel, GraphUse, ModelUsers, OldModel
+from migrator.rules.convert_models.unreferenced import unreferenced_models
 
 _RELINKED = "Relinked to the converted model"
 
@@ -37,6 +38,7 @@ class _Replacement:
 
 def convert_models(planner: Planner) -> None:
     _Conversions(planner).plan()
+    planner.report(*unreferenced_models(planner.original_context))
 
 
 class _Conversions:

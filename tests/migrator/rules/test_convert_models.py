@@ -315,3 +315,16 @@ def test_a_grid_models_channels_tell_its_age_where_the_release_is_unknown(tmp_pa
     grid = BY_NAME["GridSensorComponent"].guid, "m_GridSize: {x: 20, y: 1, z: 24}\nm_DetectableTags:\n- food\n- wall"
     project.add("Walker.prefab", one_object(behavior(observations=0, model=model), grid))
     assert ("retrain-needed" in codes(project.plan(to="4.0.0", validate=True))) == is_old
+
+
+def test_the_nn_files_that_nothing_refers_to_get_one_note(project):
+    project.add("A.prefab", one_object(behavior(model=old_model(project, "continuous.nn"))))
+    for name in ("Spare.nn", "Tried.nn", "ByHand.nn", "ByHand.onnx"):
+        project.add(name, (FOLDER / "continuous.nn").read_bytes())
+    assert not messages(project.plan(to="2.0.1"), "model-not-converted")
+    for _ in range(2):
+        [note] = [found for found in project.migrate(to="4.0.0").findings if found.code == "model-not-converted"]
+        assert (
+            "2 .nn files that no prefab, scene or asset refers to: Assets/Spare.nn and Assets/Tried.nn." in note.message
+        )
+        assert note.help.endswith("migrate-model convert Assets/Spare.nn Assets/Spare.onnx --to 4.0.0")
