@@ -20,6 +20,8 @@ _ENGINE_GUIDS = {
     INFERENCE_ENGINE: "63a57c8b658089e49a173b0f0c4870a7",
 }
 MASK_TYPES = ("DiscreteActionMasker", "IDiscreteActionMask")
+_RARELY_NAMED = ("AgentInfo", "SensorExtensions")
+"""The types from before 1.0 that are still public, and that api_types.toml leaves out."""
 MODEL_TYPES = ("NNModel", "ModelAsset")
 MODEL_BRAINS = ("Brain", "LearningBrain")
 """The types of brain that a model can stand in for."""
@@ -163,6 +165,15 @@ def moved_namespace(namespace: str, release: Release) -> str | None:
         moves.append((r"Unity\.MLAgents\.Extensions(?=\.(?:Sensors|Input)\b)", NAMESPACE))
     moved = (re.sub(rf"\A{pattern}", new, namespace) for pattern, new in moves)
     return next((name for name in moved if name != namespace), None)
+
+
+def has_no_successor(dotted: str, release: Release) -> bool:
+    """Tells whether a name in the old namespace, such as `MLAgents.Resolution`, means something that is gone."""
+    first, *others = dotted.split(".")
+    inner = {namespace.rpartition(".")[2] for namespace in type_namespaces().values()} | {"Sensor"}
+    name = next((part for part in others if part not in inner), None)
+    is_gone = name is not None and (name not in (*type_namespaces(), *_RARELY_NAMED) or name in removed_types(release))
+    return first == OLD_NAMESPACE and release.since("1.0") and is_gone
 
 
 def namespace_removed_in(name: str) -> str | None:

@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
@@ -13,6 +14,7 @@ from migrator.findings import MigrateError
 from migrator.mlagents.releases import Release, release, release_for
 from migrator.project.stored_json import encode_like, parse_stored_json, read_limited
 from migrator.unity.files.planned_files import PlannedFiles
+from migrator.unity.text.asset import loosely
 from migrator.unity.text.intact import merge_conflict
 from migrator.wording import command_for
 
@@ -138,6 +140,10 @@ class Upgrade:
     old_objects: dict[str, dict[str, str]] = field(default_factory=dict)
     """The same for each object that changed in a prefab or a scene, by its file's path and its file ID."""
     old_prefabs: list[OldPrefab] = field(default_factory=list)
+    example_digests: list[str] = field(default_factory=list)
+    """The digests of what the upgrade made of unchanged files of Unity's examples, which still count as unchanged."""
+    names_left: dict[str, list[str]] = field(default_factory=dict)
+    """The old names that were left to a person, by their script. They are no sign that it missed the upgrade."""
 
     @property
     def origin(self) -> Release | None:
@@ -146,6 +152,12 @@ class Upgrade:
     @property
     def target(self) -> Release:
         return release(self.to_release)
+
+    @cached_property
+    def dead_paths(self) -> tuple[str, ...]:
+        """The override paths that it broke, or will break once a late prefab is upgraded, as `loosely` spells them."""
+        recorded = (path for prefab in self.old_prefabs for path in prefab.dead_override_paths)
+        return tuple(set(map(loosely, (*recorded, "brain", "agentParameters"))))
 
     def joined(self, later: "Upgrade") -> "Upgrade":
         """Returns this upgrade merged with what a later run or another branch has recorded.
@@ -173,6 +185,8 @@ class Upgrade:
             dict(sorted((later.old_files | self.old_files).items())),
             objects,
             sorted(prefabs.values(), key=lambda prefab: prefab.path),
+            sorted({*self.example_digests, *later.example_digests}),
+            dict(sorted((self.names_left | later.names_left).items())),
         )
 
 
@@ -245,7 +259,8 @@ def _upgrades_in(content: bytes, file: Path) -> list[Upgrade]:
             if name is not None and not release_for(name):
                 raise ValueError(f"{name!r} is not an ML-Agents release")
         for file_id in (key for upgrade in upgrades for objects in upgrade.old_objects.values() for key in objects):
-            int(file_id)
+            if not re.fullmatch(r"-?[0-9]{1,20}", file_id):
+                raise ValueError(f"{file_id!r} is not a file ID")
     except ValueError as fault:
         raise MigrateError(f"{file} cannot be read: {fault}. {_REPAIR}") from None
     return upgrades
@@ -254,14 +269,14 @@ def _upgrades_in(content: bytes, file: Path) -> list[Upgrade]:
 def _json_members(upgrade: Upgrade) -> Iterator[str]:
     """Yields the JSON text of each field of an upgrade, except for empty lists and dicts."""
     for name, value in dataclasses.asdict(upgrade).items():
+        if value in ([], {}):
+            continue
         if isinstance(value, Mapping):
             entries = ",".join(f"\n        {_json(key)}: {_json(item)}" for key, item in value.items())
-            if value:
-                yield f'      "{name}": {{{entries}\n      }}'
+            yield f'      "{name}": {{{entries}\n      }}'
         elif isinstance(value, list):
             entries = ",".join(f"\n        {_json(item)}" for item in value)
-            if value:
-                yield f'      "{name}": [{entries}\n      ]'
+            yield f'      "{name}": [{entries}\n      ]'
         else:
             yield f'      "{name}": {_json(value)}'
 

@@ -6,7 +6,6 @@ from typing import get_args
 
 from migrator.checks import run_checks
 from migrator.checks.editor import check_editor
-from migrator.checks.examples import summarize_examples
 from migrator.checks.opening import check_opening
 from migrator.checks.scripts import check_scripts
 from migrator.checks.tensorflow_plugin import check_tensorflow_plugin
@@ -18,17 +17,19 @@ from migrator.planning.run import run_rules
 from migrator.project.context import Context, without_upgrade
 from migrator.results import Plan
 from migrator.rules import RULES
-from migrator.triage.baseline import Baseline, Fault, fault_of
-from migrator.triage.triage import triage
+from migrator.triage.baseline import Fault, fault_of
 from migrator.unity.suffixes import has_suffix
 
 _GRAVEST_FIRST = get_args(Severity)
 
 
-def mark_earlier_faults(plan: Plan, opened: Context, baseline: Baseline) -> None:
-    """Sets `existed_before` on the findings of an upgrade. `opened` is the context from which it was planned."""
+def mark_earlier_faults(plan: Plan, opened: Context) -> None:
+    """Sets `existed_before` on the findings of an upgrade. `opened` is the context from which it was planned.
+
+    It must see the findings as the checks made them, before any is summed up or hidden.
+    """
     changes_nothing = not (plan.writes or plan.is_blocked)
-    earlier = plan.findings if changes_nothing else _findings_without_upgrade(plan, opened, baseline)
+    earlier = plan.findings if changes_nothing else _findings_without_upgrade(plan, opened)
     original_of = {conversion.destination: conversion.source for conversion in plan.conversions}
     before = _by_fault(earlier, {})
     existed = {
@@ -45,8 +46,8 @@ def mark_earlier_faults(plan: Plan, opened: Context, baseline: Baseline) -> None
     plan.replace_findings(marked)
 
 
-def _findings_without_upgrade(upgrade: Plan, opened: Context, baseline: Baseline) -> list[Finding]:
-    """Returns what a check finds in the project as it stands, including what `ignore` and the baseline hide."""
+def _findings_without_upgrade(upgrade: Plan, opened: Context) -> list[Finding]:
+    """Returns what the checks find in the project as it stands."""
     check, context = run_rules(without_upgrade(opened), RULES)
     if context.target.is_preview:
         _check_from_before_1_0(context, check, upgrade)
@@ -56,11 +57,7 @@ def _findings_without_upgrade(upgrade: Plan, opened: Context, baseline: Baseline
         run_checks(context, check, without=() if is_in_scripts else (check_scripts,))
     if not upgrade.is_blocked and any(done.target == opened.target.release for done in opened.record.upgrades):
         check.findings += _left_by_earlier_run(upgrade, opened, check)
-    check.findings = summarize_examples(context, check)
-    unfiltered = list(check.findings)
-    triage(check, context.settings, baseline)
-    # Triage may raise a finding's severity, and it must then not count twice.
-    return list({replace(finding, severity="note"): finding for finding in (*unfiltered, *check.findings)}.values())
+    return check.findings
 
 
 def _left_by_earlier_run(upgrade: Plan, opened: Context, check: Plan) -> Iterator[Finding]:
@@ -82,7 +79,7 @@ def _check_from_before_1_0(context: Context, check: Plan, upgrade: Plan) -> None
     """
     check.findings = [finding for finding in check.findings if has_tag(finding, "keeps-old-values")]
     scripts = {write.path: write.after for write in upgrade.writes if has_suffix(write.path, ".cs") and write.before}
-    context = context.with_scripts(scripts)
+    context = context.with_contents(scripts)
     run_checks(context, check)
     # The trainer of 1.0 still reads the old layout. As it is only a stand-in, no pinned version is held to it.
     stand_in = context.target._replace(judged_against=release("1.0.0"), is_preview=False, is_guess=True)

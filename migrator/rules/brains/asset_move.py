@@ -6,7 +6,7 @@ from migrator.project.context import Context
 from migrator.rules.brains import no_successor
 from migrator.rules.brains.agent_move import AgentMove
 from migrator.rules.brains.old_agent import OldAgent
-from migrator.unity.prefabs.hierarchy import UnityObject
+from migrator.unity.prefabs.unity_object import UnityObject
 from migrator.unity.text.asset import bad_values_at
 
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from migrator.cache import digest
-from migrator.convert import Converted, meta_file
+from migrator.convert import Converted
 from migrator.findings import Location, warning
-from migrator.mlagents.model_meta import main_object_ids
+from migrator.mlagents.model_meta import main_object_ids, meta_file
 from migrator.planning.planner import Planner
 from migrator.project.converted_models import model_digest, model_pairs
 from migrator.project.late_files import upgrade_command
@@ -36,11 +36,8 @@ class ConvertedFiles:
     """The converted models of this run and of earlier ones."""
 
     def __init__(self, planner: Planner) -> None:
-        self._planner, self._project, self._planned_files = (
-            planner,
-            planner.context.files.project,
-            planner.context.files,
-        )
+        self._planner, self._planned_files = planner, planner.context.files
+        self._project = self._planned_files.project
         self._taken = {
             path.removesuffix(".meta").casefold() for path in (*self._project.files, *self._planned_files.planned)
         }

@@ -20,22 +20,23 @@ from migrator.project.context import Context
 from migrator.project.own_fields import OwnFields
 from migrator.project.record import ScriptSetting
 from migrator.unity.prefabs.as_seen_from import AsSeenFrom, resolved
-from migrator.unity.prefabs.hierarchy import LoadedPrefab, UnityObject
+from migrator.unity.prefabs.hierarchy import LoadedPrefab
 from migrator.unity.prefabs.saved_value import value_at
+from migrator.unity.prefabs.unity_object import UnityObject
 from migrator.unity.suffixes import has_suffix
 from migrator.unity.text.asset import MONO_BEHAVIOUR, AssetError
 from migrator.unity.text.search import Search
-from migrator.unity.text.values import BadValueError, as_int, as_reference
+from migrator.unity.text.values import BadValueError, as_int, as_reference, is_number
 
 RESET_ON_DONE, STEP_LIMIT, HEURISTIC_BRAIN = "resetOnDone", "maxSteps", "heuristicBrain"
 CONFIGURATIONS = ("inferenceConfiguration", "m_InferenceConfiguration")
 """The keys of the Academy's settings for play. Each stands for the time scale in it."""
+FRAME_RATE = "targetFrameRate"
 
 _KEY_MAPS = ("keyContinuousPlayerActions", "continuousPlayerActions", "axisContinuousPlayerActions")
 _PLAYER_FIELDS = (*_KEY_MAPS, "discretePlayerActions", "defaultAction")
 _OLD_KEYS = (Search(b"resetOnDone"), Search(b"nferenceConfiguration:"), Search(b"propertyPath: brain", rb"\s"))
 _AGENT_OR_ACADEMY = re.compile(rb"\n  (?:agentParameters|(?:m_I|i)nferenceConfiguration):")
-_NUMBER = re.compile(r"-?[\d.]+(?:[eE][-+]?\d+)?")
 
 
 def brain_field(name: str) -> str:
@@ -74,7 +75,7 @@ class OldSettings:
         for path in sorted(context.selection.checked, key=lambda path: (not has_suffix(path, ".unity"), path)):
             with suppress(AssetError, BadValueError):  # An unreadable file is reported elsewhere.
                 for script, key, value in list(self._settings_in(path)):
-                    is_of_academy = key in (STEP_LIMIT, *CONFIGURATIONS)
+                    is_of_academy = key in (STEP_LIMIT, FRAME_RATE, *CONFIGURATIONS)
                     if is_of_academy and has_suffix(path, ".unity"):
                         academies_in_scenes.add(script)
                     elif is_of_academy and script in academies_in_scenes:
@@ -98,7 +99,7 @@ class OldSettings:
             for saved in self._brain_fields.saved_in(file):
                 if brain := brain_at(AsSeenFrom(file), resolved(file, as_reference(saved.value))):
                     field = next(key for key in reversed(saved.keys) if isinstance(key, str))
-                    yield saved.holder.document.script, brain_field(field), _described(brain)
+                    yield saved.holder.document.script, brain_field(field), self._described(brain)
         if has_old_keys(path):
             prefabs = [file, *context.prefabs.prefabs_within(file, context.has_component[AGENT])]
         else:
@@ -113,6 +114,7 @@ class OldSettings:
         numbers = {
             RESET_ON_DONE: value_at(fields, ("agentParameters", RESET_ON_DONE)),
             **{key: value_at(fields, (key, "timeScale")) for key in CONFIGURATIONS},
+            FRAME_RATE: next((value_at(fields, (key, FRAME_RATE)) for key in CONFIGURATIONS if key in fields), None),
         }
         if "agentParameters" not in fields:
             numbers[STEP_LIMIT] = fields.get(STEP_LIMIT)
@@ -121,7 +123,7 @@ class OldSettings:
         ):
             is_discrete = brain.parameters.get("vectorActionSpaceType") == "0"
             yield HEURISTIC_BRAIN, json.dumps({"name": brain.name, "is_discrete": is_discrete, **steering})
-        yield from ((key, value) for key, value in numbers.items() if _NUMBER.fullmatch(str(value)))
+        yield from ((key, value) for key, value in numbers.items() if is_number(value))
 
     def _steering_of(self, brain: Brain) -> dict[str, Any]:
         """Returns a player brain's keys, or the class of a heuristic brain's Decision script."""
@@ -138,14 +140,13 @@ class OldSettings:
                 return {"decision": classes[0].full_name}
         return {}
 
-
-def _described(brain: Brain) -> str:
-    sizes = latest_sizes(brain.parameters)
-    actions = old_actions(sizes)
-    observations = as_int(sizes["VectorObservationSize"]) * as_int(sizes["NumStackedVectorObservations"])
-    return json.dumps(
-        {"name": brain.name, "has_model": bool(brain.model), "observations": observations, **asdict(actions)}
-    )
+    def _described(self, brain: Brain) -> str:
+        sizes = latest_sizes(brain.parameters)
+        observations = as_int(sizes["VectorObservationSize"]) * as_int(sizes["NumStackedVectorObservations"])
+        described = {"name": brain.name, "has_model": bool(brain.model), "observations": observations}
+        if decision := self._steering_of(brain).get("decision"):
+            described["decision"] = decision
+        return json.dumps(described | asdict(old_actions(sizes)))
 
 
 def _is_old(content: bytes) -> bool:
