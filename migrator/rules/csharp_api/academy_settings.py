@@ -12,7 +12,7 @@ from migrator.rules.csharp_api.agent_code import (
     loads_scenes,
     methods_of,
 )
-from migrator.rules.csharp_api.old_settings import CONFIGURATIONS, FRAME_RATE, STEP_LIMIT
+from migrator.rules.csharp_api.old_settings import CONFIGURATIONS, FRAME_RATE, RESET_ON_DONE, STEP_LIMIT
 from migrator.rules.csharp_api.own_methods import INSTANCE, add_to_messages, does_nothing, joined, method_lines
 from migrator.rules.csharp_api.rewrite import ACADEMY, AGENT, Rewrite
 from migrator.wording import listed
@@ -114,6 +114,22 @@ def _add_reset(rewrite: Rewrite, academy: Type, has_limit: bool, methods: set[st
     if any(one.decision_period is None for one in saved):
         text = f"{ending} withdraws a request for a decision. Ask again for the agents that decide on demand."
         rewrite.to_review(declaration, text)
+    if waiting := _not_reset_at_once(rewrite, declaration):
+        text = (
+            f"{ending} resets an agent at once, but agents of {listed(waiting)} stopped instead, or scripts ask them "
+            "IsDone. For those, call the class's own Done here. If it has none, disable the agent."
+        )
+        rewrite.to_review(declaration, text)
+
+
+def _not_reset_at_once(rewrite: Rewrite, academy: Node) -> list[str]:
+    """Returns the game's agent classes that had Reset On Done off, or that scripts ask `IsDone`."""
+    asked = {rewrite.uses.owner_of(name) for name in rewrite.members(AGENT, "IsDone")}
+    return [
+        agent.name
+        for agent in agent_classes(rewrite, academy)
+        if agent in asked or "0" in rewrite.settings(agent, RESET_ON_DONE, with_subclasses=False)
+    ]
 
 
 def keep_time_scale(rewrite: Rewrite) -> None:

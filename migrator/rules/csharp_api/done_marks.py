@@ -44,6 +44,8 @@ _THREADS = re.compile(
     r"\.(?:Elapsed|DataReceived)\s*\+=|\bnew\s+(?:[\w.]*\.)?(?:Thread|TimerCallback)\b|\bThreading\.Timer\s*\("
     r"|\b(?:Task\.Run|Factory\.StartNew|QueueUserWorkItem)\b"
 )
+_ENDINGS = ("Done", "EndEpisode")
+"""A UnityEvent has the new name already if its script comes late, from an older branch."""
 _REPEATING = (*ACT, *UPDATES, "OnCollisionStay", "OnCollisionStay2D", "OnTriggerStay", "OnTriggerStay2D")
 
 
@@ -138,10 +140,11 @@ def mark_saved_listeners(rewrite: Rewrite) -> None:
     ending = {caller: name for name in old_done_names(rewrite) for caller in calls.callers(name)}
     if not rewrite.crosses("0.14") or rewrite.has_package_of_unknown_version:
         return
-    for call, targets, holders in rewrite.saved.calls_of({"Done", *(method.name for method in ending)}):
+    for call, targets, holders in rewrite.saved.calls_of({*_ENDINGS, *(method.name for method in ending)}):
         methods = uses.members(targets[0], call.method) if targets else []
         done = next((ending[method] for method in methods if method in ending), None)
-        if done is None and not (call.method == "Done" and targets and uses.is_a(targets[0], AGENT) and not methods):
+        is_agents_own = call.method in _ENDINGS and targets and uses.is_a(targets[0], AGENT) and not methods
+        if done is None and not is_agents_own:
             continue
         if done and not call.is_last:
             rewrite.to_review(done, f"The UnityEvent {call.event} calls {call.method}. {_AS_HANDLER}")
