@@ -125,11 +125,14 @@ def _add_reset(rewrite: Rewrite, academy: Type, has_limit: bool, methods: set[st
 def _not_reset_at_once(rewrite: Rewrite, academy: Node) -> list[str]:
     """Returns the game's agent classes that had Reset On Done off, or that scripts ask `IsDone`."""
     asked = {rewrite.uses.owner_of(name) for name in rewrite.members(AGENT, "IsDone")}
-    return [
-        agent.name
-        for agent in agent_classes(rewrite, academy)
-        if agent in asked or "0" in rewrite.settings(agent, RESET_ON_DONE, with_subclasses=False)
-    ]
+    names = []
+    for agent in agent_classes(rewrite, academy):
+        # An earlier upgrade may have rewritten the agent, if the Academy's script comes from an older branch.
+        is_asked = agent in asked or (rewrite.follows_an_upgrade and methods_of(rewrite, agent, "IsDone"))
+        full_name = agent.declared.full_name if agent.declared else ""
+        if is_asked or "0" in rewrite.old_settings.of(full_name, RESET_ON_DONE, False, with_recorded=True):
+            names.append(agent.name)
+    return names
 
 
 def keep_time_scale(rewrite: Rewrite) -> None:
