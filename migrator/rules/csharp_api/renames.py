@@ -36,6 +36,8 @@ def _renamed(rewrite: Rewrite) -> Iterator[tuple[Node, str, str]]:
 def _clashing_members(rewrite: Rewrite, override: Node, new: str) -> list[Node]:
     """Returns the class's own members that the override would clash with under its new name."""
     members = rewrite.uses.members(rewrite.uses.class_around(override), new)
+    # A base class overrides the new name already if this script comes from an older branch.
+    members = [member for member in members if member.parent == override.parent or "override" not in member.modifiers]
     count = len(parameters_of(override))
     return [member for member in members if member.kind != "method_declaration" or len(parameters_of(member)) == count]
 

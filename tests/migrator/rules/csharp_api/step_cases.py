@@ -14,7 +14,12 @@ from tests.migrator.rules.csharp_api.upgrading import CONTINUOUS, DISCRETE, proj
 from tests.projects import behaviour, guid, ints, old_behavior, one_object
 
 FOLDER = Path(__file__).parent / "cases"
-ACTIONS = {"continuous": CONTINUOUS, "discrete": DISCRETE, "no prefab": None}
+ACTIONS = {
+    "continuous": CONTINUOUS,
+    "three continuous": {"space": 1, "sizes": (3,)},
+    "discrete": DISCRETE,
+    "no prefab": None,
+}
 
 
 @dataclass(frozen=True)
@@ -29,7 +34,7 @@ class Case:
     editor: str = ""
     """The Unity version that last opened the project."""
     actions: str = "continuous"
-    """Bot.cs is on a prefab with two "continuous" actions or two "discrete" ones, or there is "no prefab"."""
+    """Bot.cs is on a prefab with two "continuous" actions, or as another key of `ACTIONS` says."""
     reset_parameters: Sequence[dict[str, float]] = ()
     """For each table there is a scene in which the script is an Academy with these saved values."""
     saved: str = ""

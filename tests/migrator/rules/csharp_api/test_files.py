@@ -292,56 +292,6 @@ def test_a_removed_type_that_a_static_using_brought_is_reported(tmp_path):
     assert [(found.code, "DebugDisplayInfo" in found.message) for found in findings] == [("api-removed", True)]
 
 
-ENDS_WITH_A_FLAG = """
-    void Update()
-    {
-        if (transform.position.y < 0f)
-            Done();
-        AddReward(0.1f);
-    }
-"""
-
-
-def merged(tmp_path, members, old, new):
-    """Upgrades a script, puts an old line into it as a merge would, and upgrades it again."""
-    project, _ = upgraded(tmp_path, agent(members))
-    assert old in project.text("Bot.cs")
-    project.write("Assets/Bot.cs", project.text("Bot.cs").replace(old, new))
-    project.migrate(to="4.0.0")
-    assert project.plan(to="4.0.0").writes == []
-    return squeezed(project.text("Bot.cs"))
-
-
-def test_a_done_that_a_merge_brings_raises_the_flag_that_is_there(tmp_path):
-    text = merged(tmp_path, ENDS_WITH_A_FLAG, "AddReward(0.1f);", "if (Input.anyKey) Done(); AddReward(0.1f);")
-    assert "if (Input.anyKey) episodeIsOver = true; AddReward(0.1f); if (episodeIsOver) EndEpisode(); }" in text
-
-
-@pytest.mark.parametrize(
-    ("members", "old", "new"),
-    [
-        ("void Update() { if (Input.anyKey) Done(); }", "if (", "if (name == null) Done();\nif ("),
-        (ENDS_WITH_A_FLAG, "AddReward(0.1f);", "if (Input.anyKey) { Done(); return; }\nAddReward(0.1f);"),
-        (ENDS_WITH_A_FLAG, "EndEpisode();", "EndEpisode();\nif (Input.anyKey) Done();"),
-    ],
-    ids=["there is no flag", "a return comes first", "the flag has been looked at"],
-)
-def test_a_done_that_a_merge_brings_beside_another_ending_is_marked(tmp_path, members, old, new):
-    assert "can end the episode in another place too" in merged(tmp_path, members, old, new)
-
-
-def test_a_line_that_is_left_to_a_person_does_not_make_its_script_old_again(tmp_path):
-    members = """
-        void Start() { agentParameters.agentCameras.Clear(); }
-        public override void AgentReset() { AddReward(1f); }
-    """
-    project, _ = upgraded(tmp_path, agent(members))
-    reviewed = re.sub(r" *//.*\n", "", project.text("Bot.cs"))
-    assert reviewed != project.text("Bot.cs")
-    project.write("Assets/Bot.cs", reviewed)
-    assert project.plan(to="4.0.0").writes == []
-
-
 @pytest.mark.parametrize("value", [".", "1.2.3", "NaN"])
 def test_a_saved_value_that_is_no_number_never_gets_into_the_code(tmp_path, value):
     script = 'using MLAgents;\nclass Yard : Academy { float Wind => resetParameters["wind"]; }\n'

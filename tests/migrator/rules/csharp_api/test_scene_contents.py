@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.migrator.rules.csharp_api.upgrading import agent, flagged, project_with
+from tests.migrator.rules.brains.old_projects import PLAYER, add_brain
+from tests.migrator.rules.csharp_api.upgrading import agent, flagged, project_with, squeezed
 from tests.projects import behaviour, game_object, guid, instance, old_behavior, one_object, transform
 
 HITS_A_WALL = """
@@ -187,3 +188,129 @@ def test_the_academys_step_limit_is_marked_only_if_the_agents_have_none(tmp_path
     project.add("Bot.prefab", bot_prefab(max_step=max_step))
     project.add("Arena.unity", components("Yard.cs", fields="maxSteps: 1000\ninferenceConfiguration: {timeScale: 1}"))
     assert len(marked_lines(project)) == is_marked
+
+
+YARD = 'using MLAgents;\nclass Yard : Academy\n{\n    float Wind => resetParameters["wind"];\n}\n'
+
+
+def academy(value):
+    parameters = f"resetParameters:\n  resetParameters:\n  - key: wind\n    value: {value}"
+    settings = f"maxSteps: {value}\ninferenceConfiguration: {{timeScale: {value}, targetFrameRate: {value}}}"
+    return one_object((guid("Yard.cs"), f"{settings}\n{parameters}"))
+
+
+@pytest.mark.parametrize(("scene", "value"), [(academy(7), "7"), (walls(1), "9")], ids=["in a scene", "in none"])
+def test_an_academys_prefab_counts_only_if_no_scene_has_that_academy(tmp_path, scene, value):
+    project = project_with(tmp_path, {"Yard.cs": YARD}, "0.8.0", None)
+    project.add("A.prefab", academy(9))
+    project.add("Z.unity", scene)
+    project.migrate(to="4.0.0")
+    text = squeezed(project.text("Yard.cs").replace("//", ""))
+    for part in ('"wind", {}f)', "Time.timeScale = {}f;", "after the {} steps", "Target Frame Rate of {}."):
+        assert part.format(value) in text
+
+
+@pytest.mark.parametrize(
+    ("changes", "stops"),
+    [({"overrides": [(11, "agentParameters.resetOnDone", 0)]}, True), ({}, False)],
+    ids=["an override", "no override"],
+)
+def test_reset_on_done_is_read_from_prefab_instances_too(tmp_path, changes, stops):
+    project = project_with(tmp_path, agent("void Update() => Done();"), actions=None)
+    project.add("Bot.prefab", bot_prefab())
+    project.add("Arena.unity", instance(400, "Bot.prefab", **changes))
+    project.migrate(to="4.0.0")
+    assert ("FinishIfDone" in project.text("Bot.cs")) == stops
+
+
+def test_what_unitys_examples_do_has_no_effect_on_the_teams_scripts(tmp_path):
+    example = """using MLAgents;
+class Pong : Academy { void Lose() { Done(); Time.timeScale = 0; SceneManager.LoadScene(0); } }
+class Paddle : Agent { Agent prefab; void Update() { Instantiate(prefab).Done(); } }
+"""
+    members = "int lives;\nvoid Start() { lives = 3; }\npublic override void AgentReset() { print(lives); }"
+    yard = "using MLAgents;\nclass Yard : Academy { int Age => GetStepCount(); }\n"
+    texts = []
+    for name, others in {"alone": {}, "with examples": {"ML-Agents/Examples/Tennis/Pong.cs": example}}.items():
+        project = project_with(tmp_path / name, {"Bot.cs": agent(members), "Yard.cs": yard, **others}, "0.11.0", None)
+        project.add("Bot.prefab", bot_prefab(resets=0))
+        project.add("Arena.unity", one_object((guid("Yard.cs"), "inferenceConfiguration: {timeScale: 1}")))
+        project.migrate(to="4.0.0", skip=("unused-examples",))
+        texts.append([project.text("Bot.cs"), project.text("Yard.cs")])
+    assert texts[0] == texts[1]
+
+
+def brain_project(tmp_path, members=""):
+    return project_with(tmp_path, agent(members), "0.8.0", None)
+
+
+def add_agent_with_brain(project, prefab, brain):
+    settings = "agentParameters:\n  maxStep: 0\n  resetOnDone: 1\n  numberOfActionsBetweenDecisions: 1"
+    project.add(prefab, one_object((guid("Bot.cs"), f"brain: {brain}\n{settings}")))
+
+
+@pytest.mark.parametrize(("to", "code"), [("4.0.0", "GetStackedObservations()"), ("2.0.1", "GetObservations()")])
+def test_a_decision_gets_the_stacked_observations_where_the_release_has_them(tmp_path, to, code):
+    project = brain_project(tmp_path)
+    decide = "public override float[] Decide(List<float> seen, object a, float b, bool c, object d) => seen.ToArray();"
+    script = project.add("Wander.cs", f"class Wander : MLAgents.Decision {{ {decide} }}")
+    brain = add_brain(project, "Wandering", f"decisionScript: {{fileID: 11500000, guid: {script}, type: 3}}", PLAYER)
+    project.write(
+        "Assets/Wandering.asset", project.text("Wandering.asset").replace("Observations: 1", "Observations: 3")
+    )
+    add_agent_with_brain(project, "Bot.prefab", brain)
+    project.migrate(to=to)
+    assert f"new List<float>({code})" in project.text("Bot.cs")
+    assert ("only the last observation" in project.text("Wander.cs")) == (to == "2.0.1")
+
+
+def test_two_brains_of_one_name_with_different_keys_are_marked(tmp_path):
+    project = brain_project(tmp_path)
+    for name, key in {"Keys": 97, "Others": 100}.items():
+        brain = add_brain(project, name, f"keyContinuousPlayerActions:\n- key: {key}\n  index: 0\n  value: 1", PLAYER)
+        project.write(f"Assets/{name}.asset", project.text(f"{name}.asset").replace("m_Name: Others", "m_Name: Keys"))
+        add_agent_with_brain(project, f"{name}.prefab", brain)
+    project.migrate(to="4.0.0")
+    text = project.text("Bot.cs")
+    assert ("Several brains named Keys" in text, "KeyCode.A" in text, "KeyCode.D" in text) == (True, True, False)
+
+
+@pytest.mark.parametrize(("behavior_type", "is_marked"), [(0, False), (1, True)])
+def test_a_model_for_an_agent_that_is_heuristic_only_is_marked(tmp_path, behavior_type, is_marked):
+    yard = "using MLAgents;\nclass Yard\n{\npublic Brain mind;\nvoid Start(Bot bot) => bot.GiveBrain(mind);\n}\n"
+    project = project_with(tmp_path, {"Bot.cs": agent(""), "Yard.cs": yard}, "0.8.0", None)
+    brain = add_brain(project, "Steering", f"model: {{fileID: 11400000, guid: {'a' * 32}, type: 3}}")
+    project.add("Arena.unity", one_object((guid("Yard.cs"), f"mind: {brain}")))
+    project.add("Bot.prefab", bot_prefab().replace("m_BehaviorType: 0", f"m_BehaviorType: {behavior_type}"))
+    project.migrate(to="4.0.0")
+    assert ("Heuristic Only ignores its model" in project.text("Yard.cs")) == is_marked
+
+
+@pytest.mark.parametrize(
+    ("members", "other", "stays"),
+    [
+        pytest.param(
+            "public override void AgentAction(float[] act) { Legs.Move(act); }",
+            "class Legs { public static void Move(float[] act) { } }",
+            "ContinuousActions.Array",
+            id="a helper's array",
+        ),
+        pytest.param(
+            "public override void CollectObservations() { Look(); }\npublic void Look() { AddVectorObs(1f); }",
+            "class Legs : Bot { public override void CollectObservations() { Look(); } }",
+            "public void Look() { AddVectorObs(1f); }",
+            id="a helper's parameters",
+        ),
+        pytest.param(
+            "public override void InitializeAgent() { }\npublic void Initialize() { }",
+            "class Legs { void Start(Bot bot) => bot.Initialize(); }",
+            "public void Initialize() { }",
+            id="a method's name",
+        ),
+    ],
+)
+def test_what_an_excluded_script_relies_on_stays(tmp_path, members, other, stays):
+    project = project_with(tmp_path, {"Bot.cs": agent(members), "Legs.cs": other})
+    project.write("migrate.toml", 'exclude = ["Legs.cs"]')
+    project.migrate(to="4.0.0")
+    assert (stays in project.text("Bot.cs"), project.text("Legs.cs")) == (True, other)
