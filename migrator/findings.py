@@ -32,6 +32,8 @@ class Finding:
     """What it is about within the file: an object's file ID, a model's path or an API's name, but never a line."""
     existed_before: bool | None = field(default=None, compare=False)
     """In an upgrade, whether the project has this fault without the upgrade too. It is None in any other run."""
+    is_mended_by_upgrade: bool = field(default=False, compare=False, repr=False)
+    """Whether it is on a line of a script that the upgrade command would rewrite."""
 
 
 def error(code: str, where: Location, message: str, help: str, subject: str = "") -> Finding:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 from migrator.findings import Finding
 from migrator.mlagents.agent_shape import AgentShape
@@ -123,6 +123,8 @@ class AgentResult:
     """Whether the baseline already lists why this agent is unverified, so that --strict lets it pass."""
     hidden_errors: tuple[str, ...] = ()
     """The codes of its errors that are hidden, as for a model. They do not change its status."""
+    in_unused_example: bool = False
+    """Whether it is in one of Unity's examples that the team does not use."""
 
 
 @dataclass(frozen=True)
@@ -145,6 +147,18 @@ class Step:
     text: str
     codes: tuple[str, ...] = ()
     """The codes of the findings that it is about."""
+
+
+class UnusedExamples(NamedTuple):
+    """The files of Unity's examples that the team does not use. There are none if it has no agents but theirs."""
+
+    paths: frozenset[str] = frozenset()
+    how_to_delete: str = ""
+    """In an upgrade, advice on deleting the examples that have faults, as far as that breaks nothing."""
+
+    def alone_have(self, finding: Finding) -> bool:
+        """Tells whether a finding is a warning in one of these files. An error concerns the whole project."""
+        return finding.severity == "warning" and finding.path in self.paths
 
 
 @dataclass
@@ -198,6 +212,7 @@ class Plan:
     """Whether the lines of findings and agents count in the files as the plan leaves them, not as read."""
     error_codes: frozenset[str] = frozenset()
     """The codes that `errors` in migrate.toml lists. A warning with one of them stops the write too."""
+    unused_examples: UnusedExamples = field(default_factory=UnusedExamples, repr=False)
 
     @property
     def uses_mlagents(self) -> bool:

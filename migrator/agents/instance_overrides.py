@@ -1,6 +1,7 @@
 """Tells whether a prefab leaves one of its components' fields to the scenes and prefabs that use it."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 from migrator.agents.parts import ComponentId, id_of
 from migrator.mlagents.layouts import Layout
@@ -17,12 +18,15 @@ class InstanceOverrides:
         self._files, self._layout, self._field_path = context.files, layout, field_path
         self._keys = set(layout[field_path.partition(".")[0]].names)
         self._overridden_in: dict[str, set[tuple[str, ComponentId]]] = {}
+        self._reached: dict[str, set[ComponentId]] = {}
 
     def reach(self, prefab: str, component: ComponentId) -> bool:
         """Tells whether any instance of the prefab overrides the field on this very component."""
-        project = self._files.project
-        users = project.dependents([prefab], project.assets)
-        return any((prefab, component) in self._overridden_by(user) for user in users)
+        if prefab not in self._reached:
+            project = self._files.project
+            overridden = chain.from_iterable(map(self._overridden_by, project.dependents([prefab], project.assets)))
+            self._reached[prefab] = {component for path, component in overridden if path == prefab}
+        return component in self._reached[prefab]
 
     def _overridden_by(self, path: str) -> set[tuple[str, ComponentId]]:
         if path not in self._overridden_in:

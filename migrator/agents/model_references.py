@@ -27,7 +27,7 @@ from migrator.unity.prefabs.instances import PrefabInstance
 from migrator.unity.suffixes import has_suffix
 from migrator.unity.text.asset import MONO_BEHAVIOUR, REFERENCE, Asset, Document, bad_values_at, reference_in
 from migrator.unity.text.search import Search
-from migrator.unity.text.values import Keys, Reference, references_in
+from migrator.unity.text.values import IMPORTED_ASSET, Keys, Reference, references_in
 from migrator.wording import command_for, model_command
 
 Use = Literal["leftover", "text", "unloaded", "script", "policy"]
@@ -39,7 +39,6 @@ Heuristic Only.
 Holder = Literal["agent", "brain", "script", "other"]
 
 _MODEL_FIELDS = ("m_Model", "model", "graphModel")
-_IMPORTED_ASSET = 3
 _GUID = re.compile(rb"guid: (\w{32})")
 _REFERENCE = re.compile(REFERENCE)
 _NAMED_MODEL = Search(b"%d," % NAMED_ID, rb"\s+guid: (\w{32})")
@@ -174,7 +173,7 @@ class References:
         meta, editor = self._meta(path), self._context.packages.editor
         ids = main_object_ids(meta)
         is_named = self._loses_name_table(path) or (NAMED_ID in ids and (editor is None or editor.since("2019")))
-        return Reference(NAMED_ID if is_named else ids[0], guid_in(meta), _IMPORTED_ASSET)
+        return Reference(NAMED_ID if is_named else ids[0], guid_in(meta), IMPORTED_ASSET)
 
     def _loses_name_table(self, path: str) -> bool:
         has_new_engine = self._context.target.judged_against.since("3.0")

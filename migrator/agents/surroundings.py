@@ -17,6 +17,7 @@ from migrator.mlagents.model_facts import ModelFacts
 from migrator.mlagents.releases import Release
 from migrator.project.context import Context
 from migrator.project.sdk_copy import own_scripts
+from migrator.unity.prefabs.unity_events import called_methods
 from migrator.unity.text.values import Reference
 
 _Runner = tuple[Reference, int]
@@ -144,7 +145,7 @@ class Callers:
     @cached_property
     def _any_event_requests_decisions(self) -> bool:
         files = self._context.files
-        return any(files.fact(path, _has_event_that_requests_decisions) for path in files.project.assets)
+        return any("RequestDecision" in files.fact(path, called_methods).split() for path in files.project.assets)
 
 
 def _requests_decisions(source: bytes) -> bool:
@@ -153,11 +154,6 @@ def _requests_decisions(source: bytes) -> bool:
     quoted = (script.node_at(*found.span()) for found in _QUOTED_REQUEST.finditer(source))
     is_quoted = any(node.kind.endswith("string_literal") for node in quoted)
     return is_quoted or bool(script.identifiers("RequestDecision", "DecisionRequester"))
-
-
-def _has_event_that_requests_decisions(asset: bytes) -> bool:
-    """Tells whether a UnityEvent calls the method, in the file itself or through an override."""
-    return b"m_MethodName: RequestDecision" in asset or b"value: RequestDecision" in asset
 
 
 def _sets_camera(source: bytes) -> bool:

@@ -63,7 +63,7 @@ def _plan_copy(planner: Planner, file: Path, folder: str) -> str:
         raise MigrateError(f"{file} keeps its weights in another file. Copy both into Assets, and assign that copy.")
     project, content = planner.context.files.project, file.read_bytes()
     alike = project.with_suffix(file.suffix.lower())
-    same_size = (path for path in alike if _size(project.root / path) == len(content))
+    same_size = (path for path in alike if project.size_of(path) == len(content))
     if earlier := next((path for path in same_size if project.read(path) == content), None):
         return earlier
     taken = {folded(entry.name).removesuffix(".meta") for entry in (project.root / folder).iterdir()}
@@ -72,10 +72,6 @@ def _plan_copy(planner: Planner, file: Path, folder: str) -> str:
     path = str(PurePosixPath(folder, next(name for name in names if folded(name) not in taken)))
     planner.add_file(path, content, f"Copied {file.name} into the project")
     return path
-
-
-def _size(file: Path) -> int | None:
-    return file.stat().st_size if file.is_file() else None
 
 
 def _has_weights_beside_it(file: Path) -> bool:

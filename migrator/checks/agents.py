@@ -136,8 +136,8 @@ class _AgentCheck:
             return []
 
     def _read(self, prefab: LoadedPrefab) -> list[_AgentEntry]:
-        is_left_out = self._context.settings.excludes
-        self.findings += (found for found in self._assembler.broken_instances(prefab) if not is_left_out(found.path))
+        is_excluded = self._context.settings.excludes
+        self.findings += (found for found in self._assembler.broken_instances(prefab) if not is_excluded(found.path))
         groups, entries = dict[AgentConfig, _EqualAgents](), []
         for agent in (agents := list(self._assembler.agents(prefab))):
             group = groups.get(agent.config) or groups.setdefault(agent.config, self._new_group(agent))

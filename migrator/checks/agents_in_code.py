@@ -22,18 +22,18 @@ from migrator.project.sdk_copy import own_scripts
 from migrator.results import ModelResult, Plan
 from migrator.unity.text.asset import AssetError
 from migrator.unity.text.values import BadValueError, references_in
+from migrator.wording import model_command
 
 _SETTERS = ("SetModel", "GiveModel")
 _AGENT_PARTS = ("Agent", "BehaviorParameters")
 _MISFITS = ("observation-mismatch", "action-mismatch")
-_HELP = "Try each such model with `migrate-model check MODEL --agent PROJECT --behavior NAME`."
 
 
 def check_agents_in_code(context: Context, plan: Plan) -> Iterator[Finding]:
     if not context.options.validate:
         return
     files, selection = context.files, context.selection
-    named = [path for path in files.with_suffix(".cs") if selection.is_whole_project or path in selection.named]
+    named = [path for path in files.with_suffix(".cs") if selection.checks(path)]
     likely = [path for path in named if not context.is_left_out(path) and files.fact(path, _may_create_agent)]
     if not likely:
         return
@@ -54,7 +54,8 @@ def _given_models(context: Context, plan: Plan, uses: Uses, name: Node, call: No
     pairs = list(_agents_and_models(context, plan, name.script.path, field)) if field else []
     if not pairs or not all(model and model.facts for _, model in pairs):
         message = "This script gives an agent a model while the game runs. That pairing was not checked."
-        yield note("agent-from-code", where, message, _HELP, name.name)
+        command = model_command("check", "MODEL", "--agent", context.files.project.root, "--behavior", "NAME")
+        yield note("agent-from-code", where, message, f"Try each such model with `{command}`.", name.name)
     for agent, model in pairs:
         if model is None:
             continue

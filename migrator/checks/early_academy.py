@@ -4,7 +4,8 @@ There, only `Agent.Awake` registers the communicator, and the Academy throws if 
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 
 from migrator.agents.assembly import Assembler
 from migrator.csharp.expressions import (
@@ -21,7 +22,6 @@ from migrator.findings import Finding, Location, warning
 from migrator.mlagents.releases import NEEDS_AGENT_AWAKE
 from migrator.project.context import Context
 from migrator.results import Plan
-from migrator.unity.suffixes import has_suffix
 
 _OTHER_RELEASE = "Or upgrade to 2.3.0-exp.3 or later, which needs Unity 2021.3."
 _START_UP_METHODS = ("Awake", "OnEnable", "Start")
@@ -39,9 +39,9 @@ def check_early_academy(context: Context, _plan: Plan) -> Iterator[Finding]:
         member_taken(name) == "Register" for script in scripts for name in script.identifiers("CommunicatorFactory")
     ):
         return
+    follows_agents = _test_for_scenes_with_agents(context)
     for script in scripts:
-        is_selected = context.selection.is_whole_project or script.path in context.selection.named
-        if not is_selected or context.is_left_out(script.path):
+        if not context.selection.checks(script.path) or context.is_left_out(script.path):
             continue
         for name in script.identifiers("Awake"):
             if is_declared_here(name) and _is_in_agent(uses, name) and _replaces_awake(name.parent):
@@ -53,7 +53,7 @@ def check_early_academy(context: Context, _plan: Plan) -> Iterator[Finding]:
                 yield warning("academy-too-early", Location(script.path, name.line), message, help, "Awake")
         for name in script.identifiers("Instance"):
             is_academy = name.parent.part("expression").name == "Academy"
-            if is_academy and _may_run_before_agents(context, uses, name):
+            if is_academy and _may_run_before_agents(uses, name, follows_agents):
                 message = f"This can run before any agent's Awake, and then throws in ML-Agents {NEEDS_AGENT_AWAKE}."
                 help = f"Use Academy.Instance only after an agent's `base.Awake()` has run. {_OTHER_RELEASE}"
                 yield warning("academy-too-early", Location(script.path, name.line), message, help, "Academy")
@@ -73,7 +73,7 @@ def _base_call(method: Node) -> Node | None:
     )
 
 
-def _may_run_before_agents(context: Context, uses: Uses, name: Node) -> bool:
+def _may_run_before_agents(uses: Uses, name: Node, follows_agents: Callable[[str], bool]) -> bool:
     """Tells whether this code runs when the game or a scene starts, and no agent is known to wake up before it."""
     member = member_around(name)
     is_at_load = "RuntimeInitializeOnLoadMethod" in _attributes(member)
@@ -87,9 +87,23 @@ def _may_run_before_agents(context: Context, uses: Uses, name: Node) -> bool:
     order = _EXECUTION_ORDER.search(_attributes(member.parent.parent))
     if order and int(order[1]) <= _ORDER_OF_AGENTS and member.name != "Start":
         return True
+    return not follows_agents(name.script.path)
+
+
+def _test_for_scenes_with_agents(context: Context) -> Callable[[str], bool]:
+    """Returns a test of whether a script is used in a scene, and only in scenes that have an agent."""
     project, assembler = context.files.project, Assembler(context)
-    scenes = [path for path in project.dependents([name.script.path], project.assets) if has_suffix(path, ".unity")]
-    return not scenes or not all(map(assembler.agents_in, scenes))
+
+    @cache
+    def has_agents(scene: str) -> bool:
+        return bool(assembler.agents_in(scene))
+
+    @cache
+    def test(script: str) -> bool:
+        scenes = project.dependents([script], project.with_suffix(".unity"))
+        return bool(scenes) and all(map(has_agents, scenes))
+
+    return test
 
 
 def _attributes(declaration: Node) -> str:

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from migrator.explain import has_tag
 from migrator.findings import Finding, Location, warning
 from migrator.mlagents.components import AGENT, BY_GUID
+from migrator.planning.find_late_assets import late_assets
 from migrator.project.context import Context
 from migrator.project.late_files import upgrade_command
+from migrator.project.record import Upgrade
 from migrator.project.relevance import is_worth_reporting
 from migrator.project.script_types import AGENT_PARAMETERS
 from migrator.results import Plan
@@ -40,10 +42,9 @@ def check_files(context: Context, plan: Plan) -> Iterator[Finding]:
     )
     if not context.is_upgrade:
         return
-    for path in project.assets:
-        is_skipped = path not in selection.rewritten and not context.is_left_out(path)
-        if is_skipped and BY_GUID.keys() & project.guids_in(path):
-            yield _not_upgraded(context, path)
+    skipped = (path for path in project.assets if path not in selection.rewritten and not context.is_left_out(path))
+    with_components = [path for path in skipped if BY_GUID.keys() & project.guids_in(path)]
+    yield from (_not_upgraded(context, path) for path in _possibly_outdated(context, with_components))
     if not context.skips("brains"):
         reported = {finding.path for finding in plan.findings if has_tag(finding, "keeps-old-values")}
         reported |= {finding.path for finding in plan.findings if finding.severity == "error"}
@@ -63,6 +64,20 @@ def _kept_brains(context: Context, path: str) -> Iterator[Finding]:
             message = "This agent still refers to a brain, which Unity drops when it next saves the file."
             help = "In Unity, add Behavior Parameters with the brain's settings and model, then save the file."
             yield warning("brain-left", document.location("brain"), message, help, str(document.file_id))
+
+
+def _possibly_outdated(context: Context, assets: list[str]) -> list[str]:
+    """Returns the assets that an upgrade might change.
+
+    A new release can give a saved value another meaning, which the asset does not show. So a change of release
+    concerns them all.
+    """
+    origin, target = context.target.origin, context.target.release
+    if origin is None or origin < target:
+        return assets
+    upgrades = context.record.upgrades or [Upgrade(origin.name, target.name)]
+    late = {path for upgrade in upgrades for path in late_assets(context, upgrade, assets)}
+    return [path for path in assets if path in late or not is_readable(context.files, path)]
 
 
 def _not_upgraded(context: Context, path: str) -> Finding:

@@ -7,7 +7,7 @@ from migrator.findings import Finding
 from migrator.mlagents.releases import Release
 from migrator.planning.planner import Planner
 from migrator.project.context import Context
-from migrator.project.late_files import first_missed_upgrade, needs_upgrade, rewrite_advice
+from migrator.project.late_files import first_missed_upgrade, needs_upgrade, with_rewrite_advice
 from migrator.rules.csharp_api.steps import rewrite_scripts
 from migrator.unity.files.planned_files import PlannedFiles
 
@@ -33,13 +33,12 @@ def with_upgrade_advice(
     rewrite_scripts(trial)
     rewritten = {write.path for write in trial.writes()}
     remaining = {(found.path, found.subject) for found in check(trial.context.files)}
-    help = rewrite_advice(context)
 
     def advised(found: Finding) -> Finding:
         is_cured = (
             found.code == "api-removed" and found.path in rewritten and (found.path, found.subject) not in remaining
         )
-        return replace(found, help=help) if is_cured else found
+        return with_rewrite_advice(context, found) if is_cured else found
 
     unreported = (missed.keys() & rewritten) - {found.path for found in findings if found.severity == "error"}
     return [*map(advised, findings), *(needs_upgrade(context, path, missed[path]) for path in sorted(unreported))]

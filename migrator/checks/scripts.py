@@ -42,7 +42,7 @@ def check_scripts(context: Context, _plan: Plan) -> list[Finding]:
         return []
     files, selection, release = context.files, context.selection, _release_to_judge_by(context)
     own = own_scripts(files, files.with_suffix(".cs", ".asmdef"))
-    paths = [path for path in own if selection.is_whole_project or path in selection.named]
+    paths = [path for path in own if selection.checks(path)]
     paths = [path for path in paths if not context.is_left_out(path) and path not in files.project.listing.linked]
     if not paths:
         return []

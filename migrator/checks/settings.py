@@ -7,7 +7,7 @@ from migrator.explain import suggest
 from migrator.findings import Finding, Location, note, warning
 from migrator.mlagents.components import BY_NAME
 from migrator.project.context import Context
-from migrator.project.settings import GUID_PREFIX, SETTINGS_FILE, Ignore, matches
+from migrator.project.settings import GUID_PREFIX, SETTINGS_FILE, Ignore, location_under, matches
 from migrator.renames.entries import classes_of_table
 from migrator.results import Plan
 
@@ -30,7 +30,8 @@ def check_settings(context: Context, plan: Plan) -> Iterator[Finding]:
     ]
     for pattern in unmatched:
         message = f"The path {pattern!r} has no effect, because it matches no file of the project."
-        yield warning("unused-setting", _where(context, pattern), message, _HELP, pattern)
+        where = _where(context, "exclude" if pattern in settings.exclude else "ignore", pattern)
+        yield warning("unused-setting", where, message, _HELP, pattern)
     if not context.checks_everything:
         return
     for entry in settings.ignore:
@@ -42,13 +43,14 @@ def _no_class(context: Context, table: str, name: str) -> Finding:
     declared = context.script_types.scripts.type_names
     help = f"{suggest(name.rpartition('.')[2], declared)} {_HELP}" if declared else _HELP
     message = f"[{table}.{name}] has no effect, because the project has no class of that name."
-    return warning("unused-setting", _where(context, name), message, help, name)
+    return warning("unused-setting", _where(context, table, name), message, help, name)
 
 
 def _hides_nothing(context: Context, entry: Ignore) -> Finding:
     name = entry.path or entry.code or ""
     message = f"The `ignore` entry for {' in '.join(filter(None, (entry.code, entry.path)))} hides nothing in this run."
-    return note("unused-setting", _where(context, name), message, "Remove it if the fault is fixed.", name)
+    where = _where(context, "ignore", name)
+    return note("unused-setting", where, message, "Remove it if the fault is fixed.", name)
 
 
 def _is_known_script(context: Context, name: str) -> bool:
@@ -59,6 +61,5 @@ def _is_known_script(context: Context, name: str) -> bool:
     return name in BY_NAME or context.script_types.scripts.declares(name)
 
 
-def _where(context: Context, text: str) -> Location:
-    content = context.files.read(SETTINGS_FILE)
-    return Location(SETTINGS_FILE, content.count(b"\n", 0, max(content.find(text.encode()), 0)) + 1)
+def _where(context: Context, key: str, name: str) -> Location:
+    return location_under(context.files.read(SETTINGS_FILE), key, name)

@@ -1,5 +1,6 @@
 """With --staged, checks that the next commit holds what was checked, and every file that it refers to."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -14,12 +15,13 @@ from migrator.project.next_commit import NEEDED_SUFFIXES, NextCommit
 from migrator.project.record import RECORD_FILE
 from migrator.project.relevance import could_hold_agents
 from migrator.project.selection import BASELINE_FILE
-from migrator.project.settings import SETTINGS_FILE
+from migrator.project.settings import SETTINGS_FILE, later_names
+from migrator.renames.entries import classes_of_table
 from migrator.results import Plan
 from migrator.unity.files.listing import ASSET_SUFFIXES, INSTANCE_HOLDERS, RETIRED
 from migrator.unity.suffixes import has_suffix
 from migrator.unity.text.asset import AssetError
-from migrator.unity.text.intact import merge_conflict
+from migrator.unity.text.intact import LFS_POINTER, merge_conflict
 from migrator.wording import listed
 
 _MOST_FILES = 3
@@ -88,14 +90,48 @@ def _differing(context: Context, plan: Plan, commit: NextCommit, involved: set[s
     decisive = {*_OWN_FILES, *(model.path for model in plan.models)}
     if context.uses_mlagents:
         decisive |= {MANIFEST, LOCK}
+    renames = _staged_renames(context, commit)
     for path in sorted(commit.differing):
         described = path.removesuffix(".meta")
         if context.is_left_out(described):
             continue
-        if described in decisive or (described in involved and _could_hide_fault(context, commit, path)):
+        is_decisive = described in decisive or _is_renamed_only_on_disk(context, commit, path, renames)
+        if is_decisive or (described in involved and _could_hide_fault(context, commit, path)):
             message = "The commit holds another version of this file than the one on disk, so it was not checked."
             help = "Stage it with `git add`, or set the unstaged changes aside with `git stash --keep-index`."
             yield error("staged-file-differs", Location(path), message, help)
+
+
+def _staged_renames(context: Context, commit: NextCommit) -> set[tuple[bytes, bytes]]:
+    """Returns the old and the present name of each entry of [renames] that a script in this commit is about."""
+    renames = set[tuple[bytes, bytes]]()
+    for name, table in context.settings.renames.items():
+        if any(commit.changed.intersection(owner.paths) for owner in classes_of_table(context, name)):
+            renames.update((as_bytes(old), as_bytes(later_names(old, table)[-1])) for old in table)
+    return renames
+
+
+def _is_renamed_only_on_disk(
+    context: Context, commit: NextCommit, path: str, renames: set[tuple[bytes, bytes]]
+) -> bool:
+    """Tells whether a file's values have a new name on disk but not in the commit, or may have, as in Git LFS.
+
+    Such a file need not refer to the script: it can be a clip, or hold the class as a field of another.
+    """
+    project, staged = context.files.project, commit.contents.get(path)
+    if not renames or staged is None or path not in project.files or has_suffix(path, ".cs"):
+        return False
+    try:
+        on_disk = project.read(path)
+    except AssetError:  # Another check reports a file that cannot be read.
+        return False
+    if staged.startswith(LFS_POINTER):
+        return any(new in on_disk for _, new in renames)
+    return any(_uses_of(old, staged) > _uses_of(old, on_disk) and new in on_disk for old, new in renames)
+
+
+def _uses_of(name: bytes, content: bytes) -> int:
+    return len(re.findall(rb"\b%s\b" % re.escape(name), content))
 
 
 def _could_hide_fault(context: Context, commit: NextCommit, path: str) -> bool:
@@ -123,7 +159,7 @@ def _lacks_rename(context: Context, commit: NextCommit, path: str) -> bool:
         return True
     old_names = [as_bytes(name) for table in settings.renames.values() for name in table]
     with suppress(AssetError):  # Another check reports a file that cannot be read.
-        return any(commit.contents[path].count(name) > project.read(path).count(name) for name in old_names)
+        return any(_uses_of(name, commit.contents[path]) > _uses_of(name, project.read(path)) for name in old_names)
     return False
 
 

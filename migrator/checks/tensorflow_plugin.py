@@ -1,6 +1,5 @@
 """Looks, in an upgrade, for what the TensorFlowSharp plugin of the first releases leaves behind."""
 
-import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,10 +8,14 @@ from migrator.findings import Finding, Location, warning
 from migrator.project.context import Context
 from migrator.results import Plan
 from migrator.unity.files.listing import unreadable
+from migrator.unity.files.project_files import Project
 
 _DEFINE = re.compile(rb"\bENABLE_TENSORFLOW\b")
 _DEFINED_IN = ("ProjectSettings/ProjectSettings.asset", "Assets/csc.rsp", "Assets/mcs.rsp")
-_PLUGIN = re.compile(r"(TensorFlowSharp[\w.]*\.dll|(lib)?tensorflow(_framework|-core)?\.(dll|so|a|dylib|bundle))", re.I)
+_PLUGIN = re.compile(
+    r"Assets/(?:[^/]+/)*?(?i:TensorFlowSharp[\w.]*\.dll|(?:lib)?tensorflow(?:_framework|-core)?\.(?:dll|so|a|dylib|bundle))"
+    r"(?=/|$)"
+)
 
 
 def check_tensorflow_plugin(context: Context, _plan: Plan) -> list[Finding]:
@@ -28,18 +31,15 @@ def check_tensorflow_plugin(context: Context, _plan: Plan) -> list[Finding]:
             "fails to load libtensorflow.",
             "Delete the plugin once the project's .bytes models are converted, unless your own code calls it.",
         )
-        for path in _plugin_files(root)
+        for path in _plugin_files(context.files.project)
         if path not in retired and f"{path}.meta" not in retired
     ]
     return defines + plugins
 
 
-def _plugin_files(root: Path) -> list[str]:
-    found = []
-    for folder, folders, files in os.walk(root / "Assets"):
-        folders[:] = [name for name in folders if not name.startswith(".") and not name.endswith("~")]
-        found += [Path(folder, name) for name in (*folders, *files) if _PLUGIN.fullmatch(name)]
-    return sorted(path.relative_to(root).as_posix() for path in found)
+def _plugin_files(project: Project) -> list[str]:
+    """Returns the plugin's files. One for macOS is a folder, which stands for the files in it."""
+    return sorted({found[0] for path in project.files if (found := _PLUGIN.match(path))})
 
 
 def _defines(root: Path, path: str) -> Iterator[Finding]:

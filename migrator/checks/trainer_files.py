@@ -1,14 +1,17 @@
 """Checks the trainer's files against the project's agents. A file that is not in use only gets notes."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from difflib import get_close_matches
+from functools import cached_property
 
 from migrator.agents.assembly import DEFAULT
 from migrator.agents.from_code import is_set_by_a_script
 from migrator.checks.demonstrations import demonstration_findings
 from migrator.checks.trainer_pins import pin_findings
+from migrator.csharp.syntax import as_bytes, as_text
 from migrator.explain import suggest
 from migrator.findings import Finding, Location, note, warning
 from migrator.mlagents.trainer_keys import SMALLEST_IMAGE
@@ -58,6 +61,7 @@ class _TrainerCheck:
             self._agents[agent.behavior.partition("?")[0]].append(agent)
         self._layout = "behaviors" if trainer.version >= FIRST_WITH_BEHAVIORS else "flat"
         self._current = [file for file in files if file.kind == self._layout]
+        self._sections = {name for file in files for name in file.behaviors}
         self._covered = {name for file in self._current for name in file.behaviors}
         self._uncovered = sorted(
             name
@@ -184,9 +188,18 @@ class _TrainerCheck:
 
     def _is_named_by_script(self, behavior: str) -> bool:
         """Tells whether a script may give an agent this Behavior Name while the game runs, as `SetModel` does."""
+        return behavior in self._quoted_sections or self._scripts_set_names
+
+    @cached_property
+    def _scripts_set_names(self) -> bool:
+        return is_set_by_a_script(self._context, "BehaviorName")
+
+    @cached_property
+    def _quoted_sections(self) -> set[str]:
+        """The names of the trainer files' sections that a script has as a string."""
         scripts = self._context.script_types.scripts
-        is_quoted = any(f'"{behavior}"'.encode() in scripts.script(path).source for path in scripts.paths)
-        return is_quoted or is_set_by_a_script(self._context, "BehaviorName")
+        quoted = re.compile(b'"(%s)(?=")' % b"|".join(re.escape(as_bytes(name)) for name in self._sections))
+        return {as_text(name) for path in scripts.paths for name in quoted.findall(scripts.script(path).source)}
 
 
 def _can_train(agent: AgentResult) -> bool:

@@ -7,7 +7,7 @@ from migrator.findings import Finding, Location, error
 from migrator.mlagents.editors import UNITY_6, needs_unity_6
 from migrator.mlagents.releases import Release
 from migrator.project.context import Context
-from migrator.project.late_files import rewrite_advice
+from migrator.project.late_files import with_rewrite_advice
 from migrator.project.unity_6.problem import Problem
 from migrator.project.unity_6.search import Unity6Search
 from migrator.unity.suffixes import has_suffix
@@ -36,10 +36,10 @@ def _finding(context: Context, problem: Problem, is_compiled: bool) -> Finding:
     else:
         message = f"`{problem.subject}` is obsolete in Unity 6, and csc.rsp makes that warning an error."
         help = "Replace it, or add the line -warnaserror-:618 to csc.rsp."
-    if (problem.mend or not problem.since) and not context.is_upgrade and not context.skips("unity-6"):
-        help = rewrite_advice(context)
     where = Location(problem.node.script.path, problem.node.line)
     finding = error("unity-api-removed", where, message, help, problem.subject)
+    if (problem.mend or not problem.since) and not context.is_upgrade and not context.skips("unity-6"):
+        finding = with_rewrite_advice(context, finding)
     if not is_compiled:
         return replace(finding, severity="note", message=f"{message} An #if or its assembly may switch it off.")
     if not problem.is_certain:

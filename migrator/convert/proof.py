@@ -16,11 +16,11 @@ import runtime
 from migrator.convert.export import Rewritten
 from migrator.convert.inputs import ConversionError
 from migrator.convert.policy import Policy, worker_for
+from migrator.models.difference import TOLERANCE, relative_difference
 from runtime import tensor_names as names
 from runtime.graph import Array, Graph, Node, TensorSpec
 
 STEPS = 50
-TOLERANCE = 1e-4
 _SCALES = np.array([1.0, 0.1, 0.5], np.float32)
 """The scale of each agent's observations, to keep some actions off their limits. The first agent is never masked."""
 _AGENTS = len(_SCALES)
@@ -199,14 +199,3 @@ def _with_noise_as_inputs(graph: Graph, noise_nodes: Iterable[Node]) -> Graph:
 def _probabilities(logits: Array) -> Array:
     weights = np.exp(logits.astype(np.float64) - logits.max(axis=1, keepdims=True))
     return np.asarray(weights / weights.sum(axis=1, keepdims=True))
-
-
-@np.errstate(invalid="ignore")
-def relative_difference(new: Array, old: Array) -> float:
-    """Returns a relative error, because a masked log-probability is near -1e8, where floats are 8 apart."""
-    if np.shape(new) != np.shape(old):
-        return np.inf
-    gaps = np.abs(new - old) / (1 + np.abs(old))
-    if math.isfinite(largest := float(gaps.max(initial=0))):
-        return largest
-    return float(np.where((new == old) | (np.isnan(new) & np.isnan(old)), 0, gaps).max(initial=0))

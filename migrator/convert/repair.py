@@ -10,11 +10,12 @@ from onnx import helper
 import runtime
 from migrator.convert.distinct_outputs import set_nodes, with_distinct_outputs
 from migrator.convert.policy import worker_for
-from migrator.convert.proof import STEPS, relative_difference, require_agreement
+from migrator.convert.proof import STEPS, require_agreement
 from migrator.mlagents.engines import engine_of
 from migrator.mlagents.generations import refusal
 from migrator.mlagents.releases import Release
 from migrator.models.advice import is_cured_by_repair
+from migrator.models.difference import relative_difference
 from migrator.models.engine_rules import check_engine
 from migrator.models.facts import facts_of
 from migrator.models.graph_patterns import BufferInput, buffer_inputs

@@ -9,15 +9,14 @@ from migrator.findings import Finding, error, warning
 from migrator.mlagents.agent_shape import Actions
 from migrator.mlagents.model_facts import ModelFacts
 from migrator.models.advice import UNPLACED
+from migrator.models.difference import TOLERANCE, relative_difference
 from migrator.models.loaded import LoadedModel
 from migrator.models.rollout import roll_out
 from migrator.results import BackendResult
 from runtime import tensor_names as names
 from runtime.errors import UnsupportedModelError
-from runtime.graph import Array, Node
+from runtime.graph import Node
 from runtime.operators import RANDOM_OPERATORS
-
-TOLERANCE = 1e-4
 
 Run = tuple[BackendResult, list[Finding]]
 
@@ -135,16 +134,6 @@ def _compared_tensors(loaded: LoadedModel) -> list[str]:
     return [name for name in dict.fromkeys([*graph.outputs, *feeding]) if name in deterministic]
 
 
-def _difference(got: Array, wanted: Array) -> float:
-    """Returns the largest error relative to 1 + |wanted|. Masked logits are near -1e8, so it cannot be absolute."""
-    if got.shape != wanted.shape:
-        return float("inf")
-    a, b = got.astype(np.float64), wanted.astype(np.float64)
-    with np.errstate(invalid="ignore"):
-        errors = np.where((a == b) | (np.isnan(a) & np.isnan(b)), 0, np.abs(a - b) / (1 + np.abs(b)))
-    return float(np.where(np.isnan(errors), np.inf, errors).max(initial=0))
-
-
 def _compare_with_cpu(loaded: LoadedModel, backend: str) -> tuple[runtime.Worker, float, str | None]:
     """Runs the model once, and returns the worker and its largest difference from `cpu`.
 
@@ -153,7 +142,7 @@ def _compare_with_cpu(loaded: LoadedModel, backend: str) -> tuple[runtime.Worker
     compared = _compared_tensors(loaded)
     worker = runtime.create_worker(loaded.model, backend, [*loaded.graph.outputs, *compared])
     got = worker.run(loaded.feed)
-    difference = max((_difference(got[name], loaded.tensors[name]) for name in compared), default=0.0)
+    difference = max((relative_difference(got[name], loaded.tensors[name]) for name in compared), default=0.0)
     others = (name for name in loaded.graph.outputs if name not in compared)
     faulty = (name for name in others if got[name].shape != loaded.shape(name) or not np.isfinite(got[name]).all())
     return worker, difference, next(faulty, None)
@@ -168,7 +157,7 @@ def _check_agreement(loaded: LoadedModel, backend: str, difference: float) -> li
     got = runtime.create_worker(loaded.model, backend, [name for _, name in steps]).run(loaded.feed)
     message = f"{backend} differs from cpu by {difference:.1e}, where the limit is {TOLERANCE:.0e}"
     for node, name in steps:
-        if (step := _difference(got[name], loaded.tensors[name])) > TOLERANCE:
+        if (step := relative_difference(got[name], loaded.tensors[name])) > TOLERANCE:
             return [_disagreement(loaded, backend, f"{message}. The first to differ is {_title(node)}, by {step:.1e}.")]
     return [_disagreement(loaded, backend, f"{message}, but only when it fuses nodes.")]
 

@@ -37,9 +37,7 @@ def report_late_files(planner: Planner, replay: Replay) -> set[str]:
     for number in _upgrades_in_effect(context):
         upgrade = context.record.upgrades[number]
         located = (context.locate(file.path, file.guid) for file in upgrade.left_behind)
-        left = {
-            path for path in located if path and (context.selection.is_whole_project or path in context.selection.named)
-        }
+        left = {path for path in located if path and context.selection.checks(path)}
         late = late_assets(context, upgrade, set(filter(planner.may_write, context.selection.checked)) - waiting)
         trials = _trial_plans(planner, number, late, replay)
         changed = {path for paths, trial in trials for path in paths if path in trial.context.files.planned}

@@ -127,6 +127,8 @@ def plan_of(planner: Planner, depends_on_other_files: bool, is_blocked: bool = F
     """
     context, target = planner.original_context, planner.original_context.target
     failures = [finding for finding in planner.failed.values() if is_worth_reporting(context, finding)]
+    in_the_way = {obstacle.path for obstacle in planner.obstacles if obstacle.code == "manifest-unreadable"}
+    of_packages = [finding for finding in context.packages.findings if finding.path not in in_the_way]
     return Plan(
         root=context.files.project.root,
         target=target.release.name if context.uses_mlagents else "",
@@ -142,7 +144,7 @@ def plan_of(planner: Planner, depends_on_other_files: bool, is_blocked: bool = F
         changes=sorted(dict.fromkeys(planner.changes), key=lambda change: (change.path, change.line)),
         writes=planner.writes(),
         conversions=list(dict.fromkeys(planner.conversions)),
-        findings=[*target.findings, *context.packages.findings, *planner.findings, *failures],
+        findings=[*target.findings, *of_packages, *planner.findings, *failures],
         outer_folders=context.selection.outer_folders,
         is_upgrade=context.is_upgrade,
         editor=context.packages.editor.name if context.packages.editor else None,

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import PurePosixPath
 
@@ -15,18 +15,22 @@ from migrator.mlagents.example_digests import DIGESTED
 from migrator.mlagents.sdk_files import SHARED_FOLDERS, example_files
 from migrator.project.context import Context
 from migrator.project.example_versions import is_unchanged
+from migrator.project.relevance import is_baked_data
 from migrator.project.sdk_copy import example_folder, own_scripts
 from migrator.project.unreadable_scripts import is_text
 from migrator.unity.files.listing import INSTANCE_HOLDERS
 from migrator.unity.files.mentions import mentioned_guids
 from migrator.unity.files.planned_files import PlannedFiles
 from migrator.unity.suffixes import has_suffix
+from migrator.unity.text import binary
+from migrator.unity.text.intact import LFS_POINTER
 
-_WITH_REFERENCES = (
-    *(".asset", ".mat", ".controller", ".overridecontroller", ".anim", ".preset", ".playable", ".mask", ".guiskin"),
-    *(".terrainlayer", ".spriteatlas", ".mixer", ".lighting", ".flare", ".fontsettings", ".signal", ".vfx"),
-    ".scenetemplate",
+_ARTWORK = (
+    *(".mat", ".overridecontroller", ".mask", ".guiskin", ".terrainlayer", ".spriteatlas", ".mixer", ".lighting"),
+    *(".flare", ".fontsettings", ".signal", ".vfx"),
 )
+"""The suffixes of the files that can refer to textures, shaders and the like, but not to a script or a prefab."""
+_WITH_REFERENCES = (*_ARTWORK, ".asset", ".controller", ".anim", ".preset", ".playable", ".scenetemplate")
 """The suffixes of the files, other than prefabs and scenes, in which Unity saves references."""
 _SETTINGS_FOLDER = "ProjectSettings"
 _WORK = (*INSTANCE_HOLDERS, ".cs", ".nn", ".onnx", ".bytes")
@@ -40,9 +44,11 @@ _ASSET_PATH = re.compile(rb'Assets/[^\r\n"\0]{1,260}?\.(?:unity|prefab|asset|mat
 class Examples:
     """Unity's examples in one project, and the references that lead into them."""
 
-    def __init__(self, context: Context, files: PlannedFiles) -> None:
-        self._context, self._files = context, files
-        listed = own_scripts(files, (path for path in files.with_suffix("") if not path.endswith(".meta")))
+    def __init__(self, context: Context, files: PlannedFiles, converted: Mapping[str, str] = {}) -> None:
+        """`converted` are the models that this run adds to `files`, each with its original."""
+        self._context, self._files, self._converted = context, files, converted
+        paths = {*files.with_suffix(""), *converted}
+        listed = own_scripts(files, (path for path in paths if not path.endswith(".meta")))
         self._inside = {path for path in listed if example_folder(path)}
         self._outside = [path for path in listed if path not in self._inside]
         self._uses = Uses(Scripts(files, paths=[path for path in listed if has_suffix(path, ".cs")]))
@@ -52,6 +58,26 @@ class Examples:
     def users(self) -> dict[str, str]:
         """For each file of the examples that the team reaches, the team's file from which it is reached."""
         return self._reached_by_team()
+
+    @cached_property
+    def unused(self) -> frozenset[str]:
+        """The files of the examples that the team does not reach."""
+        return frozenset(self._inside - self.users.keys())
+
+    @cached_property
+    def needs(self) -> dict[str, set[str]]:
+        """For the folder of each example, the folders of the examples that its files refer to."""
+        needs = defaultdict[str, set[str]](set)
+        for path in self._inside:
+            needs[str(example_folder(path))].update(filter(None, map(example_folder, self._references_of(path))))
+        return dict(needs)
+
+    @cached_property
+    def edited(self) -> set[str]:
+        """The scripts, scenes and models that are not as Unity shipped them."""
+        on_disk = self._inside - self._converted.keys()
+        comparable = (path for path in on_disk if has_suffix(path, *DIGESTED) and self.is_unitys(path))
+        return {path for path in comparable if not is_unchanged(self._context, path)}
 
     def _reached_by_team(self, strays: Collection[str] = ()) -> dict[str, str]:
         """Works like `users`. The `strays` are files that do not count as the team's just because of their names."""
@@ -87,8 +113,7 @@ class Examples:
 
     def _worked_on(self) -> set[str]:
         """Returns the scripts, scenes and models that the team has changed, with all other files of their examples."""
-        comparable = (path for path in self._inside if has_suffix(path, *DIGESTED) and self.is_unitys(path))
-        edited = {path for path in comparable if not is_unchanged(self._context, path)}
+        edited = self.edited
         folders = {folder for path in edited if not (folder := str(example_folder(path))).endswith(SHARED_FOLDERS)}
         return edited | {path for path in self._inside if example_folder(path) in folders}
 
@@ -103,7 +128,8 @@ class Examples:
     @cached_property
     def _originals(self) -> dict[str, str]:
         upgrades = self._context.record.upgrades
-        return {model.converted: model.original for upgrade in upgrades for model in upgrade.converted_models}
+        recorded = {model.converted: model.original for upgrade in upgrades for model in upgrade.converted_models}
+        return {**recorded, **self._converted}
 
     def _is_teams(self, path: str, is_stray: bool) -> bool:
         """Tells whether the team added this file to an example, or put its own work into this scene or prefab."""
@@ -141,18 +167,33 @@ class Examples:
     def _references_of(self, path: str) -> set[str]:
         """Returns the files of the examples that a file refers to directly."""
         if path not in self._references:
-            guids = self._guids_in(path)
-            found = set(map(self._files.path_of, guids or ()))
+            found = set(map(self._files.path_of, self._guids_in(path) or ()))
             if has_suffix(path, ".cs"):
                 found.update(self._named_in(path))
             if has_suffix(path, ".cs", *INSTANCE_HOLDERS, *_WITH_REFERENCES):
                 mentions = self._files.fact(path, _text_references)
                 found.update(self._files.path_of(mention) or mention for mention in mentions)
-            is_unknown = guids is None or (has_suffix(path, ".cs") and not is_text(self._files, path))
-            # A file of the team's that cannot be read may use anything.
-            may_use_all = is_unknown and not (path in self._inside and self.is_unitys(path))
-            self._references[path] = self._inside if may_use_all else self._inside & found
+            if self.is_unreadable(path) and not (path in self._inside and self.is_unitys(path)):
+                found.update(self._possibly_used_by(path))
+            self._references[path] = self._inside & found
         return self._references[path]
+
+    def is_unreadable(self, path: str) -> bool:
+        """Tells whether it is unknown what a file refers to, as for a Git LFS pointer."""
+        return not is_text(self._files, path) if has_suffix(path, ".cs") else self._guids_in(path) is None
+
+    def _possibly_used_by(self, unreadable: str) -> set[str]:
+        """Returns the files of the examples that a file of this kind is able to refer to."""
+        if has_suffix(unreadable, *_ARTWORK):
+            return self._artwork
+        is_asset = has_suffix(unreadable, ".asset")
+        if is_asset and (has_suffix(unreadable, *_BAKED) or is_baked_data(self._files.project, unreadable)):
+            return set()
+        return self._inside
+
+    @cached_property
+    def _artwork(self) -> set[str]:
+        return {path for path in self._inside if not has_suffix(path, *_WORK, ".asset", ".demo")}
 
     def _guids_in(self, path: str) -> Collection[str] | None:
         """Returns the GUIDs that a file and its `.meta` mention, or None if they cannot be told."""
@@ -160,7 +201,8 @@ class Examples:
         if has_suffix(path, *INSTANCE_HOLDERS):
             return mentioned_guids(files, path)
         if has_suffix(path, *_WITH_REFERENCES):
-            return files.guids_in(path)
+            is_known = files.fact(path, _shows_references) or not files.project.size_of(path)
+            return files.guids_in(path) if is_known else None
         return set(files.guids_in(meta)) - {files.project.guid_of(path)} if files.exists(meta) else ()
 
     def _named_in(self, path: str) -> Iterator[str]:
@@ -199,6 +241,12 @@ class Examples:
     def _resources(self) -> list[str]:
         """The files that a script can load by name."""
         return [path for path in self._inside if "/Resources/" in path]
+
+
+def _shows_references(content: bytes) -> bool:
+    if binary.is_binary(content):
+        return binary.listed_guids(content) is not None
+    return bool(content) and not content.startswith(LFS_POINTER)
 
 
 def _text_references(content: bytes) -> list[str]:

@@ -1,5 +1,7 @@
 """Uses migrate-record.json to tell which files missed an upgrade, and builds the error that reports them."""
 
+from dataclasses import replace
+
 from migrator.findings import Finding, Location, error
 from migrator.mlagents.releases import Release
 from migrator.project.context import Context
@@ -30,9 +32,9 @@ def upgrade_command(context: Context) -> str:
     return f"`{command_for(context.files.project.root, '--to', version)}`"
 
 
-def rewrite_advice(context: Context) -> str:
-    """Returns the help for a line of a script that the upgrade command would mend."""
-    return f"Run {upgrade_command(context)}, which rewrites it."
+def with_rewrite_advice(context: Context, finding: Finding) -> Finding:
+    """Returns a finding as one on a line of a script that the upgrade command would mend."""
+    return replace(finding, help=f"Run {upgrade_command(context)}, which rewrites it.", is_mended_by_upgrade=True)
 
 
 def needs_upgrade(context: Context, path: str, upgrade: Upgrade, was_left: bool = False) -> Finding:

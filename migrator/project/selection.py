@@ -53,6 +53,10 @@ class Selection(NamedTuple):
     def covers_scripts(self) -> bool:
         return self.is_whole_project or any(has_suffix(path, ".cs", ".asmdef") for path in self.named)
 
+    def checks(self, path: str) -> bool:
+        """Tells whether the run checks a file that is no asset, such as a script."""
+        return self.is_whole_project or path in self.named
+
     def names(self, path: str) -> bool:
         """Tells whether the file itself was named, and not just a folder around it."""
         return path in self.named and not path.startswith(self.folders)

@@ -5,6 +5,7 @@ import os
 import re
 import tomllib
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -91,6 +92,29 @@ def entry_location(content: bytes, table: str, key: str) -> Location:
     start = header.end() if header else 0
     entry = re.compile(rf"(?m)(?:^|(?<=[.{{,]))[ \t\"']*{re.escape(key)}[\"']?[ \t]*=").search(text, start)
     return Location(SETTINGS_FILE, text.count("\n", 0, entry.end() if entry else start) + 1)
+
+
+def location_under(content: bytes, key: str, name: str) -> Location:
+    """Returns the line at which a name or a text first stands under a top-level key of migrate.toml.
+
+    That is the first line up to which the file, read as TOML, has it there. So a comment or another table never counts.
+    """
+    lines = content.decode("utf-8-sig", "replace").replace("\r\n", "\n").split("\n")
+    word = max(re.split(r"\W+", name), key=len)  # Quotes and escapes may change the rest.
+    for number in (number for number, line in enumerate(lines, 1) if word in line):
+        for closing in ("", "]"):  # The line may be in the middle of a list.
+            with suppress(tomllib.TOMLDecodeError):
+                if _holds(tomllib.loads("\n".join([*lines[:number], closing])).get(key), name):
+                    return Location(SETTINGS_FILE, number)
+    return Location(SETTINGS_FILE)
+
+
+def _holds(value: object, name: str) -> bool:
+    """Tells whether a list has the text in one of its items, or a table has the name, which may be dotted."""
+    if isinstance(value, list):
+        return any(name in item.values() if isinstance(item, dict) else name == item for item in value)
+    first, _, rest = name.partition(".")
+    return isinstance(value, dict) and (name in value or _holds(value.get(first), rest))
 
 
 def later_names(name: str, entries: Mapping[str, str]) -> list[str]:

@@ -70,15 +70,17 @@ def shown_status(agent: AgentResult) -> str:
 
 
 def by_behavior(agents: Iterable[AgentResult]) -> list[list[AgentResult]]:
-    """Groups agents with the same status, behavior and model, with the worst groups first."""
-    groups = grouped(
-        agents, lambda agent: (WORST_FIRST.index(shown_status(agent)), behavior_name(agent), agent.model or "")
-    )
+    """Groups agents with the same status, behavior and model, with the team's first, from worst to best."""
+
+    def group_key(agent: AgentResult) -> tuple[bool, int, str, str]:
+        return agent.in_unused_example, WORST_FIRST.index(shown_status(agent)), behavior_name(agent), agent.model or ""
+
+    groups = grouped(agents, group_key)
     return [groups[key] for key in sorted(groups)]
 
 
 def identical_agents(agents: Iterable[AgentResult]) -> list[list[AgentResult]]:
-    """Groups agents that differ only in name and place, with the worst groups first."""
+    """Groups agents that differ only in name and place, in the order of `by_behavior`."""
 
     def group_key(agent: AgentResult) -> Hashable:
         shape = agent.shape and (

@@ -13,6 +13,7 @@ from migrator.results import AgentResult, BackendResult, Conversion, FileWrite, 
 from migrator.version import VERSION
 
 Entry = dict[str, Any]
+_FINDING_KEYS = ("code", "severity", "path", "line", "message", "help", "subject", "existed_before")
 _LISTS = ("changes", "files", "conversions", "agents", "models", "findings")
 
 
@@ -76,7 +77,8 @@ def _lists(outcome: Outcome) -> dict[str, list[Entry]]:
 
 def _finding(finding: Finding) -> Entry:
     """Returns a finding's entry, which has `existed_before` only in an upgrade."""
-    return {key: value for key, value in vars(finding).items() if value is not None}
+    entry = {key: getattr(finding, key) for key in _FINDING_KEYS}
+    return {key: value for key, value in entry.items() if value is not None}
 
 
 def _file(write: FileWrite, is_written: bool) -> Entry:

@@ -43,9 +43,9 @@ def _steps_after_a_check(outcome: Outcome) -> list[Step]:
         if outcome.mode == "check" and any(map(can_be_listed, errors)):
             text += " To accept today's errors and fail only on new ones, run once with --write-baseline."
         steps.append(Step(text, _codes(errors)))
-    if outcome.unverified:
-        agents = counted(len(outcome.unverified), "agent")
-        reasons = (found for agent in outcome.unverified for found in agent.findings if found.severity == "warning")
+    if unverified := [one for one in outcome.unverified if outcome.plan.fails(one) or not one.in_unused_example]:
+        agents = counted(len(unverified), "agent")
+        reasons = (found for agent in unverified for found in agent.findings if found.severity == "warning")
         steps.append(Step(f"{agents} could be checked only in part. Follow the help below.", _codes(reasons)))
     if outcome.applied.written:
         steps.append(Step("Review the changed files and commit them."))

@@ -116,6 +116,13 @@ def agents_text(outcome: Outcome) -> str:
 
 
 def agent_counts(agents: Sequence[AgentResult]) -> str:
+    """Counts the team's agents by their status, and after them those of the examples that it does not use."""
+    own = _by_status([agent for agent in agents if not agent.in_unused_example])
+    others = _by_status([agent for agent in agents if agent.in_unused_example])
+    return "; ".join(filter(None, [own, others and f"in Unity's unused examples, {others}"]))
+
+
+def _by_status(agents: Sequence[AgentResult]) -> str:
     counts = Counter(map(shown_status, agents))
     words = {"no-model": "without a model", "known-errors": "with known errors"}
     return ", ".join(f"{counts[status]:,} {words.get(status, status)}" for status in WORST_FIRST if counts[status])

@@ -33,13 +33,12 @@ _STEPS: dict[str, str] = {
     "retrain-needed": "Retrain the policies that cannot be kept: see retrain-needed in {files}.",
     "trainer-setting-lost": "Check the trainer settings that have no successor: see {codes} in {files}.",
     "demo-unusable": "Before you train, record the demonstrations again that {files} names (demo-unusable).",
-    "example-fails": "{help}",
-    "example-retired": "{help}",
     "brain-asset-left": "Once the project runs and all branches are merged, delete the old brains: {files}.",
     "error": "Fix the other errors in {files} ({codes}).",
     "warning": "Read the other warnings in {files} ({codes}).",
 }
 """The text of each step. A finding belongs to the first whose key is its code, one of its tags, or its severity."""
+_OF_EXAMPLES = ("example-fails", "example-retired")
 _LAST_STEP = "Watch each agent play in Unity."
 
 
@@ -48,8 +47,11 @@ def next_steps(plan: Plan) -> list[Step]:
         return []
     groups: dict[str, list[Finding]] = {key: [] for key in _STEPS}
     obstacles = set(plan.obstacles)
+    of_examples = []
     for finding in plan.findings:
-        if finding.severity != "note" or finding.code == "editor-unknown":
+        if finding.code in _OF_EXAMPLES or plan.unused_examples.alone_have(finding):
+            of_examples.append(finding)
+        elif finding.severity != "note" or finding.code == "editor-unknown":
             keys = (
                 "obstacle" if finding in obstacles else "",
                 finding.code,
@@ -61,9 +63,21 @@ def next_steps(plan: Plan) -> list[Step]:
         del groups["obstacle"]  # The step before it names them.
     return [
         *(step for key, group in groups.items() for step in _steps(plan, group, _STEPS[key])),
+        *_examples_step(plan, [finding for finding in of_examples if finding.severity != "note"]),
         Step(_LAST_STEP),
         _training_step(plan),
     ]
+
+
+def _examples_step(plan: Plan, findings: list[Finding]) -> Iterator[Step]:
+    """Yields one step for all that concerns only the examples that the team does not use."""
+    sentences = [finding.help for finding in findings if finding.code == "example-retired"]
+    if codes := sorted({finding.code for finding in findings} - {"example-retired"}):
+        faults = f"Unity's examples have faults in files that you do not use ({', '.join(codes)}); -v lists them."
+        advice = plan.unused_examples.how_to_delete or "You can exclude them in migrate.toml."
+        sentences.insert(0, f"{faults} {advice}")
+    if findings:
+        yield Step(" ".join(dict.fromkeys(sentences)), tuple(sorted({finding.code for finding in findings})))
 
 
 def _training_step(plan: Plan) -> Step:

@@ -79,7 +79,7 @@ def _action_difference(first: _Model, second: _Model, branches: tuple[int, ...] 
     """
     import numpy as np
 
-    from migrator.convert.proof import TOLERANCE
+    from migrator.models.difference import TOLERANCE
 
     facts = first.facts, second.facts
     branches = branches or facts[0].branches or facts[1].branches or None

@@ -68,12 +68,15 @@ def _show_project(screen: Screen, outcome: Outcome, verbose: bool) -> None:
 def _worth_showing(outcome: Outcome) -> list[list[Finding]]:
     """Returns the causes to show without --verbose, which leaves out most notes and repeated warnings.
 
-    Errors, lines to edit in scripts, text to paste and values that are being dropped are always shown.
+    Errors, lines to edit in scripts, text to paste and values that are being dropped are always shown, except for the
+    warnings in examples that the team does not use.
     """
     if outcome.is_stopped:
         return by_cause(outcome.reasons_to_stop)
     shown, repeats = [], Counter[Hashable]()
-    for entry in entries(outcome.causes):
+    examples = outcome.plan.unused_examples
+    of_team = ([found for found in cause if not examples.alone_have(found)] for cause in outcome.causes)
+    for entry in entries(filter(None, of_team)):
         first = entry[0][0]
         is_being_dropped = tells_of_lost_value(outcome, first) and outcome.mode != "check"
         needs_an_edit = first.severity == "warning" and (has_suffix(first.path, ".cs") or "\n" in first.help)

@@ -18,10 +18,8 @@ from migrator.results import Conversion
 from migrator.rules.convert_models.model_users import GraphUse
 from migrator.unity.files.project_files import guid_in
 from migrator.unity.text.asset import AssetError
-from migrator.unity.text.values import Reference
+from migrator.unity.text.values import IMPORTED_ASSET, Reference
 from migrator.writing.disk import content_of
-
-_IMPORTED_ASSET = 3
 
 
 @dataclass(frozen=True)
@@ -115,7 +113,7 @@ class ConvertedFiles:
 
     def file_at(self, path: str) -> NewFile:
         meta = self._planner.context.files.read(f"{path}.meta")
-        return NewFile(path, Reference(main_object_ids(meta)[0], guid_in(meta), _IMPORTED_ASSET))
+        return NewFile(path, Reference(main_object_ids(meta)[0], guid_in(meta), IMPORTED_ASSET))
 
     def _record_conversion(self, source: str, file: NewFile, converted: Converted, use: GraphUse) -> None:
         """Adds a conversion to the report and to the record."""

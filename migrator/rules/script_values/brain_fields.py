@@ -14,9 +14,7 @@ from migrator.project.own_fields import OwnFields
 from migrator.unity.files.project_files import guid_in
 from migrator.unity.prefabs.as_seen_from import AsSeenFrom, resolved
 from migrator.unity.suffixes import has_suffix
-from migrator.unity.text.values import Reference, as_reference
-
-_IMPORTED_ASSET = 3
+from migrator.unity.text.values import IMPORTED_ASSET, Reference, as_reference
 
 
 def give_fields_their_models(planner: Planner) -> None:
@@ -66,7 +64,7 @@ class _BrainFields:
         if path is None:
             return Reference()
         meta = self._files.read(f"{path}.meta")
-        return Reference(main_object_ids(meta)[0], guid_in(meta), _IMPORTED_ASSET)
+        return Reference(main_object_ids(meta)[0], guid_in(meta), IMPORTED_ASSET)
 
 
 def _model_fields_of(brain: Brain) -> list[Location]:

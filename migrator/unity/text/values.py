@@ -38,6 +38,10 @@ class Items(list[Any]):
     starts: Sequence[int] = ()
 
 
+IMPORTED_ASSET = 3
+"""The `type` of a reference to a file that Unity imports, such as a model."""
+
+
 class Reference(NamedTuple):
     """A reference to an object in the same file or, if it has a GUID, in another."""
 

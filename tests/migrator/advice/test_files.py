@@ -199,7 +199,7 @@ CASES = [
         "Repair it",
         restore("../Packages/manifest.json"),
         UPGRADE,
-        beside=("package-held-back", "malformed-asset"),
+        beside=("package-held-back",),
     ),
     Case(
         "manifest-unreadable",
@@ -207,7 +207,7 @@ CASES = [
         "delete it",
         delete("../Packages/packages-lock.json"),
         UPGRADE,
-        beside=("package-held-back", "malformed-asset"),
+        beside=("package-held-back",),
     ),
     Case("read-only", [*old_form, mode(PREFAB, stat.S_IREAD)], "make it writable", mode(PREFAB, 0o644), run=""),
     Case(

@@ -2,6 +2,7 @@
 
 from migrator.mlagents.example_digests import digest_for
 from tests.migrator.advice.following import (
+    POINTER,
     PREFAB,
     UPGRADE,
     Case,
@@ -67,13 +68,28 @@ CASES = [
     ),
     Case("script-unreadable", add("Bot.cs", "class Bot : Agent { }".encode("utf-16")), "Save it as UTF-8", code("")),
     Case("examples-broken", broken_as_shipped, "--to 2.0.1", its_command(), beside=("api-removed",)),
-    Case("examples-broken", add(DECISION, BROKEN), "delete the examples", delete(EXAMPLE), beside=("api-removed",)),
+    Case(
+        "examples-broken",
+        add(DECISION, BROKEN),
+        "delete the folder",
+        delete("ML-Agents/Examples"),
+        beside=("api-removed",),
+    ),
     Case(
         "examples-broken",
         [broken_as_shipped, script("Coach", body="Ball3DDecision decision;")],
         "stop using what does not compile",
         script("Coach"),
         UPGRADE,
+        left=("example-retired",),
+    ),
+    Case(
+        "examples-broken",
+        [broken_as_shipped, add("Menu.controller", POINTER)],
+        "git lfs pull",
+        add("Menu.controller", "--- !u!91 &9100000\nAnimatorController:\n  m_Name: Menu\n"),
+        UPGRADE,
+        beside=("lfs-pointer",),
         left=("example-retired",),
     ),
     Case(
@@ -95,7 +111,7 @@ CASES = [
             UPGRADE,
         )
         for said, cure in [
-            ("Delete the unused examples 3DBall", delete(EXAMPLE)),
+            ("delete the folder", delete("ML-Agents/Examples")),
             ("exclude them", settings('exclude = ["3DBall"]')),
         ]
     ),

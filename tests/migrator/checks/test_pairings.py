@@ -223,7 +223,8 @@ def test_the_source_of_the_package_hides_no_agent_that_a_script_makes(make, fold
     with_source_of_package(project, folder, "2.0.1")
     project.add_script("Runner", "Unity.MLAgents.Agent")
     project.add_script("Spawner", "MonoBehaviour", f"Runner runner; void Start() {{ {code} }}")
-    assert graded(project.check())["agent-from-code"] == "note"
+    (finding,) = (finding for finding in project.check().findings if finding.code == "agent-from-code")
+    assert (finding.severity, "PROJECT" in finding.help) == ("note", False)
 
 
 def test_an_embedded_package_hides_no_agent_that_replaces_awake(make):

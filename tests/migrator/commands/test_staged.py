@@ -286,6 +286,26 @@ def test_a_rename_that_is_applied_only_on_disk_does_not_pass(plain):
     assert failures() == set()
 
 
+@pytest.mark.parametrize("holder", ["Chest.prefab", "Room.prefab", "Open.playable"])
+@pytest.mark.parametrize("is_in_lfs", [False, True])
+def test_a_staged_rename_needs_each_file_with_its_values(plain, holder, is_in_lfs):
+    plain.add("Loot.cs", "[System.Serializable] public class Loot { public int gems; }\n")
+    room = plain.add_script("Room", "MonoBehaviour", "public Loot loot;")
+    plain.add(holder, one_object((room, "loot:\n  gems: 3")))
+    plain.write("migrate.toml", '[renames.Loot]\ngems = "jewels"\n')
+    saved = plain.text(holder)
+    if is_in_lfs:
+        plain.write(f"Assets/{holder}", "version https://git-lfs.github.com/spec/v1\n")
+    commit()
+    plain.write(f"Assets/{holder}", saved)
+    plain.add("Loot.cs", plain.text("Loot.cs").replace("gems", "jewels"))
+    git("add", "Game/Assets/Loot.cs")
+    plain.migrate()
+    assert failures() == {"staged-file-differs"}
+    git("add", "--all")
+    assert failures() == set()
+
+
 def test_conflict_markers_that_are_removed_only_on_disk_do_not_pass(plain):
     sound = plain.text("Chest.cs")
     plain.write("Assets/Chest.cs", f"<<<<<<< ours\n{sound}=======\n>>>>>>> theirs\n")

@@ -11,7 +11,7 @@ from migrator.project.selection import as_listed, paths_by_project, select
 from migrator.unity.files import project_files as project_module
 from migrator.unity.files.planned_files import PlannedFiles
 from migrator.unity.files.project_files import Project
-from tests.projects import UnityProject, behavior, guid, instance, old_behavior, one_object
+from tests.projects import UnityProject, behavior, codes, guid, instance, old_behavior, one_object
 
 
 @pytest.fixture
@@ -144,6 +144,15 @@ def test_an_upgrade_names_the_assets_that_it_leaves_out(project):
         for path in ("", "..")
     ]
     assert left == [["Packages/tools/Helper.prefab"], []]
+
+
+@pytest.mark.parametrize("to", ["2.0.1", "4.1.0"])
+def test_an_asset_in_a_package_is_named_only_until_it_is_upgraded(project, to):
+    project.add("../Packages/tools/Helper.prefab", one_object(old_behavior()))
+    migrator.apply(project.plan("", to=to))
+    assert "not-upgraded" in codes(project.plan("", to=to))
+    migrator.apply(project.plan("..", to=to))
+    assert "not-upgraded" not in codes(project.plan("", to=to))
 
 
 def test_a_project_that_needs_a_target_stops_the_run_before_any_project_is_written(project, tmp_path):

@@ -4,7 +4,7 @@ import pytest
 
 from migrator.findings import Location, MigrateError, error
 from migrator.mlagents.agent_shape import Actions, AgentShape
-from migrator.project.settings import Settings, load_settings
+from migrator.project.settings import Settings, load_settings, location_under
 
 EVERYTHING = """\
 to = "4.0.0"
@@ -147,3 +147,33 @@ def test_a_broken_link_is_not_taken_for_no_settings(tmp_path):
     (tmp_path / "migrate.toml").symlink_to("../shared.toml")
     with pytest.raises(MigrateError, match="Make it a readable file"):
         load_settings(tmp_path)
+
+
+SPREAD = """# Old and Walker are gone.
+ignore = [
+  { code = "no-agents", path = "Assets/Old/Level.unity" },
+  { path = "Old" },
+]
+exclude = [
+  "Older", # not "Old"
+  'Old',
+]
+[scripts.Walker]
+[renames.Game.WalkerArm]
+[renames.Game.Walker]
+"""
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("key", "name", "line"),
+    [
+        ("ignore", "no-agents", 3),
+        ("ignore", "Old", 4),
+        ("exclude", "Old", 8),
+        ("scripts", "Walker", 10),
+        ("renames", "Game.Walker", 12),
+    ],
+)
+def test_an_entry_is_found_under_its_own_key(key, name, line, ending):
+    assert location_under(SPREAD.replace("\n", ending).encode("utf-8-sig"), key, name).line == line

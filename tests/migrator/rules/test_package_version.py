@@ -103,6 +103,7 @@ def test_broken_json_is_a_finding_and_neither_file_changes(tmp_path, path, broke
     plan = upgrade(tmp_path, {MANIFEST: OLD_MANIFEST, LOCK: OLD_LOCK, path: broken})
     assert plan.is_blocked
     assert [finding.path for finding in plan.findings if finding.code == "manifest-unreadable"] == [path]
+    assert not {"malformed-asset", "merge-conflict"} & {finding.code for finding in plan.findings}
 
 
 @pytest.mark.parametrize("source", ["file:../sdk", "https://me:secret@example.com/sdk.git#release_3"])

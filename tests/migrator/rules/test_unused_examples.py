@@ -25,6 +25,7 @@ MATERIAL = f"{EXAMPLES}/3DBall/Materials/Text.mat"
 AREA, HALLWAY = f"{EXAMPLES}/SharedAssets/Scripts/Area.cs", f"{EXAMPLES}/Hallway/Scripts/HallwayAgent.cs"
 MODEL = f"{EXAMPLES}/3DBall/TFModels/3DBall.onnx"
 BALL = {DECISION, BALL_AGENT, PREFAB, SCENE, MATERIAL}
+POINTER = "version https://git-lfs.github.com/spec/v1\n"
 BROKEN = "using MLAgents;\npublic class %s { BroadcastHub hub; }\n"
 
 
@@ -88,7 +89,6 @@ def test_a_broken_example_moves_unchanged_and_a_sound_one_is_upgraded(project):
         ("Assets/Editor/Build.cs", f'class Build {{ string[] scenes = {{ "Assets/{SCENE}" }}; }}'),
         ("Assets/Group.asset", behaviour(1, 0, "0" * 32, f"m_SerializeEntries:\n- m_GUID: {guid(PREFAB)}")),
         ("Assets/Spawner.prefab", one_object(("0" * 32, f"ball:\n  m_AssetGUID: {guid(PREFAB)}"))),
-        ("Assets/Unknown.unity", "version https://git-lfs.github.com/spec/v1\n"),
     ],
 )
 def test_what_the_team_reaches_stays_and_is_reported(project, path, text):
@@ -97,6 +97,33 @@ def test_what_the_team_reaches_stays_and_is_reported(project, path, text):
     plan = project.plan(to=TO)
     (finding,) = found(plan, "examples-broken")
     assert (retired(plan), f"{path} uses Ball3DDecision.cs" in finding.message) == (set(), True)
+
+
+@pytest.mark.parametrize("content", [POINTER, b"\0" * 64], ids=["pointer", "damaged"])
+@pytest.mark.parametrize("name", ["Level.unity", "Tuning.asset", "Menu.controller", "Intro.playable"])
+def test_nothing_leaves_while_a_file_that_may_use_it_cannot_be_read(project, name, content):
+    project.write(f"Assets/{name}", content)
+    plan = project.plan(to=TO)
+    (finding,) = found(plan, "examples-broken")
+    assert (retired(plan), f"Assets/{name} cannot be read" in finding.message) == (set(), True)
+
+
+def test_a_file_that_cannot_be_opened_may_use_anything(project, monkeypatch):
+    project.add("Tuning.asset", behaviour(1, 0, "0" * 32, "note: " + "x" * 10_000))
+    monkeypatch.setattr("migrator.unity.files.project_files.MAX_ASSET_BYTES", 10_000)
+    assert retired(project.plan(to=TO)) == set()
+
+
+def test_unreadable_baked_data_and_terrain_keep_nothing(project):
+    project.add("Level/LightingData.asset", POINTER)
+    project.add("Hills.asset", POINTER, "NativeFormatImporter:\n  mainObjectFileID: 15600000\n")
+    project.write("ProjectSettings/XRSettings.asset", '{"m_SettingKeys": []}')
+    assert retired(project.plan(to=TO)) == BALL
+
+
+def test_an_unreadable_material_keeps_only_artwork(project):
+    project.add("Wall.mat", POINTER)
+    assert retired(project.plan(to=TO)) == BALL - {MATERIAL}
 
 
 @pytest.mark.parametrize(
