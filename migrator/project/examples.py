@@ -37,6 +37,12 @@ _WORK = (*INSTANCE_HOLDERS, ".cs", ".nn", ".onnx", ".bytes")
 """The suffixes of the files that show that the team has worked on an example."""
 _BAKED = ("/lightingdata.asset", "/occlusioncullingdata.asset")
 """The files that the editor bakes for a scene. They refer to it, but are nobody's work."""
+_HOLDS_VALUES = (
+    *("argument", "arrow_expression_clause", "assignment_expression", "binary_expression", "conditional_expression"),
+    *("array_rank_specifier", "interpolation", "postfix_unary_expression", "prefix_unary_expression"),
+    *("return_statement", "variable_declarator"),
+)
+"""The kinds of C# syntax in which a name stands for a value, and not for a type."""
 _ADDRESSABLE = re.compile(rb"GUID: ([0-9a-f]{32})")
 _ASSET_PATH = re.compile(rb'Assets/[^\r\n"\0]{1,260}?\.(?:unity|prefab|asset|mat|onnx|nn|bytes)')
 
@@ -221,7 +227,7 @@ class Examples:
         if is_declared_here(name):
             return "partial" in name.parent.modifiers
         written = access_of(name)
-        if receiver_of(written) and self._uses.declarations(name):
+        if (receiver_of(written) or written.parent.kind in _HOLDS_VALUES) and self._uses.declarations(name):
             return False
         declared = self._uses.type_named(written).declared
         return declared is None or any(path in self._inside for path, _, _ in declared.parts)

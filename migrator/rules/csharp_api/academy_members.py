@@ -6,16 +6,18 @@ from migrator.csharp.expressions import (
     call_of,
     indexing_of,
     is_written,
-    member_taken,
     receiver_of,
+    string_literal,
     value_of,
     variable_given,
     with_brackets,
 )
 from migrator.csharp.syntax import Node
 from migrator.csharp.uses import Type
+from migrator.rules.csharp_api.academy_settings import resets_itself
 from migrator.rules.csharp_api.agent_code import loads_scenes
-from migrator.rules.csharp_api.own_methods import INSTANCE
+from migrator.rules.csharp_api.own_methods import INSTANCE, method_lines
+from migrator.rules.csharp_api.parameter_tests import mark_remaining_test, saved_test
 from migrator.rules.csharp_api.rewrite import ACADEMY, Rewrite
 from migrator.rules.csharp_api.step_counts import keep_step_count
 from migrator.wording import listed
@@ -38,11 +40,9 @@ def read_parameters(rewrite: Rewrite) -> None:
     uses = rewrite.uses
     names = rewrite.members(ACADEMY, "resetParameters")
     for name in names:
-        access = access_of(name)
-        indexing, asking = indexing_of(access), access.parent.parent
-        keys = arguments_of(asking) if member_taken(access) == "ContainsKey" else []
-        if keys and rewrite.saved.parameter(None, keys[0].text.strip('"')):
-            _take_as_present(rewrite, asking)
+        indexing = indexing_of(access_of(name))
+        if test := saved_test(rewrite, name):
+            mark_remaining_test(rewrite, test)
         elif not indexing or not is_written(indexing):
             rewrite.replace_member(name, _PARAMETERS)
     if not names and not rewrite.named("ResetParameters"):
@@ -62,18 +62,6 @@ def read_parameters(rewrite: Rewrite) -> None:
             and _is_read_or_default(call)
         ):
             _try_with_default(rewrite, name, call, uses.type_of(receiver_of(parameters)) or uses.class_around(call))
-
-
-def _take_as_present(rewrite: Rewrite, asking: Node) -> None:
-    """Replaces a `ContainsKey` for a parameter that the Academy had saved. Of a `?:`, only the first value stays."""
-    choice = asking.parent
-    is_condition = choice.kind == "conditional_expression" and choice.part("condition") == asking
-    if not is_condition or any(choice.descendants("comment")) or "resetParameters" in choice.part("alternative").text:
-        rewrite.replace(asking, "true")
-        return
-    edit, value = rewrite.edit(asking, "Removed the test for a reset parameter"), choice.part("consequence")
-    edit.splice(choice.start, value.start, "")
-    edit.splice(value.end, choice.end, "")
 
 
 def _is_read_or_default(call: Node) -> bool:
@@ -118,10 +106,25 @@ def _read_with_default(rewrite: Rewrite, indexing: Node, parameters: Node, acade
     values = _saved_values(rewrite, key, academy)
     edit = rewrite.edit(indexing, f"Read the reset parameter {key.text} with GetWithDefault")
     edit.splice(parameters.end, key.start, ".GetWithDefault(")
+    if values is None and key.kind == "identifier" and (table := rewrite.saved.parameters(academy)):
+        edit.splice(key.end, indexing.end, f", {_saved_value_method(rewrite, key, table)}({key.text}))")
+        if uneven := [string_literal(name) for name, values in table.items() if len(values) > 1]:
+            rewrite.to_review(indexing, f"The scenes gave {listed(uneven)} different values. Now there is one default.")
+        return
     edit.splice(key.end, indexing.end, f", {values[0] if values else 0}f)")
     if not values:
-        rewrite.to_review(indexing, f"No saved value of {key.text} was found. Give its default in place of 0.")
+        cause = f"{key.text} is computed" if values is None else f"No saved value of {key.text} was found"
+        rewrite.to_review(indexing, f"{cause}. Give its default in place of 0.")
     _mark_if_several_values(rewrite, indexing, key, values)
+
+
+def _saved_value_method(rewrite: Rewrite, key: Node, table: dict[str, list[str]]) -> str:
+    """Adds a method that gives the default for a key which is only known while the game runs. Returns its name."""
+    cases = [f"case {string_literal(name)}: return {values[0]}f;" for name, values in table.items()]
+    method = method_lines(
+        "static float SavedParameter(string key)", method_lines("switch (key)", [*cases, "default: return 0f;"])
+    )
+    return rewrite.helper(key, "SavedParameter", ["// The reset parameters that the Academy had saved.", *method])
 
 
 def use_properties(rewrite: Rewrite) -> None:
@@ -132,6 +135,11 @@ def use_properties(rewrite: Rewrite) -> None:
         if name.name.endswith("Count") and rewrite.comes_from_before(call, "0.14") and loads_scenes(rewrite, call):
             text = "This count started anew with each scene, and now goes on. Subtract the value that it had in Awake."
             rewrite.to_review(call, text)
+        if name.name in ("GetStepCount", "GetEpisodeCount") and resets_itself(rewrite, call):
+            text = (
+                "This count followed the resets by the Academy's Max Steps and Done, and no longer does. Keep a count"
+            )
+            rewrite.mark_change("0.14", call, f"{text} in your Academy class, which now makes those resets.")
     for _, call in rewrite.calls_of(ACADEMY, "GetIsInference"):
         around = with_brackets(call).parent
         if around.kind == "prefix_unary_expression":

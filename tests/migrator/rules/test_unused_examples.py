@@ -78,6 +78,7 @@ def test_a_broken_example_moves_unchanged_and_a_sound_one_is_upgraded(project):
     ("path", "text"),
     [
         ("Assets/Game.cs", "class Game { Ball3DDecision rule; }"),
+        ("Assets/Game.cs", "class Game { public Ball3DDecision Ball3DDecision; }"),
         ("Assets/Level.unity", instance(1, PREFAB)),
         ("Assets/Tuning.asset", behaviour(1, 0, "0" * 32, f"prefab: {{fileID: 1, guid: {guid(PREFAB)}, type: 3}}")),
         ("ProjectSettings/EditorBuildSettings.asset", f"  m_Scenes:\n  - enabled: 1\n    guid: {guid(SCENE)}\n"),
@@ -130,6 +131,7 @@ def test_an_unreadable_material_keeps_only_artwork(project):
     "text",
     [
         "class Game { } // Ball3DDecision",
+        "class Game { const int Ball3DDecision = 2; int Twice() => Abs(Ball3DDecision) * Ball3DDecision; }",
         "namespace Own { class Ball3DDecision { } class Game { Ball3DDecision rule; } }",
     ],
 )
