@@ -320,6 +320,19 @@ def test_a_grid_models_channels_tell_its_age_where_the_release_is_unknown(tmp_pa
     assert ("retrain-needed" in codes(project.plan(to="4.0.0", validate=True))) == is_old
 
 
+def test_the_nn_files_that_nothing_refers_to_get_one_note(project):
+    project.add("A.prefab", one_object(behavior(model=old_model(project, "continuous.nn"))))
+    for name in ("Spare.nn", "Tried.nn", "ByHand.nn", "ByHand.onnx"):
+        project.add(name, (FOLDER / "continuous.nn").read_bytes())
+    assert not messages(project.plan(to="2.0.1"), "model-not-converted")
+    for _ in range(2):
+        [note] = [found for found in project.migrate(to="4.0.0").findings if found.code == "model-not-converted"]
+        assert (
+            "2 .nn files that no prefab, scene or asset refers to: Assets/Spare.nn and Assets/Tried.nn." in note.message
+        )
+        assert note.help.endswith("migrate-model convert Assets/Spare.nn Assets/Spare.onnx --to 4.0.0")
+
+
 def test_a_conversion_is_proved_again_only_for_other_files_or_without_the_cache(project, tmp_path, monkeypatch):
     monkeypatch.setenv("MIGRATE_CACHE_DIR", str(tmp_path / "cache"))
     prove = Mock(wraps=proof.largest_difference)
