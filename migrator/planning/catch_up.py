@@ -38,8 +38,7 @@ def report_late_files(planner: Planner, replay: Replay) -> set[str]:
     for number in _upgrades_in_effect(context):
         upgrade = context.record.upgrades[number]
         left = {path for path, missed in context.left_behind.items() if upgrade in missed}
-        if not context.selection.is_whole_project:
-            left &= context.selection.named
+        left = set(filter(context.selection.checks, left))
         late = late_assets(context, upgrade, set(filter(planner.may_write, context.selection.checked)) - waiting)
         trials = _trial_plans(planner, number, late, replay)
         changed = {path for paths, trial in trials for path in paths if path in trial.context.files.planned}
