@@ -21,6 +21,13 @@ from migrator.unity.text.values import (
     ints_text,
 )
 
+KEY_MAPS = (
+    "keyContinuousPlayerActions",
+    "axisContinuousPlayerActions",
+    "continuousPlayerActions",
+    "discretePlayerActions",
+)
+"""The fields in which a player brain lists its keys and axes."""
 _LEARNING_BRAIN = "8b23992c8eb17439887f5e944bf04a40"
 _PLAYER, _HEURISTIC, _EXTERNAL = "0", "1", "2"
 _NODE_KEYS = {

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 
-from migrator.agents.brain import Brain
+from migrator.agents.brain import KEY_MAPS, Brain
 from migrator.findings import Finding, Location, note, warning
 from migrator.mlagents.components import AGENT, RAY_2D, RAY_3D
 from migrator.planning.asset_edit import AssetEdit
@@ -20,12 +20,6 @@ from migrator.unity.text.search import Search
 from migrator.unity.text.values import Block, Reference, as_reference, references_in, shown, shown_fields
 from migrator.wording import listed
 
-_KEY_MAPS = (
-    "keyContinuousPlayerActions",
-    "axisContinuousPlayerActions",
-    "continuousPlayerActions",
-    "discretePlayerActions",
-)
 _ACADEMY_FIELDS = (
     *("maxSteps", "m_MaxSteps", "trainingConfiguration", "m_TrainingConfiguration"),
     *("inferenceConfiguration", "m_InferenceConfiguration", "resetParameters"),
@@ -165,7 +159,7 @@ def _of_old_object(context: Context, document: Document) -> Iterator[Finding]:
 def _of_input(document: Document) -> Iterator[Finding]:
     """Reports key maps and Decision scripts."""
     fields = document.fields
-    if key_maps := shown_fields(document.fields, _KEY_MAPS):
+    if key_maps := shown_fields(document.fields, KEY_MAPS):
         message = f"A player brain's key map is no longer read. Keys are KeyCode numbers. It was {key_maps}."
         yield note("no-successor", document.location(), message, _HEURISTIC_HELP)
     if as_reference(fields.get("decisionScript")) or fields.get("brainType") == "1":

@@ -12,7 +12,7 @@ from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
-from migrator.agents.brain import Brain, brain_at, latest_sizes
+from migrator.agents.brain import KEY_MAPS, Brain, brain_at, latest_sizes
 from migrator.mlagents.api import MODEL_BRAINS
 from migrator.mlagents.components import AGENT
 from migrator.mlagents.on_deserialize import old_actions
@@ -33,8 +33,7 @@ CONFIGURATIONS = ("inferenceConfiguration", "m_InferenceConfiguration")
 """The keys of the Academy's settings for play. Each stands for the time scale in it."""
 FRAME_RATE = "targetFrameRate"
 
-_KEY_MAPS = ("keyContinuousPlayerActions", "continuousPlayerActions", "axisContinuousPlayerActions")
-_PLAYER_FIELDS = (*_KEY_MAPS, "discretePlayerActions", "defaultAction")
+_PLAYER_FIELDS = (*KEY_MAPS, "defaultAction")
 _OLD_KEYS = (Search(b"resetOnDone"), Search(b"nferenceConfiguration:"), Search(b"propertyPath: brain", rb"\s"))
 _AGENT_OR_ACADEMY = re.compile(rb"\n  (?:agentParameters|(?:m_I|i)nferenceConfiguration):")
 
@@ -97,9 +96,10 @@ class OldSettings:
         )
         if context.has_been_before("0.11"):
             for saved in self._brain_fields.saved_in(file):
-                if brain := brain_at(AsSeenFrom(file), resolved(file, as_reference(saved.value))):
-                    field = next(key for key in reversed(saved.keys) if isinstance(key, str))
-                    yield saved.holder.document.script, brain_field(field), self._described(brain)
+                with suppress(AssetError, BadValueError):  # A damaged brain is reported elsewhere.
+                    if brain := brain_at(AsSeenFrom(file), resolved(file, as_reference(saved.value))):
+                        field = next(key for key in reversed(saved.keys) if isinstance(key, str))
+                        yield saved.holder.document.script, brain_field(field), self._described(brain)
         if has_old_keys(path):
             prefabs = [file, *context.prefabs.prefabs_within(file, context.has_component[AGENT])]
         else:
@@ -107,7 +107,8 @@ class OldSettings:
         for prefab in dict.fromkeys([*prefabs, *context.prefabs.prefabs_within(file, has_old_keys)]):
             for document, _ in prefab.asset.matching(_AGENT_OR_ACADEMY):
                 if document.class_id == MONO_BEHAVIOUR and not (component := prefab.object(document)).is_removed:
-                    yield from ((document.script, *setting) for setting in self._settings_of(file, component))
+                    with suppress(AssetError, BadValueError):  # A damaged agent is reported elsewhere.
+                        yield from ((document.script, *setting) for setting in self._settings_of(file, component))
 
     def _settings_of(self, file: LoadedPrefab, component: UnityObject) -> Iterator[tuple[str, str]]:
         fields, seen_from = component.fields, AsSeenFrom(file)

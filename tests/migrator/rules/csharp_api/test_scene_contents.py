@@ -314,3 +314,11 @@ def test_what_an_excluded_script_relies_on_stays(tmp_path, members, other, stays
     project.write("migrate.toml", 'exclude = ["Legs.cs"]')
     project.migrate(to="4.0.0")
     assert (stays in project.text("Bot.cs"), project.text("Legs.cs")) == (True, other)
+
+
+def test_a_damaged_brain_field_does_not_hide_the_other_settings_of_its_scene(tmp_path):
+    project = project_with(tmp_path, {"Yard.cs": YARD.replace("{\n", "{\n    public Brain mind;\n")}, "0.8.0", None)
+    brain = add_brain(project, "Steering", observations="many")
+    project.add("Arena.unity", academy(7).replace("  maxSteps:", f"  mind: {brain}\n  maxSteps:"))
+    project.migrate(to="4.0.0", force=True)
+    assert "Time.timeScale = 7f;" in project.text("Yard.cs")
