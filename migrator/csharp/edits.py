@@ -1,5 +1,6 @@
 """Edits a script as a programmer would, in the file's own indentation and line ends, and changes no other byte."""
 
+import bisect
 import difflib
 import re
 import textwrap
@@ -290,12 +291,11 @@ class LineMap:
     def earlier_line(self, line: int) -> int:
         if self._earlier == self._later:
             return line
-        for kind, start, end, new_start, new_end in self._blocks:
-            earlier = max(1, min(start + line - new_start, end))
-            if line <= new_end:
-                if kind == "replace":
-                    return self._most_similar(line, range(start + 1, end + 1), earlier)
-                break
+        place = bisect.bisect_left(self._blocks, line, hi=len(self._blocks) - 1, key=lambda block: block[4])
+        kind, start, end, new_start, new_end = self._blocks[place]
+        earlier = max(1, min(start + line - new_start, end))
+        if kind == "replace" and line <= new_end:
+            return self._most_similar(line, range(start + 1, end + 1), earlier)
         return earlier
 
     def _most_similar(self, line: int, candidates: range, expected: int) -> int:
