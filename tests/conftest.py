@@ -45,3 +45,13 @@ def refuse_unexplained_codes():
         patch.setattr(Finding, "__init__", checked(Finding.__init__, "code", set(finding_codes())))
         patch.setattr(Change, "__init__", checked(Change.__init__, "rule", set(rule_names())))
         yield
+
+
+@pytest.fixture
+def own_git_settings(monkeypatch):
+    """Keeps Git away from the user's own configuration, and from a repository whose hook runs the tests."""
+    for name in [name for name in os.environ if name.startswith("GIT_")]:
+        monkeypatch.delenv(name)
+    for name in ("AUTHOR_NAME", "AUTHOR_EMAIL", "COMMITTER_NAME", "COMMITTER_EMAIL"):
+        monkeypatch.setenv(f"GIT_{name}", "test")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)

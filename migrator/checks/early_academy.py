@@ -19,15 +19,13 @@ from migrator.csharp.expressions import (
 from migrator.csharp.syntax import Node
 from migrator.csharp.uses import Uses
 from migrator.findings import Finding, Location, warning
-from migrator.mlagents.releases import NEEDS_AGENT_AWAKE
+from migrator.mlagents.releases import AGENTS_ORDER, NEEDS_AGENT_AWAKE
 from migrator.project.context import Context
 from migrator.results import Plan
 
 _OTHER_RELEASE = "Or upgrade to 2.3.0-exp.3 or later, which needs Unity 2021.3."
 _START_UP_METHODS = ("Awake", "OnEnable", "Start")
 _EXECUTION_ORDER = re.compile(r"DefaultExecutionOrder\((-?\d{1,9})\)")
-_ORDER_OF_AGENTS = -50
-"""Agents wake up before the scripts of their scene that have a later place in Unity's execution order."""
 
 
 def check_early_academy(context: Context, _plan: Plan) -> Iterator[Finding]:
@@ -85,7 +83,7 @@ def _may_run_before_agents(uses: Uses, name: Node, follows_agents: Callable[[str
         base_call = _base_call(member) if member.name == "Awake" else None
         return base_call is not None and name.start < base_call.start
     order = _EXECUTION_ORDER.search(_attributes(member.parent.parent))
-    if order and int(order[1]) <= _ORDER_OF_AGENTS and member.name != "Start":
+    if order and int(order[1]) <= AGENTS_ORDER and member.name != "Start":
         return True
     return not follows_agents(name.script.path)
 

@@ -48,7 +48,7 @@ def _used_as_text(uses: ApiUses, value: Node, seen: set[Node]) -> Iterator[Node]
             yield value
         elif other.kind in ("variable_declarator", "foreach_statement") and other not in seen and _is_var(other):
             seen.add(other)
-            for use in _uses_of(uses, other):
+            for use in uses.of_local(other):
                 yield from _used_as_text(uses, use, seen)
     elif (taker := call_taking(value)) and called_name(taker).name in _TAKE_A_NAME:
         yield value
@@ -66,12 +66,6 @@ def _counterpart(value: Node) -> Node | None:
             "method_declaration", "property_declaration", "local_function_statement", "lambda_expression"
         )
     return None
-
-
-def _uses_of(uses: ApiUses, variable: Node) -> list[Node]:
-    if variable.kind != "foreach_statement":
-        return uses.of_local(variable)
-    return [name for name in variable.part("body").descendants("identifier") if uses.local(name) == variable]
 
 
 def _is_var(variable: Node) -> bool:

@@ -2,13 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import PurePosixPath
 
 from migrator.csharp.syntax import as_bytes
 from migrator.project.context import Context
 from migrator.project.examples import Examples
 from migrator.project.sdk_copy import example_folder
+from migrator.reach import reachable
 from migrator.wording import listed
 
 _MOST_NAMED = 3
@@ -17,7 +18,7 @@ _MOST_NAMED = 3
 def how_to_delete(context: Context, examples: Examples, paths: Iterable[str]) -> str:
     """Returns advice on deleting the examples of these files, or nothing if something else needs each of them."""
     needs = examples.needs
-    kept = _closure(_folders_of(examples.users), needs)
+    kept = set(reachable(_folders_of(examples.users), lambda folder: needs.get(folder, ())))
     unwanted = _folders_of(paths).intersection(needs) - kept
     if not unwanted:
         return ""
@@ -29,7 +30,10 @@ def how_to_delete(context: Context, examples: Examples, paths: Iterable[str]) ->
         for folder, needed in needs.items():
             for other in needed:
                 needed_by[other].add(folder)
-        folders, advice = _closure(unwanted, needed_by), f"You can delete {_named(unwanted)}"
+        folders, advice = (
+            set(reachable(unwanted, lambda folder: needed_by[folder])),
+            f"You can delete {_named(unwanted)}",
+        )
         if dependents := folders - unwanted:
             advice += f", but only together with {_named(dependents)}, since they share files"
         advice += "."
@@ -42,16 +46,6 @@ def how_to_delete(context: Context, examples: Examples, paths: Iterable[str]) ->
 
 def _folders_of(paths: Iterable[str]) -> set[str]:
     return set(filter(None, map(example_folder, paths)))
-
-
-def _closure(start: set[str], links: Mapping[str, set[str]]) -> set[str]:
-    """Returns these folders and all that the links lead to from them."""
-    found, pending = set(start), list(start)
-    while pending:
-        new = links.get(pending.pop(), set()) - found
-        found |= new
-        pending += new
-    return found
 
 
 def _holds_only(context: Context, top: str, folders: Collection[str]) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -28,6 +28,7 @@ from migrator.csharp.expressions import (
 from migrator.csharp.flow import function_around, work_after
 from migrator.csharp.syntax import Node
 from migrator.csharp.uses import Uses
+from migrator.reach import reachable
 
 _UNITY_MESSAGE = re.compile(r"Awake|Start|Reset|(?:Fixed|Late)?Update|On[A-Z]\w*")
 _KEEPS_ITS_ARGUMENT = re.compile(r"Add\w*|Subscribe\w*|Register\w*|On[A-Z]\w*|\w*Callback|Delay\w*|Enqueue")
@@ -105,7 +106,7 @@ class CallGraph:
 
     def ways_to(self, *nodes: Node) -> list[Node]:
         """Returns the nodes, and each call, handover or raising of an event through which they come to run."""
-        return _closure(nodes, self._ways_directly_to)
+        return reachable(nodes, self._ways_directly_to)
 
     def callers(self, *nodes: Node) -> list[Node]:
         """Returns the functions that are running while one of the nodes does, the innermost first."""
@@ -130,7 +131,7 @@ class CallGraph:
 
     def run_by(self, *code: Node) -> list[Node]:
         """Returns this code, and the project's functions that it runs, directly or not."""
-        return _closure(code, self._run_directly)
+        return reachable(code, self._run_directly)
 
     def names_run_by(self, *code: Node) -> Iterator[Node]:
         """Yields each name in this code and in the functions that it runs."""
@@ -279,17 +280,6 @@ def parameter_for(method: Node, argument: Node) -> Node | None:
         return next((parameter for parameter in parameters if parameter.name == label.name), None)
     position = argument.parent.parent.children("argument").index(argument.parent)
     return parameters[position] if position < len(parameters) else None
-
-
-def _closure(first: Iterable[Node], following: Callable[[Node], list[Node]]) -> list[Node]:
-    found = list(dict.fromkeys(first))
-    seen = set(found)
-    for node in found:
-        for other in following(node):
-            if other not in seen:
-                seen.add(other)
-                found.append(other)
-    return found
 
 
 def _parts_run(function: Node, name: Node) -> list[Node]:

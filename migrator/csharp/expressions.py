@@ -224,3 +224,7 @@ def needs_brackets(expression: Node, operator: str) -> bool:
         for one in (operator, operator_of(around))
     )
     return outer < inner or (outer == inner and around.field("right") == expression)
+
+
+def is_extension_method(method: Node) -> bool:
+    return any(first.text.startswith("this ") for first in parameters_of(method)[:1])

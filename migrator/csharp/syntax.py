@@ -14,7 +14,7 @@ _DIRECTIVE = re.compile(
     rb"(?m)(?:^|(?<=\A\xef\xbb\xbf))[ \t]*#[ \t]*"
     rb"(?:if|elif|else|endif|region|endregion|define|undef|pragma|nullable|line|error|warning)\b[^\r\n]*"
 )
-_CONDITIONAL = re.compile(rb"(?m)(?:^|(?<=\A\xef\xbb\xbf))[ \t]*#[ \t]*(if|elif|else|endif)\b([^\r\n/]*)")
+_CONDITIONAL = re.compile(rb"(?m)(?:^|(?<=\A\xef\xbb\xbf))[ \t]*#[ \t]*(if|elif|else|endif)\b")
 _LONE_RETURN = re.compile(rb"\r(?!\n)")
 # In Shift JIS and GBK, the second byte of a character can look like a backslash.
 _LEGACY_CHARACTER = re.compile(rb"[\x80-\xff]\\?")

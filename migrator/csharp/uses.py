@@ -139,7 +139,11 @@ class Uses:
         return by_scope.get(scope or member)
 
     def of_local(self, declaration: Node) -> list[Node]:
-        """Returns each use of a parameter or a local variable."""
+        """Returns each use of a parameter, a local variable, or the variable of a `foreach`."""
+        if declaration.kind == "foreach_statement":
+            return [
+                name for name in declaration.part("body").descendants("identifier") if self.local(name) == declaration
+            ]
         scope = declaration.enclosing(*FUNCTIONS) or member_around(declaration)
         names = (name for name in scope.descendants("identifier") if name.name == declaration.name)
         return [name for name in names if not is_declared_here(name) and self.local(name) == declaration]

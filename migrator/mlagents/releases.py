@@ -128,6 +128,8 @@ RELEASES = (
 )
 NEEDS_AGENT_AWAKE = "2.3.0-exp.2"
 """The release whose Academy throws unless `Agent.Awake` has run first. It is never recommended."""
+AGENTS_ORDER = -50
+"""The place of Agent and its subclasses in Unity's execution order, from 2.3.0-exp.2 on."""
 LAST_CONFIRMED = "4.0.1"
 """The last release whose source was read."""
 LAST_DESCRIBED = "4.1.0"

@@ -11,6 +11,7 @@ from migrator.csharp.expressions import (
     arguments_of,
     call_of,
     is_declared_here,
+    is_extension_method,
     is_own_member,
     parameters_of,
     receiver_of,
@@ -152,7 +153,7 @@ class ApiUses(Uses):
     def _has_extension_method(self, name: str) -> bool:
         """Tells whether the team declares one of that name, as is usual to make up for a helper of Barracuda."""
         methods = (other.parent for other in self.scripts.identifiers(name) if is_declared_here(other))
-        return any(first.text.startswith("this ") for method in methods for first in parameters_of(method)[:1])
+        return any(map(is_extension_method, methods))
 
 
 def _has_its_form(change: ApiChange, name: Node) -> bool:

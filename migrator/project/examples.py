@@ -18,6 +18,7 @@ from migrator.project.example_versions import is_unchanged
 from migrator.project.relevance import is_baked_data
 from migrator.project.sdk_copy import example_folder, own_scripts
 from migrator.project.unreadable_scripts import is_text
+from migrator.reach import reachable
 from migrator.unity.files.listing import INSTANCE_HOLDERS
 from migrator.unity.files.mentions import mentioned_guids
 from migrator.unity.files.planned_files import PlannedFiles
@@ -107,11 +108,7 @@ class Examples:
         for path in self._inside:
             for needed in self._references_of(path):
                 needed_by[needed].append(path)
-        pending = list(leaving)
-        while pending:
-            new = set(needed_by[pending.pop()]) - leaving
-            leaving |= new
-            pending += new
+        leaving = set(reachable(leaving, lambda path: needed_by[path]))
         examples = {folder for path in leaving if not (folder := str(example_folder(path))).endswith(SHARED_FOLDERS)}
         rest = {path for path in self._inside if example_folder(path) in examples and self.is_unitys(path)}
         staying = (self._inside - leaving - rest) | users

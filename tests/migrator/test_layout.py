@@ -6,7 +6,7 @@ from pathlib import Path
 
 REPOSITORY = Path(__file__).parents[2]
 ORDER = [
-    *("runtime", "version", "findings", "options", "cache", "wording", "explain"),
+    *("runtime", "version", "findings", "options", "cache", "wording", "reach", "explain"),
     *(
         "unity",
         "csharp",

@@ -4,13 +4,15 @@ from collections.abc import Iterator
 
 from migrator.findings import Finding, Location, note
 from migrator.project.context import Context
-from migrator.wording import command_line, counted, listed
+from migrator.wording import counted, listed, model_command
 
 _FIRST_WITHOUT_NN = "3.0"
 
 
 def unreferenced_models(context: Context) -> Iterator[Finding]:
     """Yields one note for all of them."""
+    if not context.target.release.since(_FIRST_WITHOUT_NN):
+        return
     project = context.files.project
     converted = {entry.original_guid for upgrade in context.record.upgrades for entry in upgrade.converted_models}
     paths = sorted(
@@ -22,13 +24,13 @@ def unreferenced_models(context: Context) -> Iterator[Finding]:
         and not context.files.exists(_as_onnx(path))
         and not project.dependents([path], project.assets)
     )
-    if not paths or not context.target.release.since(_FIRST_WITHOUT_NN):
+    if not paths:
         return
     message = (
         f"ML-Agents {context.target.release} cannot load {counted(len(paths), '.nn file')} that no prefab, scene or "
         f"asset refers to: {listed(paths, 3)}. Such files are not converted."
     )
-    command = command_line(["migrate-model", "convert", paths[0], _as_onnx(paths[0]), "--to", context.target.version])
+    command = model_command("convert", paths[0], _as_onnx(paths[0]), "--to", context.target.version)
     help = f"Convert each one that you want to use, or that a script loads by name. In the project's folder: {command}"
     yield note("model-not-converted", Location(paths[0]), message, help)
 

@@ -6,6 +6,7 @@ from migrator.csharp.syntax import Node
 from migrator.csharp.uses import Type
 from migrator.rules.csharp_api.academy_class import ACADEMY_RESET
 from migrator.rules.csharp_api.agent_code import (
+    ENDINGS,
     agent_classes,
     first_own_class,
     is_same_game,
@@ -45,7 +46,7 @@ def keep_resets(rewrite: Rewrite) -> None:
 def _has_other_endings(rewrite: Rewrite, academy: Node) -> bool:
     """Tells whether the game's agents have a step limit of their own, or a script ends their episodes."""
     saved = (one for agent in agent_classes(rewrite, academy) for one in rewrite.saved.agents_of(agent))
-    endings = rewrite.members(AGENT, "Done", "EndEpisode")
+    endings = rewrite.members(AGENT, *ENDINGS)
     return any(one.max_step for one in saved) or any(is_same_game(name, academy) for name in endings)
 
 

@@ -16,6 +16,7 @@ RESET = ("AgentReset", "OnEpisodeBegin")
 OBSERVE = ("CollectObservations",)
 ACT = ("AgentAction", "OnActionReceived")
 UPDATES = ("FixedUpdate", "Update", "LateUpdate")
+ENDINGS = ("Done", "EndEpisode")
 REWARDS = ("AddReward", "SetReward")
 
 _SCENE_LOADS = ("LoadScene", "LoadSceneAsync", "LoadLevel", "LoadLevelAsync")

@@ -10,7 +10,7 @@ from migrator.csharp.flow import function_around
 from migrator.csharp.syntax import Node
 from migrator.csharp.tags import tags_known_at
 from migrator.csharp.uses import Type
-from migrator.rules.csharp_api.agent_code import RESET, REWARDS, agent_calls_in, agents_meant_by, callbacks_of
+from migrator.rules.csharp_api.agent_code import ENDINGS, RESET, REWARDS, agent_calls_in, agents_meant_by, callbacks_of
 from migrator.rules.csharp_api.rewrite import AGENT, Rewrite
 
 _CONTACT = re.compile(r"On(?:Collision|Trigger)(?:Enter|Stay|Exit)(?:2D)?")
@@ -23,7 +23,7 @@ _SECOND_CONTACT = (
 def mark_second_contacts(rewrite: Rewrite) -> None:
     if not rewrite.crosses("0.14"):
         return
-    for name in rewrite.members(AGENT, "Done", "EndEpisode"):
+    for name in rewrite.members(AGENT, *ENDINGS):
         for way in rewrite.calls.ways_to(name):
             message = function_around(way)
             if message and _CONTACT.fullmatch(message.name) and rewrite.comes_from_before(message, "0.14"):

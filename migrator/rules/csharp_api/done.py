@@ -57,6 +57,10 @@ class _Step:
         called = {name.name for name in self.inside}
         return sorted((method for method in self.methods if method.name not in called), key=lambda one: one.start)
 
+    def leading_to_done(self, code: Node) -> list[Node]:
+        """Returns the calls in this code that are Done, or that lead to it."""
+        return [node for node in (*self.calls, *self.inside) if code.contains(node)]
+
 
 def end_after_the_step(rewrite: Rewrite) -> None:
     """Makes each call of `Done` happen after the rest of its step, or marks it. A later step renames it."""
@@ -112,25 +116,25 @@ def _join_earlier_ending(rewrite: Rewrite, step: _Step) -> None:
 
 def _flag_looked_at_last(step: _Step, method: Node) -> str | None:
     """Returns the flag that the method looks at after all of the step's calls, if each of them can raise it."""
-    body = method.child("block")
-    raising = [node for node in (*step.calls, *step.inside) if method.contains(node)]
+    body, raising = method.child("block"), step.leading_to_done(method)
     if body is None or not raising:
         return None
+    last_call = max(node.start for node in raising)
+    # A helper cannot raise a flag that is a local variable of its caller.
+    out_of_reach = {one.name for one in method.descendants("variable_declarator")} if step.inside else set()
     for test in body.children("if_statement"):
         flag = test.part("condition")
-        is_in_reach = not step.inside or not any(
-            one.name == flag.text for one in method.descendants("variable_declarator")
-        )
-        if (
-            flag.kind == "identifier"
-            and flag.text.startswith(_FLAG)
-            and is_in_reach
-            and test.start > max(node.start for node in raising)
-        ):
-            first = min(later.start for node in raising for later in (node, *work_after(node)))
-            leaves_before = any(first < one.start < test.start for one in returns_in(body))
+        is_flag = flag.kind == "identifier" and flag.text.startswith(_FLAG) and flag.text not in out_of_reach
+        if is_flag and test.start > last_call:
+            leaves_before = any(leaving.start < test.start for leaving in _returns_after(raising, body))
             return None if leaves_before else flag.text
     return None
+
+
+def _returns_after(calls: list[Node], body: Node) -> list[Node]:
+    """Returns the return statements that may run after one of these calls, as an earlier one in a loop does too."""
+    first = min(later.start for call in calls for later in (call, *work_after(call)))
+    return [leaving for leaving in returns_in(body) if leaving.start > first]
 
 
 def _group_into_steps(rewrite: Rewrite, calls: list[Node]) -> list[_Step]:
@@ -239,11 +243,8 @@ def _use_flag(rewrite: Rewrite, step: _Step, flag: str) -> None:
     for body in filter(None, map(body_of, step.outermost)):
         if not is_field:
             edit.insert_first(body, [f"var {flag} = false;"])
-        raising = [node for node in (*step.calls, *step.inside) if body.contains(node)]
-        may_be_raised_from = min(later.start for node in raising for later in (node, *work_after(node)))
-        for leaving in returns_in(body):
-            if leaving.start > may_be_raised_from:
-                edit.replace_statement(leaving, [*ending, leaving.text])
+        for leaving in _returns_after(step.leading_to_done(body), body):
+            edit.replace_statement(leaving, [*ending, leaving.text])
         last = body.children()[-1]
         if only_calls(last, "RequestDecision"):
             edit.insert_before(last, ending)

@@ -10,6 +10,7 @@ from migrator.csharp.syntax import Node, as_text
 from migrator.csharp.uses import Type
 from migrator.rules.csharp_api.agent_code import (
     ACT,
+    ENDINGS,
     INITIALIZE,
     OBSERVE,
     RESET,
@@ -44,8 +45,6 @@ _THREADS = re.compile(
     r"\.(?:Elapsed|DataReceived)\s*\+=|\bnew\s+(?:[\w.]*\.)?(?:Thread|TimerCallback)\b|\bThreading\.Timer\s*\("
     r"|\b(?:Task\.Run|Factory\.StartNew|QueueUserWorkItem)\b"
 )
-_ENDINGS = ("Done", "EndEpisode")
-"""A UnityEvent has the new name already if its script comes late, from an older branch."""
 _REPEATING = (*ACT, *UPDATES, "OnCollisionStay", "OnCollisionStay2D", "OnTriggerStay", "OnTriggerStay2D")
 
 
@@ -140,10 +139,11 @@ def mark_saved_listeners(rewrite: Rewrite) -> None:
     ending = {caller: name for name in old_done_names(rewrite) for caller in calls.callers(name)}
     if not rewrite.crosses("0.14") or rewrite.has_package_of_unknown_version:
         return
-    for call, targets, holders in rewrite.saved.calls_of({*_ENDINGS, *(method.name for method in ending)}):
+    # A UnityEvent has the new name already if its script comes late, from an older branch.
+    for call, targets, holders in rewrite.saved.calls_of({*ENDINGS, *(method.name for method in ending)}):
         methods = uses.members(targets[0], call.method) if targets else []
         done = next((ending[method] for method in methods if method in ending), None)
-        is_agents_own = call.method in _ENDINGS and targets and uses.is_a(targets[0], AGENT) and not methods
+        is_agents_own = call.method in ENDINGS and targets and uses.is_a(targets[0], AGENT) and not methods
         if done is None and not is_agents_own:
             continue
         if done and not call.is_last:

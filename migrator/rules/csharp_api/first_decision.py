@@ -10,6 +10,7 @@ from migrator.csharp.syntax import Node
 from migrator.csharp.uses import Type
 from migrator.rules.csharp_api.agent_code import (
     ACT,
+    ENDINGS,
     RESET,
     agent_classes,
     callbacks_of,
@@ -28,7 +29,7 @@ def decide_after_reset(rewrite: Rewrite) -> None:
     if not rewrite.crosses("0.14"):
         return
     uses, resets = rewrite.uses, dict[Node, None]()
-    endings = rewrite.members(AGENT, "Done", "EndEpisode", "EpisodeInterrupted")
+    endings = rewrite.members(AGENT, *ENDINGS, "EpisodeInterrupted")
     limited = given_step_limit(rewrite)
     ended = {(uses.owner_of(name), is_in_examples(name)) for name in endings if not _is_followed_by_request(name)}
     for agent in agent_classes(rewrite):

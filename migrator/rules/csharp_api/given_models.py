@@ -64,7 +64,7 @@ def _variables_of(holder: Node) -> list[Node]:
 def _needs_a_brain(rewrite: Rewrite, variable: Node) -> bool:
     """Tells whether any script takes from the variable a member that a model lacks, or gives it a new brain."""
     if variable.kind == "foreach_statement":
-        names = [name for name in variable.descendants("identifier") if rewrite.uses.local(name) == variable]
+        names = rewrite.uses.of_local(variable)
     else:
         names = rewrite.calls.references(variable)
     values = [value_of(variable), *(access_of(name).parent.field("right") for name in names if is_assigned(name))]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from migrator.csharp.expressions import call_of, free_name, member_around, parameters_of
+from migrator.csharp.expressions import call_of, free_name, is_extension_method, member_around, parameters_of
 from migrator.csharp.syntax import Node
 from migrator.mlagents.api import MASK_TYPES
 from migrator.rules.csharp_api.rewrite import Rewrite
@@ -43,7 +43,7 @@ class NewParameter:
             all(map(self._rewrite.may_write, (*methods, *references)))
             and all(call_of(name) for name in references)
             and not any(calls.is_callback(method) or calls.may_be_called_unseen(method) for method in methods)
-            and not any(parameter.text.startswith("this ") for method in methods for parameter in parameters_of(method))
+            and not any(map(is_extension_method, methods))
         )
 
     def name_at(self, node: Node) -> str:

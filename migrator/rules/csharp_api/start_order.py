@@ -8,12 +8,13 @@ from migrator.csharp.expressions import access_of, is_assigned, operator_of
 from migrator.csharp.flow import function_around
 from migrator.csharp.syntax import Node
 from migrator.csharp.uses import Type
+from migrator.mlagents.releases import AGENTS_ORDER
 from migrator.rules.csharp_api.academy_class import INITIALIZE_ACADEMY
 from migrator.rules.csharp_api.agent_code import INITIALIZE, agent_classes, callbacks_of, described, methods_of
 from migrator.rules.csharp_api.rewrite import AGENT, Rewrite
 
-_AGENTS_ORDER, _AGENTS_FIRST = -50, "2.3"
-"""The execution order of Agent, which its subclasses inherit, and the release that gave it one."""
+_AGENTS_FIRST = "2.3"
+"""The release that gave Agent an execution order."""
 _EARLIER = "[DefaultExecutionOrder(-100)]"
 _WAKING = ("Awake", "OnEnable")
 _CREATING = ("CreateSensor", "CreateSensors")
@@ -110,7 +111,7 @@ def _was_in_time(rewrite: Rewrite, own: Type) -> bool:
     """Tells whether a component could start before the agents, and no longer does."""
     uses = rewrite.uses
     is_component = not uses.is_a(own, (*AGENT, "ScriptableObject", "Editor", "EditorWindow"))
-    return is_component and _AGENTS_ORDER <= (_execution_order(rewrite, own) or 0) <= 0
+    return is_component and AGENTS_ORDER <= (_execution_order(rewrite, own) or 0) <= 0
 
 
 def _execution_order(rewrite: Rewrite, own: Type) -> int | None:

@@ -1,6 +1,5 @@
 """With --staged, a run sees what the commit holds, however Git came by it."""
 
-import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -30,12 +29,7 @@ def commit():
 
 
 @pytest.fixture
-def project(tmp_path, monkeypatch):
-    for name in [name for name in os.environ if name.startswith("GIT_")]:
-        monkeypatch.delenv(name)
-    for name in ("AUTHOR_NAME", "AUTHOR_EMAIL", "COMMITTER_NAME", "COMMITTER_EMAIL"):
-        monkeypatch.setenv(f"GIT_{name}", "test")
-    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+def project(tmp_path, monkeypatch, own_git_settings):
     made = Walkers(tmp_path / "repository/Game")
     made.write("ProjectSettings/ProjectVersion.txt", "m_EditorVersion: 2022.3.20f1\n")
     made.add("Walker.prefab", walker(model=made.policy((8,))))
